@@ -1,0 +1,48 @@
+"""Robust spatial census analysis. Each name is imported on first use, so `import vicinal` is instant."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from vicinal import stein
+    from vicinal.covariance.api import clean_covariance
+    from vicinal.dependence.api import autocorrelation, local_moran
+    from vicinal.errors import InputError
+    from vicinal.fragility.api import influence, resistance
+    from vicinal.outliers.api import local_outliers
+    from vicinal.weights.api import neighbours
+
+__all__ = [
+    "InputError",
+    "autocorrelation",
+    "clean_covariance",
+    "influence",
+    "local_moran",
+    "local_outliers",
+    "neighbours",
+    "resistance",
+    "stein",
+]
+
+_HOMES = {
+    "InputError": "errors",
+    "autocorrelation": "dependence.api",
+    "clean_covariance": "covariance.api",
+    "influence": "fragility.api",
+    "local_moran": "dependence.api",
+    "local_outliers": "outliers.api",
+    "neighbours": "weights.api",
+    "resistance": "fragility.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "stein":
+        return import_module("vicinal.stein")
+    if name in _HOMES:
+        return getattr(import_module(f"vicinal.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'vicinal' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Cleaned covariance and correlation matrices."""

@@ -1,0 +1,1 @@
+"""Global and local tests of spatial autocorrelation."""

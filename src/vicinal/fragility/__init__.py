@@ -1,0 +1,1 @@
+"""How easily a verdict on autocorrelation changes, and which places change it."""

@@ -1,0 +1,52 @@
+"""Array types, and the one check of the data that users hand to the library."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from vicinal.errors import InputError, some
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer]
+Flags = NDArray[np.bool_]
+
+
+def sorted_ids(index: pd.Index, what: str) -> pd.Index:
+    """Unique identifiers in the order that every computation uses, so that row order changes nothing."""
+    if index.has_duplicates:
+        repeated = index[index.duplicated()].unique()
+        raise InputError(f"The index of {what} repeats {some(repeated)}. Give each unit one row.")
+    if index.hasnans:
+        raise InputError(f"The index of {what} has missing identifiers. Give each unit one.")
+    if index.is_monotonic_increasing:
+        return index
+    return index[index.astype(str).argsort()] if "mixed" in index.inferred_type else index.sort_values()
+
+
+def numeric_frame(data: pd.DataFrame | pd.Series) -> pd.DataFrame:
+    """A float copy of `data`, sorted by identifier, with NaN for missing cells."""
+    if isinstance(data, pd.Series):
+        name: Hashable = "value" if data.name is None else data.name
+        data = data.to_frame(name)
+    if not isinstance(data, pd.DataFrame):
+        raise InputError(f"Expected a DataFrame indexed by unit, got {type(data).__name__}.")
+    if data.columns.empty:
+        raise InputError("The data have no columns. Give at least one numeric variable.")
+    if data.columns.has_duplicates:
+        repeated = data.columns[data.columns.duplicated()]
+        raise InputError(f"The data repeat the columns {some(repeated)}. Give each variable its own name.")
+    text = [name for name, kind in data.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
+    if text:
+        raise InputError(f"The columns {some(text)} are not numeric. Convert them or leave them out.")
+    values = data.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
+    infinite = np.isinf(values)
+    if infinite.any():
+        raise InputError(
+            f"The columns {some(data.columns[infinite.any(axis=0)])} are infinite for "
+            f"{some(data.index[infinite.any(axis=1)])}. Set those cells to NaN."
+        )
+    frame = pd.DataFrame(values, index=data.index, columns=data.columns, copy=False)
+    ids = sorted_ids(data.index, "the data")
+    return frame if ids is data.index else frame.reindex(ids)

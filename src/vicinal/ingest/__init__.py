@@ -1,0 +1,1 @@
+"""From published files to one row of variables per unit."""

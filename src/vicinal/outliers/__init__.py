@@ -1,0 +1,1 @@
+"""Units that differ from their surroundings."""

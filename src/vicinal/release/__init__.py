@@ -1,0 +1,1 @@
+"""Provenance, publishing and comparison of releases."""

@@ -1,0 +1,1 @@
+"""Robust estimators that several stages share."""

@@ -1,0 +1,46 @@
+"""A whole study."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from vicinal.study.section import Section
+from vicinal.study.settings import Autocorrelation, Covariance, Outliers, Weights
+from vicinal.study.sources import Boundaries, Table, Variable
+
+
+class Study(Section):
+    """What to read, what to compute and how to present it."""
+
+    title: str | None = None
+    """The report's title."""
+    organisation: str | None = None
+    """The publisher, shown on the report."""
+    logo: str | None = None
+    """A PNG, JPEG or SVG file for the report."""
+    data_date: str | None = None
+    """The date or period that the data describe, as the report should print it."""
+    language: Literal["en", "fr", "nl"] = "en"
+    """The language and number format of the report."""
+    boundaries: Boundaries
+    """The map. Its own columns are a table too."""
+    tables: list[Table] = []
+    """Tables to join to the map by code."""
+    min_coverage: float = Field(0.95, ge=0, le=1)
+    """The share of polygons that each table must match, or the run stops."""
+    population: str | None = None
+    """The column that gives each unit's size."""
+    variables: dict[str, Variable] | list[str] | None = None
+    """Indicators by name, or a list of columns. Absent: every numeric column that is no code."""
+    compositions: dict[str, list[str]] = {}
+    """Groups of variables that are parts of a whole. Outliers and covariance use their log-ratios."""
+    weights: Weights = Weights()
+    """Who neighbours whom."""
+    autocorrelation: Autocorrelation = Autocorrelation()
+    """Tests of whether neighbours resemble each other."""
+    outliers: Outliers = Outliers()
+    """Detectors of places that differ from their surroundings."""
+    covariance: Covariance = Covariance()
+    """How the covariance matrix is cleaned."""
+    seed: int = Field(1, ge=0, lt=2**63)
+    """Seeds every shuffle and simulation."""

@@ -1,0 +1,1 @@
+"""Who neighbours whom, and distances on the ground."""
