@@ -1,0 +1,1 @@
+"""Vicinal beside its peers. Run `python -m benchmarks --help`."""

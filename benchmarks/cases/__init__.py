@@ -1,0 +1,1 @@
+"""One module per stage; each has `cases(scene)`, which yields what to time."""
