@@ -1,16 +1,46 @@
 """The keys that say where the data are and how variables are formed."""
 
-from typing import Literal
+import codecs
+import re
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
 from vicinal.study.section import Section
+
+
+def _listed(given: Any) -> Any:
+    return given if given is None or isinstance(given, list | tuple) else [given]
+
+
+def _checked_pattern(pattern: str) -> str:
+    try:
+        groups = re.compile(pattern).groups
+    except re.error as error:
+        raise ValueError(f"{pattern!r} is no regular expression: {error}") from None
+    if not groups:
+        raise ValueError(r"the pattern needs parentheses around the code, as in '_(\d{5})$'")
+    return pattern
+
+
+def _checked_encoding(name: str) -> str:
+    try:
+        "".encode(codecs.lookup(name).name)
+    except LookupError:
+        raise ValueError(f"unknown encoding {name!r}. Try utf-8, cp1252, cp1250 or utf-16") from None
+    return name
+
+
+Text = Annotated[str, Field(min_length=1)]
+Pattern = Annotated[str, AfterValidator(_checked_pattern)]
+Encoding = Annotated[str, AfterValidator(_checked_encoding)]
+Key = Text | Annotated[list[Text], Field(min_length=1)]
 
 
 class Source(Section):
     """A file on disk or on the web."""
 
-    source: str
+    source: Text
     """A path, relative to the study file, or an http(s) URL."""
     sha256: str | None = Field(None, pattern="^[0-9a-fA-F]{64}$")
     """Pins the file: any other content stops the run."""
@@ -22,48 +52,155 @@ class Range(Section):
     """Numbers between two inclusive limits."""
 
     min: float | None = None
+    """The smallest number kept."""
     max: float | None = None
+    """The largest number kept."""
+
+    @model_validator(mode="after")
+    def _has_room(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("a range needs `min`, `max` or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("`min` is above `max`; swap them")
+        return self
 
 
-Where = dict[str, str | list[str] | Range]
+Where = dict[str, str | Annotated[list[str], Field(min_length=1)] | Range]
 
 
 class Boundaries(Source):
     """The map."""
 
-    id: str
-    """The column of unit codes."""
-    id_pattern: str | None = None
+    id: Key
+    """The column of unit codes, or a list of columns whose codes are written one after the other."""
+    id_pattern: Pattern | None = None
+    """A regular expression whose group is the code."""
     name: str | None = None
+    """The column of place names. Absent: places go by their codes."""
     region: str | None = None
+    """The column that groups units for regional reports."""
     where: Where = {}
+    """Keeps the features whose columns hold a value, one of a list, or a number in `{min:, max:}`."""
     crs: str | None = None
+    """The coordinate system, such as `EPSG:31370`, in place of the file's. `planar` means metres on a plane."""
     layer: str | None = None
+    """The layer to read, when the file has several."""
+    member: str | None = None
+    """The file to read, when a zip archive holds several maps."""
+    encoding: Encoding | None = None
+    """The encoding of the map's text, when the file does not state it."""
+    dissolve: bool = False
+    """Unite features that share a code. Without it, they are an error."""
 
 
-class Crosswalk(Source):
-    """From a table's codes to the map's."""
+class TableFile(Source):
+    """A file of rows and columns. Each key overrides what would be detected."""
 
-    from_: str = Field(alias="from")
-    to: str
+    member: str | None = None
+    """The file to read, when a zip archive holds several tables."""
+    sheet: str | None = None
+    """A workbook's sheet, by name or as `"#2"`. Absent: the one sheet that has the columns named."""
+    encoding: Encoding | None = None
+    """The encoding of a text file, such as `cp1252`."""
+    delimiter: str | None = Field(None, min_length=1, max_length=1)
+    """The character between the cells of a text file, or `tab`."""
+    header: Annotated[list[PositiveInt] | None, BeforeValidator(_listed)] = None
+    """The row of column names, counted from 1, or a list of such rows. `[]` means that there is none."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark. The other of the two may group digits."""
+    missing: Annotated[list[str] | None, BeforeValidator(_listed)] = None
+    """Cells that mean "no value", beside marks without digits. Replaces detected numbers such as -99999999."""
+    zero: Annotated[list[str], BeforeValidator(_listed)] = []
+    """Marks that mean exactly zero, as `-` does for some publishers."""
+
+    @field_validator("delimiter", mode="before")
+    @classmethod
+    def _spell_tab(cls, given: Any) -> Any:
+        return "\t" if given in ("tab", r"\t") else given
+
+    @field_validator("delimiter")
+    @classmethod
+    def _can_delimit(cls, given: str | None) -> str | None:
+        if given in ('"', "\n", "\r", "\0"):
+            raise ValueError(f"{given!r} cannot separate cells. Give a character such as ';'")
+        return given
+
+
+class Crosswalk(TableFile):
+    """From a table's codes to the map's. A code that it does not list stays as it is."""
+
+    from_: Text = Field(alias="from")
+    """The column of the table's codes."""
+    to: Text
+    """The column of the map's codes."""
     weight: str | None = None
+    """For splits: the column that shares an old unit among new ones, as fractions, per cent or head counts."""
 
 
-class Table(Source):
+class Column(Section):
+    """One column of a table, or one slice of a long table."""
+
+    column: Text
+    """Any header cell above the column that picks it out, several joined by ` | `, or a position as `"#2"`."""
+    where: Where = {}
+    """Keeps these rows for this column only."""
+    combine: Literal["sum", "mean", "missing"] | None = None
+    """What a merged or split unit gets. Absent: the sum, if the study uses the column as a count or total."""
+    weight: str | None = None
+    """The table's column that weights `combine: mean`, such as the base of a ready-made rate."""
+
+    @model_validator(mode="after")
+    def _mean_has_weight(self) -> Self:
+        if (self.combine == "mean") != (self.weight is not None):
+            raise ValueError("`combine: mean` and `weight` go together; set both or neither")
+        return self
+
+
+class Table(TableFile):
     """A table with a row, or several, per unit."""
 
-    id: str
+    id: Key
+    """The column of unit codes, or a list of columns whose codes are written one after the other."""
+    id_pattern: Pattern | None = None
+    """A regular expression whose group is the code. Rows that do not match are left out and listed."""
+    name: str | None = None
+    """The column of place names for the join audit. Absent: the one that agrees best with the map's names."""
+    where: Where = {}
+    """Keeps the rows whose columns hold a value, one of a list, or a number in `{min:, max:}`."""
+    aggregate: Literal["sum"] | None = None
+    """Sums the rows of each unit. Without it, two rows for one unit are an error."""
     crosswalk: Crosswalk | None = None
+    """Carries the table over mergers and splits to the map's codes."""
+    columns: Annotated[dict[Text, Text | Column], Field(min_length=1)] | None = None
+    """Our name for each column to read. Absent: all, under their own names."""
+    min_coverage: float | None = Field(None, ge=0, le=1)
+    """Replaces the study's `min_coverage` for this table."""
 
 
 class Variable(Section):
-    """One indicator."""
+    """One indicator: `value` or `count`, divided by `per`, times `scale`."""
 
-    value: str | None = None
-    count: str | None = None
-    per: str | None = None
-    scale: float = 1
+    value: Text | None = None
+    """The column of anything that is no count of things: an amount, an area, a median, a ready-made rate."""
+    count: Text | None = None
+    """The column that counts people or things. With `per`, tests allow for the chance in small numbers."""
+    per: Text | None = None
+    """The column to divide by. A unit whose base is zero or negative gets no value."""
+    scale: float = Field(1, gt=0)
+    """A factor, such as 100 for per cent."""
     model: Literal["share", "events"] | None = None
+    """Binomial or Poisson counts. Absent: `share` if no count exceeds its base and the overall rate is over 5%."""
     label: str | None = None
+    """The name that readers see."""
     unit: str | None = None
+    """The unit that readers see, such as `%` or `€`."""
     transform: Literal["auto", "none", "log", "logit"] = "auto"
+    """The scale on which outliers and covariance see the variable."""
+
+    @model_validator(mode="after")
+    def _has_one_numerator(self) -> Self:
+        if (self.value is None) == (self.count is None):
+            raise ValueError("give either `value` or `count`")
+        if self.model is not None and (self.count is None or self.per is None):
+            raise ValueError("`model` only applies to a `count` with `per`; add those or remove it")
+        return self
