@@ -1,0 +1,154 @@
+"""From map coordinates to metres on the ground."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS, Transformer
+
+from vicinal.errors import InputError
+from vicinal.frames import Floats
+
+if TYPE_CHECKING:
+    from geopandas import GeoSeries
+
+# WGS 84. Other ellipsoids in use differ from it by about one part in 10,000.
+EQUATOR_RADIUS_M = 6_378_137.0
+ECCENTRICITY_SQUARED = 0.00669437999014
+MEAN_RADIUS_M = 6_371_008.8
+# A projection whose scale is this close to true all over the map is used as it is, as a GIS would.
+TRUE_SCALE = 0.005
+PROBE_M = 10.0
+# Rounding takes some files a little past the poles.
+LATITUDE_SLACK = 1e-6
+
+
+@dataclass(frozen=True)
+class Ground:
+    """How a coordinate system relates to the ground."""
+
+    name: str
+    unit: float
+    """Metres per coordinate unit; for longitude and latitude, radians per unit."""
+    is_angular: bool = False
+    unproject: Transformer | None = None
+    radians_per_unprojected: float = 1.0
+
+    def radians(self, xy: Floats) -> Floats:
+        """Longitude and latitude (n, 2) of map coordinates (n, 2)."""
+        if self.unproject is None:
+            angles = xy * self.unit
+        else:
+            angles = np.column_stack(self.unproject.transform(*xy.T)) * self.radians_per_unprojected
+        possible = (np.abs(angles) <= [2 * np.pi, np.pi / 2 + LATITUDE_SLACK]).all(axis=1)
+        if not possible.all():
+            x, y = xy[~possible][0]
+            raise InputError(
+                f"The coordinates ({x:g}, {y:g}) cannot be in {self.name}. Set `crs` to the map's real system."
+            )
+        return angles
+
+    def is_flat(self, xy: Floats) -> bool:
+        """Whether coordinates times `unit` are ground metres all over the box around the points `xy`."""
+        if self.unproject is None:
+            return not self.is_angular
+        low, high = xy.min(axis=0), xy.max(axis=0)
+        probes = low + (high - low) * np.array([(x, y) for x in (0, 0.5, 1) for y in (0, 0.5, 1)])
+        steps = np.array([(0, 0), (1, 0), (0, 1), (np.sqrt(0.5), np.sqrt(0.5))]) * PROBE_M / self.unit
+        try:
+            ends = geocentric(self.radians((probes + steps[:, None]).reshape(-1, 2)))
+        except InputError:
+            # The corners of a world map lie off the Earth.
+            return False
+        ends = ends.reshape(len(steps), -1, 3)
+        return bool(np.abs(np.linalg.norm(ends[1:] - ends[0], axis=2) / PROBE_M - 1).max() <= TRUE_SCALE)
+
+
+@lru_cache(maxsize=16)
+def ground_of(crs: CRS | None) -> Ground:
+    """The `Ground` of a coordinate system. No system means a plane measured in metres."""
+    if crs is None:
+        return Ground("planar", 1.0)
+    unit = crs.axis_info[0].unit_conversion_factor
+    if not crs.is_projected:
+        return Ground(crs.name, unit, is_angular=crs.is_geographic)
+    globe = crs.geodetic_crs
+    assert globe is not None
+    unproject = Transformer.from_crs(crs, globe, always_xy=True)
+    return Ground(crs.name, unit, False, unproject, globe.axis_info[0].unit_conversion_factor)
+
+
+def geocentric(radians: Floats) -> Floats:
+    """Metres from the Earth's centre (n, 3) of longitudes and latitudes (n, 2)."""
+    longitude, latitude = radians.T
+    sine = np.sin(latitude)
+    normal = EQUATOR_RADIUS_M / np.sqrt(1 - ECCENTRICITY_SQUARED * sine**2)
+    from_axis = normal * np.cos(latitude)
+    height = normal * (1 - ECCENTRICITY_SQUARED) * sine
+    return np.column_stack([from_axis * np.cos(longitude), from_axis * np.sin(longitude), height])
+
+
+def ground_points(geometry: "GeoSeries") -> pd.DataFrame:
+    """Centroids, indexed like `geometry`, between which Euclidean distance is ground distance in metres.
+
+    A map with no CRS, or in a projection true to scale within 0.5%, gives columns x and y. Any other gives
+    x, y and z: points on the globe, turned so that x is east, y north and z up at the middle of the map.
+    """
+    shapes = np.asarray(geometry.array)
+    ground = ground_of(geometry.crs)
+    if not ground.is_angular:
+        centres = shapely.get_coordinates(shapely.centroid(shapes))
+        if ground.is_flat(centres):
+            return pd.DataFrame(centres * ground.unit, index=geometry.index, columns=["x", "y"])
+    points = _upright(_globe_centroids(shapes, ground))
+    return pd.DataFrame(points, index=geometry.index, columns=["x", "y", "z"])
+
+
+def _globe_centroids(shapes: np.ndarray, ground: Ground) -> Floats:
+    """Parts are averaged on the globe, since those on both sides of the 180th meridian are close only there."""
+    several = shapely.get_num_geometries(shapes) > 1
+    pieces, source = shapely.get_parts(shapes[several], return_index=True)
+    parts = np.concatenate([shapes[~several], pieces])
+    owner = np.concatenate([np.flatnonzero(~several), np.flatnonzero(several)[source]])
+    real = ~shapely.is_empty(parts)
+    parts, owner = parts[real], owner[real]
+    if ground.is_angular:
+        parts = unwrapped(parts, ground)
+    angles = ground.radians(shapely.get_coordinates(shapely.centroid(parts)))
+    area = shapely.area(parts) * (np.cos(angles[:, 1]) if ground.is_angular else 1)
+    weight = np.where(np.bincount(owner, area)[owner] > 0, area, 1.0)
+    weight /= np.bincount(owner, weight)[owner]
+    means = np.column_stack([np.bincount(owner, weight * axis) for axis in geocentric(angles).T])
+    return geocentric(_beneath(means))
+
+
+def unwrapped(parts: np.ndarray, ground: Ground) -> np.ndarray:
+    """Single shapes in longitude and latitude, with those drawn across the 180th meridian made continuous."""
+    half_turn = np.pi / ground.unit
+    west, _, east, _ = shapely.bounds(parts).T
+    parts = parts.copy()
+    for position in np.flatnonzero(east - west > half_turn):
+        xy = shapely.get_coordinates(parts[position])
+        xy[xy[:, 0] < 0, 0] += 2 * half_turn
+        if np.ptp(xy[:, 0]) < half_turn:
+            parts[position] = shapely.set_coordinates(shapely.force_2d(parts[position]), xy)
+    return parts
+
+
+def _beneath(points: Floats) -> Floats:
+    """Longitude and latitude of geocentric points near the surface."""
+    x, y, z = points.T
+    return np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y) * (1 - ECCENTRICITY_SQUARED))])
+
+
+def _upright(points: Floats) -> Floats:
+    middle = _beneath(np.median(points, axis=0, keepdims=True))
+    longitude, latitude = middle[0]
+    east = np.array([-np.sin(longitude), np.cos(longitude), 0])
+    up = np.array([np.cos(latitude) * east[1], -np.cos(latitude) * east[0], np.sin(latitude)])
+    axes = np.array([east, np.cross(up, east), up])
+    # Not a matrix product, whose rounding can depend on a row's position.
+    return ((points - geocentric(middle))[:, None, :] * axes).sum(axis=2)
