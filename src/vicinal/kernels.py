@@ -1,10 +1,15 @@
 """How hot loops are compiled and spread over threads."""
 
+import hashlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from llvmlite import binding as llvm
+from platformdirs import user_cache_path
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -13,18 +18,42 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
 REORDER_SUMS = {"reassoc", "contract", "nsz", "arcp"}
 
+_NUMBA_SETTINGS = vars(numba.config)
+
+
+@cache
+def cache_folder() -> Path:
+    """Where compiled kernels are kept: outside the installation, which may be read-only, and by kind of CPU.
+
+    numba numbers its cache files without a lock, so unlike nodes that shared a folder could swap their code.
+    """
+    root = _NUMBA_SETTINGS["CACHE_DIR"] or user_cache_path("vicinal")
+    name = _NUMBA_SETTINGS["CPU_NAME"] or llvm.get_host_cpu_name()
+    features = hashlib.sha256(numba.core.codegen.get_host_cpu_features().encode()).hexdigest()[:8]
+    return Path(root, f"{name}-{features}")
+
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """`numba.njit`, cached on disk and free of the GIL.
 
     The cache does not notice edits to a kernel called from another file: keep caller and callee together.
     """
-    return numba.njit(**{"cache": True, "nogil": True, "error_model": "numpy", **options})
+
+    def decorate(function: Function) -> Function:
+        # numba reads this setting only while decorating, so other libraries' caches stay where they were.
+        ours, theirs = str(cache_folder()), _NUMBA_SETTINGS["CACHE_DIR"]
+        _NUMBA_SETTINGS["CACHE_DIR"] = ours
+        try:
+            return numba.njit(**{"cache": True, "nogil": True, "error_model": "numpy", **options})(function)
+        finally:
+            _NUMBA_SETTINGS["CACHE_DIR"] = theirs
+
+    return decorate
 
 
 def thread_count() -> int:
     """The threads that Vicinal may use: `NUMBA_NUM_THREADS`, or else every core."""
-    return int(vars(numba.config)["NUMBA_NUM_THREADS"])
+    return int(_NUMBA_SETTINGS["NUMBA_NUM_THREADS"])
 
 
 def map_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
