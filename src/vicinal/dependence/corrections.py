@@ -1,0 +1,44 @@
+"""Corrections for many tests at once."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from vicinal.errors import InputError, suggestion
+from vicinal.frames import Floats
+
+Correction = Literal["fdr", "holm"]
+
+
+def q_values(p: ArrayLike, method: Correction = "fdr") -> Floats:
+    """Adjusted p-values, shape (m,): Benjamini and Hochberg's (1995) for `fdr`, or Holm's (1979).
+
+    A NaN stays NaN and does not count as a test. Importing statsmodels for this would cost each job a second.
+
+    >>> q_values([0.01, float("nan"), 0.04])
+    array([0.02,  nan, 0.04])
+    """
+    p = np.asarray(p, dtype=np.float64)
+    count = np.count_nonzero(~np.isnan(p))
+    order = np.argsort(p)[:count]
+    rank = np.arange(1, count + 1)
+    if method == "fdr":
+        adjusted = np.minimum.accumulate((p[order] * count / rank)[::-1])[::-1]
+    elif method == "holm":
+        adjusted = np.maximum.accumulate(p[order] * rank[::-1])
+    else:
+        raise InputError(f"Unknown correction {method!r}. {suggestion(str(method), ['fdr', 'holm'])}")
+    q = np.full(len(p), np.nan)
+    q[order] = np.minimum(adjusted, 1.0)
+    return q
+
+
+def with_q_values(table: pd.DataFrame, method: Correction = "fdr") -> pd.DataFrame:
+    """The autocorrelation table with `q_value`: each test's `p_permutation`, corrected over the variables."""
+    p, tests = table["p_permutation"].to_numpy(), table["test"].to_numpy()
+    q = np.empty(len(table))
+    for test in set(tests):
+        q[tests == test] = q_values(p[tests == test], method)
+    return table.assign(q_value=q)

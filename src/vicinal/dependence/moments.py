@@ -1,0 +1,190 @@
+"""The classic statistics, their null variances and their normal p-values (Cliff and Ord 1981).
+
+Values have shape (n,) and weights (n, n), with a zero diagonal. The variances also take arrays of kurtosis.
+Sums over units avoid BLAS, whose last digits depend on its thread count.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import ndtr
+
+from vicinal.frames import Floats
+
+Alternative = Literal["greater", "less", "two-sided"]
+
+MIN_UNITS = 4
+# Values that differ by no more than this share of their size differ by rounding alone.
+ROUNDING = 4 * float(np.finfo(np.float64).eps)
+
+
+@dataclass(frozen=True)
+class WeightSums:
+    """All that the null moments need to know of the weights."""
+
+    n: int
+    s0: float
+    s1: float
+    s2: float
+    totals: Floats
+    """Per unit, the weight that it gives plus the weight that it receives."""
+
+
+def weight_sums(weights: csr_array) -> WeightSums:
+    """S0, S1, S2 and each unit's total."""
+    both_ways = weights + weights.T
+    totals = both_ways @ np.ones(weights.shape[0])
+    return WeightSums(
+        n=weights.shape[0],
+        s0=float(weights.data.sum()),
+        s1=dot(both_ways.data, both_ways.data) / 2,
+        s2=dot(totals, totals),
+        totals=totals,
+    )
+
+
+def dot(left: Floats, right: Floats) -> float:
+    """The inner product of two vectors."""
+    return float(np.einsum("i,i", left, right))
+
+
+def is_constant(values: Floats) -> bool:
+    """Whether the values are equal up to rounding."""
+    low, high = float(values.min()), float(values.max())
+    return high - low <= ROUNDING * max(abs(low), abs(high))
+
+
+def rescaled(values: Floats) -> Floats:
+    """Values times the power of two that brings them within (-1, 1), so that no moment overflows."""
+    return np.ldexp(values, -np.frexp(np.abs(values).max())[1])
+
+
+def deviations(values: Floats) -> Floats:
+    """Values with mean 0 and mean square 1, whatever their magnitude. They must not all be equal."""
+    centred = rescaled(values)
+    centred -= centred.mean()
+    centred -= centred.mean()  # the first mean is rounded at the size of the values, not of their spread
+    return centred / np.sqrt(dot(centred, centred) / len(centred))
+
+
+def kurtosis(centred: Floats) -> float:
+    """b2 of centred values; 3 for Gaussian data."""
+    squares = centred * centred
+    return len(centred) * dot(squares, squares) / float(squares.sum()) ** 2
+
+
+def moran(centred: Floats, weights: csr_array, sums: WeightSums) -> float:
+    """Moran's I (Moran 1950) of centred values."""
+    return sums.n / sums.s0 * dot(centred, weights @ centred) / dot(centred, centred)
+
+
+def moran_expectation(n: int) -> float:
+    """The null mean of I."""
+    return -1 / (n - 1)
+
+
+def moran_variance_normal(sums: WeightSums) -> float:
+    """The null variance of I for Gaussian data."""
+    n, s0, s1, s2 = sums.n, sums.s0, sums.s1, sums.s2
+    return (n * n * s1 - n * s2 + 3 * s0**2) / ((n * n - 1) * s0**2) - moran_expectation(n) ** 2
+
+
+def moran_variance_terms(sums: WeightSums) -> tuple[float, float]:
+    """(a1, a2), such that the variance of I over all arrangements is a1 - a2 * b2."""
+    n, s0, s1, s2 = sums.n, sums.s0, sums.s1, sums.s2
+    divisor = (n - 1) * (n - 2) * (n - 3) * s0**2
+    a1 = n * ((n * n - 3 * n + 3) * s1 - n * s2 + 3 * s0**2) / divisor - moran_expectation(n) ** 2
+    a2 = ((n * n - n) * s1 - 2 * n * s2 + 6 * s0**2) / divisor
+    return a1, a2
+
+
+def moran_variance(sums: WeightSums, b2: Any) -> Any:
+    """The variance of I over all arrangements of values with kurtosis `b2`."""
+    a1, a2 = moran_variance_terms(sums)
+    return a1 - a2 * b2
+
+
+def geary(centred: Floats, weights: csr_array, sums: WeightSums) -> float:
+    """Geary's c (Geary 1954) of centred values. Its null mean is 1, and clustering lowers it."""
+    squares = centred * centred
+    differences = dot(sums.totals, squares) - 2 * dot(centred, weights @ centred)
+    return (sums.n - 1) * differences / (2 * sums.s0 * float(squares.sum()))
+
+
+def geary_variance_normal(sums: WeightSums) -> float:
+    """The null variance of c for Gaussian data."""
+    n, s0 = sums.n, sums.s0
+    return ((2 * sums.s1 + sums.s2) * (n - 1) - 4 * s0**2) / (2 * (n + 1) * s0**2)
+
+
+def geary_variance(sums: WeightSums, b2: Any) -> Any:
+    """The variance of c over all arrangements of values with kurtosis `b2`."""
+    n, s0, s1, s2 = sums.n, sums.s0, sums.s1, sums.s2
+    return (
+        (n - 1) * s1 * (n * n - 3 * n + 3 - (n - 1) * b2)
+        - (n - 1) * s2 * (n * n + 3 * n - 6 - (n * n - n + 2) * b2) / 4
+        + s0**2 * (n * n - 3 - (n - 1) ** 2 * b2)
+    ) / (n * (n - 2) * (n - 3) * s0**2)
+
+
+def getis_ord(values: Floats, weights: csr_array) -> float:
+    """General G (Getis and Ord 1992) of values that are not negative, two or more of them positive."""
+    values = rescaled(values)
+    return dot(values, weights @ values) / _all_products(values)
+
+
+def getis_ord_expectation(sums: WeightSums) -> float:
+    """The null mean of G."""
+    return sums.s0 / (sums.n * (sums.n - 1))
+
+
+def getis_ord_variance(values: Floats, sums: WeightSums) -> float:
+    """The variance of G over all arrangements of the values.
+
+    This is Getis and Ord's variance, rearranged around the median. Their E[G^2] - E[G]^2 cancels to nothing
+    when the spread is small beside the mean, and central moments cancel when one value dwarfs the rest.
+    """
+    n, s0, s1 = sums.n, sums.s0, sums.s1
+    values = rescaled(values)
+    middle = float(np.partition(values, n // 2)[n // 2])
+    rest = values - middle
+    squares = rest * rest
+    uneven = sums.totals - 2 * s0 / n
+    unevenness = dot(uneven, uneven)
+    # The products of pairs split into a sum over units and an uncorrelated sum over links.
+    products = _all_products(rest)
+    row_sums = rest * _sum_of_others(rest)
+    row_sums -= row_sums.mean()
+    by_unit = row_sums / (n - 2) + middle * (rest - rest.mean())
+    pair_squares = (
+        _all_products(squares) - products**2 / (n * (n - 1)) - 2 * dot(row_sums, row_sums) / (n - 2)
+    )
+    link_squares = s1 / 2 - s0**2 / (n * (n - 1)) - unevenness / (2 * (n - 2))
+    variance = unevenness * dot(by_unit, by_unit) / (n - 1) + 2 * link_squares * pair_squares / (n * (n - 3))
+    return variance / _all_products(values) ** 2
+
+
+def _sum_of_others(values: Floats) -> Floats:
+    """Per unit, the sum over all other units, accurate also for a unit that dwarfs them."""
+    others = np.zeros(len(values))
+    others[1:] = np.cumsum(values[:-1])
+    others[:-1] += np.cumsum(values[:0:-1])[::-1]
+    return others
+
+
+def _all_products(values: Floats) -> float:
+    return dot(values, _sum_of_others(values))
+
+
+def tail_p(greater: Any, less: Any, alternative: Alternative) -> Any:
+    """The p-value of an alternative, from the two tails: two-sided is twice the smaller, at most 1."""
+    if alternative == "two-sided":
+        return np.minimum(1.0, 2 * np.minimum(greater, less))
+    return greater if alternative == "greater" else less
+
+
+def normal_p(z: Any, alternative: Alternative) -> Any:
+    """The p-value of z-scores that are positive under clustering."""
+    return tail_p(ndtr(-z), ndtr(z), alternative)
