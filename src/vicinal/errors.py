@@ -1,4 +1,4 @@
-"""The two ways in which work stops for a reason that users can act on."""
+"""The ways in which work stops for a reason that users can act on."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -9,8 +9,20 @@ class InputError(ValueError):
     """Bad input. The message names the file, the place in it and the remedy; commands exit with 2."""
 
 
+class RunError(RuntimeError):
+    """A run stopped for a reason outside its inputs. The message gives the cause; commands exit with 1."""
+
+
+class FetchError(RunError):
+    """A server did not deliver a source."""
+
+
 class NotApplicableError(ValueError):
     """A method cannot apply to these data. It becomes `not_tested` with a reason and never fails a run."""
+
+
+def exit_code(error: BaseException) -> int:
+    return 2 if isinstance(error, InputError) else 1
 
 
 def some(values: Iterable[object], limit: int = 5) -> str:

@@ -1,6 +1,7 @@
 """How hot loops are compiled and spread over threads."""
 
 import hashlib
+import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -53,7 +54,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 
 def thread_count() -> int:
     """The threads that Vicinal may use: `NUMBA_NUM_THREADS`, or else every core."""
-    return int(_NUMBA_SETTINGS["NUMBA_NUM_THREADS"])
+    return int(os.environ.get("NUMBA_NUM_THREADS") or _NUMBA_SETTINGS["NUMBA_NUM_THREADS"])
 
 
 def map_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -28,6 +28,8 @@ class Study(Section):
     """Tables to join to the map by code."""
     min_coverage: float = Field(0.95, ge=0, le=1)
     """The share of polygons that each table must match, or the run stops."""
+    max_coverage_fall: float = Field(0, ge=0, le=1)
+    """How far a table's coverage may fall below the last release's before `vicinal refresh` stops."""
     population: str | None = None
     """The column that gives each unit's size."""
     variables: dict[str, Variable] | list[str] | None = None

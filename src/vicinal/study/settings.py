@@ -29,8 +29,9 @@ class Weights(Section):
     GAL file."""
     style: Literal["row", "binary", "global"] = "row"
     """Weights sum to one per unit (`row`), are all one (`binary`), or are equal and scaled over the map."""
-    tolerance_m: float = Field(1, ge=0)
-    """Gaps up to this many metres count as contact."""
+    tolerance_m: float | None = Field(None, ge=0)
+    """Gaps up to this many metres count as contact. Absent: 1, or on a `planar` map at most a thousandth of a
+    typical shape's width."""
     k: int = Field(6, ge=1)
     """Neighbours per unit under `knn`."""
     distance_m: float | None = Field(None, gt=0)
