@@ -32,6 +32,8 @@ class Study(Section):
     """How far a table's coverage may fall below the last release's before `vicinal refresh` stops."""
     population: str | None = None
     """The column that gives each unit's size."""
+    population_label: str | None = None
+    """What the report calls `population`, when it counts something else, such as households."""
     variables: dict[str, Variable] | list[str] | None = None
     """Indicators by name, or a list of columns. Absent: every numeric column that is no code."""
     compositions: dict[str, list[str]] = {}

@@ -60,8 +60,9 @@ class Autocorrelation(Section):
     """The alternative of the p-values in tables and of the resistance searches; `greater` is clustering."""
     alpha: float = Field(0.05, gt=0, lt=0.5)
     """The false-discovery rate of verdicts and clusters."""
-    permutations: int = Field(9999, ge=19, le=10_000_000)
-    """Shuffles for `moran`, `rank_moran`, `geary` and local Moran."""
+    permutations: int | None = Field(None, ge=19, le=10_000_000)
+    """Shuffles for `moran`, `rank_moran`, `geary` and local Moran. Absent: 9,999, and more where a lone
+    discovery needs them."""
     other_permutations: int = Field(999, ge=19, le=10_000_000)
     """Shuffles for the other tests."""
     correction: Literal["fdr", "holm"] = "fdr"

@@ -1,0 +1,46 @@
+# `make demo` and `make test` need only Python 3.11 or newer, and make.
+PYTHON ?= python3
+# `make test PINS=` takes the newest dependencies instead of the tested ones.
+PINS ?= constraints.txt
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(if $(PINS),--constraint $(PINS))
+
+.PHONY: demo test lint schema benchmark pins
+
+demo: .venv/product
+	$(BIN)/snakemake --cores all --scheduler greedy --quiet host progress reason
+	@echo "Report: results/demo/latest/report.html"
+
+test: .venv/development
+	$(BIN)/pytest --numprocesses auto --dist loadgroup $(ARGS)
+
+lint: .venv/development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakemake --lint --config output=build/lint
+
+schema: .venv/product
+	$(BIN)/python -m vicinal.study.reference
+
+benchmark: .venv/development
+	$(INSTALL) --editable '.[benchmark]'
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# Pins whatever .venv holds.
+pins: .venv/development
+	$(BIN)/python -m pip list --format freeze --exclude-editable --exclude pip --exclude setuptools > constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Vicinal needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/product: pyproject.toml $(PINS) | $(BIN)/python
+	@echo "Installing Vicinal and its dependencies into .venv"
+	@$(INSTALL) --editable .
+	@touch $@
+
+.venv/development: pyproject.toml $(PINS) | $(BIN)/python
+	@echo "Installing Vicinal and its test tools into .venv"
+	@$(INSTALL) --editable '.[dev,slurm]'
+	@touch $@ .venv/product

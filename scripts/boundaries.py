@@ -1,0 +1,17 @@
+from typing import TYPE_CHECKING
+
+from vicinal.ingest.boundaries import read_boundaries
+
+from vicinal.pipeline.job import running
+from vicinal.study.sources import Boundaries
+from vicinal.weights.ground import ground_points
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with running(snakemake) as job:
+    spec = Boundaries.model_validate(job.settings["spec"])
+    found = read_boundaries(job.file("source"), spec, job.settings["source"]["label"])
+    points = ground_points(found.shapes.geometry)
+    job.output.save(shapes=found.shapes, places=found.columns, points=points, detected=found.detected)
+    job.output.publish(shapes=found.audit)

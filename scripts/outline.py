@@ -1,0 +1,11 @@
+from typing import TYPE_CHECKING
+
+from vicinal.report.outline import draw_outline
+
+from vicinal.pipeline.job import running
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with running(snakemake) as job:
+    draw_outline(job.folder("boundaries").shapes().geometry).save(job.output.path / "outline.npz")

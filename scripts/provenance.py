@@ -1,0 +1,31 @@
+from typing import TYPE_CHECKING
+
+from vicinal.pipeline.declared import declared
+from vicinal.pipeline.installed import versions
+from vicinal.pipeline.job import running
+from vicinal.pipeline.store import Tables
+from vicinal.release.changes import changes
+from vicinal.release.guard import check_against
+from vicinal.release.provenance import provenance_of
+from vicinal.release.variables import variables_table
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with running(snakemake) as job:
+    plan = job.settings["plan"]
+    detected = [folder.value("detected") for folder in (job.folder("boundaries"), *job.folders("tables"))]
+    provenance = provenance_of(plan, detected, versions())
+    tables = Tables(map(job.folder, ("units", "outliers", "findings")))
+    previous = job.shelf.release(plan["previous"])
+    if previous and job.settings["guarded"]:
+        check_against(previous, provenance, tables["units"])
+    changed = changes(previous, tables, provenance)
+    formed, joint = (job.folder(step).frame("variables") for step in ("units", "outliers"))
+    variables = variables_table(
+        formed, joint, declared(plan["study"], "label"), declared(plan["study"], "unit")
+    )
+    job.output.save(
+        provenance=provenance | {"changes": changed["kind"].value_counts().sort_index().to_dict()}
+    )
+    job.output.publish(changes=changed, variables=variables)

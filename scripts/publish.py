@@ -1,0 +1,17 @@
+from typing import TYPE_CHECKING
+
+from vicinal.ingest.sources import remember
+from vicinal.pipeline.job import running
+from vicinal.pipeline.store import Tables
+from vicinal.release.pruning import prune_work
+from vicinal.release.publish import publish
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with running(snakemake) as job:
+    files = [path for folder in job.folders("files") for path in folder.files().iterdir()]
+    tables = Tables(job.folders("results")).paths
+    publish(job.shelf, job.folder("provenance").value("provenance"), tables, files)
+    remember(job.settings["downloads"], job.shelf.inputs)
+    prune_work(job.shelf, job.settings["current"] | {"publish": []})

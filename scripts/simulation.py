@@ -1,0 +1,17 @@
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from vicinal.simulation.page import render_page
+
+from vicinal.pipeline.job import running
+from vicinal.simulation.summary import summarise
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with running(snakemake) as job:
+    rows = pd.concat([folder.frame("rows") for folder in job.folders("batches")], ignore_index=True)
+    summary = summarise(rows)
+    page = render_page(job.settings["kind"], summary, job.settings["seed"], job.settings["title"])
+    (job.output.files() / "report.html").write_text(page, encoding="utf-8")
+    job.output.publish(summary=summary, replicates=rows)

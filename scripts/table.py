@@ -1,0 +1,20 @@
+from typing import TYPE_CHECKING
+
+from vicinal.ingest.join import join_table
+
+from vicinal.pipeline.job import running
+from vicinal.study.sources import Table
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with running(snakemake) as job:
+    joined = join_table(
+        job.file("source"),
+        job.file("crosswalk"),
+        Table.model_validate(job.settings["spec"]),
+        job.folder("boundaries").frame("places"),
+        job.settings["min_coverage"],
+        job.settings["source"]["label"],
+    )
+    job.output.save(**vars(joined))

@@ -1,0 +1,214 @@
+"""The `vicinal` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import json
+import os
+import signal
+import sys
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vicinal.errors import InputError, RunError, exit_code
+from vicinal.files import without_home
+from vicinal.release.shelf import Release, Shelf
+
+if TYPE_CHECKING:
+    from vicinal.driver.launch import Execution
+
+app = typer.Typer(
+    help="Robust spatial census analysis, from published files to a report. Start with `vicinal demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+StudyFile = Annotated[Path, typer.Argument(metavar="STUDY", help="The study file.")]
+Output = Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write. Default: under results/.")]
+Cores = Annotated[int | None, typer.Option(min=1, metavar="N", help="Cores to use. Default: all.")]
+Profile = Annotated[str | None, typer.Option(help="`slurm`, or any Snakemake profile.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the outcome as JSON, as in status.json.")]
+PASSES_ON = "Arguments after `--` go to Snakemake."
+
+
+class Demo(StrEnum):
+    tokyo = "tokyo"
+    carolina = "carolina"
+
+
+class Experiment(StrEnum):
+    outliers = "outliers"
+    power = "power"
+    covariance = "covariance"
+
+
+@app.callback(invoke_without_command=True)
+def options(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if version:
+        from importlib import metadata
+
+        print(f"vicinal {metadata.version('vicinal')}")
+        raise typer.Exit
+
+
+@app.command()
+def demo(
+    context: typer.Context,
+    study: Annotated[
+        Demo, typer.Option(help="Tokyo's census, or North Carolina's small counts.")
+    ] = Demo.tokyo,
+    output: Output = None,
+    cores: Cores = None,
+    profile: Profile = None,
+) -> None:
+    """Analyse an example that comes with the installation."""
+    from vicinal.pipeline.installed import DEMOS
+
+    run(context, DEMOS[study], output, cores, profile)
+
+
+@app.command()
+def init(
+    boundaries: Annotated[str, typer.Argument(metavar="BOUNDARIES", help="The map: a path or a URL.")],
+    tables: Annotated[list[str] | None, typer.Argument(metavar="TABLE...", help="Tables to join.")] = None,
+) -> None:
+    """Print a commented study that runs as it is."""
+    from vicinal.driver.previews import propose
+
+    print(propose(boundaries, tables or []).rstrip())
+
+
+@app.command()
+def check(study: StudyFile) -> None:
+    """Read and join only; print the audit and a summary of each variable."""
+    from vicinal.driver.previews import audit
+
+    print(audit(study).rstrip())
+
+
+@app.command(epilog=PASSES_ON)
+def run(
+    context: typer.Context,
+    study: StudyFile,
+    output: Output = None,
+    cores: Cores = None,
+    profile: Profile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a study and publish its release."""
+    _publish(study, output, _execution(context, cores, profile), as_json)
+
+
+@app.command(epilog=PASSES_ON)
+def refresh(
+    context: typer.Context,
+    study: StudyFile,
+    output: Output = None,
+    cores: Cores = None,
+    profile: Profile = None,
+    accept: Annotated[bool, typer.Option("--accept", help="Publish even if the data have shrunk.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Fetch the sources again, and publish a release only if something changed."""
+    _publish(study, output, _execution(context, cores, profile), as_json, refresh=True, accept=accept)
+
+
+@app.command(epilog=PASSES_ON)
+def reproduce(
+    context: typer.Context,
+    release: Annotated[Path, typer.Argument(metavar="RELEASE", help="A folder in releases/, or `latest`.")],
+    output: Output = None,
+    inputs: Annotated[Path | None, typer.Option(metavar="DIR", help="The kept inputs, if moved.")] = None,
+    cores: Cores = None,
+    profile: Profile = None,
+) -> None:
+    """Rebuild a release from what it kept, and check that its tables come out the same."""
+    from vicinal.driver import runs
+
+    stored = Release(release.resolve())
+    shelf = _shelf(output, f"reproduced-{stored.id}")
+    store = inputs or Shelf(stored.folder.parent.parent).inputs
+    tables = runs.reproduce(stored, store, shelf, _execution(context, cores, profile))
+    print(f"All {tables} tables have the same bytes as in {stored.id}.\nReport: {_report(shelf.link)}")
+
+
+@app.command(epilog=PASSES_ON)
+def simulate(
+    context: typer.Context,
+    kind: Annotated[Experiment, typer.Argument(help="The experiment.")],
+    study: Annotated[Path | None, typer.Argument(metavar="[STUDY]", help="Use this study's map.")] = None,
+    replicates: Annotated[int | None, typer.Option(min=2, max=100_000, metavar="N", help="Repeats.")] = None,
+    output: Output = None,
+    cores: Cores = None,
+    profile: Profile = None,
+) -> None:
+    """Measure the methods where the truth is known."""
+    from vicinal.driver import runs
+
+    shelf = _shelf(output, study.stem if study else "grid")
+    runs.simulate(kind, study, replicates, shelf, _execution(context, cores, profile))
+    if (shelf.simulations / kind).exists():
+        print(f"Report: {_report(shelf.simulations / kind)}")
+
+
+@app.command()
+def prune(
+    output: Annotated[Path, typer.Argument(metavar="DIR", help="A study's output folder.")],
+    keep: Annotated[int, typer.Option(min=1, metavar="N", help="How many of the newest releases stay.")],
+) -> None:
+    """Delete old releases, and the inputs that only they used."""
+    from vicinal.driver import runs
+
+    deleted = runs.prune(Shelf(output), keep)
+    print("\n".join(f"Deleted {release.folder.name}" for release in deleted) or "Nothing to delete.")
+
+
+def _shelf(output: Path | None, name: str) -> Shelf:
+    return Shelf(output or Path("results", name))
+
+
+def _execution(context: typer.Context, cores: int | None, profile: str | None) -> "Execution":
+    from vicinal.driver.launch import Execution
+
+    return Execution(cores, profile, context.obj or ())
+
+
+def _report(folder: Path) -> str:
+    return without_home(os.fspath(folder / "report.html"))
+
+
+def _publish(
+    study: Path, output: Path | None, execution: "Execution", as_json: bool, **options: bool
+) -> None:
+    from vicinal.driver import runs
+    from vicinal.driver.status import Status
+
+    shelf, status = _shelf(output, study.stem), Status()
+    try:
+        with status.noting_failure():
+            runs.run(study, shelf, execution, status, **options)
+    finally:
+        if as_json:
+            print(json.dumps(asdict(status)))
+    if not as_json and status.outcome != "unfinished":
+        news = "Published" if status.outcome == "published" else "Nothing changed since"
+        print(f"{news} {status.release}.\nReport: {_report(shelf.link)}")
+
+
+def _interrupt(*_: object) -> None:
+    raise RunError("Interrupted. The run's jobs were stopped; run again to go on.")
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    split = arguments.index("--") if "--" in arguments else len(arguments)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, _interrupt)
+    try:
+        app(arguments[:split], prog_name="vicinal", obj=arguments[split + 1 :])
+    except (InputError, RunError, OSError) as error:
+        print(f"Error: {without_home(str(error))}", file=sys.stderr)
+        sys.exit(exit_code(error))

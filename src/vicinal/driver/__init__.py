@@ -1,0 +1,1 @@
+"""Runs Snakemake for the command line: locks, progress, recovery and outcomes."""

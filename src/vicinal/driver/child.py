@@ -1,0 +1,19 @@
+"""Snakemake as a child process that takes its local jobs down with it when the command that started it dies."""
+
+import os
+import signal
+import sys
+import threading
+
+from snakemake.cli import main
+
+
+def _die_with_parent(lifeline: int) -> None:
+    # Only the parent holds the pipe's other end, so this returns when the parent is gone.
+    os.read(lifeline, 1)
+    os.killpg(0, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_die_with_parent, args=[int(sys.argv.pop(1))], daemon=True).start()
+    main()

@@ -1,0 +1,126 @@
+"""Starting Snakemake on a plan, and turning its end into a result or one clear error."""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+from platformdirs import user_cache_path
+
+from vicinal.driver.leftovers import TOKEN_VARIABLE
+from vicinal.driver.lock import Holder
+from vicinal.driver.progress import Progress
+from vicinal.errors import InputError, RunError
+from vicinal.files import remove, without_home
+from vicinal.pipeline.failures import clear_failures, first_failure
+from vicinal.pipeline.installed import SNAKEFILE, WORKFLOW_ROOT
+from vicinal.pipeline.plan import Plan
+from vicinal.release.shelf import Shelf
+
+SLURM_RUN = re.compile(r"SLURM run ID: (\S+)")
+SHOWN_LINES = 12
+# Our own lock stands in for Snakemake's, and the names of folders for its records.
+ARGUMENTS = ["--nolock", "--rerun-incomplete", "--drop-metadata", "--rerun-triggers", "mtime"]
+
+
+@dataclass(frozen=True)
+class Execution:
+    """Where jobs run. `arguments` go to Snakemake unchanged."""
+
+    cores: int | None = None
+    profile: str | None = None
+    arguments: Sequence[str] = ()
+
+
+def launch(plan: Plan, shelf: Shelf, holder: Holder, execution: Execution, target: str = "all") -> None:
+    """Run Snakemake in the output folder, so that every path in its log is a relative one."""
+    plan.save(shelf)
+    shelf.logs.mkdir(exist_ok=True)
+    clear_failures(shelf)
+    command = [target, "--snakefile", str(SNAKEFILE), "--directory", str(shelf.root.resolve())]
+    command += [*_placement(execution), *ARGUMENTS, "--config", "planned=True", "output=."]
+    command += ["--scheduler", "greedy", *execution.arguments]
+    lines = []
+    with (
+        (shelf.logs / "snakemake.log").open("wb", buffering=0) as log,
+        Progress(verbose=bool(execution.arguments)) as progress,
+        _child(command, shelf, holder) as process,
+    ):
+        for line in map(without_home, process.stdout or ()):
+            lines.append(line)
+            log.write(line.encode())
+            progress.read(line)
+            if slurm := SLURM_RUN.search(line):
+                holder.slurm_run = slurm[1]
+                holder.save(shelf)
+        failed = process.wait() != 0
+    if failed:
+        raise first_failure(shelf) or _unexplained(lines)
+
+
+def _placement(execution: Execution) -> list[str]:
+    if execution.profile is None:
+        return ["--cores", str(execution.cores or "all")]
+    cores = ["--cores", str(execution.cores)] if execution.cores else []
+    if execution.profile != "slurm":
+        return [*cores, "--profile", execution.profile]
+    if find_spec("snakemake_executor_plugin_slurm") is None:
+        raise InputError("--profile slurm needs Snakemake's Slurm executor. Install Vicinal's `slurm` extra.")
+    # Without an accounting database sacct fails, and the executor would wait on it for ever.
+    try:
+        probe = subprocess.run(["sacct", "--noheader", "--starttime=now"], capture_output=True, timeout=120)
+    except FileNotFoundError:
+        raise InputError("--profile slurm: Slurm's commands are not here. Run on a login node.") from None
+    status = ["--slurm-status-command", "squeue" if probe.returncode else "sacct"]
+    return [*cores, "--profile", str(WORKFLOW_ROOT / "workflow/profiles/slurm"), *status]
+
+
+@contextmanager
+def _child(command: list[str], shelf: Shelf, holder: Holder) -> Iterator[subprocess.Popen[str]]:
+    environment = os.environ | {TOKEN_VARIABLE: holder.token, "PYTHONIOENCODING": "utf-8"}
+    if not _can_cache():
+        environment["XDG_CACHE_HOME"] = str(shelf.work.resolve() / "cache")
+    lifeline, ours = os.pipe()
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", "vicinal.driver.child", str(lifeline), *command],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        env=environment,
+        pass_fds=[lifeline],
+        start_new_session=True,
+    )
+    os.close(lifeline)
+    with process:
+        try:
+            yield process
+        finally:
+            os.close(ours)
+            process.wait()
+            _tidy_logs(shelf)
+
+
+def _can_cache() -> bool:
+    """Service accounts often have no home to keep kernels and Snakemake's sources in."""
+    with suppress(OSError):
+        return os.access(user_cache_path("vicinal", ensure_exists=True), os.W_OK)
+    return False
+
+
+def _tidy_logs(shelf: Shelf) -> None:
+    """Snakemake's own logs hold home paths. Ours is a copy without them; Slurm's are rewritten."""
+    remove(shelf.root / ".snakemake/log")
+    for path in shelf.root.glob(".snakemake/slurm_logs/**/*.log"):
+        path.write_text(without_home(path.read_text(errors="replace")))
+
+
+def _unexplained(lines: list[str]) -> RunError:
+    errors = [line for line in lines if re.search("error|exception", line, re.IGNORECASE)]
+    shown = "".join(errors[:SHOWN_LINES] or lines[-SHOWN_LINES:])
+    return RunError(f"The workflow stopped (see work/logs/snakemake.log):\n{shown.rstrip()}")

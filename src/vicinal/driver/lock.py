@@ -1,0 +1,90 @@
+"""One run at a time on an output folder, and clearing up after a run that died."""
+
+import getpass
+import os
+import socket
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from vicinal.driver.leftovers import cancel_slurm_jobs, kill_local_jobs
+from vicinal.errors import InputError, RunError
+from vicinal.files import read_json, write_json
+from vicinal.release.pruning import remove_drafts
+from vicinal.release.shelf import Shelf
+
+# A holder writes its name just after taking the lock; a rival waits this long to be able to give it.
+PATIENCE_SECONDS = 1
+
+
+class BusyError(RunError):
+    """Another run holds the output folder."""
+
+
+@dataclass
+class Holder:
+    """The run that holds an output folder, and how to find its jobs."""
+
+    user: str = field(default_factory=getpass.getuser)
+    host: str = field(default_factory=socket.gethostname)
+    process: int = field(default_factory=os.getpid)
+    since: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
+    slurm_run: str | None = None
+
+    def save(self, shelf: Shelf) -> None:
+        write_json(_holder_path(shelf), asdict(self))
+
+    def stop_jobs(self) -> None:
+        kill_local_jobs(self.token)
+        if self.slurm_run:
+            cancel_slurm_jobs(self.slurm_run)
+
+
+def _holder_path(shelf: Shelf) -> Path:
+    return shelf.root / ".holder.json"
+
+
+def _last_holder(shelf: Shelf) -> Holder | None:
+    with suppress(FileNotFoundError):
+        return Holder(**read_json(_holder_path(shelf)))
+    return None
+
+
+@contextmanager
+def holding(shelf: Shelf) -> Iterator[Holder]:
+    """Hold the output folder. The system frees the lock when its process dies, so it never needs unlocking."""
+    lock = FileLock(shelf.root / ".lock", timeout=PATIENCE_SECONDS)
+    try:
+        lock.acquire()
+    except Timeout:
+        rival = _last_holder(shelf)
+        who = (
+            f"process {rival.process} of {rival.user} on {rival.host}, since {rival.since}"
+            if rival
+            else "another run"
+        )
+        raise BusyError(f"{shelf.root} is held by {who}. Wait for it, or use another --output.") from None
+    except (PermissionError, NotADirectoryError, FileExistsError) as error:
+        raise InputError(
+            f"{shelf.root}: cannot write there ({error.strerror}). Use another --output."
+        ) from None
+    try:
+        if dead := _last_holder(shelf):
+            dead.stop_jobs()
+        remove_drafts(shelf)
+        holder = Holder()
+        holder.save(shelf)
+        try:
+            yield holder
+        finally:
+            holder.stop_jobs()
+            remove_drafts(shelf)
+            _holder_path(shelf).unlink()
+    finally:
+        lock.release()

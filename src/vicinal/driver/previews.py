@@ -1,0 +1,56 @@
+"""`vicinal init` and `vicinal check`: looking at the sources without keeping or publishing anything."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from vicinal.ingest import urls
+from vicinal.ingest.kept import describe, local_path
+from vicinal.ingest.sources import check_pin
+from vicinal.study.load import load_study
+from vicinal.study.sources import Source
+
+
+@contextmanager
+def _locating(base: Path) -> Iterator[Callable[..., Path]]:
+    """A function from a source to a local file. Downloads last as long as the context."""
+    with TemporaryDirectory() as folder:
+
+        @cache
+        def locate(source: str, token_env: str | None = None) -> Path:
+            if not urls.is_url(source):
+                return local_path(source, base)
+            from vicinal.ingest.fetch import fetch
+
+            return fetch(source, token_env, Path(folder), None, pinned=False).kept.path(Path(folder))
+
+        yield locate
+
+
+def propose(boundaries: str, tables: list[str]) -> str:
+    """A commented study. Its paths are absolute, so that it runs wherever it is saved."""
+    from vicinal.ingest.propose import propose_study
+
+    first, *others = (
+        source if urls.is_url(source) else str(local_path(source, Path.cwd()))
+        for source in [boundaries, *tables]
+    )
+    with _locating(Path.cwd()) as locate:
+        return propose_study(first, others, locate)
+
+
+def audit(study_file: Path) -> str:
+    """The join audit and a summary of each variable."""
+    from vicinal.ingest.check import check_study
+
+    study = load_study(study_file)
+    with _locating(study_file.parent) as locate:
+
+        def labelled(spec: Source) -> tuple[Path, str]:
+            path = locate(spec.source, spec.token_env)
+            check_pin(spec.source, spec.sha256, describe(path))
+            return path, path.name
+
+        return check_study(study, labelled, study_file.name)

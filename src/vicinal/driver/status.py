@@ -1,0 +1,48 @@
+"""How a run ended, for a scheduler to act on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+
+from vicinal.errors import exit_code
+from vicinal.files import without_home, write_json
+from vicinal.release.shelf import Shelf
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+@dataclass
+class Status:
+    """status.json. `outcome` is published, unchanged or failed; a run that is going, or was killed or only
+    tried, is unfinished."""
+
+    outcome: str = "unfinished"
+    exit_code: int = 0
+    cause: str | None = None
+    release: str | None = None
+    changes: dict[str, int] = field(default_factory=dict)
+    started: str = field(default_factory=_now)
+
+    @contextmanager
+    def noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.outcome, self.exit_code, self.cause = "failed", exit_code(error), without_home(str(error))
+            raise
+
+    @contextmanager
+    def kept_in(self, shelf: Shelf) -> Iterator[None]:
+        """Write status.json before and after, so that an older run's never passes for this one's."""
+        path = shelf.root / "status.json"
+        write_json(path, asdict(self))
+        try:
+            with self.noting_failure():
+                yield
+        finally:
+            # On a full disk the cause must still reach the user.
+            with suppress(OSError):
+                write_json(path, asdict(self))

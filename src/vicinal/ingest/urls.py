@@ -1,0 +1,68 @@
+"""Web addresses in a study: their secrets, and how to show them without."""
+
+import os
+import re
+from ipaddress import ip_address
+from pathlib import PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from vicinal.errors import InputError
+
+HIDDEN = "***"
+
+
+def is_url(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+def public(source: str) -> str:
+    """A source as releases and logs show it: a file's name, or a URL without user and query values."""
+    if not is_url(source):
+        return PurePosixPath(source).name
+    scheme, rest = re.split("[?#;]", source, maxsplit=1)[0].split("://", 1)
+    host, slash, path = rest.partition("/")
+    query = source.partition("?")[2].partition("#")[0]
+    # Any value may be a key to the server, so none is shown.
+    pairs = [pair.partition("=") for pair in query.split("&") if pair]
+    shown = "&".join(f"{key}={HIDDEN}" if value.strip("=") else HIDDEN for key, _, value in pairs)
+    return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}" + (f"?{shown}" if shown else "")
+
+
+def file_name(url: str) -> str:
+    """The last part of the URL's path."""
+    return safe_name(unquote(urlsplit(public(url)).path))
+
+
+def safe_name(offered: str) -> str:
+    """A name from a server, made fit for a file in one folder."""
+    return re.sub(r"[^\w .()+-]", "_", PurePosixPath(offered).name).lstrip(".")[-100:] or "download"
+
+
+def expanded(url: str) -> str:
+    """`url` with each `${NAME}` taken from the environment."""
+    return re.sub(r"\$\{(\w+)\}", lambda match: _secret(match[1], url), url)
+
+
+def authorisation(url: str, token_env: str | None) -> dict[str, str]:
+    """The header that carries a bearer token."""
+    if token_env is None:
+        return {}
+    if not url.lower().startswith("https://") and not _is_this_machine(urlsplit(url).hostname or ""):
+        raise InputError(f"{public(url)}: plain http would expose the token in {token_env}. Use https.")
+    return {"Authorization": f"Bearer {_secret(token_env, url)}"}
+
+
+def _secret(name: str, url: str) -> str:
+    value = os.environ.get(name, "").strip()
+    if not value:
+        raise InputError(
+            f"{public(url)}: the environment variable {name} is not set. Export it and run again."
+        )
+    return value
+
+
+def _is_this_machine(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,34 @@
+"""How a job, on any machine, tells the driver why it stopped."""
+
+from pathlib import Path
+
+from vicinal.errors import InputError, RunError
+from vicinal.files import read_json, without_home, write_json
+from vicinal.release.shelf import Shelf
+
+SUFFIX = ".failure"
+# A job's line that starts with this is shown to the user.
+NOTICE = "Vicinal: "
+
+
+def record_failure(log: Path, error: Exception) -> None:
+    """Leave the cause beside the job's log."""
+    if isinstance(error, InputError | RunError):
+        cause = str(error)
+    else:
+        cause = f"{type(error).__name__}: {error} (see work/logs/{log.name})"
+    cause = without_home(cause)
+    write_json(log.with_suffix(SUFFIX), {"bad_input": isinstance(error, InputError), "cause": cause})
+
+
+def first_failure(shelf: Shelf) -> InputError | RunError | None:
+    """Why the run stopped. Bad input comes first, since it can cause the other faults."""
+    failures = [read_json(path) for path in sorted(shelf.logs.glob(f"*{SUFFIX}"))]
+    for failure in sorted(failures, key=lambda failure: not failure["bad_input"]):
+        return (InputError if failure["bad_input"] else RunError)(failure["cause"])
+    return None
+
+
+def clear_failures(shelf: Shelf) -> None:
+    for path in shelf.logs.glob(f"*{SUFFIX}"):
+        path.unlink()

@@ -1,0 +1,99 @@
+"""The frame around every script: its log, its threads, its folder and its failure."""
+
+import os
+import sys
+import traceback
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TextIO
+
+from threadpoolctl import threadpool_limits
+
+from vicinal.errors import InputError, RunError
+from vicinal.files import draft_of, without_home
+from vicinal.pipeline.failures import NOTICE, record_failure
+from vicinal.pipeline.store import Folder
+from vicinal.release.shelf import Shelf
+
+COMPILING = "Compiling the numerical kernels. This happens once per installation and takes about a minute."
+BLAS_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+@dataclass(frozen=True)
+class Job:
+    """A script's view of its rule."""
+
+    inputs: Any
+    settings: dict[str, Any]
+    output: Folder
+    shelf: Shelf
+
+    def folders(self, role: str) -> list[Folder]:
+        return [Folder(Path(path)) for path in self.inputs.get(role, [])]
+
+    def folder(self, role: str) -> Folder:
+        [folder] = self.folders(role)
+        return folder
+
+    def file(self, role: str) -> Path | None:
+        """The kept copy of a source, if the study has one in this role."""
+        return self.folder(role).path / self.settings[role]["name"] if role in self.settings else None
+
+
+@contextmanager
+def running(snakemake: Any) -> Iterator[Job]:
+    """Run a script's body. Its output folder appears whole or not at all."""
+    log_path = Path(snakemake.log[0])
+    _keep_to_threads(snakemake.threads)
+    _announce_compiling()
+    with log_path.open("w", encoding="utf-8", buffering=1) as log:
+        _log_warnings(log)
+        try:
+            with draft_of(Path(snakemake.output[0])) as draft:
+                draft.mkdir()
+                yield Job(
+                    snakemake.input, snakemake.params.settings, Folder(draft), Shelf(draft.parent.parent)
+                )
+        except Exception as error:
+            # On a full disk nothing can be written, and the driver has only this line.
+            print(f"Error in {snakemake.rule}: {without_home(str(error))}", file=sys.stderr)
+            with suppress(OSError):
+                expected = isinstance(error, InputError | RunError)
+                log.write(without_home(f"{error}\n" if expected else traceback.format_exc()))
+                record_failure(log_path, error)
+            sys.exit(1)
+
+
+def _keep_to_threads(threads: int) -> None:
+    """Our kernels use the job's threads. BLAS gets one, because its sums depend on their number."""
+    os.environ.update(dict.fromkeys(BLAS_THREADS, "1"), NUMBA_NUM_THREADS=str(threads))
+    threadpool_limits(1)
+
+
+def _log_warnings(log: TextIO) -> None:
+    def show(message: Any, category: Any, filename: str, lineno: int, *_: Any) -> None:
+        log.write(without_home(warnings.formatwarning(message, category, filename, lineno)))
+
+    warnings.showwarning = show  # type: ignore[assignment]
+
+
+def _announce_compiling() -> None:
+    if "vicinal.kernels" not in sys.modules:
+        return
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        announced = False
+
+        def on_start(self, started: Any) -> None:
+            if not self.announced and started.data["dispatcher"].py_func.__module__.startswith("vicinal."):
+                self.announced = True
+                print(NOTICE + COMPILING, file=sys.stderr, flush=True)
+
+        def on_end(self, ended: Any) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())

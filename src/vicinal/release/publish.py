@@ -1,0 +1,61 @@
+"""Turning finished work into a release. Readers of `latest` see the old one or the new one, whole."""
+
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from pyarrow import parquet
+
+from vicinal.errors import RunError
+from vicinal.files import draft_of, point, sha256_of, write_json
+from vicinal.release.csv_tables import write_csv
+from vicinal.release.shelf import PROVENANCE, Shelf
+
+READ_ONLY = 0o444
+
+
+def publish(
+    shelf: Shelf, provenance: dict[str, Any], tables: Mapping[str, Path], files: Iterable[Path]
+) -> None:
+    """Write the release that `provenance` names, unless it is there, and make it the latest."""
+    folder = shelf.releases / provenance["release"]
+    with FileLock(shelf.work / "publishing.lock"):
+        latest = shelf.latest()
+        if (latest.id if latest else None) not in (provenance["previous"], provenance["release"]):
+            raise RunError("Another run published a release meanwhile. Run again, to compare with that one.")
+        if not folder.exists():
+            with draft_of(folder) as draft:
+                _assemble(draft, tables, files)
+                _seal(draft, provenance)
+        point(shelf.link, folder)
+
+
+def publish_simulation(
+    shelf: Shelf, kind: str, version: str, tables: Mapping[str, Path], files: Iterable[Path]
+) -> None:
+    """Keep an experiment's result as simulations/`kind`-`version`, and point simulations/`kind` at it."""
+    folder = shelf.simulations / f"{kind}-{version}"
+    if not folder.exists():
+        with draft_of(folder) as draft:
+            _assemble(draft, tables, files)
+    point(shelf.simulations / kind, folder)
+
+
+def _assemble(folder: Path, tables: Mapping[str, Path], files: Iterable[Path]) -> None:
+    """Write Parquet `tables` as CSV, and copy `files`, which may be folders."""
+    (folder / "tables").mkdir(parents=True)
+    for name, path in tables.items():
+        write_csv(parquet.read_table(path), folder / "tables" / f"{name}.csv")
+    for path in files:
+        copy = shutil.copytree if path.is_dir() else shutil.copyfile
+        copy(path, folder / path.name)
+
+
+def _seal(folder: Path, provenance: dict[str, Any]) -> None:
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    hashes = {path.relative_to(folder).as_posix(): sha256_of(path) for path in files}
+    write_json(folder / PROVENANCE, provenance | {"files": hashes})
+    for path in (*files, folder / PROVENANCE):
+        path.chmod(path.stat().st_mode & READ_ONLY)
