@@ -1,0 +1,112 @@
+"""The library's one way to all six detectors."""
+
+from collections.abc import Hashable, Mapping
+from numbers import Integral
+from typing import Any
+
+import pandas as pd
+
+from vicinal.errors import InputError, some, suggestion
+from vicinal.frames import numeric_frame, sorted_ids
+from vicinal.outliers.joint import Compositions, prepare
+from vicinal.outliers.tables import CONDITIONAL, METHODS, conditional_table, gather, published_table
+from vicinal.weights.geometry import checked_geometry
+from vicinal.weights.ground import ground_points
+
+LEAST_K, MOST_K = 4, 50
+SHARED_COLUMNS = ["method", "score", "status", "reason", "rank", "scope", "global_distance", "global_cutoff"]
+
+
+def local_outliers(
+    data: pd.DataFrame | pd.Series,
+    geometry: Any,
+    method: str = CONDITIONAL,
+    population: pd.Series | Hashable | None = None,
+    transform: str | Mapping[Hashable, str] = "auto",
+    *,
+    k: int | None = None,
+    compositions: Compositions | None = None,
+    crs: Any = None,
+    share: float | None = None,
+    groups: pd.Series | None = None,
+) -> pd.DataFrame:
+    """Find the units of `data` (n, p) that differ from their nearest units. The result is indexed like `data`.
+
+    `method` is `conditional`, our default; `chen` (2008); `harris` (2014); `filzmoser` (2014); `ernst` (2017),
+    which tests the most homogeneous `share` of neighbourhoods; or `ssmrcd` (2023), which takes `groups`.
+    `population`, a Series or the name of a column that is then no variable, keeps small places from being
+    flagged for their noise. `transform` is `auto`, `none`, `log` or `logit`, for all variables or by variable.
+    `compositions` names groups of columns that are parts of a whole. `crs` replaces the geometry's own.
+
+    `result.attrs["variables"]` gives each variable's transform, or the reason why it was left out.
+
+    >>> import geopandas, numpy as np
+    >>> x, y = np.divmod(np.arange(400), 20)
+    >>> places = geopandas.GeoSeries.from_xy(1000 * x, 1000 * y)
+    >>> data = pd.DataFrame({"a": 50 + x, "b": 50 + y}) + np.random.default_rng(1).normal(size=(400, 2))
+    >>> data.loc[7, "b"] *= 10
+    >>> local_outliers(data, places).loc[7, ["status", "kind", "driver"]].tolist()
+    ['outlier', 'power_of_ten', 'b']
+    """
+    _check_settings(method, k, share, groups)
+    values = numeric_frame(data)
+    if population is not None and not isinstance(population, pd.Series):
+        if not isinstance(population, Hashable) or population not in values.columns:
+            raise InputError("`population` must be a Series indexed like the data, or the name of a column.")
+        population = values.pop(population)
+    sizes = None if population is None else _sizes(population, values.index)
+    points = ground_points(checked_geometry(_aligned(geometry, values.index, "the geometry"), crs))
+    prepared = prepare(
+        values, _requested(transform, values.columns), population=sizes, compositions=compositions
+    )
+    units = gather(prepared, values, points, sizes)
+
+    if method == CONDITIONAL:
+        table = conditional_table(units, k)[0].drop(columns="homogeneity")
+        table.insert(0, "method", method)
+    else:
+        options: dict[str, Any] = {} if share is None else {"share": share}
+        if groups is not None:
+            options["groups"] = _aligned(groups, values.index, "`groups`").to_numpy()
+        distance, cutoff = units.overall
+        table = published_table(units, method, k, **options)
+        table = table.assign(method=method, global_distance=distance, global_cutoff=cutoff)
+        table = table[[*SHARED_COLUMNS, *(["homogeneity"] if method == "ernst" else [])]]
+    table = table.reindex(data.index)
+    table.attrs["variables"] = prepared.variables.to_dict("index")
+    return table
+
+
+def _check_settings(method: str, k: int | None, share: float | None, groups: pd.Series | None) -> None:
+    if method not in METHODS:
+        raise InputError(f"Unknown method {method!r}. {suggestion(str(method), METHODS)}")
+    if k is not None and not (isinstance(k, Integral) and LEAST_K <= k <= MOST_K):
+        raise InputError(f"k is {k!r}. Choose a whole number from {LEAST_K} to {MOST_K}.")
+    for name, value, owner in (("share", share, "ernst"), ("groups", groups, "ssmrcd")):
+        if value is not None and method != owner:
+            raise InputError(f"`{name}` only applies to the method {owner!r}. Use that method or remove it.")
+
+
+def _aligned(given: Any, ids: pd.Index, what: str) -> Any:
+    if not isinstance(given, pd.Series | pd.DataFrame):
+        raise InputError(f"Expected {what} to be indexed like the data, got {type(given).__name__}.")
+    sorted_ids(given.index, what)
+    if len(absent := ids[~ids.isin(given.index)]):
+        raise InputError(f"The units {some(absent)} are not in {what}. Index it like the data.")
+    return given.reindex(ids)
+
+
+def _sizes(population: pd.Series, ids: pd.Index) -> pd.Series:
+    sizes = numeric_frame(_aligned(population, ids, "`population`").rename("population"))["population"]
+    if (sizes < 0).any():
+        raise InputError(f"`population` is negative for {some(ids[sizes < 0])}. Correct it or set it to NaN.")
+    return sizes
+
+
+def _requested(transform: str | Mapping[Hashable, str], names: pd.Index) -> pd.DataFrame:
+    by_name = transform if isinstance(transform, Mapping) else dict.fromkeys(names, transform)
+    for name in by_name:
+        if name not in names:
+            advice = suggestion(str(name), map(str, names))
+            raise InputError(f"`transform` names {name!r}, which is no variable. {advice}")
+    return pd.DataFrame({"transform": [by_name.get(name, "auto") for name in names]}, index=names)

@@ -1,0 +1,110 @@
+"""The default detector's findings, in the user's own variables and units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from vicinal.frames import Flags, Floats, Integers
+from vicinal.outliers import conditional
+from vicinal.outliers.conditional import Findings, Problem
+from vicinal.outliers.joint import Prepared
+from vicinal.outliers.reasons import Kind, Status
+from vicinal.outliers.slips import Cells
+from vicinal.outliers.student import TINY
+from vicinal.robust.scale import median_and_mad, scores
+
+# Scores are capped, so that a distance keeps its precision when one wild cell's part is taken out of it.
+LARGEST_SCORE = 1e5
+SMALLEST_P = 1e-300
+# A cell is put forward for checking only if a slip is this probable.
+LIKELY_ERROR = 0.9
+REMOTE_RATIO = 5.0
+
+
+@dataclass(frozen=True)
+class Run:
+    """The default detector, run on the units `tested`."""
+
+    prepared: Prepared
+    tested: Integers
+    centre: Floats
+    scale: Floats
+    problem: Problem
+    found: Findings
+
+    def expected(self) -> Floats:
+        """What the neighbours suggest (m, q), in the user's units."""
+        coordinates = self.centre + self.scale * self.found.predicted
+        return self.prepared.in_user_units(coordinates, self.problem.cells.values, self.tested)
+
+
+def run_conditional(
+    prepared: Prepared,
+    values: pd.DataFrame,
+    points: Floats,
+    population: Floats | None,
+    tested: Integers,
+    k: int,
+    most_k: int,
+) -> Run:
+    """Test the units at positions `tested`. Raises NotApplicableError with a reason code."""
+    coordinates = prepared.values.to_numpy()[tested]
+    centre, scale = median_and_mad(coordinates)
+    scale = np.where(scale > 0, scale, 1.0)
+    standard = np.clip(scores(coordinates, centre, scale), -LARGEST_SCORE, LARGEST_SCORE)
+
+    caps = prepared.loadings @ centre + np.outer([-1, 1], np.abs(prepared.loadings) @ scale * LARGEST_SCORE)
+    published = values[list(prepared.transforms)].to_numpy(float)[tested]
+    cells = Cells(published, tested, list(prepared.transforms.values()), prepared.loadings / scale, caps.T)
+    sizes = None if population is None else population[tested]
+    problem = conditional.pose(standard, cells, points[tested], sizes, most_k)
+    return Run(prepared, tested, centre, scale, problem, conditional.detect(problem, k))
+
+
+def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarray]:
+    """Columns of the outlier table for the tested units."""
+    found, around = run.found, run.problem.around
+    p, q, status = found.tests()
+    is_slip = found.slipped >= np.maximum(found.misplaced, conditional.LEAST_POSTERIOR / 2)
+    is_slip &= status == Status.OUTLIER
+    kind = np.select(
+        [status == Status.ORDINARY, is_slip, is_global, found.posterior >= conditional.LEAST_POSTERIOR],
+        ["", Kind.POWER_OF_TEN, Kind.EXTREME_GLOBAL, Kind.MISPLACED],
+        Kind.EXTREME,
+    )
+    shares = _contributions(run) / np.maximum(found.measured.squared, TINY)[:, None]
+    driver = np.where(is_slip, found.slips.variable, np.nanargmax(shares, axis=1))
+    cell = (np.arange(len(driver)), driver)
+    observed = run.problem.cells.values[cell]
+    nearby_spacing = np.median(around.spacing[around.neighbours[:, : conditional.SPACING_NEIGHBOURS]], axis=1)
+    return {
+        "score": -np.log10(np.maximum(p, SMALLEST_P)) + 0.0,
+        "status": status,
+        "p_value": p,
+        "q_value": q,
+        "log_bayes_factor": found.log_bayes_factor,
+        "posterior": found.posterior,
+        "kind": kind,
+        "driver": np.fromiter(run.prepared.transforms, dtype=object)[driver],
+        "driver_value": observed,
+        "driver_expected": expected[cell],
+        "driver_share": np.clip(shares[cell], 0, 1),
+        "likely_error": is_slip & (found.slipped >= LIKELY_ERROR),
+        "suggested_value": np.where(is_slip, observed * found.slips.correction, np.nan),
+        "local_distance": np.sqrt(found.measured.squared),
+        "local_cutoff": np.sqrt(found.measured.cutoff(conditional.UNUSUAL_LEVEL)),
+        "spacing": around.spacing * run.problem.map_spacing,
+        "remote": around.spacing > REMOTE_RATIO * nearby_spacing,
+    }
+
+
+def _contributions(run: Run) -> Floats:
+    """Each variable's part (m, q) of the squared distance; they sum to it. NaN where it is missing."""
+    found, loadings = run.found, run.prepared.loadings
+    residuals = (run.problem.scores - found.predicted) * np.exp(-found.log_variance / 2)[:, None]
+    absent = np.isnan(residuals)
+    parts = (np.where(absent, 0, residuals) * run.scale) @ loadings.T
+    parts *= (found.measured.gradient / run.scale) @ loadings.T
+    parts[absent @ (loadings.T != 0).astype(float) > 0] = np.nan
+    return parts

@@ -1,0 +1,107 @@
+"""Evidence that one cell of a row has its decimal point in the wrong place."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vicinal.frames import Floats, Integers
+from vicinal.outliers.student import Distances, Student, missing_cells
+from vicinal.outliers.transforms import Transform
+
+# What a wrong cell may have to be multiplied by, and how likely each is beforehand.
+CORRECTIONS = np.array([10, 0.1, 100, 0.01, 1000, 0.001])
+PRIORS = np.array([0.35, 0.35, 0.075, 0.075, 0.075, 0.075])
+# Cells within this many deviations of what the rest of the row suggests are not examined.
+LEAST_SURPRISE = 2.0
+RELATIVE_STEP = 1e-6
+LEAST_SLOPE = 1e-300
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The q variables as published, and how they enter the p standardised coordinates."""
+
+    values: Floats
+    """(n, q)"""
+    units: Integers
+    """(n,): the rows' positions, as the transforms know them."""
+    transforms: list[Transform]
+    directions: Floats
+    """(q, p): the change of the coordinates per unit of each transformed variable."""
+    caps: Floats
+    """(q, 2): the range to which each transformed variable was clipped."""
+
+
+@dataclass(frozen=True)
+class Slips:
+    """For each of n rows."""
+
+    log_bayes_factor: Floats
+    """Of one wrong cell against none."""
+    variable: Integers
+    """The likeliest wrong cell."""
+    correction: Floats
+    """What it should be multiplied by."""
+
+
+def find_slips(cells: Cells, law: Student, measured: Distances, spread: Floats, absent: np.ndarray) -> Slips:
+    """Compare the density of each row with its densities once a cell is corrected.
+
+    `law` and `measured` describe the residuals divided by `spread` (n,); `absent` (n, p) marks missing ones.
+    The densities are those of the published values, so the evidence does not hang on the transform.
+    """
+    n, q = cells.values.shape
+    lengths = np.abs(cells.directions).max(axis=1)
+    directions = cells.directions / lengths[:, None]
+    slopes = measured.gradient @ directions.T
+    curvatures = _curvatures(directions, law, absent)
+    curvatures += slopes**2 * (law.leverage / (1 + law.leverage * measured.squared))[:, None]
+    suspect = (slopes**2 > LEAST_SURPRISE**2 * curvatures) & (curvatures > 0) & (np.abs(cells.values) > 0)
+
+    total, best = np.full(n, -np.inf), np.full(n, -np.inf)
+    variable, correction = np.zeros(n, dtype=int), np.ones(n)
+    for column in np.flatnonzero(suspect.any(axis=0)):
+        rows = np.flatnonzero(suspect[:, column])
+        change, log_jacobian = _corrected(cells, rows, column)
+        step = change * lengths[column] / spread[rows]
+        before = measured.squared[rows]
+        with np.errstate(over="ignore", invalid="ignore"):
+            after = np.maximum(
+                before + step * (2 * slopes[rows, column] + step * curvatures[rows, column]), 0
+            )
+            gain = np.log((law.degrees + before) / (law.degrees + after) + LEAST_SLOPE)
+        evidence = (
+            (law.degrees + measured.observed[rows]) / 2 * gain + log_jacobian + np.log(PRIORS / q)[:, None]
+        )
+        evidence[np.isnan(evidence)] = -np.inf
+        total[rows] = np.logaddexp(total[rows], np.logaddexp.reduce(evidence))
+        better = evidence.max(axis=0) > best[rows]
+        best[rows[better]] = evidence.max(axis=0)[better]
+        variable[rows[better]], correction[rows[better]] = (
+            column,
+            CORRECTIONS[evidence.argmax(axis=0)[better]],
+        )
+    return Slips(total, variable, correction)
+
+
+def _curvatures(directions: Floats, law: Student, absent: np.ndarray) -> Floats:
+    """(n, q): the squared length of each direction under the precision of each row's observed cells."""
+    pulls = directions @ law.precision
+    curvatures = np.tile((pulls * directions).sum(axis=1), (len(absent), 1))
+    for rows, cells in missing_cells(absent):
+        crossed = pulls.T[cells]
+        blocks = law.precision[cells[:, :, None], cells[:, None, :]]
+        curvatures[rows] -= (crossed * np.linalg.solve(blocks, crossed)).sum(axis=1)
+        curvatures[rows] *= ~(directions.T[cells] != 0).any(axis=1)
+    return curvatures
+
+
+def _corrected(cells: Cells, rows: Integers, column: int) -> tuple[Floats, Floats]:
+    """Under each correction (6, m): the change of the transformed value, and the log ratio of the Jacobians."""
+    transform, units = cells.transforms[column], cells.units[rows]
+    candidates = np.append(1, CORRECTIONS)[:, None] * cells.values[rows, column]
+    transformed = transform.forward(candidates, units)
+    slopes = np.abs(transformed - transform.forward(candidates * (1 - RELATIVE_STEP), units))
+    log_slopes = np.log(np.where(slopes > 0, slopes, np.nan))
+    transformed = np.clip(transformed, *cells.caps[column])
+    return transformed[1:] - transformed[0], log_slopes[1:] - log_slopes[0]

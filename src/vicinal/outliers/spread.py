@@ -1,0 +1,64 @@
+"""How large each unit's prediction errors should be, given its size and its surroundings."""
+
+import numpy as np
+
+from vicinal.frames import Floats, Integers
+from vicinal.outliers.student import TINY, Distances
+
+SCORING_STEPS = 4
+# A covariate's effect is shrunk to nothing until it is this many standard errors from zero.
+LEAST_EVIDENCE = 3.0
+SIZE_KNOTS = (0.25, 0.5, 0.75)
+# Covariates are capped at these quantiles, so that no line is extended to a lone island or metropolis.
+COVARIATE_RANGE = (0.002, 0.998)
+LARGEST_LOG_RATIO = 10.0
+
+
+def size_covariates(population: Floats | None) -> list[Floats]:
+    """A broken line in the logarithm of `population` (n,); a missing one counts as the median."""
+    if population is None or np.isnan(population).all():
+        return []
+    size = np.log(population)
+    size[np.isnan(size)] = np.nanmedian(size)
+    return [size, *(np.minimum(size, knot) for knot in np.quantile(size, SIZE_KNOTS))]
+
+
+def log_variances(
+    measured: Distances,
+    current: Floats,
+    offset: Floats,
+    covariates: list[Floats],
+    neighbours: Integers,
+    belief: Floats,
+    rows: Integers,
+) -> Floats:
+    """The log of each unit's relative error variance (n,), by t regression on the units `rows`.
+
+    `measured` holds the distances under the `current` log variances. The regression starts from `offset` and
+    adds to `covariates` how large the errors of each unit's `neighbours` (n, k) are.
+    """
+    squared = measured.squared * np.exp(current)
+    bounded = measured.weight() * squared / measured.observed * np.exp(-offset)
+    nearby = ((belief * bounded)[neighbours].sum(axis=1) + np.median(bounded) + TINY) / (
+        belief[neighbours].sum(axis=1) + 1
+    )
+    design = np.column_stack([np.log(nearby), *covariates])
+    design = np.clip(design, *np.quantile(design[rows], COVARIATE_RANGE, axis=0))
+    design -= design[rows].mean(axis=0)
+    design = np.column_stack([np.ones(len(design)), design])
+
+    degrees, p = measured.degrees, measured.observed[rows[0]]
+    information = p * degrees / (2 * (degrees + p + 2))
+    weighted = design[rows].T * belief[rows]
+    covariance = np.linalg.pinv(weighted @ design[rows], rcond=1e-10, hermitian=True)
+    fitted = current[rows]
+    for _ in range(SCORING_STEPS):
+        relative = squared[rows] * np.exp(-fitted)
+        score = ((degrees + p) * relative / (degrees + relative) - p) / 2
+        slopes = covariance @ (weighted @ (fitted - offset[rows] + np.clip(score / information, -5, 5)))
+        fitted = offset[rows] + design[rows] @ slopes
+    effect = design[:, 1:] @ slopes[1:]
+    strength = information * belief[rows] @ effect[rows] ** 2
+    effect *= max(0.0, 1 - LEAST_EVIDENCE * len(slopes) / (strength + TINY))
+    result = offset + effect
+    return np.clip(result - result[rows].mean(), -LARGEST_LOG_RATIO, LARGEST_LOG_RATIO)

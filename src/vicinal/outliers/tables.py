@@ -1,0 +1,198 @@
+"""The outlier stage's tables: every detector's finding on every unit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vicinal.errors import NotApplicableError
+from vicinal.frames import Flags, Floats
+from vicinal.outliers.conditional import DEFAULT_K, with_other_k
+from vicinal.outliers.explanation import Run, explain, run_conditional
+from vicinal.outliers.joint import Prepared
+from vicinal.outliers.overall import global_distances
+from vicinal.outliers.published.catalogue import PUBLISHED
+from vicinal.outliers.reasons import Reason, Status
+
+CONDITIONAL = "conditional"
+METHODS = (CONDITIONAL, *PUBLISHED)
+OTHER_K_RATIOS = (0.5, 1.5)
+# Every column after id and method, and what it holds where it does not apply.
+BLANKS: dict[str, Any] = {
+    "score": np.nan,
+    "status": str(Status.NOT_TESTED),
+    "reason": "",
+    "rank": np.nan,
+    "scope": "",
+    "p_value": np.nan,
+    "q_value": np.nan,
+    "log_bayes_factor": np.nan,
+    "posterior": np.nan,
+    "kind": "",
+    "driver": "",
+    "driver_value": np.nan,
+    "driver_expected": np.nan,
+    "driver_share": np.nan,
+    "likely_error": False,
+    "suggested_value": np.nan,
+    "global_distance": np.nan,
+    "global_cutoff": np.nan,
+    "local_distance": np.nan,
+    "local_cutoff": np.nan,
+    "spacing": np.nan,
+    "remote": False,
+    "homogeneity": np.nan,
+}
+
+
+@dataclass(frozen=True)
+class Units:
+    """What every detector works on, all in the order of `prepared.values`."""
+
+    prepared: Prepared
+    values: pd.DataFrame
+    points: Floats
+    population: Floats | None
+
+    @cached_property
+    def coordinates(self) -> Floats:
+        """(n, p), NaN for units where nobody lives."""
+        return np.where(self.is_empty[:, None], np.nan, self.prepared.values.to_numpy(float))
+
+    @cached_property
+    def is_empty(self) -> Flags:
+        return np.zeros(len(self.points), dtype=bool) if self.population is None else self.population <= 0
+
+    @cached_property
+    def overall(self) -> tuple[Floats, Floats]:
+        """Global distances and their cut-offs."""
+        return global_distances(self.coordinates)
+
+    @cached_property
+    def is_global(self) -> Flags:
+        return self.overall[0] > self.overall[1]
+
+    def reasons(self, least_share: float) -> np.ndarray:
+        """Why each unit cannot be tested by a detector that needs this share of its cells; "" if it can."""
+        p = self.coordinates.shape[1]
+        is_gappy = (~np.isnan(self.coordinates)).sum(axis=1) < least_share * p
+        usable = "" if p else Reason.NO_VARIABLES
+        return np.select([self.is_empty, is_gappy], [Reason.ZERO_POPULATION, Reason.MISSING], usable).astype(
+            object
+        )
+
+
+def outlier_tables(
+    prepared: Prepared,
+    values: pd.DataFrame,
+    points: pd.DataFrame,
+    population: pd.Series | None = None,
+    methods: Sequence[str] = METHODS,
+    k: int | None = None,
+) -> dict[str, pd.DataFrame]:
+    """`outliers`, `expected` and `sensitivity`, for frames by id in one order. `conditional` always runs."""
+    units = gather(prepared, values, points, population)
+    other_ks = [round(ratio * (k or DEFAULT_K)) for ratio in OTHER_K_RATIOS]
+    table, expected, run = conditional_table(units, k, max(other_ks))
+    tables = {CONDITIONAL: table} | {
+        name: published_table(units, name, k) for name in PUBLISHED if name in methods
+    }
+
+    ids, count = prepared.values.index, len(tables)
+    by_unit = np.arange(len(ids) * count).reshape(count, -1).T.ravel()
+    outliers = pd.concat([one.assign(method=name) for name, one in tables.items()]).take(by_unit)
+    return {
+        "outliers": outliers.rename_axis("id").reset_index()[["id", "method", *BLANKS]],
+        "expected": expected.rename_axis("id").reset_index(),
+        "sensitivity": _sensitivity(ids, run, other_ks),
+    }
+
+
+def gather(
+    prepared: Prepared, values: pd.DataFrame, points: pd.DataFrame, population: pd.Series | None
+) -> Units:
+    ids = prepared.values.index
+    sizes = None if population is None else population.reindex(ids).to_numpy(float, na_value=np.nan)
+    return Units(prepared, values.reindex(ids), points.reindex(ids).to_numpy(float), sizes)
+
+
+def conditional_table(
+    units: Units, k: int | None, most_k: int = 0
+) -> tuple[pd.DataFrame, pd.DataFrame, Run | None]:
+    """The default detector's findings and expected values by id, and its run, if it applies."""
+    prepared, k = units.prepared, k or DEFAULT_K
+    reasons = units.reasons(least_share=0.5)
+    tested = np.flatnonzero(reasons == "")
+    expected = np.full((len(reasons), len(prepared.transforms)), np.nan)
+    columns: dict[str, np.ndarray] = {}
+    run = None
+    try:
+        if len(tested):
+            run = run_conditional(
+                prepared, units.values, units.points, units.population, tested, k, max(k, most_k)
+            )
+            expected[tested] = run.expected()
+            columns = explain(run, expected[tested], units.is_global[tested])
+    except NotApplicableError as error:
+        reasons[tested] = str(error)
+    distance, cutoff = units.overall
+    table = _table(units, reasons, columns).assign(global_distance=distance, global_cutoff=cutoff)
+    return table, pd.DataFrame(expected, index=table.index, columns=list(prepared.transforms)), run
+
+
+def published_table(units: Units, method: str, k: int | None, **options: Any) -> pd.DataFrame:
+    """A published detector's findings by id. `groups`, if given, has one label per unit."""
+    reasons = units.reasons(least_share=1)
+    complete = np.flatnonzero(reasons == "")
+    if "groups" in options:
+        options["groups"] = options["groups"][complete]
+    columns: dict[str, np.ndarray] = {}
+    try:
+        if len(complete):
+            found = PUBLISHED[method](units.coordinates[complete], units.points[complete], k, **options)
+            reasons[complete[~found.tested]] = Reason.NOT_HOMOGENEOUS
+            columns = {
+                "score": found.score,
+                "status": np.where(found.flagged, Status.OUTLIER, Status.ORDINARY),
+            }
+            if found.homogeneity is not None:
+                columns["homogeneity"] = found.homogeneity
+            columns = {name: column[found.tested] for name, column in columns.items()}
+    except NotApplicableError as error:
+        reasons[complete] = str(error)
+    return _table(units, reasons, columns)
+
+
+def _table(units: Units, reasons: np.ndarray, columns: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    """All columns by id, from those given for the units that have no reason."""
+    tested = reasons == ""
+    if columns:
+        is_local, is_global = columns["status"] == Status.OUTLIER, units.is_global[tested]
+        scope = np.array(["neither", "local", "global", "both"])[is_local + 2 * is_global]
+        ties = columns.get("local_distance", columns["score"])
+        order = np.lexsort((-ties, -columns["score"], ~is_local))
+        columns = {**columns, "scope": scope, "rank": order.argsort() + 1.0}
+    table = {}
+    for name, blank in BLANKS.items():
+        table[name] = np.full(len(reasons), blank, dtype=object if isinstance(blank, str) else None)
+        if name in columns:
+            table[name][tested] = columns[name]
+    table["reason"][~tested] = [str(reason) for reason in reasons[~tested]]
+    return pd.DataFrame(table, index=units.prepared.values.index)
+
+
+def _sensitivity(ids: pd.Index, run: Run | None, other_ks: Sequence[int]) -> pd.DataFrame:
+    """Each outlier's status under other numbers of nearest units."""
+    rows = []
+    if run is not None and len(flagged := np.flatnonzero(run.found.tests()[2] == Status.OUTLIER)):
+        statuses = [with_other_k(run.problem, run.found, k).tests()[2][flagged] for k in other_ks]
+        for unit, *results in zip(ids[run.tested[flagged]], *statuses, strict=True):
+            rows += [
+                ("outlier", "", unit, f"k={k}", str(one)) for k, one in zip(other_ks, results, strict=True)
+            ]
+    table = pd.DataFrame(rows, columns=["subject", "variable", "id", "setting", "result"])
+    table = table.astype({"subject": str, "variable": str, "id": ids.dtype, "setting": str, "result": str})
+    return table.assign(holds=table["result"] == Status.OUTLIER)
