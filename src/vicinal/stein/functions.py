@@ -1,0 +1,104 @@
+"""Users' functions, however they are given, with their derivatives or differences."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vicinal.frames import Floats
+from vicinal.stein.conditions import ConditionError
+from vicinal.stein.law import Law
+from vicinal.stein.logs import quietly
+from vicinal.stein.slopes import derivative
+
+Vectorised = Callable[[Floats], Any]
+
+
+class Function:
+    """A function on a law's support, and 0 off it. Call it with a number or an array of any shape."""
+
+    def __init__(self, law: Law, name: str, derivatives: Callable[[int], Vectorised]) -> None:
+        self.law, self.name, self.derivatives = law, name, cache(derivatives)
+
+    @quietly
+    def __call__(self, x: ArrayLike, order: int = 0) -> Floats:
+        """The function, or its derivative of the given order."""
+        points = np.asarray(x, dtype=np.float64)
+        values = np.where(np.isnan(points), np.nan, 0.0)
+        inside = self.law.holds(points)
+        values[inside] = self.derivatives(order)(points[inside])
+        return values[()]
+
+    def difference(self, x: Floats, step: int) -> Floats:
+        """D^step: the derivative, or (f(x + step) - f(x)) / step."""
+        return (self(x + step) - self(x)) / step if step else self(x, 1)
+
+
+def as_function(given: Any, law: Law, name: str) -> Function:
+    """From a SymPy expression, a list [f, f', f'', ...], a vectorised callable or a number."""
+    if isinstance(given, Function):
+        same = given.law.source is law.source
+        return Function(law, name, given.derivatives if same else lambda order: partial(given, order=order))
+    if is_symbolic(given):
+        return Function(law, name, _symbolic(given, name))
+    if isinstance(given, Real):
+        return Function(law, name, lambda order: lambda x: 0.0 if order else given)
+    if isinstance(given, Sequence) and not isinstance(given, str) and len(given):
+        return Function(law, name, partial(_listed, [as_function(item, law, name) for item in given], name))
+    if callable(given):
+        return Function(law, name, partial(_numerical, given, law, name))
+    raise ConditionError(
+        f"{name} must be a SymPy expression, a list of derivatives or a vectorised function, not {given!r}."
+    )
+
+
+def identity(law: Law) -> Function:
+    return Function(law, "x", lambda order: lambda x: float(order == 1) if order else x)
+
+
+def is_symbolic(given: object) -> bool:
+    return hasattr(given, "free_symbols")
+
+
+def _too_few_derivatives(name: str, order: int) -> ConditionError:
+    return ConditionError(
+        f"This needs derivative {order} of {name}. Give {name} as a SymPy expression, or as a list of the "
+        "function and all its derivatives up to that one."
+    )
+
+
+def _listed(functions: list[Function], name: str, order: int) -> Vectorised:
+    if order >= len(functions):
+        raise _too_few_derivatives(name, order)
+    return functions[order]
+
+
+def _numerical(function: Vectorised, law: Law, name: str, order: int) -> Vectorised:
+    if order > 1:
+        raise _too_few_derivatives(name, order)
+    return partial(derivative, function, law) if order else function
+
+
+def _symbolic(given: Any, name: str) -> Callable[[int], Vectorised]:
+    import sympy
+
+    # Only a real variable lets SymPy differentiate |x|.
+    variable = sympy.Symbol("x", real=True)
+    if isinstance(given, sympy.Lambda | sympy.FunctionClass):
+        given = given(variable)
+    if len(given.free_symbols) > 1:
+        symbols = ", ".join(sorted(map(str, given.free_symbols)))
+        raise ConditionError(f"{name} must have one variable, but has {symbols}. Substitute the others.")
+    expression = given.xreplace(dict.fromkeys(given.free_symbols, variable))
+    if not isinstance(expression, sympy.Expr):
+        expression = sympy.Piecewise((1, expression), (0, True))
+
+    def derivatives(order: int) -> Vectorised:
+        # Jumps are found on the grid, which also finds those that SymPy hides in a Piecewise.
+        smooth = sympy.diff(expression, variable, order).replace(sympy.DiracDelta, lambda *_: sympy.S.Zero)
+        return sympy.lambdify(variable, smooth, ["scipy", "numpy"])
+
+    return derivatives

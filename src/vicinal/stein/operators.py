@@ -1,0 +1,177 @@
+"""The Stein operators of one law, and what is built on them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vicinal.frames import Floats
+from vicinal.stein.conditions import ConditionError, InfiniteError
+from vicinal.stein.equation import Equation, canonical
+from vicinal.stein.expansions import Stage, expansion_terms, first_order_bounds, weight_factors
+from vicinal.stein.functions import Function, as_function, identity, is_symbolic
+from vicinal.stein.integrate import compute
+from vicinal.stein.logs import Logs, quietly
+from vicinal.stein.tails import MEAN, Tails
+
+
+class Stein:
+    """Stein's method for a univariate scipy.stats law, after Ernst, Reinert & Swan (2019).
+
+    `step` is the direction l of differences: 0 for a continuous law; +1 (the default) or -1 on a lattice.
+    D^l f(x) is f'(x) or (f(x + l) - f(x)) / l, and D alone means D^(-l).
+
+    Points are numbers or arrays of any shape, and every operator is 0 off the support. A function is a
+    SymPy expression, a list [f, f', f'', ...] or a vectorised callable, which is differentiated at most
+    once. A failed condition raises `ConditionError`.
+
+    >>> from scipy import stats
+    >>> Stein(stats.gamma(3)).kernel([1, 900]).round(8).tolist()
+    [1.0, 900.0]
+    """
+
+    def __init__(self, dist: Any, step: int | None = None) -> None:
+        self.tails = Tails(dist)
+        self.law = self.tails.law
+        self.step = self._checked_step(step)
+        bulk = self.tails.bulk
+        weighted = bulk.x[bulk.density.sign > 0]
+        empty = bulk.x[(bulk.density.sign == 0) & (bulk.x > weighted[0]) & (bulk.x < weighted[-1])]
+        if len(np.unique(empty)) > (0 if self.law.lattice else 1):
+            raise ConditionError(f"This needs a support without gaps, and x = {empty[0]:.4g} has no weight.")
+
+    def difference(self, f: Any, step: int | None = None) -> Function:
+        """The function D^step f, by default in the law's own direction. It takes f to be 0 off the support."""
+        function, direction = as_function(f, self.law, "f"), self._checked_step(step or self.step)
+        return self._function(lambda x: function.difference(x, direction))
+
+    def operator(self, f: Any) -> Function:
+        """The canonical operator: the function T f = D^l (f p) / p."""
+        return self._function(partial(canonical, self.tails, self.step, as_function(f, self.law, "f")))
+
+    def score(self, x: ArrayLike) -> Floats:
+        """T 1: the derivative of log p, or D^l p / p."""
+        return self._function(lambda x: self.tails.score(x, self.step))(x)
+
+    def inverse(self, h: Any) -> Function:
+        """The pseudo-inverse: the function L h, for which T L h = h - E h."""
+        function = as_function(h, self.law, "h")
+        return self._function(lambda x: self.tails.inverse(function, x, self.step, "the mean of h"))
+
+    def kernel(self, x: ArrayLike) -> Floats:
+        """The Stein kernel tau = -L id, for which Cov(X, g) = E[tau Dg]."""
+        return self._function(lambda x: 0 - self.tails.inverse(identity(self.law), x, self.step, MEAN))(x)
+
+    @quietly
+    def K(self, x: ArrayLike, y: ArrayLike) -> Floats:
+        """Pr(X <= min - a) Pr(X >= max + b), the weight of Df(x) Dg(y) in Cov(f, g). x and y broadcast."""
+        first, second = np.asarray(x, dtype=np.float64), np.asarray(y, dtype=np.float64)
+        points = np.append(first, second)
+        below, above = np.array(self.tails.probabilities(points, self.step)) * self.law.holds(points)
+        i, j = np.arange(first.size).reshape(first.shape), np.arange(second.size).reshape(second.shape)
+        j += first.size
+        kernel = np.where(first <= second, below[i] * above[j], below[j] * above[i])
+        return np.where(np.isnan(first) | np.isnan(second), np.nan, kernel)[()]
+
+    def solve(self, h: Any, c: Any = "kernel") -> Function:
+        """The solution g of Tc g + c Dg = h - E h. `c` is "kernel", "score" (1) or a positive function."""
+        return Equation(self.tails, self.step, c).solution(as_function(h, self.law, "h"))
+
+    @quietly
+    def factors(self, x: ArrayLike, metric: str, c: Any = "kernel") -> tuple[Floats, Floats]:
+        """(G, G1) with |g| <= kappa G and |Dg| <= kappa G1 for every solution g.
+
+        kappa is sup h - inf h for "kolmogorov" and "total_variation", and sup |Dh| for "wasserstein".
+        """
+        points = np.asarray(x, dtype=np.float64)
+        factors = np.array([np.where(np.isnan(points), np.nan, 0.0)] * 2)
+        inside = self.law.holds(points)
+        factors[:, inside] = Equation(self.tails, self.step, c).factors(points[inside], metric)
+        return factors[0], factors[1]
+
+    def discrepancy(self, sample: Any, functions: Sequence[Any], c: Any = "kernel") -> float:
+        """The largest |E[Tc(Y) g(Y) + c(Y) Dg(Y)]| over the functions g. Y is a sample or another law."""
+        return Equation(self.tails, self.step, c).discrepancy(sample, functions)
+
+    def weight(self, x: ArrayLike, k: int, steps: Sequence[int] | None = None, h: Any = None) -> Floats:
+        """Gamma_k, the weight of term k of the expansion. `steps` and `h` are as for `expand`."""
+        return self._function(partial(self._weight, self._stages(k, steps, h)))(x)
+
+    def variance_bounds(self, g: Any, h: Any = None) -> tuple[float, float]:
+        """Lower and upper bounds on Var g, which meet when g is affine in the strictly monotone h.
+
+        By default h is the identity (Cacoullos 1982; Chernoff's bounds for the normal law). With h="score"
+        they are the bounds of Brascamp & Lieb (1976).
+        """
+        function, stage = as_function(g, self.law, "g"), Stage(self.step, self._monotone(h))
+        return compute(self.law, lambda grid: first_order_bounds(grid, function, stage))
+
+    def expand(
+        self, f: Any, g: Any = None, order: int = 4, steps: Sequence[int] | None = None, h: Any = None
+    ) -> Floats:
+        """The partial sums S_1 ... S_order of the expansion of Cov(f, g), or of Var f without g.
+
+        For a variance, odd orders are upper bounds and even orders lower bounds. `steps` gives each order
+        its direction; `h` is one monotone function (by default the identity) or a list with one per order.
+        """
+        first = as_function(f, self.law, "f")
+        second = first if g is None else as_function(g, self.law, "g")
+        stages = self._stages(order, steps, h)
+        terms = compute(self.law, lambda grid: expansion_terms(grid, first, second, stages))
+        return np.cumsum(terms * (-1.0) ** np.arange(order))
+
+    def variance_bracket(self, g: Any, order: int = 4, h: Any = None) -> tuple[float, float]:
+        """The tightest bounds on Var g from the partial sums up to `order`, stopping at an infinite term."""
+        try:
+            sums = self.expand(g, order=order, h=h)
+        except InfiniteError:
+            if order == 1:
+                raise
+            return self.variance_bracket(g, order - 1, h)
+        return float(sums[1::2].max(initial=0)), float(sums[::2].min())
+
+    def _function(self, function: Callable[[Floats], Floats]) -> Function:
+        return as_function(function, self.law, "the result")
+
+    def _checked_step(self, step: int | None) -> int:
+        allowed = (1, -1) if self.law.lattice else (0,)
+        if step is not None and step not in allowed:
+            kind = "+1 or -1 for a lattice" if self.law.lattice else "0 for a continuous"
+            raise ConditionError(f"The step must be {kind} law, not {step!r}.")
+        return allowed[0] if step is None else int(step)
+
+    def _monotone(self, h: Any) -> Function:
+        if h is None:
+            return identity(self.law)
+        if not (h == "score" if isinstance(h, str) else h == self.score):
+            return as_function(h, self.law, "h")
+        derivatives = [partial(self.tails.score, step=self.step, order=order) for order in (1, 2)]
+        return as_function(derivatives, self.law, "the score (monotone if the law is strictly log-concave)")
+
+    def _stages(self, order: int, steps: Sequence[int] | None, h: Any) -> list[Stage]:
+        if not isinstance(order, Integral) or order < 1:
+            raise ConditionError(f"The order must be a whole number from 1, not {order!r}.")
+        directions = [self.step] * order if steps is None else [self._checked_step(step) for step in steps]
+        # For a continuous law, a list that starts with a plain callable is one function's derivatives.
+        per_order = isinstance(h, list | tuple) and (
+            self.law.lattice or not h or is_symbolic(h[0]) or not callable(h[0])
+        )
+        functions = [self._monotone(each) for each in h] if per_order else [self._monotone(h)] * order
+        if min(len(directions), len(functions)) < order:
+            raise ConditionError(f"Order {order} needs {order} steps and {order} functions h, one per order.")
+        return [Stage(directions[k], functions[k]) for k in range(order)]
+
+    def _weight(self, stages: list[Stage], x: Floats) -> Floats:
+        log_density, near, remote = self.tails.split(x)
+        if remote.any():
+            raise ConditionError(
+                f"Weights need a density above exp(-100,000), and x = {x[remote][0]:g} is beyond that."
+            )
+        grid, factors = compute(self.law, lambda grid: (grid, list(weight_factors(grid, stages))), x[near])
+        left, right, next_left, next_right = (grid.at(factor, x[near]) for factor in factors[-1])
+        weight = np.zeros(len(x))
+        weight[near] = ((left * next_right + next_left * right) / Logs.exp(log_density[near])).value
+        return weight
