@@ -11,6 +11,14 @@ from vicinal.errors import InputError, some, suggestion
 from vicinal.frames import Flags, Floats, Integers
 
 STYLES = ("row", "binary", "global")
+# Past both of these a graph is dense: its cost grows with the square of the map, and it says nothing local.
+MOST_LINKS = 5_000_000
+MOST_LINKS_PER_UNIT = 64
+
+
+def link_limit(units: int) -> int:
+    """The most one-way links that a rule may make on a map of this size."""
+    return max(MOST_LINKS, MOST_LINKS_PER_UNIT * units)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +72,8 @@ class Adjacency:
         bad = ~(np.isfinite(weights) & (weights >= 0))
         if bad.any():
             raise InputError(
-                f"The graph has negative, infinite or missing weights for {some(own_ids[rows[bad]].unique())}. "
-                "Give every link a positive weight."
+                f"The graph has negative or undefined weights for {some(own_ids[rows[bad]].unique())}. "
+                "Give every link a positive, finite weight."
             )
         rows, columns = position[rows], position[columns]
         inside = (rows >= 0) & (columns >= 0)

@@ -22,8 +22,9 @@ MEAN_RADIUS_M = 6_371_008.8
 # A projection whose scale is this close to true all over the map is used as it is, as a GIS would.
 TRUE_SCALE = 0.005
 PROBE_M = 10.0
+CORNERS_AND_MIDDLES = np.array([(x, y) for x in (0, 0.5, 1) for y in (0, 0.5, 1)])
 # Rounding takes some files a little past the poles.
-LATITUDE_SLACK = 1e-6
+ANGLE_LIMITS = np.array([2 * np.pi, np.pi / 2]) + 1e-4
 
 
 @dataclass(frozen=True)
@@ -43,28 +44,35 @@ class Ground:
             angles = xy * self.unit
         else:
             angles = np.column_stack(self.unproject.transform(*xy.T)) * self.radians_per_unprojected
-        possible = (np.abs(angles) <= [2 * np.pi, np.pi / 2 + LATITUDE_SLACK]).all(axis=1)
+        possible = (np.abs(angles) <= ANGLE_LIMITS).all(axis=1)
         if not possible.all():
             x, y = xy[~possible][0]
             raise InputError(
-                f"The coordinates ({x:g}, {y:g}) cannot be in {self.name}. Set `crs` to the map's real system."
+                f"The coordinates ({x:g}, {y:g}) cannot be in {self.name}. Set `crs` to the right system."
             )
         return angles
+
+    def metric(self, xy: Floats) -> Floats:
+        """Rows (p, q, r) such that a short step (dx, dy) from each point is hypot(p dx + q dy, r dy) metres."""
+        step = PROBE_M / self.unit / (MEAN_RADIUS_M if self.is_angular else 1)
+        probes = xy + np.array([(0, 0), (step, 0), (0, step)])[:, None]
+        here, east, north = geocentric(self.radians(probes.reshape(-1, 2))).reshape(3, -1, 3)
+        east, north = (east - here) / step, (north - here) / step
+        p = np.sqrt((east * east).sum(axis=1))
+        q = (east * north).sum(axis=1) / p
+        return np.column_stack([p, q, np.sqrt((north * north).sum(axis=1) - q * q)])
 
     def is_flat(self, xy: Floats) -> bool:
         """Whether coordinates times `unit` are ground metres all over the box around the points `xy`."""
         if self.unproject is None:
             return not self.is_angular
         low, high = xy.min(axis=0), xy.max(axis=0)
-        probes = low + (high - low) * np.array([(x, y) for x in (0, 0.5, 1) for y in (0, 0.5, 1)])
-        steps = np.array([(0, 0), (1, 0), (0, 1), (np.sqrt(0.5), np.sqrt(0.5))]) * PROBE_M / self.unit
         try:
-            ends = geocentric(self.radians((probes + steps[:, None]).reshape(-1, 2)))
+            metric = self.metric(low + (high - low) * CORNERS_AND_MIDDLES)
         except InputError:
             # The corners of a world map lie off the Earth.
             return False
-        ends = ends.reshape(len(steps), -1, 3)
-        return bool(np.abs(np.linalg.norm(ends[1:] - ends[0], axis=2) / PROBE_M - 1).max() <= TRUE_SCALE)
+        return bool(np.abs(metric / self.unit - (1, 0, 1)).max() <= TRUE_SCALE)
 
 
 @lru_cache(maxsize=16)
@@ -108,7 +116,7 @@ def ground_points(geometry: "GeoSeries") -> pd.DataFrame:
 
 
 def _globe_centroids(shapes: np.ndarray, ground: Ground) -> Floats:
-    """Parts are averaged on the globe, since those on both sides of the 180th meridian are close only there."""
+    """Parts are averaged on the globe, since only there do the two sides of the 180th meridian meet."""
     several = shapely.get_num_geometries(shapes) > 1
     pieces, source = shapely.get_parts(shapes[several], return_index=True)
     parts = np.concatenate([shapes[~several], pieces])
