@@ -4,6 +4,7 @@ import numpy as np
 
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.kernels import REORDER_SUMS, kernel
+from vicinal.robust.selection import order_statistics
 
 MAX_STEPS = 200
 # A variance below this share of the largest counts as zero.
@@ -35,9 +36,9 @@ class Subsets:
     def refit(self, fits: Integers) -> Flags:
         """Move `fits` to their nearest rows and update their moments. Tells which of them moved."""
         moved = np.empty(len(fits), dtype=bool)
-        _refit(
-            self.samples, fits, self.distances, self.size, self.members, self.centres, self.covariances, moved
-        )
+        limits = order_statistics(self.distances, fits, self.size - 1)
+        state = self.members, self.centres, self.covariances
+        _refit(self.samples, fits, self.distances, limits, self.size, *state, moved)
         return moved
 
     def measure(self, fits: Integers, scatters: Floats) -> None:
@@ -62,37 +63,17 @@ def regularised(scatters: Floats, shrinkage: float | Floats) -> Floats:
     return shrinkage * np.eye(scatters.shape[-1]) + (1 - shrinkage) * scatters
 
 
-@kernel()
-def _order_statistic(values: Floats, rank: int, work: Floats) -> float:
-    """Quickselect without unpredictable branches; `rank` counts from zero."""
-    size = len(values)
-    for i in range(size):
-        work[i] = values[i]
-    while True:
-        first, middle, last = work[0], work[size // 2], work[size - 1]
-        pivot = max(min(first, middle), min(max(first, middle), last))
-        below = above = 0
-        for i in range(size):
-            below += work[i] < pivot
-            above += work[i] > pivot
-        if below <= rank < size - above:
-            return pivot
-        side = -1.0
-        if rank >= below:
-            side = 1.0
-            rank -= size - above
-        kept = 0
-        for i in range(size):
-            value = work[i]
-            work[kept] = value
-            kept += side * value > side * pivot
-        size = kept
+def inverse_roots(scatters: Floats) -> Floats:
+    """The inverse Cholesky factor of each of `scatters` (b, p, p), which may be singular."""
+    inverses = np.empty(scatters.shape)
+    for scatter, inverse in zip(np.ascontiguousarray(scatters), inverses, strict=True):
+        _inverse_root(scatter, np.empty_like(scatter), inverse)
+    return inverses
 
 
 @kernel()
-def _choose(distances: Floats, size: int, members: Flags, chosen: Integers, work: Floats) -> bool:
-    """Mark and list the `size` nearest rows, with ties by position. Tells whether the marks changed."""
-    limit = _order_statistic(distances, size - 1, work)
+def _choose(distances: Floats, limit: float, size: int, members: Flags, chosen: Integers) -> bool:
+    """Mark and list the `size` rows within `limit`, with ties by position. Tells whether the marks changed."""
     ties = size
     for i in range(len(distances)):
         ties -= distances[i] < limit
@@ -114,6 +95,7 @@ def _refit(
     samples: Floats,
     fits: Integers,
     distances: Floats,
+    limits: Floats,
     size: int,
     members: Flags,
     centres: Floats,
@@ -122,11 +104,11 @@ def _refit(
 ) -> None:
     count, n, p = samples.shape
     starts = len(distances) // count
-    work, chosen = np.empty(n), np.zeros(n + 1, dtype=np.int64)
+    chosen = np.zeros(n + 1, dtype=np.int64)
     block, product = np.empty((min(BLOCK, size), p)), np.empty((p, p))
     for place in range(len(fits)):
         fit = fits[place]
-        moved[place] = _choose(distances[fit], size, members[fit], chosen, work)
+        moved[place] = _choose(distances[fit], limits[place], size, members[fit], chosen)
         if not moved[place]:
             continue
         rows, centre, covariance = samples[fit // starts], centres[fit], covariances[fit]

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vicinal.frames import Floats
+from vicinal.robust.selection import lane_medians
 
 # Both make the scale equal the standard deviation of Gaussian data.
 MAD_FACTOR = 1.4826
@@ -14,23 +15,15 @@ LARGEST_SCORE = 1e60
 
 
 def median(values: ArrayLike, axis: int = 0) -> Floats:
-    """The median along `axis`; NaN where nothing is observed.
-
-    numpy's vectorised sort makes this several times faster than `np.nanmedian`.
-    """
-    return _median_in_place(_lanes(values, axis))
+    """The median along `axis`, several times faster than `np.nanmedian`; NaN where nothing is observed."""
+    return lane_medians(_lanes(values, axis), deviations=False)[0]
 
 
 def median_and_mad(values: ArrayLike, axis: int = 0) -> tuple[Floats, Floats]:
     """`median` and `mad` at the cost of the second."""
-    lanes = _lanes(values, axis)
-    centre = _median_in_place(lanes)
-    lanes -= np.expand_dims(centre, -1)
-    scale = MAD_FACTOR * _median_in_place(np.abs(lanes, out=lanes))
-    if (scale == 0).any():
-        observed = np.maximum(np.count_nonzero(~np.isnan(lanes), axis=-1), 1)
-        scale = np.where(scale == 0, MEAN_DEVIATION_FACTOR * np.nansum(lanes, axis=-1) / observed, scale)[()]
-    return centre, scale
+    centre, median_deviation, mean_deviation = lane_medians(_lanes(values, axis), deviations=True)
+    tied = median_deviation == 0
+    return centre, np.where(tied, MEAN_DEVIATION_FACTOR * mean_deviation, MAD_FACTOR * median_deviation)[()]
 
 
 def mad(values: ArrayLike, axis: int = 0) -> Floats:
@@ -70,23 +63,10 @@ def midranks(values: ArrayLike, axis: int = 0) -> Floats:
     first = np.flatnonzero(opens_run)
     lengths = np.diff(first, append=lanes.size)
     ranks = np.repeat(first % max(lanes.shape[-1], 1) + (lengths + 1) / 2, lengths).reshape(lanes.shape)
-    np.put_along_axis(lanes, order, np.where(np.isnan(ordered), np.nan, ranks), axis=-1)
-    return np.moveaxis(lanes, -1, axis)
+    np.put_along_axis(ordered, order, np.where(np.isnan(ordered), np.nan, ranks), axis=-1)
+    return np.moveaxis(ordered, -1, axis)
 
 
 def _lanes(values: ArrayLike, axis: int) -> Floats:
-    """A copy in which `axis` comes last and is contiguous."""
-    return np.array(np.moveaxis(np.asarray(values), axis, -1), dtype=np.float64, order="C")
-
-
-def _median_in_place(lanes: Floats) -> Floats:
-    size = lanes.shape[-1]
-    if size == 0:
-        return np.full(lanes.shape[:-1], np.nan)[()]
-    lanes.sort(axis=-1)
-    if not np.isnan(lanes[..., -1]).any():
-        return lanes[..., (size - 1) // 2] / 2 + lanes[..., size // 2] / 2
-    observed = np.count_nonzero(~np.isnan(lanes), axis=-1, keepdims=True)
-    low = np.take_along_axis(lanes, (observed - 1) // 2, axis=-1)
-    high = np.take_along_axis(lanes, observed // 2, axis=-1)
-    return (low / 2 + high / 2)[..., 0][()]
+    """`values` with `axis` last and contiguous."""
+    return np.require(np.moveaxis(np.asarray(values), axis, -1), np.float64, ["C", "W"])

@@ -1,0 +1,1 @@
+"""Published detectors of local outliers, on one shared MCD."""

@@ -1,0 +1,19 @@
+"""The published detectors by name."""
+
+from collections.abc import Callable
+
+from vicinal.outliers.published.chen import chen
+from vicinal.outliers.published.detection import Detection
+from vicinal.outliers.published.ernst import ernst
+from vicinal.outliers.published.filzmoser import filzmoser
+from vicinal.outliers.published.harris import harris
+from vicinal.outliers.published.ssmrcd import ssmrcd
+
+# Each takes complete values (n, p), points (n, d) and k. One that cannot apply raises NotApplicableError(Reason).
+PUBLISHED: dict[str, Callable[..., Detection]] = {
+    "chen": chen,
+    "harris": harris,
+    "filzmoser": filzmoser,
+    "ernst": ernst,
+    "ssmrcd": ssmrcd,
+}

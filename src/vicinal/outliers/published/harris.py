@@ -1,0 +1,83 @@
+"""Robust geographically weighted principal components, after Harris et al. (2014)."""
+
+from math import ceil
+
+import numpy as np
+
+from vicinal.errors import NotApplicableError
+from vicinal.frames import Floats
+from vicinal.outliers.published.detection import Detection
+from vicinal.outliers.published.neighbourhoods import (
+    distances_from_median,
+    in_batches,
+    require_affordable_local_fits,
+    standardised,
+)
+from vicinal.outliers.published.reasons import Reason
+from vicinal.robust.concentration import SINGULAR, Subsets
+from vicinal.robust.mcd import COVERAGE, FRACTION, ROWS_PER_VARIABLE, chi_square_quantile, consistency, mcd
+from vicinal.robust.scale import median_and_mad
+from vicinal.weights.nearest import nearest
+
+SMALLEST_WINDOW = 50
+EXPLAINED_SHARE = 0.8
+ORTHOGONAL_MADS = 1.96
+
+
+def harris(values: Floats, points: Floats, k: int | None = None) -> Detection:
+    """Flag units far along, or far from, the leading robust components of the units around them.
+
+    `values` is (n, p) and complete; `points` is (n, d). The window holds max(50, 5p, k) units. The score is
+    the larger of the two distances, each over its cut-off, so units above 1 are flagged.
+    """
+    z = standardised(values)
+    n, p = z.shape
+    if p < 2:
+        raise NotApplicableError(Reason.TOO_FEW_VARIABLES)
+    if n < ROWS_PER_VARIABLE * p:
+        raise NotApplicableError(Reason.TOO_MANY_VARIABLES)
+    require_affordable_local_fits(n, p)
+    window = min(max(SMALLEST_WINDOW, ROWS_PER_VARIABLE * p, k or 0), n - 2)
+    retained = _retained_components(z)
+    around, lengths = nearest(points, window + 1)
+
+    def distances(units: slice) -> Floats:
+        return _local_distances(z[units], z[around[units, :window]], _bisquare(lengths[units]), retained)
+
+    along, across = in_batches(distances, n, window * p).T
+    centre, scale = median_and_mad(np.cbrt(across))
+    across_cutoff = max((centre + ORTHOGONAL_MADS * scale) ** 3, SINGULAR)
+    score = np.sqrt(np.maximum(along / chi_square_quantile(COVERAGE, retained), across / across_cutoff))
+    return Detection.above(score, 1)
+
+
+def _retained_components(z: Floats) -> int:
+    explained = np.cumsum(np.linalg.eigvalsh(mcd(z).covariance)[::-1])
+    return min(int(explained.searchsorted(EXPLAINED_SHARE * explained[-1])) + 1, z.shape[1] - 1)
+
+
+def _bisquare(lengths: Floats) -> Floats:
+    """Weights for all but the last of each row of `lengths`, which is the bandwidth."""
+    bandwidth = lengths[:, -1:]
+    return (1 - (lengths[:, :-1] / np.where(bandwidth == 0, 1, bandwidth)) ** 2) ** 2
+
+
+def _local_distances(own: Floats, windows: Floats, weights: Floats, retained: int) -> Floats:
+    """Squared score and orthogonal distances (b, 2) of rows `own` (b, p) in their `windows` (b, m, p)."""
+    _, window, p = windows.shape
+    size = ceil(FRACTION * window)
+    subsets = Subsets(windows, distances_from_median(windows), size)
+    subsets.concentrate(consistency(size / window, p))
+    regular = subsets.distances <= chi_square_quantile(COVERAGE, p)
+    weights = weights * regular
+    # Where points coincide, nearly all of a window can lie on its rim and have no weight.
+    on_rim = np.count_nonzero(weights, axis=1) < 2
+    weights[on_rim] = regular[on_rim]
+    weights /= weights.sum(axis=1, keepdims=True)
+    centres = weights[:, None] @ windows
+    spread = (windows - centres) * np.sqrt(weights)[..., None]
+    variances, axes = np.linalg.eigh(spread.mT @ spread)
+    variances *= consistency(COVERAGE, p) / np.maximum(1 - (weights**2).sum(axis=1, keepdims=True), SINGULAR)
+    squares = ((own[:, None] - centres) @ axes)[:, 0] ** 2
+    along = squares[:, -retained:] / np.maximum(variances[:, -retained:], SINGULAR)
+    return np.column_stack([along.sum(axis=1), squares[:, :-retained].sum(axis=1)])

@@ -1,0 +1,65 @@
+"""Steps that the published detectors share. They work in batches of units, so memory stays linear."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from vicinal.errors import InputError, NotApplicableError
+from vicinal.frames import Floats, Integers
+from vicinal.kernels import map_threads
+from vicinal.outliers.published.reasons import Reason
+from vicinal.robust.scale import median, standardise
+from vicinal.weights.nearest import nearest
+
+NEIGHBOURS = 10
+FEWEST_UNITS = 10
+BATCH_VALUES = 1 << 18
+# Fitting a matrix at each unit costs about n p^3. Narrow tables always run, and wider ones up to this much.
+NARROW = 40
+MOST_WORK = 2e9
+
+
+def standardised(values: Floats) -> Floats:
+    """The variables of complete `values` (n, p) that vary, by median and MAD."""
+    if len(values) < FEWEST_UNITS:
+        raise NotApplicableError(Reason.TOO_FEW_UNITS)
+    if not np.isfinite(values).all():
+        raise InputError("The published detectors need finite values. Leave out units with missing cells.")
+    z = standardise(values)
+    varies = z.any(axis=0)
+    if not varies.any():
+        raise NotApplicableError(Reason.CONSTANT)
+    return np.ascontiguousarray(z[:, varies])
+
+
+def require_affordable_local_fits(n: int, p: int) -> None:
+    if p > NARROW and n * p**3 > MOST_WORK:
+        raise NotApplicableError(Reason.TOO_MANY_VARIABLES)
+
+
+def neighbours_of(points: Floats, k: int | None) -> Integers:
+    """Positions (n, k) of each unit's nearest others: ten by default, and at most all."""
+    if k is not None and k < 1:
+        raise InputError(f"k is {k}. Compare each unit with at least one neighbour.")
+    return nearest(points, min(k or NEIGHBOURS, len(points) - 1))[0]
+
+
+def in_batches(function: Callable[[slice], Floats], n: int, values_per_unit: int) -> Floats:
+    """`function` of consecutive slices of the n units, joined along the first axis."""
+    size = max(1, BATCH_VALUES // values_per_unit)
+    return np.concatenate(map_threads(function, (slice(first, first + size) for first in range(0, n, size))))
+
+
+def median_differences(z: Floats, neighbours: Integers) -> Floats:
+    """Each row of `z` (n, p) less the componentwise median of its neighbours."""
+    n, p = z.shape
+    return z - in_batches(lambda units: median(z[neighbours[units]], axis=1), n, neighbours.shape[1] * p)
+
+
+def distances_from_median(windows: Floats) -> Floats:
+    """The single start (b, 1, k) of local C-steps on `windows` (b, k, p)."""
+    return squared_norms(windows - median(windows, axis=1)[:, None])[:, None]
+
+
+def squared_norms(vectors: Floats) -> Floats:
+    return np.einsum("...p,...p->...", vectors, vectors)
