@@ -30,6 +30,8 @@ class WeightSums:
     s2: float
     totals: Floats
     """Per unit, the weight that it gives plus the weight that it receives."""
+    both_ways: csr_array
+    """W + W'."""
 
 
 def weight_sums(weights: csr_array) -> WeightSums:
@@ -42,6 +44,7 @@ def weight_sums(weights: csr_array) -> WeightSums:
         s1=dot(both_ways.data, both_ways.data) / 2,
         s2=dot(totals, totals),
         totals=totals,
+        both_ways=both_ways,
     )
 
 
@@ -67,6 +70,11 @@ def deviations(values: Floats) -> Floats:
     centred -= centred.mean()
     centred -= centred.mean()  # the first mean is rounded at the size of the values, not of their spread
     return centred / np.sqrt(dot(centred, centred) / len(centred))
+
+
+def middle(values: Floats) -> float:
+    """The upper median. Being one of the values, it turns all that are tied with it into exact zeros."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
 def kurtosis(centred: Floats) -> float:
@@ -132,7 +140,7 @@ def geary_variance(sums: WeightSums, b2: Any) -> Any:
 def getis_ord(values: Floats, weights: csr_array) -> float:
     """General G (Getis and Ord 1992) of values that are not negative, two or more of them positive."""
     values = rescaled(values)
-    return dot(values, weights @ values) / _all_products(values)
+    return dot(values, weights @ values) / all_products(values)
 
 
 def getis_ord_expectation(sums: WeightSums) -> float:
@@ -148,22 +156,20 @@ def getis_ord_variance(values: Floats, sums: WeightSums) -> float:
     """
     n, s0, s1 = sums.n, sums.s0, sums.s1
     values = rescaled(values)
-    middle = float(np.partition(values, n // 2)[n // 2])
-    rest = values - middle
+    centre = middle(values)
+    rest = values - centre
     squares = rest * rest
     uneven = sums.totals - 2 * s0 / n
     unevenness = dot(uneven, uneven)
     # The products of pairs split into a sum over units and an uncorrelated sum over links.
-    products = _all_products(rest)
+    products = all_products(rest)
     row_sums = rest * _sum_of_others(rest)
     row_sums -= row_sums.mean()
-    by_unit = row_sums / (n - 2) + middle * (rest - rest.mean())
-    pair_squares = (
-        _all_products(squares) - products**2 / (n * (n - 1)) - 2 * dot(row_sums, row_sums) / (n - 2)
-    )
+    by_unit = row_sums / (n - 2) + centre * (rest - rest.mean())
+    pair_squares = all_products(squares) - products**2 / (n * (n - 1)) - 2 * dot(row_sums, row_sums) / (n - 2)
     link_squares = s1 / 2 - s0**2 / (n * (n - 1)) - unevenness / (2 * (n - 2))
     variance = unevenness * dot(by_unit, by_unit) / (n - 1) + 2 * link_squares * pair_squares / (n * (n - 3))
-    return variance / _all_products(values) ** 2
+    return variance / all_products(values) ** 2
 
 
 def _sum_of_others(values: Floats) -> Floats:
@@ -174,7 +180,8 @@ def _sum_of_others(values: Floats) -> Floats:
     return others
 
 
-def _all_products(values: Floats) -> float:
+def all_products(values: Floats) -> float:
+    """The sum of x[i] * x[j] over all i != j."""
     return dot(values, _sum_of_others(values))
 
 

@@ -1,0 +1,109 @@
+"""The library's tests of spatial autocorrelation."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from vicinal.dependence.clusters import cluster_table
+from vicinal.dependence.corrections import Correction
+from vicinal.dependence.global_tests import global_tests
+from vicinal.dependence.moments import Alternative
+from vicinal.dependence.options import DEFAULT_TESTS, OTHER_PERMUTATIONS, Options
+from vicinal.errors import InputError, some
+from vicinal.frames import numeric_frame
+from vicinal.weights.adjacency import Adjacency
+
+
+def autocorrelation(
+    data: pd.DataFrame | pd.Series,
+    graph: Any,
+    tests: str | Iterable[str] = DEFAULT_TESTS,
+    permutations: int | None = None,
+    other_permutations: int | None = None,
+    seed: int = 1,
+    style: str = "row",
+    alternative: Alternative = "greater",
+    trim: bool = True,
+    plain: pd.DataFrame | pd.Series | None = None,
+    alpha: float = 0.05,
+    correction: Correction = "fdr",
+) -> pd.DataFrame:
+    """Test whether neighbours resemble each other: one row per variable and test.
+
+    `data` has a row per unit and a column per variable; `graph` is a libpysal `Graph` or `W`. They are
+    aligned by index. Each variable leaves out its missing units and the islands that remain.
+
+    tests: any of `moran` (Moran 1950), `rank_moran`, `geary` (Geary 1954), `getis_ord` (Getis and Ord 1992),
+        `dray_positive` and `dray_negative` (Dray 2011), and the robust slopes `s`, `lts`, `mm` and `rewlse`.
+    permutations: the most shuffles per test, or 0 for analytic p-values alone. By default Moran, rank Moran
+        and Geary get 9,999, or more if one variable among many needs more to reach a q-value of `alpha` / 5.
+    other_permutations: the same for the other tests. By default `permutations` if that is given, or else 999.
+    style: `row`, `binary` or `global`. G always uses binary weights, and the slopes row weights.
+    alternative: `greater` (clustering, also for Geary), `less` or `two-sided`.
+    trim: fit slopes only to values within three robust deviations of the median.
+    plain: the unadjusted rates, for G, when `data` holds empirical Bayes z-scores.
+    correction: `fdr` or `holm`, for each test's `q_value` over the variables.
+
+    >>> from libpysal.weights import lat2W
+    >>> ramp = pd.Series(range(25), name="ramp")
+    >>> table = autocorrelation(ramp, lat2W(5, 5), tests=["moran"], permutations=999)
+    >>> table[["statistic", "p_permutation"]].round(3).to_numpy().tolist()
+    [[0.84, 0.001]]
+    """
+    frame = numeric_frame(data)
+    if other_permutations is None:
+        other_permutations = OTHER_PERMUTATIONS if permutations is None else permutations
+    options = Options(
+        tests=(tests,) if isinstance(tests, str) else tuple(tests),
+        permutations=permutations,
+        other_permutations=other_permutations,
+        seed=seed,
+        style=style,
+        alternative=alternative,
+        trim=trim,
+        alpha=alpha,
+        correction=correction,
+        study_variables=frame.shape[1],
+    )
+    rates = frame if plain is None else _aligned(numeric_frame(plain), frame)
+    return global_tests(frame, rates, Adjacency.from_graph(graph, frame.index), options)[0]
+
+
+def local_moran(
+    data: pd.DataFrame | pd.Series,
+    graph: Any,
+    permutations: int | None = None,
+    seed: int = 1,
+    style: str = "row",
+    alpha: float = 0.05,
+    rank: bool = False,
+) -> pd.DataFrame:
+    """Local Moran (Anselin 1995) by conditional permutation: one row per unit and variable.
+
+    `data` and `graph` are as for `autocorrelation`. P-values are two-sided, and `q_value` corrects them over
+    the units of one variable by Benjamini-Hochberg. Where it is at most `alpha`, `cluster` is `high-high`,
+    `low-low`, `high-low` or `low-high` (the unit, then its neighbours); else it is `none` or `not_tested`.
+
+    permutations: the most draws per unit. By default 9,999, and more for the few units that need them to be
+        discovered on a large map.
+    rank: test midranks, which no wild value can distort.
+
+    >>> from libpysal.weights import lat2W
+    >>> ramp = pd.Series(range(100), name="ramp")
+    >>> local_moran(ramp, lat2W(10, 10)).set_index("id")["cluster"][[11, 50, 88]].tolist()
+    ['low-low', 'none', 'high-high']
+    """
+    frame = numeric_frame(data)
+    options = Options(permutations=permutations, seed=seed, style=style, alpha=alpha)
+    return cluster_table(frame, Adjacency.from_graph(graph, frame.index), options, rank=rank)
+
+
+def _aligned(plain: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
+    lacking = [
+        *frame.columns[~frame.columns.isin(plain.columns)],
+        *frame.index[~frame.index.isin(plain.index)],
+    ]
+    if lacking:
+        raise InputError(f"`plain` lacks {some(lacking)}. Give it the columns and the units of the data.")
+    return plain.reindex(index=frame.index, columns=frame.columns)

@@ -1,0 +1,194 @@
+"""Moran's I of values and of ranks, Geary's c and Getis-Ord G: the statistics that are sums of products."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from vicinal.dependence import moments
+from vicinal.dependence.engine import FIRST_CHEAP, Tails, checkpoints, permutation_test
+from vicinal.dependence.layouts import Layout
+from vicinal.dependence.options import PERMUTATIONS, Options
+from vicinal.dependence.reasons import Reason
+from vicinal.dependence.results import Result
+from vicinal.dependence.shuffles import Links, SeatedLinks, Shuffles
+from vicinal.frames import Floats, Integers
+from vicinal.robust.scale import midranks
+
+# A shuffle this near the observed sum is redone in double precision: a share of the null standard deviation,
+# plus a share of the summands' total size that exceeds single precision's error.
+NEAR_SPREAD, NEAR_SIZE = 1e-3, 1e-5
+# The share of that distance within which two sums are tied.
+TIE = 1e-6
+# A variance below this share of the terms that it is the difference of is rounding error.
+NO_VARIANCE = 1e-11
+# Smaller deviations are dropped in single precision, where their products would be slow subnormal numbers.
+NEGLIGIBLE = 1e-15
+
+
+@dataclass(frozen=True)
+class Form:
+    """A sum of products, ready to be taken exactly on one arrangement or quickly on many."""
+
+    links: Links
+    seated: SeatedLinks
+
+
+class Forms:
+    """The sums of products on one layout."""
+
+    def __init__(self, layout: Layout, shuffles: Shuffles) -> None:
+        self.layout, self.shuffles = layout, shuffles
+
+    @cached_property
+    def pairs(self) -> Form:
+        """x'Wx, with each pair of neighbours taken once."""
+        return self._form(_pairs(self.layout))
+
+    @cached_property
+    def squares(self) -> Form:
+        """What Geary's squared differences add to x'Wx, up to a factor and a constant."""
+        units, totals = np.arange(self.layout.n), self.layout.sums.totals
+        return self._form(Links(units, units, (totals.mean() - totals) / 2))
+
+    @cached_property
+    def binary_pairs(self) -> Form:
+        return self._form(_pairs(self.layout.binary))
+
+    @cached_property
+    def binary_totals(self) -> Form:
+        """What adding one to every value adds to binary x'Wx, up to a constant."""
+        n, totals = self.layout.n, self.layout.binary.sums.totals
+        return self._form(Links(np.arange(n), np.full(n, n), totals - totals.mean()))
+
+    def _form(self, links: Links) -> Form:
+        return Form(links, self.shuffles.seat(links))
+
+
+def _pairs(layout: Layout) -> Links:
+    both_ways = layout.sums.both_ways
+    rows = np.repeat(np.arange(layout.n), np.diff(both_ways.indptr))
+    once = np.flatnonzero(rows < both_ways.indices)
+    return Links(rows[once], both_ways.indices[once].astype(np.intp), both_ways.data[once])
+
+
+class Sums:
+    """One form on one variable. Shuffled sums are kept, since Moran, Geary and the null draws share them."""
+
+    def __init__(self, form: Form, values: Floats, shuffles: Shuffles, factor: float = 1.0) -> None:
+        self._form, self._values, self._shuffles, self._factor = form, values, shuffles, factor
+        self._coarse = np.where(np.abs(values) < NEGLIGIBLE, 0, values)
+        self._kept: dict[bytes, Floats] = {}
+        terms = form.links.terms(values)
+        self.observed, self.size = factor * float(terms.sum()), abs(factor) * float(np.abs(terms).sum())
+
+    def shuffled(self, numbers: Integers) -> Floats:
+        key = numbers.tobytes()
+        if key not in self._kept:
+            self._kept[key] = self._factor * self._shuffles.sums(self._form.seated, self._coarse, numbers)
+        return self._kept[key]
+
+    def exact(self, order: Integers) -> float:
+        return self._factor * float(self._form.links.terms(self._values[order]).sum())
+
+
+def _tails(parts: list[Sums], spread: float, shuffles: Shuffles, limit: int) -> Tails:
+    """Test the total of some sums, whose null standard deviation is `spread`."""
+    observed = sum(part.observed for part in parts)
+    near = NEAR_SPREAD * spread + NEAR_SIZE * sum(part.size for part in parts)
+
+    def statistics(numbers: Integers, _: Integers) -> Floats:
+        totals = np.sum([part.shuffled(numbers) for part in parts], axis=0)
+        for row in np.flatnonzero(np.abs(totals - observed) <= near):
+            order = shuffles.orders(numbers[row : row + 1])[0]
+            totals[row] = sum(part.exact(order) for part in parts)
+        return totals[:, None]
+
+    stops = checkpoints(limit, FIRST_CHEAP)
+    return permutation_test(statistics, np.array([observed]), TIE * near, shuffles, stops)[0]
+
+
+class ClassicTests:
+    """The tests of one variable, given for the units of a layout and not constant."""
+
+    def __init__(self, values: Floats, forms: Forms, options: Options) -> None:
+        self.values, self.forms, self.options = values, forms, options
+        self.layout, self.shuffles = forms.layout, forms.shuffles
+
+    @cached_property
+    def _centred(self) -> Floats:
+        return moments.deviations(self.values)
+
+    @cached_property
+    def _products(self) -> Sums:
+        return Sums(self.forms.pairs, self._centred, self.shuffles)
+
+    def moran(self, test: str = "moran") -> Result:
+        sums = self.layout.sums
+        expected, normal = moments.moran_expectation(sums.n), moments.moran_variance_normal(sums)
+        variance = moments.moran_variance(sums, moments.kurtosis(self._centred))
+        if variance <= NO_VARIANCE * (normal + expected**2):
+            return Result(reason=Reason.NO_VARIANCE)
+        statistic = moments.moran(self._centred, self.layout.weights, sums)
+        intercept = float(self.layout.lag(self.values).mean() - statistic * self.values.mean())
+        result = Result(statistic, expected, intercept=intercept)
+        result = self._with_normal_tests(result, statistic - expected, normal, variance)
+        return self._with_shuffles(result, test, [self._products], sums.s0 * math.sqrt(variance))
+
+    def rank_moran(self) -> Result:
+        return ClassicTests(midranks(self.values), self.forms, self.options).moran("rank_moran")
+
+    def geary(self) -> Result:
+        sums = self.layout.sums
+        normal = moments.geary_variance_normal(sums)
+        variance = moments.geary_variance(sums, moments.kurtosis(self._centred))
+        if variance <= NO_VARIANCE * (normal + 1 / sums.n):
+            return Result(reason=Reason.NO_VARIANCE)
+        statistic = moments.geary(self._centred, self.layout.weights, sums)
+        result = self._with_normal_tests(Result(statistic, 1.0), 1 - statistic, normal, variance)
+        # These two add up to a constant less c times a factor, so the upper tail means clustering.
+        parts = [self._products, Sums(self.forms.squares, self._centred, self.shuffles)]
+        return self._with_shuffles(result, "geary", parts, sums.s0 * math.sqrt(variance))
+
+    def getis_ord(self) -> Result:
+        if self.values.min() < 0:
+            return Result(reason=Reason.NEGATIVE_VALUES)
+        if np.count_nonzero(self.values) < 2:
+            return Result(reason=Reason.TOO_FEW_POSITIVE)
+        binary, values = self.layout.binary, moments.rescaled(self.values)
+        expected = moments.getis_ord_expectation(binary.sums)
+        variance = moments.getis_ord_variance(values, binary.sums)
+        if not variance > (moments.ROUNDING * expected) ** 2:
+            return Result(reason=Reason.NO_VARIANCE)
+        statistic = moments.getis_ord(values, binary.weights)
+        result = self._with_normal_tests(
+            Result(statistic, expected), statistic - expected, math.nan, variance
+        )
+        # Around the median, neither a large mean nor a wild value drowns the rest in single precision.
+        middle = moments.middle(values)
+        scale = math.sqrt(math.sqrt(variance) * moments.all_products(values))
+        rest = (values - middle) / scale
+        parts = [
+            Sums(self.forms.binary_pairs, rest, self.shuffles),
+            Sums(self.forms.binary_totals, rest, self.shuffles, middle / scale),
+        ]
+        return self._with_shuffles(result, "getis_ord", parts, 1.0)
+
+    def null_draws(self) -> Floats:
+        """9,999 shuffled values of I, as z-scores of the test that assumes Gaussian data."""
+        sums, stops = self.layout.sums, checkpoints(PERMUTATIONS, FIRST_CHEAP)
+        windows = pairwise([0, *stops])
+        shuffled = np.concatenate([self._products.shuffled(self.shuffles.numbers(*w)) for w in windows])
+        excess = shuffled / sums.s0 - moments.moran_expectation(sums.n)
+        return excess / math.sqrt(moments.moran_variance_normal(sums))
+
+    def _with_normal_tests(self, result: Result, excess: float, normal: float, variance: float) -> Result:
+        z = excess / math.sqrt(variance)
+        p_normal, p = moments.normal_p(np.array([excess / math.sqrt(normal), z]), self.options.alternative)
+        return replace(result, p_normal=float(p_normal), p_randomisation=float(p), z_score=z)
+
+    def _with_shuffles(self, result: Result, test: str, parts: list[Sums], spread: float) -> Result:
+        tails = _tails(parts, spread, self.shuffles, self.options.limit(test))
+        return result.with_tails(tails, 0, self.options.alternative)

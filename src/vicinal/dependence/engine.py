@@ -1,0 +1,93 @@
+"""The permutation engine: every test, global or local, counts its tails and stops early here.
+
+A statistic stops at the first checkpoint where both of its tails hold `ENOUGH` shuffles (after Besag and
+Clifford 1991). Counts only grow, so (count + 1) / (shuffles + 1) is still a valid p-value there.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from vicinal.dependence.shuffles import Shuffles
+from vicinal.frames import Floats, Integers
+
+ENOUGH = 20
+# The first checkpoint. Sums of products are cheap enough to give every p-value two good digits.
+FIRST_CHEAP, FIRST_DEAR = 999, 99
+
+Counter = Callable[[int, int, Integers], tuple[Integers, Integers]]
+
+
+@dataclass(frozen=True)
+class Tails:
+    """Per statistic, the shuffles used, and how many gave at least and at most the observed value."""
+
+    greater: Integers
+    less: Integers
+    used: Integers
+
+    @property
+    def p_greater(self) -> Floats:
+        return (self.greater + 1) / (self.used + 1)
+
+    @property
+    def p_less(self) -> Floats:
+        return (self.less + 1) / (self.used + 1)
+
+    @property
+    def undecided(self) -> Integers:
+        """The positions of the statistics that more shuffles could still make more significant."""
+        return np.flatnonzero(np.minimum(self.greater, self.less) < ENOUGH)
+
+
+def checkpoints(limit: int, first: int) -> list[int]:
+    """Those of 99, 299, 999, 2999 ... from `first` on that lie below `limit`, and then `limit`."""
+    ladder = (step * 10**power - 1 for power in range(2, len(str(limit))) for step in (1, 3))
+    return [*(stop for stop in ladder if first <= stop < limit), limit] if limit else []
+
+
+def count_tails(
+    count: Counter, size: int, stops: Sequence[int], settled: Callable[[Tails], bool] | None = None
+) -> Tails:
+    """Count the tails of `size` statistics, up to the last of `stops` or until `settled` says so.
+
+    `count(done, upto, positions)` gives both tails' counts among the next `upto - done` shuffles.
+    """
+    tails = Tails(*np.zeros((3, size), dtype=np.int64))
+    done, undecided = 0, np.arange(size)
+    for upto in stops:
+        greater, less = count(done, upto, undecided)
+        tails.greater[undecided] += greater
+        tails.less[undecided] += less
+        tails.used[undecided] = done = upto
+        undecided = tails.undecided
+        if not len(undecided) or (settled and settled(tails)):
+            break
+    return tails
+
+
+def permutation_test(
+    statistics: Callable[[Integers, Integers], Floats],
+    observed: Floats,
+    tie: float,
+    shuffles: Shuffles,
+    stops: Sequence[int],
+) -> tuple[Tails, Floats]:
+    """The tails of s statistics of a whole map, and their means over the shuffles used.
+
+    `statistics(numbers, positions)` has a row per shuffle number and a column per position among the s.
+    A value within `tie` of the observed one, or undefined, counts in both tails.
+    """
+    totals, defined = np.zeros((2, len(observed)))
+
+    def count(done: int, upto: int, positions: Integers) -> tuple[Integers, Integers]:
+        excess = statistics(shuffles.numbers(done, upto), positions) - observed[positions]
+        for position, column in zip(positions, excess.T, strict=True):
+            known = column[~np.isnan(column)]
+            totals[position] += known.sum()
+            defined[position] += len(known)
+        return len(excess) - (excess < -tie).sum(axis=0), len(excess) - (excess > tie).sum(axis=0)
+
+    tails = count_tails(count, len(observed), stops)
+    return tails, observed + totals / np.where(defined > 0, defined, np.nan)

@@ -1,0 +1,121 @@
+"""Every test of every variable, as one table."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from vicinal.dependence.classic import ClassicTests, Forms
+from vicinal.dependence.corrections import with_q_values
+from vicinal.dependence.layouts import Layout, layouts, variables_of
+from vicinal.dependence.options import DRAY_TESTS, PERMUTATIONS, SLOPE_TESTS, TESTS, Options
+from vicinal.dependence.refits import dray_tests, slope_tests
+from vicinal.dependence.results import Result
+from vicinal.dependence.shuffles import Shuffles
+from vicinal.dependence.spectrum import Spectrum
+from vicinal.frames import Floats
+from vicinal.kernels import map_threads
+from vicinal.weights.adjacency import Adjacency
+
+
+@dataclass
+class _Variable:
+    """One variable on the units of its layout, and its results so far."""
+
+    values: Floats
+    plain: Floats
+    results: dict[str, Result]
+    null_draws: Floats | None = None
+
+
+class _Tester:
+    """What the variables of one layout share."""
+
+    def __init__(self, layout: Layout, options: Options, keep_draws: bool) -> None:
+        self.layout, self.options, self.keep_draws = layout, options, keep_draws
+        self.shuffles = Shuffles.draw(layout.n, options.seed)
+        self.forms = Forms(layout, self.shuffles)
+
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        return Spectrum.of(self.layout.sums)
+
+    def add_classic(self, variable: _Variable) -> None:
+        classic, results = ClassicTests(variable.values, self.forms, self.options), variable.results
+        for test, run in (
+            ("moran", classic.moran),
+            ("rank_moran", classic.rank_moran),
+            ("geary", classic.geary),
+        ):
+            if test in self.options.tests:
+                results[test] = run()
+        if "getis_ord" in self.options.tests:
+            reason = self.layout.obstacle(variable.plain)
+            plain = ClassicTests(variable.plain, self.forms, self.options)
+            results["getis_ord"] = Result(reason=reason) if reason else plain.getis_ord()
+        if self.keep_draws and not results["moran"].reason:
+            variable.null_draws = classic.null_draws()
+
+    def add_others(self, variable: _Variable) -> None:
+        options, results = self.options, variable.results
+        for test in ("moran", "rank_moran"):
+            if test in results and not results[test].reason:
+                results[test] = replace(
+                    results[test], minimum=self.spectrum.minimum, maximum=self.spectrum.maximum
+                )
+        if any(test in options.tests for test in DRAY_TESTS):
+            results |= dray_tests(variable.values, self.spectrum, self.shuffles, options)
+        if slopes := [test for test in SLOPE_TESTS if test in options.tests]:
+            results |= slope_tests(variable.values, slopes, self.layout, self.shuffles, options)
+
+
+def global_tests(
+    data: pd.DataFrame, plain: pd.DataFrame, adjacency: Adjacency, options: Options, keep_draws: bool = False
+) -> tuple[pd.DataFrame, dict[Hashable, Floats]]:
+    """The autocorrelation table and, if asked, each variable's null draws of I.
+
+    `data` and `plain`, which G is taken on, have the same columns, and rows in the order of `adjacency`.
+    """
+    names, columns = variables_of(data)
+    plain_columns = columns if plain is data else variables_of(plain)[1]
+    variables: dict[int, _Variable] = {}
+    for layout, positions in layouts(columns, adjacency, options.style):
+        testable = []
+        for position in positions:
+            values = columns[position][layout.kept]
+            variables[position] = variable = _Variable(values, plain_columns[position][layout.kept], {})
+            if reason := layout.obstacle(values):
+                variable.results = dict.fromkeys(TESTS, Result(reason=reason))
+            else:
+                testable.append(variable)
+        if testable:
+            tester = _Tester(layout, options, keep_draws)
+            map_threads(tester.add_classic, testable)
+            for variable in testable:
+                tester.add_others(variable)
+    in_order = [variables[position] for position in range(len(names))]
+    draws = {
+        name: np.full(PERMUTATIONS, np.nan) if variable.null_draws is None else variable.null_draws
+        for name, variable in zip(names, in_order, strict=True)
+        if keep_draws
+    }
+    return _table(names, in_order, options), draws
+
+
+def _table(names: pd.Index, variables: list[_Variable], options: Options) -> pd.DataFrame:
+    tests = [test for test in TESTS if test in options.tests]
+    results = [variable.results[test] for variable in variables for test in tests]
+    columns = {
+        "variable": names.repeat(len(tests)),
+        "test": pd.array(tests * len(names), dtype="str"),
+        "n": np.repeat([len(variable.values) for variable in variables], len(tests)).astype(np.int64),
+    }
+    for field in fields(Result):
+        cells = [getattr(result, field.name) for result in results]
+        is_text = field.type is str
+        columns[field.name] = (
+            pd.array([*map(str, cells)], dtype="str") if is_text else np.array(cells, field.type)
+        )
+    return with_q_values(pd.DataFrame(columns), options.correction)

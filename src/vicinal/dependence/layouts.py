@@ -1,0 +1,79 @@
+"""The part of the map on which a variable is tested. Variables with the same gaps share one."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from vicinal.dependence.moments import MIN_UNITS, WeightSums, is_constant, weight_sums
+from vicinal.dependence.reasons import Reason
+from vicinal.frames import Flags, Floats
+from vicinal.weights.adjacency import Adjacency
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The units that have a value and a neighbour with one, and the weights among them."""
+
+    adjacency: Adjacency
+    present: Flags
+    kept: Flags
+    style: str
+
+    @property
+    def n(self) -> int:
+        return len(self.adjacency.ids)
+
+    @cached_property
+    def weights(self) -> csr_array:
+        return self.adjacency.standardised(self.style)
+
+    @cached_property
+    def sums(self) -> WeightSums:
+        return weight_sums(self.weights)
+
+    @cached_property
+    def row_weights(self) -> csr_array:
+        return self.weights if self.style == "row" else self.adjacency.standardised("row")
+
+    @cached_property
+    def binary(self) -> "Layout":
+        """The same units under binary weights."""
+        return Layout(self.adjacency, self.present, self.kept, "binary")
+
+    def obstacle(self, values: Floats) -> Reason | None:
+        """Why the kept units' values cannot be tested, if they cannot."""
+        if not self.present.any() or np.isnan(values).any():
+            return Reason.MISSING
+        if self.n < MIN_UNITS:
+            return Reason.ISLAND if not self.n and self.present.sum() >= MIN_UNITS else Reason.TOO_FEW_UNITS
+        return Reason.CONSTANT if is_constant(values) else None
+
+    def lag(self, values: Floats) -> Floats:
+        """The lag whose least-squares slope on the values is I; under row weights, the neighbours' mean."""
+        mean = values.mean()
+        return mean + self.n / self.weights.data.sum() * (self.weights @ (values - mean))
+
+
+def layouts(columns: Floats, adjacency: Adjacency, style: str) -> Iterator[tuple[Layout, list[int]]]:
+    """Each layout among the variables, shape (p, n), with the positions of the variables that have it."""
+    present = ~np.isnan(columns)
+    groups = defaultdict(list)
+    for position, flags in enumerate(present):
+        groups[flags.tobytes()].append(position)
+    for positions in groups.values():
+        flags = present[positions[0]]
+        restricted, kept = adjacency.restrict(flags)
+        yield Layout(restricted, flags, kept, style), positions
+
+
+def variables_of(data: pd.DataFrame) -> tuple[pd.Index, Floats]:
+    """The names of the variables in the order of result tables, and their values, shape (p, n)."""
+    names = data.columns.to_flat_index()
+    keys = names.tolist() if pd.api.types.is_numeric_dtype(names) else [str(name) for name in names]
+    order = sorted(range(len(keys)), key=keys.__getitem__)
+    return names[order], data.to_numpy(dtype=np.float64).T[order]

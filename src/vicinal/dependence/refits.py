@@ -1,0 +1,97 @@
+"""The tests that redo a whole computation on every shuffle: Dray's parts and the robust slopes."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from vicinal.dependence.engine import FIRST_DEAR, Tails, checkpoints, permutation_test
+from vicinal.dependence.layouts import Layout
+from vicinal.dependence.moments import Alternative, deviations
+from vicinal.dependence.options import DRAY_TESTS, Options
+from vicinal.dependence.reasons import Reason
+from vicinal.dependence.results import Result
+from vicinal.dependence.shuffles import Shuffles
+from vicinal.dependence.spectrum import Spectrum
+from vicinal.frames import Floats, Integers
+from vicinal.kernels import map_threads
+from vicinal.robust.scale import median_and_mad, scores
+from vicinal.robust.slopes import METHODS, Slopes, moran_slopes
+
+TIE = 1e-9
+BATCH = 32
+# Chebyshev terms for the test, which is exact with any number, and for the reported statistic.
+TESTED_TERMS, REPORTED_TERMS = 16, 128
+
+
+def dray_tests(values: Floats, spectrum: Spectrum, shuffles: Shuffles, options: Options) -> dict[str, Result]:
+    """S+ is tested upward and S- downward. Two-sided doubles both, so that the smaller tests them jointly."""
+    centred = deviations(values)
+    observed = spectrum.parts(centred[None], TESTED_TERMS)[0]
+
+    def parts(orders: Integers, positions: Integers) -> Floats:
+        return spectrum.parts(centred[orders], TESTED_TERMS)[:, positions]
+
+    tails, means = _test(parts, observed, shuffles, options.limit(DRAY_TESTS[0]))
+    reported = spectrum.parts(centred[None], REPORTED_TERMS)[0]
+    directions: tuple[Alternative, ...] = ("greater", "less")
+    results = {}
+    for position, (test, direction) in enumerate(zip(DRAY_TESTS, directions, strict=True)):
+        result = Result(float(reported[position]), float(means[position])).with_tails(
+            tails, position, direction
+        )
+        if options.alternative == "two-sided":
+            result = replace(result, p_permutation=float(np.minimum(1, 2 * result.p_permutation)))
+        results[test] = result
+    return results
+
+
+def slope_tests(
+    values: Floats, tests: Sequence[str], layout: Layout, shuffles: Shuffles, options: Options
+) -> dict[str, Result]:
+    """Robust slopes of the row-weighted lag on the value. Shuffled data get the identical algorithm."""
+    centre, scale = median_and_mad(values)
+    if 2 * np.count_nonzero(values == centre) > len(values):
+        return dict.fromkeys(tests, Result(reason=Reason.TIES))
+    x = scores(values, centre, scale)
+    columns = np.array([METHODS.index(test) for test in tests])
+
+    def fit(orders: Integers, positions: Iterable[int]) -> Slopes:
+        methods = [tests[position] for position in positions]
+        return moran_slopes(x, layout.row_weights, orders, methods, options.trim, options.seed)
+
+    observed = fit(np.arange(layout.n, dtype=np.int32)[None], range(len(tests)))
+    slopes = observed.slopes[0, columns]
+    tails, means = _test(
+        lambda orders, positions: fit(orders, positions).slopes[:, columns[positions]],
+        slopes,
+        shuffles,
+        options.limit(tests[0]),
+    )
+    intercepts = centre * (1 - slopes) + scale * observed.intercepts[0, columns]
+    return {
+        test: Result(reason=Reason.NO_FIT)
+        if np.isnan(slopes[position])
+        else Result(
+            float(slopes[position]),
+            float(means[position]),
+            reason=Reason.EXACT_FIT if observed.exact[0] else "",
+            intercept=float(intercepts[position]),
+            trimmed_share=observed.trimmed_share,
+        ).with_tails(tails, position, options.alternative)
+        for position, test in enumerate(tests)
+    }
+
+
+def _test(
+    statistics: Callable[[Integers, Integers], Floats], observed: Floats, shuffles: Shuffles, limit: int
+) -> tuple[Tails, Floats]:
+    """Run the engine on `statistics(orders, positions)`, in batches spread over threads."""
+
+    def in_batches(numbers: Integers, positions: Integers) -> Floats:
+        batches = np.split(numbers, range(BATCH, len(numbers), BATCH))
+        return np.concatenate(
+            map_threads(lambda batch: statistics(shuffles.orders(batch), positions), batches)
+        )
+
+    return permutation_test(in_batches, observed, TIE, shuffles, checkpoints(limit, FIRST_DEAR))

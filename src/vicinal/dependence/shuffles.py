@@ -1,0 +1,192 @@
+"""Random arrangements of a map's values, and sums of products over them.
+
+The values are shuffled round a ring, each unit has a fixed random seat on it, and the ring turns one seat per
+arrangement; after a block of turns the values are shuffled afresh. Each arrangement is uniformly random. One
+link reads neighbouring memory for a whole block, so the loop vectorises, and a variable's ring stays in the
+processor's cache where a table of all variables would not.
+
+Arrangements of one block are nearly, but not quite, independent. Tests are exact all the same: the observed
+arrangement is itself a uniformly placed member of the sequence, and of every window of it that is counted.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vicinal.frames import Floats, Integers
+from vicinal.kernels import kernel
+
+MOST_TURNS = 256
+# A block uses at most one in this many of the ring's positions.
+SEATS_PER_TURN = 4
+VECTOR = 16
+UNROLL = 4
+# Links summed in single precision before the sum is carried over into double precision.
+LINKS_PER_CARRY = 256
+
+
+@dataclass(frozen=True)
+class Links:
+    """The form sum(weight * x[first] * x[second]). Position n stands for the constant one."""
+
+    first: Integers
+    second: Integers
+    weight: Floats
+
+    def terms(self, values: Floats) -> Floats:
+        """The summands, in double precision."""
+        extended = np.append(values, 1.0)
+        return self.weight * extended.take(self.first) * extended.take(self.second)
+
+
+@dataclass(frozen=True)
+class SeatedLinks:
+    """`Links` by position on the ring, padded for the kernel."""
+
+    first: NDArray[np.uint32]
+    second: NDArray[np.uint32]
+    weight: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Shuffles:
+    """An endless, numbered sequence of arrangements of n values, fixed by n and the seed."""
+
+    key: np.uint64
+    turns: int
+    seats: NDArray[np.uint32]
+    home: NDArray[np.uint32]
+    """The order of the ring in block 0."""
+    observed: int
+    """The number of the arrangement that leaves every value in place."""
+    share_before: float
+    """The share of each window that precedes the observed arrangement."""
+
+    @classmethod
+    def draw(cls, n: int, seed: int) -> Self:
+        rng = np.random.default_rng(seed)
+        turns = min(MOST_TURNS, 2 ** (max(n // SEATS_PER_TURN, 1).bit_length() - 1))
+        observed = int(rng.integers(turns))
+        seats = rng.permutation(n).astype(np.uint32)
+        home = np.empty(n, dtype=np.uint32)
+        home[(seats + observed) % n] = np.arange(n)
+        return cls(rng.integers(2**64, dtype=np.uint64), turns, seats, home, observed, rng.random())
+
+    def numbers(self, done: int, upto: int) -> Integers:
+        """The arrangements that widen a window of `done` shuffles to `upto`."""
+        before, new_before = (int(self.share_before * (count + 1)) for count in (done, upto))
+        after, new_after = done - before, upto - new_before
+        return self.observed + np.concatenate(
+            [np.arange(-new_before, -before), np.arange(after + 1, new_after + 1)]
+        )
+
+    def orders(self, numbers: Integers) -> NDArray[np.int32]:
+        """Shape (m, n): arrangement `numbers[r]` of x is `x[orders[r]]`."""
+        return _orders(self.home, self.key, self.turns, numbers, self.seats)
+
+    def seat(self, links: Links) -> SeatedLinks:
+        """Prepare a form for `sums`."""
+        count = len(links.weight)
+        seats = np.append(self.seats, np.uint32(len(self.seats) + self.turns + VECTOR))
+        first, second = np.zeros((2, count + -count % UNROLL), dtype=np.uint32)
+        weight = np.zeros(len(first), dtype=np.float32)
+        first[:count], second[:count] = seats.take(links.first), seats.take(links.second)
+        weight[:count] = links.weight
+        return SeatedLinks(first, second, weight)
+
+    def sums(self, links: SeatedLinks, values: Floats, numbers: Integers) -> Floats:
+        """The form at each arrangement, to single precision. The values should be of order one."""
+        single = values.astype(np.float32)
+        return _sums(
+            self.home, self.key, self.turns, numbers, single, links.first, links.second, links.weight
+        )
+
+
+@kernel(inline="always")
+def _mix(state: np.uint64) -> np.uint64:
+    """The output function of SplitMix64 (Steele, Lea and Flood 2014)."""
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state ^ (state >> np.uint64(31))
+
+
+@kernel()
+def _fill_ring(ring: NDArray[np.uint32], home: NDArray[np.uint32], key: np.uint64, block: int) -> None:
+    """The units round the ring in one block, by Fisher and Yates, repeated to the end of `ring`."""
+    n = len(home)
+    if block == 0:
+        for seat in range(n):
+            ring[seat] = home[seat]
+    else:
+        state = _mix(key + np.uint64(block))
+        for seat in range(n):
+            state += np.uint64(0x9E3779B97F4A7C15)
+            # 38 random bits times fewer than 2**26 seats fit in one word.
+            other = ((_mix(state) >> np.uint64(26)) * np.uint64(seat + 1)) >> np.uint64(38)
+            ring[seat] = ring[other]
+            ring[other] = seat
+    for seat in range(n, len(ring)):
+        ring[seat] = ring[seat - n]
+
+
+@kernel()
+def _orders(
+    home: NDArray[np.uint32], key: np.uint64, turns: int, numbers: Integers, seats: NDArray[np.uint32]
+) -> NDArray[np.int32]:
+    orders = np.empty((len(numbers), len(home)), dtype=np.int32)
+    ring = np.empty(len(home) + turns, dtype=np.uint32)
+    for row in range(len(numbers)):
+        block = numbers[row] // turns
+        if row == 0 or block != numbers[row - 1] // turns:
+            _fill_ring(ring, home, key, block)
+        turn = np.uint64(numbers[row] % turns)
+        for unit in range(len(home)):
+            orders[row, unit] = ring[seats[unit] + turn]
+    return orders
+
+
+@kernel(fastmath={"contract"})
+def _sums(
+    home: NDArray[np.uint32],
+    key: np.uint64,
+    turns: int,
+    numbers: Integers,
+    values: NDArray[np.float32],
+    first: NDArray[np.uint32],
+    second: NDArray[np.uint32],
+    weight: NDArray[np.float32],
+) -> Floats:
+    sums = np.zeros(len(numbers))
+    ring = np.empty(len(home) + turns + VECTOR, dtype=np.uint32)
+    seated = np.ones(len(ring) + turns + VECTOR, dtype=np.float32)
+    partial = np.zeros(turns + VECTOR, dtype=np.float32)
+    row = 0
+    while row < len(numbers):
+        turn, run = numbers[row] % turns, 1
+        while turn + run < turns and row + run < len(numbers) and numbers[row + run] == numbers[row] + run:
+            run += 1
+        _fill_ring(ring, home, key, numbers[row] // turns)
+        for seat in range(len(ring) - turn):
+            seated[seat] = values[ring[seat + turn]]
+        width = np.uint64(run + -run % VECTOR)
+        for start in range(0, len(weight), LINKS_PER_CARRY):
+            # Unsigned positions spare the test for negative ones, which would stop vectorisation.
+            for link in range(start, min(start + LINKS_PER_CARRY, len(weight)), UNROLL):
+                a0, a1, a2, a3 = first[link], first[link + 1], first[link + 2], first[link + 3]
+                b0, b1, b2, b3 = second[link], second[link + 1], second[link + 2], second[link + 3]
+                w0, w1, w2, w3 = weight[link], weight[link + 1], weight[link + 2], weight[link + 3]
+                for k in range(width):
+                    partial[k] += (
+                        w0 * seated[a0 + k] * seated[b0 + k]
+                        + w1 * seated[a1 + k] * seated[b1 + k]
+                        + w2 * seated[a2 + k] * seated[b2 + k]
+                        + w3 * seated[a3 + k] * seated[b3 + k]
+                    )
+            for lane in range(run):
+                sums[row + lane] += partial[lane]
+            for lane in range(len(partial)):
+                partial[lane] = 0
+        row += run
+    return sums
