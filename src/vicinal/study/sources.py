@@ -82,7 +82,7 @@ class Boundaries(Source):
     where: Where = {}
     """Keeps the features whose columns hold a value, one of a list, or a number in `{min:, max:}`."""
     crs: str | None = None
-    """The coordinate system, such as `EPSG:31370`, in place of the file's. `planar` means metres on a plane."""
+    """The coordinate system, such as `EPSG:31370`, in place of the file's. `planar` is plain metres."""
     layer: str | None = None
     """The layer to read, when the file has several."""
     member: str | None = None
@@ -91,6 +91,14 @@ class Boundaries(Source):
     """The encoding of the map's text, when the file does not state it."""
     dissolve: bool = False
     """Unite features that share a code. Without it, they are an error."""
+    aggregate: Literal["sum"] | None = None
+    """Sums the numbers of dissolved features. Without it, they keep only the values that all parts share."""
+
+    @model_validator(mode="after")
+    def _sums_what_it_dissolves(self) -> Self:
+        if self.aggregate and not self.dissolve:
+            raise ValueError("`aggregate` only applies with `dissolve: true`; add that or remove it")
+        return self
 
 
 class TableFile(Source):
@@ -109,7 +117,7 @@ class TableFile(Source):
     decimal: Literal[".", ","] | None = None
     """The decimal mark. The other of the two may group digits."""
     missing: Annotated[list[str] | None, BeforeValidator(_listed)] = None
-    """Cells that mean "no value", beside marks without digits. Replaces detected numbers such as -99999999."""
+    """Cells that mean "no value", beside those without a digit. Replaces detected ones such as -9999."""
     zero: Annotated[list[str], BeforeValidator(_listed)] = []
     """Marks that mean exactly zero, as `-` does for some publishers."""
 
@@ -141,11 +149,13 @@ class Column(Section):
     """One column of a table, or one slice of a long table."""
 
     column: Text
-    """Any header cell above the column that picks it out, several joined by ` | `, or a position as `"#2"`."""
+    """A header cell that picks out the column, several joined by ` | `, or a position such as `"#2"`."""
     where: Where = {}
     """Keeps these rows for this column only."""
+    no_rows: Literal["zero", "missing"] | None = None
+    """What a unit gets when this `where` keeps none of its rows. Absent: zero in a sum, else missing."""
     combine: Literal["sum", "mean", "missing"] | None = None
-    """What a merged or split unit gets. Absent: the sum, if the study uses the column as a count or total."""
+    """What a merged or split unit gets. Absent: the sum, if the study uses it as a count or total."""
     weight: str | None = None
     """The table's column that weights `combine: mean`, such as the base of a ready-made rate."""
 
@@ -164,9 +174,11 @@ class Table(TableFile):
     id_pattern: Pattern | None = None
     """A regular expression whose group is the code. Rows that do not match are left out and listed."""
     name: str | None = None
-    """The column of place names for the join audit. Absent: the one that agrees best with the map's names."""
+    """The column of place names for the join audit. Absent: the one that agrees best with the map."""
     where: Where = {}
     """Keeps the rows whose columns hold a value, one of a list, or a number in `{min:, max:}`."""
+    fill_down: Annotated[list[Text] | None, BeforeValidator(_listed)] = None
+    """Columns whose empty cells repeat the one above, as in pivot tables. `[]` skips rows with no code."""
     aggregate: Literal["sum"] | None = None
     """Sums the rows of each unit. Without it, two rows for one unit are an error."""
     crosswalk: Crosswalk | None = None
@@ -186,10 +198,10 @@ class Variable(Section):
     """The column that counts people or things. With `per`, tests allow for the chance in small numbers."""
     per: Text | None = None
     """The column to divide by. A unit whose base is zero or negative gets no value."""
-    scale: float = Field(1, gt=0)
+    scale: float = Field(1.0, gt=0)
     """A factor, such as 100 for per cent."""
     model: Literal["share", "events"] | None = None
-    """Binomial or Poisson counts. Absent: `share` if no count exceeds its base and the overall rate is over 5%."""
+    """Binomial or Poisson. Absent: `share` if no count exceeds its base and the overall rate is above 5%."""
     label: str | None = None
     """The name that readers see."""
     unit: str | None = None

@@ -1,0 +1,108 @@
+"""From rows to one value per code."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from vicinal.errors import InputError, some
+from vicinal.frames import Floats, Integers
+from vicinal.ingest.cells import LARGEST_EXACT
+from vicinal.ingest.sheet import Sheet
+
+SAMPLED_CODES = 40
+MOST_LEVELS = 500
+ROUNDING = 0.002
+NEARLY_ALL = 0.9
+
+
+def sum_by_code(values: Floats, code: Integers, codes: int, no_rows: float) -> Floats:
+    """The sum of each code's rows: missing if one of them is, and `no_rows` if it has none."""
+    rows = np.bincount(code, minlength=codes)
+    exact = (values == np.trunc(values)).all() and np.abs(values).sum() < LARGEST_EXACT
+    if rows.max(initial=0) > 1 and not exact:
+        # Rounding depends on the order of the terms, and results must not depend on the order of rows.
+        order = np.argsort(values)
+        values, code = values[order], code[order]
+    return np.where(rows > 0, np.bincount(code, values, minlength=codes), no_rows)
+
+
+def sample_rows(sheet: Sheet, rows: Integers) -> Integers:
+    """Positions in `rows` of all rows of a few codes, spread over the table whatever its order."""
+    code = sheet.codes.index[rows]
+    present = np.flatnonzero(np.bincount(code))
+    present = present[np.argsort(sheet.codes.texts.take(present).to_numpy(zero_copy_only=False))]
+    chosen = np.zeros(len(sheet.codes.texts), bool)
+    chosen[present[:: max(len(present) // SAMPLED_CODES, 1)]] = True
+    return np.flatnonzero(chosen[code])
+
+
+def varying_columns(sheet: Sheet, rows: Integers) -> list[int]:
+    """The columns that differ between rows of one code."""
+    code = sheet.codes.index[rows]
+    one_row = np.zeros(len(sheet.codes.texts), int)
+    one_row[code] = rows
+    partner = one_row[code]
+    return [at for at, cells in enumerate(sheet.columns) if (cells.index[rows] != cells.index[partner]).any()]
+
+
+def refuse_repeats(sheet: Sheet, rows: Integers) -> None:
+    """Two rows for one unit are an error unless the study asks for their sum."""
+    code = sheet.codes.index[rows]
+    repeated = np.bincount(code) > 1
+    if not repeated.any():
+        return
+    codes = sorted(sheet.codes.texts.take(np.flatnonzero(repeated)).to_pylist())
+    first = rows[code == sheet.codes.texts.index(codes[0]).as_py()]
+    differing = varying_columns(sheet, first)
+    differing.sort(key=lambda at: len(sheet.columns[at].texts))
+    if differing:
+        name, value = sheet.header.names[differing[0]], max(sheet.columns[differing[0]].at(first))
+        remedy = (
+            f"They differ in {some(sheet.header.names[at] for at in differing)}. Keep one with `where`, as in "
+            f"`where: {{{name!r}: {value!r}}}`, or add them up with `aggregate: sum`."
+        )
+    else:
+        remedy = "They are identical: remove the copies, or set `aggregate: sum` if each one counts."
+    raise InputError(
+        f"{sheet.origin}, column {sheet.header.names[sheet.key[0]]!r}: duplicate codes {some(codes)}. "
+        f"{codes[0]!r} is in rows {sheet.rows[first[0]] + 1} and {sheet.rows[first[1]] + 1}. {remedy}"
+    )
+
+
+def total_level(sheet: Sheet, position: int, rows: Integers, values: Floats) -> str | None:
+    """The value of a column that marks totals: for nearly every code, its rows add up to all the others."""
+    levels, level = np.unique(sheet.columns[position].index[rows], return_inverse=True)
+    if not 2 < len(levels) <= MOST_LEVELS:
+        return None
+    codes, code = np.unique(sheet.codes.index[rows], return_inverse=True)
+    sums = np.zeros((len(codes), len(levels)))
+    np.add.at(sums, (code, level), values)
+    sums = sums[(sums >= 0).all(axis=1) & ((sums > 0).sum(axis=1) > 2)]
+    largest = int(sums.sum(axis=0).argmax())
+    gap = np.abs(sums.sum(axis=1) - 2 * sums[:, largest])
+    if len(sums) < 2 or np.mean(gap <= ROUNDING * sums[:, largest]) < NEARLY_ALL:
+        return None
+    return str(sheet.columns[position].texts[levels[largest]].as_py())
+
+
+def refuse_totals(
+    sheet: Sheet, rows: Integers, values: Floats, name: str, settled: Collection[int]
+) -> list[int]:
+    """Refuse to add totals to their own parts. Returns the columns that the sum runs over.
+
+    `settled` columns are those that `where` names, and the one being summed.
+    """
+    sample = sample_rows(sheet, rows)
+    varying = varying_columns(sheet, rows[sample])
+    for position in varying:
+        if (
+            position not in settled
+            and (level := total_level(sheet, position, rows[sample], values[sample])) is not None
+        ):
+            column = sheet.header.names[position]
+            raise InputError(
+                f"{sheet.origin}: the rows whose {column!r} is {level!r} equal the sum of the other rows, so "
+                f"`aggregate: sum` would count {name!r} twice. Set `where: {{{column!r}: {level!r}}}`, "
+                "or list under `where` the values to add."
+            )
+    return varying

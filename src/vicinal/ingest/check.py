@@ -1,0 +1,137 @@
+"""Read and join a study's files, and say what was found."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from vicinal.errors import some
+from vicinal.ingest.audit import listing
+from vicinal.ingest.boundaries import Map, read_boundaries
+from vicinal.ingest.join import join_table
+from vicinal.ingest.joined import Joined
+from vicinal.ingest.variables import Formed, form_variables
+from vicinal.study.model import Study
+from vicinal.study.sources import Source
+
+Locate = Callable[[Source], tuple[Path, str]]
+
+LISTED = 30
+LISTED_COLUMNS = 8
+SETTINGS = ["member", "sheet", "layer", "encoding", "delimiter", "decimal", "header", "crs"]
+SHAPE_ISSUES = {
+    "empty": "empty shapes, left out",
+    "not_an_area": "lines, left out",
+    "no_code": "features without a code, left out",
+    "repaired_shape": "invalid shapes, repaired",
+    "crosses_180": "shapes cut at the 180th meridian",
+    "dissolved": "units made of several features",
+}
+STATUSES = {"no_row": "polygons without a row", "no_polygon": "codes without a polygon"}
+DETAILS = {
+    "merged": "units merged by the crosswalk",
+    "split": "units with a share of a split one",
+    "recoded": "units recoded by the crosswalk",
+    "missing_part": "merged units that lack a part",
+}
+
+
+def read_study(study: Study, locate: Locate, origin: str = "the study") -> tuple[Map, list[Joined], Formed]:
+    """The study's map, tables and variables. `locate` gives each source's local path and its label."""
+    path, label = locate(study.boundaries)
+    area = read_boundaries(path, study.boundaries, label)
+    joined = []
+    for table in study.tables:
+        path, label = locate(table)
+        crosswalk, crosswalk_label = locate(table.crosswalk) if table.crosswalk else (None, "")
+        joined.append(
+            join_table(path, crosswalk, table, area.columns, study.min_coverage, label, crosswalk_label)
+        )
+    return area, joined, form_variables(area.columns, joined, study.population, study.variables, origin)
+
+
+def check_study(study: Study, locate: Locate, origin: str = "the study") -> str:
+    """The text of `vicinal check`: how each file was read, the join audit and a summary of each variable."""
+    area, joined, formed = read_study(study, locate, origin)
+    sections = [
+        _map_lines(area, locate(study.boundaries)[1]),
+        *map(_table_lines, joined),
+        _variable_lines(formed),
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
+
+
+def _read_as(detected: dict[str, Any]) -> str:
+    return "  read with " + ", ".join(f"{key}: {detected[key]!r}" for key in SETTINGS if detected.get(key))
+
+
+def _map_lines(area: Map, label: str) -> Iterator[str]:
+    regions = area.shapes["region"][area.shapes["region"] != ""].nunique()
+    yield f"Boundaries {label}: {len(area.shapes):,} units" + (f" in {regions:,} regions" if regions else "")
+    yield _read_as(area.detected)
+    for issue, rows in area.audit.groupby("issue"):
+        yield f"  {SHAPE_ISSUES[str(issue)]} ({len(rows):,}): {listing(rows, LISTED)}"
+
+
+def _table_lines(table: Joined) -> Iterator[str]:
+    audit, detected = table.audit, table.detected
+    matched = audit["status"].isin(["matched", "repaired"]).sum()
+    yield (
+        f"Table {detected['table']}: {detected['rows']:,} rows, coverage {detected['coverage']:.1%} "
+        f"({matched:,} of {len(table.columns):,} polygons)"
+    )
+    yield _read_as(detected)
+    repaired = audit[audit["status"] == "repaired"]
+    if len(repaired):
+        yield f"  codes repaired ({len(repaired):,}): {some(repaired['code'] + ' -> ' + repaired['id'])}"
+    for column, wordings in (("status", STATUSES), ("detail", DETAILS)):
+        for value, wording in wordings.items():
+            if len(rows := audit[audit[column] == value]):
+                yield f"  {wording} ({len(rows):,}): {listing(rows, LISTED)}"
+    if detected["summed_over"]:
+        yield f"  summed over rows that differ in {some(detected['summed_over'], LISTED)}"
+    marks = pd.DataFrame(detected["marks"])
+    for mark, cells in marks.iterrows():
+        columns = some(cells.dropna().index, LISTED_COLUMNS)
+        yield f"  missing cells {f'marked {mark!r}' if mark else 'left empty'} ({int(cells.sum()):,}): in {columns}"
+    yield from (f"  {note}" for note in detected["notes"])
+
+
+def _variable_lines(formed: Formed) -> Iterator[str]:
+    variables = formed.variables
+    values = formed.units[variables.index]
+    summary = pd.DataFrame({"present": variables["n"], "missing": len(values) - variables["n"]}).map(
+        "{:,}".format
+    )
+    for name, statistic in (
+        ("minimum", values.min()),
+        ("median", values.median()),
+        ("mean", values.mean()),
+        ("maximum", values.max()),
+    ):
+        summary[name] = statistic.map(_number)
+    remarks = [_remarks(row, values[name]) for name, row in variables.iterrows()]
+    yield f"Variables: {len(variables):,}"
+    lines = summary.rename_axis(None).to_string().splitlines()
+    yield from (f"  {line}  {remark}".rstrip() for line, remark in zip(lines, ["", *remarks], strict=True))
+    for reason, rows in formed.left_out.groupby("reason"):
+        yield f"  not taken as variables, {reason} ({len(rows):,}): {some(rows['column'], LISTED_COLUMNS)}"
+
+
+def _number(value: float) -> str:
+    if pd.isna(value):
+        return "-"
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def _remarks(variable: pd.Series, values: pd.Series) -> str:
+    remarks = {
+        variable["unit"]: variable["unit"],
+        variable["model"]: variable["model"],
+        "measures size only": variable["size_only"],
+        "constant": values.nunique() == 1,
+        f"base zero or negative: {variable['no_base']:,}": variable["no_base"],
+        f"merged or split, not summed: {variable['not_combined']:,}": variable["not_combined"],
+    }
+    return "; ".join(remark for remark, applies in remarks.items() if applies)

@@ -1,0 +1,120 @@
+"""Carry a table's units over mergers and splits to the map's."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from vicinal.errors import InputError, some
+from vicinal.frames import Floats, Integers
+from vicinal.ingest.codes import as_texts, match_codes
+from vicinal.ingest.numbers import NumberFormat
+from vicinal.ingest.sheet import Key, open_sheet
+from vicinal.study.sources import Crosswalk
+
+ROUNDING = 0.02
+
+
+@dataclass(frozen=True)
+class Transfers:
+    """`pairs` has a row per old and new code: `old`, `new` and the `share` of the old unit that goes there."""
+
+    pairs: pd.DataFrame
+    detected: dict[str, Any]
+
+
+def read_crosswalk(path: Path, spec: Crosswalk, ids: pa.Array, label: str) -> Transfers:
+    """The crosswalk's pairs, with shares that sum to one for each old code."""
+    wanted = [spec.from_] + ([spec.weight] if spec.weight else [])
+    sheet = open_sheet(path, spec, Key([spec.to], ids, study_key="to", fill_down=()), wanted, label)
+    old = sheet.column(spec.from_, "from")
+    pairs = pd.DataFrame({"old": old.at(slice(None)), "new": sheet.codes.at(slice(None)), "share": np.nan})
+    if spec.weight:
+        weights = sheet.column(spec.weight, "weight")
+        delimiter = sheet.detected.get("delimiter")
+        numbers = NumberFormat([weights], sheet.origin, delimiter, spec.decimal, spec.missing, spec.zero)
+        pairs["share"] = numbers.read(weights, np.arange(len(pairs)), sheet.rows, spec.weight).values
+    pairs = pairs[pairs["old"] != ""].sort_values(["old", "new", "share"])
+    # Rows of one pair add up: a crosswalk may list the blocks that an old and a new unit have in common.
+    pairs = pairs.groupby(["old", "new"], as_index=False)["share"].sum(skipna=False)
+    pairs["share"] = _shares(pairs, spec.weight, sheet.origin)
+    return Transfers(pairs[pairs["share"] > 0].reset_index(drop=True), sheet.detected)
+
+
+def _shares(pairs: pd.DataFrame, column: str | None, origin: str) -> pd.Series:
+    split = pairs["old"].duplicated(keep=False)
+    if column is None and split.any():
+        raise InputError(
+            f"{origin}: {some(pairs['old'][split].unique())} go to several new codes. "
+            "Set `weight` to the column that shares them out."
+        )
+    weights = pairs["share"].where(split | pairs["share"].notna())
+    totals = weights.groupby(pairs["old"]).transform("sum", min_count=1)
+    faulty = (weights < 0) | (split & (weights.isna() | (totals == 0)))
+    if faulty.any():
+        raise InputError(
+            f"{origin}, column {column!r}: the weights of {some(pairs['old'][faulty].unique())} are missing, "
+            "negative or all zero. Correct them."
+        )
+    # Head counts may have any total, but fractions and per cent that miss theirs have lost a row.
+    for whole in (1, 100):
+        off = (totals / whole - 1).abs() > ROUNDING
+        if off.any() and weights.max() <= whole and (whole == 1 or off.mean() < 0.5):
+            raise InputError(
+                f"{origin}, column {column!r}: the weights of {some(pairs['old'][off].unique())} do not sum to "
+                f"{whole}. Correct them, or add a row for the rest, with any code that is not on the map."
+            )
+    return (weights / totals).where(split, 1.0)
+
+
+@dataclass(frozen=True)
+class Routes:
+    """The parts of the map's units. Part i gives `share[i]` of the table's code `code[i]` to unit `unit[i]`.
+
+    `code[i]` is -1 for a part that the crosswalk lists and the table lacks.
+    """
+
+    code: Integers
+    unit: Integers
+    share: Floats
+    repaired: np.ndarray
+    listed: np.ndarray
+    """Whether the crosswalk lists the part. If not, its code went straight to the map."""
+
+
+def route(codes: pa.Array, ids: pa.Array, pairs: pd.DataFrame | None) -> Routes:
+    """Where each of the table's distinct `codes` goes among the map's `ids`."""
+    direct = match_codes(codes, ids)
+    parts = []
+    if pairs is not None:
+        old_index, old = pd.factorize(pairs["old"])
+        new_index, new = pd.factorize(pairs["new"])
+        old_of_code = match_codes(codes, as_texts(old))
+        listed = np.flatnonzero(old_of_code >= 0)
+        direct[listed] = -1
+        code_of_old = np.full(len(old), -1)
+        code_of_old[old_of_code[listed]] = listed
+        unit = match_codes(as_texts(new), ids)[new_index]
+        parts.append(pairs.assign(code=code_of_old[old_index], unit=unit, listed=True))
+    straight = np.flatnonzero(direct >= 0)
+    parts.append(pd.DataFrame({"code": straight, "unit": direct[straight], "share": 1.0, "listed": False}))
+    table = pd.concat(parts).query("unit >= 0").sort_values(["unit", "code"])
+
+    code, unit, listed = (table[name].to_numpy() for name in ("code", "unit", "listed"))
+    spelt = np.append(codes.to_numpy(zero_copy_only=False), "")[code]
+    target = ids.take(unit).to_numpy(zero_copy_only=False)
+    repaired = spelt != target
+    if pairs is not None:
+        respelt = (spelt != table["old"].to_numpy()) | (table["new"].to_numpy() != target)
+        repaired = np.where(listed, respelt, repaired)
+    return Routes(code, unit, table["share"].to_numpy(), repaired & (code >= 0), listed)
+
+
+def carry(values: Floats, routes: Routes, units: int) -> Floats:
+    """Sums each unit's parts. `values` has one entry per code; a missing part makes the sum missing."""
+    parts = np.append(values, np.nan)[routes.code] * routes.share
+    sums = np.bincount(routes.unit, parts, minlength=units)
+    return np.where(np.bincount(routes.unit, minlength=units) > 0, sums, np.nan)

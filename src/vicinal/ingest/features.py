@@ -1,0 +1,199 @@
+"""The features of a map file, as they are."""
+
+import gzip
+import re
+import shutil
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import Any
+from zipfile import ZipFile
+
+import geopandas as gpd
+import numpy as np
+import pyarrow as pa
+import pyogrio
+from pyogrio.errors import DataLayerError, DataSourceError
+from shapely.errors import ShapelyError
+
+from vicinal.errors import InputError, some, suggestion
+from vicinal.ingest import files
+from vicinal.ingest.encoding import detect_encoding
+from vicinal.ingest.header import fold_name
+from vicinal.ingest.limits import check_limit
+from vicinal.study.sources import Boundaries
+
+MAP_SUFFIXES = {".shp", ".gpkg", ".geojson", ".json", ".topojson", ".geojsonl", ".geojsons", ".fgb", ".gml"}
+MAP_SUFFIXES |= {".kml", ".tab", ".mif", ".sqlite", ".parquet", ".geoparquet"}
+# These formats only point at other files or servers, whose content a release could not record.
+REFERENCE = rb"<OGRVRTDataSource|<OGRWFSDataSource|gdal_streamed_alg"
+
+
+def read_features(path: Path, spec: Boundaries, label: str) -> tuple[gpd.GeoDataFrame, dict[str, Any]]:
+    """One layer's features, and what was detected on the way."""
+    with _unpacked(path, spec, label) as (local, member):
+        origin = f"{label}, member {member!r}" if member else label
+        head = b"" if local.is_dir() else files.file_head(local, origin)
+        kind = files.file_kind(head, origin) if not local.is_dir() else "other"
+        if re.search(REFERENCE, head):
+            raise InputError(f"{origin}: this file only points to other data. Give the map file itself.")
+        try:
+            frame, detected = (
+                _read_parquet(local, spec) if kind == "parquet" else _read_layer(local, kind, spec, origin)
+            )
+        except InputError:
+            raise
+        except UnicodeDecodeError:
+            raise InputError(f"{origin}: its text is not in the encoding expected. Set `encoding`.") from None
+        except (
+            DataSourceError,
+            DataLayerError,
+            ShapelyError,
+            pa.ArrowException,
+            ValueError,
+            OSError,
+        ) as error:
+            cause = str(error).replace(str(local), label).split(";")[0].split(" It might help")[0][:200]
+            raise InputError(
+                f"{origin}: cannot read it as a map ({cause}). If it is cut short, download it again; "
+                "a shapefile needs its .shx and .dbf beside it."
+            ) from None
+    if not isinstance(frame, gpd.GeoDataFrame):
+        raise InputError(
+            f"{origin}: there are no shapes in it. Give a map as `boundaries`, and this file under `tables`."
+        )
+    check_limit("columns", frame.shape[1], origin)
+    return frame, {"member": member, **detected} if member else detected
+
+
+@contextmanager
+def _unpacked(path: Path, spec: Boundaries, label: str) -> Iterator[tuple[Path, str | None]]:
+    """The map as a plain file. GDAL reads some formats twice, so it is quicker to unzip them first."""
+    kind = "other" if path.is_dir() else files.file_kind(files.file_head(path, label), label)
+    if spec.member is not None and kind != "zip":
+        raise InputError(f"{label}: `member` only applies to zip archives, and this is none. Remove it.")
+    if kind not in ("zip", "gzip"):
+        yield path, None
+        return
+    with TemporaryDirectory() as folder:
+        member = None
+        with files.reading(label):
+            if kind == "gzip":
+                local = Path(folder, path.stem)
+                local.write_bytes(files.unpacked(gzip.open(path), label))  # noqa: SIM115
+            else:
+                member, local = _unzip(path, spec, Path(folder), label)
+        yield local, member
+
+
+def _unzip(path: Path, spec: Boundaries, folder: Path, label: str) -> tuple[str, Path]:
+    with ZipFile(path) as archive:
+        names = files.member_names(archive)
+        member = _map_member(names, spec, label)
+        stem = str(PurePosixPath(member).with_suffix(""))
+        parts = [name for name in names if name == member or name.startswith((f"{stem}.", f"{member}/"))]
+        files.check_members(archive, parts, label)
+        for name in parts:
+            inner = PurePosixPath(member).name if name.startswith(f"{member}/") else ""
+            target = folder / inner / PurePosixPath(name).name
+            target.parent.mkdir(exist_ok=True)
+            with archive.open(name) as packed, target.open("wb") as plain:
+                shutil.copyfileobj(packed, plain)
+    return member, folder / PurePosixPath(member).name
+
+
+def _map_member(names: list[str], spec: Boundaries, label: str) -> str:
+    databases = sorted({found[0] for name in names if (found := re.match(r"(?i).*\.gdb(?=/)", name))})
+    if spec.member is not None:
+        return files.named_member(spec.member, [*names, *databases], label)
+    maps = [name for name in names if PurePosixPath(name).suffix.lower() in MAP_SUFFIXES] + databases
+    maps = [name for name in maps if PurePosixPath(name).stem == spec.layer] or maps
+    if len(maps) != 1:
+        found = (
+            f"several maps: {some(maps, limit=12)}" if maps else f"no map, only {some(names) or 'folders'}"
+        )
+        raise InputError(f"{label}: the archive holds {found}. Set `member` to the one to read.")
+    return maps[0]
+
+
+def _read_parquet(path: Path, spec: Boundaries) -> tuple[gpd.GeoDataFrame, dict[str, Any]]:
+    if spec.layer is not None:
+        raise ValueError("GeoParquet has no layers; remove `layer`")
+    frame = gpd.read_parquet(path)
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(named or None, drop=not named).reset_index(drop=True), {"format": "parquet"}
+
+
+def _read_layer(
+    path: Path, kind: str, spec: Boundaries, origin: str
+) -> tuple[gpd.GeoDataFrame, dict[str, Any]]:
+    # Listing the layers of a JSON file costs as much as reading it, and only TopoJSON has several.
+    single = (
+        kind == "json"
+        and spec.layer is None
+        and not re.search(rb'"(Topology|arcs)"', files.file_head(path, origin))
+    )
+    layer = None if single else _layer(path, spec.layer, origin)
+    encoding = spec.encoding or _undeclared_encoding(path, kind)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        warnings.filterwarnings("error", "More than one layer", UserWarning)
+        try:
+            frame = pyogrio.read_dataframe(
+                path.resolve(),
+                layer=layer,
+                encoding=encoding,
+                force_2d=True,
+                fid_as_index=True,
+                on_invalid="fix",
+            )
+        except UserWarning:
+            _layer(path, None, origin)
+            raise
+        # GDAL takes GeoJSON's numeric `id` and a GeoPackage's primary key for row numbers.
+        key = "id" if kind == "json" else pyogrio.read_info(path.resolve(), layer=layer)["fid_column"]
+    numbered = kind == "json" and np.array_equal(frame.index, np.arange(len(frame)))
+    if key and key not in frame.columns and not numbered:
+        frame[key] = frame.index
+    detected = {
+        "format": "json" if kind == "json" else path.suffix.lower().lstrip("."),
+        "layer": layer,
+        "encoding": encoding,
+    }
+    return frame.reset_index(drop=True), {name: value for name, value in detected.items() if value}
+
+
+def _layer(path: Path, wanted: str | None, origin: str) -> str:
+    layers = pyogrio.list_layers(path.resolve())
+    names = [name for name, shape in layers if shape is not None] or [name for name, _ in layers]
+    if wanted is not None:
+        found = [name for name in names if name == wanted] or [
+            n for n in names if fold_name(n) == fold_name(wanted)
+        ]
+        if not found:
+            raise InputError(f"{origin}: there is no `layer` named {wanted!r}. {suggestion(wanted, names)}")
+        return str(found[0])
+    if len(names) != 1:
+        raise InputError(
+            f"{origin}: it has {len(names)} layers: {some(names, limit=12)}. Set `layer` to one."
+        )
+    return str(names[0])
+
+
+def _undeclared_encoding(path: Path, kind: str) -> str | None:
+    """JSON ought to be UTF-8 and often is not. A shapefile only says what it is in a .cpg file."""
+    if kind == "json":
+        encoding = detect_encoding(path.read_bytes())
+        return None if encoding in ("ascii", "utf-8", "utf-8-sig") else encoding
+    sides = {side.suffix.lower(): side for side in path.parent.iterdir() if side.stem == path.stem}
+    if path.suffix.lower() != ".shp" or ".cpg" in sides or ".dbf" not in sides:
+        return None
+    table = sides[".dbf"].read_bytes()
+    records = table[int.from_bytes(table[8:10], "little") :]
+    return (
+        None
+        if records.isascii()
+        else detect_encoding(b" ".join(records.replace(b"\0", b" ").rstrip(b"\x1a").split()))
+    )

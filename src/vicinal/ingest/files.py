@@ -1,0 +1,105 @@
+"""Tell what a file is from its first bytes, and take files out of archives."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase
+from pathlib import Path, PurePosixPath
+from typing import IO
+from zipfile import BadZipFile, ZipFile
+
+from vicinal.errors import InputError, suggestion
+from vicinal.ingest.limits import check_limit
+
+HEAD_BYTES = 4096
+BLOCK_BYTES = 1 << 20
+DOWNLOAD_AGAIN = "Download it again."
+
+SIGNATURES = {
+    "zip": rb"PK(\x03\x04|\x05\x06)",
+    "gzip": rb"\x1f\x8b",
+    "xls": rb"\xd0\xcf\x11\xe0",
+    "parquet": rb"PAR1",
+    "pdf": rb"%PDF-",
+    "pointer": rb"version https://git-lfs",
+    "html": rb"(?is)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*"
+    rb"<(!doctype html|html|head|body|title|meta|script|table|div|h1|error)\b",
+    "xml": rb"(\xef\xbb\xbf)?\s*<[?A-Za-z][^>\n]*>",
+    "json": rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"',
+    "empty": rb"(\xef\xbb\xbf|\xff\xfe)?\s*\Z",
+}
+NO_DATA = {
+    "html": "this is a web page, perhaps an error or login page saved in place of the data. "
+    "Open it in a browser and download the file itself.",
+    "pdf": "this is a PDF document. Download the data as CSV, a workbook or a map file.",
+    "pointer": "this is a Git LFS pointer, not the data. Run `git lfs pull`.",
+    "empty": f"the file is empty. {DOWNLOAD_AGAIN}",
+}
+
+
+def file_kind(head: bytes, origin: str) -> str:
+    """A key of SIGNATURES, or "other". Names are not trusted: downloads often have the wrong one or none."""
+    kind = next((kind for kind, signature in SIGNATURES.items() if re.match(signature, head)), "other")
+    if kind in NO_DATA:
+        raise InputError(f"{origin}: {NO_DATA[kind]}")
+    return kind
+
+
+@contextmanager
+def reading(origin: str) -> Iterator[None]:
+    """Reports an unreadable file or a damaged archive as bad input."""
+    try:
+        yield
+    except (BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise InputError(f"{origin}: the file is cut short or damaged ({error}). {DOWNLOAD_AGAIN}") from None
+    except NotImplementedError as error:
+        raise InputError(f"{origin}: cannot unzip it ({error}). Unzip it and name the file inside.") from None
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"{origin}: cannot read the file ({error.strerror}). Check `source`.") from None
+
+
+def file_head(path: Path, origin: str) -> bytes:
+    """The first bytes of a file that is within the size limit."""
+    with reading(origin), path.open("rb") as file:
+        check_limit("bytes", path.stat().st_size, origin)
+        return file.read(HEAD_BYTES)
+
+
+def unpacked(stream: IO[bytes] | BufferedIOBase, origin: str) -> bytearray:
+    """All of a compressed stream, unless it grows beyond the limit."""
+    content = bytearray()
+    with reading(origin), stream:
+        while block := stream.read(BLOCK_BYTES):
+            content += block
+            check_limit("unzipped bytes", len(content), origin)
+    return content
+
+
+def check_members(archive: ZipFile, names: Collection[str], origin: str) -> None:
+    """Refuse members that are too large or locked, before any is unzipped."""
+    entries = [archive.getinfo(name) for name in names]
+    check_limit("unzipped bytes", sum(entry.file_size for entry in entries), origin)
+    if any(entry.flag_bits & 1 for entry in entries):
+        raise InputError(f"{origin}: the archive has a password. Unzip it and name the file inside.")
+
+
+def member_names(archive: ZipFile) -> list[str]:
+    """The archive's files, without those that operating systems add."""
+    return sorted(
+        entry.filename
+        for entry in archive.infolist()
+        if not entry.is_dir() and not re.search(r"(^|/)(__MACOSX/|\.[^./]|~\$)", entry.filename)
+    )
+
+
+def named_member(wanted: str, names: Collection[str], origin: str) -> str:
+    """The member that `member` names, with or without its folder."""
+    if wanted in names:
+        return wanted
+    folded = wanted.casefold()
+    found = [name for name in names if folded in (name.casefold(), PurePosixPath(name).name.casefold())]
+    if len(found) != 1:
+        raise InputError(f"{origin}: `member: {wanted}` names no single file. {suggestion(wanted, names)}")
+    return found[0]

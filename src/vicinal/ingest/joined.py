@@ -1,0 +1,43 @@
+"""A table once it is joined to the map."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+
+class About(NamedTuple):
+    """What is known of a column beside its values."""
+
+    position: int
+    """Its place in the file, from 0."""
+    labels: str = ""
+    """The header cells above it, one to a line."""
+    declared: bool = False
+    """Whether the study names it under `columns`."""
+    unit: str = ""
+    combine: str = ""
+    """What merged and split units get: sum, mean, missing, or "" if only its use can tell."""
+    role: str = ""
+    """Why it is no variable unless the study asks for it: a `Reason`, or ""."""
+    fault: str = ""
+    """Why it cannot be read as numbers, or ""."""
+
+
+@dataclass(frozen=True)
+class Joined:
+    columns: pd.DataFrame
+    """Numbers by id. Merged and split units hold sums, which `about` says whether to trust."""
+    about: pd.DataFrame
+    """An `About` for each column, also for those that could not be read."""
+    audit: pd.DataFrame
+    """table, id, status, name, code, detail."""
+    detected: dict[str, Any]
+    """How the file was read, and its `coverage`."""
+
+
+def about_table(about: Mapping[str, About]) -> pd.DataFrame:
+    return pd.DataFrame(
+        list(about.values()), pd.Index(list(about), dtype="str", name="column"), About._fields
+    )

@@ -1,0 +1,148 @@
+"""Columns as numbers: the file's decimal mark, marks of missing values, and sentinels."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow.compute as pc
+
+from vicinal.errors import InputError, some
+from vicinal.frames import Flags, Floats, Integers
+from vicinal.ingest.cells import Cells
+from vicinal.ingest.codes import as_texts
+from vicinal.ingest.numerals import read_numerals
+
+# Runs of one digit, as the US Census Bureau writes, and the -9999999x family.
+SENTINELS = [-int(str(digit) * length) for digit in range(1, 10) for length in (7, 8, 9, 10)]
+SENTINELS += [-(10**length - gap) for length in (7, 8, 9) for gap in (2, 3, 4, 5)]
+# These could be real, and only count as sentinels far below every other value.
+SHORT_SENTINELS = [-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -99999, -999999]
+FAR_BELOW = 5
+MOST_MARKS = 8
+
+
+class TextColumnError(InputError):
+    """The column holds words or codes rather than numbers."""
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A column's values in some rows, and how many cells held each mark of a missing value."""
+
+    values: Floats
+    marks: dict[str, int]
+    percent: bool
+
+
+@dataclass(eq=False)
+class NumberFormat:
+    """How one file writes numbers. `columns` are those that may show its decimal mark."""
+
+    columns: Sequence[Cells]
+    origin: str
+    delimiter: str | None = None
+    decimal: str | None = None
+    missing: Sequence[str] | None = None
+    zero: Sequence[str] = ()
+    used: set[str] = field(default_factory=set)
+    """The decimal marks that have made a difference so far."""
+
+    @cached_property
+    def _shown(self) -> set[str]:
+        numeric = (cells.numerals for cells in self.columns)
+        return set().union(*(n.shown_decimals for n in numeric if 2 * n.number.sum() > (~n.mark).sum()))
+
+    def decimal_of(self, cells: Cells, place: str = "") -> str:
+        """The decimal mark of a column: as the study says, else as it or the rest of the file proves."""
+        numerals = cells.numerals
+        shown = {self.decimal} if self.decimal else numerals.shown_decimals
+        if not shown and not numerals.ambiguous.any():
+            return "."
+        shown = shown or self._shown or self._implied(cells)
+        if len(shown) != 1:
+            raise InputError(f"{place or self.origin}: {_doubt(cells)} Set `decimal` to '.' or ','.")
+        self.used |= shown
+        return min(shown)
+
+    def _implied(self, cells: Cells) -> set[str]:
+        """Commas between cells imply a decimal point, unless 1.234 stands among whole numbers below 1,000."""
+        numerals = cells.numerals
+        whole = numerals.point[(numerals.point == numerals.comma) & (numerals.point != 0)]
+        dotted = numerals.ambiguous & cells.matching(r"\.")
+        grouped = dotted.any() and len(whole) > 1 and np.abs(whole).max() < 1000
+        return {"."} if self.delimiter == "," and not grouped else set()
+
+    def read(self, cells: Cells, rows: Integers, file_rows: Integers | None, name: str) -> Numbers:
+        """The numbers in `rows`. `file_rows` says where each row of `cells` is in the file, for messages."""
+        place = f"{self.origin}, column {name!r}"
+        index = cells.index[rows]
+        counts = np.bincount(index, minlength=len(cells.texts))
+        zero = np.asarray(pc.is_in(cells.texts, value_set=as_texts(self.zero)))
+        declared = np.asarray(pc.is_in(cells.texts, value_set=as_texts(self.missing or ())))
+        marked = cells.numerals.mark | declared | zero
+        _refuse_text(cells, counts, marked, declared, place)
+
+        values = np.where(marked, np.nan, cells.numerals.read(self.decimal_of(cells, place)))
+        unread = np.isnan(values) & ~marked & (counts > 0)
+        if unread.any():
+            row = "" if file_rows is None else f", row {file_rows[rows[np.argmax(unread[index])]] + 1}"
+            raise InputError(
+                f"{place}{row}: cannot read {some(cells.texts.filter(unread).to_pylist())} as a number. "
+                "Correct the cell, list it under `missing`, or set `decimal`."
+            )
+        values[self._sentinels(values, counts > 0)] = np.nan
+        values[zero] = 0
+        absent = np.isnan(values) & (counts > 0)
+        marks: Counter[str] = Counter()
+        for text, count in zip(cells.texts.filter(absent).to_pylist(), counts[absent], strict=True):
+            marks[text] += int(count)
+        # Adding zero turns -0 into 0.
+        return Numbers(
+            values[index] + 0.0, dict(sorted(marks.items())), _in_percent(cells, values, counts, place)
+        )
+
+    def _sentinels(self, values: Floats, present: Flags) -> Flags:
+        if self.missing is not None:
+            return np.isin(values, read_numerals(as_texts(self.missing)).point)
+        if not (values < 0).any():
+            return np.zeros(len(values), bool)
+        sure, possible = np.isin(values, SENTINELS), np.isin(values, SHORT_SENTINELS)
+        lowest = np.nanmin(values[present & ~sure & ~possible], initial=0)
+        return np.asarray(sure | (possible & (values < FAR_BELOW * lowest)))
+
+
+def _doubt(cells: Cells) -> str:
+    numerals = cells.numerals
+    if numerals.shown_decimals:
+        proofs = [numerals.number & np.isnan(reading) for reading in (numerals.comma, numerals.point)]
+        point, comma = (cells.texts[int(np.argmax(proof))].as_py() for proof in proofs)
+        return f"{point!r} implies a decimal point and {comma!r} a decimal comma. Correct the wrong one."
+    at = int(np.argmax(numerals.ambiguous))
+    readings = sorted((numerals.point[at], numerals.comma[at]), key=abs)
+    return f"{cells.texts[at].as_py()!r} is {readings[0]:g} or {readings[1]:g}, and the file does not show which."
+
+
+def _refuse_text(cells: Cells, counts: Integers, marked: Flags, declared: Flags, place: str) -> None:
+    """A column of a few short marks is a number column with gaps. One of many or long words is text."""
+    numbers = counts[cells.numerals.number & ~marked].sum()
+    words = marked & ~declared & cells.filled & (counts > 0)
+    other = ~cells.numerals.number & ~marked & (counts > 0)
+    wordy = words.sum() > MOST_MARKS or (not numbers and (words & cells.matching(r"\pL{4}")).any())
+    if counts[other].sum() > numbers or (wordy and counts[words].sum() > numbers):
+        examples = some(cells.texts.filter(words | other).to_pylist(), limit=3)
+        raise TextColumnError(
+            f"{place}: it holds text such as {examples}, not numbers. Choose another column."
+        )
+
+
+def _in_percent(cells: Cells, values: Floats, counts: Integers, place: str) -> bool:
+    """Whether cells carry a per-cent sign. Fractions among them, as workbooks store 5%, are 100 times off."""
+    present = (counts > 0) & (np.abs(values) > 0)
+    signed = present & np.asarray(pc.match_substring(cells.texts, "%"))
+    bare = present & ~signed
+    if signed.any() and bare.any() and np.abs(values[bare]).max() <= 1 < np.median(np.abs(values[signed])):
+        examples = [cells.texts.filter(kind)[0].as_py() for kind in (signed, bare)]
+        raise InputError(f"{place}: it mixes per cent and fractions ({some(examples)}). Write all alike.")
+    return bool(signed.any())

@@ -1,0 +1,93 @@
+"""What a cell's text means as a number, under a decimal point and under a decimal comma."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vicinal.frames import Flags, Floats
+
+SPACE = r"[ \x{a0}\x{2007}\x{2009}\x{202f}]"
+GROUPER = r"[ \x{a0}\x{2007}\x{2009}\x{202f}'’]"
+# Most cells are like this. Three decimals are not, because they may be a group of thousands.
+PLAIN = r"^-?\d+(\.(\d{1,2}|\d{4,}))?$"
+# Per-cent and currency signs, footnote stars, and quality flags such as "p" for provisional.
+SUFFIX = rf"({SPACE}*[%\p{{Sc}}])?({SPACE}*[*†‡]+|{SPACE}+\(?[bdeprsu]{{1,3}}\)?)?$"
+PREFIX = rf"^\+?(-?){SPACE}*([%\p{{Sc}}]{SPACE}*)?"
+SPACED_GROUPS = rf"^-?\d{{1,3}}({GROUPER}\d{{3}})+([.,]\d+)?$"
+# Anything without a digit, a spreadsheet's error, or a bound such as "<5".
+MARK = rf"^\P{{Nd}}*$|^#[A-Z]+/0!$|^[<≤]=?{SPACE}*\d[\d.,]*%?$"
+
+
+@dataclass(frozen=True)
+class Numerals:
+    """One entry per text. A reading is NaN where the text is no number under it."""
+
+    point: Floats
+    comma: Floats
+    mark: Flags
+    """The text stands for a missing value. Empty texts do too."""
+
+    @property
+    def number(self) -> Flags:
+        return ~(np.isnan(self.point) & np.isnan(self.comma))
+
+    @property
+    def ambiguous(self) -> Flags:
+        return ~np.isnan(self.point) & ~np.isnan(self.comma) & (self.point != self.comma)
+
+    @property
+    def shown_decimals(self) -> set[str]:
+        """The decimal marks that some text proves."""
+        proofs = {".": self.number & np.isnan(self.comma), ",": self.number & np.isnan(self.point)}
+        return {mark for mark, proof in proofs.items() if proof.any()}
+
+    def read(self, decimal: str) -> Floats:
+        return self.point if decimal == "." else self.comma
+
+
+def matches(texts: pa.Array, pattern: str) -> Flags:
+    return np.asarray(pc.match_substring_regex(texts, pattern))
+
+
+def read_numerals(texts: pa.Array, stored: Floats | None = None) -> Numerals:
+    """Both readings of trimmed texts. `stored` numbers are taken as they are."""
+    point = np.full(len(texts), np.nan) if stored is None else stored.copy()
+    comma = point.copy()
+    mark = np.zeros(len(texts), bool)
+    unread = np.flatnonzero(np.isnan(point))
+    texts = texts.take(unread)
+
+    plain = matches(texts, PLAIN)
+    simple = texts.filter(plain)
+    point[unread[plain]] = values = simple.cast(pa.float64()).to_numpy()
+    comma[unread[plain]] = np.where(pc.match_substring(simple, "."), np.nan, values)
+
+    unread, texts = unread[~plain], texts.filter(~plain)
+    mark[unread] = marks = matches(texts, MARK) if len(texts) else np.zeros(0, bool)
+    if not marks.all():
+        bare = _bare(texts.filter(~marks))
+        point[unread[~marks]] = _read(bare, ".", ",")
+        comma[unread[~marks]] = _read(bare, ",", ".")
+    point[np.isinf(point)] = comma[np.isinf(comma)] = np.nan
+    return Numerals(point, comma, mark)
+
+
+def _bare(texts: pa.Array) -> pa.Array:
+    texts = pc.replace_substring_regex(texts, "^[−–‐‑]", "-")
+    texts = pc.replace_substring_regex(texts, SUFFIX, "", max_replacements=1)
+    texts = pc.replace_substring_regex(texts, PREFIX, r"\1", max_replacements=1)
+    return pc.if_else(matches(texts, SPACED_GROUPS), pc.replace_substring_regex(texts, GROUPER, ""), texts)
+
+
+def _read(texts: pa.Array, decimal: str, grouper: str) -> Floats:
+    thousands = rf"[1-9]\d{{0,2}}([{grouper}]\d{{3}})+"
+    lakhs = rf"[1-9]\d?([{grouper}]\d\d)+[{grouper}]\d{{3}}"
+    grouped = rf"({thousands}|{lakhs})([{decimal}]\d+)?"
+    ungrouped = rf"(\d+([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d+)?"
+    valid = matches(texts, f"^-?({grouped}|{ungrouped})$")
+    standard = pc.replace_substring(pc.replace_substring(texts.filter(valid), grouper, ""), decimal, ".")
+    values = np.full(len(texts), np.nan)
+    values[valid] = standard.cast(pa.float64()).to_numpy()
+    return values

@@ -1,0 +1,131 @@
+"""The columns of the map and of all tables, under names that tell them apart."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from vicinal.errors import InputError, some, suggestion
+from vicinal.frames import Flags, Floats
+from vicinal.ingest.codes import as_texts
+from vicinal.ingest.header import Header, fold_name, position_of
+from vicinal.ingest.joined import About, Joined
+from vicinal.ingest.keys import map_cells
+from vicinal.ingest.numbers import NumberFormat, TextColumnError
+from vicinal.ingest.reasons import Reason
+from vicinal.ingest.roles import non_measure
+
+MAP = "map"
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One column. `values` is None if it could not be read, and `about.fault` then says why."""
+
+    name: str
+    table: str
+    values: Floats | None
+    about: About
+    combined: Flags
+    """The units that the table's crosswalk merged or split."""
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.name} ({self.table})"
+
+    def same_as(self, other: "Entry") -> bool:
+        if self.values is None or other.values is None:
+            return False
+        return np.array_equal(self.values, other.values, equal_nan=True)
+
+
+class Pool:
+    """Finds columns by the names that a study gives."""
+
+    def __init__(self, places: pd.DataFrame, joined: Sequence[Joined], origin: str) -> None:
+        self.origin = origin
+        self.entries = [entry for table in joined for entry in _table_entries(table, places.index)]
+        self.entries += _map_entries(places, alone=not joined)
+        labels = [tuple(entry.about.labels.split("\n")) for entry in self.entries]
+        self._header = Header(labels, [entry.name for entry in self.entries], origin, "")
+
+    def find(self, reference: str, key: str) -> Entry:
+        """The column that `reference` names. A name given under `columns` goes before a file's own."""
+        found = self._fitting(reference)
+        if not found:
+            readable = [entry.name for entry in self.entries if entry.values is not None]
+            tables = some(dict.fromkeys(entry.table for entry in self.entries))
+            raise InputError(
+                f"{self.origin}: there is no column {reference!r} (`{key}`) in {tables}. "
+                f"{suggestion(reference, readable)} A table with `columns` only offers the names given there."
+            )
+        found = [entry for entry in found if entry.about.declared] or found
+        found = [entry for entry in found if entry.about.role != Reason.TEXT] or found[:1]
+        if not all(found[0].same_as(other) for other in found[1:]):
+            raise InputError(
+                f"{self.origin}: {reference!r} (`{key}`) fits {len(found)} columns that differ. Write one of "
+                f"{some(entry.full_name for entry in found)}, or give each its own name under `columns`."
+            )
+        if found[0].values is None:
+            raise InputError(found[0].about.fault)
+        return found[0]
+
+    def _fitting(self, reference: str) -> list[Entry]:
+        position = position_of(reference)
+        if position is not None:
+            placed = [e for e in self.entries if e.about.position == position and not e.about.declared]
+            return [entry for entry in placed if entry.table != MAP] or placed
+        folded = fold_name(reference)
+        alike = [e for e in self.entries if folded in (fold_name(e.name), fold_name(e.full_name))]
+        exact = [entry for entry in alike if reference in (entry.name, entry.full_name)]
+        return exact or alike or [self.entries[at] for at in self._header.candidates(reference)]
+
+    def measures(self) -> dict[str, Entry]:
+        """Every numeric column that is no code. Equal copies count once; others carry their table's name."""
+        kept: dict[str, list[Entry]] = {}
+        for entry in self.entries:
+            if not entry.about.role and not any(map(entry.same_as, kept.setdefault(entry.name, []))):
+                kept[entry.name].append(entry)
+        entries = [entry for namesakes in kept.values() for entry in namesakes]
+        repeats = Counter(entry.name for entry in entries)
+        return {entry.full_name if repeats[entry.name] > 1 else entry.name: entry for entry in entries}
+
+
+def _table_entries(table: Joined, ids: pd.Index) -> list[Entry]:
+    audit = table.audit
+    combined = np.asarray(ids.isin(audit["id"][audit["detail"].isin([Reason.MERGED, Reason.SPLIT])]))
+    entries = []
+    for name, *fields in table.about.itertuples():
+        values = table.columns[name].reindex(ids).to_numpy(float) if name in table.columns else None
+        entries.append(
+            Entry(name, table.detected["table"], values, _marked_empty(About(*fields), values), combined)
+        )
+    return entries
+
+
+def _map_entries(places: pd.DataFrame, alone: bool) -> list[Entry]:
+    columns = map_cells(places.drop(columns=["name", "region"]))
+    numbers = NumberFormat(list(columns.values()), "the boundaries")
+    codes, rows = as_texts(places.index), np.arange(len(places))
+    entries = []
+    for position, (name, cells) in enumerate(columns.items()):
+        about = About(position, labels=name, role=non_measure(name, cells, codes))
+        values = None
+        try:
+            found = numbers.read(cells, rows, None, name)
+            values, about = found.values, about._replace(unit="%" * found.percent)
+        except InputError as error:
+            text = isinstance(error, TextColumnError) or not alone
+            fault = str(error).replace("Set `decimal` to '.' or ','.", "Store the column as numbers.")
+            about = about._replace(fault=fault, role=about.role or (Reason.TEXT if text else ""))
+        if not alone and not about.role and cells.filled.sum() <= 1:
+            about = about._replace(role=Reason.GEOMETRY)
+        entries.append(Entry(name, MAP, values, _marked_empty(about, values), np.zeros(len(places), bool)))
+    return entries
+
+
+def _marked_empty(about: About, values: Floats | None) -> About:
+    empty = values is not None and np.isnan(values).all() and not about.declared and not about.role
+    return about._replace(role=Reason.EMPTY) if empty else about

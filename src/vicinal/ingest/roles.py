@@ -1,0 +1,87 @@
+"""Which numeric columns measure nothing, and which only measure size."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vicinal.frames import Floats
+from vicinal.ingest.cells import Cells
+from vicinal.ingest.codes import fold_codes
+from vicinal.ingest.layout import are_years
+from vicinal.ingest.reasons import Reason
+from vicinal.robust.scale import midranks
+
+CODE_WORDS = {"id", "fid", "gid", "oid", "uid", "objectid", "geoid", "key", "fips", "zip", "postcode", "iso"}
+CODE_WORDS |= {"code", "cd", "cod", "codice", "codigo", "código", "kod", "schlüssel", "rownum", "unnamed"}
+PERIOD_WORDS = {"year", "yr", "jaar", "jahr", "année", "annee", "anno", "año", "ano", "period", "time"}
+GEOMETRY = re.compile(
+    r"(?i)shape_*(st)?(area|len\w*|le_\d)|st_(area|length)\w*|perimeter|lat(itude)?|lon(g|gitude)?|lng"
+    r"|(x|y)_?(coord|cent)\w*|(point|coord|centroid)_?(x|y)|easting|northing|intpt(lat|lon)\d*"
+)
+SHORTEST_COUNTER = 5
+MOSTLY = 0.8
+FEWEST_PAIRS = 5
+# A column measures size when it rises with population this closely, and nearly in proportion.
+SIZE_CORRELATION = 0.7
+SIZE_ELASTICITY = 0.6
+FRACTIONAL_SIZE_CORRELATION = 0.85
+
+
+def name_words(name: str) -> set[str]:
+    """{"area", "key"} for "AreaKey" or "AREA_KEY_2"."""
+    return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+
+
+def non_measure(name: str, cells: Cells, codes: pa.Array) -> str:
+    """Why a column of numbers is no variable, or "". `codes` holds the unit code of each row."""
+    if GEOMETRY.fullmatch(name):
+        return Reason.GEOMETRY
+    numbers = cells.numerals.point[cells.numerals.number]
+    if not len(numbers) or (numbers % 1 != 0).any():
+        return ""
+    words = name_words(name)
+    period = are_years(numbers) and (len(numbers) == 1 or (words & PERIOD_WORDS and len(words) == 1))
+    if words & CODE_WORDS or period or _zero_padded(cells) or _follows_codes(cells, codes):
+        return Reason.CODE
+    return Reason.COUNTER if is_counter(cells) else ""
+
+
+def is_counter(cells: Cells) -> bool:
+    """Whether the rows hold 0, 1, 2 ... or 1, 2, 3 ..., in any order."""
+    if len(cells.texts) != len(cells.index) or len(cells.index) < SHORTEST_COUNTER:
+        return False
+    numbers = np.sort(cells.numerals.point)
+    return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
+
+
+def scales_with(values: Floats, population: Floats) -> bool:
+    """Whether a column is a head count or a total: it rises with population, nearly in proportion.
+
+    Density can do that too, so a column with decimals has to follow population more closely.
+    """
+    both = ~np.isnan(values) & (population > 0)
+    values, population = values[both], population[both]
+    positive = values > 0
+    if positive.sum() < FEWEST_PAIRS or np.ptp(values[positive]) == 0 or np.ptp(population[positive]) == 0:
+        return False
+    correlation = np.corrcoef(midranks(values), midranks(population))[0, 1]
+    spread = np.cov(np.log(values[positive]), np.log(population[positive]))
+    needed = SIZE_CORRELATION if (values % 1 == 0).all() else FRACTIONAL_SIZE_CORRELATION
+    return bool(correlation >= needed and spread[0, 1] / spread[1, 1] >= SIZE_ELASTICITY)
+
+
+def _zero_padded(cells: Cells) -> bool:
+    return bool(cells.matching(r"^0\d+$").any())
+
+
+def _follows_codes(cells: Cells, codes: pa.Array) -> bool:
+    """Whether the column repeats the unit's code, or the start of it as the codes of provinces do."""
+    rows = np.unique(np.linspace(0, len(codes) - 1, 500).astype(int))
+    own = fold_codes(cells.texts.take(cells.index[rows])).to_pylist()
+    digits = fold_codes(pc.replace_substring_regex(codes.take(rows), r"^\D+", "")).to_pylist()
+    pairs = list(zip(own, digits, strict=True))
+    if np.mean([text == code for text, code in pairs]) >= MOSTLY:
+        return True
+    return len(set(own)) > 2 and all(text and code.startswith(text.rstrip("0")) for text, code in pairs)

@@ -1,0 +1,197 @@
+"""Form the study's variables from the joined columns."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from vicinal.errors import InputError, some
+from vicinal.frames import Floats
+from vicinal.ingest.joined import Joined
+from vicinal.ingest.pool import Entry, Pool
+from vicinal.ingest.roles import scales_with
+from vicinal.study.sources import Variable
+
+# Published tables and maps have columns of these names beside one per variable.
+RESERVED = {"id", "name", "region", "population", "variable", "geometry"}
+SMALLEST_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Formed:
+    units: pd.DataFrame
+    """By id: name, region, population and a column per variable."""
+    variables: pd.DataFrame
+    """By variable: label, unit, n, transform, model, scale, size_only, column, per, no_base, not_combined."""
+    counts: pd.DataFrame
+    """By id: the numerator of each `count` variable that has `per`."""
+    bases: pd.DataFrame
+    """By id: their denominators."""
+    left_out: pd.DataFrame
+    """column, table, reason: what a study without a variable list does not take for a variable."""
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    name: str
+    spec: Variable
+    top: Entry
+    base: Entry | None = None
+
+
+def form_variables(
+    places: pd.DataFrame,
+    joined: Sequence[Joined],
+    population: str | None,
+    variables: Mapping[str, Variable] | Sequence[str] | None,
+    origin: str = "the study",
+) -> Formed:
+    """One row per unit of `places`, which is `Map.columns`. `origin` names the study in messages."""
+    pool = Pool(places, joined, origin)
+    ids = places.index
+    size = None if population is None else pool.find(population, "population")
+    recipes = _recipes(pool, variables)
+    totals = {size, *(entry for r in recipes if r.base or r.spec.count for entry in (r.top, r.base))}
+    sizes = np.full(len(ids), np.nan) if size is None else _population(size, ids, origin)
+
+    columns, counts, bases, rows = {}, {}, {}, {}
+    for recipe in recipes:
+        spec = recipe.spec
+        top = _combined(recipe.top, recipe.top in totals, variables is not None, ids, origin)
+        base = _combined(recipe.base, True, True, ids, origin) if recipe.base else np.ones(len(ids))
+        values = _ratio(recipe, top, base, ids, origin)
+        is_size = recipe.name == "population" and np.array_equal(values, sizes, equal_nan=True)
+        name = recipe.name if is_size else _free_name(recipe.name, {*(r.name for r in recipes), *columns})
+        columns[name] = values
+        model = ""
+        if spec.count and recipe.base:
+            counts[name], bases[name] = (np.where(np.isnan(values), np.nan, part) for part in (top, base))
+            model = _model(recipe, counts[name], bases[name], ids, origin)
+        rows[name] = {
+            "label": spec.label or recipe.name,
+            "unit": spec.unit or (recipe.top.about.unit if not recipe.base and spec.scale == 1 else ""),
+            "n": int(np.count_nonzero(~np.isnan(values))),
+            "transform": spec.transform,
+            "model": model,
+            "scale": float(spec.scale),
+            "size_only": variables is None and (recipe.top is size or scales_with(values, sizes)),
+            "column": recipe.top.name,
+            "per": recipe.base.name if recipe.base else "",
+            "no_base": int(np.count_nonzero((base <= 0) & ~np.isnan(top))),
+            "not_combined": int(np.count_nonzero(np.isnan(top) & ~np.isnan(_values(recipe.top)))),
+        }
+
+    units = pd.DataFrame(
+        {"name": places["name"], "region": places["region"], "population": sizes, **columns}, ids
+    )
+    skipped = [
+        (e.name, e.table, str(e.about.role)) for e in pool.entries if e.about.role and variables is None
+    ]
+    return Formed(
+        units,
+        pd.DataFrame.from_dict(rows, orient="index").rename_axis("variable"),
+        pd.DataFrame(counts, ids, pd.Index(list(counts), dtype="str"), float),
+        pd.DataFrame(bases, ids, pd.Index(list(bases), dtype="str"), float),
+        pd.DataFrame(skipped, columns=["column", "table", "reason"], dtype="str"),
+    )
+
+
+def _recipes(pool: Pool, variables: Mapping[str, Variable] | Sequence[str] | None) -> list[_Recipe]:
+    if variables is None:
+        recipes = [_Recipe(name, Variable(value=name), entry) for name, entry in pool.measures().items()]
+    elif isinstance(variables, Mapping):
+        recipes = [_declared(pool, name, spec) for name, spec in variables.items()]
+    else:
+        recipes = [
+            _Recipe(name, Variable(value=name), pool.find(name, "variables"))
+            for name in dict.fromkeys(filter(None, variables))
+        ]
+    if not recipes:
+        skipped = some(f"{entry.name}: {entry.about.role}" for entry in pool.entries if entry.about.role)
+        detail = f" Passed over: {skipped}." if variables is None and skipped else ""
+        raise InputError(
+            f"{pool.origin}: there is no variable to analyse.{detail} Add a table with numbers, or list `variables`."
+        )
+    return recipes
+
+
+def _declared(pool: Pool, name: str, spec: Variable) -> _Recipe:
+    top = pool.find(spec.count or spec.value or "", f"variables.{name}.{'count' if spec.count else 'value'}")
+    return _Recipe(
+        name, spec, top, None if spec.per is None else pool.find(spec.per, f"variables.{name}.per")
+    )
+
+
+def _free_name(name: str, taken: Collection[str]) -> str:
+    if name not in RESERVED and name.strip():
+        return name
+    name += "_value"
+    while name in taken:
+        name += "_"
+    return name
+
+
+def _values(entry: Entry) -> Floats:
+    if entry.values is None:
+        raise InputError(entry.about.fault)
+    return entry.values
+
+
+def _combined(entry: Entry, is_total: bool, asked_for: bool, ids: pd.Index, origin: str) -> Floats:
+    """The column's values. Merged and split units keep their sums only if the column is known to add up."""
+    values = _values(entry)
+    combine = entry.about.combine or ("sum" if is_total else "")
+    doubtful = entry.combined & ~np.isnan(values)
+    if combine in ("sum", "mean") or not doubtful.any():
+        return values
+    if asked_for and not combine:
+        raise InputError(
+            f"{origin}: the crosswalk of {entry.table} merges or splits {some(ids[doubtful])}, and nothing shows "
+            f"that {entry.name!r} can be summed. Under that table's `columns`, give it `combine: sum` for a total, "
+            "`combine: mean` with a `weight` for a rate, or `combine: missing` for a median."
+        )
+    return np.where(doubtful, np.nan, values)
+
+
+def _population(entry: Entry, ids: pd.Index, origin: str) -> Floats:
+    sizes = _combined(entry, True, True, ids, origin)
+    _refuse_negative(sizes, entry, "population", ids, origin)
+    if not (sizes > 0).any():
+        raise InputError(
+            f"{origin}: {entry.full_name!r} (`population`) holds no positive number. Choose another column."
+        )
+    return sizes
+
+
+def _refuse_negative(values: Floats, entry: Entry, key: str, ids: pd.Index, origin: str) -> None:
+    if (values < 0).any():
+        raise InputError(
+            f"{origin}: {entry.full_name!r} (`{key}`) is negative for {some(ids[values < 0])}, such as "
+            f"{values[values < 0][0]:g}. If that stands for no value, list it under the table's `missing`; "
+            "if the column is a balance, use it as a `value`."
+        )
+
+
+def _ratio(recipe: _Recipe, top: Floats, base: Floats, ids: pd.Index, origin: str) -> Floats:
+    if recipe.spec.count:
+        _refuse_negative(top, recipe.top, f"variables.{recipe.name}.count", ids, origin)
+    with np.errstate(over="ignore"):
+        values = top / np.where(base > 0, base, np.nan) * recipe.spec.scale
+    if np.isinf(values).any():
+        raise InputError(
+            f"{origin}: `variables.{recipe.name}` is too large to compute for {some(ids[np.isinf(values)])}. "
+            "Check those cells, or lower `scale`."
+        )
+    return values
+
+
+def _model(recipe: _Recipe, counts: Floats, bases: Floats, ids: pd.Index, origin: str) -> str:
+    exceeding = counts > bases
+    if recipe.spec.model == "share" and exceeding.any():
+        raise InputError(
+            f"{origin}: `variables.{recipe.name}` is a share, but its count exceeds its base for "
+            f"{some(ids[exceeding])}. Check those cells, or set `model: events`."
+        )
+    common = np.nansum(counts) > SMALLEST_SHARE * np.nansum(bases)
+    return recipe.spec.model or ("share" if common and not exceeding.any() else "events")
