@@ -1,4 +1,4 @@
-"""Snakemake as a child process that takes its local jobs down with it when the command that started it dies."""
+"""Snakemake as a child process. It dies, with its local jobs, when the command that started it does."""
 
 import os
 import signal

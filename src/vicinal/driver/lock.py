@@ -58,7 +58,7 @@ def _last_holder(shelf: Shelf) -> Holder | None:
 
 @contextmanager
 def holding(shelf: Shelf) -> Iterator[Holder]:
-    """Hold the output folder. The system frees the lock when its process dies, so it never needs unlocking."""
+    """Hold the output folder. The lock ends with its process, so it never needs unlocking."""
     lock = FileLock(shelf.root / ".lock", timeout=PATIENCE_SECONDS)
     try:
         lock.acquire()

@@ -59,7 +59,7 @@ def configure(config: dict[str, Any], workflow: Any) -> Steps:
 
 
 def _study(file: Path | None, overrides: dict[str, Any]) -> Study:
-    settings = load_study(file).model_dump(mode="json", exclude_unset=True) if file else {}
+    settings = load_study(file).model_dump(mode="json") if file else {}
     update_config(settings, overrides)
     return parse_study(settings, "The configuration")
 

@@ -1,4 +1,4 @@
-"""The parts of a study that each step depends on, so that a new label or transform reruns no more than it must."""
+"""The parts of a study that each step depends on, so that an edit reruns no more than it must."""
 
 import math
 from collections.abc import Mapping

@@ -53,7 +53,7 @@ def software_digest() -> str:
 
 @cache
 def script_digest(name: str) -> str:
-    """A hash of a script and of all the library code and data that it can reach: Snakemake watches neither."""
+    """A hash of a script and of the library code and data that it can reach."""
     reached, waiting = set(), [WORKFLOW_ROOT / "scripts" / f"{name}.py"]
     while waiting:
         path = waiting.pop()

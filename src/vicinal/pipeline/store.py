@@ -1,4 +1,4 @@
-"""What jobs hand to each other: a folder of frames and JSON values. Its tables/ and release/ are published."""
+"""What jobs hand on: a folder of frames and JSON values. Its tables/ and release/ are published."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
@@ -76,7 +76,7 @@ def merged(batches: Iterable[Folder], names: Container[str] | None = None) -> di
 
 
 class Tables(Mapping[str, pd.DataFrame]):
-    """The published tables of some folders, read on first use. A later folder's table replaces an earlier's."""
+    """The published tables of some folders, read on first use. Of two with one name, the later counts."""
 
     def __init__(self, folders: Iterable[Folder]) -> None:
         found = (path for folder in folders for path in sorted(folder.path.glob("tables/*.parquet")))

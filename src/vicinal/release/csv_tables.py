@@ -1,4 +1,4 @@
-"""The CSV files of a release: full precision, empty where undefined, and no cell that a spreadsheet would run."""
+"""A release's CSV files: full precision, empty where undefined, and no cell that a spreadsheet runs."""
 
 from collections.abc import Collection
 from pathlib import Path

@@ -52,7 +52,8 @@ def _section(name: str, section: dict[str, Any]) -> str:
     lines.append("|---|---|---|---|")
     for key, field in section["properties"].items():
         default = "required" if key in section.get("required", ()) else _default(field)
-        lines.append(f"| `{key}` | {_kind(field)} | {default} | {_one_line(field.get('description', ''))} |")
+        meaning = _one_line(field.get("description", "See its own table."))
+        lines.append(f"| `{key}` | {_kind(field)} | {default} | {meaning} |")
     return "\n".join(lines) + "\n"
 
 

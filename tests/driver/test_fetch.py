@@ -1,0 +1,194 @@
+import gzip
+import hashlib
+
+import pytest
+from support.server import Page, serving
+
+from vicinal.errors import FetchError, InputError
+from vicinal.ingest import fetch, limits, urls
+from vicinal.ingest.sources import gather, public_study, remember
+from vicinal.study.load import parse_study
+
+TABLE = b"code,value\n" + b"".join(b"%d,%d\n" % (code, 1000 + code) for code in range(200))
+REVISED = TABLE.replace(b"1007", b"1700")
+EARLIER, LATER = "Mon, 01 Jan 2024 00:00:00 GMT", "Wed, 01 Jan 2025 00:00:00 GMT"
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(fetch, "FIRST_PAUSE_SECONDS", 0)
+    with serving() as running:
+        yield running
+
+
+@pytest.fixture
+def download(server, tmp_path):
+    """Fetch as a successful run does, and return the kept bytes."""
+
+    def run(path="/t.csv", again=True, **keys):
+        study = parse_study({"boundaries": {"source": server.url + path, "id": "code", **keys}}, "study")
+        gathered = gather(study, tmp_path, tmp_path / "inputs", again)
+        remember(gathered.downloads, tmp_path / "inputs")
+        return gathered.inputs["boundaries"].path(tmp_path / "inputs").read_bytes()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"Last-Modified": EARLIER}, {"Last-Modified": LATER}),
+        ({"Last-Modified": LATER}, {"Last-Modified": EARLIER}),
+        ({"ETag": '"1"'}, {"ETag": '"2"'}),
+        ({}, {}),
+    ],
+    ids=["newer date", "older date", "etag only", "no date"],
+)
+def test_changed_bytes_are_noticed(server, download, before, after):
+    server.pages["/t.csv"] = Page(TABLE, headers=before)
+    assert download() == TABLE
+    server.pages["/t.csv"] = Page(REVISED, headers=after)
+    assert download() == REVISED
+
+
+@pytest.mark.parametrize("headers", [{"ETag": '"1"'}, {"Last-Modified": EARLIER}])
+def test_an_unchanged_file_is_not_sent_again(server, download, headers):
+    server.pages["/t.csv"] = Page(TABLE, headers=headers)
+    assert download() == download() == TABLE
+    assert server.statuses == [200, 304]
+
+
+def test_a_run_downloads_only_once(server, download):
+    server.pages["/t.csv"] = Page(TABLE)
+    download(again=False)
+    server.pages["/t.csv"] = Page(REVISED)
+    assert download(again=False) == TABLE
+    assert len(server.requests) == 1
+
+
+FAULTS = {
+    "404": (Page(b"gone", 404), "status 404"),
+    "500": (Page(b"oops", 500), "error 500"),
+    "error page": (Page(b"\xef\xbb\xbf <!DOCTYPE html><html>Maintenance</html>"), "web page"),
+    "empty": (Page(b""), "empty"),
+    "truncated with length": (Page(REVISED, sent_bytes=500), "truncated"),
+}
+
+
+@pytest.mark.parametrize("kept_before", [False, True])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_is_named_and_leaves_the_kept_copy(server, download, fault, kept_before):
+    if kept_before:
+        server.pages["/t.csv"] = Page(TABLE)
+        download()
+    server.pages["/t.csv"], cause = FAULTS[fault]
+    with pytest.raises(FetchError, match=cause):
+        download()
+    if kept_before:
+        assert download(again=False) == TABLE
+
+
+@pytest.mark.parametrize(
+    ("body", "sent"), [(REVISED, 901), (REVISED, len(REVISED) - 2), (TABLE, len(TABLE) - 9)]
+)
+def test_truncation_without_a_stated_length_is_refused_unless_pinned(server, download, body, sent):
+    server.pages["/t.csv"] = Page(TABLE, states_length=False)
+    download()
+    server.pages["/t.csv"] = Page(body, states_length=False, sent_bytes=sent)
+    with pytest.raises(FetchError, match="truncated"):
+        download()
+    assert download(sha256=hashlib.sha256(body[:sent]).hexdigest()) == body[:sent]
+
+
+def test_a_server_that_is_down_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(fetch, "FIRST_PAUSE_SECONDS", 0)
+    with serving() as gone:
+        url = gone.url + "/t.csv?key=sesame"
+    with pytest.raises(FetchError, match="cannot reach") as raised:
+        fetch.fetch(url, None, tmp_path, None, pinned=False)
+    assert "sesame" not in str(raised.value)
+
+
+def test_retries_are_bounded(server, download):
+    server.pages["/t.csv"] = Page(TABLE, failures=2)
+    assert download() == TABLE
+    server.pages["/t.csv"] = Page(TABLE, failures=50)
+    with pytest.raises(FetchError, match="503"):
+        download()
+    assert len(server.requests) == 6
+
+
+def test_a_silent_server_times_out(server, download, monkeypatch):
+    monkeypatch.setattr(fetch, "SILENCE_SECONDS", 0.05)
+    server.pages["/t.csv"] = Page(silent=True)
+    with pytest.raises(FetchError, match="in time"):
+        download()
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        Page(TABLE),
+        Page(TABLE, states_length=False),
+        Page(gzip.compress(b"1" * 10**5), headers={"Content-Encoding": "gzip"}),
+    ],
+    ids=["stated", "unstated", "compressed"],
+)
+def test_the_size_limit_holds(server, download, monkeypatch, page):
+    monkeypatch.setitem(limits.LIMITS, "bytes", 1000)
+    server.pages["/t.csv"] = page
+    with pytest.raises(InputError, match="limit"):
+        download()
+
+
+def test_urls_that_differ_in_their_query_stay_apart(server, download):
+    server.pages |= {"/t.csv?year=1": Page(TABLE), "/t.csv?year=2": Page(REVISED)}
+    assert [download(f"/t.csv?year={year}", again=False) for year in (1, 2, 1)] == [TABLE, REVISED, TABLE]
+
+
+def test_a_pin_refuses_other_bytes_and_spares_the_request(server, download):
+    server.pages["/t.csv"] = Page(TABLE)
+    pin = hashlib.sha256(TABLE).hexdigest()
+    assert download(sha256=pin) == download(sha256=pin.upper()) == TABLE
+    assert len(server.requests) == 1
+    with pytest.raises(InputError, match=pin):
+        download(sha256="0" * 64)
+
+
+def test_secrets_come_from_the_environment(server, download, monkeypatch):
+    server.pages["/t.csv?key=sesame"] = Page(TABLE)
+    with pytest.raises(InputError, match="OFFICE_KEY is not set"):
+        download("/t.csv?key=${OFFICE_KEY}")
+    monkeypatch.setenv("OFFICE_KEY", "sesame")
+    assert download("/t.csv?key=${OFFICE_KEY}", token_env="OFFICE_KEY") == TABLE
+    assert server.requests[-1][1]["Authorization"] == "Bearer sesame"
+
+
+def test_a_token_is_not_sent_in_the_clear(monkeypatch):
+    monkeypatch.setenv("OFFICE_KEY", "sesame")
+    with pytest.raises(InputError, match="https"):
+        urls.authorisation("http://office.example/t.csv", "OFFICE_KEY")
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        (
+            "https://ann:sesame@office.example/a/t.csv?key=sesame&y=1#sesame",
+            "https://office.example/a/t.csv?key=***&y=***",
+        ),
+        ("https://office.example/t.csv?sesame==", "https://office.example/t.csv?***"),
+        ("https://office.example/t.csv;jsessionid=sesame", "https://office.example/t.csv"),
+        ("/home/ann/data/t.csv", "t.csv"),
+    ],
+)
+def test_a_published_study_holds_no_secret(source, shown):
+    study = parse_study({"boundaries": {"source": source, "id": "code"}}, "study")
+    assert public_study(study)["boundaries"]["source"] == shown
+    assert urls.public(shown) == shown
+
+
+def test_a_servers_file_name_gives_only_the_ending(server, tmp_path):
+    offer = {"Content-Disposition": 'attachment; filename="../../export 12h30.xlsx"'}
+    server.pages["/api/data?id=4"] = Page(TABLE, headers=offer)
+    assert fetch.fetch(server.url + "/api/data?id=4", None, tmp_path, None, False).kept.name == "data.xlsx"
