@@ -1,7 +1,6 @@
 from typing import TYPE_CHECKING
 
 from vicinal.ingest.join import join_table
-
 from vicinal.pipeline.job import running
 from vicinal.study.sources import Table
 
@@ -16,5 +15,6 @@ with running(snakemake) as job:
         job.folder("boundaries").frame("places"),
         job.settings["min_coverage"],
         job.settings["source"]["label"],
+        job.settings.get("crosswalk", {}).get("label", ""),
     )
     job.output.save(**vars(joined))

@@ -1,10 +1,9 @@
 from typing import TYPE_CHECKING
 
-from vicinal.weights.gal import write_gal
-from vicinal.weights.rules import build_adjacency, other_rules
-
 from vicinal.pipeline.job import running
 from vicinal.pipeline.neighbours import save_adjacencies
+from vicinal.weights.gal import write_gal
+from vicinal.weights.rules import build_adjacency, other_rules
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -16,6 +15,6 @@ with running(snakemake) as job:
     chosen = build_adjacency(
         geometry, points, **rule, distance_m=spec["distance_m"], gal_path=job.file("gal"), **spec["links"]
     )
-    save_adjacencies(job.output, chosen, other_rules(geometry, points, **rule))
+    save_adjacencies(job.output, chosen, other_rules(geometry, points, **rule, **spec["links"]))
     job.output.publish(neighbours=chosen.links(spec["style"]), neighbourhoods=chosen.components())
     write_gal(chosen, job.output.files() / "weights.gal")

@@ -1,6 +1,7 @@
 """Array types, and the one check of the data that users hand to the library."""
 
 from collections.abc import Hashable
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from vicinal.errors import InputError, some
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer]
 Flags = NDArray[np.bool_]
+Indexed = TypeVar("Indexed", pd.Series, pd.DataFrame)
 
 
 def sorted_ids(index: pd.Index, what: str) -> pd.Index:
@@ -50,3 +52,13 @@ def numeric_frame(data: pd.DataFrame | pd.Series) -> pd.DataFrame:
     frame = pd.DataFrame(values, index=data.index, columns=data.columns, copy=False)
     ids = sorted_ids(data.index, "the data")
     return frame if ids is data.index else frame.reindex(ids)
+
+
+def aligned(given: Indexed, ids: pd.Index, what: str) -> Indexed:
+    """The rows of a series or frame for `ids`, in their order. `what` names it in messages."""
+    if not isinstance(given, pd.Series | pd.DataFrame):
+        raise InputError(f"Expected {what} to be indexed like the data, got {type(given).__name__}.")
+    sorted_ids(given.index, what)
+    if len(absent := ids[~ids.isin(given.index)]):
+        raise InputError(f"The units {some(absent)} are not in {what}. Index it like the data.")
+    return given.reindex(ids)

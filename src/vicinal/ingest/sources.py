@@ -55,7 +55,9 @@ def public_study(study: Study) -> dict[str, Any]:
 
 def without_locations(section: dict[str, Any]) -> dict[str, Any]:
     """A section of a study with its sources blanked, so that a file that only moves changes nothing."""
-    blank = {key: "" if key == "source" and section[key] else None for key in LOCATION_KEYS & section.keys()}
+    blank = {
+        key: "kept" if key == "source" and section[key] else None for key in LOCATION_KEYS & section.keys()
+    }
     crosswalk = {"crosswalk": without_locations(section["crosswalk"])} if section.get("crosswalk") else {}
     return section | blank | crosswalk
 
