@@ -8,17 +8,17 @@ from vicinal.frames import Flags, Integers
 from vicinal.ingest.cells import Cells
 from vicinal.ingest.crosswalk import Routes
 from vicinal.ingest.header import fold_name
+from vicinal.ingest.joined import AUDIT_COLUMNS
 from vicinal.ingest.keys import find_links, map_cells
 from vicinal.ingest.reasons import Reason
 from vicinal.ingest.sheet import Sheet
 from vicinal.study.sources import Table
 
-COLUMNS = ["table", "id", "status", "name", "code", "detail"]
 SAMPLED_NAMES = 100
 WORTHWHILE_GAIN = 0.01
 
 
-def join_audit(
+def table_audit(
     sheet: Sheet,
     spec: Table,
     rows: Integers,
@@ -63,7 +63,7 @@ def join_audit(
         "code": strays.to_numpy(),
         "detail": "",
     }
-    audit = pd.concat([pd.DataFrame(polygons), pd.DataFrame(others)]).assign(table=label)[COLUMNS]
+    audit = pd.concat([pd.DataFrame(polygons), pd.DataFrame(others)]).assign(table=label)[AUDIT_COLUMNS]
     return audit.astype("str").sort_values(["id", "status"], ignore_index=True)
 
 

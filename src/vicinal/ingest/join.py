@@ -9,7 +9,7 @@ import pandas as pd
 from vicinal.errors import InputError, some
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.ingest.aggregate import refuse_repeats, refuse_totals, sum_by_code
-from vicinal.ingest.audit import coverage_failure, join_audit
+from vicinal.ingest.audit import coverage_failure, table_audit
 from vicinal.ingest.codes import as_texts, listed
 from vicinal.ingest.crosswalk import Routes, carry, read_crosswalk, route
 from vicinal.ingest.filters import kept_rows
@@ -63,7 +63,7 @@ def join_sheet(
     present = np.flatnonzero(np.bincount(sheet.codes.index[rows], minlength=1))
     codes = pd.Series(sheet.codes.texts.take(present), dtype="str").set_axis(present).sort_values()
     routes = route(as_texts(codes), as_texts(places.index), pairs)
-    audit = join_audit(sheet, spec, rows, codes, routes, places, label)
+    audit = table_audit(sheet, spec, rows, codes, routes, places, label)
     matched = int(audit["status"].isin(["matched", "repaired"]).sum())
     if matched / len(places) < min_coverage or not matched:
         raise InputError(coverage_failure(sheet, spec, audit, places, min_coverage))

@@ -1,10 +1,12 @@
 """A table once it is joined to the map."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import pandas as pd
+
+AUDIT_COLUMNS = ["table", "id", "status", "name", "code", "detail"]
 
 
 class About(NamedTuple):
@@ -41,3 +43,9 @@ def about_table(about: Mapping[str, About]) -> pd.DataFrame:
     return pd.DataFrame(
         list(about.values()), pd.Index(list(about), dtype="str", name="column"), About._fields
     )
+
+
+def join_audit(joined: Sequence[Joined]) -> pd.DataFrame:
+    """The audits of all tables, in the study's order."""
+    empty = pd.DataFrame(columns=AUDIT_COLUMNS, dtype="str")
+    return pd.concat([empty, *(table.audit for table in joined)], ignore_index=True)

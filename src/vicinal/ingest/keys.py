@@ -72,7 +72,7 @@ def find_links(table: Mapping[str, Cells], places: Mapping[str, Cells]) -> list[
     if max((link.score for link in links), default=0) < GOOD_COVERAGE:
         links += _links(list(_trimmed(ours, table, _lengths(theirs, places))), theirs)
         links += _links(ours, list(_trimmed(theirs, places, _lengths(ours, table))))
-    return sorted(links, key=lambda link: (-round(link.score, 6), len(link.table.codes)))
+    return sorted(links, key=lambda link: -round(link.score, 6))
 
 
 def _links(ours: list[Candidate], theirs: list[Candidate]) -> Iterator[Link]:

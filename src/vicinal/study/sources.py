@@ -40,7 +40,7 @@ Key = Text | Annotated[list[Text], Field(min_length=1)]
 class Source(Section):
     """A file on disk or on the web."""
 
-    source: Text
+    source: str
     """A path, relative to the study file, or an http(s) URL."""
     sha256: str | None = Field(None, pattern="^[0-9a-fA-F]{64}$")
     """Pins the file: any other content stops the run."""

@@ -1,0 +1,111 @@
+"""A proposed study as commented YAML."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import yaml
+
+COMMENT_WIDTH = 108
+
+
+class Line(NamedTuple):
+    key: str
+    value: Any
+    comment: str = ""
+
+
+@dataclass
+class Draft:
+    """The keys proposed for one source, each with the reason for it."""
+
+    lines: list[Line] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    columns: dict[str, Any] = field(default_factory=dict)
+    slices: dict[str, Any] = field(default_factory=dict)
+    """For a long table, the `columns` entry behind each column that was tried."""
+    coverage: float = 1.0
+
+    def add(self, key: str, value: Any, comment: str = "") -> None:
+        self.lines.append(Line(key, value, comment))
+
+    @property
+    def keys(self) -> dict[str, Any]:
+        return {line.key: line.value for line in self.lines}
+
+
+def render_study(
+    title: str,
+    boundaries: Draft,
+    tables: Sequence[Draft],
+    population: str | None,
+    settings: Sequence[Line],
+    variables: Sequence[Line],
+    skipped: Sequence[str],
+) -> str:
+    text = [
+        "# Proposed by `vicinal init`. Read it through, above all the lines marked CHECK, then:",
+        "#   vicinal check STUDY    to see how the files are read and joined",
+        "#   vicinal run STUDY      to write the report",
+        _line(Line("title", title)),
+        "",
+        "boundaries:",
+        *_source(boundaries, "  ", "  "),
+    ]
+    if tables:
+        text += ["", "tables:", *(line for table in tables for line in _source(table, "  - ", "    "))]
+    if population:
+        text += [
+            "",
+            _line(Line("population", population, "CHECK: each unit's size, and the base of the rates below")),
+        ]
+    else:
+        text += [
+            "",
+            "# population: COLUMN    # none was found; with one, the tests allow for chance in small places",
+        ]
+    text += map(_line, settings)
+    if variables:
+        text += [
+            "",
+            "# Keep the variables that matter, and give each a label and a unit. Head counts and totals are proposed",
+            "# as rates, since as they stand they only measure size: change `per` where another base fits better.",
+            "variables:",
+            *(_line(variable, "  ") for variable in variables),
+        ]
+    if skipped:
+        text += ["", "# Left out:", *(line for remark in skipped for line in _comment(remark, "", "  "))]
+    return "\n".join(text) + "\n"
+
+
+def _source(draft: Draft, first: str, indent: str) -> Iterator[str]:
+    for number, line in enumerate(draft.lines):
+        yield _line(line, indent if number else first)
+    for remark in draft.remarks:
+        yield from _comment(remark, indent)
+    if draft.columns:
+        yield f"{indent}columns:    # our name: their column"
+        yield from (_line(Line(name, column), f"{indent}  ") for name, column in draft.columns.items())
+
+
+def _line(line: Line, indent: str = "") -> str:
+    # In flow style, the dumper quotes whatever a reader could take for anything but text.
+    options: dict[str, Any] = {
+        "default_flow_style": True,
+        "allow_unicode": True,
+        "sort_keys": False,
+        "width": 10**9,
+    }
+    key, value = (yaml.safe_dump([part], **options).strip()[1:-1] for part in (line.key, line.value))
+    return f"{indent}{key}: {value}" + (f"    # {_one_line(line.comment)}" if line.comment else "")
+
+
+def _comment(text: str, indent: str, inset: str = "") -> list[str]:
+    return [
+        f"{indent}# {inset}{line}" for line in textwrap.wrap(_one_line(text), COMMENT_WIDTH - len(indent))
+    ]
+
+
+def _one_line(text: str) -> str:
+    return "".join(char if char.isprintable() else " " for char in text)
