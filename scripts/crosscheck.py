@@ -2,7 +2,6 @@ from typing import TYPE_CHECKING
 
 from vicinal.dependence.crosscheck import crosscheck
 from vicinal.dependence.hot_spots import hot_spots
-
 from vicinal.dependence.rates import adjusted_values
 from vicinal.pipeline.handover import Units
 from vicinal.pipeline.job import running
@@ -13,10 +12,15 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with running(snakemake) as job:
+    settings = job.settings
     units, adjacency = Units.read(job.folder("units")), read_adjacency(job.folder("weights"))
     adjusted = adjusted_values(units.values, units.counts, units.bases, units.models)
     ours = merged(job.folders("tests"), ["autocorrelation"])["autocorrelation"]
     job.output.publish(
-        crosscheck=crosscheck(units.values, adjusted, adjacency, ours, job.settings["style"]),
-        hot_spots=hot_spots(units.values, adjacency, job.settings["alpha"]),
+        crosscheck=crosscheck(
+            units.values, adjusted, adjacency, ours, settings["style"], settings["alternative"]
+        ),
+        hot_spots=hot_spots(
+            adjusted, adjacency, settings["alpha"], settings["permutations"], settings["seed"]
+        ),
     )

@@ -27,6 +27,9 @@ CROSSCHECK = steps.one(
     {"units": UNITS, "weights": WEIGHTS, "tests": AUTOCORRELATION},
     style=study["weights"]["style"],
     alpha=study["autocorrelation"]["alpha"],
+    alternative=study["autocorrelation"]["alternative"],
+    permutations=study["autocorrelation"]["permutations"],
+    seed=study["seed"],
 )
 
 
