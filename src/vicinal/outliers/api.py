@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from vicinal.errors import InputError, some, suggestion
-from vicinal.frames import numeric_frame, sorted_ids
+from vicinal.frames import aligned, numeric_frame
 from vicinal.outliers.joint import Compositions, prepare
 from vicinal.outliers.tables import CONDITIONAL, METHODS, conditional_table, gather, published_table
 from vicinal.weights.geometry import checked_geometry
@@ -55,7 +55,7 @@ def local_outliers(
             raise InputError("`population` must be a Series indexed like the data, or the name of a column.")
         population = values.pop(population)
     sizes = None if population is None else _sizes(population, values.index)
-    points = ground_points(checked_geometry(_aligned(geometry, values.index, "the geometry"), crs))
+    points = ground_points(checked_geometry(aligned(geometry, values.index, "the geometry"), crs))
     prepared = prepare(
         values, _requested(transform, values.columns), population=sizes, compositions=compositions
     )
@@ -67,7 +67,7 @@ def local_outliers(
     else:
         options: dict[str, Any] = {} if share is None else {"share": share}
         if groups is not None:
-            options["groups"] = _aligned(groups, values.index, "`groups`").to_numpy()
+            options["groups"] = aligned(groups, values.index, "`groups`").to_numpy()
         distance, cutoff = units.overall
         table = published_table(units, method, k, **options)
         table = table.assign(method=method, global_distance=distance, global_cutoff=cutoff)
@@ -87,17 +87,8 @@ def _check_settings(method: str, k: int | None, share: float | None, groups: pd.
             raise InputError(f"`{name}` only applies to the method {owner!r}. Use that method or remove it.")
 
 
-def _aligned(given: Any, ids: pd.Index, what: str) -> Any:
-    if not isinstance(given, pd.Series | pd.DataFrame):
-        raise InputError(f"Expected {what} to be indexed like the data, got {type(given).__name__}.")
-    sorted_ids(given.index, what)
-    if len(absent := ids[~ids.isin(given.index)]):
-        raise InputError(f"The units {some(absent)} are not in {what}. Index it like the data.")
-    return given.reindex(ids)
-
-
 def _sizes(population: pd.Series, ids: pd.Index) -> pd.Series:
-    sizes = numeric_frame(_aligned(population, ids, "`population`").rename("population"))["population"]
+    sizes = numeric_frame(aligned(population, ids, "`population`").rename("population"))["population"]
     if (sizes < 0).any():
         raise InputError(f"`population` is negative for {some(ids[sizes < 0])}. Correct it or set it to NaN.")
     return sizes

@@ -4,6 +4,7 @@ A unit fits its place, or is misplaced (a row from elsewhere on the map), or has
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import eigh
@@ -11,18 +12,20 @@ from scipy.linalg import eigh
 from vicinal.dependence.corrections import q_values
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.outliers.kriging import Surroundings, choose_models, krige
-from vicinal.outliers.mixture import posteriors
+from vicinal.outliers.exchanges import Exchanges, candidate_pairs, find_exchanges, no_exchanges
+from vicinal.outliers.kriging import FIRST_MODEL, Surroundings, choose_models, krige
+from vicinal.outliers.mixture import posteriors, temperature
 from vicinal.outliers.reasons import Reason, Status
 from vicinal.outliers.sampling import evenly
 from vicinal.outliers.slips import Cells, Slips, find_slips
 from vicinal.outliers.spread import log_variances, size_covariates
-from vicinal.outliers.student import Distances, Student, distances, fit_student
+from vicinal.outliers.student import TINY, Distances, Student, distances, fit_student
+from vicinal.outliers.surprises import Surprises, find_surprises
 from vicinal.weights.nearest import nearest
 
 DEFAULT_K = 16
 LEAST_UNITS = 30
-ROUNDS = 4
+TRAINING_ROUNDS = 2
 SPACING_NEIGHBOURS = 12
 SPREAD_NEIGHBOURS = 24
 LEAST_SPACING = 0.001
@@ -31,7 +34,7 @@ MOST_FITTED = 10_000
 MOST_TRIED = 1500
 # With fewer units per variable, rotating the variables would fit each unit's own noise.
 UNITS_PER_ROTATED_VARIABLE = 10
-FALSE_DISCOVERY_RATE = 0.025
+FALSE_DISCOVERY_RATE = 0.05
 LEAST_POSTERIOR = 0.5
 UNUSUAL_LEVEL = 0.01
 
@@ -61,6 +64,17 @@ class Predictor:
 
 
 @dataclass(frozen=True)
+class Tests:
+    """Of n units: is the row extreme as a whole, or in its furthest cell?"""
+
+    p_value: Floats
+    q_value: Floats
+    cell: Integers
+    cell_p_value: Floats
+    status: np.ndarray
+
+
+@dataclass(frozen=True)
 class Findings:
     """What one round concludes about n units."""
 
@@ -73,34 +87,33 @@ class Findings:
     whole: Student
     """Of the scores, wherever they lie."""
     log_bayes_factor: Floats
+    surprises: Surprises
     slips: Slips
-    misplaced: Floats
     slipped: Floats
+    exchanges: Exchanges
 
     @property
     def posterior(self) -> Floats:
-        return np.minimum(self.misplaced + self.slipped, 1)
+        return np.minimum(self.exchanges.misplaced + self.slipped, 1)
 
     @property
     def belief(self) -> Floats:
         """How much each unit counts in estimates of what is ordinary."""
-        return np.maximum(1 - self.posterior, 1e-12)
+        return np.maximum(1 - self.posterior, TINY)
 
     @property
     def trust(self) -> Floats:
         """How much each unit counts as a neighbour."""
         return self.belief * np.minimum(self.measured.weight(), 1)
 
-    def tests(self) -> tuple[Floats, Floats, np.ndarray]:
-        """P-values, q-values and statuses."""
+    @cached_property
+    def tests(self) -> Tests:
         p = self.measured.p_value()
-        q = np.asarray(q_values(p, "fdr"))
-        is_outlier = (self.posterior >= LEAST_POSTERIOR) | (q <= FALSE_DISCOVERY_RATE)
-        return (
-            p,
-            q,
-            np.select([is_outlier, p < UNUSUAL_LEVEL], [Status.OUTLIER, Status.UNUSUAL], Status.ORDINARY),
-        )
+        cell, cell_p = self.surprises.worst()
+        q = q_values(p)
+        is_extreme = np.minimum(q, q_values(cell_p)) <= FALSE_DISCOVERY_RATE
+        levels = [is_extreme | (self.posterior >= LEAST_POSTERIOR), p < UNUSUAL_LEVEL]
+        return Tests(p, q, cell, cell_p, np.select(levels, [Status.OUTLIER, Status.UNUSUAL], Status.ORDINARY))
 
 
 def pose(scores: Floats, cells: Cells, points: Floats, population: Floats | None, most_k: int) -> Problem:
@@ -124,18 +137,17 @@ def detect(problem: Problem, k: int) -> Findings:
     belief = np.ones(len(scores))
     whole = fit_student(scores, problem.fitted, belief, centred=False)
     trust = np.minimum(distances(whole, scores).weight(), 1)
-    predictor = _train(problem, around, whole.centre, np.eye(scores.shape[1]), trust, trust)
+    predictor = Predictor(whole.centre, np.eye(scores.shape[1]), np.full(scores.shape[1], FIRST_MODEL))
     found = _judge(problem, around, predictor, whole, trust, belief, np.zeros(len(scores)))
-    for _ in range(ROUNDS - 1):
-        whole = fit_student(scores, problem.fitted, np.maximum(1 - found.slipped, 1e-12), centred=False)
-        importance = found.belief * found.measured.weight() * np.exp(-found.log_variance)
-        predictor = _train(problem, around, whole.centre, _rotation(problem, found), found.trust, importance)
+    for _ in range(TRAINING_ROUNDS):
+        whole = fit_student(scores, problem.fitted, np.maximum(1 - found.slipped, TINY), centred=False)
+        predictor = _train(problem, around, whole.centre, found)
         found = _judge(problem, around, predictor, whole, found.trust, found.belief, found.log_variance)
-    return found
+    return another_round(problem, found, k)
 
 
-def with_other_k(problem: Problem, found: Findings, k: int) -> Findings:
-    """One more round from `found`, with `k` nearest units."""
+def another_round(problem: Problem, found: Findings, k: int) -> Findings:
+    """Predict and judge once more, from `k` nearest units, with the correlation models of `found`."""
     around = _nearest(problem, k)
     return _judge(
         problem, around, found.predictor, found.whole, found.trust, found.belief, found.log_variance
@@ -150,21 +162,16 @@ def _rotation(problem: Problem, found: Findings) -> Floats:
     """Components ordered from the smoothest to the roughest (Switzer & Green 1984)."""
     p = problem.scores.shape[1]
     if len(problem.fitted) < UNITS_PER_ROTATED_VARIABLE * p:
-        return np.eye(p)
+        return eigh(found.whole.scatter)[1]
     return eigh(found.law.scatter, found.whole.scatter)[1]
 
 
-def _train(
-    problem: Problem,
-    around: Surroundings,
-    centre: Floats,
-    rotation: Floats,
-    trust: Floats,
-    importance: Floats,
-) -> Predictor:
+def _train(problem: Problem, around: Surroundings, centre: Floats, found: Findings) -> Predictor:
+    rotation = _rotation(problem, found)
     components = (problem.scores - centre) @ rotation
+    importance = found.belief * found.measured.weight() * np.exp(-found.log_variance)
     rows = evenly(problem.fitted, MOST_TRIED)
-    return Predictor(centre, rotation, choose_models(around, components, trust, rows, importance))
+    return Predictor(centre, rotation, choose_models(around, components, found.trust, rows, importance))
 
 
 def _judge(
@@ -190,11 +197,30 @@ def _judge(
     law, measured = _measure(residuals, log_variance, rows, belief)
 
     in_place = measured.log_density() - measured.observed / 2 * log_variance
-    log_bayes_factor = distances(whole, scores).log_density() - in_place
-    slips = find_slips(problem.cells, law, measured, np.exp(log_variance / 2), np.isnan(scores))
-    faults = posteriors(log_bayes_factor, slips.log_bayes_factor)
+    evidence = distances(whole, scores).log_density() - in_place
+    factor = temperature(evidence)
+    evidence *= factor
+    surprises = find_surprises(problem.cells.directions, law, measured, np.isnan(scores), rows, belief)
+    slips = find_slips(problem.cells, surprises, np.exp(log_variance / 2))
+    misplaced, slipped, rival = posteriors(evidence, slips.log_bayes_factor, slips.allowance)
+    exchanges = no_exchanges(misplaced)
+    if misplaced.max() >= LEAST_POSTERIOR:
+        pairs = candidate_pairs(scores, predicted, log_variance, law, evidence, around.neighbours)
+        pairs = replace(pairs, log_bayes_factor=factor * pairs.log_bayes_factor)
+        exchanges = find_exchanges(pairs, evidence, rival, misplaced)
+    slipped = np.minimum(slipped, 1 - exchanges.exchanged)
     return Findings(
-        predictor, predicted, log_variance, law, measured, whole, log_bayes_factor, slips, *faults
+        predictor,
+        predicted,
+        log_variance,
+        law,
+        measured,
+        whole,
+        evidence,
+        surprises,
+        slips,
+        slipped,
+        exchanges,
     )
 
 

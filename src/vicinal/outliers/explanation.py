@@ -17,7 +17,7 @@ from vicinal.robust.scale import median_and_mad, scores
 # Scores are capped, so that a distance keeps its precision when one wild cell's part is taken out of it.
 LARGEST_SCORE = 1e5
 SMALLEST_P = 1e-300
-# A cell is put forward for checking only if a slip is this probable.
+# A cell, or a pair of rows, is put forward for checking only if the error is this probable.
 LIKELY_ERROR = 0.9
 REMOTE_RATIO = 5.0
 
@@ -65,8 +65,9 @@ def run_conditional(
 def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarray]:
     """Columns of the outlier table for the tested units."""
     found, around = run.found, run.problem.around
-    p, q, status = found.tests()
-    is_slip = found.slipped >= np.maximum(found.misplaced, conditional.LEAST_POSTERIOR / 2)
+    tests = found.tests
+    p, status = tests.p_value, tests.status
+    is_slip = found.slipped >= np.maximum(found.exchanges.misplaced, conditional.LEAST_POSTERIOR / 2)
     is_slip &= status == Status.OUTLIER
     kind = np.select(
         [status == Status.ORDINARY, is_slip, is_global, found.posterior >= conditional.LEAST_POSTERIOR],
@@ -74,15 +75,21 @@ def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarra
         Kind.EXTREME,
     )
     shares = _contributions(run) / np.maximum(found.measured.squared, TINY)[:, None]
-    driver = np.where(is_slip, found.slips.variable, np.nanargmax(shares, axis=1))
+    driver = np.select(
+        [is_slip, tests.cell_p_value < p], [found.slips.variable, tests.cell], np.nanargmax(shares, axis=1)
+    )
     cell = (np.arange(len(driver)), driver)
     observed = run.problem.cells.values[cell]
+    is_exchanged = found.exchanges.exchanged >= LIKELY_ERROR
+    partners = run.prepared.values.index[run.tested[found.exchanges.partner]].to_numpy(object)
     nearby_spacing = np.median(around.spacing[around.neighbours[:, : conditional.SPACING_NEIGHBOURS]], axis=1)
     return {
         "score": -np.log10(np.maximum(p, SMALLEST_P)) + 0.0,
         "status": status,
         "p_value": p,
-        "q_value": q,
+        "q_value": tests.q_value,
+        "cell_p_value": tests.cell_p_value,
+        "evidence": -np.log(np.maximum(np.minimum(p, tests.cell_p_value), SMALLEST_P)),
         "log_bayes_factor": found.log_bayes_factor,
         "posterior": found.posterior,
         "kind": kind,
@@ -92,6 +99,7 @@ def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarra
         "driver_share": np.clip(shares[cell], 0, 1),
         "likely_error": is_slip & (found.slipped >= LIKELY_ERROR),
         "suggested_value": np.where(is_slip, observed * found.slips.correction, np.nan),
+        "exchanged_with": np.where(is_exchanged, partners, ""),
         "local_distance": np.sqrt(found.measured.squared),
         "local_cutoff": np.sqrt(found.measured.cutoff(conditional.UNUSUAL_LEVEL)),
         "spacing": around.spacing * run.problem.map_spacing,

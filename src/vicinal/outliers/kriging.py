@@ -11,7 +11,8 @@ from vicinal.kernels import kernel, map_threads
 # A correlation model is a row: smooth (0 or 1), range in spacings, nugget relative to the semivariance at one
 # spacing, and whether the spacing is the unit's own (1) or the map's (0).
 MODELS = np.array(list(product((0, 1), (1.5, 4, 16), (0.02, 0.1, 0.3, 1, 4, 30), (0, 1))), dtype=float)
-LEVEL = 0.0
+# Exponential, of middling range and nugget: it serves until there are errors to learn from.
+FIRST_MODEL = MODELS.tolist().index([0, 4, 0.3, 1])
 # Units are solved side by side, so that the loops over them vectorise.
 LANES = 32
 CHUNK = 2048
@@ -40,10 +41,11 @@ def choose_models(
 
     def losses(part: Integers) -> Floats:
         weights, _ = _solve(around, part, trust, MODELS)
-        errors = weights @ values[around.neighbours[part]] - values[part, None, :]
-        return np.einsum("i,imp,imp->mp", importance[part], errors, errors)
+        errors = weights @ values[around.neighbours[part]]
+        errors -= values[part, None, :]
+        return np.tensordot(importance[part], np.square(errors, out=errors), axes=1)
 
-    return sum(map_threads(losses, _chunks(rows, 4 * LANES))).argmin(axis=0)
+    return sum(map_threads(losses, _chunks(rows, 2 * LANES))).argmin(axis=0)
 
 
 def krige(around: Surroundings, values: Floats, trust: Floats, choice: Integers) -> tuple[Floats, Floats]:
@@ -81,7 +83,6 @@ def _solve(around: Surroundings, rows: Integers, trust: Floats, models: Floats) 
         np.ascontiguousarray(doubt),
         around.spacing[padded],
         models,
-        LEVEL,
         weights,
         variances,
     )
@@ -104,7 +105,6 @@ def _weights(
     doubt: Floats,
     spacing: Floats,
     models: Floats,
-    level: float,
     weights: Floats,
     variances: Floats,
 ) -> None:
@@ -142,12 +142,10 @@ def _weights(
                 for b in range(a + 1):
                     if b < a:
                         for lane in range(lanes):
-                            total[lane] = level + _correlation(distance[a, b, lane] * rate[lane], smooth)
+                            total[lane] = _correlation(distance[a, b, lane] * rate[lane], smooth)
                     else:
                         for lane in range(lanes):
-                            total[lane] = (
-                                level + 1 + nugget + (news * doubt[block, a, lane] if a < k else 0.0)
-                            )
+                            total[lane] = 1 + nugget + (news * doubt[block, a, lane] if a < k else 0.0)
                     for c in range(b):
                         for lane in range(lanes):
                             total[lane] -= factor[a, c, lane] * factor[b, c, lane]

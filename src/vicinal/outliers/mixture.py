@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from vicinal.frames import Floats
+from vicinal.robust.scale import median_and_mad
 
 # Beforehand, a map is as likely to have no fault of a kind as to have some. That keeps clean maps clean.
 NO_FAULT = 0.5
@@ -14,14 +15,28 @@ STARTING_ODDS = 0.02
 NEGLIGIBLE = -7.0
 
 
-def posteriors(first: Floats, second: Floats) -> tuple[Floats, Floats]:
-    """The probabilities (n,) of two exclusive faults, from their log Bayes factors (n,) against no fault."""
+def temperature(evidence: Floats) -> float:
+    """What log Bayes factors (n,) must be multiplied by, 0 to 1, if those of sound units cannot be true.
+
+    A true factor averages one over sound units, so if its logarithm is Gaussian the mean is minus half the
+    variance. That fails where neighbours tell nothing, and in wide tables, where small misfits add up.
+    """
+    centre, scale = median_and_mad(evidence)
+    return float(np.clip(-2 * centre / max(scale**2, np.finfo(float).eps), 0, 1))
+
+
+def posteriors(first: Floats, second: Floats, allowance: Floats) -> tuple[Floats, Floats, Floats]:
+    """The probabilities (n,) of two exclusive faults, from their log Bayes factors (n,) against no fault.
+
+    The second must also beat no fault by its `allowance` (n,), on the same log scale. The third result is
+    the log of the joint weight of the second fault and of none, against which the first is judged.
+    """
     log_odds = np.log(STARTING_ODDS)
     for _ in range(2):
-        other, other_log_odds = _posterior(second - np.logaddexp(0, log_odds + first))
-        one, log_odds = _posterior(first - np.logaddexp(0, other_log_odds + second))
-    total = np.maximum(one + other, 1)
-    return one / total, other / total
+        other, other_log_odds = _posterior(second - np.logaddexp(allowance, log_odds + first))
+        rival = np.logaddexp(0, other_log_odds + second)
+        one, log_odds = _posterior(first - rival)
+    return one, other, rival
 
 
 def _posterior(evidence: Floats) -> tuple[Floats, float]:

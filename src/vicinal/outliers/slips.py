@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vicinal.frames import Floats, Integers
-from vicinal.outliers.student import Distances, Student, missing_cells
+from vicinal.outliers.surprises import Surprises, log_density
 from vicinal.outliers.transforms import Transform
 
 # What a wrong cell may have to be multiplied by, and how likely each is beforehand.
@@ -14,7 +14,6 @@ PRIORS = np.array([0.35, 0.35, 0.075, 0.075, 0.075, 0.075])
 # Cells within this many deviations of what the rest of the row suggests are not examined.
 LEAST_SURPRISE = 2.0
 RELATIVE_STEP = 1e-6
-LEAST_SLOPE = 1e-300
 
 
 @dataclass(frozen=True)
@@ -38,41 +37,31 @@ class Slips:
 
     log_bayes_factor: Floats
     """Of one wrong cell against none."""
+    allowance: Floats
+    """How much of that is no evidence, because true values of this variable are often far off too."""
     variable: Integers
     """The likeliest wrong cell."""
     correction: Floats
     """What it should be multiplied by."""
 
 
-def find_slips(cells: Cells, law: Student, measured: Distances, spread: Floats, absent: np.ndarray) -> Slips:
+def find_slips(cells: Cells, surprises: Surprises, spread: Floats) -> Slips:
     """Compare the density of each row with its densities once a cell is corrected.
 
-    `law` and `measured` describe the residuals divided by `spread` (n,); `absent` (n, p) marks missing ones.
-    The densities are those of the published values, so the evidence does not hang on the transform.
+    `spread` (n,) is each unit's relative error deviation. The densities are those of the published values, so
+    the evidence does not hang on the transform.
     """
     n, q = cells.values.shape
-    lengths = np.abs(cells.directions).max(axis=1)
-    directions = cells.directions / lengths[:, None]
-    slopes = measured.gradient @ directions.T
-    curvatures = _curvatures(directions, law, absent)
-    curvatures += slopes**2 * (law.leverage / (1 + law.leverage * measured.squared))[:, None]
-    suspect = (slopes**2 > LEAST_SURPRISE**2 * curvatures) & (curvatures > 0) & (np.abs(cells.values) > 0)
-
+    suspect = (np.abs(surprises.values) > LEAST_SURPRISE) & (np.abs(cells.values) > 0)
     total, best = np.full(n, -np.inf), np.full(n, -np.inf)
     variable, correction = np.zeros(n, dtype=int), np.ones(n)
     for column in np.flatnonzero(suspect.any(axis=0)):
         rows = np.flatnonzero(suspect[:, column])
         change, log_jacobian = _corrected(cells, rows, column)
-        step = change * lengths[column] / spread[rows]
-        before = measured.squared[rows]
-        with np.errstate(over="ignore", invalid="ignore"):
-            after = np.maximum(
-                before + step * (2 * slopes[rows, column] + step * curvatures[rows, column]), 0
-            )
-            gain = np.log((law.degrees + before) / (law.degrees + after) + LEAST_SLOPE)
-        evidence = (
-            (law.degrees + measured.observed[rows]) / 2 * gain + log_jacobian + np.log(PRIORS / q)[:, None]
-        )
+        before, degrees = surprises.values[rows, column], surprises.degrees[rows]
+        after = before + change * surprises.gains[rows, column] / spread[rows]
+        evidence = log_density(after, degrees) - log_density(before, degrees)
+        evidence += log_jacobian + np.log(PRIORS / q)[:, None]
         evidence[np.isnan(evidence)] = -np.inf
         total[rows] = np.logaddexp(total[rows], np.logaddexp.reduce(evidence))
         better = evidence.max(axis=0) > best[rows]
@@ -81,19 +70,7 @@ def find_slips(cells: Cells, law: Student, measured: Distances, spread: Floats, 
             column,
             CORRECTIONS[evidence.argmax(axis=0)[better]],
         )
-    return Slips(total, variable, correction)
-
-
-def _curvatures(directions: Floats, law: Student, absent: np.ndarray) -> Floats:
-    """(n, q): the squared length of each direction under the precision of each row's observed cells."""
-    pulls = directions @ law.precision
-    curvatures = np.tile((pulls * directions).sum(axis=1), (len(absent), 1))
-    for rows, cells in missing_cells(absent):
-        crossed = pulls.T[cells]
-        blocks = law.precision[cells[:, :, None], cells[:, None, :]]
-        curvatures[rows] -= (crossed * np.linalg.solve(blocks, crossed)).sum(axis=1)
-        curvatures[rows] *= ~(directions.T[cells] != 0).any(axis=1)
-    return curvatures
+    return Slips(total, surprises.allowance(variable), variable, correction)
 
 
 def _corrected(cells: Cells, rows: Integers, column: int) -> tuple[Floats, Floats]:

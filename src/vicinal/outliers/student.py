@@ -8,10 +8,13 @@ from scipy.special import fdtrc, fdtri, gammaln
 from vicinal.frames import Floats, Integers
 from vicinal.robust.scale import mad
 
-DEGREES = np.array([2, 3, 4, 5, 6.5, 8.5, 11, 15, 22, 40, 80, 200])
+# Stopping at 80 allows for the error of everything that is fitted before the tails.
+DEGREES = np.array([2, 3, 4, 5, 6, 7, 8, 9.5, 11, 14, 18, 25, 40, 80])
 # Shares by which the correlation matrix may be shrunk towards the identity.
 SHRINKAGES = np.array([1e-6, 1e-4, 0.001, 0.003, 0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.5, 0.75, 0.95])
-EM_STEPS = 6
+# The furthest rows count only as being far, or outliers would fatten the tail that they are judged by.
+CENSORED = 0.1
+EM_STEPS = 5
 SCALE_STEPS = 3
 STARTING_DEGREES = 4.0
 # Keeps logarithms and divisions finite when rows are predicted exactly.
@@ -24,6 +27,8 @@ class Student:
 
     centre: Floats
     scatter: Floats
+    whitener: Floats
+    """(p, p): `(x - centre) @ whitener` is spherical."""
     precision: Floats
     log_determinant: float
     degrees: float
@@ -94,7 +99,7 @@ def fit_student(values: Floats, rows: Integers, belief: Floats, *, centred: bool
     root = spread[:, None] * axes * np.sqrt(scale * spectrum)
     whitener = axes / np.sqrt(scale * spectrum) / spread[:, None]
     log_determinant = float(np.log(scale * spectrum).sum() + 2 * np.log(spread).sum())
-    return Student(centre, root @ root.T, whitener @ whitener.T, log_determinant, degrees, leverage)
+    return Student(centre, root @ root.T, whitener, whitener @ whitener.T, log_determinant, degrees, leverage)
 
 
 def _shrink(
@@ -121,8 +126,12 @@ def _radial_law(squared: Floats, belief: Floats, p: int) -> tuple[float, float]:
         weight = 1 / ((degrees * scale)[:, None] + squared)
         scale = np.maximum(weight @ (share * squared) / (p * (weight @ share)), TINY)
     half = (degrees + p) / 2
-    tails = np.log1p(squared / (degrees * scale)[:, None]) @ share
-    best = (gammaln(half) - gammaln(degrees / 2) - p / 2 * np.log(degrees * scale) - half * tails).argmax()
+    limit = np.quantile(squared, 1 - CENSORED, weights=share, method="inverted_cdf")
+    bulk = np.where(squared <= limit, share, 0)
+    tails = np.log1p(squared / (degrees * scale)[:, None]) @ bulk
+    constant = gammaln(half) - gammaln(degrees / 2) - p / 2 * np.log(degrees * scale)
+    beyond = np.log(fdtrc(p, degrees, limit / (p * scale)) + TINY)
+    best = (bulk.sum() * constant - half * tails + (1 - bulk.sum()) * beyond).argmax()
     return float(scale[best]), float(degrees[best])
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Flags, Floats
-from vicinal.outliers.conditional import DEFAULT_K, with_other_k
+from vicinal.outliers.conditional import DEFAULT_K, another_round
 from vicinal.outliers.explanation import Run, explain, run_conditional
 from vicinal.outliers.joint import Prepared
 from vicinal.outliers.overall import global_distances
@@ -29,6 +29,7 @@ BLANKS: dict[str, Any] = {
     "scope": "",
     "p_value": np.nan,
     "q_value": np.nan,
+    "cell_p_value": np.nan,
     "log_bayes_factor": np.nan,
     "posterior": np.nan,
     "kind": "",
@@ -38,6 +39,7 @@ BLANKS: dict[str, Any] = {
     "driver_share": np.nan,
     "likely_error": False,
     "suggested_value": np.nan,
+    "exchanged_with": "",
     "global_distance": np.nan,
     "global_cutoff": np.nan,
     "local_distance": np.nan,
@@ -172,8 +174,8 @@ def _table(units: Units, reasons: np.ndarray, columns: Mapping[str, np.ndarray])
     if columns:
         is_local, is_global = columns["status"] == Status.OUTLIER, units.is_global[tested]
         scope = np.array(["neither", "local", "global", "both"])[is_local + 2 * is_global]
-        ties = columns.get("local_distance", columns["score"])
-        order = np.lexsort((-ties, -columns["score"], ~is_local))
+        evidence = columns.get("evidence", columns["score"])
+        order = np.lexsort((-evidence, columns["status"] == Status.ORDINARY, ~is_local))
         columns = {**columns, "scope": scope, "rank": order.argsort() + 1.0}
     table = {}
     for name, blank in BLANKS.items():
@@ -187,8 +189,8 @@ def _table(units: Units, reasons: np.ndarray, columns: Mapping[str, np.ndarray])
 def _sensitivity(ids: pd.Index, run: Run | None, other_ks: Sequence[int]) -> pd.DataFrame:
     """Each outlier's status under other numbers of nearest units."""
     rows = []
-    if run is not None and len(flagged := np.flatnonzero(run.found.tests()[2] == Status.OUTLIER)):
-        statuses = [with_other_k(run.problem, run.found, k).tests()[2][flagged] for k in other_ks]
+    if run is not None and len(flagged := np.flatnonzero(run.found.tests.status == Status.OUTLIER)):
+        statuses = [another_round(run.problem, run.found, k).tests.status[flagged] for k in other_ks]
         for unit, *results in zip(ids[run.tested[flagged]], *statuses, strict=True):
             rows += [
                 ("outlier", "", unit, f"k={k}", str(one)) for k, one in zip(other_ks, results, strict=True)

@@ -1,0 +1,91 @@
+"""How far each cell lies from what the neighbours and the rest of its row suggest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betaln, stdtr, stdtrit
+
+from vicinal.frames import Flags, Floats, Integers
+from vicinal.outliers.student import TINY, Distances, Student, missing_cells
+from vicinal.robust.scale import median
+
+CELL_DEGREES = np.array([1, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 14, 20, 40])
+# A cell further out counts as this far when tails are fitted, or outliers would set their own standard.
+FURTHEST = 30.0
+
+
+@dataclass(frozen=True)
+class Surprises:
+    """The t statistics of the cells of n rows and q variables, and the tails that they really have."""
+
+    values: Floats
+    """(n, q); zero in missing cells."""
+    gains: Floats
+    """(n, q): how fast each grows with the transformed value, in a unit of typical error variance."""
+    degrees: Floats
+    """(n,): their degrees of freedom if the rows follow a multivariate t law."""
+    scales: Floats
+    """(len(CELL_DEGREES), q): each variable's scale under each t law."""
+    fits: Floats
+    """The log-likelihoods, likewise."""
+
+    def allowance(self, variable: Integers) -> Floats:
+        """How much likelier one cell of each row is under its variable's own tails: a log ratio, at least 0."""
+        surprise, best = self.values[np.arange(len(variable)), variable], self.fits.argmax(axis=0)[variable]
+        scale = self.scales[best, variable]
+        own = log_density(surprise / scale, CELL_DEGREES[best]) - np.log(scale)
+        return np.maximum(own - log_density(surprise, self.degrees), 0)
+
+    def worst(self) -> tuple[Integers, Floats]:
+        """Each row's furthest cell, and its p-value times the number of cells, under the table's common tails."""
+        best = self.fits.sum(axis=1).argmax()
+        sizes = np.abs(self.values) / np.median(self.scales[best])
+        tail = 2 * stdtr(CELL_DEGREES[best], -sizes.max(axis=1))
+        return sizes.argmax(axis=1), np.minimum(tail * np.maximum((self.gains > 0).sum(axis=1), 1), 1)
+
+
+def find_surprises(
+    directions: Floats, law: Student, measured: Distances, absent: Flags, rows: Integers, belief: Floats
+) -> Surprises:
+    """`directions` (q, p) lead from each variable to the coordinates, of which `absent` (n, p) are missing.
+
+    Tails are learnt from the complete `rows`, weighted by `belief` (n,).
+    """
+    lengths = np.abs(directions).max(axis=1)
+    directions = directions / lengths[:, None]
+    slopes = measured.gradient @ directions.T
+    curvatures = _curvatures(directions, law, absent)
+    # Sherman-Morrison, since the gradient is that of the law fitted without this row.
+    curvatures += (
+        (curvatures > 0) * slopes**2 * (law.leverage / (1 + law.leverage * measured.squared))[:, None]
+    )
+    shifts = np.divide(slopes, curvatures, out=np.zeros_like(slopes), where=curvatures > 0)
+    rest = np.maximum(measured.squared[:, None] - slopes * shifts, 0)
+    degrees = law.degrees + measured.observed - 1
+    gains = np.sqrt(np.maximum(curvatures, 0) * degrees[:, None] / (law.degrees + rest))
+    values = shifts * gains
+    return Surprises(values, gains * lengths, degrees, *_tails(np.abs(values[rows]), belief[rows]))
+
+
+def log_density(t: Floats, degrees: Floats) -> Floats:
+    """Of Student's t."""
+    return -betaln(0.5, degrees / 2) - np.log(degrees) / 2 - (degrees + 1) / 2 * np.log1p(t**2 / degrees)
+
+
+def _tails(sizes: Floats, belief: Floats) -> tuple[Floats, Floats]:
+    scales = np.maximum(median(sizes), TINY) / stdtrit(CELL_DEGREES, 0.75)[:, None]
+    sizes = np.minimum(sizes, FURTHEST)
+    fits = [belief @ log_density(sizes / scale, one) for scale, one in zip(scales, CELL_DEGREES, strict=True)]
+    return scales, np.array(fits) - belief.sum() * np.log(scales)
+
+
+def _curvatures(directions: Floats, law: Student, absent: Flags) -> Floats:
+    """(n, q): the squared length of each direction under the precision of each row's observed cells."""
+    pulls = directions @ law.precision
+    curvatures = np.tile((pulls * directions).sum(axis=1), (len(absent), 1))
+    for rows, cells in missing_cells(absent):
+        crossed = pulls.T[cells]
+        blocks = law.precision[cells[:, :, None], cells[:, None, :]]
+        curvatures[rows] -= (crossed * np.linalg.solve(blocks, crossed)).sum(axis=1)
+        curvatures[rows] *= ~(directions.T[cells] != 0).any(axis=1)
+    return curvatures
