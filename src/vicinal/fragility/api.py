@@ -1,0 +1,199 @@
+"""The library's answers to "how fragile is this test?"."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, fields
+from numbers import Integral
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from vicinal.dependence.global_tests import global_tests
+from vicinal.dependence.moments import Alternative, normal_p
+from vicinal.dependence.options import CLASSIC_TESTS, DRAY_TESTS, OTHER_PERMUTATIONS, SLOPE_TESTS, Options
+from vicinal.errors import InputError, some, suggestion
+from vicinal.fragility.blocks import to_tables
+from vicinal.fragility.curves import SHIFTS
+from vicinal.fragility.influence import by_recomputing, by_updating, most_influential
+from vicinal.fragility.layout import Layouts, layouts_of
+from vicinal.fragility.probe import Probe
+from vicinal.fragility.resistance import MAX_UNITS, resistance_rows
+from vicinal.fragility.variable import Variable
+from vicinal.frames import Floats, Integers, numeric_frame
+from vicinal.weights.adjacency import Adjacency
+
+Assumption = Literal["randomisation", "normality"]
+RECOMPUTED_UNITS = 10
+
+
+@dataclass(frozen=True)
+class Resistance:
+    """What it takes to overturn each test, on the data at hand and in the worst case."""
+
+    summary: pd.DataFrame
+    """One row per variable, test and search: `units`, `p_before`, `p_after`, `goal`, `bound`, `cap` ..."""
+    witnesses: pd.DataFrame
+    """The changes behind each answer: `id`, `old_value` and `new_value`, which is NaN for a removal."""
+    worst_case: pd.DataFrame
+    """One row per variable, test and goal, when corrupt units may take any value."""
+    worst_case_witnesses: pd.DataFrame
+
+
+def resistance(
+    data: pd.DataFrame | pd.Series,
+    graph: Any,
+    alternative: Alternative = "greater",
+    tests: str | Iterable[str] = (*CLASSIC_TESTS, "mm"),
+    alpha: float = 0.05,
+    style: str = "row",
+    max_units: int = MAX_UNITS,
+    assumption: Assumption = "randomisation",
+    permutations: int = OTHER_PERMUTATIONS,
+    trim: bool = True,
+    seed: int = 1,
+) -> Resistance:
+    """Find few units that overturn each test (Ylvisaker 1977), and prove it by running the test again.
+
+    `data` and `graph` are as for `autocorrelation`. The analytic tests `moran`, `rank_moran`, `geary` and
+    `getis_ord` get three searches: `one_value` shifts one value by as little as it can, `plausible` moves
+    values to the observed minimum, median or maximum, and `removal` leaves units out. Moran, rank Moran and the
+    robust slopes get a worst case. `bound` says whether a count is `exact` or `at_most`; `none_within` means
+    that no flip was found within `cap` units.
+
+    max_units: where the greedy searches give up. They never go beyond half of the map.
+    assumption: the null variance of Moran and Geary.
+    permutations, trim, seed: for the test of a robust slope on the data as they are.
+
+    >>> from libpysal.weights import lat2W
+    >>> ramp = pd.Series(range(100), name="ramp")
+    >>> found = resistance(ramp, lat2W(10, 10), tests=["moran", "rank_moran"]).summary
+    >>> found.query("search == 'one_value'")[["test", "bound"]].to_numpy().tolist()
+    [['moran', 'exact'], ['rank_moran', 'none_within']]
+    """
+    tests = (tests,) if isinstance(tests, str) else tuple(tests)
+    options = Options(tests, 0, permutations, seed, style, alternative, trim, alpha)
+    if unsupported := [test for test in tests if test in DRAY_TESTS]:
+        raise InputError(
+            f"{some(unsupported)} have no resistance. {suggestion('', CLASSIC_TESTS + SLOPE_TESTS)}"
+        )
+    if isinstance(max_units, bool) or not isinstance(max_units, Integral) or max_units < 1:
+        raise InputError(f"`max_units` must be a whole number above 0, got {max_units!r}.")
+    frame = numeric_frame(data)
+    results, layouts = _tested(frame, graph, options)
+    columns = dict(zip(frame.columns.to_flat_index(), frame.to_numpy().T, strict=True))
+
+    def rows() -> Any:
+        for result in results.itertuples(index=False):
+            variable = Variable(result.variable, columns[result.variable].copy())
+            probe = _probe(variable, layouts, result.test, style, assumption)
+            for table, block in resistance_rows(probe, result, options, int(max_units), hairs=False):
+                yield table, {"variable": variable.name, **block}
+
+    names = ["resistance", *(field.name for field in fields(Resistance)[1:])]
+    return Resistance(*to_tables(rows(), names, frame.index.to_flat_index()).values())
+
+
+def influence(
+    values: pd.Series,
+    graph: Any,
+    test: str = "moran",
+    shifts: ArrayLike | None = None,
+    units: Iterable[Hashable] | None = None,
+    alternative: Alternative = "greater",
+    style: str = "row",
+    assumption: Assumption = "randomisation",
+    permutations: int = 199,
+    trim: bool = True,
+    seed: int = 1,
+) -> pd.DataFrame:
+    """The test's result when one unit's value is shifted: the data of a hair-plot (Genton and Ruiz-Gazen 2010).
+
+    One row per unit and shift: `id`, `shift`, `shift_sd`, `value`, `statistic`, `z_score`, `p_value` and
+    `influence`, which is n times the change in the p-value. Moran, rank Moran, Geary and G are updated at
+    constant cost, with analytic p-values. The other tests are run again for each row, with `permutations`.
+
+    shifts: added to the value, in its own units; an infinite one gives the limit. By default 0, both limits
+        and, either way, 0.5, 1, 2 ... 16,384 standard deviations. G is NaN where a value would be negative.
+    units: identifiers. By default all that are tested or, if the test must be run again, the ten that can move
+        rank Moran furthest.
+
+    >>> from libpysal.weights import lat2W
+    >>> hair = influence(pd.Series(range(25)), lat2W(5, 5), shifts=[0, np.inf], units=[12])
+    >>> hair["statistic"].round(2).tolist()
+    [0.84, -0.04]
+    """
+    options = Options((test,), 0, permutations, seed, style, alternative, trim)
+    frame = numeric_frame(values)
+    if frame.shape[1] != 1:
+        raise InputError(f"Influence takes one variable, got {some(frame.columns)}. Pass one column.")
+    results, layouts = _tested(frame, graph, options)
+    name = frame.columns[0]
+    if results["statistic"].isna().all():
+        raise InputError(f"The test {test!r} is not defined for {name!r}: {results['reason'].iloc[0]}.")
+    probe = _probe(Variable(name, frame.to_numpy()[:, 0].copy()), layouts, test, style, assumption)
+    chosen, shifts = _chosen_units(probe, units), _checked_shifts(probe, shifts)
+    if test in CLASSIC_TESTS:
+        statistic, z, p = by_updating(probe, chosen, shifts, options)
+        before = normal_p(probe.z, alternative)
+    else:
+        statistic, z, p = by_recomputing(probe, chosen, shifts, options)
+        before = results["p_permutation"].iloc[0]
+    shift = np.tile(shifts, len(chosen))
+    return pd.DataFrame(
+        {
+            "id": probe.layout.adjacency.ids.to_flat_index()[chosen].repeat(len(shifts)),
+            "shift": shift,
+            "shift_sd": shift / probe.deviation,
+            "value": probe.values[chosen].repeat(len(shifts)) + shift,
+            "statistic": statistic.T.ravel(),
+            "z_score": z.T.ravel(),
+            "p_value": p.T.ravel(),
+            "influence": probe.layout.n * (p.T.ravel() - before),
+        },
+        copy=False,
+    )
+
+
+def _tested(frame: pd.DataFrame, graph: Any, options: Options) -> tuple[pd.DataFrame, Layouts]:
+    """The tests of the data as they are. Only those that have no analytic p-value are shuffled."""
+    adjacency = Adjacency.from_graph(graph, frame.index)
+    if not options.other_permutations and not set(options.tests) <= set(CLASSIC_TESTS):
+        raise InputError(
+            "Only Moran, rank Moran, Geary and G have analytic tests. Give `permutations` above 0."
+        )
+    return global_tests(frame, frame, adjacency, options)[0], layouts_of(adjacency)
+
+
+def _probe(variable: Variable, layouts: Layouts, test: str, style: str, assumption: str) -> Probe:
+    choices = ("randomisation", "normality")
+    if assumption not in choices:
+        raise InputError(f"There is no assumption {assumption!r}. {suggestion(str(assumption), choices)}")
+    return Probe(variable, layouts, test, style, assumption == "normality" and test in ("moran", "geary"))
+
+
+def _chosen_units(probe: Probe, units: Iterable[Hashable] | None) -> Integers:
+    if units is None:
+        return (
+            np.arange(probe.layout.n)
+            if probe.test in CLASSIC_TESTS
+            else most_influential(probe, RECOMPUTED_UNITS)
+        )
+    wanted = [units] if isinstance(units, str) or not isinstance(units, Iterable) else list(units)
+    positions = probe.layout.adjacency.ids.get_indexer(wanted)
+    if absent := [unit for unit, position in zip(wanted, positions, strict=True) if position < 0]:
+        raise InputError(
+            f"The units {some(absent)} are unknown, missing or islands. Choose units that are tested."
+        )
+    if not wanted:
+        raise InputError("`units` is empty. Give identifiers, or leave it out.")
+    return np.unique(positions)
+
+
+def _checked_shifts(probe: Probe, shifts: ArrayLike | None) -> Floats:
+    if shifts is None:
+        return np.sort([-np.inf, 0, np.inf, *probe.deviation * SHIFTS])
+    checked = pd.to_numeric(np.ravel(shifts), errors="coerce").astype(np.float64)
+    if not len(checked) or np.isnan(checked).any():
+        raise InputError(f"`shifts` must be one or more numbers, got {shifts!r}.")
+    return checked

@@ -1,0 +1,105 @@
+"""How few corrupt units break a robust slope.
+
+A corrupt unit spoils its own point of the Moran scatterplot and the point of every unit that it is a neighbour
+of. A slope that survives half of the points being wrong therefore survives only some 5% of the units.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from vicinal.dependence.moments import deviations
+from vicinal.dependence.options import Options
+from vicinal.dependence.refits import slope_tests
+from vicinal.dependence.shuffles import Shuffles
+from vicinal.fragility.goal import Goal
+from vicinal.fragility.layout import LinkedLayout
+from vicinal.fragility.probe import Change, Probe, Witness
+from vicinal.frames import Floats, Integers
+from vicinal.kernels import kernel
+from vicinal.robust.scale import midranks
+
+# Breakdown makes a slope wild without fixing its sign, so larger sets are tried too.
+GROWTH = (1.0, 1.1, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0)
+CORRUPT_SIZE = 1e4  # standard deviations
+# Few shuffles confirm a witness, so they must be far from doubt: half of them beyond the slope for acceptance,
+# and none for rejection, where a p-value of alpha would have given `EXPECTED_BEYOND`.
+ACCEPTANCE_PERMUTATIONS, CLEAR_ACCEPTANCE, EXPECTED_BEYOND = 19, 0.5, 5
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """Bounds on the fewest units that spoil half of the points, and all units in the order to corrupt them."""
+
+    at_least: int
+    at_most: int
+    order: Integers
+
+
+def breakdown(layout: LinkedLayout) -> Breakdown:
+    """The upper bound is greedy. The lower one supposes that the largest neighbourhoods do not overlap."""
+    needed = (layout.n - 1) // 2
+    sizes = 1 + np.bincount(layout.adjacency.matrix.indices, minlength=layout.n)
+    order, spoilt = _spoiling_order(layout.indptr, layout.indices, layout.received, sizes.copy())
+    at_least = np.searchsorted(np.sort(sizes)[::-1].cumsum(), needed) + 1
+    return Breakdown(int(at_least), int(np.searchsorted(spoilt, needed) + 1), order)
+
+
+def confirming_permutations(goal: Goal) -> int:
+    """The shuffles that confirm a witness for a robust slope."""
+    if not goal.reject:
+        return ACCEPTANCE_PERMUTATIONS
+    return math.ceil(EXPECTED_BEYOND / goal.routes()[0].alpha) - 1
+
+
+def forced_by_breakdown(probe: Probe, goal: Goal, limit: Breakdown, options: Options) -> Witness | None:
+    """Corrupt enough units to break the slope `probe.test`, with signs that tilt it towards the goal."""
+    layout, permutations = probe.layout, confirming_permutations(goal)
+    options = replace(options, other_permutations=permutations)
+    shuffles = Shuffles.draw(layout.n, options.seed)
+    corrupt = np.clip(probe.median + CORRUPT_SIZE * probe.deviation * _tilts(probe, goal), *probe.limits)
+    for count in sorted({min(math.ceil(growth * limit.at_most), layout.n // 2) for growth in GROWTH}):
+        change = Change(limit.order[:count], corrupt[limit.order[:count]])
+        scores = probe.scores(probe.applied(change))
+        p = slope_tests(scores, [probe.test], layout, shuffles, options)[probe.test].p_permutation
+        lowest = (2 if goal.alternative == "two-sided" else 1) / (permutations + 1)
+        if goal.met_by(p) and (p <= lowest if goal.reject else p >= CLEAR_ACCEPTANCE):
+            return Witness(change, p)
+    return None
+
+
+def _tilts(probe: Probe, goal: Goal) -> Floats:
+    """Per unit, a multiple of the corrupt size: high above high neighbours raises the slope."""
+    if goal.alternative == "two-sided" and not goal.reject:
+        # No tilt at all: the slope is to be as wild as those of the shuffles, and no wilder.
+        return np.where(np.arange(probe.layout.n) % 2, 1.0, -1.0)
+    around = deviations(midranks(probe.scores(probe.variable.values))) @ probe.layout.row_weights
+    rising = goal.reject != (goal.alternative == "less")
+    return np.where((around > 0) == rising, 1.0, -1.0)
+
+
+@kernel()
+def _spoiling_order(
+    indptr: Integers, indices: Integers, received: Floats, gains: Integers
+) -> tuple[Integers, Integers]:
+    """Units by the new points that each spoils, and the running total. `gains` starts as upper bounds."""
+    n = len(gains)
+    order, totals, spoilt = np.empty(n, np.int64), np.empty(n, np.int64), np.zeros(n, np.bool_)
+    chosen, total, wanted = 0, 0, n
+    while chosen < n:
+        next_wanted = 0
+        for unit in range(n):
+            if gains[unit] >= wanted:
+                gains[unit] = not spoilt[unit]
+                for link in range(indptr[unit], indptr[unit + 1]):
+                    gains[unit] += received[link] > 0 and not spoilt[indices[link]]
+            if gains[unit] >= wanted:
+                total += gains[unit]
+                order[chosen], totals[chosen], gains[unit], spoilt[unit] = unit, total, -1, True
+                chosen += 1
+                for link in range(indptr[unit], indptr[unit + 1]):
+                    spoilt[indices[link]] |= received[link] > 0
+            next_wanted = max(next_wanted, gains[unit])
+        wanted = next_wanted
+    return order, totals

@@ -1,0 +1,55 @@
+"""What a search is after: that a test accept or reject."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import ndtri
+
+from vicinal.dependence.moments import Alternative, normal_p
+
+
+@dataclass(frozen=True)
+class Goal:
+    """A p-value of at most `alpha` if `reject`, and above it otherwise."""
+
+    reject: bool
+    alternative: Alternative
+    alpha: float
+
+    @classmethod
+    def overturning(cls, p: float, alternative: Alternative, alpha: float) -> Self:
+        """The opposite of what a test with this p-value says."""
+        return cls(bool(p > alpha), alternative, alpha)
+
+    @property
+    def name(self) -> str:
+        return "reject" if self.reject else "accept"
+
+    @cached_property
+    def critical(self) -> float:
+        return float(-ndtri(self.alpha / 2 if self.alternative == "two-sided" else self.alpha))
+
+    def met_by(self, p: float) -> bool:
+        """An undefined p-value meets no goal."""
+        return bool(p <= self.alpha if self.reject else p > self.alpha)
+
+    def p(self, z: float) -> float:
+        return float(normal_p(z, self.alternative))
+
+    def reached(self, z: float) -> bool:
+        return self.met_by(self.p(z))
+
+    def progress(self, z: Any) -> Any:
+        """How far z-scores are past the threshold: negative while short of it, and -inf if undefined."""
+        evidence = (
+            np.abs(z) if self.alternative == "two-sided" else z if self.alternative == "greater" else -z
+        )
+        return np.fmax(evidence - self.critical if self.reject else self.critical - evidence, -np.inf)
+
+    def routes(self) -> list[Self]:
+        """Goals that each imply this one. A two-sided test can be made to reject in either tail."""
+        if self.alternative != "two-sided" or not self.reject:
+            return [self]
+        return [replace(self, alternative=tail, alpha=self.alpha / 2) for tail in ("greater", "less")]

@@ -1,0 +1,128 @@
+"""Greedy searches for few changes, or few removals, that overturn a test.
+
+Near the goal each round takes the single best step. Far from it a round takes many, none of them neighbours,
+so that a search costs a few dozen passes over the map however long its answer is.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from vicinal.dependence.moments import MIN_UNITS
+from vicinal.fragility.goal import Goal
+from vicinal.fragility.probe import Change, Probe, Witness
+from vicinal.fragility.scans import keep_apart
+from vicinal.frames import Floats, Integers
+
+SHORTLIST = 10
+# A round takes this share of the steps that seem to remain: cautiously below `FAR` steps, boldly above.
+FAR, CAUTIOUS, BOLD = 40, 0.25, 0.5
+LARGEST_ROUND = 0.04  # of all units
+PRECISION = 0.02  # the share by which the last round may overshoot
+CANDIDATES_PER_STEP = 4
+
+# From the change so far to its z-score and, per unit, the progress of its best further step and the new value.
+Options = Callable[[Change, Goal], tuple[float, Floats, Floats]]
+NO_CHANGE = Change(np.empty(0, np.int64), np.empty(0))
+
+
+def plausible(probe: Probe, goal: Goal, cap: int) -> Witness | None:
+    """Move values to the observed minimum, median or maximum."""
+    return replacements(probe, goal, cap, probe.values.min(), probe.values.max())
+
+
+def replacements(probe: Probe, goal: Goal, cap: int, low: float, high: float) -> Witness | None:
+    """Move at most `cap` values to `low`, the median or `high`."""
+    targets = np.array([low, probe.median, high])
+
+    def options(change: Change, route: Goal) -> tuple[float, Floats, Floats]:
+        z, after = probe.change_options(probe.applied(change), targets[:, None])
+        down, middle, up = route.progress(after)
+        outer = np.maximum(down, up)
+        new = np.where(middle >= outer, targets[1], np.where(down >= up, low, high))
+        return z, np.maximum(middle, outer), new
+
+    return _best_route(probe, goal, cap, options)
+
+
+def removal(probe: Probe, goal: Goal, cap: int) -> Witness | None:
+    """Leave out at most `cap` units. Those that this turns into islands drop out too, and are not counted."""
+    n = probe.layout.n
+    gone, unwanted = np.full(n, np.nan), np.empty(0)
+
+    def options(change: Change, route: Goal) -> tuple[float, Floats, Floats]:
+        scores = probe.scores(probe.applied(change))
+        alive, after = ~np.isnan(scores), np.empty(n)
+        z, _, wildest = probe.without(scores, alive, after)
+        if np.isnan(z):
+            return z, np.full(n, -np.inf), gone
+        progress = route.progress(after)
+        # The scan's estimate for a very wild unit is rounding error. Near the goal, recompute the best too.
+        near = _steps_left(route.progress(z), progress.max()) * CAUTIOUS < 2
+        units = np.append(leaders(progress, SHORTLIST) if near else NO_CHANGE.units, wildest)
+        for unit in units:
+            rest = alive.copy()
+            rest[unit] = False
+            after[unit] = probe.without(scores, rest, unwanted)[0]
+        if near:
+            progress[:] = -np.inf
+        progress[units] = route.progress(after[units])
+        return z, progress, gone
+
+    return _best_route(probe, goal, removal_cap(probe, cap), options)
+
+
+def removal_cap(probe: Probe, cap: int) -> int:
+    """The cap, lowered so that enough units remain for a test."""
+    return min(cap, probe.layout.n - MIN_UNITS)
+
+
+def shortest(*witnesses: Witness | None) -> Witness | None:
+    """The first of the witnesses that change the fewest units."""
+    return min(filter(None, witnesses), key=lambda witness: len(witness.change), default=None)
+
+
+def _best_route(probe: Probe, goal: Goal, cap: int, options: Options) -> Witness | None:
+    return shortest(*(_search(probe, goal, route, cap, options) for route in goal.routes()))
+
+
+def _search(probe: Probe, goal: Goal, route: Goal, cap: int, options: Options) -> Witness | None:
+    change, taken = NO_CHANGE, 0
+    largest = max(1, int(LARGEST_ROUND * probe.layout.n))
+    while True:
+        z, progress, new = options(change, route)
+        now = route.progress(z)
+        if now >= 0 and taken > max(1, PRECISION * len(change)):
+            # A long round went past the goal: take it back and go on in shorter ones.
+            change, largest, taken = Change(change.units[:-taken], change.values[:-taken]), taken // 2, 0
+            continue
+        if now >= 0 and (witness := probe.confirm(change, goal)):
+            return witness
+        progress[change.units] = -np.inf
+        best = progress.max()
+        if len(change) >= cap or best <= now:
+            return None
+        left = _steps_left(now, best)
+        wanted = max(1, PRECISION * len(change), left * (BOLD if left > FAR else CAUTIOUS))
+        units = _round(probe, progress, now, int(min(wanted, largest, cap - len(change))))
+        taken = len(units)
+        change = Change(np.concatenate([change.units, units]), np.concatenate([change.values, new[units]]))
+
+
+def _steps_left(now: float, best: float) -> float:
+    return -now / (best - now) if best > now > -np.inf else 0.0
+
+
+def _round(probe: Probe, progress: Floats, now: float, steps: int) -> Integers:
+    if steps == 1:
+        return progress.argmax(keepdims=True)
+    units = leaders(progress, CANDIDATES_PER_STEP * steps)
+    units = units[progress[units] > now]
+    return units[keep_apart(probe.layout.indptr, probe.layout.indices, units)][:steps]
+
+
+def leaders(progress: Floats, count: int) -> Integers:
+    """The units with the most progress, best first; ties go to the first unit."""
+    count = min(count, len(progress))
+    units = np.flatnonzero(progress >= max(np.partition(progress, -count)[-count], -np.finfo(float).max))
+    return units[np.argsort(-progress[units], kind="stable")[:count]]

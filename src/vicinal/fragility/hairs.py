@@ -1,0 +1,65 @@
+"""The few hairs worth drawing, and the envelope of all of them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from vicinal.dependence.moments import normal_p
+from vicinal.fragility.blocks import NO_UNIT, Block
+from vicinal.fragility.curves import Curves
+from vicinal.fragility.goal import Goal
+from vicinal.fragility.greedy import leaders
+from vicinal.fragility.probe import Probe
+from vicinal.frames import Floats, Integers
+
+HAIRS = 5
+# In multiples of sqrt(n) standard deviations. By then most hairs are close to their limits.
+REACH = 8.0
+
+
+def hair_blocks(probe: Probe, goal: Goal, curves: Curves) -> Iterator[Block]:
+    """The places whose hairs cross alpha first, or else come nearest; then the lowest and highest p-value."""
+    progress = np.array([goal.progress(z).max() for z in curves.z[:-1]])
+    row = int((progress >= 0).argmax() if progress.max() >= 0 else progress.argmax())
+    reach = max(REACH * np.sqrt(probe.layout.n), abs(curves.shifts[row]))
+    drawn = np.count_nonzero(np.abs(curves.shifts) <= reach)
+    rows = np.append(np.arange(drawn), -1)
+    for unit in _places(goal, curves, row):
+        # Shifts that stop at a limit of the variable coincide.
+        own = probe.values[unit]
+        values, first = np.unique(np.append(own, curves.values[rows, unit]), return_index=True)
+        z = np.append(probe.z, curves.z[rows, unit])[first]
+        yield {
+            **_points(probe, goal, values - own, z),
+            "curve": "place",
+            "id": np.full(len(z), probe.layout.positions[unit]),
+            "value": values,
+            "decisive": goal.progress(z).max() >= 0,
+        }
+    shifts = np.append(0.0, curves.shifts[:drawn])
+    order = np.argsort(shifts)
+    evidence = Goal(True, goal.alternative, goal.alpha)
+    for curve, side in (("lowest", evidence), ("highest", Goal(False, goal.alternative, goal.alpha))):
+        z = np.array([probe.z, *(z[side.progress(z).argmax()] for z in curves.z[:drawn])])[order]
+        points = _points(probe, goal, probe.deviation * shifts[order], z)
+        yield {**points, "curve": curve, "id": NO_UNIT.repeat(len(z))}
+
+
+def _places(goal: Goal, curves: Curves, row: int) -> Integers:
+    """The best places for shifts of the size of `row`, after the best that does it by becoming ordinary."""
+    down = row - row % 2
+    progress = goal.progress(curves.z[down : down + 2]).max(axis=0)
+    corrected = goal.progress(curves.z[-1])
+    if corrected.max() >= 0:
+        progress[corrected.argmax()] = np.inf
+    return leaders(progress, HAIRS)
+
+
+def _points(probe: Probe, goal: Goal, shifts: Floats, z: Floats) -> Block:
+    return {
+        "test": probe.test,
+        "shift": shifts,
+        "shift_sd": shifts / probe.deviation,
+        "z_score": z,
+        "p_value": normal_p(z, goal.alternative),
+    }

@@ -1,0 +1,67 @@
+"""The empirical influence function of a test's p-value: n * (p with one value shifted - p as it is)."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from vicinal.dependence.global_tests import global_tests
+from vicinal.dependence.moments import normal_p
+from vicinal.dependence.options import Options
+from vicinal.fragility.probe import Probe
+from vicinal.frames import Floats, Integers
+
+# In multiples of sqrt(n) standard deviations: stands for an infinite shift where the limit depends on the data.
+NEARLY_INFINITE = 1e4
+CELLS_PER_BATCH = 2_000_000
+
+
+def by_updating(
+    probe: Probe, units: Integers, shifts: Floats, options: Options
+) -> tuple[Floats, Floats, Floats]:
+    """The statistic, z-score and analytic p-value, each (shifts, units), at constant cost per cell."""
+    new = probe.values + _finite(probe, shifts)[:, None]
+    z, departure = probe.outcomes(np.maximum(new, probe.limits[0]))
+    if probe.test in ("moran", "geary"):
+        # An infinite value leaves a lone spike on a flat map. Its z-score is undefined if all units are
+        # equally well connected; the limit then depends on the data, and the large shift stands for it.
+        _, spike_z, spike_departure = probe.scan(np.zeros(probe.layout.n), np.ones((1, 1)))
+        limit = np.isinf(shifts)[:, None] & ~np.isnan(spike_z)
+        z, departure = np.where(limit, spike_z, z), np.where(limit, spike_departure, departure)
+    expected = probe.recompute(probe.variable.values)[0] - probe.outcomes(probe.values[None])[1][0, 0]
+    impossible = new[:, units] < probe.limits[0]
+    statistic, z = (np.where(impossible, np.nan, cells[:, units]) for cells in (expected + departure, z))
+    return statistic, z, normal_p(z, options.alternative)
+
+
+def by_recomputing(
+    probe: Probe, units: Integers, shifts: Floats, options: Options
+) -> tuple[Floats, Floats, Floats]:
+    """The same for a test that has only a permutation p-value. Every cell gets the same shuffles."""
+    layout = probe.layout
+    cell_shifts, cell_units = np.repeat(_finite(probe, shifts), len(units)), np.tile(units, len(shifts))
+    step = max(1, CELLS_PER_BATCH // layout.n)
+    tables = []
+    for start in range(0, len(cell_units), step):
+        changed = cell_units[start : start + step]
+        copies = np.tile(probe.values, (len(changed), 1))
+        copies[np.arange(len(changed)), changed] += cell_shifts[start : start + step]
+        data = pd.DataFrame(copies.T, index=layout.adjacency.ids)
+        tables.append(global_tests(data, data, layout.adjacency, options)[0])
+    table = pd.concat(tables)
+    statistic, z, p = (
+        table[["statistic", "z_score", "p_permutation"]].to_numpy().T.reshape(3, len(shifts), -1)
+    )
+    return statistic, z, p
+
+
+def most_influential(probe: Probe, count: int) -> Integers:
+    """The units that can move rank Moran furthest, in the order of the map."""
+    ranks = replace(probe, test="rank_moran")
+    z = ranks.outcomes(np.array([[-np.inf], [np.inf]]).repeat(probe.layout.n, axis=1))[0]
+    return np.sort(np.argsort(-np.abs(z - ranks.z).max(axis=0), kind="stable")[:count])
+
+
+def _finite(probe: Probe, shifts: Floats) -> Floats:
+    large = NEARLY_INFINITE * np.sqrt(probe.layout.n) * probe.deviation
+    return np.nan_to_num(shifts, posinf=large, neginf=-large)

@@ -1,0 +1,179 @@
+"""One classic test of one variable, ready to be asked what other data would have given."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from vicinal.dependence import moments
+from vicinal.dependence.classic import NO_VARIANCE
+from vicinal.dependence.rates import RateFit
+from vicinal.fragility.goal import Goal
+from vicinal.fragility.layout import Layouts, LinkedLayout
+from vicinal.fragility.rank_scan import scan_rank_changes
+from vicinal.fragility.scans import Form, scan_changes, scan_removals
+from vicinal.fragility.variable import Variable
+from vicinal.frames import Flags, Floats, Integers
+from vicinal.robust.scale import median, midranks
+
+
+@dataclass(frozen=True)
+class Change:
+    """New values, in the user's units, for some of a probe's units. NaN removes the unit."""
+
+    units: Integers
+    values: Floats
+
+    def __len__(self) -> int:
+        return len(self.units)
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A change that reaches a goal, and the result of the test that was run on the changed data."""
+
+    change: Change
+    p: float
+    z: float = np.nan
+    minimal: bool = False
+    """Whether no smaller change of its kind can do it."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Arrays over units cover only those that are tested, in the order of `layout`."""
+
+    variable: Variable
+    layouts: Layouts
+    test: str
+    style: str = "row"
+    gaussian: bool = False
+
+    @cached_property
+    def layout(self) -> LinkedLayout:
+        return self._layout_of(self.variable.values)
+
+    @cached_property
+    def values(self) -> Floats:
+        """The data, in the user's units."""
+        return self.variable.values[self.layout.positions]
+
+    @cached_property
+    def deviation(self) -> float:
+        """The standard deviation of `values`, whatever their magnitude."""
+        size = np.abs(self.values).max()
+        return float(size * (self.values / size).std())
+
+    @cached_property
+    def median(self) -> float:
+        return float(median(self.values))
+
+    @cached_property
+    def z(self) -> float:
+        """The z-score of the data as they are."""
+        return self.recompute(self.variable.values)[1]
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        low, high = self.variable.limits
+        return max(low, 0.0) if self.test == "getis_ord" else low, high
+
+    @property
+    def form(self) -> Form:
+        return float(self.test == "geary"), float(self.test == "getis_ord"), float(self.gaussian)
+
+    def applied(self, change: Change) -> Floats:
+        """The whole map's values after a change."""
+        values = self.variable.values.copy()
+        values[self.layout.positions[change.units]] = change.values
+        return values
+
+    def tested(self, values: Floats) -> Floats:
+        """The whole map's values as the test gets them, before any ranking."""
+        fit = None if self.test == "getis_ord" else self.variable.fit(values)
+        return values if fit is None else fit.adjusted(values)
+
+    def recompute(self, values: Floats) -> tuple[float, float]:
+        """The statistic and its z-score from scratch: adjustment, islands, weights, ranks and moments."""
+        layout = self._layout_of(values)
+        return classic_test(self.test, self.tested(values)[layout.positions], layout, self.gaussian)
+
+    def confirm(self, change: Change, goal: Goal) -> Witness | None:
+        """The witness, if the test recomputed on the changed data reaches the goal."""
+        z = self.recompute(self.applied(change))[1]
+        return Witness(change, goal.p(z), z, len(change) <= 1) if goal.reached(z) else None
+
+    def outcomes(self, new: Floats) -> tuple[Floats, Floats]:
+        """The z-score, and the statistic less its null mean, if unit i alone had the value `new[k, i]`.
+
+        They are exact, except that the adjustment of counts keeps its two parameters.
+        """
+        tested, new = self._as_tested(self.variable.values, new)
+        if self.test == "rank_moran":
+            return scan_rank_changes(self.layout, tested, new)
+        return self.scan(tested, new)[1:]
+
+    def change_options(self, values: Floats, new: Floats) -> tuple[float, Floats]:
+        """The z-score of the whole map's `values`, and roughly that after each further change in `new`."""
+        tested, new = self._as_tested(values, new)
+        if self.test == "rank_moran":
+            # The other units keep their ranks.
+            ordered = np.sort(tested)
+            new = (np.searchsorted(ordered, new, "left") + np.searchsorted(ordered, new, "right") + 1) / 2
+            tested = midranks(tested)
+        return self.scan(tested, new)[:2]
+
+    def scan(self, scores: Floats, new: Floats) -> tuple[float, Floats, Floats]:
+        """`scan_changes` of values that are already adjusted and ranked. `new` is (m, n) or (m, 1)."""
+        layout, sums = self.layout, self.layout.sums
+        targets = np.empty((len(new), layout.n))
+        targets[:] = new
+        links = (layout.indptr, layout.indices, layout.both_ways, sums.totals)
+        frame = (float(sums.n), sums.s0, sums.s1, sums.s2)
+        return scan_changes(*links, frame, self.form, scores, np.ones(layout.n, dtype=bool), targets)
+
+    def scores(self, values: Floats) -> Floats:
+        """The whole map's values, adjusted and ranked as the test needs, on the probe's units."""
+        tested = self.tested(values)[self.layout.positions]
+        return midranks(tested) if self.test == "rank_moran" else tested
+
+    def without(self, scores: Floats, alive: Flags, options: Floats) -> tuple[float, float, int]:
+        """`scan_removals` on the probe's weights."""
+        layout = self.layout
+        links = (layout.indptr, layout.indices, layout.given, layout.received, layout.style == "row")
+        return scan_removals(*links, self.form, scores, alive, options)
+
+    def _layout_of(self, values: Floats) -> LinkedLayout:
+        return self.layouts(~np.isnan(values), "binary" if self.test == "getis_ord" else self.style)
+
+    def _as_tested(self, values: Floats, new: Floats) -> tuple[Floats, Floats]:
+        positions = self.layout.positions
+        fit = None if self.test == "getis_ord" else self.variable.fit(values)
+        if fit is None:
+            return values[positions], new
+        own = RateFit(fit.mean, fit.spread[positions])
+        return own.adjusted(values[positions]), own.adjusted(new)
+
+
+def classic_test(
+    test: str, values: Floats, layout: LinkedLayout, gaussian: bool = False
+) -> tuple[float, float]:
+    """The statistic and a z-score that is positive under clustering; NaN where they are not defined."""
+    if layout.obstacle(values) or (test == "getis_ord" and np.count_nonzero(values) < 2):
+        return np.nan, np.nan
+    weights, sums = layout.weights, layout.sums
+    if test == "getis_ord":
+        statistic, variance = moments.getis_ord(values, weights), moments.getis_ord_variance(values, sums)
+        excess = statistic - moments.getis_ord_expectation(sums)
+        return statistic, excess / np.sqrt(variance) if variance > 0 else np.nan
+    centred = moments.deviations(midranks(values) if test == "rank_moran" else values)
+    b2 = moments.kurtosis(centred)
+    if test == "geary":
+        statistic = moments.geary(centred, weights, sums)
+        excess, normal = 1 - statistic, moments.geary_variance_normal(sums)
+        variance = normal if gaussian else moments.geary_variance(sums, b2)
+    else:
+        statistic = moments.moran(centred, weights, sums)
+        excess, normal = statistic - moments.moran_expectation(sums.n), moments.moran_variance_normal(sums)
+        variance = normal if gaussian else moments.moran_variance(sums, b2)
+    return statistic, excess / np.sqrt(variance) if variance > NO_VARIANCE * (normal + sums.n**-2) else np.nan

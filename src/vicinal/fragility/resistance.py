@@ -1,0 +1,107 @@
+"""The resistance of one test of one variable, as rows of the four tables."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from vicinal.dependence.options import SLOPE_TESTS, Options
+from vicinal.fragility.blocks import Block
+from vicinal.fragility.breakdown import breakdown, confirming_permutations, forced_by_breakdown
+from vicinal.fragility.curves import one_value, trace
+from vicinal.fragility.goal import Goal
+from vicinal.fragility.greedy import plausible, removal, removal_cap, shortest
+from vicinal.fragility.hairs import hair_blocks
+from vicinal.fragility.probe import Probe, Witness
+from vicinal.fragility.worst_case import forced_by_search, forced_by_spikes, most_corrupt
+
+SEARCHES = ("one_value", "plausible", "removal")
+MORAN_TESTS = ("moran", "rank_moran")
+MAX_UNITS = 100
+
+# The name of a table, and some of its rows.
+Rows = Iterator[tuple[str, Block]]
+
+
+def resistance_rows(probe: Probe, result: Any, options: Options, max_units: int, hairs: bool) -> Rows:
+    """`result` is the test's row of the autocorrelation table."""
+    if np.isnan(result.statistic):
+        rows = _untested(probe.test, result.reason, options)
+    elif probe.test in SLOPE_TESTS:
+        rows = _slope_rows(probe, result.p_permutation, options)
+    else:
+        rows = _classic_rows(probe, options, min(max_units, most_corrupt(probe)), hairs)
+    return ((table, {"test": probe.test, **block}) for table, block in rows)
+
+
+def _untested(test: str, reason: str, options: Options) -> Rows:
+    if test not in SLOPE_TESTS:
+        for search in SEARCHES:
+            yield "resistance", {"search": search, "alternative": options.alternative, "reason": reason}
+    if test in SLOPE_TESTS + MORAN_TESTS:
+        yield "worst_case", {"reason": reason}
+
+
+def _classic_rows(probe: Probe, options: Options, cap: int, hairs: bool) -> Rows:
+    both = [Goal(reject, options.alternative, options.alpha) for reject in (False, True)]
+    p = both[0].p(probe.z)
+    goal, curves = Goal.overturning(p, options.alternative, options.alpha), trace(probe)
+    witnesses = one_value(probe, goal, curves), plausible(probe, goal, cap), removal(probe, goal, cap)
+    before = {"goal": goal.name, "alternative": goal.alternative, "p_before": p, "z_before": probe.z}
+    for search, witness, most in zip(SEARCHES, witnesses, (1, cap, removal_cap(probe, cap)), strict=True):
+        yield "resistance", {"search": search, **before, **_answer(witness, most)}
+        if witness:
+            yield "witnesses", {"search": search, **_changes(probe, witness)}
+    if hairs and probe.test in MORAN_TESTS:
+        yield from (("hairs", block) for block in hair_blocks(probe, goal, curves))
+    if probe.test == "rank_moran":
+        yield from _worst_case(probe, goal, p, shortest(*witnesses[:2], forced_by_search(probe, goal)))
+    if probe.test == "moran":
+        for aim in both:
+            yield from _worst_case(
+                probe, aim, p, forced_by_spikes(probe, aim) or forced_by_search(probe, aim)
+            )
+
+
+def _slope_rows(probe: Probe, p: float, options: Options) -> Rows:
+    goal, limit = Goal.overturning(p, options.alternative, options.alpha), breakdown(probe.layout)
+    return _worst_case(
+        probe,
+        goal,
+        p,
+        forced_by_breakdown(probe, goal, limit, options),
+        breakdown_at_least=limit.at_least,
+        breakdown_at_most=limit.at_most,
+        permutations=confirming_permutations(goal),
+    )
+
+
+def _worst_case(probe: Probe, goal: Goal, p: float, witness: Witness | None, **more: int) -> Rows:
+    share = len(witness.change) / probe.layout.n if witness else np.nan
+    answer = _answer(witness, most_corrupt(probe))
+    yield "worst_case", {"goal": goal.name, "share": share, "p_before": p, **answer, **more}
+    if witness:
+        yield "worst_case_witnesses", {"goal": goal.name, **_changes(probe, witness)}
+
+
+def _answer(witness: Witness | None, cap: int) -> Block:
+    if witness is None:
+        return {"bound": "none_within", "cap": cap}
+    return {
+        "units": len(witness.change),
+        "found": True,
+        "bound": "exact" if witness.minimal else "at_most",
+        "cap": cap,
+        "p_after": witness.p,
+        "z_after": witness.z,
+    }
+
+
+def _changes(probe: Probe, witness: Witness) -> Block:
+    units = witness.change.units
+    return {
+        "id": probe.layout.positions[units],
+        "old_value": probe.values[units],
+        "new_value": witness.change.values,
+        "step": np.arange(1, len(units) + 1),
+    }

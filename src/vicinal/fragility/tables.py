@@ -1,0 +1,108 @@
+"""The fragility tables of one pipeline job."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vicinal.dependence.clusters import CLUSTERS
+from vicinal.dependence.options import CLASSIC_TESTS, Options
+from vicinal.dependence.rates import rate_scale
+from vicinal.fragility.blocks import COLUMNS, Block, to_tables
+from vicinal.fragility.judgement import judge, leading_slope
+from vicinal.fragility.layout import layouts_of
+from vicinal.fragility.probe import Probe
+from vicinal.fragility.resistance import MAX_UNITS, Rows, resistance_rows
+from vicinal.fragility.sensitivity import FIRST_KIND, NONE, cluster_blocks, verdict_blocks
+from vicinal.fragility.suspects import suspect_block
+from vicinal.fragility.variable import Counted, Variable
+from vicinal.frames import Integers
+from vicinal.kernels import map_threads
+from vicinal.weights.adjacency import Adjacency
+
+# On smaller maps the work is mostly Python's, and threads would only queue for it.
+THREADS_FROM = 5000
+
+
+def fragility_tables(
+    values: pd.DataFrame,
+    adjusted: pd.DataFrame,
+    counts: pd.DataFrame,
+    bases: pd.DataFrame,
+    models: Mapping[str, str],
+    adjacency: Adjacency,
+    other_adjacencies: Mapping[str, Adjacency],
+    autocorrelation: pd.DataFrame,
+    local_moran: pd.DataFrame,
+    **settings: Any,
+) -> dict[str, pd.DataFrame]:
+    """The tables of `blocks.COLUMNS`, for the tests in `autocorrelation` and frames in the order of `adjacency`.
+
+    `settings` are fields of `dependence.options.Options`. Of the robust slopes only the leading one is broken.
+    """
+    options = Options(**settings)
+    layouts = layouts_of(adjacency)
+    rules = {setting: layouts_of(other) for setting, other in other_adjacencies.items()}
+    tests = (*CLASSIC_TESTS, leading_slope(autocorrelation))
+    results: dict[Hashable, dict[str, Any]] = defaultdict(dict)
+    for result in autocorrelation.itertuples(index=False):
+        if result.test in tests:
+            results[result.variable][result.test] = result
+    clusters = _cluster_codes(local_moran, values)
+
+    def rows_of(name: Any) -> Rows:
+        variable = _variable(name, values, counts, bases, models)
+        for test, result in results[name].items():
+            probe = Probe(variable, layouts, test, options.style)
+            yield from resistance_rows(probe, result, options, MAX_UNITS, hairs=True)
+            if test == "moran" and not result.reason:
+                yield "suspects", suspect_block(probe)
+        rank = results[name]["rank_moran"]
+        if not rank.reason:
+            tested = adjusted[name].to_numpy(np.float64)
+            present = ~np.isnan(tested)
+            others = {setting: layout(present, options.style) for setting, layout in rules.items()}
+            verdict = str(judge(rank.p_greater, rank.p_less, options.alpha))
+            own, found = layouts(present, options.style), clusters[values.columns.get_loc(name)]
+            for block in chain(
+                verdict_blocks(tested, others, verdict, options.alpha),
+                cluster_blocks(tested, own, others, found, options.alpha),
+            ):
+                yield "sensitivity", block
+
+    def named_rows(name: Hashable) -> list[tuple[str, Block]]:
+        return [(table, {"variable": name, **block}) for table, block in rows_of(name)]
+
+    each = map_threads(named_rows, results) if len(values) >= THREADS_FROM else map(named_rows, results)
+    return to_tables(chain.from_iterable(each), COLUMNS, adjacency.ids)
+
+
+def _variable(
+    name: str, values: pd.DataFrame, counts: pd.DataFrame, bases: pd.DataFrame, models: Mapping[str, str]
+) -> Variable:
+    rates = np.array(values[name], dtype=np.float64)
+    if not models.get(name):
+        return Variable(name, rates)
+    count, base = (frame[name].to_numpy(np.float64) for frame in (counts, bases))
+    rates[~(base > 0)] = np.nan
+    return Variable(name, rates, Counted(base, models[name], rate_scale(rates, count, base)))
+
+
+def _cluster_codes(local_moran: pd.DataFrame, values: pd.DataFrame) -> Integers:
+    """Per variable and unit, the position in `CLUSTERS` of the cluster found there."""
+    found = local_moran.loc[local_moran["cluster"].isin(CLUSTERS[FIRST_KIND:]), ["variable", "id", "cluster"]]
+    codes = np.full(values.shape[::-1], NONE, dtype=np.int8)
+    variables, units, kinds = (
+        _positions(index, found[column])
+        for index, column in zip((values.columns, values.index, pd.Index(CLUSTERS)), found, strict=True)
+    )
+    codes[variables, units] = kinds
+    return codes
+
+
+def _positions(index: pd.Index, labels: pd.Series) -> Integers:
+    codes, distinct = labels.factorize()
+    return index.get_indexer(distinct)[codes]

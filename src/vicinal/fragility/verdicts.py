@@ -1,0 +1,154 @@
+"""One verdict per variable, from the tests of all variables, and the places behind any disagreement."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vicinal.dependence.corrections import Correction, q_values
+from vicinal.fragility.culprits import CULPRIT_COLUMNS, Evidence, explain
+from vicinal.fragility.judgement import judge, leading_slope, towards
+from vicinal.fragility.reasons import Reason
+
+# The least distance of rank I from its null mean for each word.
+STRENGTHS = {"strong": 0.5, "moderate": 0.25, "weak": 0.1, "negligible": 0.0}
+FRAGILE_UNITS = 3
+
+VERDICT_COLUMNS = {
+    "variable": "str",
+    "verdict": "str",
+    "strength": "str",
+    "n": "int64",
+    **dict.fromkeys(["rank_moran", "moran", "robust_slope", "q_value"], "float64"),
+    "q_is_bound": "bool",
+    **dict.fromkeys(["classic_verdict", "robust_verdict"], "str"),
+    "tests_agree": "bool",
+    "disagreement": "str",
+    "culprits": "int64",
+    "holds_under_rules": "bool",
+    "failing_rules": "str",
+    "rules_tried": "int64",
+    **dict.fromkeys(["changes_to_flip", "no_flip_within"], "float64"),
+    "fragile": "bool",
+    "reason": "str",
+}
+
+
+def verdicts(
+    autocorrelation: pd.DataFrame,
+    resistance: pd.DataFrame,
+    witnesses: pd.DataFrame,
+    sensitivity: pd.DataFrame,
+    suspects: pd.DataFrame,
+    alpha: float = 0.05,
+    correction: Correction = "fdr",
+) -> dict[str, pd.DataFrame]:
+    """`verdicts`, `culprits`, and `sensitivity` with its verdict rows corrected over the variables.
+
+    The tables hold every variable of the study. Verdicts rest on permutation p-values, which never underflow.
+    """
+    ranks = _judged(autocorrelation, "rank_moran", alpha, correction)
+    classics = _judged(autocorrelation, "moran", alpha, correction)
+    slopes = _judged(autocorrelation, leading_slope(autocorrelation), alpha, correction)
+    of_verdicts = (sensitivity["subject"] == "verdict").to_numpy()
+    settled = _settled(sensitivity[of_verdicts], ranks, alpha, correction)
+    rules, searches, extremes = _by_variable(settled), _by_variable(resistance), _by_variable(suspects)
+    removed = _by_variable(witnesses[witnesses["search"] == "removal"])
+    rows, culprits = [], []
+    for name, rank in ranks.items():
+        classic, slope = classics[name], slopes.get(name)
+        evidence = Evidence(rank, classic, slope, extremes[name], searches[name], removed[name])
+        disagreement, places = explain(evidence, alpha)
+        culprits += places
+        failing = [rule.setting for rule in rules[name] if not rule.holds and rule.result != "not_tested"]
+        rows.append(
+            {
+                **_headline(rank),
+                "moran": classic.statistic,
+                "robust_slope": slope.statistic if slope else np.nan,
+                "classic_verdict": classic.verdict,
+                "robust_verdict": slope.verdict if slope else "not_tested",
+                "tests_agree": not evidence.dissenters,
+                "disagreement": disagreement,
+                "culprits": len(places),
+                "holds_under_rules": not failing,
+                "failing_rules": ", ".join(failing),
+                "rules_tried": sum(rule.result != "not_tested" for rule in rules[name]),
+                **_fragility(rank.verdict, searches[name]),
+            }
+        )
+    sensitivity = sensitivity.copy(deep=False)
+    for column in ("result", "holds"):
+        sensitivity.loc[of_verdicts, column] = settled[column].to_numpy()
+    return {
+        "verdicts": pd.DataFrame(rows, columns=list(VERDICT_COLUMNS)).astype(VERDICT_COLUMNS),
+        "culprits": pd.DataFrame(culprits, columns=list(CULPRIT_COLUMNS)).astype(CULPRIT_COLUMNS),
+        "sensitivity": sensitivity,
+    }
+
+
+def _judged(
+    autocorrelation: pd.DataFrame, test: str, alpha: float, correction: Correction
+) -> dict[Hashable, Any]:
+    """One test's rows by variable, with `verdict`, and the `q_value` and `at_floor` of the verdict's tail."""
+    table = autocorrelation[autocorrelation["test"] == test]
+    greater, less = table["p_greater"].to_numpy(), table["p_less"].to_numpy()
+    q_greater, q_less = q_values(greater, correction), q_values(less, correction)
+    verdict = judge(q_greater, q_less, alpha)
+    floor = 1 / (table["permutations"].to_numpy() + 1)
+    undecidable = (verdict == "no_evidence") & (np.minimum(greater, less) <= floor)
+    table = table.assign(
+        verdict=np.where(undecidable, "not_tested", verdict),
+        q_value=np.where(verdict == "dispersed", q_less, q_greater),
+        at_floor=np.where(verdict == "dispersed", less, greater) <= floor,
+        reason=np.where(undecidable, Reason.TOO_FEW_PERMUTATIONS.value, table["reason"]),
+    )
+    return {row.variable: row for row in table.itertuples(index=False)}
+
+
+def _settled(
+    rows: pd.DataFrame, ranks: dict[Hashable, Any], alpha: float, correction: Correction
+) -> pd.DataFrame:
+    greater, settings = rows["p_value"].to_numpy(), rows["setting"].to_numpy()
+    results = np.empty(len(rows), dtype=object)
+    for setting in set(settings):
+        p = greater[settings == setting]
+        results[settings == setting] = judge(q_values(p, correction), q_values(1 - p, correction), alpha)
+    own = np.array([ranks[name].verdict for name in rows["variable"]], dtype=object)
+    return rows.assign(result=results, holds=results == own)
+
+
+def _by_variable(table: pd.DataFrame) -> dict[Hashable, list[Any]]:
+    rows = defaultdict(list)
+    for row in table.itertuples(index=False):
+        rows[row.variable].append(row)
+    return rows
+
+
+def _headline(rank: Any) -> dict[str, object]:
+    distance = abs(rank.statistic - rank.expected) if rank.verdict != "not_tested" else np.nan
+    return {
+        "variable": rank.variable,
+        "verdict": rank.verdict,
+        "strength": next((word for word, least in STRENGTHS.items() if distance >= least), ""),
+        "n": rank.n,
+        "rank_moran": rank.statistic,
+        "q_value": rank.q_value,
+        "q_is_bound": rank.at_floor,
+        "reason": rank.reason,
+    }
+
+
+def _fragility(verdict: str, searches: list[Any]) -> dict[str, object]:
+    """Searches overturn the analytic test of one variable, which can differ from the verdict in a close call."""
+    searches = [row for row in searches if row.test == "rank_moran" and row.search != "one_value"]
+    answer = {"changes_to_flip": np.nan, "no_flip_within": np.nan, "fragile": False}
+    if verdict == "not_tested" or towards(searches[0], verdict) is None:
+        return answer
+    if towards(searches[0], verdict):
+        return answer | {"fragile": True}
+    if found := [row.units for row in searches if row.found]:
+        return answer | {"changes_to_flip": min(found), "fragile": min(found) <= FRAGILE_UNITS}
+    return answer | {"no_flip_within": min(row.cap for row in searches)}
