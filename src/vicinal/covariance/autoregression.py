@@ -1,0 +1,100 @@
+"""Spatial dependence between rows, under the autoregression x = rho W x + innovation.
+
+Traces come from sparse products with a fixed number of probe values, so the cost is linear in the links.
+"""
+
+from dataclasses import dataclass
+from math import ceil, log
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from vicinal.frames import Floats
+
+RHO_GRID = np.arange(100) / 100
+POWERS = 64
+PROBE_VALUES = 1 << 17
+PROBE_SEED = 1
+SERIES_TOLERANCE = 1e-4
+SMALLEST_RESIDUAL = 1e-300
+
+
+@dataclass(frozen=True)
+class Autoregression:
+    """Row-standardised weights (n, n), with zero rows for islands, and log det(I - rho W) over `RHO_GRID`."""
+
+    weights: csr_array
+    log_determinants: Floats
+
+    @classmethod
+    def on(cls, weights: csr_array) -> Self:
+        """Sum the series -tr(W^k) rho^k / k (Barry & Pace 1999), with the traces held level beyond `POWERS`."""
+        probes = _probes(weights.shape[0])
+        traces, walked = np.empty(POWERS), probes
+        for power in range(POWERS):
+            walked = weights @ walked
+            traces[power] = np.einsum("ij,ij->", probes, walked)
+        # The first two traces weigh most, and are known exactly.
+        traces[:2] = 0, weights.multiply(weights.T).sum()
+        # On a chessboard, odd and even traces differ for ever.
+        level = max(traces[-2:].mean(), 0)
+        powers = np.arange(1, POWERS + 1)
+        return cls(
+            weights, level * np.log1p(-RHO_GRID) - RHO_GRID[:, None] ** powers @ ((traces - level) / powers)
+        )
+
+    def rho(self, values: Floats) -> Floats:
+        """The maximum-likelihood rho, to two decimals from 0 to 0.99, of each column of `values` (n, p)."""
+        own = values - values.mean(axis=0)
+        lag = self.weights @ own
+        lag -= lag.mean(axis=0)
+        squares, products, lag_squares = (
+            np.einsum("ij,ij->j", left, right) for left, right in ((own, own), (own, lag), (lag, lag))
+        )
+        rho = RHO_GRID[:, None]
+        residual = np.maximum(squares - 2 * rho * products + rho**2 * lag_squares, SMALLEST_RESIDUAL)
+        return RHO_GRID[(self.log_determinants[:, None] - len(values) / 2 * np.log(residual)).argmax(axis=0)]
+
+    def innovations(self, centred: Floats, rho: float) -> Floats:
+        return centred - rho * (self.weights @ centred)
+
+    def effective_size(self, rho: float) -> float:
+        """How many independent rows estimate a covariance as well: tr(C)^2 / tr(C^2), at most n - 1.
+
+        C is the covariance between centred rows. This is not the effective size for a mean.
+        """
+        n = self.weights.shape[0]
+        half = _root_times_probes(self.weights, rho)
+        whole = solve(self.weights, rho, half)
+        whole -= whole.mean(axis=0)
+        return min(float(np.sum(half**2) ** 2 / np.sum(whole**2)), n - 1)
+
+
+def solve(weights: csr_array, rho: float, innovations: Floats) -> Floats:
+    """(I - rho W)^-1 times `innovations` (n, m), by its series. The rows or columns of W sum to at most one."""
+    result = innovations
+    for _ in range(ceil(log(SERIES_TOLERANCE) / log(rho)) if rho else 0):
+        result = weights @ result
+        result *= rho
+        result += innovations
+    return result
+
+
+def expected_variance(weights: csr_array, rho: float) -> float:
+    """The expected sample variance of the process, for innovations of variance one."""
+    return float(np.sum(_root_times_probes(weights, rho) ** 2) / (weights.shape[0] - 1))
+
+
+def _root_times_probes(weights: csr_array, rho: float) -> Floats:
+    """B'Z, where B is (I - rho W)^-1 with centred columns, so that C = BB'."""
+    probes = _probes(weights.shape[0])
+    return solve(weights.T.tocsr(), rho, probes - probes.mean(axis=0))
+
+
+def _probes(n: int) -> Floats:
+    """Z (n, m) with tr(Z'AZ) near tr(A) (Hutchinson 1989), and equal to it on small maps."""
+    count = max(1, PROBE_VALUES // n)
+    if count >= n:
+        return np.eye(n)
+    return np.random.default_rng(PROBE_SEED).choice([-1.0, 1.0], size=(n, count)) / np.sqrt(count)
