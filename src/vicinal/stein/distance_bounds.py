@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from vicinal.frames import Floats
-from vicinal.stein.conditions import ConditionError, InfiniteError
+from vicinal.stein.conditions import ConditionError
 from vicinal.stein.equation import METRICS, Equation, require_choice, stays_inside
 from vicinal.stein.grid import Grid
 from vicinal.stein.integrate import compute, expect
@@ -86,10 +86,7 @@ def _end_terms(own: Tails, target: Equation, metric: str) -> float:
     # scipy gives some densities the value 0 at the end itself, so the limit is read off just inside.
     if not own.law.lattice:
         ends = np.clip(ends, own.bulk.x[0], own.bulk.x[-1])
-    bound = float(np.exp(own.law.log_density(ends)) @ size)
-    if not np.isfinite(bound):
-        raise InfiniteError("the density at the ends of the law's support")
-    return bound
+    return float(np.exp(own.law.log_density(ends)) @ size)
 
 
 def _require_continuous_density(tails: Tails) -> None:

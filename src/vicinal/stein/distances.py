@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from vicinal.frames import Floats
+from vicinal.frames import Flags, Floats
 from vicinal.stein.equation import METRICS, require_choice
 from vicinal.stein.integrate import compute
 from vicinal.stein.logs import quietly
@@ -80,7 +80,7 @@ def _lattice(tails: Tails, needs_mean: bool) -> Floats:
     return compute(tails.law, lambda grid: (grid.centred(grid.x, MEAN), grid.x))[1]
 
 
-def _cdf_crossings(first: Tails, second: Tails, turns: Floats, after: Floats, crossed: Any) -> Floats:
+def _cdf_crossings(first: Tails, second: Tails, turns: Floats, after: Floats, crossed: Flags) -> Floats:
     low, high, start = turns[:-1][crossed], turns[1:][crossed], after[:-1][crossed]
 
     def moving(x: Floats) -> Floats:

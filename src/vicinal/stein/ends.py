@@ -42,17 +42,10 @@ class End:
             return Remainder(last)
         if (probes.sign != last.sign).any():
             return Remainder(last, float(last.log))
-        # Fit log(probe) = constant - decay * octave + bend * exp(-octave), with octave 0 at the last node.
-        octaves = np.abs(np.log(self.distances / self.distances[0]))
-        rises = np.diff(probes.log)
-        decay, bend = np.linalg.solve(np.diff([octaves, np.exp(octaves)]).T, rises)
-        steady = abs(bend) < STEADY_BEND
-        if abs(bend) < LARGEST_BEND:
-            correction = 1 - bend / (1 + abs(decay))
-        else:
-            decay, correction = rises[0] / octaves[1], 1
+        decay, bend = self._fit(probes)
+        correction = 1 - bend / (1 + abs(decay)) if abs(bend) < LARGEST_BEND else 1
         if decay < SLOWEST_DECAY:
-            return Remainder(last, float(last.log), diverges=True, steady=steady)
+            return Remainder(last, float(last.log), diverges=True, steady=abs(bend) < STEADY_BEND)
         doubt = last.log - np.log(decay) + 2 * np.log(min(abs(bend) / min(decay, 1), 1))
         # A sum that starts after the last node lacks half of that node's term.
         counted = 0.5 / self.distances[0] if self.lattice else 0
@@ -61,5 +54,13 @@ class End:
     def extrapolate(self, values: Logs, distances: Floats) -> Logs:
         """A power of the distance, continued past the last node."""
         probes = values[self.nodes]
-        power = (probes.log[1] - probes.log[0]) / np.log(self.distances[1] / self.distances[0])
-        return probes[0] * (distances / self.distances[0]) ** power
+        decay, bend = self._fit(probes)
+        outwards = np.abs(np.log(distances / self.distances[0]))
+        bent = bend * np.expm1(-outwards) if abs(bend) < LARGEST_BEND else 0
+        return probes[0] * Logs.exp(bent - decay * outwards)
+
+    def _fit(self, probes: Logs) -> tuple[float, float]:
+        """Decay and bend in log(probe) = constant - decay u + bend exp(-u); u grows with the log distance."""
+        inwards, rises = np.abs(np.log(self.distances / self.distances[0])), np.diff(probes.log)
+        decay, bend = np.linalg.solve(np.diff([inwards, np.exp(inwards)]).T, rises)
+        return (decay if abs(bend) < LARGEST_BEND else rises[0] / inwards[1]), bend

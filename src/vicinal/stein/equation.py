@@ -28,7 +28,7 @@ def stays_inside(law: Law, target: Law) -> bool:
     """Whether the support of `law` is part of that of `target`."""
     if target.lattice:
         aligned = law.lattice and np.isclose(target.floor(np.array(law.centre)), law.centre, rtol=0)
-        return bool(aligned and law.ends[0] > target.ends[0] - 0.5 and law.ends[1] < target.ends[1] + 0.5)
+        return bool(aligned and law.ends[0] >= target.ends[0] - 0.5 and law.ends[1] <= target.ends[1] + 0.5)
     return bool(law.ends[0] >= target.ends[0] and law.ends[1] <= target.ends[1])
 
 

@@ -41,7 +41,7 @@ def first_order_bounds(grid: Grid, g: Function, stage: Stage) -> tuple[float, fl
     centred = grid.centred(stage.h(grid.x), f"the mean of {name}")
     variance = grid.total(grid.density * centred * centred, f"the variance of {name}")
     weighted = -grid.inverse(centred, stage.step, f"the mean of {name}") * slope
-    upper = grid.total(weighted * slope / h_slope, f"the upper bound E[(Dg)^2 (-Lh) / Dh] with h = {name}")
+    upper = grid.total(weighted * slope / h_slope, "the upper bound E[(Dg)^2 (-Lh) / Dh]")
     covariance = grid.total(weighted, f"the covariance of g and {name}")
     return covariance * (covariance / variance), upper
 
@@ -55,13 +55,13 @@ def expansion_terms(grid: Grid, f: Function, g: Function, stages: Sequence[Stage
     scale = 0.0
     for k, (first, second) in enumerate(zip(f_slopes, g_slopes, strict=True)):
         # Past a polynomial's degree every term is 0, even where its weight would be infinite.
-        if any(not (np.abs(slope.values) > slope.rounding).any() for slope in (first, second)):
+        if any(not (np.abs(slope.values) > 0).any() for slope in (first, second)):
             break
         left, right, next_left, next_right = next(weights)
         weight = (left * next_right + next_left * right) / monotone_slope(grid, stages[k])
         integrand = weight * first.values * second.values
         terms[k] = grid.total(integrand, f"term {k + 1} of the expansion", floor=scale)
-        scale = scale or float(np.exp(Logs.exp(grid.records[-1].cells.mass).sum().log))
+        scale = scale or float(np.exp(grid.records[-1].log_mass))
         if grid.law.lattice and k:
             _require_digits(weight, first, second, scale, k + 1)
     return terms
@@ -84,7 +84,8 @@ def weight_factors(grid: Grid, stages: Sequence[Stage]) -> Iterator[tuple[Logs, 
 def monotone_slope(grid: Grid, stage: Stage) -> Floats:
     """Dh at the nodes; 0 where a difference would leave the support, since it has no weight there."""
     slope = next(slopes(grid, stage.h, [stage])).values
-    defined = grid.law.holds(grid.x - stage.step) & (grid.density.sign > 0)
+    inside = grid.law.holds(grid.x - stage.step)
+    defined = inside & (grid.density.sign > 0)
     signs = np.sign(slope[defined])
     usual = np.sign(np.nansum(signs * grid.density.value[defined])) or 1
     flat = signs == 0
@@ -94,10 +95,10 @@ def monotone_slope(grid: Grid, stage: Stage) -> Floats:
     if (broken := (signs == -usual) | flat).any():
         x = grid.x[defined][broken]
         raise ConditionError(
-            f"This needs {stage.h.name} to be strictly monotone, and it turns or is flat near "
+            f"This needs {stage.h.name} to be strictly monotone, and it turns, or is flat to rounding, near "
             f"x = {x[np.argmin(np.abs(x - grid.law.centre))]:.4g}."
         )
-    return np.where(defined, slope, 0)
+    return np.where(defined | (inside & np.isfinite(slope)), slope, 0)
 
 
 def slopes(grid: Grid, f: Function, stages: Sequence[Stage]) -> Iterator[Slope]:

@@ -33,7 +33,7 @@ class Function:
         return values[()]
 
     def difference(self, x: Floats, step: int) -> Floats:
-        """D^step: the derivative, or (f(x + step) - f(x)) / step."""
+        """D^step: the derivative, or (f(x + step) - f(x)) / step with f = 0 off the support."""
         return (self(x + step) - self(x)) / step if step else self(x, 1)
 
 
@@ -56,7 +56,7 @@ def as_function(given: Any, law: Law, name: str) -> Function:
 
 
 def identity(law: Law) -> Function:
-    return Function(law, "x", lambda order: lambda x: float(order == 1) if order else x)
+    return Function(law, "X", lambda order: lambda x: float(order == 1) if order else x)
 
 
 def is_symbolic(given: object) -> bool:
@@ -99,6 +99,10 @@ def _symbolic(given: Any, name: str) -> Callable[[int], Vectorised]:
     def derivatives(order: int) -> Vectorised:
         # Jumps are found on the grid, which also finds those that SymPy hides in a Piecewise.
         smooth = sympy.diff(expression, variable, order).replace(sympy.DiracDelta, lambda *_: sympy.S.Zero)
+        if smooth.has(sympy.Derivative):
+            raise ConditionError(
+                f"This needs {name} to be differentiable, and SymPy cannot differentiate it."
+            )
         return sympy.lambdify(variable, smooth, ["scipy", "numpy"])
 
     return derivatives

@@ -44,11 +44,16 @@ class Record:
     remainders: dict[int, Remainder]
     floor: float = 0.0
 
+    @property
+    def log_mass(self) -> Floats:
+        """The logarithm of the absolute integral over all cells."""
+        return Logs.exp(self.cells.mass).sum().log
+
     def scale(self, importance: Floats) -> Floats:
         """Per cell, the logarithm of the size against which its error counts."""
         beyond = np.logaddexp.reduce([remainder.size.log for remainder in self.remainders.values()])
         if len(self.remainders) == 2:
-            whole = np.logaddexp(Logs.exp(self.cells.mass).sum().log, beyond)
+            whole = np.logaddexp(self.log_mass, beyond)
             return np.full(len(importance), np.logaddexp(whole, np.log(self.floor)))
         inwards = INWARDS[next(iter(self.remainders))]
         gathered = np.logaddexp(np.logaddexp.accumulate(self.cells.mass[inwards]), beyond)

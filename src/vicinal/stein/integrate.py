@@ -54,6 +54,10 @@ def read_law(source: Any) -> tuple[Law, Grid]:
     law = describe_law(source)
     mass, grid = compute(law, lambda grid: (grid.total(grid.density, "the law's total mass"), grid))
     if abs(mass - 1) > MASS_TOLERANCE:
-        kind = "on consecutive integers, shifted by loc" if law.lattice else "on one interval"
+        kind = (
+            "on consecutive integers, shifted by loc"
+            if law.lattice
+            else "on one interval, with no far-off second mode"
+        )
         raise ConditionError(f"This needs a law {kind}, but the mass found there is {mass:.6g}, not 1.")
     return replace(law, log_mass=np.log(mass)), grid

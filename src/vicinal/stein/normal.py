@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from vicinal.frames import Floats
 from vicinal.stein.conditions import ConditionError
 from vicinal.stein.gap import gap_of_scores, mean_absolute, sorted_scores
 from vicinal.stein.grid import Grid
@@ -36,7 +37,7 @@ def normal_gap(law_or_sample: Any) -> float:
     return gap_of_scores(sorted_scores(sample))
 
 
-def standard_scores(grid: Grid) -> tuple[Any, float]:
+def standard_scores(grid: Grid) -> tuple[Floats, float]:
     """The nodes, standardised, and the standard deviation."""
     centred = grid.centred(grid.x, MEAN) / grid.law.spread
     variance = grid.total(grid.density * centred * centred, VARIANCE)

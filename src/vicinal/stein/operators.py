@@ -44,9 +44,12 @@ class Stein:
             raise ConditionError(f"This needs a support without gaps, and x = {empty[0]:.4g} has no weight.")
 
     def difference(self, f: Any, step: int | None = None) -> Function:
-        """The function D^step f, by default in the law's own direction. It takes f to be 0 off the support."""
+        """The function D^step f, by default in the law's own direction."""
         function, direction = as_function(f, self.law, "f"), self._checked_step(step or self.step)
-        return self._function(lambda x: function.difference(x, direction))
+        if not direction:
+            return self._function(partial(function, order=1))
+        unmasked = function.derivatives(0)
+        return self._function(lambda x: direction * (1.0 * unmasked(x + direction) - unmasked(x)))
 
     def operator(self, f: Any) -> Function:
         """The canonical operator: the function T f = D^l (f p) / p."""
@@ -149,7 +152,7 @@ class Stein:
         if not (h == "score" if isinstance(h, str) else h == self.score):
             return as_function(h, self.law, "h")
         derivatives = [partial(self.tails.score, step=self.step, order=order) for order in (1, 2)]
-        return as_function(derivatives, self.law, "the score (monotone if the law is strictly log-concave)")
+        return as_function(derivatives, self.law, "the score of a log-concave law")
 
     def _stages(self, order: int, steps: Sequence[int] | None, h: Any) -> list[Stage]:
         if not isinstance(order, Integral) or order < 1:

@@ -22,10 +22,12 @@ TO_RUNNING = chebyshev.chebvander(NODES, WIDTH) @ chebyshev.chebint(TO_SERIES, l
 TO_RUNNING[0] = 0
 WEIGHTS = TO_RUNNING[-1]
 TO_LAST_TERMS = TO_SERIES[-3:]
+TO_SLOPES = chebyshev.chebvander(NODES, WIDTH - 2) @ chebyshev.chebder(TO_SERIES)
 
 CUTS = np.array([0.25, 0.5, 0.75])
 NARROWEST_IN_ULPS = 64
-ROUNDING = 16 * np.finfo(np.float64).eps
+ROUNDING = 2 * np.finfo(np.float64).eps
+LARGEST_CORRECTION = 1e-3
 MOST_PANELS = 8_000
 PANELS_PER_POINT = 40
 MOST_PANELS_FOR_POINTS = 300_000
@@ -49,11 +51,14 @@ class Panels(Grid):
     ) -> None:
         super().__init__(law, points, levels)
         self.edges, self.probes, self.log_density = layout or self._first_layout()
+        if (points < self.edges[0]).any() or (points > self.edges[-1]).any():
+            # Values past the last edge are extrapolated from those at the probes.
+            self.points = np.union1d(points, self.probes)
         self.half_widths = np.diff(self.edges) / 2
         nodes = self.edges[:-1, None] + self.half_widths[:, None] * (NODES + 1)
         nodes[:, -1] = self.edges[1:]
         self.x = nodes.ravel()
-        self.density = Logs.exp(self.log_density(self.x))
+        self.density = Logs.exp(self._unrounded_log_density(nodes).ravel())
         left, right = (
             End(np.searchsorted(self.x, probes), distances(law, side, probes))
             for side, probes in enumerate(self.probes)
@@ -62,9 +67,8 @@ class Panels(Grid):
         self.size = np.maximum(np.abs(self.edges[:-1]), np.abs(self.edges[1:]))
         middle = nodes[:, WIDTH // 2]
         self.room = np.minimum(law.to_end(middle), law.spread + np.abs(middle - law.centre))
-        steepness = np.nan_to_num(np.ptp(self.density.log.reshape(-1, WIDTH), axis=1), posinf=0)
         # Rounding a node moves the integrand by this many ulps; no splitting can cure that.
-        self.jitter = self.size * (1 / self.room + steepness / self.half_widths / 2)
+        self.jitter = self.size / self.room
         self.unexplained = np.zeros(len(middle), dtype=bool)
 
     def _first_layout(self) -> tuple[Floats, list[Floats], Memo]:
@@ -73,6 +77,13 @@ class Panels(Grid):
         ]
         edges = np.unique(np.concatenate([[self.law.centre], *(edges for edges, _ in sides)]))
         return edges, [probes for _, probes in sides], Memo(self.law.log_density)
+
+    def _unrounded_log_density(self, nodes: Floats) -> Floats:
+        """log p where the nodes should be. Beside an end such as 1, rounding them changes it visibly."""
+        log_density = self.log_density(self.x).reshape(nodes.shape)
+        missed = NODES + 1 - (nodes - self.edges[:-1, None]) / self.half_widths[:, None]
+        correction = missed * (log_density @ TO_SLOPES.T)
+        return log_density + np.where(np.abs(correction) < LARGEST_CORRECTION, correction, 0)
 
     def at(self, values: Logs, x: Floats) -> Logs:
         cells = self._cells_of(x)
@@ -119,9 +130,11 @@ class Panels(Grid):
 
     def _integrate(self, integrand: Logs) -> Cells:
         rows, shift = integrand.rows(WIDTH)
-        error = np.abs(rows @ TO_LAST_TERMS.T).sum(axis=1) - ROUNDING * (np.abs(shift) + self.jitter)
+        absolute = np.abs(rows) @ WEIGHTS
+        noise = ROUNDING * (np.abs(shift) + self.jitter) * absolute
+        error = np.abs(rows @ TO_LAST_TERMS.T).sum(axis=1) - noise
         shift = shift + np.log(self.half_widths)
-        mass = np.log(np.abs(rows) @ WEIGHTS) + shift
+        mass = np.log(absolute) + shift
         return Cells(Logs.of(rows @ WEIGHTS, shift), mass, np.log(np.maximum(error, 0)) + shift)
 
     def _running(self, integrand: Logs, record: Record, side: int, strict: bool) -> Logs:

@@ -1,0 +1,81 @@
+"""Which rows of a summary a chart shows, and in which panel."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from vicinal.simulation.experiment import Chart
+from vicinal.simulation.summary import STATISTICS
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A chart's rows, as columns `panel`, `series`, `x`, `mean`, `standard_error`, `low` and `high`."""
+
+    chart: Chart
+    rows: pd.DataFrame
+    x_label: str
+    value_label: str
+
+    @property
+    def is_line(self) -> bool:
+        return pd.api.types.is_numeric_dtype(self.rows["x"])
+
+    def distinct(self, column: str) -> list:
+        return self.rows[column].drop_duplicates().tolist()
+
+
+def readable(value: object, labels: Mapping[str, str]) -> str:
+    if isinstance(value, float):
+        return f"{value:g}"
+    return labels.get(str(value), str(value).replace("_", " "))
+
+
+def lay_out(chart: Chart, summary: pd.DataFrame, labels: Mapping[str, str]) -> Layout | None:
+    """None if the run has nothing for this chart."""
+    rows = summary[(summary["measure"] == chart.measure) & summary["mean"].notna()]
+    for column, wanted in chart.where.items():
+        rows = rows[rows[column].isin(wanted if isinstance(wanted, tuple) else [wanted])]
+    if rows.empty:
+        return None
+    panels = _panel_columns(chart, rows)
+    margin = stdtrit(rows["replicates"] - 1, (1 + CONFIDENCE) / 2) * rows["standard_error"]
+    is_share = chart.percent and rows["mean"].between(0, 1).all()
+    x = rows[chart.x]
+    shown = rows[STATISTICS].assign(
+        panel=_names(rows, panels, labels),
+        series=_names(rows, [chart.series] if chart.series else [], labels),
+        x=x if pd.api.types.is_numeric_dtype(x) else _names(rows, [chart.x], labels),
+        low=(rows["mean"] - margin).clip(lower=0 if is_share else -np.inf),
+        high=(rows["mean"] + margin).clip(upper=1 if is_share else np.inf),
+    )
+    return Layout(chart, shown, readable(chart.x, labels), readable(chart.measure, labels))
+
+
+def _panel_columns(chart: Chart, rows: pd.DataFrame) -> list[str]:
+    """The declared panels, and any other column without which two rows would share a point."""
+    within = [chart.x, *([chart.series] if chart.series else [])]
+    panels = list(chart.panels)
+    for column in rows.columns.drop([*within, *panels, "measure", *STATISTICS]):
+        if len(rows.drop_duplicates([*within, *panels, column])) > len(rows.drop_duplicates(within + panels)):
+            panels.append(column)
+    return panels
+
+
+def _names(rows: pd.DataFrame, columns: list[str], labels: Mapping[str, str]) -> list[str]:
+    def name(column: str, value: object) -> str:
+        text = readable(value, labels)
+        return text if isinstance(value, str) else f"{readable(column, labels)} = {text}"
+
+    records = rows[[*columns, "mean"]].to_dict("records")
+    return [
+        " · ".join(
+            name(column, row[column]) for column in columns if pd.notna(row[column]) and row[column] != ""
+        )
+        for row in records
+    ]
