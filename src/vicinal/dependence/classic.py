@@ -24,8 +24,6 @@ NEAR_SPREAD, NEAR_SIZE = 1e-3, 1e-5
 TIE = 1e-6
 # A variance below this share of the terms that it is the difference of is rounding error.
 NO_VARIANCE = 1e-11
-# Smaller deviations are dropped in single precision, where their products would be slow subnormal numbers.
-NEGLIGIBLE = 1e-15
 
 
 @dataclass(frozen=True)
@@ -54,14 +52,12 @@ class Forms:
         return self._form(Links(units, units, (totals.mean() - totals) / 2))
 
     @cached_property
-    def binary_pairs(self) -> Form:
-        return self._form(_pairs(self.layout.binary))
-
-    @cached_property
-    def binary_totals(self) -> Form:
-        """What adding one to every value adds to binary x'Wx, up to a constant."""
-        n, totals = self.layout.n, self.layout.binary.sums.totals
-        return self._form(Links(np.arange(n), np.full(n, n), totals - totals.mean()))
+    def binary(self) -> Form:
+        """Binary x'Wx of the values plus the constant, less the part that no arrangement changes."""
+        binary = self.layout.binary
+        n, pairs, totals = binary.n, _pairs(binary), binary.sums.totals
+        first, second = np.append(pairs.first, np.arange(n)), np.append(pairs.second, np.full(n, n))
+        return self._form(Links(first, second, np.append(pairs.weight, totals - totals.mean())))
 
     def _form(self, links: Links) -> Form:
         return Form(links, self.shuffles.seat(links))
@@ -77,21 +73,21 @@ def _pairs(layout: Layout) -> Links:
 class Sums:
     """One form on one variable. Shuffled sums are kept, since Moran, Geary and the null draws share them."""
 
-    def __init__(self, form: Form, values: Floats, shuffles: Shuffles, factor: float = 1.0) -> None:
-        self._form, self._values, self._shuffles, self._factor = form, values, shuffles, factor
-        self._coarse = np.where(np.abs(values) < NEGLIGIBLE, 0, values)
+    def __init__(self, form: Form, values: Floats, shuffles: Shuffles, constant: float = 0.0) -> None:
+        self._form, self._shuffles = form, shuffles
+        self._values = np.concatenate([values, (constant,)])
         self._kept: dict[bytes, Floats] = {}
-        terms = form.links.terms(values)
-        self.observed, self.size = factor * float(terms.sum()), abs(factor) * float(np.abs(terms).sum())
+        terms = form.links.terms(self._values)
+        self.observed, self.size = float(terms.sum()), float(np.abs(terms).sum())
 
     def shuffled(self, numbers: Integers) -> Floats:
         key = numbers.tobytes()
         if key not in self._kept:
-            self._kept[key] = self._factor * self._shuffles.sums(self._form.seated, self._coarse, numbers)
+            self._kept[key] = self._shuffles.sums(self._form.seated, self._values, numbers)
         return self._kept[key]
 
     def exact(self, order: Integers) -> float:
-        return self._factor * float(self._form.links.terms(self._values[order]).sum())
+        return float(self._form.links.terms(self._values[np.append(order, len(order))]).sum())
 
 
 def _tails(parts: list[Sums], spread: float, shuffles: Shuffles, limit: int) -> Tails:
@@ -100,14 +96,14 @@ def _tails(parts: list[Sums], spread: float, shuffles: Shuffles, limit: int) -> 
     near = NEAR_SPREAD * spread + NEAR_SIZE * sum(part.size for part in parts)
 
     def statistics(numbers: Integers, _: Integers) -> Floats:
-        totals = np.sum([part.shuffled(numbers) for part in parts], axis=0)
+        totals = sum((part.shuffled(numbers) for part in parts), np.zeros(len(numbers)))
         for row in np.flatnonzero(np.abs(totals - observed) <= near):
             order = shuffles.orders(numbers[row : row + 1])[0]
             totals[row] = sum(part.exact(order) for part in parts)
         return totals[:, None]
 
     stops = checkpoints(limit, FIRST_CHEAP)
-    return permutation_test(statistics, np.array([observed]), TIE * near, shuffles, stops)[0]
+    return permutation_test(statistics, np.array([observed]), TIE * near, shuffles, stops)
 
 
 class ClassicTests:
@@ -131,8 +127,8 @@ class ClassicTests:
         variance = moments.moran_variance(sums, moments.kurtosis(self._centred))
         if variance <= NO_VARIANCE * (normal + expected**2):
             return Result(reason=Reason.NO_VARIANCE)
-        statistic = moments.moran(self._centred, self.layout.weights, sums)
-        intercept = float(self.layout.lag(self.values).mean() - statistic * self.values.mean())
+        statistic = self._products.observed / sums.s0
+        intercept = float(self.layout.lag(self.values).sum() - statistic * self.values.sum()) / sums.n
         result = Result(statistic, expected, intercept=intercept)
         result = self._with_normal_tests(result, statistic - expected, normal, variance)
         return self._with_shuffles(result, test, [self._products], sums.s0 * math.sqrt(variance))
@@ -158,23 +154,18 @@ class ClassicTests:
         if np.count_nonzero(self.values) < 2:
             return Result(reason=Reason.TOO_FEW_POSITIVE)
         binary, values = self.layout.binary, moments.rescaled(self.values)
+        middle, divisor = moments.middle(values), moments.all_products(values)
         expected = moments.getis_ord_expectation(binary.sums)
-        variance = moments.getis_ord_variance(values, binary.sums)
-        if not variance > (moments.ROUNDING * expected) ** 2:
+        spread = math.sqrt(max(0.0, moments.product_variance(values, middle, binary.sums)))
+        if spread <= moments.ROUNDING * expected * divisor:
             return Result(reason=Reason.NO_VARIANCE)
-        statistic = moments.getis_ord(values, binary.weights)
-        result = self._with_normal_tests(
-            Result(statistic, expected), statistic - expected, math.nan, variance
-        )
+        statistic = moments.dot(values, binary.weights @ values) / divisor
+        result = Result(statistic, expected)
+        result = self._with_normal_tests(result, statistic - expected, math.nan, (spread / divisor) ** 2)
         # Around the median, neither a large mean nor a wild value drowns the rest in single precision.
-        middle = moments.middle(values)
-        scale = math.sqrt(math.sqrt(variance) * moments.all_products(values))
-        rest = (values - middle) / scale
-        parts = [
-            Sums(self.forms.binary_pairs, rest, self.shuffles),
-            Sums(self.forms.binary_totals, rest, self.shuffles, middle / scale),
-        ]
-        return self._with_shuffles(result, "getis_ord", parts, 1.0)
+        scale = math.sqrt(spread)
+        products = Sums(self.forms.binary, (values - middle) / scale, self.shuffles, middle / scale)
+        return self._with_shuffles(result, "getis_ord", [products], 1.0)
 
     def null_draws(self) -> Floats:
         """9,999 shuffled values of I, as z-scores of the test that assumes Gaussian data."""

@@ -27,7 +27,7 @@ AT_MEAN = 1e-14
 def cluster_table(
     data: pd.DataFrame, adjacency: Adjacency, options: Options, rank: bool = False, beside_ranks: bool = False
 ) -> pd.DataFrame:
-    """Local Moran of the values or of their ranks; `beside_ranks` gives both, the ranks' as `rank_` columns."""
+    """Local Moran of the values or of their ranks; `beside_ranks` adds the ranks' as `rank_` columns."""
     if options.permutations == 0:
         raise InputError("Local Moran has no analytic test. Give `permutations` above 0, or leave it out.")
     _warn_if_too_few(int(data.count().to_numpy().max(initial=0)), options)

@@ -73,21 +73,15 @@ def permutation_test(
     tie: float,
     shuffles: Shuffles,
     stops: Sequence[int],
-) -> tuple[Tails, Floats]:
-    """The tails of s statistics of a whole map, and their means over the shuffles used.
+) -> Tails:
+    """The tails of s statistics of a whole map.
 
     `statistics(numbers, positions)` has a row per shuffle number and a column per position among the s.
     A value within `tie` of the observed one, or undefined, counts in both tails.
     """
-    totals, defined = np.zeros((2, len(observed)))
 
     def count(done: int, upto: int, positions: Integers) -> tuple[Integers, Integers]:
         excess = statistics(shuffles.numbers(done, upto), positions) - observed[positions]
-        for position, column in zip(positions, excess.T, strict=True):
-            known = column[~np.isnan(column)]
-            totals[position] += known.sum()
-            defined[position] += len(known)
         return len(excess) - (excess < -tie).sum(axis=0), len(excess) - (excess > tie).sum(axis=0)
 
-    tails = count_tails(count, len(observed), stops)
-    return tails, observed + totals / np.where(defined > 0, defined, np.nan)
+    return count_tails(count, len(observed), stops)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vicinal.dependence.classic import ClassicTests, Forms
-from vicinal.dependence.corrections import with_q_values
+from vicinal.dependence.corrections import q_values
 from vicinal.dependence.layouts import Layout, layouts, variables_of
 from vicinal.dependence.options import DRAY_TESTS, PERMUTATIONS, SLOPE_TESTS, TESTS, Options
 from vicinal.dependence.refits import dray_tests, slope_tests
@@ -52,7 +52,7 @@ class _Tester:
             if test in self.options.tests:
                 results[test] = run()
         if "getis_ord" in self.options.tests:
-            reason = self.layout.obstacle(variable.plain)
+            reason = None if variable.plain is variable.values else self.layout.obstacle(variable.plain)
             plain = ClassicTests(variable.plain, self.forms, self.options)
             results["getis_ord"] = Result(reason=reason) if reason else plain.getis_ord()
         if self.keep_draws and not results["moran"].reason:
@@ -85,7 +85,8 @@ def global_tests(
         testable = []
         for position in positions:
             values = columns[position][layout.kept]
-            variables[position] = variable = _Variable(values, plain_columns[position][layout.kept], {})
+            rates = values if plain is data else plain_columns[position][layout.kept]
+            variables[position] = variable = _Variable(values, rates, {})
             if reason := layout.obstacle(values):
                 variable.results = dict.fromkeys(TESTS, Result(reason=reason))
             else:
@@ -118,4 +119,6 @@ def _table(names: pd.Index, variables: list[_Variable], options: Options) -> pd.
         columns[field.name] = (
             pd.array([*map(str, cells)], dtype="str") if is_text else np.array(cells, field.type)
         )
-    return with_q_values(pd.DataFrame(columns), options.correction)
+    by_test = columns["p_permutation"].reshape(len(names), len(tests)).T
+    columns["q_value"] = np.array([q_values(p, options.correction) for p in by_test]).T.ravel()
+    return pd.DataFrame(columns, copy=False)

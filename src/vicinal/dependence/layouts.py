@@ -55,7 +55,7 @@ class Layout:
 
     def lag(self, values: Floats) -> Floats:
         """The lag whose least-squares slope on the values is I; under row weights, the neighbours' mean."""
-        mean = values.mean()
+        mean = values.sum() / self.n
         return mean + self.n / self.weights.data.sum() * (self.weights @ (values - mean))
 
 
@@ -74,6 +74,6 @@ def layouts(columns: Floats, adjacency: Adjacency, style: str) -> Iterator[tuple
 def variables_of(data: pd.DataFrame) -> tuple[pd.Index, Floats]:
     """The names of the variables in the order of result tables, and their values, shape (p, n)."""
     names = data.columns.to_flat_index()
-    keys = names.tolist() if pd.api.types.is_numeric_dtype(names) else [str(name) for name in names]
-    order = sorted(range(len(keys)), key=keys.__getitem__)
-    return names[order], data.to_numpy(dtype=np.float64).T[order]
+    keys = names.tolist() if pd.api.types.is_numeric_dtype(names) else [*map(str, names.tolist())]
+    order = np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.intp)
+    return names.take(order), data.to_numpy(dtype=np.float64).T[order]

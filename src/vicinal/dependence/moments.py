@@ -4,6 +4,7 @@ Values have shape (n,) and weights (n, n), with a zero diagonal. The variances a
 Sums over units avoid BLAS, whose last digits depend on its thread count.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -61,14 +62,14 @@ def is_constant(values: Floats) -> bool:
 
 def rescaled(values: Floats) -> Floats:
     """Values times the power of two that brings them within (-1, 1), so that no moment overflows."""
-    return np.ldexp(values, -np.frexp(np.abs(values).max())[1])
+    return np.ldexp(values, -math.frexp(np.abs(values).max())[1])
 
 
 def deviations(values: Floats) -> Floats:
     """Values with mean 0 and mean square 1, whatever their magnitude. They must not all be equal."""
     centred = rescaled(values)
-    centred -= centred.mean()
-    centred -= centred.mean()  # the first mean is rounded at the size of the values, not of their spread
+    for _ in range(2):  # the first mean is rounded at the size of the values, not of their spread
+        centred -= centred.sum() / len(centred)
     return centred / np.sqrt(dot(centred, centred) / len(centred))
 
 
@@ -149,34 +150,37 @@ def getis_ord_expectation(sums: WeightSums) -> float:
 
 
 def getis_ord_variance(values: Floats, sums: WeightSums) -> float:
-    """The variance of G over all arrangements of the values.
+    """The variance of G over all arrangements of the values."""
+    values = rescaled(values)
+    return product_variance(values, middle(values), sums) / all_products(values) ** 2
+
+
+def product_variance(values: Floats, centre: float, sums: WeightSums) -> float:
+    """The variance of x'Wx over all arrangements of the values, whose `middle` is `centre`.
 
     This is Getis and Ord's variance, rearranged around the median. Their E[G^2] - E[G]^2 cancels to nothing
     when the spread is small beside the mean, and central moments cancel when one value dwarfs the rest.
     """
     n, s0, s1 = sums.n, sums.s0, sums.s1
-    values = rescaled(values)
-    centre = middle(values)
     rest = values - centre
     squares = rest * rest
     uneven = sums.totals - 2 * s0 / n
     unevenness = dot(uneven, uneven)
     # The products of pairs split into a sum over units and an uncorrelated sum over links.
-    products = all_products(rest)
     row_sums = rest * _sum_of_others(rest)
-    row_sums -= row_sums.mean()
-    by_unit = row_sums / (n - 2) + centre * (rest - rest.mean())
+    products = float(row_sums.sum())
+    row_sums -= products / n
+    by_unit = row_sums / (n - 2) + centre * (rest - rest.sum() / n)
     pair_squares = all_products(squares) - products**2 / (n * (n - 1)) - 2 * dot(row_sums, row_sums) / (n - 2)
     link_squares = s1 / 2 - s0**2 / (n * (n - 1)) - unevenness / (2 * (n - 2))
-    variance = unevenness * dot(by_unit, by_unit) / (n - 1) + 2 * link_squares * pair_squares / (n * (n - 3))
-    return variance / all_products(values) ** 2
+    return unevenness * dot(by_unit, by_unit) / (n - 1) + 2 * link_squares * pair_squares / (n * (n - 3))
 
 
 def _sum_of_others(values: Floats) -> Floats:
     """Per unit, the sum over all other units, accurate also for a unit that dwarfs them."""
     others = np.zeros(len(values))
-    others[1:] = np.cumsum(values[:-1])
-    others[:-1] += np.cumsum(values[:0:-1])[::-1]
+    values[:-1].cumsum(out=others[1:])
+    others[:-1] += values[:0:-1].cumsum()[::-1]
     return others
 
 

@@ -21,7 +21,7 @@ from vicinal.robust.slopes import METHODS, Slopes, moran_slopes
 TIE = 1e-9
 BATCH = 32
 # Chebyshev terms for the test, which is exact with any number, and for the reported statistic.
-TESTED_TERMS, REPORTED_TERMS = 16, 128
+TESTED_TERMS, REPORTED_TERMS = 16, 512
 
 
 def dray_tests(values: Floats, spectrum: Spectrum, shuffles: Shuffles, options: Options) -> dict[str, Result]:
@@ -86,12 +86,15 @@ def slope_tests(
 def _test(
     statistics: Callable[[Integers, Integers], Floats], observed: Floats, shuffles: Shuffles, limit: int
 ) -> tuple[Tails, Floats]:
-    """Run the engine on `statistics(orders, positions)`, in batches spread over threads."""
+    """The tails of `statistics(orders, positions)`, and their null means, in threaded batches."""
+    totals = np.zeros(len(observed))
 
     def in_batches(numbers: Integers, positions: Integers) -> Floats:
         batches = np.split(numbers, range(BATCH, len(numbers), BATCH))
-        return np.concatenate(
-            map_threads(lambda batch: statistics(shuffles.orders(batch), positions), batches)
-        )
+        parts = map_threads(lambda batch: statistics(shuffles.orders(batch), positions), batches)
+        shuffled = np.concatenate(parts)
+        totals[positions] += shuffled.cumsum(axis=0)[-1]  # in one order, however many columns there are
+        return shuffled
 
-    return permutation_test(in_batches, observed, TIE, shuffles, checkpoints(limit, FIRST_DEAR))
+    tails = permutation_test(in_batches, observed, TIE, shuffles, checkpoints(limit, FIRST_DEAR))
+    return tails, totals / np.where(tails.used > 0, tails.used, np.nan)

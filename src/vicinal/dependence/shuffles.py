@@ -20,16 +20,19 @@ from vicinal.kernels import kernel
 
 MOST_TURNS = 256
 # A block uses at most one in this many of the ring's positions.
-SEATS_PER_TURN = 4
+SEATS_PER_TURN = 2
 VECTOR = 16
+STRIPE = 4096
 UNROLL = 4
-# Links summed in single precision before the sum is carried over into double precision.
-LINKS_PER_CARRY = 256
+# Groups of links summed in single precision before the sum is carried over into double precision.
+GROUPS_PER_CARRY = 64
+# Smaller values count as zero in single precision, where their products would be slow subnormal numbers.
+NEGLIGIBLE = 1e-15
 
 
 @dataclass(frozen=True)
 class Links:
-    """The form sum(weight * x[first] * x[second]). Position n stands for the constant one."""
+    """The form sum(weight * x[first] * x[second]). x has n values and then a constant."""
 
     first: Integers
     second: Integers
@@ -37,13 +40,12 @@ class Links:
 
     def terms(self, values: Floats) -> Floats:
         """The summands, in double precision."""
-        extended = np.append(values, 1.0)
-        return self.weight * extended.take(self.first) * extended.take(self.second)
+        return self.weight * values.take(self.first) * values.take(self.second)
 
 
 @dataclass(frozen=True)
 class SeatedLinks:
-    """`Links` by position on the ring, padded for the kernel."""
+    """`Links` by position on the ring, in groups of `UNROLL`."""
 
     first: NDArray[np.uint32]
     second: NDArray[np.uint32]
@@ -88,17 +90,21 @@ class Shuffles:
 
     def seat(self, links: Links) -> SeatedLinks:
         """Prepare a form for `sums`."""
-        count = len(links.weight)
-        seats = np.append(self.seats, np.uint32(len(self.seats) + self.turns + VECTOR))
-        first, second = np.zeros((2, count + -count % UNROLL), dtype=np.uint32)
-        weight = np.zeros(len(first), dtype=np.float32)
-        first[:count], second[:count] = seats.take(links.first), seats.take(links.second)
-        weight[:count] = links.weight
-        return SeatedLinks(first, second, weight)
+        constant = len(self.seats) + self.turns + VECTOR
+        seats = np.append(self.seats, constant).astype(np.int64)
+        first, second = seats.take(links.first), seats.take(links.second)
+        # One end of the links stays within a stripe that fits the fastest cache; the other sweeps the ring.
+        order = np.argsort((first // STRIPE * (constant + 1) + second) * STRIPE + first % STRIPE)
+        padded = np.append(order, np.zeros(-len(order) % UNROLL, dtype=np.int64)).reshape(-1, UNROLL)
+        weight = links.weight.astype(np.float32).take(padded)
+        weight.flat[len(order) :] = 0
+        return SeatedLinks(
+            first.astype(np.uint32).take(padded), second.astype(np.uint32).take(padded), weight
+        )
 
     def sums(self, links: SeatedLinks, values: Floats, numbers: Integers) -> Floats:
-        """The form at each arrangement, to single precision. The values should be of order one."""
-        single = values.astype(np.float32)
+        """The form at each arrangement of the first n values, to single precision."""
+        single = np.where(np.abs(values) < NEGLIGIBLE, 0, values).astype(np.float32)
         return _sums(
             self.home, self.key, self.turns, numbers, single, links.first, links.second, links.weight
         )
@@ -160,7 +166,9 @@ def _sums(
 ) -> Floats:
     sums = np.zeros(len(numbers))
     ring = np.empty(len(home) + turns + VECTOR, dtype=np.uint32)
-    seated = np.ones(len(ring) + turns + VECTOR, dtype=np.float32)
+    seated = np.empty(len(ring) + turns + VECTOR, dtype=np.float32)
+    for seat in range(len(seated)):
+        seated[seat] = values[-1]
     partial = np.zeros(turns + VECTOR, dtype=np.float32)
     row = 0
     while row < len(numbers):
@@ -168,15 +176,15 @@ def _sums(
         while turn + run < turns and row + run < len(numbers) and numbers[row + run] == numbers[row] + run:
             run += 1
         _fill_ring(ring, home, key, numbers[row] // turns)
-        for seat in range(len(ring) - turn):
-            seated[seat] = values[ring[seat + turn]]
+        for seat in range(np.uint64(len(ring) - turn)):
+            seated[seat] = values[ring[seat + np.uint64(turn)]]
         width = np.uint64(run + -run % VECTOR)
-        for start in range(0, len(weight), LINKS_PER_CARRY):
+        for start in range(0, len(weight), GROUPS_PER_CARRY):
             # Unsigned positions spare the test for negative ones, which would stop vectorisation.
-            for link in range(start, min(start + LINKS_PER_CARRY, len(weight)), UNROLL):
-                a0, a1, a2, a3 = first[link], first[link + 1], first[link + 2], first[link + 3]
-                b0, b1, b2, b3 = second[link], second[link + 1], second[link + 2], second[link + 3]
-                w0, w1, w2, w3 = weight[link], weight[link + 1], weight[link + 2], weight[link + 3]
+            for group in range(np.uint64(start), np.uint64(min(start + GROUPS_PER_CARRY, len(weight)))):
+                a0, a1, a2, a3 = first[group, 0], first[group, 1], first[group, 2], first[group, 3]
+                b0, b1, b2, b3 = second[group, 0], second[group, 1], second[group, 2], second[group, 3]
+                w0, w1, w2, w3 = weight[group, 0], weight[group, 1], weight[group, 2], weight[group, 3]
                 for k in range(width):
                     partial[k] += (
                         w0 * seated[a0 + k] * seated[b0 + k]
@@ -184,8 +192,8 @@ def _sums(
                         + w2 * seated[a2 + k] * seated[b2 + k]
                         + w3 * seated[a3 + k] * seated[b3 + k]
                     )
-            for lane in range(run):
-                sums[row + lane] += partial[lane]
+            for lane in range(np.uint64(run)):
+                sums[np.uint64(row) + lane] += partial[lane]
             for lane in range(len(partial)):
                 partial[lane] = 0
         row += run

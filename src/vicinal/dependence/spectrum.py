@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg.lapack import dsterf
+from scipy.linalg.lapack import dstebz
 
 from vicinal.dependence.moments import WeightSums, deviations
 from vicinal.frames import Floats
@@ -16,7 +16,7 @@ from vicinal.kernels import REORDER_SUMS, kernel
 
 STEPS_PER_CHECK = 20
 MOST_STEPS = 400
-SETTLED = 1e-9
+SETTLED, BISECTED = 1e-7, 1e-9
 # A Lanczos vector this short means that the steps so far span an invariant subspace.
 EXHAUSTED = 1e-10
 # Chebyshev polynomials need the spectrum strictly inside their interval.
@@ -48,8 +48,8 @@ class Spectrum:
         extremes = np.full(2, np.inf)
         for start in range(0, MOST_STEPS, STEPS_PER_CHECK):
             steps = _lanczos(starts, columns, entries, vectors, diagonal, beside, start)
-            eigenvalues = dsterf(diagonal[:steps], beside[1 : max(steps, 2)])[0]
-            earlier, extremes = extremes, eigenvalues[[0, -1]]
+            earlier = extremes
+            extremes = np.array([_eigenvalue(diagonal, beside, steps, rank) for rank in (1, steps)])
             if beside[steps] < EXHAUSTED or np.abs(extremes - earlier).max() < SETTLED:
                 break
         return cls(starts, columns, entries, float(extremes[0]), float(extremes[1]))
@@ -72,6 +72,12 @@ class Spectrum:
             absolute -= 4 / np.pi * (-1) ** term * (2 * lengths / squares - 1) / (4 * term**2 - 1)
             current, following = following, current
         return bound / 2 * np.column_stack([total + absolute, total - absolute])
+
+
+def _eigenvalue(diagonal: Floats, beside: Floats, steps: int, rank: int) -> float:
+    """One eigenvalue of the tridiagonal matrix, by LAPACK's bisection; rank 1 is the smallest."""
+    by_rank = 2
+    return dstebz(diagonal[:steps], beside[1 : max(steps, 2)], by_rank, 0, 0, rank, rank, BISECTED, "E")[1][0]
 
 
 @kernel(fastmath=REORDER_SUMS)

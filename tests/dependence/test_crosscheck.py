@@ -1,0 +1,83 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from support.lattices import autoregressive, frame, lopsided, triangulated
+
+import vicinal
+from vicinal.dependence import moments
+from vicinal.dependence.crosscheck import DisagreementError, crosscheck
+from vicinal.dependence.hot_spots import hot_spots
+from vicinal.dependence.options import CLASSIC_TESTS
+
+MAP = triangulated(150)
+
+
+def analytic(data, adjacency=MAP, **options):
+    return vicinal.autocorrelation(data, adjacency, CLASSIC_TESTS, 0, **options)
+
+
+@pytest.mark.parametrize("adjacency", [MAP, lopsided(150)], ids=["contiguity", "lopsided"])
+@pytest.mark.parametrize(
+    ("style", "alternative"), [("row", "greater"), ("binary", "less"), ("global", "two-sided")]
+)
+def test_awkward_data_raise_no_false_alarm(adjacency, style, alternative):
+    data = autoregressive(adjacency, 0.5)
+    x, first = data["v000"], data.index == data.index[0]
+    data = data.assign(
+        huge=x * 1e150,
+        tiny=x * 1e-150,
+        offset=x + 1e13,
+        negative=-x,
+        wild=x.mask(first, 1e13),
+        wilder=x.mask(first, 1e150),
+        lone=first * 1.0,
+        gappy=x.where(x > 20),
+        constant=3.0,
+        empty=np.nan,
+    )
+    table = analytic(data, adjacency, style=style, alternative=alternative)
+    checks = crosscheck(data, data, adjacency, table, style, alternative)
+    assert set(checks["variable"]) == set(data.columns) - {"constant", "empty"}
+    assert set(checks["peer"]) == {"esda", "statsmodels"}
+    assert checks.loc[checks["quantity"] == "statistic", "difference"].abs().max() < 1e-5
+
+
+@pytest.mark.parametrize("wrong", [1 + 1e-5, np.nan])
+@pytest.mark.parametrize(
+    ("test", "quantity"),
+    [*((test, "statistic") for test in CLASSIC_TESTS), ("geary", "z_score"), ("moran", "p_normal")],
+)
+def test_a_wrong_figure_fails_the_check(test, quantity, wrong):
+    data = autoregressive(MAP, 0.1)
+    table = analytic(data)
+    table.loc[table["test"] == test, quantity] *= wrong
+    with pytest.raises(DisagreementError, match=rf"v000 +{test} +{quantity}"):
+        crosscheck(data, data, MAP, table, "row")
+
+
+def test_a_fault_in_our_formulas_fails_the_check(monkeypatch):
+    data = autoregressive(MAP, 0.3)
+    monkeypatch.setattr(moments, "kurtosis", lambda centred: 3.0)
+    with pytest.raises(DisagreementError, match="z_score"):
+        crosscheck(data, data, MAP, analytic(data), "row")
+
+
+def test_nothing_to_check_gives_an_empty_table():
+    data = frame(MAP, np.ones(150))
+    checks = crosscheck(data, data, MAP, analytic(data), "row")
+    assert checks.empty
+    assert "agrees" in checks
+
+
+def test_no_dense_array_is_built():
+    adjacency = triangulated(5000)
+    data = autoregressive(adjacency, 0.9)
+    table = analytic(data, adjacency)
+    hot_spots(data, adjacency)
+    tracemalloc.start()
+    crosscheck(data, data, adjacency, table, "row")
+    hot_spots(data, adjacency)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5000**2

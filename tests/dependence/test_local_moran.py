@@ -1,0 +1,104 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import false_discovery_control
+from support.lattices import autoregressive, frame, from_dense, triangulated
+
+import vicinal
+from vicinal.dependence.hot_spots import hot_spots
+from vicinal.dependence.tables import dependence_tables
+
+MAP = triangulated(400)
+
+
+def neighbours_of(adjacency, unit):
+    return adjacency.matrix[[unit]].indices
+
+
+@pytest.mark.parametrize(
+    ("own", "around", "label"),
+    [(2, 5, "high-high"), (-2, -5, "low-low"), (2, -5, "high-low"), (-2, 5, "low-high")],
+)
+def test_a_planted_neighbourhood_gets_its_label(own, around, label):
+    unit, values = np.argmax(MAP.counts == 6), np.random.default_rng(1).standard_normal(400)
+    values[unit], values[neighbours_of(MAP, unit)] = own, around
+    for rank in (False, True):
+        table = vicinal.local_moran(frame(MAP, values), MAP, rank=rank)
+        assert table["cluster"][unit] == label
+        np.testing.assert_allclose(table["q_value"], false_discovery_control(table["p_value"]))
+
+
+def test_a_lone_discovery_on_a_large_map_is_paid_for_by_few_units():
+    adjacency = triangulated(20_000)
+    unit, values = np.argmax(adjacency.counts == 7), np.random.default_rng(2).standard_normal(20_000)
+    values[neighbours_of(adjacency, unit)] = 2.3
+    table = vicinal.local_moran(frame(adjacency, values), adjacency)
+    assert np.flatnonzero(table["cluster"] != "none").tolist() == [unit]
+    assert table["permutations"][unit] >= 2 * 20_000 / 0.05
+    assert table["permutations"].mean() < 2000
+    with pytest.warns(UserWarning, match="cannot discover a lone cluster"):
+        few = vicinal.local_moran(frame(adjacency, values), adjacency, permutations=999)
+    assert (few["cluster"] == "none").all()
+    assert few["p_value"].min() == 0.002
+
+
+def test_a_clustered_map_stops_once_more_draws_could_change_no_label():
+    adjacency = triangulated(5000)
+    table = vicinal.local_moran(autoregressive(adjacency, 0.95), adjacency)
+    assert (table["cluster"] != "none").mean() > 0.25
+    assert table["permutations"].max() == 9999
+
+
+def test_local_statistics_add_up_to_the_global_one():
+    data = autoregressive(MAP, 0.4)
+    tables = dependence_tables(data, data, MAP, tests=[])
+    means = tables["local_moran"][["statistic", "rank_statistic"]].mean()
+    assert means.tolist() == pytest.approx(tables["autocorrelation"]["statistic"].tolist())
+    assert tables["local_moran"]["rank_p_value"].equals(vicinal.local_moran(data, MAP, rank=True)["p_value"])
+
+
+def test_missing_units_and_islands_are_listed_and_not_tested():
+    data = autoregressive(MAP, 0.4, variables=2)
+    gone = neighbours_of(MAP, 0)
+    data.iloc[gone, 1] = np.nan
+    table = vicinal.local_moran(data, MAP)
+    assert table[["id", "variable"]].equals(table[["id", "variable"]].sort_values(["id", "variable"]))
+    left_out = table[table["cluster"] == "not_tested"]
+    assert (left_out["variable"] == "v001").all()
+    assert left_out.set_index("id")["reason"].to_dict() == {"u000000": "island"} | dict.fromkeys(
+        MAP.ids[gone], "missing"
+    )
+    assert left_out[["statistic", "p_value", "q_value"]].isna().all(axis=None)
+
+
+def test_a_unit_at_the_mean_or_next_to_everyone_is_never_a_cluster():
+    star = np.roll(np.eye(9), 1, axis=1)
+    star[0, 1:] = 1
+    adjacency = from_dense(star)
+    p = vicinal.local_moran(frame(adjacency, [1, 2, 3, 5, 9, 4, 6, 7, 8]), adjacency)["p_value"]
+    assert p[0] == p[3] == 1
+
+
+def test_local_moran_needs_permutations():
+    with pytest.raises(vicinal.InputError, match="above 0"):
+        vicinal.local_moran(autoregressive(MAP, 0), MAP, permutations=0)
+
+
+@pytest.mark.parametrize("factor", [1, -1e150])
+def test_hot_spots_follow_the_textbook_formula(factor):
+    data = autoregressive(MAP, 0.9)
+    table, x = hot_spots(factor * data, MAP), np.sign(factor) * data["v000"].to_numpy()
+    size = MAP.counts + 1
+    z = (MAP.matrix @ x + x - size * x.mean()) / (x.std() * np.sqrt(size * (400 - size) / 399))
+    np.testing.assert_allclose(table["z_score"], z, atol=1e-9)
+    assert set(table["spot"][z > 4.5]) == {"hot"}
+    assert set(table["spot"][z < -4.5]) == {"cold"}
+    assert set(table["spot"][np.abs(z) < 1]) == {"none"}
+
+
+def test_skewed_noise_has_hardly_any_hot_spots():
+    table = hot_spots(frame(MAP, np.random.default_rng(0).lognormal(0, 1.5, (400, 40))), MAP)
+    by_variable = pd.DataFrame({"ours": table["spot"] != "none", "normal": table["z_score"] > 4})
+    share = by_variable.groupby(table["variable"]).any().mean()
+    assert share["ours"] <= 0.15
+    assert share["normal"] > 0.5
