@@ -41,3 +41,10 @@ def test_constant_and_missing_columns():
 @pytest.mark.parametrize("unit", [1e-150, 1e150])
 def test_units_do_not_matter(gappy, unit):
     np.testing.assert_allclose(standardise(gappy * unit), standardise(gappy), atol=1e-12)
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 1000, 1001])
+def test_sorted_and_infinite_values(n):
+    values = np.arange(float(n))
+    assert mad(values) == pytest.approx(1.4826 * stats.median_abs_deviation(values))
+    assert median(np.concatenate([[np.inf], values, [-np.inf]])) == np.median(values)

@@ -11,8 +11,8 @@ from vicinal.covariance.reasons import Reason
 from vicinal.covariance.rows import HEAVY_SCREEN, Rows, choose_rows, left_out
 from vicinal.covariance.structure import component_table, covariance_in_units, eigenvalue_table
 from vicinal.covariance.whitening import Whitening, whiten
-from vicinal.errors import InputError, some
-from vicinal.frames import Floats, numeric_frame, sorted_ids
+from vicinal.errors import InputError
+from vicinal.frames import Floats, aligned, numeric_frame
 from vicinal.weights.adjacency import Adjacency
 
 if TYPE_CHECKING:
@@ -110,15 +110,6 @@ def _points(geometry: "GeoSeries", ids: pd.Index, crs: Any) -> Floats:
     return ground_points(shapes).to_numpy()
 
 
-def aligned(given: Any, ids: pd.Index, what: str) -> Any:
-    if not isinstance(given, pd.Series | pd.DataFrame):
-        raise InputError(f"Expected {what} as a GeoSeries indexed like the data, got {type(given).__name__}.")
-    sorted_ids(given.index, what)
-    if len(absent := ids[~ids.isin(given.index)]):
-        raise InputError(f"The units {some(absent)} are not in {what}. Index it like the data.")
-    return given.reindex(ids)
-
-
 def _whitening(rows: Rows, graph: Any, ids: pd.Index, points: Floats | None) -> Whitening:
     whitening = whiten(rows.sample, Adjacency.from_graph(graph, ids), points)
     if whitening is None:
@@ -138,7 +129,7 @@ def _warn_about_screen(rows: Rows) -> None:
         )
     if rows.screen_reason == Reason.SCREEN_DEGENERATE:
         warnings.warn(
-            "No row was screened, since without the outlying rows some columns are constant or follow exactly "
-            "from each other. Leave such columns out.",
+            "No row was screened, since without the outlying rows some columns are constant or follow "
+            "exactly from each other. Leave such columns out.",
             stacklevel=3,
         )

@@ -29,7 +29,7 @@ class Autoregression:
 
     @classmethod
     def on(cls, weights: csr_array) -> Self:
-        """Sum the series -tr(W^k) rho^k / k (Barry & Pace 1999), with the traces held level beyond `POWERS`."""
+        """Sum the series -tr(W^k) rho^k / k (Barry & Pace 1999), holding traces level beyond `POWERS`."""
         probes = _probes(weights.shape[0])
         traces, walked = np.empty(POWERS), probes
         for power in range(POWERS):
@@ -72,7 +72,7 @@ class Autoregression:
 
 
 def solve(weights: csr_array, rho: float, innovations: Floats) -> Floats:
-    """(I - rho W)^-1 times `innovations` (n, m), by its series. The rows or columns of W sum to at most one."""
+    """(I - rho W)^-1 times `innovations` (n, m), by its series. W's rows or columns sum to at most one."""
     result = innovations
     for _ in range(ceil(log(SERIES_TOLERANCE) / log(rho)) if rho else 0):
         result = weights @ result

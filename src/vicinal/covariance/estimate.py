@@ -11,10 +11,11 @@ from vicinal.errors import InputError, suggestion
 from vicinal.frames import Flags, Floats
 
 METHODS = ("blocked", "rie", "linear", "clipping", "sample")
-# The RIE's smallest eigenvalues are far too small when p is within this share of n, or within this many
-# of it and a factor of two.
-NEAR_SHARE = 0.1
-NEAR_COUNT = 40
+# The RIE's smallest eigenvalues are too small when p / n is near one. On small tables, where p and n differ
+# by less than SMALL_GAP, that holds over a wider range.
+NEAR_SQUARE = (0.9, 1.1)
+NEAR_SQUARE_IF_SMALL = (0.45, 1.5)
+SMALL_GAP = 60
 # A variable takes part in an exact relation if this much of it lies in the null space.
 NULL_SHARE = 1e-8
 
@@ -36,7 +37,8 @@ class Sample:
     @property
     def is_nearly_square(self) -> bool:
         n, p = len(self.rows) - 1, self.rows.shape[1]
-        return abs(n - p) < max(NEAR_SHARE * n, min(NEAR_COUNT, n, p))
+        low, high = NEAR_SQUARE_IF_SMALL if abs(n - p) < SMALL_GAP else NEAR_SQUARE
+        return low < self.ratio < high
 
     @property
     def redundant(self) -> Flags:
@@ -84,7 +86,7 @@ class Estimate:
 
 
 def sample_of(values: Floats, standardise: bool = True) -> Sample:
-    """The correlation spectrum of `values` (n, p), or with `standardise` off the covariance's, over one scale."""
+    """Each variable of `values` (n, p) gets its own scale, or without `standardise` all get the same."""
     rows = values - values.mean(axis=0)
     # Dividing by the largest deviation first keeps squares within range.
     scales = np.abs(rows).max(axis=0)

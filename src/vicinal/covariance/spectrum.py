@@ -77,7 +77,7 @@ def noise_edges(q: float) -> tuple[float, float]:
 
 
 def marchenko_pastur(q: float) -> tuple[Floats, Floats]:
-    """Points across `noise_edges`, closer at the ends, and the density there. Its integral is min(1, 1 / q)."""
+    """Points across `noise_edges` and the density there, whose integral is min(1, 1 / q)."""
     lower, upper = noise_edges(q)
     x = lower + (upper - lower) * np.sin(np.linspace(0, np.pi / 2, DENSITY_POINTS)) ** 2
     # At q = 1 the density has a pole at zero.

@@ -29,7 +29,7 @@ def eigenvalue_table(fit: Estimate, unit: float = 1.0) -> pd.DataFrame:
 
 
 def component_table(fit: Estimate, variables: pd.Index) -> pd.DataFrame:
-    """variable, its place in a display that puts related variables side by side, and its five leading loadings."""
+    """variable, its place in an order that keeps related variables together, and five leading loadings."""
     leading = fit.loadings[:, : len(COMPONENTS)]
     loadings = pd.DataFrame(leading, columns=COMPONENTS[: leading.shape[1]]).reindex(columns=COMPONENTS)
     return pd.DataFrame({"variable": list(variables), "order": _display_order(fit.correlation)}).join(

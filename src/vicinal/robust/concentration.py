@@ -9,7 +9,8 @@ from vicinal.robust.selection import order_statistics
 MAX_STEPS = 200
 # A variance below this share of the largest counts as zero.
 SINGULAR = 1e-10
-SMALLEST_VARIANCE = 1e-100
+# Of standardised values; well above their rounding error.
+SMALLEST_VARIANCE = 1e-20
 # Rows are handled in blocks that stay in the processor's cache.
 BLOCK = 256
 
@@ -73,7 +74,7 @@ def inverse_roots(scatters: Floats) -> Floats:
 
 @kernel()
 def _choose(distances: Floats, limit: float, size: int, members: Flags, chosen: Integers) -> bool:
-    """Mark and list the `size` rows within `limit`, with ties by position. Tells whether the marks changed."""
+    """Mark and list the `size` rows within `limit`, ties by position. Tells whether the marks changed."""
     ties = size
     for i in range(len(distances)):
         ties -= distances[i] < limit

@@ -35,7 +35,7 @@ class Scatter:
     whitener: Floats
     """(p, p): `(x - centre) @ whitener` has the identity as its robust covariance."""
     distances: Floats
-    """Squared distances (n,). After shrinkage they are the row screen's, since the MRCD's own favour its subset."""
+    """Squared (n,). After shrinkage they are the row screen's, since the MRCD's own favour its subset."""
     cutoff: float
     """The squared distance above which a row is outlying."""
     subset: Flags

@@ -54,11 +54,11 @@ EXPERIMENT = Experiment(
     introduction=(
         "Each replicate draws Gaussian variables with a known correlation matrix, and measures how far each "
         "estimate lies from it. The true eigenvalues fall as 1, 1/2, 1/3 and so on, along random directions. "
-        "Without a study, the map is a grid of 256 places. A study gives the map only; its values are not used.",
+        "The map is a grid of 256 places, or the study's; a study's own values are not used.",
         "Frobenius loss is the squared error of the matrix. Minimum-variance loss and Stein's loss judge its "
         "inverse, on which partial correlations and distances rest. Lower is better. The oracle knows the "
-        "truth but must keep the eigenvectors of the sample without outliers. A singular matrix has no inverse, "
-        "and no loss for it.",
+        "truth but must keep the eigenvectors of the sample without outliers. A singular matrix has no "
+        "inverse, and no loss for it.",
         "Dependent rows follow a spatial autoregression; in the mixed case the leading components depend on "
         "their neighbours more than the others. Outliers are 5% of rows, replaced by wide noise (scatter) or "
         "all moved the same way (shift). Only the default screens rows.",
@@ -111,7 +111,7 @@ class Design:
 
 
 def replicate(sites: Sites | None, rng: Generator) -> pd.DataFrame:
-    """Columns question, variables, rows, outliers, estimator, measure and value, for one draw of each design."""
+    """One draw of each design: question, variables, rows, outliers, estimator, measure, value."""
     sites = sites or grid_sites(GRID_SIDE)
     if len(sites.points) < FEWEST_TO_SCREEN:
         raise InputError(f"This simulation needs a map of at least {FEWEST_TO_SCREEN} places. Use the grid.")
@@ -124,7 +124,7 @@ def replicate(sites: Sites | None, rng: Generator) -> pd.DataFrame:
 
 
 def losses(matrix: Floats, truth: Floats) -> dict[str, float]:
-    """Frobenius, minimum-variance and Stein's loss per variable; the last two are NaN for a singular matrix."""
+    """Frobenius, minimum-variance and Stein's loss. A singular matrix has only the first."""
     p = len(truth)
     minimum_variance = stein = np.nan
     eigenvalues, axes = np.linalg.eigh(matrix)

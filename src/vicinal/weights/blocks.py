@@ -6,7 +6,7 @@ from vicinal.frames import Floats, Integers
 
 
 def split_map(points: Floats, rounds: int, smallest: int = 1) -> list[Integers]:
-    """The positions in each piece, after halving every piece `rounds` times at the median of its longest axis.
+    """The positions in each piece, after `rounds` of halving each at the median of its longest axis.
 
     `points` is (n, d). No half has fewer than `smallest` units, and ties are settled by position.
 

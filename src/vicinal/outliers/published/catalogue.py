@@ -9,7 +9,8 @@ from vicinal.outliers.published.filzmoser import filzmoser
 from vicinal.outliers.published.harris import harris
 from vicinal.outliers.published.ssmrcd import ssmrcd
 
-# Each takes complete values (n, p), points (n, d) and k. One that cannot apply raises NotApplicableError(Reason).
+# Each takes complete values (n, p), points (n, d) and k. It raises NotApplicableError(Reason) if it
+# cannot apply.
 PUBLISHED: dict[str, Callable[..., Detection]] = {
     "chen": chen,
     "harris": harris,

@@ -16,7 +16,7 @@ class Detection:
     flagged: Flags
     tested: Flags
     homogeneity: Floats | None = None
-    """Ernst and Haesbroeck only: the share of neighbourhoods that are at least as homogeneous as the unit's."""
+    """Ernst and Haesbroeck only: the share of neighbourhoods at least as homogeneous as the unit's."""
 
     @classmethod
     def above(cls, score: Floats, cutoff: float) -> Self:

@@ -32,7 +32,7 @@ def filzmoser(values: Floats, points: Floats, k: int | None = None, beta: float 
 
 
 def isolation(whitened: Floats, neighbours: Integers, beta: float) -> Floats:
-    """The share of all Gaussian rows expected nearer to each unit than its ceil(beta k)-th most similar neighbour.
+    """The chance that a Gaussian row is nearer to each unit than its ceil(beta k)-th closest neighbour is.
 
     `whitened` (n, p) has centre zero and unit covariance; `neighbours` is (n, k).
     """

@@ -5,7 +5,7 @@ from math import ceil
 import numpy as np
 
 from vicinal.errors import NotApplicableError
-from vicinal.frames import Floats
+from vicinal.frames import Floats, Integers
 from vicinal.outliers.published.detection import Detection
 from vicinal.outliers.published.neighbourhoods import (
     distances_from_median,
@@ -22,6 +22,7 @@ from vicinal.weights.nearest import nearest
 SMALLEST_WINDOW = 50
 EXPLAINED_SHARE = 0.8
 ORTHOGONAL_MADS = 1.96
+NEIGHBOURS_AT_ONCE = 1 << 22
 
 
 def harris(values: Floats, points: Floats, k: int | None = None) -> Detection:
@@ -39,12 +40,8 @@ def harris(values: Floats, points: Floats, k: int | None = None) -> Detection:
     require_affordable_local_fits(n, p)
     window = min(max(SMALLEST_WINDOW, ROWS_PER_VARIABLE * p, k or 0), n - 2)
     retained = _retained_components(z)
-    around, lengths = nearest(points, window + 1)
-
-    def distances(units: slice) -> Floats:
-        return _local_distances(z[units], z[around[units, :window]], _bisquare(lengths[units]), retained)
-
-    along, across = in_batches(distances, n, window * p).T
+    parts = np.array_split(np.arange(n), ceil(n * window / NEIGHBOURS_AT_ONCE))
+    along, across = np.concatenate([_distances(z, points, units, window, retained) for units in parts]).T
     centre, scale = median_and_mad(np.cbrt(across))
     across_cutoff = max((centre + ORTHOGONAL_MADS * scale) ** 3, SINGULAR)
     score = np.sqrt(np.maximum(along / chi_square_quantile(COVERAGE, retained), across / across_cutoff))
@@ -54,6 +51,16 @@ def harris(values: Floats, points: Floats, k: int | None = None) -> Detection:
 def _retained_components(z: Floats) -> int:
     explained = np.cumsum(np.linalg.eigvalsh(mcd(z).covariance)[::-1])
     return min(int(explained.searchsorted(EXPLAINED_SHARE * explained[-1])) + 1, z.shape[1] - 1)
+
+
+def _distances(z: Floats, points: Floats, units: Integers, window: int, retained: int) -> Floats:
+    around, lengths = nearest(points, window + 1, units=units)
+
+    def of_batch(batch: slice) -> Floats:
+        weights = _bisquare(lengths[batch])
+        return _local_distances(z[units[batch]], z[around[batch, :window]], weights, retained)
+
+    return in_batches(of_batch, len(units), window * z.shape[1])
 
 
 def _bisquare(lengths: Floats) -> Floats:
@@ -68,11 +75,10 @@ def _local_distances(own: Floats, windows: Floats, weights: Floats, retained: in
     size = ceil(FRACTION * window)
     subsets = Subsets(windows, distances_from_median(windows), size)
     subsets.concentrate(consistency(size / window, p))
-    regular = subsets.distances <= chi_square_quantile(COVERAGE, p)
-    weights = weights * regular
+    weights = weights * (subsets.distances <= chi_square_quantile(COVERAGE, p))
     # Where points coincide, nearly all of a window can lie on its rim and have no weight.
     on_rim = np.count_nonzero(weights, axis=1) < 2
-    weights[on_rim] = regular[on_rim]
+    weights[on_rim] = subsets.members[on_rim]
     weights /= weights.sum(axis=1, keepdims=True)
     centres = weights[:, None] @ windows
     spread = (windows - centres) * np.sqrt(weights)[..., None]

@@ -13,9 +13,9 @@ MAX_PASSES = 100
 
 @kernel(fastmath=REORDER_SUMS)
 def graphical_lasso(covariances: Floats, penalty: float) -> Floats:
-    """For each C of `covariances` (b, p, p), the inverse of the P that maximises logdet P - tr(CP) - penalty |P|.
+    """For each C of `covariances` (b, p, p), the inverse of the best sparse precision P.
 
-    |P| sums the absolute values of all entries, the diagonal included.
+    P maximises logdet P - tr(CP) - penalty |P|, where |P| sums all absolute entries, the diagonal included.
     """
     count, p, _ = covariances.shape
     results = np.empty((count, p, p))

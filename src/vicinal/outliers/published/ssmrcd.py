@@ -52,7 +52,7 @@ class _Batch:
 def ssmrcd(
     values: Floats, points: Floats, k: int | None = None, groups: ArrayLike | None = None
 ) -> Detection:
-    """Score units by the squared distance to their most similar neighbour, under their region's smoothed scatter.
+    """Score units by the squared distance to their most similar neighbour, under their region's scatter.
 
     `values` is (n, p) and complete; `points` is (n, d); `groups` (n,) labels the regions. By default the map
     is halved while each half keeps max(30, 2p) units, into at most 1,024 pieces.

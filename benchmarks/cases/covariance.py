@@ -1,0 +1,53 @@
+"""Cleaned covariance matrices, beside the robust and shrunken estimators of scikit-learn and robustbase."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import vicinal
+from benchmarks.harness import Call, Case, RCall
+from benchmarks.scenes import Scene
+from vicinal.covariance.tables import covariance_tables
+from vicinal.weights.adjacency import Adjacency
+from vicinal.weights.ground import ground_points
+
+NARROW, WIDE = 14, 200
+WIDE_UNITS = 40_000
+
+
+def cases(scene: Scene) -> Iterator[Case]:
+    data, geometry = scene.data(NARROW), scene.frame.geometry
+    robustbase = RCall("robustbase", "covMcd(x, alpha = 0.75)", {"d": data}, "x <- as.matrix(d)")
+    default = Call(partial(vicinal.clean_covariance, data, geometry))
+    yield Case("Screened, blocked covariance", default, {"robustbase covMcd": robustbase}, NARROW, 2)
+
+    inputs = data, ground_points(geometry), None, Adjacency.from_graph(scene.graph, data.index)
+    yield Case(
+        "Covariance stage with innovations", Call(partial(covariance_tables, *inputs)), variables=NARROW
+    )
+
+    if scene.units <= WIDE_UNITS:
+        wide = scene.data(WIDE)
+        linear = Call(
+            partial(vicinal.clean_covariance, wide, method="linear", screen=False, standardise=False)
+        )
+        yield Case(
+            "Linear shrinkage",
+            linear,
+            {"scikit-learn LedoitWolf": Call(partial(_ledoit_wolf, wide))},
+            WIDE,
+            2,
+        )
+        yield Case(
+            "RIE", Call(partial(vicinal.clean_covariance, wide, method="rie", screen=False)), variables=WIDE
+        )
+        yield Case(
+            "Screened, blocked covariance",
+            Call(partial(vicinal.clean_covariance, wide, geometry)),
+            variables=WIDE,
+        )
+
+
+def _ledoit_wolf(data):
+    from sklearn.covariance import LedoitWolf
+
+    return LedoitWolf().fit(data)
