@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING
 
-from vicinal.ingest.joined import Joined
+from vicinal.ingest.joined import Joined, join_audit
 from vicinal.ingest.variables import form_variables
 from vicinal.pipeline.job import running
 from vicinal.study.sources import Variable
@@ -17,4 +17,4 @@ with running(snakemake) as job:
     formed = form_variables(places, joined, job.settings["population"], variables)
     size = {"units": len(formed.units), "variables": len(formed.variables)}
     job.output.save(variables=formed.variables, counts=formed.counts, bases=formed.bases, size=size)
-    job.output.publish(units=formed.units.reset_index(), join=formed.audit, left_out=formed.left_out)
+    job.output.publish(units=formed.units.reset_index(), join=join_audit(joined), left_out=formed.left_out)
