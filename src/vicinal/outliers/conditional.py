@@ -4,21 +4,19 @@ A unit fits its place, or is misplaced (a row from elsewhere on the map), or has
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.linalg import eigh
 
-from vicinal.dependence.corrections import q_values
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.outliers.exchanges import Exchanges, candidate_pairs, find_exchanges, no_exchanges
 from vicinal.outliers.kriging import FIRST_MODEL, Surroundings, choose_models, krige
 from vicinal.outliers.mixture import posteriors, temperature
-from vicinal.outliers.reasons import Reason, Status
+from vicinal.outliers.reasons import Reason
 from vicinal.outliers.sampling import evenly
 from vicinal.outliers.slips import Cells, Slips, find_slips
-from vicinal.outliers.spread import log_variances, size_covariates
+from vicinal.outliers.spread import broken_line, log_sizes, log_variances
 from vicinal.outliers.student import TINY, Distances, Student, distances, fit_student
 from vicinal.outliers.surprises import Surprises, find_surprises
 from vicinal.weights.nearest import nearest
@@ -34,9 +32,7 @@ MOST_FITTED = 10_000
 MOST_TRIED = 1500
 # With fewer units per variable, rotating the variables would fit each unit's own noise.
 UNITS_PER_ROTATED_VARIABLE = 10
-FALSE_DISCOVERY_RATE = 0.05
 LEAST_POSTERIOR = 0.5
-UNUSUAL_LEVEL = 0.01
 
 
 @dataclass(frozen=True)
@@ -49,9 +45,14 @@ class Problem:
     around: Surroundings
     """With the most neighbours that any step needs."""
     map_spacing: float
-    sizes: list[Floats]
+    size: Floats
+    """(n,): log population; all zero if none is given."""
     fitted: Integers
     """The complete units from which parameters are estimated."""
+
+    def is_among_smallest(self, share: float) -> Flags:
+        """No unit is, if all are of one size."""
+        return (self.size <= np.quantile(self.size, share)) & (self.size < self.size.max())
 
 
 @dataclass(frozen=True)
@@ -61,17 +62,6 @@ class Predictor:
     centre: Floats
     rotation: Floats
     choice: Integers
-
-
-@dataclass(frozen=True)
-class Tests:
-    """Of n units: is the row extreme as a whole, or in its furthest cell?"""
-
-    p_value: Floats
-    q_value: Floats
-    cell: Integers
-    cell_p_value: Floats
-    status: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -106,15 +96,6 @@ class Findings:
         """How much each unit counts as a neighbour."""
         return self.belief * np.minimum(self.measured.weight(), 1)
 
-    @cached_property
-    def tests(self) -> Tests:
-        p = self.measured.p_value()
-        cell, cell_p = self.surprises.worst()
-        q = q_values(p)
-        is_extreme = np.minimum(q, q_values(cell_p)) <= FALSE_DISCOVERY_RATE
-        levels = [is_extreme | (self.posterior >= LEAST_POSTERIOR), p < UNUSUAL_LEVEL]
-        return Tests(p, q, cell, cell_p, np.select(levels, [Status.OUTLIER, Status.UNUSUAL], Status.ORDINARY))
-
 
 def pose(scores: Floats, cells: Cells, points: Floats, population: Floats | None, most_k: int) -> Problem:
     """Find the nearest complete units, enough of them for any k up to `most_k`."""
@@ -128,7 +109,7 @@ def pose(scores: Floats, cells: Cells, points: Floats, population: Floats | None
         raise NotApplicableError(Reason.SAME_LOCATION)
     around = Surroundings(points / typical, neighbours, np.maximum(spacing / typical, LEAST_SPACING))
     fitted = evenly(np.flatnonzero(complete), MOST_FITTED)
-    return Problem(scores, cells, around, typical, size_covariates(population), fitted)
+    return Problem(scores, cells, around, typical, log_sizes(population, len(points)), fitted)
 
 
 def detect(problem: Problem, k: int) -> Findings:
@@ -191,7 +172,7 @@ def _judge(
     residuals = scores - predicted
 
     _, measured = _measure(residuals, log_variance, rows, belief)
-    covariates = [layout, np.log(around.spacing), *problem.sizes]
+    covariates = [layout, np.log(around.spacing), *broken_line(problem.size)]
     nearby = problem.around.neighbours[:, :SPREAD_NEIGHBOURS]
     log_variance = log_variances(measured, log_variance, layout, covariates, nearby, belief, rows)
     law, measured = _measure(residuals, log_variance, rows, belief)

@@ -11,6 +11,7 @@ from vicinal.outliers.conditional import Findings, Problem
 from vicinal.outliers.joint import Prepared
 from vicinal.outliers.reasons import Kind, Status
 from vicinal.outliers.slips import Cells
+from vicinal.outliers.status import Tests, decide
 from vicinal.outliers.student import TINY
 from vicinal.robust.scale import median_and_mad, scores
 
@@ -19,6 +20,8 @@ LARGEST_SCORE = 1e5
 SMALLEST_P = 1e-300
 # A cell, or a pair of rows, is put forward for checking only if the error is this probable.
 LIKELY_ERROR = 0.9
+# One cell explains a row only if the other cells have at least this p-value.
+REST_LEVEL = 1e-4
 REMOTE_RATIO = 5.0
 
 
@@ -32,6 +35,11 @@ class Run:
     scale: Floats
     problem: Problem
     found: Findings
+    tests: Tests
+
+    def status_under(self, k: int) -> np.ndarray:
+        """Each unit's status (m,) after one more round with `k` nearest units."""
+        return decide(self.problem, conditional.another_round(self.problem, self.found, k)).status
 
     def expected(self) -> Floats:
         """What the neighbours suggest (m, q), in the user's units."""
@@ -59,16 +67,18 @@ def run_conditional(
     cells = Cells(published, tested, list(prepared.transforms.values()), prepared.loadings / scale, caps.T)
     sizes = None if population is None else population[tested]
     problem = conditional.pose(standard, cells, points[tested], sizes, most_k)
-    return Run(prepared, tested, centre, scale, problem, conditional.detect(problem, k))
+    found = conditional.detect(problem, k)
+    return Run(prepared, tested, centre, scale, problem, found, decide(problem, found))
 
 
 def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarray]:
     """Columns of the outlier table for the tested units."""
     found, around = run.found, run.problem.around
-    tests = found.tests
+    tests = run.tests
     p, status = tests.p_value, tests.status
     is_slip = found.slipped >= np.maximum(found.exchanges.misplaced, conditional.LEAST_POSTERIOR / 2)
-    is_slip &= status == Status.OUTLIER
+    rest = found.surprises.rest[np.arange(len(p)), found.slips.variable]
+    is_slip &= (status == Status.OUTLIER) & (rest <= found.measured.cutoff(REST_LEVEL))
     kind = np.select(
         [status == Status.ORDINARY, is_slip, is_global, found.posterior >= conditional.LEAST_POSTERIOR],
         ["", Kind.POWER_OF_TEN, Kind.EXTREME_GLOBAL, Kind.MISPLACED],
@@ -101,7 +111,7 @@ def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarra
         "suggested_value": np.where(is_slip, observed * found.slips.correction, np.nan),
         "exchanged_with": np.where(is_exchanged, partners, ""),
         "local_distance": np.sqrt(found.measured.squared),
-        "local_cutoff": np.sqrt(found.measured.cutoff(conditional.UNUSUAL_LEVEL)),
+        "local_cutoff": np.sqrt(tests.cutoff),
         "spacing": around.spacing * run.problem.map_spacing,
         "remote": around.spacing > REMOTE_RATIO * nearby_spacing,
     }

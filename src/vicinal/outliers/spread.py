@@ -14,13 +14,16 @@ COVARIATE_RANGE = (0.002, 0.998)
 LARGEST_LOG_RATIO = 10.0
 
 
-def size_covariates(population: Floats | None) -> list[Floats]:
-    """A broken line in the logarithm of `population` (n,); a missing one counts as the median."""
+def log_sizes(population: Floats | None, n: int) -> Floats:
+    """The logarithm of `population` (n,) over its median. A missing one counts as the median."""
     if population is None or np.isnan(population).all():
-        return []
-    size = np.log(population)
-    size[np.isnan(size)] = np.nanmedian(size)
-    return [size, *(np.minimum(size, knot) for knot in np.quantile(size, SIZE_KNOTS))]
+        return np.zeros(n)
+    return np.nan_to_num(np.log(population / np.nanmedian(population)))
+
+
+def broken_line(size: Floats) -> list[Floats]:
+    """Covariates that span the lines in `size` (n,) which bend at its quartiles; none if it is constant."""
+    return [size, *(np.minimum(size, knot) for knot in np.quantile(size, SIZE_KNOTS))] if size.any() else []
 
 
 def log_variances(

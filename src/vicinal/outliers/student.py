@@ -91,7 +91,7 @@ def fit_student(values: Floats, rows: Integers, belief: Floats, *, centred: bool
         shrinkage, spectrum, squared = _shrink(
             np.maximum(spectrum, 0), (deviations @ axes) ** 2, weight, belief
         )
-        scale, degrees = _radial_law(squared, belief, p)
+        scale, degrees = radial_law(squared, belief, p, CENSORED)
         squared /= scale
 
     leverage = np.zeros(len(values))
@@ -116,17 +116,20 @@ def _shrink(
     return SHRINKAGES[best], spectra[best], squared[best]
 
 
-def _radial_law(squared: Floats, belief: Floats, p: int) -> tuple[float, float]:
-    """The scale and degrees of freedom under which `squared` / (p * scale) follows the F law best."""
+def radial_law(squared: Floats, belief: Floats, p: int, censored: float) -> tuple[float, float]:
+    """The scale and degrees of freedom under which `squared` / (p * scale) follows the F law best.
+
+    The furthest share, `censored`, counts only as being far.
+    """
     # A scatter matrix estimated from few rows gives heavy tails even to Gaussian data.
-    degrees = DEGREES[DEGREES <= len(squared) / 2]
+    degrees = DEGREES[: DEGREES.searchsorted(len(squared) / 2, side="right")]
     share = belief / belief.sum()
     scale = max(float(np.median(squared)), TINY) / (p * fdtri(p, degrees, 0.5))
     for _ in range(SCALE_STEPS):
         weight = 1 / ((degrees * scale)[:, None] + squared)
         scale = np.maximum(weight @ (share * squared) / (p * (weight @ share)), TINY)
     half = (degrees + p) / 2
-    limit = np.quantile(squared, 1 - CENSORED, weights=share, method="inverted_cdf")
+    limit = np.quantile(squared, 1 - censored, weights=share, method="inverted_cdf")
     bulk = np.where(squared <= limit, share, 0)
     tails = np.log1p(squared / (degrees * scale)[:, None]) @ bulk
     constant = gammaln(half) - gammaln(degrees / 2) - p / 2 * np.log(degrees * scale)

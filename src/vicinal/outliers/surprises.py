@@ -1,6 +1,7 @@
 """How far each cell lies from what the neighbours and the rest of its row suggest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy.special import betaln, stdtr, stdtrit
@@ -22,12 +23,19 @@ class Surprises:
     """(n, q); zero in missing cells."""
     gains: Floats
     """(n, q): how fast each grows with the transformed value, in a unit of typical error variance."""
+    rest: Floats
+    """(n, q): the row's squared distance without that cell."""
     degrees: Floats
     """(n,): their degrees of freedom if the rows follow a multivariate t law."""
     scales: Floats
     """(len(CELL_DEGREES), q): each variable's scale under each t law."""
     fits: Floats
     """The log-likelihoods, likewise."""
+
+    def with_tails_of(self, rows: Integers, belief: Floats) -> Self:
+        """The same statistics, with tails learnt from the complete `rows` alone."""
+        scales, fits = _tails(np.abs(self.values[rows]), belief[rows])
+        return replace(self, scales=scales, fits=fits)
 
     def allowance(self, variable: Integers) -> Floats:
         """How much likelier one cell of each row is under its variable's own tails: a log ratio, at least 0."""
@@ -64,7 +72,7 @@ def find_surprises(
     degrees = law.degrees + measured.observed - 1
     gains = np.sqrt(np.maximum(curvatures, 0) * degrees[:, None] / (law.degrees + rest))
     values = shifts * gains
-    return Surprises(values, gains * lengths, degrees, *_tails(np.abs(values[rows]), belief[rows]))
+    return Surprises(values, gains * lengths, rest, degrees, *_tails(np.abs(values[rows]), belief[rows]))
 
 
 def log_density(t: Floats, degrees: Floats) -> Floats:

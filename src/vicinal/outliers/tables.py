@@ -10,7 +10,7 @@ import pandas as pd
 
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Flags, Floats
-from vicinal.outliers.conditional import DEFAULT_K, another_round
+from vicinal.outliers.conditional import DEFAULT_K
 from vicinal.outliers.explanation import Run, explain, run_conditional
 from vicinal.outliers.joint import Prepared
 from vicinal.outliers.overall import global_distances
@@ -189,8 +189,8 @@ def _table(units: Units, reasons: np.ndarray, columns: Mapping[str, np.ndarray])
 def _sensitivity(ids: pd.Index, run: Run | None, other_ks: Sequence[int]) -> pd.DataFrame:
     """Each outlier's status under other numbers of nearest units."""
     rows = []
-    if run is not None and len(flagged := np.flatnonzero(run.found.tests.status == Status.OUTLIER)):
-        statuses = [another_round(run.problem, run.found, k).tests.status[flagged] for k in other_ks]
+    if run is not None and len(flagged := np.flatnonzero(run.tests.status == Status.OUTLIER)):
+        statuses = [run.status_under(k)[flagged] for k in other_ks]
         for unit, *results in zip(ids[run.tested[flagged]], *statuses, strict=True):
             rows += [
                 ("outlier", "", unit, f"k={k}", str(one)) for k, one in zip(other_ks, results, strict=True)

@@ -13,8 +13,9 @@ IGNORED_TAIL = 0.05
 # The quantile of the gaps above the minimum at which a minimum of zero or less is put.
 SHIFT_QUANTILE = 0.05
 # How much a power must raise the correlation with normal quantiles before it is used. A smooth Gaussian field
-# looks skewed on any one map, and a variable with negative values has no natural origin for a power.
-LEAST_GAIN = 0.002
+# looks skewed on any one map: high powers would bend it most, and so would any power of a variable with
+# negative values, which has no natural origin.
+LEAST_GAINS = np.where(np.array(POWERS) > 1, 0.015, 0.002)
 LEAST_GAIN_IF_SIGNED = 0.04
 # Ratios to the median are capped, so that the squares of their highest power stay finite.
 LARGEST_RATIO = 1e15
@@ -129,7 +130,8 @@ def best_power(values: Floats) -> Identity | Power:
     curves = boxcox(ratios, np.array(POWERS)[:, None])
     straightness = np.corrcoef(ndtri((positions + 0.5) / len(ordered)), curves)[0, 1:]
     gain = straightness - straightness[POWERS.index(1.0)]
-    if gain.max() < (LEAST_GAIN_IF_SIGNED if ordered[tail] < 0 else LEAST_GAIN):
+    gain[gain < (LEAST_GAIN_IF_SIGNED if ordered[tail] < 0 else LEAST_GAINS)] = 0
+    if not gain.any():
         return identity(ordered)
     return Power(POWERS[gain.argmax()], logarithm.shift, logarithm.unit, logarithm.lowest)
 

@@ -113,6 +113,13 @@ def swapped(values: Floats, pairs: Integers) -> tuple[Floats, Flags]:
     return result, is_faulty
 
 
+def overwritten(values: Floats, pairs: Integers) -> tuple[Floats, Flags]:
+    """A copy of `values` (n, p) in which each pair's first row is its second's, and which rows are wrong."""
+    result, is_faulty = values.copy(), np.zeros(len(values), dtype=bool)
+    result[pairs[:, 0]], is_faulty[pairs[:, 0]] = values[pairs[:, 1]], True
+    return result, is_faulty
+
+
 def tenfold_errors(values: Floats, count: int, rng: np.random.Generator) -> tuple[Floats, Integers]:
     """A copy with one cell multiplied or divided by ten in `count` rows, and each row's wrong column, or -1.
 

@@ -1,0 +1,54 @@
+"""Each unit's status, from its posterior and from two tests of whether it is extreme."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from vicinal.dependence.corrections import q_values
+from vicinal.frames import Floats, Integers
+from vicinal.outliers.conditional import LEAST_POSTERIOR, Findings, Problem
+from vicinal.outliers.reasons import Status
+from vicinal.outliers.student import radial_law
+
+FALSE_DISCOVERY_RATE = 0.05
+UNUSUAL_LEVEL = 0.01
+SMALL_SHARE = 0.25
+LEAST_SMALL_UNITS = 20
+SMALL_CENSORED = 0.01
+
+
+@dataclass(frozen=True)
+class Tests:
+    """Of n units: is the row extreme as a whole, or in its furthest cell?"""
+
+    p_value: Floats
+    q_value: Floats
+    cutoff: Floats
+    """The squared distance at which the unit becomes unusual."""
+    cell: Integers
+    cell_p_value: Floats
+    status: np.ndarray
+
+
+def decide(problem: Problem, found: Findings) -> Tests:
+    """The smallest quarter of places is judged by its own tails, where those are heavier than the map's."""
+    measured, belief = found.measured, found.belief
+    p, cutoff = measured.p_value(), measured.cutoff(UNUSUAL_LEVEL)
+    cell, cell_p = found.surprises.worst()
+
+    is_small = problem.is_among_smallest(SMALL_SHARE)
+    rows = problem.fitted[is_small[problem.fitted]]
+    if len(rows) >= LEAST_SMALL_UNITS:
+        dimensions = problem.scores.shape[1]
+        scale, degrees = radial_law(measured.squared[rows], belief[rows], dimensions, SMALL_CENSORED)
+        own = replace(measured, squared=measured.squared / scale, degrees=degrees)
+        p = np.maximum(p, is_small * own.p_value())
+        cutoff = np.maximum(cutoff, is_small * scale * own.cutoff(UNUSUAL_LEVEL))
+        cell_p = np.maximum(cell_p, is_small * found.surprises.with_tails_of(rows, belief).worst()[1])
+
+    q = q_values(p)
+    is_outlier = (np.minimum(q, q_values(cell_p)) <= FALSE_DISCOVERY_RATE) | (
+        found.posterior >= LEAST_POSTERIOR
+    )
+    status = np.select([is_outlier, p < UNUSUAL_LEVEL], [Status.OUTLIER, Status.UNUSUAL], Status.ORDINARY)
+    return Tests(p, q, cutoff, cell, cell_p, status)

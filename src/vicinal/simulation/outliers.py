@@ -1,0 +1,239 @@
+"""The detectors compared on Matérn fields, and on a user's own data, with faults planted in both."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from vicinal.frames import Flags, Floats, Integers
+from vicinal.outliers.joint import prepare
+from vicinal.outliers.published.ernst import most_homogeneous
+from vicinal.outliers.reasons import Status
+from vicinal.outliers.tables import CONDITIONAL, METHODS, conditional_table, gather, published_table
+from vicinal.simulation import fields
+from vicinal.simulation.experiment import Chart, Experiment
+from vicinal.simulation.sites import Sites, grid_sites
+
+GRID_SIDE = 20
+SCATTERED_PLACES = 262
+VARIABLES = 5
+SMOOTHNESSES = (0.5, 1.5, 2.5)
+FIELD_FAULTS = ("none", "component_swap", "random_swap")
+OBSERVED_FAULTS = ("component_swap", "random_swap", "copied_row", "tenfold")
+# Shares of the rows that are made wrong.
+FIELD_SHARE = 0.05
+OBSERVED_SHARE = 0.04
+TENFOLD_SHARE = 0.02
+# Real data have real outliers: each detector's top ranks on the unaltered data are left out of its scores.
+REAL_OUTLIER_SHARE = 0.03
+ERNST_SHARES = np.arange(1, 10) / 10
+COLUMNS = ["map", "field", "fault", "detector", "tested_share", "measure", "value"]
+
+Row = tuple[str, float, str, float]
+"""detector, tested_share, measure, value"""
+
+
+@dataclass(frozen=True)
+class Planted:
+    """Values (n, p) with faults."""
+
+    values: Floats
+    is_faulty: Flags
+    wrong_column: Integers | None = None
+
+
+def replicate(sites: Sites | None, rng: np.random.Generator) -> pd.DataFrame:
+    """Every detector's scores on one draw of each field and fault."""
+    if sites is None:
+        maps = {"grid": grid_sites(GRID_SIDE).points.to_numpy(), "scattered": scattered_points(rng)}
+    else:
+        maps = {"study": sites.points.to_numpy()}
+    rows = [
+        (name, f"matern {smoothness}", *row)
+        for name, points in maps.items()
+        for smoothness in SMOOTHNESSES
+        for row in field_scores(points, smoothness, FIELD_FAULTS, METHODS, rng)
+    ]
+    if sites is not None and sites.values is not None:
+        scores = observed_scores(sites.values, sites.points, sites.population, OBSERVED_FAULTS, METHODS, rng)
+        rows += [("study", "observed", *row) for row in scores]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def scattered_points(rng: np.random.Generator) -> Floats:
+    """Places that crowd towards the middle, as municipalities do around a city."""
+    radius, angle = rng.random(SCATTERED_PLACES) ** 0.75, rng.uniform(0, 2 * np.pi, SCATTERED_PLACES)
+    return np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
+
+
+def field_scores(
+    points: Floats, smoothness: float, faults: Sequence[str], methods: Sequence[str], rng: np.random.Generator
+) -> Iterator[tuple[str, *Row]]:
+    """The fault and a `Row`, for each measure of each method on one Matérn field."""
+    values = fields.matern_field(points, smoothness, VARIABLES, rng)
+    everywhere = np.ones(len(points), dtype=bool)
+    for fault in faults:
+        planted = plant(values, points, fault, FIELD_SHARE, rng)
+        for method, table in detect(planted.values, points, None, methods).items():
+            yield from ((fault, *row) for row in _rows(method, table, planted, everywhere))
+
+
+def observed_scores(
+    values: pd.DataFrame,
+    points: pd.DataFrame,
+    population: pd.Series | None,
+    faults: Sequence[str],
+    methods: Sequence[str],
+    rng: np.random.Generator,
+) -> Iterator[tuple[str, *Row]]:
+    """Like `field_scores`, on the joint variables and complete rows of real data. Populations stay in place."""
+    prepared = prepare(values, population=population)
+    if prepared.values.empty or len(ids := prepared.values.dropna().index) < 2:
+        return
+    real, places = values.loc[ids, list(prepared.transforms)].to_numpy(), points.loc[ids].to_numpy()
+    sizes = None if population is None else population[ids].to_numpy()
+    unaltered = detect(real, places, sizes, methods)
+    for fault in faults:
+        planted = plant(real, places, fault, TENFOLD_SHARE if fault == "tenfold" else OBSERVED_SHARE, rng)
+        for method, table in detect(planted.values, places, sizes, methods).items():
+            counted = ~(unaltered[method]["rank"].to_numpy() <= round(REAL_OUTLIER_SHARE * len(ids)))
+            yield from ((fault, *row) for row in _rows(method, table, planted, counted))
+            if table["rank"].notna().any():
+                flagged = (table["status"] == Status.OUTLIER).to_numpy()
+                yield fault, method, 1.0, "kappa_of_all_units", agreement(planted.is_faulty, flagged)["kappa"]
+
+
+def plant(values: Floats, points: Floats, fault: str, share: float, rng: np.random.Generator) -> Planted:
+    """Make about `share` of the rows wrong."""
+    count = max(round(share * len(values)), 1)
+    pairs = max(round(share * len(values) / 2), 1)
+    if fault == "component_swap":
+        return Planted(*fields.swapped(values, fields.component_swaps(values, points, pairs)))
+    if fault == "random_swap":
+        return Planted(*fields.swapped(values, fields.random_swaps(points, pairs, rng)))
+    if fault == "copied_row":
+        return Planted(*fields.overwritten(values, fields.random_swaps(points, count, rng)))
+    if fault == "tenfold":
+        altered, wrong = fields.tenfold_errors(values, count, rng)
+        return Planted(altered, wrong >= 0, wrong)
+    return Planted(values, np.zeros(len(values), dtype=bool))
+
+
+def detect(
+    values: Floats, points: Floats, population: Floats | None, methods: Sequence[str]
+) -> dict[str, pd.DataFrame]:
+    """Each method's table, with the default choice and transforms of variables."""
+    frame = pd.DataFrame(values)
+    sizes = None if population is None else pd.Series(population)
+    units = gather(prepare(frame, population=sizes), frame, pd.DataFrame(points), sizes)
+    return {
+        method: conditional_table(units, None)[0]
+        if method == CONDITIONAL
+        else published_table(units, method, None)
+        for method in methods
+    }
+
+
+def _rows(method: str, table: pd.DataFrame, planted: Planted, counted: Flags) -> Iterator[Row]:
+    """Nothing if the method does not apply."""
+    ranks, truth = table["rank"].to_numpy(), planted.is_faulty
+    if np.isnan(ranks).all():
+        return
+    flagged = (table["status"] == Status.OUTLIER).to_numpy()
+    measures = agreement(truth[counted], flagged[counted])
+    if truth.any():
+        measures["average_precision"] = average_precision(truth[counted], ranks[counted])
+    else:
+        measures = {
+            "false_positive_rate": measures["false_positive_rate"],
+            "any_outlier": float(flagged.any()),
+        }
+    if method == CONDITIONAL and planted.wrong_column is not None:
+        named = table["driver"].to_numpy()[truth & flagged] == planted.wrong_column[truth & flagged]
+        measures["right_variable"] = float(named.mean()) if len(named) else np.nan
+    yield from ((method, 1.0, measure, value) for measure, value in measures.items())
+    if method == "ernst" and truth.any():
+        for share in ERNST_SHARES:
+            found = most_homogeneous(table["score"].to_numpy(), table["homogeneity"].to_numpy(), share)
+            yield method, share, "kappa", agreement(truth[counted], found.flagged[counted])["kappa"]
+
+
+def agreement(truth: Flags, flagged: Flags) -> dict[str, float]:
+    """Cohen's kappa, F1 and both error rates; NaN where one is undefined.
+
+    >>> agreement(np.array([True, True, False, False]), np.array([True, False, False, False]))["kappa"]
+    0.5
+    """
+    tn, fp, fn, tp = np.bincount(2 * truth + flagged, minlength=4).astype(float)
+    with np.errstate(invalid="ignore"):
+        return {
+            "kappa": float(2 * (tp * tn - fp * fn) / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn))),
+            "f1": float(2 * tp / (2 * tp + fp + fn)),
+            "false_positive_rate": float(fp / (fp + tn)),
+            "false_negative_rate": float(fn / (fn + tp)),
+        }
+
+
+def average_precision(truth: Flags, ranks: Floats) -> float:
+    """The mean, over faulty units, of the share of faulty ones down to that rank. Untested units come last."""
+    places = np.flatnonzero(truth[np.argsort(ranks, kind="stable")]) + 1
+    return float(np.mean(np.arange(1, len(places) + 1) / places)) if len(places) else np.nan
+
+
+_on_fields = partial(
+    Chart,
+    x="detector",
+    series="field",
+    panels=("map", "fault"),
+    where={"field": tuple(f"matern {one}" for one in SMOOTHNESSES), "tested_share": 1.0},
+)
+_on_study = partial(Chart, x="detector", series="fault", where={"field": "observed", "tested_share": 1.0})
+
+EXPERIMENT = Experiment(
+    title="Which detector finds local outliers best?",
+    introduction=(
+        "Five correlated variables are drawn as Matérn fields, from rough (0.5) to smooth (2.5). Then 5% of "
+        "the places exchange their rows: either the highest with the lowest on the first principal component, "
+        "or at random. The values stay ordinary for the map and become wrong for their place.",
+        "With a study, faults are also planted in its own data: exchanged rows (4%), rows overwritten by "
+        "another place's (4%), and one cell multiplied or divided by ten (2% of rows). Real data have real "
+        "outliers, so each detector's top 3% on the unaltered data are left out of its scores.",
+    ),
+    charts=(
+        _on_fields("kappa", "Agreement with the truth", "1 is perfect and 0 is guessing."),
+        _on_study("kappa", "Agreement on the study's own data", "1 is perfect and 0 is guessing."),
+        _on_fields("false_positive_rate", "False alarms", "Sound places that are flagged.", percent=True),
+        _on_fields("false_negative_rate", "Misses", "Faulty places that are not flagged.", percent=True),
+        _on_fields("average_precision", "Ranking", "1 puts every faulty place first, whatever the cut-off."),
+        _on_fields("any_outlier", "Clean maps with an alarm", "No fault was planted.", percent=True),
+        _on_study("right_variable", "Naming the wrong cell", "Among the tenfold errors found.", percent=True),
+        Chart(
+            "kappa",
+            "Ernst and Haesbroeck: testing only homogeneous neighbourhoods",
+            "A faulty place that is not tested counts as missed.",
+            x="tested_share",
+            series="field",
+            panels=("map", "fault"),
+            where={"detector": "ernst"},
+        ),
+    ),
+    labels={
+        "conditional": "Conditional (default)",
+        "chen": "Chen",
+        "harris": "Harris",
+        "filzmoser": "Filzmoser",
+        "ernst": "Ernst and Haesbroeck",
+        "ssmrcd": "ssMRCD",
+        "kappa": "Cohen's kappa",
+        "tested_share": "Share of neighbourhoods tested",
+        "none": "no fault",
+        "component_swap": "principal-component swaps",
+        "random_swap": "random swaps",
+        "copied_row": "overwritten rows",
+        "tenfold": "tenfold cells",
+        "observed": "the study's data",
+        **{f"matern {one}": f"Matérn {one}" for one in SMOOTHNESSES},
+    },
+)
