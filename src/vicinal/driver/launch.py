@@ -7,21 +7,20 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 from platformdirs import user_cache_path
 
 from vicinal.driver.leftovers import TOKEN_VARIABLE
 from vicinal.driver.lock import Holder
 from vicinal.driver.progress import Progress
-from vicinal.errors import InputError, RunError
+from vicinal.driver.slurm import RUN_ID, slurm_arguments
+from vicinal.errors import RunError
 from vicinal.files import remove, without_home
 from vicinal.pipeline.failures import clear_failures, first_failure
-from vicinal.pipeline.installed import SNAKEFILE, WORKFLOW_ROOT
+from vicinal.pipeline.installed import SNAKEFILE
 from vicinal.pipeline.plan import Plan
 from vicinal.release.shelf import Shelf
 
-SLURM_RUN = re.compile(r"SLURM run ID: (\S+)")
 SHOWN_LINES = 12
 # Our own lock stands in for Snakemake's, and the names of folders for its records.
 ARGUMENTS = ["--nolock", "--rerun-incomplete", "--drop-metadata", "--rerun-triggers", "mtime"]
@@ -54,7 +53,7 @@ def launch(plan: Plan, shelf: Shelf, holder: Holder, execution: Execution, targe
             lines.append(line)
             log.write(line.encode())
             progress.read(line)
-            if slurm := SLURM_RUN.search(line):
+            if slurm := RUN_ID.search(line):
                 holder.slurm_run = slurm[1]
                 holder.save(shelf)
         failed = process.wait() != 0
@@ -65,18 +64,9 @@ def launch(plan: Plan, shelf: Shelf, holder: Holder, execution: Execution, targe
 def _placement(execution: Execution) -> list[str]:
     if execution.profile is None:
         return ["--cores", str(execution.cores or "all")]
-    cores = ["--cores", str(execution.cores)] if execution.cores else []
-    if execution.profile != "slurm":
-        return [*cores, "--profile", execution.profile]
-    if find_spec("snakemake_executor_plugin_slurm") is None:
-        raise InputError("--profile slurm needs Snakemake's Slurm executor. Install Vicinal's `slurm` extra.")
-    # Without an accounting database sacct fails, and the executor would wait on it for ever.
-    try:
-        probe = subprocess.run(["sacct", "--noheader", "--starttime=now"], capture_output=True, timeout=120)
-    except FileNotFoundError:
-        raise InputError("--profile slurm: Slurm's commands are not here. Run on a login node.") from None
-    status = ["--slurm-status-command", "squeue" if probe.returncode else "sacct"]
-    return [*cores, "--profile", str(WORKFLOW_ROOT / "workflow/profiles/slurm"), *status]
+    if execution.profile == "slurm":
+        return slurm_arguments(execution.cores)
+    return ["--profile", execution.profile, *(["--cores", str(execution.cores)] if execution.cores else [])]
 
 
 @contextmanager

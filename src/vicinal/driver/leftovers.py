@@ -1,12 +1,12 @@
 """Stopping the jobs of a run that has ended. They outlive a killed driver, here and on Slurm."""
 
-import subprocess
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
 import psutil
 
+from vicinal.driver import slurm
 from vicinal.errors import RunError
 
 # Every process of a run inherits this variable, which no reuse of process numbers can confuse.
@@ -32,13 +32,9 @@ def kill_local_jobs(token: str) -> None:
 def cancel_slurm_jobs(run: str) -> None:
     """Cancel the Slurm jobs of the run, whose name they bear, and wait until they have left the queue."""
 
-    def cancel_some() -> bool:
-        jobs = _slurm("squeue", "--noheader", "--format=%i", f"--name={run}").split()
-        if jobs:
-            _slurm("scancel", "--quiet", *jobs)
-        return bool(jobs)
-
-    _repeat_while(cancel_some, 1, f"The Slurm jobs named {run} will not stop. Run again once they have.")
+    _repeat_while(
+        lambda: slurm.cancel(run), 1, f"The Slurm jobs named {run} will not stop. Run again once they have."
+    )
 
 
 def _repeat_while(attempt: Callable[[], bool], pause: float, failure: str) -> None:
@@ -47,13 +43,3 @@ def _repeat_while(attempt: Callable[[], bool], pause: float, failure: str) -> No
         if time.monotonic() > deadline:
             raise RunError(failure)
         time.sleep(pause)
-
-
-def _slurm(*command: str) -> str:
-    try:
-        return subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
-    except (OSError, subprocess.SubprocessError):
-        raise RunError(
-            f"`{command[0]}` failed, so an earlier run's Slurm jobs may still be running. "
-            "Run again on a machine where Slurm answers."
-        ) from None

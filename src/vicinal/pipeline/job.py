@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from vicinal.errors import InputError, RunError
 from vicinal.files import draft_of, without_home
-from vicinal.pipeline.failures import NOTICE, record_failure
+from vicinal.pipeline.failures import NOTICE, SUFFIX, record_failure
 from vicinal.pipeline.store import Folder
 from vicinal.release.shelf import Shelf
 
@@ -47,6 +47,7 @@ class Job:
 def running(snakemake: Any) -> Iterator[Job]:
     """Run a script's body. Its output folder appears whole or not at all."""
     log_path = Path(snakemake.log[0])
+    log_path.with_suffix(SUFFIX).unlink(missing_ok=True)
     _keep_to_threads(snakemake.threads)
     _announce_compiling()
     with log_path.open("w", encoding="utf-8", buffering=1) as log:

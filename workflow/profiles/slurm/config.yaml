@@ -1,7 +1,8 @@
 # Rules ask for their own threads, memory and time, and for twice the memory and time on each retry.
 executor: slurm
 jobs: 32
-cores: 8
+# The most that one job asks for. `vicinal --profile slurm` raises it to what every node has, up to 8.
+cores: 2
 retries: 2
 latency-wait: 60
 show-failed-logs: true
