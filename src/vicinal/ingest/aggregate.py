@@ -58,8 +58,8 @@ def refuse_repeats(sheet: Sheet, rows: Integers) -> None:
     if differing:
         name, value = sheet.header.names[differing[0]], max(sheet.columns[differing[0]].at(first))
         remedy = (
-            f"They differ in {some(sheet.header.names[at] for at in differing)}. Keep one with `where`, as in "
-            f"`where: {{{name!r}: {value!r}}}`, or add them up with `aggregate: sum`."
+            f"They differ in {some(sheet.header.names[at] for at in differing)}. Keep one with `where`, as "
+            f"in `where: {{{name!r}: {value!r}}}`, or add them up with `aggregate: sum`."
         )
     else:
         remedy = "They are identical: remove the copies, or set `aggregate: sum` if each one counts."

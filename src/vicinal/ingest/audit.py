@@ -138,7 +138,7 @@ def _better_key(sheet: Sheet, spec: Table, places: pd.DataFrame, coverage: float
                 f"`id_pattern: '{pattern}'` on this table" if pattern else "no `id_pattern` on this table"
             )
         if link.map.column:
-            changes.append(f"`id: {link.map.column!r}` on the boundaries")
+            changes.append(f"`id: {link.map.column.removesuffix(' (map)')!r}` on the boundaries")
         if link.map.pattern:
             changes.append(f"`id_pattern: '{link.map.pattern}'` on the boundaries")
         return f"With {' and '.join(changes)}, {link.coverage:.1%} would match." if changes else None
@@ -151,13 +151,13 @@ def _other_cure(
     if spec.where and no_row["id"].isin(sheet.codes.texts.to_pylist()).mean() > 0.5:
         return "Most of these polygons have rows that `where` leaves out. Loosen it, or lower `min_coverage`."
     if len(no_row) == len(places):
-        return "No code matches. Check `id` and `id_pattern` on both files, and that they describe the same units."
+        return "No code matches. Check `id` and `id_pattern` on both files, and that their units are alike."
     if len(no_polygon) < len(no_row) / 10:
         return (
             "The table covers only part of the map. If the download was cut short, fetch it again; if not, "
             "keep that part with `where` on the boundaries, or lower `min_coverage`."
         )
     return (
-        "Codes are unmatched both ways, so the files probably follow different boundary years. Use boundaries "
-        "of the table's year, add a `crosswalk`, or lower `min_coverage`."
+        "Codes are unmatched both ways, so the files probably follow different boundary years. Use "
+        "boundaries of the table's year, add a `crosswalk`, or lower `min_coverage`."
     )

@@ -47,6 +47,8 @@ class Cells:
             return cls.from_texts(np.zeros(len(array), np.int32), pa.array([""]))
         if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
             array = array.cast(pa.float64())
+        elif pa.types.is_timestamp(kind):
+            array = pc.replace_substring_regex(array.cast(pa.large_string()), r" 00:00:00(\.0+)?Z?$", "")
         elif not pa.types.is_integer(kind):
             array = array.cast(pa.large_string())
         coded = pc.dictionary_encode(array, null_encoding="encode")
@@ -109,6 +111,8 @@ class Grid:
     """The number of cells that each row of a text file spells out."""
     last_line: str = ""
     """What follows the last line break of a text file."""
+    quoted: bool = False
+    """Whether a text file holds any quotation mark."""
 
     @property
     def height(self) -> int:

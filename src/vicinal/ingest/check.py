@@ -94,7 +94,8 @@ def _table_lines(table: Joined) -> Iterator[str]:
     marks = pd.DataFrame(detected["marks"])
     for mark, cells in marks.iterrows():
         columns = some(cells.dropna().index, LISTED_COLUMNS)
-        yield f"  missing cells {f'marked {mark!r}' if mark else 'left empty'} ({int(cells.sum()):,}): in {columns}"
+        wording = f"marked {mark!r}" if mark else "left empty"
+        yield f"  missing cells {wording} ({int(cells.sum()):,}): in {columns}"
     yield from (f"  {note}" for note in detected["notes"])
 
 

@@ -56,7 +56,7 @@ def match_codes(codes: pa.Array, targets: pa.Array) -> Integers:
 
 
 def key_cells(parts: Sequence[Cells], pattern: str | None) -> Cells:
-    """The code in each row, as a column whose texts are distinct. A cell that `pattern` misses stays whole."""
+    """The code in each row, as a column of distinct texts. A cell that `pattern` misses stays whole."""
     cells = parts[0] if len(parts) == 1 else _concatenated(parts)
     texts = cells.texts if pattern is None else extract(cells.texts, pattern)
     coded = texts.dictionary_encode()
@@ -72,7 +72,7 @@ def extract(texts: pa.Array, pattern: str) -> pa.Array:
 
 
 def shapes_of(codes: pa.Array) -> pa.Array:
-    """ "aa9999" for "GM0785": what codes of one kind have in common."""
+    """What codes of one kind have in common: "aa9999" for "GM0785"."""
     return pc.replace_substring_regex(pc.replace_substring_regex(codes, r"\pL", "a"), r"\d", "9")
 
 

@@ -20,7 +20,7 @@ ROUNDING = 0.02
 
 @dataclass(frozen=True)
 class Transfers:
-    """`pairs` has a row per old and new code: `old`, `new` and the `share` of the old unit that goes there."""
+    """`pairs` has the columns `old`, `new` and the `share` of the old unit that goes there."""
 
     pairs: pd.DataFrame
     detected: dict[str, Any]
@@ -34,24 +34,24 @@ def read_crosswalk(path: Path, spec: Crosswalk, ids: pa.Array, label: str) -> Tr
     pairs = pd.DataFrame({"old": old.at(slice(None)), "new": sheet.codes.at(slice(None)), "share": np.nan})
     if spec.weight:
         weights = sheet.column(spec.weight, "weight")
-        delimiter = sheet.detected.get("delimiter")
-        numbers = NumberFormat([weights], sheet.origin, delimiter, spec.decimal, spec.missing, spec.zero)
+        numbers = NumberFormat.of_table([weights], sheet, spec)
         pairs["share"] = numbers.read(weights, np.arange(len(pairs)), sheet.rows, spec.weight).values
     pairs = pairs[pairs["old"] != ""].sort_values(["old", "new", "share"])
+    largest = pairs["share"].max()
     # Rows of one pair add up: a crosswalk may list the blocks that an old and a new unit have in common.
     pairs = pairs.groupby(["old", "new"], as_index=False)["share"].sum(skipna=False)
-    pairs["share"] = _shares(pairs, spec.weight, sheet.origin)
+    pairs["share"] = _shares(pairs, largest, spec.weight, sheet.origin)
     return Transfers(pairs[pairs["share"] > 0].reset_index(drop=True), sheet.detected)
 
 
-def _shares(pairs: pd.DataFrame, column: str | None, origin: str) -> pd.Series:
+def _shares(pairs: pd.DataFrame, largest: float, column: str | None, origin: str) -> pd.Series:
     split = pairs["old"].duplicated(keep=False)
     if column is None and split.any():
         raise InputError(
             f"{origin}: {some(pairs['old'][split].unique())} go to several new codes. "
             "Set `weight` to the column that shares them out."
         )
-    weights = pairs["share"].where(split | pairs["share"].notna())
+    weights = pairs["share"]
     totals = weights.groupby(pairs["old"]).transform("sum", min_count=1)
     faulty = (weights < 0) | (split & (weights.isna() | (totals == 0)))
     if faulty.any():
@@ -62,10 +62,11 @@ def _shares(pairs: pd.DataFrame, column: str | None, origin: str) -> pd.Series:
     # Head counts may have any total, but fractions and per cent that miss theirs have lost a row.
     for whole in (1, 100):
         off = (totals / whole - 1).abs() > ROUNDING
-        if off.any() and weights.max() <= whole and (whole == 1 or off.mean() < 0.5):
+        evident = (weights % 1 > 0).any() if whole == 1 else off.mean() < 0.5
+        if off.any() and largest <= whole and evident:
             raise InputError(
-                f"{origin}, column {column!r}: the weights of {some(pairs['old'][off].unique())} do not sum to "
-                f"{whole}. Correct them, or add a row for the rest, with any code that is not on the map."
+                f"{origin}, column {column!r}: the weights of {some(pairs['old'][off].unique())} do not sum "
+                f"to {whole}. Correct them, or add a row for the rest, with any code that is not on the map."
             )
     return (weights / totals).where(split, 1.0)
 

@@ -20,10 +20,13 @@ from vicinal.ingest.limits import check_limit
 from vicinal.study.sources import TableFile
 
 DELIMITERS = ",;\t|"
+# A stray NUL may pad a cell. Bytes that alternate with NUL, or control codes near one, are no text.
+BINARY = re.compile(r"(\0[^\0]){4}|\0.{0,8}[\x01-\x08]", re.DOTALL)
 HEAD_BYTES = 1 << 20
 SAMPLE_LINES = 200
 SAMPLE_CHARACTERS = 8_000
-BLOCK_BYTES = 1 << 23
+BLOCK_BYTES = 1 << 26
+TAIL_BYTES = 1 << 17
 
 
 def delimited_grid(content: bytes | bytearray, spec: TableFile, origin: str) -> Grid:
@@ -31,12 +34,12 @@ def delimited_grid(content: bytes | bytearray, spec: TableFile, origin: str) -> 
     encoding = codecs.lookup(spec.encoding).name if spec.encoding else detect_encoding(content)
     content = _as_utf8(content, encoding, origin)
     head = content[:HEAD_BYTES].decode("utf-8-sig", errors="ignore")
-    if "\0" in head.rstrip("\0"):
+    if BINARY.search(head.rstrip("\0")):
         raise InputError(
             f"{origin}: this is no table in a known format. Give delimited text, xlsx, xls, ods or Parquet; "
             "if it is text, set `encoding`."
         )
-    lines = list(islice(io.StringIO(head, newline=None), SAMPLE_LINES))
+    lines = list(islice(io.StringIO(head.replace("\0", ""), newline=None), SAMPLE_LINES))
     delimiter = spec.delimiter or _detect_delimiter(lines)
     try:
         widths = Counter(len(row) for row in csv.reader(lines, delimiter=delimiter) if len(row) > 1)
@@ -59,9 +62,9 @@ def delimited_grid(content: bytes | bytearray, spec: TableFile, origin: str) -> 
     check_limit("columns", widest, origin)
     check_limit("cells", widest * len(even), origin)
     columns = [_column(table, position, list(uneven.values()), even) for position in range(widest)]
-    last_line = re.split("[\r\n]", content[-BLOCK_BYTES // 64 :].decode(errors="ignore"))[-1]
+    last_line = re.split("[\r\n]", content[-TAIL_BYTES:].decode(errors="ignore"))[-1]
     detected = {"format": "text", "encoding": encoding, "delimiter": delimiter}
-    return Grid(columns, origin, detected, row_widths, last_line)
+    return Grid(columns, origin, detected, row_widths, last_line, quoted=b'"' in content)
 
 
 def _as_utf8(content: bytes | bytearray, encoding: str, origin: str) -> bytes | bytearray:

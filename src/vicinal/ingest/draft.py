@@ -69,8 +69,8 @@ def render_study(
     if variables:
         text += [
             "",
-            "# Keep the variables that matter, and give each a label and a unit. Head counts and totals are proposed",
-            "# as rates, since as they stand they only measure size: change `per` where another base fits better.",
+            "# Keep the variables that matter, and give each a label and a unit. Head counts and totals",
+            "# only measure size, so they are proposed as rates: change `per` where another base fits.",
             "variables:",
             *(_line(variable, "  ") for variable in variables),
         ]

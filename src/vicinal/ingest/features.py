@@ -29,6 +29,7 @@ MAP_SUFFIXES = {".shp", ".gpkg", ".geojson", ".json", ".topojson", ".geojsonl", 
 MAP_SUFFIXES |= {".kml", ".tab", ".mif", ".sqlite", ".parquet", ".geoparquet"}
 # These formats only point at other files or servers, whose content a release could not record.
 REFERENCE = rb"<OGRVRTDataSource|<OGRWFSDataSource|gdal_streamed_alg"
+SHAPEFILE = b"\0\0\x27\x0a"
 
 
 def read_features(path: Path, spec: Boundaries, label: str) -> tuple[gpd.GeoDataFrame, dict[str, Any]]:
@@ -39,6 +40,8 @@ def read_features(path: Path, spec: Boundaries, label: str) -> tuple[gpd.GeoData
         kind = files.file_kind(head, origin) if not local.is_dir() else "other"
         if re.search(REFERENCE, head):
             raise InputError(f"{origin}: this file only points to other data. Give the map file itself.")
+        if head.startswith(SHAPEFILE):
+            _check_shapefile(local, head, origin)
         try:
             frame, detected = (
                 _read_parquet(local, spec) if kind == "parquet" else _read_layer(local, kind, spec, origin)
@@ -57,8 +60,7 @@ def read_features(path: Path, spec: Boundaries, label: str) -> tuple[gpd.GeoData
         ) as error:
             cause = str(error).replace(str(local), label).split(";")[0].split(" It might help")[0][:200]
             raise InputError(
-                f"{origin}: cannot read it as a map ({cause}). If it is cut short, download it again; "
-                "a shapefile needs its .shx and .dbf beside it."
+                f"{origin}: cannot read it as a map ({cause}). If it is cut short, download it again."
             ) from None
     if not isinstance(frame, gpd.GeoDataFrame):
         raise InputError(
@@ -74,21 +76,29 @@ def _unpacked(path: Path, spec: Boundaries, label: str) -> Iterator[tuple[Path, 
     kind = "other" if path.is_dir() else files.file_kind(files.file_head(path, label), label)
     if spec.member is not None and kind != "zip":
         raise InputError(f"{label}: `member` only applies to zip archives, and this is none. Remove it.")
-    if kind not in ("zip", "gzip"):
+    if kind not in ("zip", "gzip") and ("!" not in str(path.resolve()) or path.is_dir()):
         yield path, None
         return
     with TemporaryDirectory() as folder:
-        member = None
+        member, local = None, _inside(folder, path.name)
         with files.reading(label):
-            if kind == "gzip":
-                local = Path(folder, path.stem)
+            if kind == "zip":
+                member, local = _unzip(path, spec, folder, label)
+            elif kind == "gzip":
+                local = _inside(folder, path.stem)
                 local.write_bytes(files.unpacked(gzip.open(path), label))  # noqa: SIM115
             else:
-                member, local = _unzip(path, spec, Path(folder), label)
+                for side in _side_files(path).values():
+                    shutil.copyfile(side, _inside(folder, side.name))
         yield local, member
 
 
-def _unzip(path: Path, spec: Boundaries, folder: Path, label: str) -> tuple[str, Path]:
+def _inside(folder: str | Path, name: str) -> Path:
+    """A file's place in a temporary folder. pyogrio takes a "!" in a path for the start of a zip member."""
+    return Path(folder, PurePosixPath(name).name.replace("!", "_"))
+
+
+def _unzip(path: Path, spec: Boundaries, folder: str, label: str) -> tuple[str, Path]:
     with ZipFile(path) as archive:
         names = files.member_names(archive)
         member = _map_member(names, spec, label)
@@ -96,16 +106,15 @@ def _unzip(path: Path, spec: Boundaries, folder: Path, label: str) -> tuple[str,
         parts = [name for name in names if name == member or name.startswith((f"{stem}.", f"{member}/"))]
         files.check_members(archive, parts, label)
         for name in parts:
-            inner = PurePosixPath(member).name if name.startswith(f"{member}/") else ""
-            target = folder / inner / PurePosixPath(name).name
+            target = _inside(_inside(folder, member) if name.startswith(f"{member}/") else folder, name)
             target.parent.mkdir(exist_ok=True)
             with archive.open(name) as packed, target.open("wb") as plain:
                 shutil.copyfileobj(packed, plain)
-    return member, folder / PurePosixPath(member).name
+    return member, _inside(folder, member)
 
 
 def _map_member(names: list[str], spec: Boundaries, label: str) -> str:
-    databases = sorted({found[0] for name in names if (found := re.match(r"(?i).*\.gdb(?=/)", name))})
+    databases = sorted({folder[0] for name in names if (folder := re.match(r"(?i).*\.gdb(?=/)", name))})
     if spec.member is not None:
         return files.named_member(spec.member, [*names, *databases], label)
     maps = [name for name in names if PurePosixPath(name).suffix.lower() in MAP_SUFFIXES] + databases
@@ -116,6 +125,21 @@ def _map_member(names: list[str], spec: Boundaries, label: str) -> str:
         )
         raise InputError(f"{label}: the archive holds {found}. Set `member` to the one to read.")
     return maps[0]
+
+
+def _side_files(path: Path) -> dict[str, Path]:
+    return {side.suffix.lower(): side for side in path.parent.iterdir() if side.stem == path.stem}
+
+
+def _check_shapefile(path: Path, head: bytes, origin: str) -> None:
+    """GDAL reads the shapes beyond the end of a short file as empty ones."""
+    if path.stat().st_size < 2 * int.from_bytes(head[24:28], "big"):
+        raise InputError(f"{origin}: the file is cut short. {files.DOWNLOAD_AGAIN}")
+    if lacking := sorted({".shx", ".dbf"} - _side_files(path).keys()):
+        raise InputError(
+            f"{origin}: its {' and '.join(lacking)} part is missing. Keep a shapefile's parts together, "
+            "or give the zip archive that holds them."
+        )
 
 
 def _read_parquet(path: Path, spec: Boundaries) -> tuple[gpd.GeoDataFrame, dict[str, Any]]:
@@ -187,13 +211,8 @@ def _undeclared_encoding(path: Path, kind: str) -> str | None:
     if kind == "json":
         encoding = detect_encoding(path.read_bytes())
         return None if encoding in ("ascii", "utf-8", "utf-8-sig") else encoding
-    sides = {side.suffix.lower(): side for side in path.parent.iterdir() if side.stem == path.stem}
-    if path.suffix.lower() != ".shp" or ".cpg" in sides or ".dbf" not in sides:
+    if path.suffix.lower() != ".shp" or _side_files(path).keys() & {".cpg", ".dbf"} != {".dbf"}:
         return None
-    table = sides[".dbf"].read_bytes()
+    table = _side_files(path)[".dbf"].read_bytes()
     records = table[int.from_bytes(table[8:10], "little") :]
-    return (
-        None
-        if records.isascii()
-        else detect_encoding(b" ".join(records.replace(b"\0", b" ").rstrip(b"\x1a").split()))
-    )
+    return None if records.isascii() else detect_encoding(records.replace(b"\0", b" ").rstrip(b"\x1a"))

@@ -55,7 +55,8 @@ class Header:
             )
         known = dict.fromkeys([*self.names, *(label for labels in self.labels for label in labels)])
         raise InputError(
-            f"{self.origin}: there is no column {reference!r} (`{key}`). {suggestion(reference, known)}{self.hint}"
+            f"{self.origin}: there is no column {reference!r} (`{key}`). "
+            f"{suggestion(reference, known)}{self.hint}"
         )
 
     def candidates(self, reference: str) -> list[int]:

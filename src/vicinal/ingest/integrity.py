@@ -1,35 +1,38 @@
 """Signs that a text file is cut short, or that its cells have slipped into other columns."""
 
+from collections.abc import Callable
+
 import numpy as np
+import pyarrow.compute as pc
 
 from vicinal.errors import InputError
 from vicinal.frames import Integers
-from vicinal.ingest.cells import Grid
+from vicinal.ingest.cells import PADDING, Cells, Grid
+from vicinal.ingest.codes import shapes_of
 from vicinal.ingest.files import DOWNLOAD_AGAIN
 
 
-def check_quotes(grid: Grid, start: int, data: Integers) -> None:
-    """Refuse a quotation mark that was never closed, since it swallows the rows after it."""
-    if grid.widths is None or not len(data):
+def check_quotes(grid: Grid, key: int, is_known: Callable[[list[str]], bool]) -> None:
+    """Refuse a quotation mark that was never closed: one cell then holds the rows of other units."""
+    if grid.widths is None or not grid.quoted:
         return
-    delimiter = f"\\x{{{ord(grid.detected['delimiter']):x}}}"
-    whole_row = rf"[\r\n]([^\r\n{delimiter}]*{delimiter}){{{min(max(grid.widths[data[0]] - 1, 1), 20)}}}"
+    usual = int(np.bincount(grid.widths).argmax())
     for column in grid.columns:
-        swallowing = column.matching(f"(?s){whole_row}.*{whole_row}|{delimiter}.*{whole_row}")
-        if swallowing.any():
-            rows = start + np.flatnonzero(swallowing[column.index[start:]])
-            # A footnote may hold anything, but it stands alone in its row, below the data.
-            rows = rows[(rows <= data[-1]) | (grid.count_filled(rows) > 1)]
-            if len(rows):
+        for at in np.flatnonzero(column.matching(r"[\r\n]")):
+            lines = [
+                line.split(grid.detected["delimiter"]) for line in column.texts[at].as_py().splitlines()[1:]
+            ]
+            codes = [cells[key].strip(' "') for cells in lines if len(cells) >= max(usual, key + 1, 2)]
+            if codes and is_known(codes):
                 raise InputError(
-                    f"{grid.origin}, row {rows[0] + 1}: a quotation mark is not closed, so one cell holds the "
-                    "rows after it. Close or remove it."
+                    f"{grid.origin}, row {np.argmax(column.index == at) + 1}: a quotation mark is not "
+                    "closed, so one cell holds the rows after it. Close or remove it."
                 )
 
 
 def check_widths(grid: Grid, header: list[int], rows: Integers) -> list[str]:
-    """Refuse matched `rows` with more or fewer cells than their like. Returns notes on what was let through."""
-    if grid.widths is None or not len(rows):
+    """Refuse matched `rows` with more or fewer cells than their like. Returns notes on those let through."""
+    if grid.widths is None:
         return []
     widths = grid.widths[rows]
     named = max((_reach(grid, row) for row in header), default=0)
@@ -39,22 +42,18 @@ def check_widths(grid: Grid, header: list[int], rows: Integers) -> list[str]:
 
     full = min(int(widths.max()), max(named, usual))
     short = rows[widths < min(full, named or full)]
-    last = rows[-1] == grid.height - 1 and grid.last_line
-    if last and (short.tolist() == [rows[-1]] or _ends_in_open_quote(grid)):
-        raise InputError(
-            f"{grid.origin}, row {grid.height}: the file ends in the middle of a row. {DOWNLOAD_AGAIN}"
-        )
     if not len(short):
         return []
     # Some programs leave out empty cells at the end of a row, but then they do so in every row.
     final = grid.columns[full - 1]
     if not final.filled[final.index[rows[widths >= full]]].all():
         raise InputError(
-            f"{grid.origin}, row {short[0] + 1}: {grid.widths[short[0]]} cells, where other rows have {full}. "
-            "Add the missing cell, or set `delimiter` if it is wrong."
+            f"{grid.origin}, row {short[0] + 1}: {grid.widths[short[0]]} cells, where other rows have "
+            f"{full}. Add the missing cell, or set `delimiter` if it is wrong."
         )
     return [
-        f"Rows that end early, read as if their last cells were empty: {len(short):,}, first row {short[0] + 1}."
+        f"Rows that end early, read as if their last cells were empty: {len(short):,}, first row "
+        f"{short[0] + 1}."
     ]
 
 
@@ -63,9 +62,9 @@ def _check_excess(grid: Grid, rows: Integers, width: int) -> None:
         beyond = rows[column.filled[column.index[rows]]]
         if len(beyond):
             raise InputError(
-                f"{grid.origin}, row {beyond[0] + 1}: {_reach(grid, beyond[0])} cells, where the table has {width} "
-                f"columns. Put quotation marks around cells that contain {grid.detected['delimiter']!r}, "
-                "name every column, or set `delimiter` or `header`."
+                f"{grid.origin}, row {beyond[0] + 1}: {_reach(grid, beyond[0])} cells, where the table has "
+                f"{width} columns. Put quotation marks around cells that contain "
+                f"{grid.detected['delimiter']!r}, name every column, or set `delimiter` or `header`."
             )
 
 
@@ -74,6 +73,29 @@ def _reach(grid: Grid, row: int) -> int:
     return max((at + 1 for at, cells in enumerate(grid.columns) if cells.filled[cells.index[row]]), default=0)
 
 
-def _ends_in_open_quote(grid: Grid) -> bool:
-    last_cell = grid.last_line.rpartition(grid.detected["delimiter"] + '"')
-    return bool(last_cell[1]) and '"' not in last_cell[2]
+def check_ending(grid: Grid, data: Integers) -> None:
+    """Refuse a file that stops inside a row. In a long table, its sums would be short without a sign."""
+    last = grid.height - 1
+    whole = data[data < last]
+    if grid.widths is None or not grid.last_line.strip(PADDING) or not len(whole) or whole[-1] != last - 1:
+        return
+    delimiter = grid.detected["delimiter"]
+    _, quote, rest = f"{delimiter}{grid.last_line}".rpartition(f'{delimiter}"')
+    unclosed = bool(quote) and '"' not in rest
+    if (unclosed or grid.widths[last] < grid.widths[whole].min()) and (
+        last in data or _begins_like(grid.columns[0], last, whole)
+    ):
+        raise InputError(
+            f"{grid.origin}, row {last + 1}: the file ends in the middle of a row. {DOWNLOAD_AGAIN}"
+        )
+
+
+def _begins_like(first: Cells, row: int, others: Integers) -> bool:
+    """Whether a row's first cell could be the start of a data row, which a footer's seldom could."""
+    cell = first.take(slice(row, row + 1))
+    texts = first.take(others).texts
+    if cell.matching(r"\d")[0]:
+        texts, start = shapes_of(texts), shapes_of(cell.texts)[0]
+    else:
+        start = cell.texts[0]
+    return bool(pc.any(pc.starts_with(texts, start.as_py())).as_py())

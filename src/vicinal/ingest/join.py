@@ -1,24 +1,19 @@
 """Join one table to the map."""
 
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from vicinal.errors import InputError, some
-from vicinal.frames import Flags, Floats, Integers
-from vicinal.ingest.aggregate import refuse_repeats, refuse_totals, sum_by_code
+from vicinal.errors import InputError
 from vicinal.ingest.audit import coverage_failure, table_audit
 from vicinal.ingest.codes import as_texts, listed
-from vicinal.ingest.crosswalk import Routes, carry, read_crosswalk, route
-from vicinal.ingest.filters import kept_rows
-from vicinal.ingest.joined import About, Joined, about_table
-from vicinal.ingest.numbers import NumberFormat, Numbers, TextColumnError
-from vicinal.ingest.reasons import Reason
-from vicinal.ingest.roles import non_measure
+from vicinal.ingest.columns import ColumnReader, declared_columns, rows_where
+from vicinal.ingest.crosswalk import read_crosswalk, route
+from vicinal.ingest.joined import Joined, about_table
+from vicinal.ingest.numbers import NumberFormat
 from vicinal.ingest.sheet import Key, Sheet, open_sheet
-from vicinal.study.sources import Column, Table, Where
+from vicinal.study.sources import Table
 
 
 def join_table(
@@ -39,7 +34,7 @@ def join_table(
     if spec.crosswalk and crosswalk_path:
         transfers = read_crosswalk(Path(crosswalk_path), spec.crosswalk, ids, crosswalk_label)
     known = ids if transfers is None else as_texts([*places.index, *transfers.pairs["old"]])
-    wanted = [*spec.where, *(column.column for column in _declared(spec).values())]
+    wanted = [*spec.where, *(column.column for column in declared_columns(spec).values())]
     key = Key(listed(spec.id), known, spec.id_pattern, fill_down=spec.fill_down)
     sheet = open_sheet(Path(path), spec, key, wanted, label)
     needed = min_coverage if spec.min_coverage is None else spec.min_coverage
@@ -59,7 +54,7 @@ def join_sheet(
 ) -> Joined:
     """`join_table` for a table that is already open. `pairs` are those of its crosswalk."""
     numbers = number_format(sheet, spec)
-    rows = np.flatnonzero(_kept(sheet, spec.where, numbers))
+    rows = np.flatnonzero(rows_where(sheet, spec.where, numbers))
     present = np.flatnonzero(np.bincount(sheet.codes.index[rows], minlength=1))
     codes = pd.Series(sheet.codes.texts.take(present), dtype="str").set_axis(present).sort_values()
     routes = route(as_texts(codes), as_texts(places.index), pairs)
@@ -72,7 +67,7 @@ def join_sheet(
     routed = routes.code[routes.code >= 0]
     code_of_text[codes.index[routed]] = routed
     code = code_of_text[sheet.codes.index]
-    reader = _Reader(sheet, spec, numbers, rows[code[rows] >= 0], code, len(codes), routes, places.index)
+    reader = ColumnReader(sheet, spec, numbers, rows[code[rows] >= 0], code, len(codes), routes, places.index)
     columns, about = reader.read_all()
     detected = {
         **sheet.detected,
@@ -90,155 +85,4 @@ def number_format(sheet: Sheet, spec: Table) -> NumberFormat:
     """Codes say nothing of how numbers are written, so the key and the filters give no evidence."""
     coded = {*sheet.key, *(sheet.header.find(name, "where") for name in spec.where)}
     columns = [cells for at, cells in enumerate(sheet.columns) if at not in coded]
-    delimiter = sheet.detected.get("delimiter")
-    return NumberFormat(columns, sheet.origin, delimiter, spec.decimal, spec.missing, spec.zero)
-
-
-def _declared(spec: Table) -> dict[str, Column]:
-    given = spec.columns or {}
-    return {
-        name: Column(column=column) if isinstance(column, str) else column for name, column in given.items()
-    }
-
-
-def _kept(sheet: Sheet, where: Where, numbers: NumberFormat) -> Flags:
-    return kept_rows(where, sheet.column, len(sheet.rows), numbers.decimal_of, sheet.origin)
-
-
-@dataclass
-class _Reader:
-    """Takes columns from the matched `rows` to the table's codes, and from those to the map's units."""
-
-    sheet: Sheet
-    spec: Table
-    numbers: NumberFormat
-    rows: Integers
-    code: Integers
-    codes: int
-    routes: Routes
-    ids: pd.Index
-    marks: dict[str, dict[str, int]] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    summed_over: set[int] = field(default_factory=set)
-
-    def read_all(self) -> tuple[dict[str, Floats], dict[str, About]]:
-        columns, about = {}, {}
-        header = self.sheet.header
-        for name, column in _declared(self.spec).items():
-            position = header.find(column.column, f"columns.{name}")
-            columns[name], about[name] = self._read(name, position, column, self._rows_of(name, column))
-        if self.spec.columns is not None:
-            return columns, about
-
-        if not self.spec.aggregate:
-            refuse_repeats(self.sheet, self.rows)
-        row_codes = self.sheet.codes.texts.take(self.sheet.codes.index)
-        filters = {header.find(name, "where") for name in self.spec.where}
-        for position, name in enumerate(header.names):
-            cells = self.sheet.columns[position]
-            coded = position in self.sheet.key or position in filters
-            role = Reason.CODE.value if coded else non_measure(name, cells, row_codes)
-            try:
-                columns[name], found = self._read(
-                    name, position, Column(column=name), self.rows, check=not role
-                )
-            # What is wrong with a column only matters if the study uses it.
-            except InputError as error:
-                role = role or (Reason.TEXT.value if isinstance(error, TextColumnError) else "")
-                found = About(position=position, fault=str(error))
-            about[name] = found._replace(declared=False, role=role, labels="\n".join(header.labels[position]))
-        return columns, about
-
-    def _rows_of(self, name: str, column: Column) -> Integers:
-        rows = (
-            self.rows[_kept(self.sheet, column.where, self.numbers)[self.rows]] if column.where else self.rows
-        )
-        if not len(rows):
-            raise InputError(
-                f"{self.sheet.origin}: no row of a unit on the map meets both the table's `where` and that of "
-                f"`columns.{name}`. Loosen one."
-            )
-        if not self.spec.aggregate:
-            refuse_repeats(self.sheet, rows)
-        return rows
-
-    def _read(
-        self, name: str, position: int, column: Column, rows: Integers, check: bool = True
-    ) -> tuple[Floats, About]:
-        found = self._numbers(position, rows)
-        if found.marks:
-            self.marks[name] = found.marks
-        per_code = np.bincount(self.code[rows])
-        summed = per_code.max() > 1
-        if summed and check and column.combine != "mean":
-            self._check_sum(name, position, column, rows, found)
-
-        zero = column.no_rows == "zero" or (column.no_rows is None and bool(self.spec.aggregate))
-        no_rows = 0.0 if zero else np.nan
-        if zero and (
-            absent := np.count_nonzero(np.bincount(self.code[self.rows])) - np.count_nonzero(per_code)
-        ):
-            self.notes.append(f"Codes with no row for {name!r}, counted as zero: {absent:,}.")
-        if column.weight:
-            values = self._weighted_mean(found.values, self.sheet.header.find(column.weight, "weight"), rows)
-        else:
-            by_code = sum_by_code(found.values, self.code[rows], self.codes, no_rows)
-            values = carry(by_code, self.routes, len(self.ids))
-            if check:
-                self._refuse_recomputed(by_code, name)
-        combine = column.combine or ("missing" if found.percent else "sum" if summed else "")
-        return values, About(position=position, unit="%" * found.percent, combine=combine, declared=True)
-
-    def _numbers(self, position: int, rows: Integers) -> Numbers:
-        return self.numbers.read(
-            self.sheet.columns[position], rows, self.sheet.rows, self.sheet.header.names[position]
-        )
-
-    def _check_sum(self, name: str, position: int, column: Column, rows: Integers, found: Numbers) -> None:
-        if (found.percent and column.combine != "sum") or column.combine == "missing":
-            raise InputError(
-                f"{self.sheet.origin}: {name!r} is a rate or is marked as not summable, and `aggregate: sum` would "
-                "add up several of its rows. Keep one row with `where`, or set `combine: mean` and `weight` on it."
-            )
-        settled = {
-            position,
-            *(self.sheet.header.find(key, "where") for key in [*self.spec.where, *column.where]),
-        }
-        self.summed_over |= set(refuse_totals(self.sheet, rows, found.values, name, settled)) - {position}
-
-    def _weighted_mean(self, values: Floats, weight_position: int, rows: Integers) -> Floats:
-        weights = self._numbers(weight_position, rows).values
-
-        def total(terms: Floats) -> Floats:
-            return carry(sum_by_code(terms, self.code[rows], self.codes, np.nan), self.routes, len(self.ids))
-
-        weights = np.where(weights >= 0, weights, np.nan)
-        mass = total(weights)
-        mean = total(np.where(weights == 0, 0, values * weights)) / np.where(mass > 0, mass, np.nan)
-        # A unit made from a single row keeps that row's value, whatever its weight.
-        whole = replace(self.routes, share=np.ones(len(self.routes.code)))
-        single = (
-            carry(np.bincount(self.code[rows], minlength=self.codes).astype(float), whole, len(self.ids)) == 1
-        )
-        return np.where(
-            single,
-            carry(sum_by_code(values, self.code[rows], self.codes, np.nan), whole, len(self.ids)),
-            mean,
-        )
-
-    def _refuse_recomputed(self, by_code: Floats, name: str) -> None:
-        """A table may give a merged unit beside its parts. Adding the parts to it would double it."""
-        routes = self.routes
-        if not routes.listed.any():
-            return
-        parts = np.append(by_code, np.nan)[routes.code]
-        own, others, count = (
-            np.bincount(routes.unit, np.where(mask, terms, 0), minlength=len(self.ids))
-            for mask, terms in ((~routes.listed, parts), (routes.listed, parts), (routes.listed, 1))
-        )
-        comparable = (count > 1) & (own > 0) & (others > 0)
-        if comparable.any() and np.allclose(own[comparable], others[comparable], rtol=1e-9, atol=0):
-            raise InputError(
-                f"{self.sheet.origin}: the rows of {some(self.ids[comparable])} already hold the sum of their parts "
-                f"in {name!r}. Remove the `crosswalk`; if they are parts themselves, list them in it."
-            )
+    return NumberFormat.of_table(columns, sheet, spec)

@@ -87,7 +87,7 @@ class Top:
     def header_rows(self, start: int, named_row: int | None) -> list[int]:
         """The rows above `start` that name columns. Titles and section headings only fill the margin."""
         margin = int(np.argmax(self.filled.any(axis=0)))
-        naming = self.filled[:start, margin + 1 :].any(axis=1)
+        naming = self.filled[:start, margin + 1 :].sum(axis=1) > 0
         if named_row is not None:
             naming[named_row] = True
         rows = np.flatnonzero(naming).tolist()

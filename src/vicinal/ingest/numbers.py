@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pyarrow.compute as pc
@@ -13,6 +14,8 @@ from vicinal.frames import Flags, Floats, Integers
 from vicinal.ingest.cells import Cells
 from vicinal.ingest.codes import as_texts
 from vicinal.ingest.numerals import read_numerals
+from vicinal.ingest.sheet import Sheet
+from vicinal.study.sources import TableFile
 
 # Runs of one digit, as the US Census Bureau writes, and the -9999999x family.
 SENTINELS = [-int(str(digit) * length) for digit in range(1, 10) for length in (7, 8, 9, 10)]
@@ -21,6 +24,7 @@ SENTINELS += [-(10**length - gap) for length in (7, 8, 9) for gap in (2, 3, 4, 5
 SHORT_SENTINELS = [-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -99999, -999999]
 FAR_BELOW = 5
 MOST_MARKS = 8
+MISWRITTEN_NUMBER = r"^\([\d., %]+\)$|^[\d., ]+[-+]$"
 
 
 class TextColumnError(InputError):
@@ -46,23 +50,35 @@ class NumberFormat:
     decimal: str | None = None
     missing: Sequence[str] | None = None
     zero: Sequence[str] = ()
+    brackets: str | None = None
     used: set[str] = field(default_factory=set)
     """The decimal marks that have made a difference so far."""
+
+    @classmethod
+    def of_table(cls, columns: Sequence[Cells], sheet: Sheet, spec: TableFile) -> Self:
+        delimiter = sheet.detected.get("delimiter")
+        return cls(columns, sheet.origin, delimiter, spec.decimal, spec.missing, spec.zero, spec.brackets)
 
     @cached_property
     def _shown(self) -> set[str]:
         numeric = (cells.numerals for cells in self.columns)
         return set().union(*(n.shown_decimals for n in numeric if 2 * n.number.sum() > (~n.mark).sum()))
 
-    def decimal_of(self, cells: Cells, place: str = "") -> str:
-        """The decimal mark of a column: as the study says, else as it or the rest of the file proves."""
-        numerals = cells.numerals
-        shown = {self.decimal} if self.decimal else numerals.shown_decimals
-        if not shown and not numerals.ambiguous.any():
+    def decimal_of(self, cells: Cells, place: str = "", present: Flags | bool = True) -> str:
+        """The decimal mark of a column: as the study says, else as the file proves.
+
+        `present` marks the texts that will be used. Only they can be in doubt.
+        """
+        shown = {self.decimal} if self.decimal else cells.numerals.shown_decimals
+        doubtful = cells.numerals.ambiguous & present
+        if not self.decimal and doubtful.any() and not (self.delimiter == "," and shown == {"."}):
+            shown = (shown | self._shown) or self._implied(cells)
+        elif not shown:
             return "."
-        shown = shown or self._shown or self._implied(cells)
         if len(shown) != 1:
-            raise InputError(f"{place or self.origin}: {_doubt(cells)} Set `decimal` to '.' or ','.")
+            raise InputError(
+                f"{place or self.origin}: {_doubt(cells, doubtful)} Set `decimal` to '.' or ','."
+            )
         self.used |= shown
         return min(shown)
 
@@ -77,6 +93,10 @@ class NumberFormat:
     def read(self, cells: Cells, rows: Integers, file_rows: Integers | None, name: str) -> Numbers:
         """The numbers in `rows`. `file_rows` says where each row of `cells` is in the file, for messages."""
         place = f"{self.origin}, column {name!r}"
+        if self.brackets:
+            sign = "-" if self.brackets == "negative" else ""
+            bare = pc.replace_substring_regex(cells.texts, r"^\(\s*([^()]*\d[^()]*?)\s*\)$", sign + r"\1")
+            cells = Cells(cells.index, bare, cells.stored)
         index = cells.index[rows]
         counts = np.bincount(index, minlength=len(cells.texts))
         zero = np.asarray(pc.is_in(cells.texts, value_set=as_texts(self.zero)))
@@ -84,14 +104,17 @@ class NumberFormat:
         marked = cells.numerals.mark | declared | zero
         _refuse_text(cells, counts, marked, declared, place)
 
-        values = np.where(marked, np.nan, cells.numerals.read(self.decimal_of(cells, place)))
+        values = np.where(
+            marked, np.nan, cells.numerals.read(self.decimal_of(cells, place, (counts > 0) & ~marked))
+        )
         unread = np.isnan(values) & ~marked & (counts > 0)
         if unread.any():
             row = "" if file_rows is None else f", row {file_rows[rows[np.argmax(unread[index])]] + 1}"
-            raise InputError(
-                f"{place}{row}: cannot read {some(cells.texts.filter(unread).to_pylist())} as a number. "
-                "Correct the cell, list it under `missing`, or set `decimal`."
-            )
+            remedy = "Correct the cell, list it under `missing`, or set `decimal`."
+            if cells.matching(r"^\(.*\)$")[unread].any():
+                remedy = "Set `brackets` to `negative` or `uncertain`, whichever the publisher means."
+            shown = some(sorted(cells.texts.filter(unread).to_pylist()))
+            raise InputError(f"{place}{row}: cannot read {shown} as a number. {remedy}")
         values[self._sentinels(values, counts > 0)] = np.nan
         values[zero] = 0
         absent = np.isnan(values) & (counts > 0)
@@ -113,22 +136,25 @@ class NumberFormat:
         return np.asarray(sure | (possible & (values < FAR_BELOW * lowest)))
 
 
-def _doubt(cells: Cells) -> str:
+def _doubt(cells: Cells, doubtful: Flags) -> str:
     numerals = cells.numerals
-    if numerals.shown_decimals:
+    if len(numerals.shown_decimals) > 1:
         proofs = [numerals.number & np.isnan(reading) for reading in (numerals.comma, numerals.point)]
         point, comma = (cells.texts[int(np.argmax(proof))].as_py() for proof in proofs)
         return f"{point!r} implies a decimal point and {comma!r} a decimal comma. Correct the wrong one."
-    at = int(np.argmax(numerals.ambiguous))
-    readings = sorted((numerals.point[at], numerals.comma[at]), key=abs)
-    return f"{cells.texts[at].as_py()!r} is {readings[0]:g} or {readings[1]:g}, and the file does not show which."
+    at = int(np.argmax(doubtful))
+    small, large = sorted((numerals.point[at], numerals.comma[at]), key=abs)
+    return f"{cells.texts[at].as_py()!r} is {small:g} or {large:g}, and the file does not show which."
 
 
 def _refuse_text(cells: Cells, counts: Integers, marked: Flags, declared: Flags, place: str) -> None:
     """A column of a few short marks is a number column with gaps. One of many or long words is text."""
-    numbers = counts[cells.numerals.number & ~marked].sum()
+    numeral = cells.numerals.number
+    if not (numeral | marked).all():
+        numeral = numeral | cells.matching(MISWRITTEN_NUMBER)
+    numbers = counts[numeral & ~marked].sum()
     words = marked & ~declared & cells.filled & (counts > 0)
-    other = ~cells.numerals.number & ~marked & (counts > 0)
+    other = ~numeral & ~marked & (counts > 0)
     wordy = words.sum() > MOST_MARKS or (not numbers and (words & cells.matching(r"\pL{4}")).any())
     if counts[other].sum() > numbers or (wordy and counts[words].sum() > numbers):
         examples = some(cells.texts.filter(words | other).to_pylist(), limit=3)

@@ -15,6 +15,7 @@ PLAIN = r"^-?\d+(\.(\d{1,2}|\d{4,}))?$"
 # Per-cent and currency signs, footnote stars, and quality flags such as "p" for provisional.
 SUFFIX = rf"({SPACE}*[%\p{{Sc}}])?({SPACE}*[*†‡]+|{SPACE}+\(?[bdeprsu]{{1,3}}\)?)?$"
 PREFIX = rf"^\+?(-?){SPACE}*([%\p{{Sc}}]{SPACE}*)?"
+FULL_WIDTH = r"^[ -~\x{ff01}-\x{ff5e}]*[０-９][ -~\x{ff01}-\x{ff5e}]*$"
 SPACED_GROUPS = rf"^-?\d{{1,3}}({GROUPER}\d{{3}})+([.,]\d+)?$"
 # Anything without a digit, a spreadsheet's error, or a bound such as "<5".
 MARK = rf"^\P{{Nd}}*$|^#[A-Z]+/0!$|^[<≤]=?{SPACE}*\d[\d.,]*%?$"
@@ -48,7 +49,8 @@ class Numerals:
 
 
 def matches(texts: pa.Array, pattern: str) -> Flags:
-    return np.asarray(pc.match_substring_regex(texts, pattern))
+    """Whether `pattern` is found in each text. No texts cost nothing, not even the pattern's compilation."""
+    return np.asarray(pc.match_substring_regex(texts, pattern)) if len(texts) else np.zeros(0, bool)
 
 
 def read_numerals(texts: pa.Array, stored: Floats | None = None) -> Numerals:
@@ -65,16 +67,18 @@ def read_numerals(texts: pa.Array, stored: Floats | None = None) -> Numerals:
     comma[unread[plain]] = np.where(pc.match_substring(simple, "."), np.nan, values)
 
     unread, texts = unread[~plain], texts.filter(~plain)
-    mark[unread] = marks = matches(texts, MARK) if len(texts) else np.zeros(0, bool)
-    if not marks.all():
-        bare = _bare(texts.filter(~marks))
-        point[unread[~marks]] = _read(bare, ".", ",")
-        comma[unread[~marks]] = _read(bare, ",", ".")
+    mark[unread] = marks = matches(texts, MARK)
+    hopeful = ~marks & ~matches(texts, "^[A-Za-z]")
+    if hopeful.any():
+        bare = _bare(texts.filter(hopeful))
+        point[unread[hopeful]] = _read(bare, ".", ",")
+        comma[unread[hopeful]] = _read(bare, ",", ".")
     point[np.isinf(point)] = comma[np.isinf(comma)] = np.nan
     return Numerals(point, comma, mark)
 
 
 def _bare(texts: pa.Array) -> pa.Array:
+    texts = pc.if_else(matches(texts, FULL_WIDTH), pc.utf8_normalize(texts, "NFKC"), texts)
     texts = pc.replace_substring_regex(texts, "^[−–‐‑]", "-")
     texts = pc.replace_substring_regex(texts, SUFFIX, "", max_replacements=1)
     texts = pc.replace_substring_regex(texts, PREFIX, r"\1", max_replacements=1)

@@ -48,6 +48,10 @@ class Pool:
         self.origin = origin
         self.entries = [entry for table in joined for entry in _table_entries(table, places.index)]
         self.entries += _map_entries(places, alone=not joined)
+        self._by_name: dict[str, list[Entry]] = {}
+        for entry in self.entries:
+            for name in (entry.name, entry.full_name):
+                self._by_name.setdefault(fold_name(name), []).append(entry)
         labels = [tuple(entry.about.labels.split("\n")) for entry in self.entries]
         self._header = Header(labels, [entry.name for entry in self.entries], origin, "")
 
@@ -77,8 +81,7 @@ class Pool:
         if position is not None:
             placed = [e for e in self.entries if e.about.position == position and not e.about.declared]
             return [entry for entry in placed if entry.table != MAP] or placed
-        folded = fold_name(reference)
-        alike = [e for e in self.entries if folded in (fold_name(e.name), fold_name(e.full_name))]
+        alike = self._by_name.get(fold_name(reference), [])
         exact = [entry for entry in alike if reference in (entry.name, entry.full_name)]
         return exact or alike or [self.entries[at] for at in self._header.candidates(reference)]
 

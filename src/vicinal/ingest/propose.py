@@ -115,7 +115,7 @@ def _measures(pool: Pool, drafts: list[Draft]) -> tuple[list[_Measure], list[str
         entry.table
         for entry in entries
         if entry.table != MAP
-        and (entry.about.declared or "#" in entry.name or uses[entry.name.casefold()] > 1)
+        and (entry.about.declared or re.search(r"#\d+$", entry.name) or uses[entry.name.casefold()] > 1)
     }
     taken = {entry.name.casefold() for entry in pool.entries if entry.table not in renamed}
     measures, skipped = [], []
@@ -144,7 +144,7 @@ def _measures(pool: Pool, drafts: list[Draft]) -> tuple[list[_Measure], list[str
 
 
 def _label_and_unit(entry: Entry) -> tuple[str, str]:
-    """Header cells below a column's name describe it if they are long, and give its unit if they are short."""
+    """A header cell below a column's name describes it if long, and gives its unit if short."""
     levels = entry.name.split(LEVELS)
     cells = entry.about.labels.split("\n")
     last = cells[-1] if cells[-1] not in levels and levels[-1] in cells else ""
@@ -155,7 +155,7 @@ def _label_and_unit(entry: Entry) -> tuple[str, str]:
 
 
 def _population(measures: list[_Measure]) -> _Measure | None:
-    """The largest head count with a name like "population", else one that leads a table and others follow."""
+    """The largest head count named like "population", else one that leads a table and others follow."""
 
     def counts_heads(measure: _Measure) -> bool:
         present = measure.values[~np.isnan(measure.values)]

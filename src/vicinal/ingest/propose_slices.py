@@ -23,7 +23,7 @@ FULL_PERIOD = 0.9
 
 def propose_slices(sheet: Sheet, ids: pa.Array, draft: Draft) -> None:
     """Adds `where`, `aggregate` and slices to the draft, if units have several rows."""
-    rows = np.flatnonzero((match_codes(sheet.codes.texts, ids) >= 0)[sheet.codes.index])
+    rows: Integers = np.flatnonzero((match_codes(sheet.codes.texts, ids) >= 0)[sheet.codes.index])
     if not _repeats(sheet, rows):
         return
     dimensions, measures = _split_columns(sheet, rows[sample_rows(sheet, rows)])
@@ -36,14 +36,9 @@ def propose_slices(sheet: Sheet, ids: pa.Array, draft: Draft) -> None:
     comment = "CHECK: the latest period that most units have" if where else "CHECK: the rows of totals"
 
     dimensions = _distinct(sheet, dimensions, rows)
-    levels = [_levels(sheet, position, rows) for position in dimensions]
-    if (
-        len(dimensions) == 1
-        and len(levels[0]) * len(measures) <= MOST_COLUMNS
-        and not _repeats(sheet, rows, dimensions)
-        and not _is_month(sheet, dimensions[0])
-    ):
-        _add_slices(sheet, draft, measures, dimensions[0], levels[0])
+
+    if len(dimensions) == 1 and _can_widen(sheet, dimensions[0], len(measures), rows):
+        _add_slices(sheet, draft, measures, dimensions[0], _levels(sheet, dimensions[0], rows))
     elif _repeats(sheet, rows):
         for position in dimensions if measures else ():
             if (total := _total(sheet, position, measures, rows)) is not None:
@@ -62,8 +57,8 @@ def _sum(sheet: Sheet, draft: Draft, dimensions: list[int], measures: list[int],
         code = sheet.codes.index[rows]
         repeated = sheet.codes.texts.take(np.flatnonzero(np.bincount(code) > 1)).to_pylist()
         raise InputError(
-            f"{sheet.origin}: duplicate codes {some(sorted(repeated))}, and no column says how their rows differ. "
-            "Remove the extra rows."
+            f"{sheet.origin}: duplicate codes {some(sorted(repeated))}, and no column says how their rows "
+            "differ. Remove the extra rows."
         )
     over = some(names[position] for position in dimensions)
     draft.add("aggregate", "sum", f"CHECK: adds up each unit's rows, over {over}")
@@ -137,8 +132,11 @@ def _is_period(sheet: Sheet, position: int) -> bool:
     )
 
 
-def _is_month(sheet: Sheet, position: int) -> bool:
-    return bool(name_words(sheet.header.names[position]) & PERIOD_WORDS)
+def _can_widen(sheet: Sheet, position: int, measures: int, rows: Integers) -> bool:
+    """Whether each value of a dimension can have columns of its own. Months are better added up."""
+    months = name_words(sheet.header.names[position]) & PERIOD_WORDS
+    few = len(_levels(sheet, position, rows)) * measures <= MOST_COLUMNS
+    return few and not months and not _repeats(sheet, rows, [position])
 
 
 def _latest(sheet: Sheet, position: int, rows: Integers) -> str:
@@ -151,7 +149,7 @@ def _latest(sheet: Sheet, position: int, rows: Integers) -> str:
 
 
 def _distinct(sheet: Sheet, dimensions: list[int], rows: Integers) -> list[int]:
-    """The dimensions that still vary, without those that follow from another, as a code does from its label."""
+    """The dimensions that still vary, less those that follow from another, as a code from its label."""
     sample = rows[sample_rows(sheet, rows)]
     varying = set(varying_columns(sheet, sample))
     index = {

@@ -15,6 +15,7 @@ from vicinal.ingest.cells import Cells, Grid
 from vicinal.ingest.codes import as_texts
 from vicinal.ingest.draft import Draft
 from vicinal.ingest.grids import read_grids
+from vicinal.ingest.header import LEVELS
 from vicinal.ingest.join import join_sheet
 from vicinal.ingest.joined import Joined
 from vicinal.ingest.keys import Candidate, Link, find_links, map_candidates
@@ -51,8 +52,8 @@ def find_tables(path: Path, places: Mapping[str, Cells]) -> list[Option]:
     ]
     if not options:
         raise InputError(
-            f"{path.name}: none of its columns shares codes with a column of the map ({some(places, limit=8)}). "
-            "Check that both files describe the same kind of unit."
+            f"{path.name}: none of its columns shares codes with a column of the map "
+            f"({some(places, limit=8)}). Check that both files describe the same kind of unit."
         )
     return options
 
@@ -89,8 +90,9 @@ def propose_table(
     fitting = [option for option in options if (option.link.map.column, option.link.map.pattern) == map_key]
     if not fitting:
         raise InputError(
-            f"{options[0].grid.origin}: it shares codes with the map's {options[0].link.map.column!r}, but the "
-            f"other tables with {map_key[0]!r}. Leave it out, then add it to the study with a `crosswalk`."
+            f"{options[0].grid.origin}: it shares codes with the map's {options[0].link.map.column!r}, but "
+            f"the other tables with {map_key[0]!r}. Leave it out, then add it to the study with a "
+            "`crosswalk`."
         )
     best = max(fitting, key=lambda option: round(option.link.score, 6))
     draft = Draft()
@@ -118,7 +120,7 @@ def _open(option: Option, places: pd.DataFrame, draft: Draft) -> Sheet:
     ids = as_texts(places.index)
     sheet = lay_out(option.grid, None, Key([position], ids, pattern, fill_down=()))
     reference = sheet.header.names[sheet.key[0]]
-    reference = position if "#" in reference or " | " in reference else reference
+    reference = position if reference.endswith(position) or LEVELS in reference else reference
     draft.add("id", reference, "the column of codes has no name" if reference == position else "")
     if pattern:
         draft.add("id_pattern", pattern, "the part of the cell that is the code")

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,10 +12,21 @@ from vicinal.ingest.cells import Cells
 from vicinal.ingest.codes import fold_codes
 from vicinal.ingest.layout import are_years
 from vicinal.ingest.reasons import Reason
-from vicinal.robust.scale import midranks
 
 CODE_WORDS = {"id", "fid", "gid", "oid", "uid", "objectid", "geoid", "key", "fips", "zip", "postcode", "iso"}
-CODE_WORDS |= {"code", "cd", "cod", "codice", "codigo", "código", "kod", "schlüssel", "rownum", "unnamed"}
+CODE_WORDS |= {
+    "code",
+    "cd",
+    "cod",
+    "codice",
+    "codigo",
+    "código",
+    "kod",
+    "schlüssel",
+    "rownum",
+    "unnamed",
+    "date",
+}
 PERIOD_WORDS = {"year", "yr", "jaar", "jahr", "année", "annee", "anno", "año", "ano", "period", "time"}
 GEOMETRY = re.compile(
     r"(?i)shape_*(st)?(area|len\w*|le_\d)|st_(area|length)\w*|perimeter|lat(itude)?|lon(g|gitude)?|lng"
@@ -23,10 +35,14 @@ GEOMETRY = re.compile(
 SHORTEST_COUNTER = 5
 MOSTLY = 0.8
 FEWEST_PAIRS = 5
-# A column measures size when it rises with population this closely, and nearly in proportion.
-SIZE_CORRELATION = 0.7
+SAMPLED_ROWS = 500
+SAMPLED_UNITS = 10_000
+# A column measures size when it grows nearly in proportion to population and follows it closely enough.
 SIZE_ELASTICITY = 0.6
-FRACTIONAL_SIZE_CORRELATION = 0.85
+SURE_RANK_CORRELATION = 0.85
+# Whole numbers may be sparse counts. Either pair of rank and linear correlation will do for them.
+COUNT_CORRELATIONS = [(0.7, 0.5), (0.35, 0.8)]
+BALANCE_RANK_CORRELATION = 0.35
 
 
 def name_words(name: str) -> set[str]:
@@ -57,19 +73,26 @@ def is_counter(cells: Cells) -> bool:
 
 
 def scales_with(values: Floats, population: Floats) -> bool:
-    """Whether a column is a head count or a total: it rises with population, nearly in proportion.
+    """Whether a column is a head count, a total or a balance of them, such as net migration.
 
-    Density can do that too, so a column with decimals has to follow population more closely.
+    Density grows with population too, but loosely, and it does not peak in the largest places.
     """
-    both = ~np.isnan(values) & (population > 0)
-    values, population = values[both], population[both]
-    positive = values > 0
-    if positive.sum() < FEWEST_PAIRS or np.ptp(values[positive]) == 0 or np.ptp(population[positive]) == 0:
+    both = np.flatnonzero(~np.isnan(values) & (population > 0))
+    both = both[:: max(len(both) // SAMPLED_UNITS, 1)]
+    sizes, population = np.abs(values[both]), population[both]
+    some = sizes > 0
+    if some.sum() < FEWEST_PAIRS or np.ptp(sizes[some]) == 0 or np.ptp(population[some]) == 0:
         return False
-    correlation = np.corrcoef(midranks(values), midranks(population))[0, 1]
-    spread = np.cov(np.log(values[positive]), np.log(population[positive]))
-    needed = SIZE_CORRELATION if (values % 1 == 0).all() else FRACTIONAL_SIZE_CORRELATION
-    return bool(correlation >= needed and spread[0, 1] / spread[1, 1] >= SIZE_ELASTICITY)
+    spread = np.cov(np.log(sizes[some]), np.log(population[some]))
+    if spread[0, 1] < SIZE_ELASTICITY * spread[1, 1]:
+        return False
+    by_rank = np.corrcoef(pd.Series(sizes).rank(), pd.Series(population).rank())[0, 1]
+    if by_rank >= SURE_RANK_CORRELATION or (sizes % 1 > 0).any():
+        return bool(by_rank >= SURE_RANK_CORRELATION)
+    if (values < 0).any():
+        return bool(by_rank >= BALANCE_RANK_CORRELATION)
+    linear = np.corrcoef(sizes / sizes.max(), population / population.max())[0, 1]
+    return any(by_rank >= rank and linear >= straight for rank, straight in COUNT_CORRELATIONS)
 
 
 def _zero_padded(cells: Cells) -> bool:
@@ -78,7 +101,7 @@ def _zero_padded(cells: Cells) -> bool:
 
 def _follows_codes(cells: Cells, codes: pa.Array) -> bool:
     """Whether the column repeats the unit's code, or the start of it as the codes of provinces do."""
-    rows = np.unique(np.linspace(0, len(codes) - 1, 500).astype(int))
+    rows = np.arange(0, len(codes), max(len(codes) // SAMPLED_ROWS, 1))
     own = fold_codes(cells.texts.take(cells.index[rows])).to_pylist()
     digits = fold_codes(pc.replace_substring_regex(codes.take(rows), r"^\D+", "")).to_pylist()
     pairs = list(zip(own, digits, strict=True))

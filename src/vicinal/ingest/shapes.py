@@ -62,7 +62,8 @@ def usable(shapes: np.ndarray) -> Flags:
 
 def repair(shapes: np.ndarray, geographic: bool) -> tuple[np.ndarray, np.ndarray]:
     """Valid polygons or points, None where nothing is left, and for each shape a `Reason` or ""."""
-    shapes = np.where(usable(shapes), shapes, None)
+    shapes = shapes.copy()
+    shapes[~usable(shapes)] = None
     if shapely.has_z(shapes).any():
         shapes = shapely.force_2d(shapes)
     issues = np.full(len(shapes), "", object)
@@ -82,7 +83,8 @@ def repair(shapes: np.ndarray, geographic: bool) -> tuple[np.ndarray, np.ndarray
 
     gone = ~usable(shapes)
     issues[gone] = np.where(lines[gone], Reason.NOT_AN_AREA.value, Reason.EMPTY.value)
-    return np.where(gone, None, shapes), issues
+    shapes[gone] = None
+    return shapes, issues
 
 
 def _valid(shapes: np.ndarray) -> np.ndarray:

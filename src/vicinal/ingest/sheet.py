@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 from vicinal.errors import InputError, some
 from vicinal.frames import Flags, Integers
 from vicinal.ingest.cells import Cells, Grid
-from vicinal.ingest.codes import among, key_cells, shapes_of
+from vicinal.ingest.codes import among, as_texts, extract, key_cells, shapes_of
 from vicinal.ingest.grids import read_grids
 from vicinal.ingest.header import Header, fold_name, position_of
-from vicinal.ingest.integrity import check_quotes, check_widths
+from vicinal.ingest.integrity import check_ending, check_quotes, check_widths
 from vicinal.ingest.layout import TOP_ROWS, Top
 from vicinal.study.sources import TableFile
 
@@ -32,6 +32,14 @@ class Key:
     pattern: str | None = None
     study_key: str = "id"
     fill_down: Sequence[str] | None = None
+
+    def knows_any(self, cells: list[str]) -> bool:
+        texts = as_texts(cells)
+        return bool(among(extract(texts, self.pattern) if self.pattern else texts, self.known).any())
+
+
+class OtherTableError(InputError):
+    """The grid lacks the key or has no rows, so the table may be in another sheet or member."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +66,15 @@ def open_sheet(path: Path, spec: TableFile, key: Key, wanted: Sequence[str], lab
     """The one sheet or member of the file that has the key and the `wanted` columns."""
     sheets: list[Sheet] = []
     errors: list[InputError] = []
+    unread: list[str] = []
     for grid in read_grids(path, spec, label):
+        if isinstance(grid, InputError):
+            errors.append(grid)
+            unread.append(f"Passed over {grid}")
+            continue
         try:
-            if isinstance(grid, InputError):
-                raise grid
             sheets.append(lay_out(grid, spec.header, key))
-        except InputError as error:
+        except OtherTableError as error:
             errors.append(error)
     if not sheets:
         first = errors or [InputError(f"{label}: the file holds no cells. Check `source` and `sheet`.")]
@@ -78,24 +89,18 @@ def open_sheet(path: Path, spec: TableFile, key: Key, wanted: Sequence[str], lab
         choice = "member" if len(members) > 1 else "sheet"
         names = some((sheet.detected[choice] for sheet in fitting), limit=12)
         raise InputError(f"{label}: several tables fit the study: {names}. Set `{choice}` to one of them.")
-    return (fitting or sheets)[0]
+    sheet = (fitting or sheets)[0]
+    sheet.detected["notes"] += unread
+    return sheet
 
 
 def lay_out(grid: Grid, header_rows: Sequence[int] | None, key: Key) -> Sheet:
     """Finds the header and the data in a grid. `header_rows`, counted from 1, overrides the search."""
-    top = Top(grid)
-    header_rows = grid.detected.get("header", header_rows)
-    if header_rows is None:
-        rows, main, start = _find_header(top, key)
-    else:
-        rows, main = sorted({row - 1 for row in header_rows}), None
-        start = max(header_rows, default=0)
-    if start >= grid.height:
-        raise InputError(
-            f"{grid.origin}: there are no rows below the header. Check the download, or `header`."
-        )
-    header = _header(grid, rows, main)
-    positions = [header.find(reference, key.study_key) for reference in key.columns]
+    try:
+        header, rows, start = _header_and_start(grid, grid.detected.get("header", header_rows), key)
+        positions = [header.find(reference, key.study_key) for reference in key.columns]
+    except InputError as error:
+        raise OtherTableError(str(error)) from None
     for reference in key.fill_down or ():
         grid = _filled_down(grid, header.find(reference, "fill_down"), start)
 
@@ -103,12 +108,15 @@ def lay_out(grid: Grid, header_rows: Sequence[int] | None, key: Key) -> Sheet:
     known = among(codes.texts, key.known) & codes.filled
     repeats = _repeated_headers(grid, rows, positions[0], start)
     data = _data_rows(grid, codes, known, start, repeats)
-    notes = _check_rows_without_code(grid, codes, data, key)
-    check_quotes(grid, start, data)
-    notes += check_widths(grid, rows, data[known[codes.index[data]]])
+    matched = data[known[codes.index[data]]]
+    check_quotes(grid, positions[0], key.knows_any)
+    notes = []
+    if len(matched):
+        check_ending(grid, data)
+        notes = _check_rows_without_code(grid, codes, data, key) + check_widths(grid, rows, matched)
 
     whole = slice(start, None) if len(data) == grid.height - start else data
-    codes = codes.take(whole)
+    known_codes = np.count_nonzero(np.bincount(codes.index[matched]))
     detected = {
         **grid.detected,
         "header": [row + 1 for row in rows],
@@ -117,7 +125,21 @@ def lay_out(grid: Grid, header_rows: Sequence[int] | None, key: Key) -> Sheet:
         "notes": notes,
     }
     columns = [column.take(whole) for column in grid.columns]
-    return Sheet(columns, header, codes, positions, data, int(among(codes.texts, key.known).sum()), detected)
+    return Sheet(columns, header, codes.take(whole), positions, data, int(known_codes), detected)
+
+
+def _header_and_start(
+    grid: Grid, header_rows: Sequence[int] | None, key: Key
+) -> tuple[Header, list[int], int]:
+    if header_rows is None:
+        rows, main, start = _find_header(Top(grid), key)
+    else:
+        rows, main, start = sorted({row - 1 for row in header_rows}), None, max(header_rows, default=0)
+    if start >= grid.height:
+        raise InputError(
+            f"{grid.origin}: there are no rows below the header. Check the download, or `header`."
+        )
+    return _header(grid, rows, main), rows, start
 
 
 def _find_header(top: Top, key: Key) -> tuple[list[int], int | None, int]:
@@ -166,9 +188,9 @@ def _shaped_like(codes: Cells, known: Flags) -> Flags:
 def _filled_down(grid: Grid, position: int, start: int) -> Grid:
     column = grid.columns[position]
     rows = np.arange(grid.height)
+    # A blank row ends the run, so that footers get no code.
     stays = column.filled[column.index] | (rows <= start) | (grid.count_filled(rows) == 0)
-    last_filled = np.maximum.accumulate(np.where(column.filled[column.index] | (rows == start), rows, 0))
-    filled = Cells(column.index[np.where(stays, rows, last_filled)], column.texts, column.stored)
+    filled = Cells(column.index[np.maximum.accumulate(np.where(stays, rows, 0))], column.texts, column.stored)
     return replace(grid, columns=[*grid.columns[:position], filled, *grid.columns[position + 1 :]])
 
 
@@ -195,24 +217,24 @@ def _data_rows(grid: Grid, codes: Cells, known: Flags, start: int, repeats: Inte
     is_data[:start] = False
     usual = np.median(grid.count_filled(np.flatnonzero(is_data)[:TOP_ROWS])) if is_data.any() else 0
     others = start + np.flatnonzero((codes.filled & ~known)[codes.index[start:]])
-    alike = _shaped_like(codes, known)[codes.index[others]]
-    remark = codes.matching(REMARK)[codes.index[others]] & is_data.any()
-    filled = grid.count_filled(others)
-    is_data[others] = (filled >= min(2, len(grid.columns))) & (alike | (~remark & (2 * filled >= usual)))
+    if len(others):
+        alike = _shaped_like(codes, known)[codes.index[others]]
+        remark = codes.matching(REMARK)[codes.index[others]] & is_data.any()
+        filled = grid.count_filled(others)
+        is_data[others] = (filled >= min(2, len(grid.columns))) & (alike | (~remark & (2 * filled >= usual)))
     is_data[repeats] = False
     return np.flatnonzero(is_data)
 
 
 def _check_rows_without_code(grid: Grid, codes: Cells, data: Integers, key: Key) -> list[str]:
     """A few rows without a code are totals. Many are a pivot table, of which a sum would miss most."""
-    if not len(data):
-        return []
     blank = data[0] + np.flatnonzero(~codes.filled[codes.index[data[0] :]])
     usual = np.median(grid.count_filled(data[:TOP_ROWS]))
     blank = blank[2 * grid.count_filled(blank) >= max(usual, 3)]
     if len(blank) >= max(len(data), 2) and key.fill_down is None:
         raise InputError(
-            f"{grid.origin}: {len(blank):,} rows have no code, from row {blank[0] + 1} on. If they belong to the "
-            f"code above them, set `fill_down: [{key.columns[0]!r}]`; to leave them out, set `fill_down: []`."
+            f"{grid.origin}: {len(blank):,} rows have no code, from row {blank[0] + 1} on. If they belong "
+            f"to the code above them, set `fill_down: [{key.columns[0]!r}]`; to leave them out, set "
+            "`fill_down: []`."
         )
     return [f"Rows without a code, left out: {len(blank):,}."] if len(blank) else []

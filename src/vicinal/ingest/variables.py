@@ -55,6 +55,7 @@ def form_variables(
     totals = {size, *(entry for r in recipes if r.base or r.spec.count for entry in (r.top, r.base))}
     sizes = np.full(len(ids), np.nan) if size is None else _population(size, ids, origin)
 
+    names = {recipe.name for recipe in recipes}
     columns, counts, bases, rows = {}, {}, {}, {}
     for recipe in recipes:
         spec = recipe.spec
@@ -62,7 +63,7 @@ def form_variables(
         base = _combined(recipe.base, True, True, ids, origin) if recipe.base else np.ones(len(ids))
         values = _ratio(recipe, top, base, ids, origin)
         is_size = recipe.name == "population" and np.array_equal(values, sizes, equal_nan=True)
-        name = recipe.name if is_size else _free_name(recipe.name, {*(r.name for r in recipes), *columns})
+        name = recipe.name if is_size else _free_name(recipe.name, names)
         columns[name] = values
         model = ""
         if spec.count and recipe.base:
@@ -111,7 +112,8 @@ def _recipes(pool: Pool, variables: Mapping[str, Variable] | Sequence[str] | Non
         skipped = some(f"{entry.name}: {entry.about.role}" for entry in pool.entries if entry.about.role)
         detail = f" Passed over: {skipped}." if variables is None and skipped else ""
         raise InputError(
-            f"{pool.origin}: there is no variable to analyse.{detail} Add a table with numbers, or list `variables`."
+            f"{pool.origin}: there is no variable to analyse.{detail} Add a table with numbers, or list "
+            "`variables`."
         )
     return recipes
 
@@ -147,9 +149,9 @@ def _combined(entry: Entry, is_total: bool, asked_for: bool, ids: pd.Index, orig
         return values
     if asked_for and not combine:
         raise InputError(
-            f"{origin}: the crosswalk of {entry.table} merges or splits {some(ids[doubtful])}, and nothing shows "
-            f"that {entry.name!r} can be summed. Under that table's `columns`, give it `combine: sum` for a total, "
-            "`combine: mean` with a `weight` for a rate, or `combine: missing` for a median."
+            f"{origin}: the crosswalk of {entry.table} merges or splits {some(ids[doubtful])}, and nothing "
+            f"shows that {entry.name!r} can be summed. Under that table's `columns`, give it `combine: sum` "
+            "for a total, `combine: mean` with a `weight` for a rate, or `combine: missing` for a median."
         )
     return np.where(doubtful, np.nan, values)
 

@@ -37,14 +37,15 @@ def workbook_grids(content: bytes | bytearray, sheet: str | None, origin: str) -
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for name in _sheet_names(workbook, sheet, origin):
-            rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             if rows:
                 check_limit("columns", len(rows[0]), origin)
                 columns = [Cells.from_objects(column) for column in zip(*rows, strict=True)]
                 yield Grid(columns, f"{origin}, sheet {name!r}", {"format": "workbook", "sheet": name})
     except CalamineError as error:
         raise InputError(
-            f"{origin}: the workbook is cut short, damaged or locked by a password ({error}). {DOWNLOAD_AGAIN}"
+            f"{origin}: the workbook is cut short, damaged or locked by a password ({error}). "
+            f"{DOWNLOAD_AGAIN}"
         ) from None
 
 

@@ -93,13 +93,17 @@ def _faults(errors: list[ErrorDetails], given: object) -> list[str]:
     by_keys: dict[tuple[str | int, ...], ErrorDetails] = {}
     for error in errors:
         keys = _keys(error, given)
-        if keys not in by_keys or by_keys[keys]["type"].endswith("_type"):
+        if keys not in by_keys or (_wrong_type(by_keys[keys]) and not _wrong_type(error)):
             by_keys[keys] = error
     return [
         _sentence(keys, error)
         for keys, error in by_keys.items()
         if not any(len(other) > len(keys) and other[: len(keys)] == keys for other in by_keys)
     ]
+
+
+def _wrong_type(error: ErrorDetails) -> bool:
+    return error["type"].endswith("_type")
 
 
 def _keys(error: ErrorDetails, given: Any) -> tuple[str | int, ...]:
@@ -125,6 +129,8 @@ def _sentence(keys: tuple[str | int, ...], error: ErrorDetails) -> str:
     value = error["input"]
     if value is None:
         return f"`{place}` is empty. Give it a value or remove it; text that starts with # needs quotes."
-    found = {dict: "a mapping", list: "a list"}.get(type(value)) or repr(value)[:60]
+    found = (
+        "a mapping" if isinstance(value, dict) else "a list" if isinstance(value, list) else repr(value)[:60]
+    )
     remedy = "Put the text in quotes." if isinstance(value, bool) else "Correct it."
     return f"`{place}` is {found}, but {expected[0].lower()}{expected[1:]}. {remedy}"

@@ -120,6 +120,8 @@ class TableFile(Source):
     """Cells that mean "no value", beside those without a digit. Replaces detected ones such as -9999."""
     zero: Annotated[list[str], BeforeValidator(_listed)] = []
     """Marks that mean exactly zero, as `-` does for some publishers."""
+    brackets: Literal["negative", "uncertain"] | None = None
+    """Whether `(12)` is -12, as in accounts, or an uncertain 12. Absent: such a cell is an error."""
 
     @field_validator("delimiter", mode="before")
     @classmethod
@@ -142,7 +144,7 @@ class Crosswalk(TableFile):
     to: Text
     """The column of the map's codes."""
     weight: str | None = None
-    """For splits: the column that shares an old unit among new ones, as fractions, per cent or head counts."""
+    """For splits: each new unit's share of an old one, as fractions, per cent or head counts."""
 
 
 class Column(Section):

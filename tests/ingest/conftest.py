@@ -1,0 +1,7 @@
+import pytest
+from support.ingest import Files
+
+
+@pytest.fixture
+def files(tmp_path):
+    return Files(tmp_path)

@@ -1,0 +1,117 @@
+import pytest
+from support.ingest import CODES
+
+from vicinal.errors import InputError
+
+
+def table(*cells, delimiter=";", other=("1", "2", "3")):
+    rows = zip(CODES, cells, other, strict=True)
+    return "\n".join(delimiter.join(row) for row in [("code", "x", "y"), *rows]) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ("1,5", 1.5),
+        ("1.234,5", 1234.5),
+        ("1,234.5", 1234.5),
+        ("1.234.567", 1234567),
+        ("1 234", 1234),
+        ("1\u202f234,5", 1234.5),
+        ("1'234.5", 1234.5),
+        ("12,34,567", 1234567),
+        ("0,123", 0.123),
+        ("1234.567", 1234.567),
+        ("−3", -3),
+        ("+3", 3),
+        (".5", 0.5),
+        ("1,5E-150", 1.5e-150),
+        ("12,5 %", 12.5),
+        ("-$1,200.50", -1200.5),
+        ("12 €", 12),
+        ("12.3 p", 12.3),
+        ("12*", 12),
+        ("１２．５", 12.5),
+    ],
+)
+def test_ways_to_write_a_number(files, cell, value):
+    assert files.column(table(cell, "7", "8")) == [value, 7, 8]
+
+
+@pytest.mark.parametrize(
+    "mark", ["-666666666", "-99999999", "-9999", "s", ".", "-", "(X)", ":", "...", "NA", "", "#DIV/0!", "<5"]
+)
+def test_marks_are_missing_and_counted(files, mark):
+    joined = files.join(table(mark, "7", mark))
+    assert joined.columns["x"].isna().tolist() == [True, False, True]
+    assert joined.detected["marks"] == {"x": {mark: 2}}
+
+
+def test_a_short_sentinel_among_other_negative_numbers_is_a_number(files):
+    assert files.column(table("-999", "-700", "20")) == [-999, -700, 20]
+
+
+def test_declared_marks_replace_detected_sentinels(files):
+    assert files.column(table("-9999", "-1.0", "n.5"), missing=["-1", "n.5"]) == [-9999, None, None]
+    assert files.column(table("-", ".", "4"), zero="-") == [0, None, 4]
+
+
+def test_the_file_settles_three_digits_after_a_mark(files):
+    assert files.column(table("1.234", "7", "8", other=("0,5", "1", "2"))) == [1234, 7, 8]
+    assert files.column(table("1.234", "7", "8", other=("0.5", "1", "2"))) == [1.234, 7, 8]
+    assert files.column(table("1.234", "7.000", "8.120", delimiter=",")) == [1.234, 7, 8.12]
+    assert files.column(table('"1,234"', "7", "8", delimiter=",")) == [1234, 7, 8]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table("1.234", "7.100", "8.000"),
+        table("1,234", "7", "8"),
+        table("1.234", "987", "640", delimiter=","),
+        table("1.234", "7", "8", other=("31.12.2015",) * 3),
+        table("1.5", "2,5", "8"),
+        table("1.234", "12.345", "1.23", other=("0,5", "1", "2")),
+    ],
+)
+def test_what_the_file_cannot_settle_names_decimal(files, text):
+    with pytest.raises(InputError, match=r"t.csv, column 'x'.*Set `decimal`"):
+        files.column(text)
+
+
+def test_a_doubt_outside_the_map_does_not_matter(files):
+    assert files.column(table("700", "800", "900") + "Total;2.400;6\n") == [700, 800, 900]
+
+
+def test_decimal_overrides(files):
+    assert files.column(table("1.234", "7", "8"), decimal=",") == [1234, 7, 8]
+    with pytest.raises(InputError, match=r"row 2: cannot read '1.5'"):
+        files.column(table("1.5", "7", "8"), decimal=",")
+
+
+@pytest.mark.parametrize("cell", ["12x3", "1 23", "1,2,3", "250,000+", "12²", "5 k", "1e999", "2021-03-31"])
+def test_a_cell_that_is_no_number_names_its_row(files, cell):
+    with pytest.raises(InputError, match=r"column 'x', row 3: cannot read"):
+        files.column(table("1", cell, "3"))
+
+
+def test_brackets_need_a_meaning(files):
+    text = table("(1,5)", "(2)", "(X)")
+    with pytest.raises(InputError, match="Set `brackets`"):
+        files.column(text)
+    assert files.column(text, brackets="negative") == [-1.5, -2, None]
+    assert files.column(text, brackets="uncertain") == [1.5, 2, None]
+
+
+def test_per_cent_beside_fractions_is_refused(files):
+    with pytest.raises(InputError, match="mixes per cent and fractions"):
+        files.column(table("12%", "0.13", "14%"))
+
+
+def test_text_is_no_number(files):
+    with pytest.raises(InputError, match="holds text such as 'North'"):
+        files.column(table("North", "South", "East"))
+
+
+def test_faults_outside_the_map_or_the_study_do_not_matter(files):
+    assert files.column(table("1", "2", "3", other=("1", "2x2", "3")) + "09999;1x1;1\n") == [1, 2, 3]

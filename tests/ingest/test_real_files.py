@@ -1,0 +1,79 @@
+"""Files of six statistical offices, against values computed independently with pandas."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from vicinal.errors import InputError
+from vicinal.ingest.check import read_study
+from vicinal.ingest.propose import propose_study
+from vicinal.study.load import load_study, parse_study
+
+STUDIES = [
+    "belgium",
+    "wallonia",
+    "belgium-raw",
+    "belgium-merged",
+    "netherlands",
+    "france",
+    "italy",
+    "germany",
+    "usa",
+]
+
+
+def read(study, folder):
+    return read_study(study, lambda spec: (folder / spec.source, Path(spec.source).name))
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_studies(shared, name):
+    folder = shared / "studies"
+    expected = json.loads((folder / "expected.json").read_text())[name]
+    _, joined, formed = read(load_study(folder / f"{name}.yaml"), folder)
+    assert len(formed.units) == expected["polygons"]
+    for variable, figures in expected["variables"].items():
+        assert formed.units[variable].count() == figures["present"]
+        assert formed.units[variable].mean() == pytest.approx(figures["mean"], rel=1e-6)
+    if name == "belgium-raw":
+        assert (joined[-1].audit["status"] == "no_row").sum() == 27
+
+
+@pytest.mark.parametrize(
+    ("country", "key", "population", "variables"),
+    [
+        ("netherlands", "RegioS", "TotaleBevolking_1", 230),
+        ("italy", "Codice catastale", "numero_contribuenti", 80),
+        ("germany", "#2", "31.12.2015 | Insgesamt", 30),
+    ],
+)
+def test_init_alone_gives_a_working_study(shared, tmp_path, country, key, population, variables):
+    folder = shared / "data" / country
+    (tmp_path / "s.yaml").write_text(
+        propose_study(next(folder.glob("*.json")), sorted(folder.glob("*.csv"))), "utf-8"
+    )
+    study = load_study(tmp_path / "s.yaml")
+    _, joined, formed = read(study, folder)
+    assert (study.tables[0].id, study.population) == (key, population)
+    assert min(table.detected["coverage"] for table in joined) > 0.99
+    assert len(formed.variables) >= variables
+
+
+def test_lost_zeros_are_repaired_and_a_better_key_is_named(shared):
+    folder = shared / "data" / "italy"
+    keys = {
+        "boundaries": {"source": next(folder.glob("*.json")).name, "id": "com_istat_code"},
+        "tables": [{"source": next(folder.glob("*2020.csv")).name, "id": "Codice Istat Comune"}],
+    }
+    audit = read(parse_study(keys, "study"), folder)[1][0].audit
+    theirs = pd.read_csv(folder / keys["tables"][0]["source"], sep=";", index_col=False)[
+        "Codice Istat Comune"
+    ]
+    polygons = audit[audit["status"] != "no_polygon"]
+    shared_codes = polygons["id"].astype(int).isin(theirs)
+    assert (polygons["status"] != "no_row").equals(shared_codes)
+    assert (polygons["status"] == "repaired").sum() > 7000
+    with pytest.raises(InputError, match=r"'Codice catastale'.*'com_catasto_code'"):
+        read(parse_study(keys | {"min_coverage": 0.99}, "study"), folder)
