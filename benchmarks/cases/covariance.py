@@ -27,9 +27,7 @@ def cases(scene: Scene) -> Iterator[Case]:
 
     if scene.units <= WIDE_UNITS:
         wide = scene.data(WIDE)
-        linear = Call(
-            partial(vicinal.clean_covariance, wide, method="linear", screen=False, standardise=False)
-        )
+        linear = Call(partial(vicinal.clean_covariance, wide, method="linear", screen=False))
         yield Case(
             "Linear shrinkage",
             linear,

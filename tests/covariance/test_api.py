@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy.optimize import isotonic_regression
 from support.maps import grid
+from threadpoolctl import threadpool_limits
 
 import vicinal
 from vicinal import InputError, clean_covariance
@@ -67,6 +68,14 @@ def test_order_and_units_do_not_matter(data, method, shapes):
     rescaled = clean_covariance((data + 5) * units, shapes, method)
     np.testing.assert_allclose(rescaled.correlation, result.correlation, atol=1e-10)
     np.testing.assert_allclose(rescaled.covariance / np.outer(units, units), result.covariance, atol=1e-10)
+
+
+def test_blas_threads_change_no_byte():
+    wide, results = pd.DataFrame(np.random.default_rng(1).normal(size=(1501, 130))), set()
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            results.add(clean_covariance(wide, method="rie").covariance.to_numpy().tobytes())
+    assert len(results) == 1
 
 
 def test_wild_and_incomplete_rows_are_listed_and_do_no_harm(data):

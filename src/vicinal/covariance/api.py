@@ -13,6 +13,7 @@ from vicinal.covariance.structure import component_table, covariance_in_units, e
 from vicinal.covariance.whitening import Whitening, whiten
 from vicinal.errors import InputError
 from vicinal.frames import Floats, aligned, numeric_frame
+from vicinal.robust.blas import one_blas_thread
 from vicinal.weights.adjacency import Adjacency
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class CleanCovariance:
     effective_n: float | None = None
 
 
+@one_blas_thread()
 def clean_covariance(
     data: pd.DataFrame,
     geometry: "GeoSeries | None" = None,

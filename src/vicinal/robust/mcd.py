@@ -8,6 +8,7 @@ from scipy.special import chdtr, chdtri
 
 from vicinal.errors import InputError, NotApplicableError
 from vicinal.frames import Flags, Floats
+from vicinal.robust.blas import one_blas_thread
 from vicinal.robust.concentration import SINGULAR, Subsets, regularised
 from vicinal.robust.scale import median_and_mad, scores
 from vicinal.robust.screen import screen_rows
@@ -50,6 +51,7 @@ class Scatter:
         return self.distances > self.cutoff
 
 
+@one_blas_thread()
 def mcd(values: Floats, fraction: float = FRACTION) -> Scatter:
     """The reweighted deterministic MCD (Hubert, Rousseeuw & Verdonck 2012) of complete `values` (n, p).
 

@@ -53,8 +53,9 @@ EXPERIMENT = Experiment(
     title="Cleaning covariance matrices",
     introduction=(
         "Each replicate draws Gaussian variables with a known correlation matrix, and measures how far each "
-        "estimate lies from it. The true eigenvalues fall as 1, 1/2, 1/3 and so on, along random directions. "
-        "The map is a grid of 256 places, or the study's; a study's own values are not used.",
+        "estimate lies from it. Before variables are scaled, the true eigenvalues fall as 1, 1/2, 1/3 and so "
+        "on, along random directions. The map is a grid of 256 places, or the study's; a study's own values "
+        "are not used.",
         "Frobenius loss is the squared error of the matrix. Minimum-variance loss and Stein's loss judge its "
         "inverse, on which partial correlations and distances rest. Lower is better. The oracle knows the "
         "truth but must keep the eigenvectors of the sample without outliers. A singular matrix has no "
@@ -68,7 +69,8 @@ EXPERIMENT = Experiment(
         Chart(
             measure="oracle_ratio",
             title="Distance from the oracle",
-            caption="Minimum-variance loss over the oracle's, with independent rows. The line is at 1.15.",
+            caption="Minimum-variance loss over the oracle's, with independent rows. The line is at 1.15. "
+            "Near p = n the RIE hands over to spatial blocks.",
             x="variables",
             series="estimator",
             where={"question": "width", "estimator": ("linear", "rie", "blocked")},
@@ -91,6 +93,10 @@ EXPERIMENT = Experiment(
         "stein": "Stein's loss",
         "oracle_ratio": "Loss over the oracle's",
         "screened": "Rows dropped",
+        "variables": "Variables",
+        "sample": "Sample",
+        "clipping": "Clipping",
+        "oracle": "Oracle",
         "linear": "Linear shrinkage",
         "rie": "RIE",
         "random_folds": "Random folds",

@@ -16,16 +16,19 @@ from vicinal.outliers.published.neighbourhoods import (
     require_affordable_local_fits,
     standardised,
 )
+from vicinal.robust.blas import one_blas_thread
 from vicinal.robust.concentration import Subsets
 from vicinal.robust.fence import upper_fence
 from vicinal.robust.mcd import FRACTION
 from vicinal.robust.scale import mad
 
 MAX_STEPS = 50
+MOST_WORK = 5e9
 LEAST_PENALTY = 1e-6
 FEWEST_NEIGHBOURS = 2
 
 
+@one_blas_thread()
 def ernst(values: Floats, points: Floats, k: int | None = None, share: float = 1.0) -> Detection:
     """Score units by the distance to their most similar neighbour, under their neighbourhood's own scatter.
 
@@ -36,7 +39,7 @@ def ernst(values: Floats, points: Floats, k: int | None = None, share: float = 1
         raise InputError(f"k is {k}, and a local scatter needs at least {FEWEST_NEIGHBOURS} neighbours.")
     z = standardised(values)
     n, p = z.shape
-    require_affordable_local_fits(n, p)
+    require_affordable_local_fits(n, p, MOST_WORK)
     neighbours = neighbours_of(points, k)
     penalty = max(float(np.mean(mad(median_differences(z, neighbours)) ** 2)), LEAST_PENALTY)
     score, log_determinant = in_batches(

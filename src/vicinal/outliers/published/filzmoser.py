@@ -10,6 +10,7 @@ from vicinal.frames import Floats, Integers
 from vicinal.outliers.published.detection import Detection
 from vicinal.outliers.published.neighbourhoods import in_batches, neighbours_of, squared_norms, standardised
 from vicinal.outliers.published.reasons import Reason
+from vicinal.robust.blas import one_blas_thread
 from vicinal.robust.mcd import ROWS_PER_VARIABLE, mcd
 
 BETA = 0.1
@@ -17,6 +18,7 @@ BETA = 0.1
 GAUSSIAN_BEYOND = 1e6
 
 
+@one_blas_thread()
 def filzmoser(values: Floats, points: Floats, k: int | None = None, beta: float = BETA) -> Detection:
     """Flag units that are more isolated than `beta` from the most similar share `beta` of their neighbours.
 

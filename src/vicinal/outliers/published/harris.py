@@ -14,6 +14,7 @@ from vicinal.outliers.published.neighbourhoods import (
     standardised,
 )
 from vicinal.outliers.published.reasons import Reason
+from vicinal.robust.blas import one_blas_thread
 from vicinal.robust.concentration import SINGULAR, Subsets
 from vicinal.robust.mcd import COVERAGE, FRACTION, ROWS_PER_VARIABLE, chi_square_quantile, consistency, mcd
 from vicinal.robust.scale import median_and_mad
@@ -22,9 +23,11 @@ from vicinal.weights.nearest import nearest
 SMALLEST_WINDOW = 50
 EXPLAINED_SHARE = 0.8
 ORTHOGONAL_MADS = 1.96
+MOST_WORK = 2e9
 NEIGHBOURS_AT_ONCE = 1 << 22
 
 
+@one_blas_thread()
 def harris(values: Floats, points: Floats, k: int | None = None) -> Detection:
     """Flag units far along, or far from, the leading robust components of the units around them.
 
@@ -37,7 +40,7 @@ def harris(values: Floats, points: Floats, k: int | None = None) -> Detection:
         raise NotApplicableError(Reason.TOO_FEW_VARIABLES)
     if n < ROWS_PER_VARIABLE * p:
         raise NotApplicableError(Reason.TOO_MANY_VARIABLES)
-    require_affordable_local_fits(n, p)
+    require_affordable_local_fits(n, p, MOST_WORK)
     window = min(max(SMALLEST_WINDOW, ROWS_PER_VARIABLE * p, k or 0), n - 2)
     retained = _retained_components(z)
     parts = np.array_split(np.arange(n), ceil(n * window / NEIGHBOURS_AT_ONCE))

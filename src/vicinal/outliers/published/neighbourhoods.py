@@ -14,9 +14,7 @@ from vicinal.weights.nearest import nearest
 NEIGHBOURS = 10
 FEWEST_UNITS = 10
 BATCH_VALUES = 1 << 18
-# Fitting a matrix at each unit costs about n p^3. Narrow tables always run, and wider ones up to this much.
 NARROW = 40
-MOST_WORK = 2e9
 
 
 def standardised(values: Floats) -> Floats:
@@ -32,8 +30,9 @@ def standardised(values: Floats) -> Floats:
     return np.ascontiguousarray(z[:, varies])
 
 
-def require_affordable_local_fits(n: int, p: int) -> None:
-    if p > NARROW and n * p**3 > MOST_WORK:
+def require_affordable_local_fits(n: int, p: int, most_work: float) -> None:
+    """Fitting a matrix at each unit costs about n p^3. Narrow tables always run, others up to `most_work`."""
+    if p > NARROW and n * p**3 > most_work:
         raise NotApplicableError(Reason.TOO_MANY_VARIABLES)
 
 

@@ -14,6 +14,7 @@ from vicinal.kernels import map_threads
 from vicinal.outliers.published.detection import Detection
 from vicinal.outliers.published.neighbourhoods import BATCH_VALUES, neighbours_of, squared_norms, standardised
 from vicinal.outliers.published.reasons import Reason
+from vicinal.robust.blas import one_blas_thread
 from vicinal.robust.concentration import SINGULAR, Subsets, inverse_roots, regularised
 from vicinal.robust.fence import upper_fence
 from vicinal.robust.mcd import FEWEST_ROWS, FRACTION, choose_shrinkage, consistency, mcd
@@ -49,6 +50,7 @@ class _Batch:
         return bool(self.subsets.refit(fits).any())
 
 
+@one_blas_thread()
 def ssmrcd(
     values: Floats, points: Floats, k: int | None = None, groups: ArrayLike | None = None
 ) -> Detection:
