@@ -38,6 +38,47 @@ class Slopes:
         return self.scales < EXACT_SCALE
 
 
+class SlopeFitter:
+    """Regresses the spatial lag of `x[order]` on `x[order]`, for any number of orders and from any thread.
+
+    `x` (n,) is standardised by median and MAD, and `weights` (n, n) is row-standardised. With `trim`, only
+    points with |x| <= 3 are fitted; lags use every unit. An order's result depends on no other order, so a
+    permutation test on these slopes is exact. Everything is NaN when fewer than four points, or only one
+    value of x, would be fitted.
+
+    The estimators are S (Rousseeuw and Yohai 1984), LTS (Rousseeuw 1985), MM (Yohai 1987) and REWLSE
+    (Gervini and Yohai 2002).
+
+    >>> partners = csr_array(np.eye(6)[::-1])
+    >>> fit = SlopeFitter(np.linspace(-1, 1, 6), partners).fit(np.arange(6)[None])
+    >>> fit.slopes.round(6).tolist(), fit.exact.tolist()
+    ([[-1.0, -1.0, -1.0, -1.0]], [True])
+    """
+
+    def __init__(self, x: Floats, weights: csr_array, trim: bool = True, seed: int = 1) -> None:
+        x = np.clip(np.asarray(x, dtype=np.float64), -LARGEST_VALUE, LARGEST_VALUE)
+        if weights.shape != (len(x), len(x)) or np.isnan(x).any():
+            raise ValueError(f"Weights of shape {weights.shape} need as many values, none of them missing.")
+        limit = TRIM_LIMIT if trim else np.inf
+        fitted = x[np.abs(x) <= limit]
+        can_fit = len(fitted) >= FEWEST_POINTS and np.ptp(fitted) > 0
+        self._plots = Scatterplots(x, weights, limit, len(fitted), seed) if can_fit else None
+        self._trimmed_share = 1 - len(fitted) / len(x)
+
+    def fit(self, orders: Integers, methods: Sequence[str] = METHODS) -> Slopes:
+        """The lines of `methods` for each row of `orders` (m, n), which must be permutations."""
+        for method in methods:
+            if method not in METHODS:
+                raise InputError(f"There is no robust slope {method!r}. {suggestion(method, METHODS)}")
+        lines = np.full((len(METHODS), len(orders), 2), np.nan)
+        scales = np.full(len(orders), np.nan)
+        if self._plots is not None:
+            for rows, points, samples in self._plots.batches(orders):
+                _fit(self._plots, points, samples, methods, lines[:, rows], scales[rows])
+        lines[[method not in methods for method in METHODS]] = np.nan
+        return Slopes(lines[..., 1].T, lines[..., 0].T, scales, self._trimmed_share)
+
+
 def moran_slopes(
     x: Floats,
     weights: csr_array,
@@ -46,43 +87,19 @@ def moran_slopes(
     trim: bool = True,
     seed: int = 1,
 ) -> Slopes:
-    """Regress the spatial lag of `x[order]` on `x[order]`, for each row of `orders`.
-
-    `x` (n,) is standardised by median and MAD, `weights` (n, n) is row-standardised and each row of `orders`
-    (m, n) is a permutation. With `trim`, only points with |x| <= 3 are fitted; lags use every unit. A row's
-    result depends on no other row, so a permutation test on these slopes is exact. Everything is NaN when
-    fewer than four points, or only one value of x, would be fitted.
-
-    The estimators are S (Rousseeuw and Yohai 1984), LTS (Rousseeuw 1985), MM (Yohai 1987) and REWLSE
-    (Gervini and Yohai 2002).
-
-    >>> partners = csr_array(np.eye(6)[::-1])
-    >>> fit = moran_slopes(np.linspace(-1, 1, 6), partners, np.arange(6)[None])
-    >>> fit.slopes.round(6).tolist(), fit.exact.tolist()
-    ([[-1.0, -1.0, -1.0, -1.0]], [True])
-    """
-    for method in methods:
-        if method not in METHODS:
-            raise InputError(f"There is no robust slope {method!r}. {suggestion(method, METHODS)}")
-    x = np.clip(np.asarray(x, dtype=np.float64), -LARGEST_VALUE, LARGEST_VALUE)
-    limit = TRIM_LIMIT if trim else np.inf
-    fitted = x[np.abs(x) <= limit]
-    lines = np.full((len(METHODS), len(orders), 2), np.nan)
-    scales = np.full(len(orders), np.nan)
-    if len(fitted) >= FEWEST_POINTS and np.ptp(fitted) > 0:
-        plots = Scatterplots(x, weights, limit, len(fitted), seed)
-        for start in range(0, len(orders), plots.capacity):
-            batch = slice(start, start + plots.capacity)
-            _fit(plots, orders[batch], methods, lines[:, batch], scales[batch])
-    lines[[method not in methods for method in METHODS]] = np.nan
-    return Slopes(lines[..., 1].T, lines[..., 0].T, scales, 1 - len(fitted) / len(x))
+    """`SlopeFitter.fit` for a variable that is fitted only once."""
+    return SlopeFitter(x, weights, trim, seed).fit(orders, methods)
 
 
 def _fit(
-    plots: Scatterplots, orders: Integers, methods: Sequence[str], lines: Floats, scales: Floats
+    plots: Scatterplots,
+    points: Floats,
+    samples: Floats,
+    methods: Sequence[str],
+    lines: Floats,
+    scales: Floats,
 ) -> None:
     """Fill `lines` (method, order, intercept and slope) and `scales`."""
-    points, samples = plots.draw(orders)
     s, lts, mm, rewlse = lines
     s_lines(points, plots.size, samples, plots.sample_size, plots.pairs, s, scales)
     lines[1:] = s

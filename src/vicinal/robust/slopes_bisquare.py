@@ -10,7 +10,7 @@ import numpy as np
 
 from vicinal.frames import Floats, Integers
 from vicinal.kernels import REORDER_SUMS, kernel
-from vicinal.robust.slopes_lines import EXACT_SCALE, clear, shortlist, solve, through
+from vicinal.robust.slopes_lines import EXACT_SCALE, STARTS_PER_FINALIST, clear, shortlist, solve, through
 
 # Widths in units of the scale: 50% breakdown, and 95% efficiency under Gaussian errors.
 S_WIDTH = 1.547645
@@ -19,18 +19,22 @@ EXACT_WIDTH = EXACT_SCALE * S_WIDTH / 2
 FIRST_WIDTH = 0.7
 
 MOST_ROUNDS = 100
+# Rounding error in a fit.
+TINY = 1e-9
 # Lengths are in units of the width. Newton's error is about the square of its last step.
 LONGEST_STEP = 0.3
 LAST_NEWTON_STEP = 5e-4
 LAST_DAMPED_STEP = 1e-6
+FIRST_DAMPING = 0.125
 LARGEST_RESCALING = 0.5
+LEAP_GROWTH = 1.5
 # Reweighting minimises a quadratic bound on the loss, so any multiple of its step below two still descends.
 OVERSHOOT = 1.9
 SCREENING_STEPS = 2
-FINALISTS = 3
 DISTINCT_START, DISTINCT_MINIMUM = 0.15, 0.01
 # A sample cannot rank minima whose widths are within this ratio; all points decide.
 CLOSE_CALL = 1.15
+MINIMA_KEPT = 3
 
 
 @kernel(fastmath=REORDER_SUMS)
@@ -94,7 +98,7 @@ def _step(w: tuple, v: tuple, rescaling: float, damping: float) -> tuple[float, 
             step_a, step_b = solve(total, x, xx, w[3] + shift * (v[3] - w[3]), w[4] + shift * (v[4] - w[4]))
             if abs(step_a) + abs(step_b) <= LONGEST_STEP:
                 return step_a, step_b, damping
-        damping = 0.125 + 2 * damping
+        damping = FIRST_DAMPING + 2 * damping
     step_a, step_b = solve(w[0], w[1], w[2], w[3], w[4])
     return step_a, step_b, 1.0
 
@@ -109,10 +113,11 @@ def _refine(
     for _ in range(MOST_ROUNDS):
         fit, w, v = _moments(xs, ys, a, b, width)
         # The derivative of the fit by the logarithm of the width.
-        response = max(6 * (w[0] - fit), 1e-12)
-        rescaling = (target - fit - 1e-9) / response if target else 0.0
+        response = max(6 * (w[0] - fit), TINY**2)
+        rescaling = (target - fit - TINY) / response if target else 0.0
         score = math.log(width) + rescaling if target else -fit
-        if score > last_score + rescaling**2 + 1e-9:
+        if score > last_score + rescaling**2 + TINY:
+            # Newton's step went uphill; the reweighted step from the same line cannot.
             a, b, last_score = safe_a, safe_b, np.inf
             continue
         is_far = abs(rescaling) > LARGEST_RESCALING
@@ -123,8 +128,9 @@ def _refine(
         if is_far:
             # Only a line that holds almost no point needs ever larger leaps.
             rescaling = math.copysign(limit, rescaling)
-            limit = 1.5 * limit if fit < target / 2 else LARGEST_RESCALING
+            limit = LEAP_GROWTH * limit if fit < target / 2 else LARGEST_RESCALING
         elif target:
+            # The step itself raises the fit, so the width can be that much narrower.
             rescaling -= min(3 * (step_a * w[3] + step_b * w[4]) / response, LARGEST_RESCALING)
         a, b, width = a + width * step_a, b + width * step_b, width * math.exp(rescaling)
         change = abs(step_a) + abs(step_b) + abs(rescaling)
@@ -137,7 +143,7 @@ def _refine(
 def _search(xs: Floats, ys: Floats, size: int, pairs: Integers, starts: Floats, minima: Floats) -> None:
     """Fill `minima` with the best distinct S-minima reached from the level line and from the pairs' lines."""
     target = (size + 2) / 2
-    a, b, width = _refine(xs, ys, np.float64(0), np.float64(0), np.float64(FIRST_WIDTH), target)
+    a, b, width = _refine(xs, ys, 0.0, 0.0, FIRST_WIDTH, target)
     clear(minima)
     shortlist(minima, width, a, b, width, 0.0)
     if width < EXACT_WIDTH:
@@ -167,11 +173,11 @@ def s_lines(
     scales: Floats,
 ) -> None:
     """Fill `lines` (m, 2) and `scales` (m,) with the S-estimates of `points` (m, 2, padded size)."""
-    starts, minima = np.empty((FINALISTS, 4)), np.empty((FINALISTS, 4))
+    starts, minima = np.empty((len(pairs) // STARTS_PER_FINALIST, 4)), np.empty((MINIMA_KEPT, 4))
     for row in range(len(points)):
         _search(samples[row, 0], samples[row, 1], sample_size, pairs, starts, minima)
         narrowest = np.inf
-        for rank in range(FINALISTS):
+        for rank in range(MINIMA_KEPT):
             a, b, width = minima[rank, 1], minima[rank, 2], minima[rank, 3]
             if width > CLOSE_CALL * minima[0, 3]:
                 break
@@ -187,6 +193,5 @@ def mm_lines(points: Floats, lines: Floats, scales: Floats) -> None:
     """Move the S-estimates in `lines` to the MM-estimates."""
     for row in range(len(points)):
         if scales[row] >= EXACT_SCALE:
-            lines[row, 0], lines[row, 1], _ = _refine(
-                points[row, 0], points[row, 1], lines[row, 0], lines[row, 1], MM_WIDTH * scales[row], 0.0
-            )
+            a, b, width = lines[row, 0], lines[row, 1], MM_WIDTH * scales[row]
+            lines[row, 0], lines[row, 1], _ = _refine(points[row, 0], points[row, 1], a, b, width, 0.0)

@@ -1,6 +1,6 @@
 """The steps that every robust line shares.
 
-numba's cache does not see edits here: after one, delete this package's __pycache__.
+numba's cache does not see edits here: after one, touch the files that call them.
 """
 
 import numpy as np
@@ -11,6 +11,8 @@ from vicinal.kernels import REORDER_SUMS, kernel
 # A residual scale below this means that over half the points lie on one line.
 EXACT_SCALE = 1e-8
 SINGULAR = 1e-12
+# One in this many starting lines is followed to its minimum.
+STARTS_PER_FINALIST = 8
 
 
 @kernel()
@@ -57,7 +59,7 @@ def sums_within(
 def shortlist(best: Floats, score: float, a: float, b: float, size: float, apart: float) -> None:
     """Keep (score, a, b, size) among the rows of `best`, lowest score first.
 
-    Of two lines less than `apart` from each other only the better stays, so that the list covers several minima.
+    Of two lines less than `apart` from each other only the better stays, so the list covers several minima.
     """
     slot = len(best) - 1
     for row in range(len(best)):

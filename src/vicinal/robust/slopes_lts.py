@@ -6,23 +6,41 @@ import numpy as np
 
 from vicinal.frames import Floats, Integers
 from vicinal.kernels import REORDER_SUMS, kernel
-from vicinal.robust.slopes_lines import EXACT_SCALE, clear, shortlist, solve, sums_within, through
+from vicinal.robust.slopes_lines import (
+    EXACT_SCALE,
+    STARTS_PER_FINALIST,
+    clear,
+    shortlist,
+    solve,
+    sums_within,
+    through,
+)
 
 # The median absolute residual in units of the scale.
 FIRST_CUT = 0.6745
 # Residuals that agree to this share count as tied at the cut.
 TIED = 1e-4
+ROUNDING = 1e-12
 MOST_ROUNDS = 100
 # A plain step covers about a seventh of the way to the minimum of smooth data, so steps are stretched.
 STRETCH = 4.0
 SCREENING_STEPS = 3
-FINALISTS = 4
-DISTINCT = 0.05
-# Starts on a spiral around the best line, out to this many cuts over the cube root of the size.
+SCREENING_STRETCH = 1.5
+# A start is dropped if its squares are this many times the best, with an allowance for small plots.
+HOPELESS, HOPELESS_POINTS = 1.25, 20.0
+# A descent is made exact if it ends within this many points' mean squares of the best.
+NEAR_MISS = 4.0
+# Distances between lines, in cuts.
+DISTINCT, SAME_VALLEY = 0.05, 0.6
+# The objective is pitted with shallow minima, whose depth falls below 1% at about this many kept points.
+# Up to there, steps end with exactly the kept number, and more starts lie on a spiral around the best line.
+ROUGH_UP_TO = 1200
+SPIRAL_STARTS = 12
+# The spiral's radius, in cuts over the cube root of the number of points.
 SPIRAL_REACH = 4.0
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 # Descent stops at a gain of this share of one point's mean square.
-SMALLEST_GAIN = 0.02
+SMALLEST_GAIN = 0.05
 
 
 @kernel(fastmath=REORDER_SUMS)
@@ -64,7 +82,7 @@ def _find_cut(
 
 @kernel()
 def _concentrate(
-    xs: Floats, ys: Floats, a: float, b: float, cut: float, keep: float, slack: float, rounds: int
+    xs: Floats, ys: Floats, a: float, b: float, cut: float, keep: float, slack: float
 ) -> tuple[float, float, float, float]:
     """The trimmed sum of squares, intercept, slope and cut after descending from a line.
 
@@ -73,7 +91,7 @@ def _concentrate(
     lowest, best_a, best_b, best_cut = np.inf, a, b, cut
     stretch = STRETCH if slack else 1.0
     step_a = step_b = promised = 0.0
-    for _ in range(rounds):
+    for _ in range(MOST_ROUNDS):
         count, x, xx, r, rx, rr = sums_within(xs, ys, a, b, cut)
         if abs(count - keep) > slack:
             cut = _find_cut(xs, ys, a, b, cut, count, keep, slack)
@@ -88,7 +106,7 @@ def _concentrate(
             stretch /= 2
         else:
             break
-        if promised * stretch * keep <= (SMALLEST_GAIN if slack else 1e-12) * lowest:
+        if promised * stretch * keep <= (SMALLEST_GAIN if slack else ROUNDING) * lowest:
             break
         a, b, cut = best_a + stretch * step_a, best_b + stretch * step_b, best_cut
     return lowest, best_a, best_b, best_cut
@@ -102,19 +120,22 @@ def _screen(xs: Floats, ys: Floats, a: float, b: float, cut: float, keep: float,
         count, x, xx, r, rx, rr = sums_within(xs, ys, a, b, cut)
         step_a, step_b = solve(count, x, xx, r, rx)
         squares = rr - step_a * r - step_b * rx + (keep - count) * cut * cut * keep / max(count, 1.0)
-        a, b = a + 1.5 * step_a, b + 1.5 * step_b
-    shortlist(starts, squares, a, b, cut, DISTINCT * cut)
+        a, b = a + SCREENING_STRETCH * step_a, b + SCREENING_STRETCH * step_b
+    shortlist(starts, squares / keep, a, b, cut, DISTINCT * cut)
 
 
 @kernel()
-def _finish(xs: Floats, ys: Floats, keep: float, is_whole: bool, starts: Floats, minima: Floats) -> None:
+def _finish(xs: Floats, ys: Floats, keep: float, starts: Floats, best: Floats) -> None:
+    """Descend from each shortlisted line, keep the lowest mean square in `best`, and empty the shortlist."""
+    hopeless = HOPELESS + HOPELESS_POINTS / keep
     for start in range(len(starts)):
-        if starts[start, 0] < np.inf:
-            a, b, cut = starts[start, 1], starts[start, 2], starts[start, 3]
-            squares, a, b, cut = _concentrate(xs, ys, a, b, cut, keep, math.sqrt(keep), MOST_ROUNDS)
-            if is_whole and squares < minima[0, 0] * (1 + 5 / keep):
-                squares, a, b, cut = _concentrate(xs, ys, a, b, cut, keep, 0.0, MOST_ROUNDS)
-            shortlist(minima, squares, a, b, cut, 0.5 * cut)
+        a, b, cut = starts[start, 1], starts[start, 2], starts[start, 3]
+        is_known = keep > ROUGH_UP_TO and abs(a - best[0, 1]) + abs(b - best[0, 2]) < SAME_VALLEY * cut
+        if starts[start, 0] < hopeless * best[0, 0] and not is_known:
+            squares, a, b, cut = _concentrate(xs, ys, a, b, cut, keep, math.sqrt(keep))
+            if keep <= ROUGH_UP_TO and squares < best[0, 0] * (keep + NEAR_MISS):
+                squares, a, b, cut = _concentrate(xs, ys, a, b, cut, keep, 0.0)
+            shortlist(best, squares / keep, a, b, cut, 0.0)
     clear(starts)
 
 
@@ -129,34 +150,25 @@ def lts_lines(
     scales: Floats,
 ) -> None:
     """Move the S-estimates in `lines` to the lines that minimise the (n + 3) // 2 smallest squares."""
-    starts, minima = np.empty((FINALISTS, 4)), np.empty((2, 4))
-    keep, is_whole = float((sample_size + 3) // 2), size == sample_size
+    starts, best = np.empty((len(pairs) // STARTS_PER_FINALIST, 4)), np.empty((1, 4))
+    keep, sample_keep = float((size + 3) // 2), float((sample_size + 3) // 2)
     for row in range(len(points)):
         if scales[row] < EXACT_SCALE:
             continue
-        xs, ys = samples[row, 0], samples[row, 1]
+        xs, ys = points[row, 0], points[row, 1]
         clear(starts)
-        clear(minima)
+        clear(best)
         shortlist(starts, 0.0, lines[row, 0], lines[row, 1], FIRST_CUT * scales[row], 0.0)
-        _finish(xs, ys, keep, is_whole, starts, minima)
+        _finish(xs, ys, keep, starts, best)
         for pair in range(len(pairs)):
-            a, b = through(xs, ys, pairs[pair, 0], pairs[pair, 1])
-            _screen(xs, ys, a, b, minima[0, 3], keep, starts)
-        _finish(xs, ys, keep, is_whole, starts, minima)
-        if is_whole:
-            for turn in range(len(pairs)):
-                radius = SPIRAL_REACH * minima[0, 3] / size ** (1 / 3) * math.sqrt((turn + 1) / len(pairs))
-                a = minima[0, 1] + radius * math.cos(turn * GOLDEN_ANGLE)
-                b = minima[0, 2] + radius * math.sin(turn * GOLDEN_ANGLE)
-                _screen(xs, ys, a, b, minima[0, 3], keep, starts)
-            _finish(xs, ys, keep, is_whole, starts, minima)
-        else:
-            for rank in range(2):
-                if minima[rank, 0] < 1.3 * minima[0, 0]:
-                    a, b = minima[rank, 1], minima[rank, 2]
-                    if abs(a - lines[row, 0]) + abs(b - lines[row, 1]) > 0.5 * minima[rank, 3]:
-                        shortlist(starts, minima[rank, 0], a, b, minima[rank, 3], 0.0)
-            shortlist(starts, 0.0, lines[row, 0], lines[row, 1], minima[0, 3], 0.0)
-            clear(minima)
-            _finish(points[row, 0], points[row, 1], float((size + 3) // 2), is_whole, starts, minima)
-        lines[row, 0], lines[row, 1] = minima[0, 1], minima[0, 2]
+            a, b = through(samples[row, 0], samples[row, 1], pairs[pair, 0], pairs[pair, 1])
+            _screen(samples[row, 0], samples[row, 1], a, b, best[0, 3], sample_keep, starts)
+        _finish(xs, ys, keep, starts, best)
+        if keep <= ROUGH_UP_TO:
+            reach = SPIRAL_REACH * best[0, 3] / size ** (1 / 3)
+            for turn in range(SPIRAL_STARTS):
+                radius, angle = reach * math.sqrt((turn + 1) / SPIRAL_STARTS), turn * GOLDEN_ANGLE
+                a, b = best[0, 1] + radius * math.cos(angle), best[0, 2] + radius * math.sin(angle)
+                _screen(xs, ys, a, b, best[0, 3], keep, starts)
+            _finish(xs, ys, keep, starts, best)
+        lines[row, 0], lines[row, 1] = best[0, 1], best[0, 2]

@@ -1,5 +1,7 @@
 """Moran scatterplots of shuffled maps, laid out for the kernels that fit lines to them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -18,36 +20,39 @@ FEWEST_STARTS, MOST_STARTS = 24, 160
 BATCH_POINTS = 24_000
 # Units are visited by number of neighbours within runs of this length, so the loop over them is predictable.
 RUN = 2048
+MOST_SORTED_COUNT = 31
+# From this size values outgrow the cache, and renumbering the units so that neighbours are close pays.
+RENUMBER_FROM = 80_000
 
 
 class Scatterplots:
-    """Buffers for `capacity` plots of `size` points each, and the random choices that all of them share."""
+    """What all plots of one variable share: `size` fitted points, the links and the random choices."""
 
     def __init__(self, x: Floats, weights: csr_array, limit: float, size: int, seed: int) -> None:
         self.size = size
         self.sample_size = min(size, SAMPLE_SIZE)
-        self.capacity = max(1, BATCH_POINTS // size)
         rng = np.random.default_rng(seed)
         starts = min(max(START_BUDGET // self.sample_size, FEWEST_STARTS), MOST_STARTS)
         self.pairs = rng.integers(self.sample_size, size=(starts, 2))
         self._sample = rng.choice(size, SAMPLE_SIZE, replace=False) if size > SAMPLE_SIZE else None
         self._x, self._limit = x, limit
-        self._links = _by_neighbour_count(
-            weights.indptr.astype(np.int32, copy=False),
-            weights.indices.astype(np.int32, copy=False),
-            weights.data.astype(np.float64, copy=False),
-        )
-        self._shuffled = np.empty(len(x))
-        self._points = _aligned((self.capacity, 2, (size // VECTOR + 1) * VECTOR))
+        self._links = _in_visiting_order(weights)
 
-    def draw(self, orders: Integers) -> tuple[Floats, Floats]:
-        """The plots (m, 2, padded size) as x and lag, and their samples. The next call overwrites them."""
+    def batches(self, orders: Integers) -> Iterator[tuple[slice, Floats, Floats]]:
+        """Rows of `orders`, their plots (m, 2, padded size) as x and lag, and samples of those plots.
+
+        Each batch overwrites the last.
+        """
         if orders.shape[1:] != self._x.shape:
             raise ValueError(f"Orders of shape {orders.shape} cannot shuffle {len(self._x)} units.")
-        points = self._points[: len(orders)]
         orders = np.ascontiguousarray(orders, dtype=np.int32).view(np.uint32)
-        _draw(self._x, orders, *self._links, self._limit, self._shuffled, points)
-        return points, points if self._sample is None else points.take(self._sample, axis=2)
+        capacity = max(1, min(len(orders), BATCH_POINTS // self.size))
+        room = _aligned((capacity, 2, (self.size // VECTOR + 1) * VECTOR))
+        shuffled = np.empty(len(self._x))
+        for start in range(0, len(orders), capacity):
+            rows, points = slice(start, start + capacity), room[: len(orders) - start]
+            _draw(self._x, orders[rows], *self._links, self._limit, shuffled, points)
+            yield rows, points, points if self._sample is None else points.take(self._sample, axis=2)
 
 
 def _aligned(shape: tuple[int, int, int]) -> Floats:
@@ -58,29 +63,25 @@ def _aligned(shape: tuple[int, int, int]) -> Floats:
     return room[skip : skip + size].reshape(shape)
 
 
-def _by_neighbour_count(indptr: Integers, indices: Integers, data: Floats) -> tuple[np.ndarray, ...]:
-    """Units, their numbers of neighbours, the neighbours, and their weights (empty when equal in each row)."""
-    counts = np.diff(indptr)
-    keys = np.arange(len(counts)) // RUN * 32 + np.minimum(counts, 31)
+def _in_visiting_order(weights: csr_array) -> tuple[Integers, Integers, Integers, Floats]:
+    """Units, their numbers of neighbours, the neighbours' turns, and weights (empty if equal in each row)."""
+    counts = np.diff(weights.indptr).astype(np.uint32)
+    units = np.arange(len(counts))
+    if len(units) >= RENUMBER_FROM:
+        from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+        units = reverse_cuthill_mckee(weights, symmetric_mode=True)
+    keys = np.arange(len(units)) // RUN * (MOST_SORTED_COUNT + 1) + np.minimum(
+        counts[units], MOST_SORTED_COUNT
+    )
     # numpy sorts 16-bit keys in linear time. Runs that wrap around only cost a little locality.
-    units = np.argsort(keys.astype(np.uint16), kind="stable").astype(np.uint32)
-    neighbours, weights = np.empty(len(indices), dtype=np.uint32), np.empty(len(indices))
-    are_equal = _reorder(units, indptr, indices, data, neighbours, weights)
-    return units, counts[units].astype(np.uint32), neighbours, weights[:0] if are_equal else weights
-
-
-@kernel()
-def _reorder(
-    units: Integers, indptr: Integers, indices: Integers, data: Floats, neighbours: Integers, weights: Floats
-) -> bool:
-    are_equal = True
-    filled = 0
-    for unit in units:
-        for link in range(indptr[unit], indptr[unit + 1]):
-            neighbours[filled], weights[filled] = indices[link], data[link]
-            are_equal &= data[link] == data[indptr[unit]]
-            filled += 1
-    return are_equal
+    units = units[np.argsort(keys.astype(np.uint16), kind="stable")].astype(np.uint32)
+    turns = np.empty_like(units)
+    turns[units] = np.arange(len(units))
+    ordered = weights[units.view(np.int32)]
+    counts, data = counts[units], ordered.data.astype(np.float64, copy=False)
+    are_equal = np.isin(np.flatnonzero(data[1:] != data[:-1]) + 1, ordered.indptr, kind="table").all()
+    return units, counts, turns.take(ordered.indices), data[:0] if are_equal else data
 
 
 @kernel()
@@ -99,8 +100,8 @@ def _draw(
     one = np.uint64(1)
     for row in range(len(orders)):
         order, xs, ys = orders[row], points[row, 0], points[row, 1]
-        for unit in range(len(x)):
-            shuffled[unit] = x[order[unit]]
+        for visit in range(len(units)):
+            shuffled[visit] = x[order[units[visit]]]
         link = filled = np.uint64(0)
         for visit in range(len(units)):
             end = link + counts[visit]
@@ -117,7 +118,7 @@ def _draw(
                     lag += shuffled[neighbours[link]]
                     link += one
                 lag /= max(counts[visit], one)
-            value = shuffled[units[visit]]
+            value = shuffled[visit]
             xs[filled], ys[filled] = value, lag
             filled += np.uint64(abs(value) <= limit)
         for spare in range(np.int64(filled), len(xs)):

@@ -15,6 +15,7 @@ KEY_BYTES = 3
 KEY_STEP = (TAIL_END - TAIL_START) / (256**KEY_BYTES - 1)
 POSITION_BITS = 32
 POSITION_MASK = 2**POSITION_BITS - 1
+COARSE_STEPS = 32
 
 
 @kernel()
@@ -25,14 +26,14 @@ def _sort_keys(keys: Integers, spare: Integers, count: int, starts: Integers) ->
         for digit in range(256):
             starts[digit] = 0
         for i in range(count):
-            starts[(keys[i] >> shift) & 255] += 1
+            starts[np.uint64(keys[i] >> shift & 255)] += 1
         total = 0
         for digit in range(256):
             starts[digit], total = total, total + starts[digit]
         for i in range(count):
-            digit = (keys[i] >> shift) & 255
-            spare[np.uint64(starts[digit])] = keys[i]
-            starts[digit] += 1
+            bucket = np.uint64(keys[i] >> shift & 255)
+            spare[np.uint64(starts[bucket])] = keys[i]
+            starts[bucket] += 1
         keys, spare = spare, keys
     return keys
 
@@ -41,13 +42,15 @@ def _sort_keys(keys: Integers, spare: Integers, count: int, starts: Integers) ->
 def _excess(keys: Integers, count: int, size: int) -> int:
     """By how many points, at most, the sorted tail outnumbers a Gaussian one."""
     excess = 0
-    beyond = 1
-    while beyond <= count:
-        distance = TAIL_START + (keys[count - beyond] >> POSITION_BITS) * KEY_STEP
-        here = math.floor(size * math.erf(distance / math.sqrt(2)) - (size - beyond))
-        excess = max(excess, here)
-        # The difference grows by at most one per point, so no nearer point can set a record.
-        beyond += excess - here + 1
+    # A coarse pass sets a high record, which lets the full pass skip most points.
+    for stride in (count // COARSE_STEPS + 1, 1):
+        beyond = 1
+        while beyond <= count:
+            distance = TAIL_START + (keys[count - beyond] >> POSITION_BITS) * KEY_STEP
+            here = math.floor(size * math.erf(distance / math.sqrt(2)) - (size - beyond))
+            excess = max(excess, here)
+            # The difference grows by at most one per point, so no nearer point can set a record.
+            beyond += excess - here + stride
     return excess
 
 
@@ -66,15 +69,16 @@ def rewlse_lines(points: Floats, size: int, lines: Floats, scales: Floats) -> No
         for i in range(size):
             keys[np.uint64(count)] = i
             count += abs(ys[i] - a - b * xs[i]) > cut
+        inverse = 1 / scales[row]
         for slot in range(count):
-            i = keys[slot]
-            distance = max(min(abs(ys[i] - a - b * xs[i]) / scales[row], TAIL_END) - TAIL_START, 0.0)
-            keys[slot] += np.int64(distance / KEY_STEP + 0.5) << POSITION_BITS
+            point = np.uint64(keys[slot])
+            distance = min(abs(ys[point] - a - b * xs[point]) * inverse, TAIL_END) - TAIL_START
+            keys[slot] += np.int64(distance * (1 / KEY_STEP) + 0.5) << POSITION_BITS
         tail = _sort_keys(keys, spare, count, starts)
         for slot in range(count - _excess(tail, count, size)):
-            i = tail[slot] & POSITION_MASK
-            residual = ys[i] - a - b * xs[i]
-            total, x, xx = total + 1, x + xs[i], xx + xs[i] * xs[i]
-            r, rx = r + residual, rx + residual * xs[i]
+            point = np.uint64(tail[slot] & POSITION_MASK)
+            value, residual = xs[point], ys[point] - a - b * xs[point]
+            total, x, xx = total + 1, x + value, xx + value * value
+            r, rx = r + residual, rx + residual * value
         step_a, step_b = solve(total, x, xx, r, rx)
         lines[row, 0], lines[row, 1] = a + step_a, b + step_b

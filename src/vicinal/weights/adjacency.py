@@ -41,13 +41,16 @@ class Adjacency:
         cls, ids: pd.Index, rows: Integers, columns: Integers, weights: Floats | None = None
     ) -> Self:
         """One-way links between positions in `ids`. Without `weights`, a repeated link counts once."""
-        data = np.ones(len(rows)) if weights is None else weights
-        real = (rows != columns) & (data != 0)
-        where = (rows[real].astype(np.int32), columns[real].astype(np.int32))
-        matrix = csr_array((data[real], where), shape=(len(ids), len(ids)))
-        if weights is None:
-            matrix.data[:] = 1
-        return cls(ids, matrix)
+        shape = (len(ids), len(ids))
+        if weights is not None:
+            real = (rows != columns) & (weights != 0)
+            where = (rows[real].astype(np.int32), columns[real].astype(np.int32))
+            return cls(ids, csr_array((weights[real], where), shape=shape))
+        # Sorting row and column as one number is several times faster than scipy's conversion.
+        keys = np.sort((rows.astype(np.int64) << 32 | columns)[rows != columns])
+        keys = np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]]])
+        starts = np.searchsorted(keys, np.arange(len(ids) + 1) << 32).astype(np.int32)
+        return cls(ids, csr_array((np.ones(len(keys)), keys.astype(np.int32), starts), shape=shape))
 
     @classmethod
     def from_pairs(cls, ids: pd.Index, first: Integers, second: Integers) -> Self:

@@ -43,8 +43,8 @@ def neighbours(
             a map that has no CRS and whose coordinates could be degrees.
 
     >>> import shapely
-    >>> fields = GeoSeries(shapely.box([0, 100.5], 0, [100, 200], 100), index=["a", "b"], crs="EPSG:2154")
-    >>> neighbours(fields, crs="planar", tolerance_m=1).neighbors
+    >>> fields = GeoSeries(shapely.box([0, 100.5], 0, [100, 200], 100), index=["a", "b"])
+    >>> neighbours(fields, tolerance_m=1, crs="planar").neighbors
     {'a': ('b',), 'b': ('a',)}
     """
     needs_lengths = rule in ("knn", "distance") or (rule != "file" and bool(tolerance_m))
@@ -67,6 +67,6 @@ def _as_graph(adjacency: Adjacency, style: str) -> Graph:
         places = matrix.indptr[islands]
         rows, columns = np.insert(rows, places, islands), np.insert(columns, places, islands)
         weights = np.insert(weights, places, 0)
-    ids = adjacency.ids.to_flat_index()
+    ids = adjacency.ids
     index = pd.MultiIndex([ids, ids], [rows, columns], names=["focal", "neighbor"], verify_integrity=False)
     return Graph(pd.Series(weights, index, name="weight", copy=False), TRANSFORMATIONS[style], is_sorted=True)

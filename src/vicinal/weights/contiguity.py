@@ -16,7 +16,7 @@ DEFAULT_TOLERANCE_M = 1.0
 # A planar map's unit is unknown, so tolerances are judged against the width of its typical shape.
 HAIRLINE_SHARE = 1e-3
 WIDEST_SHARE = 0.5
-# Coordinates are trusted to this share of their size, so a vertex on a slanted edge touches it at tolerance 0.
+# Coordinates are trusted to this share of their size, so a vertex on a slanted edge always touches it.
 ROUNDING = 1e-15
 # Shapes this near the two ends of the map are compared across the 180th meridian.
 SEAM_RADIANS = 0.1

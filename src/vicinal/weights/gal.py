@@ -17,7 +17,7 @@ from vicinal.weights.codes import positions_of
 # GAL separates codes by spaces and has no quoting.
 UNWRITABLE = re.compile(r"[\s%]")
 LAYOUT = (
-    "After its header, a GAL file has two lines per unit: its code and count, then its neighbours' codes."
+    "After its header, GAL lists each unit once: a line with its code and count, and one with its neighbours."
 )
 
 

@@ -11,6 +11,8 @@ from vicinal.errors import InputError, some
 
 PLANAR = "planar"
 DEGREE_BOUNDS = np.array([360, 90, 360, 90])
+# A centroid multiplies three coordinates, and the product must stay finite.
+LARGEST_COORDINATE = 1e100
 
 
 def checked_geometry(geometry: Any, crs: Any = None, needs_lengths: bool = True) -> gpd.GeoSeries:
@@ -26,14 +28,16 @@ def checked_geometry(geometry: Any, crs: Any = None, needs_lengths: bool = True)
     if geometry.empty:
         raise InputError("The geometry has no rows. Give one shape per unit.")
     bounds = shapely.bounds(np.asarray(geometry.array))
-    if not np.isfinite(bounds).all():
+    size = np.abs(bounds)
+    usable = size < LARGEST_COORDINATE
+    if not usable.all():
         raise InputError(
-            f"The shapes of {some(geometry.index[~np.isfinite(bounds).all(axis=1)])} are missing, empty or "
-            "infinite. Leave those units out."
+            f"The shapes of {some(geometry.index[~usable.all(axis=1)])} are missing, empty or "
+            "impossibly far away. Leave those units out."
         )
     if crs is not None:
         return _with_crs(geometry, crs)
-    if geometry.crs is None and needs_lengths and (np.abs(bounds) <= DEGREE_BOUNDS).all():
+    if geometry.crs is None and needs_lengths and (size <= DEGREE_BOUNDS).all():
         raise InputError(
             "The geometry has no CRS, and its coordinates could be degrees. "
             f'Pass crs="EPSG:4326" if they are, or crs="{PLANAR}" if they lie on a plane.'

@@ -53,8 +53,14 @@ class Ground:
         return angles
 
     def metric(self, xy: Floats) -> Floats:
-        """Rows (p, q, r) such that a short step (dx, dy) from each point is hypot(p dx + q dy, r dy) metres."""
-        step = PROBE_M / self.unit / (MEAN_RADIUS_M if self.is_angular else 1)
+        """Rows (p, q, r): a short step (dx, dy) from each point is hypot(p dx + q dy, r dy) metres."""
+        if self.is_angular:
+            latitude = self.radians(xy)[:, 1]
+            squeeze = 1 - ECCENTRICITY_SQUARED * np.sin(latitude) ** 2
+            normal = self.unit * EQUATOR_RADIUS_M / np.sqrt(squeeze)
+            p, r = normal * np.abs(np.cos(latitude)), normal * (1 - ECCENTRICITY_SQUARED) / squeeze
+            return np.column_stack([p, np.zeros(len(xy)), r])
+        step = PROBE_M / self.unit
         probes = xy + np.array([(0, 0), (step, 0), (0, step)])[:, None]
         here, east, north = geocentric(self.radians(probes.reshape(-1, 2))).reshape(3, -1, 3)
         east, north = (east - here) / step, (north - here) / step
@@ -75,11 +81,14 @@ class Ground:
         return bool(np.abs(metric / self.unit - (1, 0, 1)).max() <= TRUE_SCALE)
 
 
-@lru_cache(maxsize=16)
 def ground_of(crs: CRS | None) -> Ground:
     """The `Ground` of a coordinate system. No system means a plane measured in metres."""
-    if crs is None:
-        return Ground("planar", 1.0)
+    return Ground("planar", 1.0) if crs is None else _ground_of(crs.srs)
+
+
+@lru_cache(maxsize=16)
+def _ground_of(definition: str) -> Ground:
+    crs = CRS(definition)
     unit = crs.axis_info[0].unit_conversion_factor
     if not crs.is_projected:
         return Ground(crs.name, unit, is_angular=crs.is_geographic)
@@ -140,8 +149,8 @@ def unwrapped(parts: np.ndarray, ground: Ground) -> np.ndarray:
     parts = parts.copy()
     for position in np.flatnonzero(east - west > half_turn):
         xy = shapely.get_coordinates(parts[position])
-        xy[xy[:, 0] < 0, 0] += 2 * half_turn
-        if np.ptp(xy[:, 0]) < half_turn:
+        xy[xy[:, 0] > west[position] + half_turn, 0] -= 2 * half_turn
+        if 0 < np.ptp(xy[:, 0]) < half_turn:
             parts[position] = shapely.set_coordinates(shapely.force_2d(parts[position]), xy)
     return parts
 

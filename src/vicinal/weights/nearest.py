@@ -7,11 +7,13 @@ from vicinal.errors import NotApplicableError
 from vicinal.frames import Flags, Floats, Integers
 
 
-def nearest(points: Floats, k: int, among: Flags | None = None) -> tuple[Integers, Floats]:
+def nearest(
+    points: Floats, k: int, among: Flags | None = None, units: Integers | None = None
+) -> tuple[Integers, Floats]:
     """Positions (n, k) of the k nearest other units, nearest first, and their distances (n, k).
 
     `points` has shape (n, d). Every unit gets neighbours, but only those flagged in `among` can be one.
-    Equally distant units come in order of position.
+    Equally distant units come in order of position. With `units`, only those positions get a row.
 
     >>> nearest(np.array([[0.0], [1.0], [2.0]]), k=1)[0].ravel().tolist()
     [1, 0, 1]
@@ -23,17 +25,18 @@ def nearest(points: Floats, k: int, among: Flags | None = None) -> tuple[Integer
     candidates = candidates[_earlier_at_same_place(points[candidates]) <= k]
     tree = KDTree(points[candidates], balanced_tree=False)
 
-    index = np.empty((len(points), k), dtype=np.int64)
-    distance = np.empty((len(points), k))
-    pending = np.arange(len(points))
+    units = np.arange(len(points)) if units is None else units
+    index = np.empty((len(units), k), dtype=np.int64)
+    distance = np.empty((len(units), k))
+    pending = np.arange(len(units))
     # The unit itself, its k neighbours, and one more that shows whether the last of them is tied.
     width = k + 2
     while len(pending):
         width = min(width, len(candidates))
-        lengths, found = tree.query(points[pending], k=width)
+        lengths, found = tree.query(points[units[pending]], k=width)
         found = candidates[found]
         _order_ties(found, lengths)
-        index[pending], distance[pending] = _without_self(found, lengths, pending, k)
+        index[pending], distance[pending] = _without_self(found, lengths, units[pending], k)
         if width == len(candidates):
             break
         pending = pending[distance[pending, -1] == lengths[:, -1]]

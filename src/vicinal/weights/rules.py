@@ -40,7 +40,7 @@ def build_adjacency(
     add: Links = (),
     remove: Links = (),
 ) -> Adjacency:
-    """Neighbours under `rule`, in the order of `geometry`, with the pairs in `add` and without those in `remove`.
+    """Neighbours under `rule`, in the order of `geometry`, plus the pairs `add` and less the pairs `remove`.
 
     `points` are the geometry's `ground_points`, if they are at hand. No CRS means a planar map.
     """
