@@ -3,10 +3,12 @@ import pandas as pd
 import pytest
 from libpysal.weights import lat2W
 from scipy.linalg import null_space
+from scipy.sparse.linalg import LinearOperator, eigsh
 from support.lattices import autoregressive, frame, from_dense, lopsided, triangulated
 
 import vicinal
 from vicinal import kernels
+from vicinal.dependence import layouts, refits
 from vicinal.dependence.options import CLASSIC_TESTS, DRAY_TESTS, SLOPE_TESTS, TESTS
 from vicinal.dependence.tables import dependence_tables
 from vicinal.weights.adjacency import Adjacency
@@ -48,6 +50,23 @@ def test_range_and_dray_s_parts_match_dense_eigenvectors(adjacency):
     parts = eigenvalues * shares / shares.sum()
     expected = [parts.sum(), parts[parts > 0].sum(), parts[parts < 0].sum()]
     assert table["statistic"].tolist() == pytest.approx(expected, abs=2e-4)
+
+
+def test_a_large_map_s_range_matches_arpack_and_its_parts_add_up():
+    adjacency = triangulated(10_000)
+    table = by_test(autoregressive(adjacency, 0.3), adjacency, ["moran", *DRAY_TESTS], 19)
+    weights = adjacency.standardised("row")
+    both_ways = (weights + weights.T) / 2
+
+    def omega(vector):
+        product = both_ways @ (vector - vector.mean())
+        return product - product.mean()
+
+    start = np.random.default_rng(1).random(10_000)
+    extremes = eigsh(LinearOperator(weights.shape, omega), 2, which="BE", v0=start, tol=1e-8)[0]
+    assert table.loc["moran", ["minimum", "maximum"]].tolist() == pytest.approx(extremes, abs=1e-6)
+    assert table["statistic"][list(DRAY_TESTS)].sum() == pytest.approx(table["statistic"]["moran"])
+    assert table["p_permutation"].tolist() == [0.05, 0.05, 1]
 
 
 def test_dray_sees_two_patterns_that_cancel_in_moran():
@@ -108,6 +127,9 @@ def test_row_order_threads_and_other_variables_change_no_byte(monkeypatch):
     whole = dependence_tables(data, data, MAP, tests=TESTS, other_permutations=299)
     pd.testing.assert_frame_equal(data, original)
     monkeypatch.setattr(kernels, "thread_count", lambda: 3)
+    monkeypatch.setattr(layouts, "THREADED_FROM", 0)
+    monkeypatch.setattr(refits, "BATCH_VALUES", 0)
+    assert dependence_tables(data, data, MAP, tests=[])["local_moran"].equals(whole["local_moran"])
     shuffled = data.sample(frac=1, random_state=0).iloc[:, ::-1]
     again = vicinal.autocorrelation(shuffled, MAP, TESTS, other_permutations=299)
     assert again.to_csv() == whole["autocorrelation"].to_csv()

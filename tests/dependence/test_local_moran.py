@@ -49,6 +49,12 @@ def test_a_clustered_map_stops_once_more_draws_could_change_no_label():
     assert table["permutations"].max() == 9999
 
 
+def test_noise_stops_once_no_unit_can_become_a_discovery():
+    adjacency = triangulated(5000)
+    table = vicinal.local_moran(autoregressive(adjacency, 0, variables=5), adjacency)
+    assert table.groupby("variable")["permutations"].max().median() < 2 * 5000 / 0.05
+
+
 def test_local_statistics_add_up_to_the_global_one():
     data = autoregressive(MAP, 0.4)
     tables = dependence_tables(data, data, MAP, tests=[])

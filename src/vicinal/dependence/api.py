@@ -11,7 +11,7 @@ from vicinal.dependence.global_tests import global_tests
 from vicinal.dependence.moments import Alternative
 from vicinal.dependence.options import DEFAULT_TESTS, OTHER_PERMUTATIONS, Options
 from vicinal.errors import InputError, some
-from vicinal.frames import numeric_frame
+from vicinal.frames import aligned, numeric_frame
 from vicinal.weights.adjacency import Adjacency
 
 
@@ -100,10 +100,6 @@ def local_moran(
 
 
 def _aligned(plain: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
-    lacking = [
-        *frame.columns[~frame.columns.isin(plain.columns)],
-        *frame.index[~frame.index.isin(plain.index)],
-    ]
-    if lacking:
-        raise InputError(f"`plain` lacks {some(lacking)}. Give it the columns and the units of the data.")
-    return plain.reindex(index=frame.index, columns=frame.columns)
+    if len(lacking := frame.columns[~frame.columns.isin(plain.columns)]):
+        raise InputError(f"`plain` lacks the columns {some(lacking)}. Give it those of the data.")
+    return aligned(plain, frame.index, "`plain`")[frame.columns]

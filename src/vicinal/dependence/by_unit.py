@@ -1,15 +1,15 @@
 """Long tables with one row per unit and variable."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from vicinal.dependence.layouts import Layout, layouts, variables_of
+from vicinal.dependence.layouts import Layout, layouts, map_variables, variables_of
 from vicinal.dependence.reasons import Reason
 from vicinal.frames import Floats
-from vicinal.kernels import map_threads
 from vicinal.weights.adjacency import Adjacency
 
 # What a column holds: float, int, or one of some labels, of which the first stands for "not tested".
@@ -32,8 +32,7 @@ def unit_table(
     cells = {name: _untested(kind, columns.shape) for name, kind in kinds.items()}
     reasons = np.zeros(columns.shape, dtype=np.int8)
 
-    def fill(task: tuple[Layout, int]) -> None:
-        layout, position = task
+    def fill(layout: Layout, position: int) -> None:
         values = columns[position][layout.kept]
         reasons[position][~layout.kept] = REASONS.index(Reason.ISLAND)
         reasons[position][~layout.present] = REASONS.index(Reason.MISSING)
@@ -44,7 +43,7 @@ def unit_table(
             cells[name][position][layout.kept] = column
 
     for layout, positions in layouts(columns, adjacency, style):
-        map_threads(fill, [(layout, position) for position in positions])
+        map_variables(partial(fill, layout), positions, layout)
     table = {
         "id": data.index.to_flat_index().repeat(len(names)),
         "variable": names.take(np.tile(np.arange(len(names)), len(data))),

@@ -5,6 +5,7 @@ takes the last unit's value instead, so that each draws exactly from the others,
 """
 
 import math
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ from vicinal.frames import Flags, Floats, Integers
 from vicinal.kernels import kernel
 
 TIE = 1e-10
-DRAWS_PER_TILE = 512
+DRAWS_PER_TILE = 2048
 PICKS_PER_CALL = 2**20
 # The default limit lets a lone discovery stand even if one draw in all exceeds it.
 HEADROOM = 2
@@ -55,19 +56,24 @@ def conditional_p(
             _count(values, uniforms, starts, weights.data, units, low, high, counts)
         return counts[0], counts[1]
 
-    def all_discovered(tails: Tails) -> bool:
-        """Whether the undecided units would be discoveries even if each stopped at the very next draw."""
-        used, undecided = tails.used.max(), tails.undecided
-        p = _two_sided(tails)
-        p[undecided] = 2 * (ENOUGH + 1) / (used + 1)
-        return bool(used >= PERMUTATIONS and q_values(p)[undecided[0]] <= options.alpha)
-
     if options.permutations is None:
         limit = max(PERMUTATIONS, lone_discovery_permutations(HEADROOM * n, options.alpha))
-        tails = count_tails(count, n, checkpoints(limit, FIRST_CHEAP), all_discovered)
+        settled = partial(_labels_are_settled, limit=limit, alpha=options.alpha)
+        tails = count_tails(count, n, checkpoints(limit, FIRST_CHEAP), settled)
     else:
         tails = count_tails(count, n, checkpoints(options.permutations, FIRST_CHEAP))
     return _two_sided(tails), tails.used
+
+
+def _labels_are_settled(tails: Tails, limit: int, alpha: float) -> bool:
+    """Whether, after at least 9,999 draws, the undecided units are all discoveries or none can become one."""
+    used, undecided = tails.used.max(), tails.undecided
+    if used < PERMUTATIONS:
+        return False
+    worst, best = _two_sided(tails), _two_sided(tails)
+    worst[undecided] = 2 * (ENOUGH + 1) / (used + 1)  # if the very next draws filled their tails
+    best[undecided] *= (used + 1) / (limit + 1)  # if no further draw fell in them
+    return bool(q_values(worst)[undecided].max() <= alpha or q_values(best)[undecided].min() > alpha)
 
 
 def _two_sided(tails: Tails) -> Floats:
@@ -80,7 +86,7 @@ def _count(
     uniforms: Floats,
     starts: NDArray[np.int64],
     weights: Floats,
-    units: NDArray[np.int64],
+    units: Integers,
     low: Floats,
     high: Floats,
     counts: NDArray[np.int64],
@@ -88,15 +94,17 @@ def _count(
     """Add to `counts` the draws whose lag is at least `low` (row 0) and at most `high` (row 1)."""
     draws, most = uniforms.shape
     others = len(values) - 1
-    pool = np.empty(others, dtype=np.int64)
+    pool = np.empty(others, dtype=np.int32)
     for unit in range(others):
         pool[unit] = unit
-    running, lags = np.zeros((most, DRAWS_PER_TILE)), np.zeros(DRAWS_PER_TILE)
+    tile = min(draws, DRAWS_PER_TILE)
+    # Per draw, the sums of its first 1, 2 ... picks; the last row is room for one unit's own lags.
+    sums = np.empty((most + 1, tile))
     # Where each unit was drawn, as linked lists. Slots number the picks of the whole call from 1.
-    latest = np.zeros(len(values), dtype=np.int64)
-    earlier = np.zeros(most * DRAWS_PER_TILE, dtype=np.int64)
-    for start in range(0, draws, DRAWS_PER_TILE):
-        width, passed = min(DRAWS_PER_TILE, draws - start), start * most
+    latest = np.zeros(len(values), dtype=np.int32)
+    earlier = np.empty(most * tile, dtype=np.int32)
+    for start in range(0, draws, tile):
+        width, passed = min(tile, draws - start), start * most
         for draw in range(width):
             total = 0.0
             for place in range(most):
@@ -104,29 +112,40 @@ def _count(
                 pick = pool[other]
                 pool[other], pool[place] = pool[place], pick
                 total += values[pick]
-                running[place, draw] = total
+                sums[place, draw] = total
                 earlier[draw * most + place] = latest[pick]
                 latest[pick] = passed + draw * most + place + 1
         for position in range(len(units)):
             unit = units[position]
             first, size = starts[unit], starts[unit + 1] - starts[unit]
-            # Summation by parts: equal weights need only the last running sum.
-            weight = weights[first + size - 1]
-            for draw in range(width):
-                lags[draw] = weight * running[size - 1, draw]
+            row, factor, slot = size - 1, weights[first + size - 1], latest[unit] - passed - 1
+            is_plain = slot < 0
             for place in range(size - 1):
-                weight = weights[first + place] - weights[first + place + 1]
-                if weight != 0:
-                    for draw in range(width):
-                        lags[draw] += weight * running[place, draw]
-            slot = latest[unit] - passed - 1
+                is_plain &= weights[first + place] == factor
+            if not is_plain:
+                _weighted_lags(sums, weights[first : first + size], width)
+                row, factor = most, 1.0
             while slot >= 0:
                 if slot % most < size:
-                    lags[slot // most] += weights[first + slot % most] * (values[others] - values[unit])
+                    sums[most, slot // most] += weights[first + slot % most] * (values[others] - values[unit])
                 slot = earlier[slot] - passed - 1
             least, greatest, above, below = low[unit], high[unit], 0, 0
             for draw in range(width):
-                above += lags[draw] >= least
-                below += lags[draw] <= greatest
+                above += factor * sums[row, draw] >= least
+                below += factor * sums[row, draw] <= greatest
             counts[0, position] += above
             counts[1, position] += below
+
+
+@kernel(fastmath={"contract"})
+def _weighted_lags(sums: Floats, weights: Floats, width: int) -> None:
+    """Fill the last row of `sums`, summing by parts, so that equal weights cost one pass."""
+    lags, last = sums[-1], len(weights) - 1
+    weight, running = weights[last], sums[last]
+    for draw in range(width):
+        lags[draw] = weight * running[draw]
+    for place in range(last):
+        weight, running = weights[place] - weights[place + 1], sums[place]
+        if weight != 0:
+            for draw in range(width):
+                lags[draw] += weight * running[draw]

@@ -55,7 +55,7 @@ def count_tails(
     `count(done, upto, positions)` gives both tails' counts among the next `upto - done` shuffles.
     """
     tails = Tails(*np.zeros((3, size), dtype=np.int64))
-    done, undecided = 0, np.arange(size)
+    done, undecided = 0, tails.undecided
     for upto in stops:
         greater, less = count(done, upto, undecided)
         tails.greater[undecided] += greater

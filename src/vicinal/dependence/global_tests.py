@@ -9,14 +9,13 @@ import pandas as pd
 
 from vicinal.dependence.classic import ClassicTests, Forms
 from vicinal.dependence.corrections import q_values
-from vicinal.dependence.layouts import Layout, layouts, variables_of
+from vicinal.dependence.layouts import Layout, layouts, map_variables, variables_of
 from vicinal.dependence.options import DRAY_TESTS, PERMUTATIONS, SLOPE_TESTS, TESTS, Options
 from vicinal.dependence.refits import dray_tests, slope_tests
 from vicinal.dependence.results import Result
 from vicinal.dependence.shuffles import Shuffles
 from vicinal.dependence.spectrum import Spectrum
 from vicinal.frames import Floats
-from vicinal.kernels import map_threads
 from vicinal.weights.adjacency import Adjacency
 
 
@@ -93,7 +92,7 @@ def global_tests(
                 testable.append(variable)
         if testable:
             tester = _Tester(layout, options, keep_draws)
-            map_threads(tester.add_classic, testable)
+            map_variables(tester.add_classic, testable, layout)
             for variable in testable:
                 tester.add_others(variable)
     in_order = [variables[position] for position in range(len(names))]

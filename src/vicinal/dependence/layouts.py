@@ -1,7 +1,7 @@
 """The part of the map on which a variable is tested. Variables with the same gaps share one."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +12,11 @@ from scipy.sparse import csr_array
 from vicinal.dependence.moments import MIN_UNITS, WeightSums, is_constant, weight_sums
 from vicinal.dependence.reasons import Reason
 from vicinal.frames import Flags, Floats
+from vicinal.kernels import Item, map_threads
 from vicinal.weights.adjacency import Adjacency
+
+# On smaller maps, threads spend more on passing the interpreter's lock around than they save.
+THREADED_FROM = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,3 +81,12 @@ def variables_of(data: pd.DataFrame) -> tuple[pd.Index, Floats]:
     keys = names.tolist() if pd.api.types.is_numeric_dtype(names) else [*map(str, names.tolist())]
     order = np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.intp)
     return names.take(order), data.to_numpy(dtype=np.float64).T[order]
+
+
+def map_variables(function: Callable[[Item], None], variables: list[Item], layout: Layout) -> None:
+    """Call `function` on each variable of a layout, in threads where that pays."""
+    if layout.n >= THREADED_FROM:
+        map_threads(function, variables)
+    else:
+        for variable in variables:
+            function(variable)

@@ -16,10 +16,11 @@ from vicinal.dependence.spectrum import Spectrum
 from vicinal.frames import Floats, Integers
 from vicinal.kernels import map_threads
 from vicinal.robust.scale import median_and_mad, scores
-from vicinal.robust.slopes import METHODS, Slopes, moran_slopes
+from vicinal.robust.slopes import METHODS, SlopeFitter, Slopes
 
 TIE = 1e-9
-BATCH = 32
+# Shuffles per batch: whole vectors of them, and enough on a small map to outweigh the cost of a call.
+LEAST_BATCH, BATCH_VALUES = 32, 200_000
 # Chebyshev terms for the test, which is exact with any number, and for the reported statistic.
 TESTED_TERMS, REPORTED_TERMS = 16, 512
 
@@ -53,12 +54,11 @@ def slope_tests(
     centre, scale = median_and_mad(values)
     if 2 * np.count_nonzero(values == centre) > len(values):
         return dict.fromkeys(tests, Result(reason=Reason.TIES))
-    x = scores(values, centre, scale)
+    fitter = SlopeFitter(scores(values, centre, scale), layout.row_weights, options.trim, options.seed)
     columns = np.array([METHODS.index(test) for test in tests])
 
     def fit(orders: Integers, positions: Iterable[int]) -> Slopes:
-        methods = [tests[position] for position in positions]
-        return moran_slopes(x, layout.row_weights, orders, methods, options.trim, options.seed)
+        return fitter.fit(orders, [tests[position] for position in positions])
 
     observed = fit(np.arange(layout.n, dtype=np.int32)[None], range(len(tests)))
     slopes = observed.slopes[0, columns]
@@ -88,9 +88,10 @@ def _test(
 ) -> tuple[Tails, Floats]:
     """The tails of `statistics(orders, positions)`, and their null means, in threaded batches."""
     totals = np.zeros(len(observed))
+    size = LEAST_BATCH * max(1, BATCH_VALUES // (LEAST_BATCH * len(shuffles.seats)))
 
     def in_batches(numbers: Integers, positions: Integers) -> Floats:
-        batches = np.split(numbers, range(BATCH, len(numbers), BATCH))
+        batches = np.split(numbers, range(size, len(numbers), size))
         parts = map_threads(lambda batch: statistics(shuffles.orders(batch), positions), batches)
         shuffled = np.concatenate(parts)
         totals[positions] += shuffled.cumsum(axis=0)[-1]  # in one order, however many columns there are

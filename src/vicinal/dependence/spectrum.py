@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.linalg.lapack import dstebz
 
 from vicinal.dependence.moments import WeightSums, deviations
-from vicinal.frames import Floats
+from vicinal.frames import Floats, Integers
 from vicinal.kernels import REORDER_SUMS, kernel
 
 STEPS_PER_CHECK = 20
@@ -21,12 +21,16 @@ SETTLED, BISECTED = 1e-7, 1e-9
 EXHAUSTED = 1e-10
 # Chebyshev polynomials need the spectrum strictly inside their interval.
 MARGIN = 1.01
+# From this size vectors outgrow the cache, and it pays to number neighbours close together.
+RENUMBER_FROM = 10_000
 
 
 @dataclass(frozen=True)
 class Spectrum:
     """Omega before centring, as compressed rows, with its extreme eigenvalues on centred vectors."""
 
+    units: Integers
+    """The unit that each row stands for."""
     starts: NDArray[np.uint32]
     columns: NDArray[np.uint32]
     entries: Floats
@@ -39,7 +43,12 @@ class Spectrum:
 
         The extremes converge from within, and need no reorthogonalisation.
         """
-        matrix = sums.both_ways
+        matrix, units = sums.both_ways, np.arange(sums.n)
+        if sums.n >= RENUMBER_FROM:
+            from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+            units = reverse_cuthill_mckee(matrix, symmetric_mode=True)
+            matrix = matrix[units][:, units]
         starts, columns = matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)
         entries = matrix.data * (sums.n / (2 * sums.s0))
         vectors = np.zeros((2, sums.n))
@@ -52,7 +61,7 @@ class Spectrum:
             extremes = np.array([_eigenvalue(diagonal, beside, steps, rank) for rank in (1, steps)])
             if beside[steps] < EXHAUSTED or np.abs(extremes - earlier).max() < SETTLED:
                 break
-        return cls(starts, columns, entries, float(extremes[0]), float(extremes[1]))
+        return cls(units, starts, columns, entries, float(extremes[0]), float(extremes[1]))
 
     def parts(self, centred: Floats, terms: int) -> Floats:
         """Dray's (2011) S+ and S-, shape (m, 2), of m centred vectors, shape (m, n).
@@ -61,7 +70,7 @@ class Spectrum:
         """
         bound = MARGIN * max(-self.minimum, self.maximum)
         entries = self.entries / bound
-        current = np.array(centred.T, order="C")
+        current = np.ascontiguousarray(centred.take(self.units, axis=1).T)
         squares = np.einsum("ij,ij->j", current, current)
         following = np.zeros_like(current)
         absolute = np.full(len(centred), 2 / np.pi)
