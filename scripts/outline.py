@@ -1,8 +1,7 @@
 from typing import TYPE_CHECKING
 
-from vicinal.report.outline import draw_outline
-
 from vicinal.pipeline.job import running
+from vicinal.report.maps.outline import draw_outline
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

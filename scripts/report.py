@@ -1,12 +1,11 @@
 from typing import TYPE_CHECKING
 
-from vicinal.report.geopackage import write_geopackage
-from vicinal.report.outline import Outline
-from vicinal.report.publish import write_report
-from vicinal.report.results import Results
-
 from vicinal.pipeline.job import running
 from vicinal.pipeline.store import Tables
+from vicinal.report.geopackage import write_geopackage
+from vicinal.report.maps.outline import Outline
+from vicinal.report.publish import write_report
+from vicinal.report.results import Results
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -1,0 +1,74 @@
+"""What a report covers: the whole map, or one region with the places across its border."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from vicinal.frames import Flags, Integers
+from vicinal.report.maps.classes import OUTSIDE, Classes
+from vicinal.report.maps.outline import Outline
+from vicinal.report.maps.static import StaticMap
+from vicinal.report.results import Results
+
+MOST_NAMES_ON_AN_INSET = 2
+
+
+@dataclass(frozen=True)
+class Area:
+    """`region` is "" for the whole map. `drawn` lists units in ascending order; `inside` marks its own."""
+
+    region: str
+    drawn: Integers
+    inside: Flags
+    outline: Outline
+    inset_names: list[str]
+    links: tuple[Integers, Integers]
+    """Its own units and their neighbours, as positions in `drawn`."""
+
+    @cached_property
+    def units(self) -> Integers:
+        return self.drawn[self.inside]
+
+    @cached_property
+    def map(self) -> StaticMap:
+        return StaticMap(self.outline, self.inset_names)
+
+    def codes(self, codes: Integers) -> Integers:
+        """The classes of the drawn units, out of those of all units (along the last axis)."""
+        return np.where(self.inside, codes[..., self.drawn], OUTSIDE).astype(np.uint8)
+
+    def classes(self, classes: Classes) -> Classes:
+        return replace(classes, codes=self.codes(classes.codes))
+
+
+def whole_map(results: Results, outline: Outline) -> Area:
+    everything = np.arange(len(results.ids))
+    names = _inset_names(results, outline, everything)
+    return Area("", everything, everything >= 0, outline, names, results.links)
+
+
+def regions(results: Results, outline: Outline) -> Iterator[Area]:
+    units, neighbours = results.links
+    links_of = pd.Series(units).groupby(results.regions[units]).indices
+    for region, members in sorted(pd.Series(results.regions).groupby(results.regions).indices.items()):
+        if region:
+            links = links_of.get(region, members[:0])
+            drawn = np.union1d(members, neighbours[links])
+            part = outline.take(drawn)
+            local = np.searchsorted(drawn, units[links]), np.searchsorted(drawn, neighbours[links])
+            yield Area(
+                region, drawn, np.isin(drawn, members), part, _inset_names(results, part, drawn), local
+            )
+
+
+def _inset_names(results: Results, outline: Outline, drawn: Integers) -> list[str]:
+    """An inset is named after its one place or its regions, if it has few."""
+    names = []
+    for inset in range(1, len(outline.frames) + 1):
+        units = drawn[outline.panels == inset]
+        found = sorted(set((results.names if len(units) == 1 else results.regions)[units]) - {""})
+        names.append(", ".join(found) if len(found) <= MOST_NAMES_ON_AN_INSET else "")
+    return names

@@ -1,0 +1,101 @@
+// The search box, and the profile of one place against its neighbours.
+
+const MOST_MATCHES = 8;
+
+function placeButton(data, unit, ...extra) {
+  const button = make("button", { type: "button", className: "link" }, data.names[unit], ...extra);
+  button.dataset.place = data.ids[unit];
+  return button;
+}
+
+function describePlace(data, unit) {
+  return [data.regions[data.regionCodes[unit]], data.ids[unit]].filter(Boolean).join(" · ");
+}
+
+function startSearch(data) {
+  const [input, list] = [byId("search"), byId("matches")];
+  let keys;
+  input.addEventListener("input", () => {
+    keys ??= data.names.map(folded);
+    const query = folded(input.value).trim();
+    // Whole names and codes first, then beginnings, then the rest.
+    const tiers = [[], [], []];
+    for (let unit = 0; query && unit < data.count; unit++) {
+      const position = keys[unit].indexOf(query);
+      if (keys[unit] === query || data.ids[unit].toLowerCase() === query) tiers[0].push(unit);
+      else if (position >= 0) tiers[position ? 2 : 1].push(unit);
+    }
+    const shown = tiers.flat().slice(0, Math.max(MOST_MATCHES, tiers[0].length));
+    const items = shown.map((unit) => make("li", {}, placeButton(data, unit, make("small", {}, describePlace(data, unit)))));
+    list.replaceChildren(...(query && !items.length ? [make("li", { className: "note" }, data.text.no_match)] : items));
+  });
+  input.parentElement.addEventListener("keydown", (event) => {
+    const stops = [input, ...list.querySelectorAll("button")];
+    const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (move) stops.at((stops.indexOf(event.target) + move) % stops.length).focus();
+    else if (event.key === "Enter" && event.target === input) stops[1]?.click();
+    else if (event.key === "Escape") close();
+    else return;
+    event.preventDefault();
+  });
+  function close() {
+    if (list.contains(document.activeElement)) input.focus();
+    list.replaceChildren();
+  }
+  document.addEventListener("click", (event) => event.target === input || close());
+}
+
+function showProfile(data, unit, current) {
+  byId("hint").hidden = unit !== NOWHERE;
+  if (unit === NOWHERE) return byId("profile").replaceChildren();
+  const { text } = data;
+  const neighbours = neighboursOf(data, unit);
+  const facts = [describePlace(data, unit)];
+  if (!Number.isNaN(data.population[unit])) facts.push(`${text.population} ${formatNumber(data, data.population[unit])}`);
+  const names = neighbours.flatMap((other, position) => [position ? ", " : " ", placeButton(data, other)]);
+  const titles = [text.indicator, text.value, text.expected, text.spread];
+  const rows = data.indicators.map((_, indicator) => profileRow(data, unit, neighbours, indicator, current));
+  // The indicator that makes the place unusual comes first.
+  if (data.drivers[unit] >= 0) rows.unshift(...rows.splice(data.drivers[unit], 1));
+  byId("profile").replaceChildren(
+    make("h3", {}, data.names[unit]),
+    make("p", { className: "note" }, facts.join(" · ")),
+    make("p", {}, data.remarks[data.remarkCodes[unit]]),
+    make(
+      "table",
+      {},
+      make("thead", {}, make("tr", {}, ...titles.map((title, at) => make("th", { className: at % 3 ? "number" : "" }, title)))),
+      make("tbody", {}, ...rows),
+    ),
+    make("p", { className: "note" }, text.spread_note),
+    make("p", { className: "note" }, ...(names.length ? [text.neighbours, ...names] : [])),
+  );
+}
+
+function profileRow(data, unit, neighbours, indicator, current) {
+  const { label, unit: measure } = data.indicators[indicator];
+  const values = column(data, "values", indicator);
+  const button = make("button", { type: "button", className: "link" }, label);
+  button.dataset.indicator = indicator;
+  const number = (value) => make("td", { className: "number" }, formatNumber(data, value, measure));
+  return make(
+    "tr",
+    { className: indicator === current ? "current" : "" },
+    make("td", {}, button, column(data, "tooSmall", indicator)[unit] ? make("small", {}, data.text.too_small) : ""),
+    number(values[unit]),
+    number(column(data, "expected", indicator)[unit]),
+    make("td", {}, strip(values[unit], neighbours.map((other) => values[other]))),
+  );
+}
+
+// The place and its neighbours on one line, from the lowest of them to the highest.
+function strip(own, others) {
+  const present = others.filter((value) => !Number.isNaN(value));
+  const line = make("span", { className: "strip" });
+  if (Number.isNaN(own) || !present.length) return "";
+  const [low, high] = [Math.min(own, ...present), Math.max(own, ...present)];
+  for (const value of [...present, own]) {
+    line.appendChild(make("i")).style.left = `${high > low ? (100 * (value - low)) / (high - low) : 50}%`;
+  }
+  return line;
+}

@@ -1,0 +1,110 @@
+// Typesets the blocks of document.py. They arrive as JSON, so no text is ever read as markup.
+#let report = json(bytes(sys.inputs.report)) + json(bytes(sys.inputs.extras))
+#let (ink, muted, rule, navy, accent) = ("#1c2733", "#5b6773", "#d5dae0", "#16436f", "#c4490b").map(rgb)
+#let small = text.with(size: 7.5pt, fill: muted)
+#let bold = text.with(weight: 600)
+
+#set document(title: report.title, author: report.organisation, date: none)
+#set text(font: report.fonts, size: 9.5pt, fill: ink, lang: report.language)
+#set par(leading: 0.55em, spacing: 0.85em)
+#set page(
+  paper: "a4",
+  margin: (x: 18mm, top: 17mm, bottom: 19mm),
+  background: place(top, rect(width: 100%, height: 3mm, fill: navy)),
+  footer: small(grid(columns: (1fr, auto), gutter: 1em, report.title, context counter(page).display())),
+)
+#show heading: set text(fill: navy, weight: 600)
+#show heading.where(level: 1): set text(size: 16pt)
+#show heading.where(level: 1): set block(above: 2em, below: 0.8em, width: 100%, inset: (top: 8pt), stroke: (top: 1.2pt + navy))
+#show heading.where(level: 2): set text(size: 12pt)
+#show heading.where(level: 2): set block(above: 1.5em, below: 0.7em)
+
+#let paragraph(item) = {
+  let body = if item.lead == "" { item.text } else [#bold(item.lead) #item.text]
+  if item.note { small(body) } else { body }
+}
+
+#let points(item) = if item.numbered {
+  grid(
+    columns: (14pt, 1fr),
+    inset: (y: 5pt),
+    stroke: (top: 0.4pt + rule),
+    ..item.items.enumerate(start: 1).map(((number, point)) => (
+      bold(size: 11pt, fill: accent, str(number)),
+      [#bold(point.lead) \ #text(size: 8.5pt, point.text)],
+    )).flatten(),
+  )
+} else {
+  list(marker: text(fill: muted)[–], spacing: 0.75em, ..item.items.map(paragraph))
+}
+
+#let cell(item) = {
+  if item.mark != "" { box(circle(radius: 2.3pt, fill: rgb(item.mark))) + h(3pt) }
+  item.text
+  if item.note != "" { "  " + small(size: 7pt, item.note) }
+}
+
+#let tabulate(item) = {
+  let last = item.columns.len() - 1
+  let numeric = item.columns.map(column => column.numeric)
+  if item.title != "" { block(above: 1.4em, below: 0.5em, sticky: true, bold(item.title)) }
+  set text(size: 8pt, number-width: "tabular")
+  block(above: 0.5em, breakable: item.rows.len() > 12, {
+    table(
+      columns: item.widths.map(width => width * 1fr),
+      align: (x, y) => (if numeric.at(x) { right } else { left }) + if y == 0 { bottom } else { top },
+      inset: (x, y) => (
+        y: 3.2pt,
+        left: if x == 0 { 0pt } else if numeric.at(x - 1) and not numeric.at(x) { 9pt } else { 3pt },
+        right: if x == last { 0pt } else { 3pt },
+      ),
+      stroke: (x, y) => (bottom: if y == 0 { 0.6pt + ink } else { 0.3pt + rule }),
+      table.header(..item.columns.map(column => bold(size: 7.5pt, column.title))),
+      ..item.rows.flatten().map(cell),
+    )
+    if item.note != "" { block(above: 0.7em, small(item.note)) }
+  })
+}
+
+#let draw(item, width) = block(breakable: false, above: 1.3em, {
+  block(below: 0.7em, bold(item.title))
+  image(bytes(item.svg), format: "svg", width: width, alt: item.title)
+  if item.note != "" { block(above: 0.5em, small(item.note)) }
+})
+
+#let blocks(items, width: 72%) = for item in items {
+  if item.kind == "heading" { heading(level: 2, item.text) }
+  else if item.kind == "paragraph" { par(paragraph(item)) }
+  else if item.kind == "points" { points(item) }
+  else if item.kind == "table" { tabulate(item) }
+  else if item.kind == "figure" { draw(item, width) }
+  else {
+    let columns = item.columns.map(blocks.with(width: 100%))
+    block(above: 1.4em, grid(columns: columns.map(_ => 1fr), column-gutter: 8mm, ..columns))
+  }
+}
+
+#if report.organisation != "" or report.logo != none {
+  grid(
+    columns: (1fr, auto),
+    align: horizon,
+    bold(fill: navy, report.organisation),
+    if report.logo != none { image(bytes(report.logo), height: 10mm) },
+  )
+}
+#block(below: 0.9em, bold(size: 22pt, fill: navy, report.title))
+#text(fill: muted, report.subtitle)
+#if report.warning != "" { par(text(fill: accent, report.warning)) }
+#block(above: 0.9em, below: 0pt, line(length: 100%, stroke: 0.6pt + navy))
+#blocks(report.summary.blocks)
+
+#for section in report.indicators {
+  pagebreak(weak: true)
+  heading(section.title)
+  blocks(section.blocks)
+}
+#pagebreak(weak: true)
+#for section in report.sections {
+  heading(section.title)
+  blocks(section.blocks)
+}

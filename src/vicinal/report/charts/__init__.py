@@ -1,0 +1,1 @@
+"""Small SVG charts, shared by the page, the PDF and figures/."""

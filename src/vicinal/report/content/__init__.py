@@ -1,0 +1,1 @@
+"""What the report says: each module turns tables into the blocks of one section."""

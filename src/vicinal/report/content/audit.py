@@ -1,0 +1,150 @@
+"""The section on the data: indicators, the join, the shapes and the neighbours."""
+
+from collections import Counter
+
+import pandas as pd
+
+from vicinal.report.content.cells import columns, indicator_cell, listing_table, number_cell, sentences
+from vicinal.report.document import Block, Cell, Heading, Paragraph, Section, Table
+from vicinal.report.results import Results, rows_of
+from vicinal.report.wording import NO_VALUE, Wording, user_text
+
+JOIN_STATUSES = ("matched", "repaired", "no_row", "no_polygon")
+NAMED_ISLANDS = 30
+
+
+def audit(results: Results, say: Wording, most_rows: int) -> Section:
+    blocks: list[Block] = [
+        Heading(say("audit.indicators")),
+        _indicators(results, say),
+        *_left_out(results, say),
+    ]
+    blocks += [Heading(say("audit.join")), *_join(results, say, most_rows)]
+    blocks += [Heading(say("audit.neighbours")), _neighbours(results, say), *_shapes(results, say, most_rows)]
+    return Section("data-audit", say("section.audit"), blocks)
+
+
+def _indicators(results: Results, say: Wording) -> Table:
+    rows = []
+    for indicator in results.indicators.values():
+        about = indicator.about
+        kind, _, power = about.transform.partition(" ")
+        use = Cell(say("cell.used"))
+        if about.reason:
+            words = say("cell.used" if about.reason == "reference_part" else "cell.left_out")
+            use = Cell(
+                words,
+                sentences(
+                    say.reason(about.reason),
+                    f"({user_text(about.detail)})" if about.reason == "redundant" else "",
+                ),
+            )
+        rows.append(
+            [
+                indicator_cell(indicator),
+                number_cell(say, about.n),
+                number_cell(say, len(results.ids) - about.n),
+                Cell(say(f"model.{about.model or 'none'}")),
+                Cell(say(f"transform.{kind}", power=float(power or "nan")) if kind else NO_VALUE),
+                use,
+            ]
+        )
+    return Table(columns(say, "indicator", "#present", "#absent", "tested_as", "transform", "joint"), rows)
+
+
+def _left_out(results: Results, say: Wording) -> list[Block]:
+    return [
+        Paragraph(
+            say(
+                "audit.columns",
+                columns=say.listing(map(user_text, table["column"])),
+                reason=say.reason(str(reason)),
+            ),
+            note=True,
+        )
+        for reason, table in results.tables["left_out"].groupby("reason")
+    ]
+
+
+def _join(results: Results, say: Wording, most_rows: int) -> list[Block]:
+    join = results.tables["join"]
+    if join.empty:
+        return [Paragraph(say("audit.no_tables"))]
+    counts = pd.crosstab(join["table"], join["status"]).reindex(columns=JOIN_STATUSES, fill_value=0)
+    rows = [
+        [Cell(user_text(name)), *(number_cell(say, count) for count in row)]
+        for name, row in counts.iterrows()
+    ]
+    blocks: list[Block] = [
+        Table(columns(say, "table", *(f"#{status}" for status in JOIN_STATUSES)), rows),
+        *_marks(results, say),
+    ]
+    noted = join[(join["status"] != "matched") | (join["detail"] != "")]
+    noted = noted.sort_values("status", key=lambda status: status.isin(JOIN_STATUSES[:2]), kind="stable")
+    rows = [
+        [
+            Cell(user_text(row.name or row.id)),
+            Cell(user_text(row.id)),
+            Cell(user_text(row.code)),
+            Cell(user_text(row.table)),
+            Cell(say(f"column.{row.status}"), say.reason(row.detail) if row.detail else ""),
+        ]
+        for row in rows_of(noted.head(most_rows))
+    ]
+    if rows:
+        heads = columns(say, "place", "code", "code_in_table", "table", "finding")
+        blocks.append(listing_table(say, say("table.join"), heads, rows, len(noted), "join"))
+    return blocks
+
+
+def _marks(results: Results, say: Wording) -> list[Block]:
+    """The marks that each file has in place of numbers."""
+    blocks: list[Block] = []
+    for source in results.provenance["inputs"]:
+        marks: Counter[str] = Counter()
+        for found in source["detected"].get("marks", {}).values():
+            marks.update(found)
+        items = [
+            f"{say.quoted(user_text(mark)) if mark else say('audit.blank')} ({say.number(count)})"
+            for mark, count in marks.most_common()
+        ]
+        if items:
+            blocks.append(
+                Paragraph(
+                    say("audit.marks", file=user_text(source["label"]), marks=say.listing(items)), note=True
+                )
+            )
+    return blocks
+
+
+def _neighbours(results: Results, say: Wording) -> Paragraph:
+    table = results.tables["neighbourhoods"]
+    counts, parts = table["neighbours"], table["component"].value_counts()
+    islands = results.names[results.units_of(table.loc[counts == 0, "id"])]
+    most = results.name_of(table["id"].iloc[counts.argmax()])
+    return Paragraph(
+        sentences(
+            say(
+                "audit.links",
+                links=counts.sum(),
+                mean=round(counts.mean(), 1),
+                least=counts.min(),
+                most=counts.max(),
+                place=most,
+            ),
+            say("audit.components", count=len(parts), largest=parts.max()),
+            say("coverage.islands", count=len(islands), places=say.listing(islands, NAMED_ISLANDS))
+            if len(islands)
+            else say("audit.no_islands"),
+        )
+    )
+
+
+def _shapes(results: Results, say: Wording, most_rows: int) -> list[Block]:
+    table = results.tables["shapes"]
+    rows = [
+        [Cell(user_text(row.name or row.id)), Cell(user_text(row.id)), Cell(say.reason(row.issue))]
+        for row in rows_of(table.head(most_rows))
+    ]
+    heads = columns(say, "place", "code", "finding")
+    return [listing_table(say, say("table.shapes"), heads, rows, len(table), "shapes")] if rows else []

@@ -1,0 +1,54 @@
+"""Cells, tables and phrases that several sections use."""
+
+import math
+from collections.abc import Iterable
+
+from vicinal.report.document import Cell, Column, Table
+from vicinal.report.results import Indicator, Results
+from vicinal.report.wording import Wording
+
+# Longer listings stop here and name the file that has the rest.
+MOST_ROWS = 200
+LABELS_IN_A_SENTENCE = 3
+
+
+def number_cell(say: Wording, value: float, unit: str = "", places: int | None = None) -> Cell:
+    text = say.quantity(value, unit) if places is None else say.number(value, places)
+    return Cell(text, order=float(value) if math.isfinite(value) else None)
+
+
+def p_cell(say: Wording, p: float) -> Cell:
+    return Cell(say.p_value(p), order=float(p) if math.isfinite(p) else None)
+
+
+def indicator_cell(indicator: Indicator) -> Cell:
+    return Cell(indicator.label, indicator=indicator.position)
+
+
+def columns(say: Wording, *keys: str) -> list[Column]:
+    """A key that starts with # is a column of numbers."""
+    return [Column(say("column." + key.removeprefix("#")), key.startswith("#")) for key in keys]
+
+
+def listing_table(
+    say: Wording, title: str, heads: list[Column], rows: list[list[Cell]], total: int, file: str
+) -> Table:
+    """The first rows of a published table."""
+    note = (
+        say("table.more", shown=len(rows), total=total, file=f"tables/{file}.csv")
+        if total > len(rows)
+        else ""
+    )
+    return Table(heads, rows, title, note)
+
+
+def labels(say: Wording, indicators: Iterable[Indicator]) -> str:
+    return say.listing((say.quoted(indicator.label) for indicator in indicators), LABELS_IN_A_SENTENCE)
+
+
+def population_column(results: Results, say: Wording) -> Column:
+    return Column(say.given(results.study["population_label"], "column.population"), numeric=True)
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))

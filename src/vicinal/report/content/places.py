@@ -1,0 +1,175 @@
+"""What is said about single places: why one stands out, and how sure that is."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from vicinal.frames import Flags, Integers
+from vicinal.report import colours
+from vicinal.report.content.cells import columns, number_cell, population_column, sentences
+from vicinal.report.document import Cell, Column, Table
+from vicinal.report.results import (
+    DEFAULT_DETECTOR,
+    NOT_TESTED,
+    ORDINARY,
+    OUTLIER,
+    Indicator,
+    Results,
+    Row,
+    rows_of,
+)
+from vicinal.report.wording import Wording
+
+# Below this share of the distance, the indicator named is only the first of several.
+SOLE_DRIVER = 0.5
+
+
+@dataclass(frozen=True)
+class Places:
+    """Units are positions in units.csv."""
+
+    results: Results
+    say: Wording
+
+    @cached_property
+    def _columns(self) -> dict[str, np.ndarray]:
+        return {str(name): column.to_numpy() for name, column in self.results.detections.items()}
+
+    def column(self, name: str) -> np.ndarray:
+        """Of the default detector, by unit."""
+        return self._columns[name]
+
+    def ranked(self, units: Integers) -> Integers:
+        """Those tested, from the most unusual down."""
+        tested = units[self.results.statuses[units] != NOT_TESTED]
+        return tested[np.argsort(self.column("rank")[tested], kind="stable")]
+
+    def driver(self, unit: int) -> Indicator:
+        return self.results.indicators[self.column("driver")[unit]]
+
+    @cached_property
+    def unstable(self) -> Flags:
+        """Outliers that stop being so under another number of neighbours."""
+        table = self.results.tables["sensitivity"]
+        failed = table.loc[(table["subject"] == "outlier") & ~table["holds"].astype(bool), "id"]
+        return np.bincount(self.results.units_of(failed), minlength=len(self.results.ids)) > 0
+
+    @cached_property
+    def votes(self) -> tuple[Integers, Integers]:
+        """How many of the other detectors flag each unit, and how many test it."""
+        table = self.results.tables["outliers"]
+        others = table.loc[table["method"] != DEFAULT_DETECTOR, ["id", "status"]]
+        units, count = self.results.units_of(others["id"]), len(self.results.ids)
+        flagged = np.bincount(units[(others["status"] == "outlier").to_numpy(bool)], minlength=count)
+        return flagged, np.bincount(units[(others["status"] != "not_tested").to_numpy(bool)], minlength=count)
+
+    @cached_property
+    def _chance(self) -> dict[str, Row]:
+        noise = self.results.tables["noise"]
+        return {
+            row.id: row
+            for row in rows_of(noise[(noise["check"] == "outlier_chance") & noise["value"].notna()])
+        }
+
+    def could_be_chance(self, unit: int) -> bool:
+        row = self._chance.get(self.results.ids[unit])
+        return row is not None and row.warning
+
+    def comparison(self, unit: int) -> dict[str, str]:
+        """The values for a sentence that sets a place against its neighbours."""
+        driver = self.driver(unit)
+        return {
+            "place": self.results.names[unit],
+            "indicator": self.say.quoted(driver.label),
+            "value": self.say.quantity(self.column("driver_value")[unit], driver.unit),
+            "expected": self.say.quantity(self.column("driver_expected")[unit], driver.unit),
+        }
+
+    def suggestion(self, unit: int) -> str:
+        return self.say.quantity(self.column("suggested_value")[unit], self.driver(unit).unit)
+
+    def chance(self, unit: int) -> str:
+        row = self._chance.get(self.results.ids[unit])
+        if row is None:
+            return ""
+        key = "noise.could_be_chance" if row.warning else "noise.beyond_chance"
+        place, p = self.results.names[unit], self.say.p_statement("p", row.value)
+        return self.say(key, place=place, events=row.count, expected=round(row.expected, 1), p=p)
+
+    def caveats(self, unit: int) -> list[str]:
+        found = {
+            "error": self.column("likely_error")[unit],
+            "chance": self.could_be_chance(unit),
+            "unstable": self.unstable[unit],
+            "remote": self.column("remote")[unit],
+        }
+        return [key for key, applies in found.items() if applies]
+
+    @cached_property
+    def remarks(self) -> np.ndarray:
+        """A few sentences per unit, for its profile."""
+        statuses, reasons = self.results.statuses, self.column("reason")
+        remarks = np.full(len(statuses), self.say("place.ordinary"), dtype=object)
+        for reason in set(reasons[statuses == NOT_TESTED]):
+            sentence = self.say("place.not_tested", reason=self.say.reason(reason))
+            remarks[(statuses == NOT_TESTED) & (reasons == reason)] = sentence
+        for unit in np.flatnonzero((statuses != NOT_TESTED) & (statuses != ORDINARY)).tolist():
+            remarks[unit] = self._remark(unit)
+        return remarks
+
+    def _remark(self, unit: int) -> str:
+        say, (flagged, tested) = self.say, self.votes
+        return sentences(
+            say(f"place.{self.column('status')[unit]}", **self.comparison(unit)),
+            say("place.several") if self.column("driver_share")[unit] < SOLE_DRIVER else "",
+            say(f"kind.{self.column('kind')[unit]}", suggested=self.suggestion(unit)),
+            self.chance(unit),
+            say("place.unstable") if self.unstable[unit] else "",
+            say("place.remote") if self.column("remote")[unit] else "",
+            say("place.votes", count=flagged[unit], total=tested[unit]) if tested[unit] else "",
+        )
+
+    def place_cell(self, unit: int, with_region: bool) -> Cell:
+        """The place links to the explorer, on the indicator that makes it unusual."""
+        results = self.results
+        region = results.regions[unit] if with_region else ""
+        return Cell(
+            results.names[unit], region, place=results.ids[unit], indicator=self.driver(unit).position
+        )
+
+    def table(
+        self, units: Integers, title: str, note: str, with_region: bool, detailed: bool = False
+    ) -> Table:
+        """Ranked units, with the indicator at fault and what the neighbours suggest."""
+        say, results = self.say, self.results
+        counted = results.study["population"] is not None
+        voted = detailed and self.votes[1].any()
+        heads = [Column(say("column.rank"), True), *columns(say, "place")]
+        heads += [population_column(results, say)] * counted
+        heads += columns(say, "driver", "#value", "#expected", "finding", *["#votes"] * int(voted))
+        rows = []
+        for number, unit in enumerate(units.tolist(), start=1):
+            driver = self.driver(unit)
+            several = results.statuses[unit] != ORDINARY and self.column("driver_share")[unit] < SOLE_DRIVER
+            row = [number_cell(say, number), self.place_cell(unit, with_region)]
+            row += [number_cell(say, results.population[unit])] * counted
+            row.append(Cell(driver.label, say("caveat.several") if several else ""))
+            row += [
+                number_cell(say, self.column(name)[unit], driver.unit)
+                for name in ("driver_value", "driver_expected")
+            ]
+            row.append(self._finding(unit, detailed))
+            if voted:
+                flagged, tested = (count[unit] for count in self.votes)
+                row.append(Cell(say("format.of", part=flagged, total=tested), order=float(flagged)))
+            rows.append(row)
+        return Table(heads, rows, title, note)
+
+    def _finding(self, unit: int, detailed: bool) -> Cell:
+        status = self.column("status")[unit]
+        notes = [self.say(f"caveat.{key}") for key in self.caveats(unit)]
+        if detailed and self.results.statuses[unit] == OUTLIER:
+            notes.insert(0, self.say(f"scope.{self.column('scope')[unit]}"))
+        order = float(self.results.statuses[unit])
+        return Cell(self.say(f"status.{status}"), "; ".join(notes), order, mark=colours.STATUSES[status])

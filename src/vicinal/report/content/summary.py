@@ -1,0 +1,137 @@
+"""Page one: findings, the map, the most unusual places, the verdicts, likely errors and coverage."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from vicinal.frames import Integers
+from vicinal.report.areas import Area
+from vicinal.report.content.cells import columns, indicator_cell, labels, number_cell, sentences
+from vicinal.report.content.changes import what_changed
+from vicinal.report.content.findings import findings
+from vicinal.report.content.places import Places
+from vicinal.report.content.verdicts import verdict_table
+from vicinal.report.document import Beside, Block, Figure, Heading, Paragraph, Points, Section, Table
+from vicinal.report.layers import Layers
+from vicinal.report.results import NOT_TESTED, ORDINARY, OUTLIER, Results
+from vicinal.report.wording import Wording, user_text
+
+TOP_PLACES = 10
+MOST_ERRORS = 10
+LEFT_OUT_SHAPES = ("empty", "no_code", "not_an_area")
+
+
+def summary(layers: Layers, places: Places, area: Area) -> Section:
+    results, say = layers.results, layers.say
+    top = places.ranked(area.units)[:TOP_PLACES]
+    opening: list[Block] = [Heading(say("summary.findings")), Points(findings(places, area), numbered=True)]
+    blocks: list[Block] = [
+        Beside([opening, [_overview(layers, area, top)]]),
+        *what_changed(results, say, area),
+    ]
+    if len(top):
+        note = say("summary.top_note")
+        if (results.statuses[top] == ORDINARY).any():
+            note = sentences(note, say("summary.top_ordinary"))
+        blocks += [Heading(say("summary.top", count=len(top))), places.table(top, "", note, not area.region)]
+    if results.headline:
+        blocks += [Heading(say("summary.verdicts")), verdict_table(results, say, area)]
+    blocks += [Heading(say("summary.errors")), _errors(places, area, tested=len(top) > 0)]
+    blocks += [
+        Heading(say("summary.coverage")),
+        Points([Paragraph(text) for text in _coverage(places, area)]),
+    ]
+    return Section("summary", say("section.summary"), blocks)
+
+
+def _overview(layers: Layers, area: Area, top: Integers) -> Figure:
+    say = layers.say
+    title = say("figure.overview")
+    pins = np.searchsorted(area.drawn, top).tolist()
+    picture = area.map.picture(
+        area.classes(layers.status_classes), title, say("ui.outside"), pins, marked=OUTLIER
+    )
+    note = sentences(
+        say("figure.overview_note") if pins else "", say("figure.insets") if area.inset_names else ""
+    )
+    return Figure("unusual-places", picture, title, note)
+
+
+def _errors(places: Places, area: Area, tested: bool) -> Block:
+    say = places.say
+    suspect = places.ranked(area.units[places.column("likely_error")[area.units].astype(bool)])
+    if not len(suspect):
+        return Paragraph(say("summary.no_errors" if tested else "summary.errors_untested"))
+    rows = []
+    for unit in suspect[:MOST_ERRORS].tolist():
+        driver = places.driver(unit)
+        numbers = [
+            places.column(name)[unit] for name in ("driver_value", "driver_expected", "suggested_value")
+        ]
+        cells = [number_cell(say, number, driver.unit) for number in numbers]
+        rows.append([places.place_cell(unit, not area.region), indicator_cell(driver), *cells])
+    note = say("summary.errors_note")
+    if len(suspect) > len(rows):
+        note += " " + say("table.more", shown=len(rows), total=len(suspect), file="tables/outliers.csv")
+    return Table(columns(say, "place", "indicator", "#value", "#expected", "#suggested"), rows, note=note)
+
+
+def _coverage(places: Places, area: Area) -> Iterator[str]:
+    results, say, units = places.results, places.say, area.units
+    date = results.study["data_date"]
+    yield say("coverage.date", date=user_text(date)) if date else say("coverage.no_date")
+    if area.region:
+        yield say("coverage.region", count=len(area.drawn) - len(units), total=len(results.ids))
+    untested = units[results.statuses[units] == NOT_TESTED]
+    yield _tested(results, say, units, untested)
+    for reason, count in Counter(places.column("reason")[untested]).most_common():
+        names = say.listing(results.names[untested[places.column("reason")[untested] == reason]])
+        yield say("coverage.untested", count=count, reason=say.reason(reason), places=names)
+    gaps = np.isnan(results.values[np.ix_([it.position for it in results.headline], units)]).sum(axis=1)
+    if gaps.any():
+        worst = labels(say, [results.headline[gaps.argmax()]])
+        yield say("coverage.gaps", count=np.count_nonzero(gaps), indicator=worst, places=gaps.max())
+    islands = np.setdiff1d(np.flatnonzero(area.inside), area.links[0])
+    if len(islands):
+        yield say(
+            "coverage.islands", count=len(islands), places=say.listing(results.names[area.drawn[islands]])
+        )
+    yield from _left_out(results, say)
+    if not area.region:
+        yield from _unmatched(results, say)
+
+
+def _tested(results: Results, say: Wording, units: Integers, untested: Integers) -> str:
+    if not len(untested):
+        return say("coverage.all", count=len(units))
+    text = say("coverage.some", tested=len(units) - len(untested), total=len(units))
+    everyone = np.nansum(results.population[units])
+    # The share would flatter if the places left out also lack a population.
+    if (
+        everyone > 0
+        and np.isfinite(results.population[untested]).all()
+        and not results.study["population_label"]
+    ):
+        text += " " + say(
+            "coverage.population", share=say.percent(1 - results.population[untested].sum() / everyone)
+        )
+    return text
+
+
+def _left_out(results: Results, say: Wording) -> Iterator[str]:
+    for reason in sorted({it.about.reason for it in results.headline} - {"", "reference_part"}):
+        found = [it for it in results.headline if it.about.reason == reason]
+        yield say("coverage.left_out", indicators=labels(say, found), reason=say.reason(reason))
+    sizes = len(results.indicators) - len(results.headline)
+    if sizes:
+        yield say("coverage.sizes", count=sizes)
+
+
+def _unmatched(results: Results, say: Wording) -> Iterator[str]:
+    rows = int((results.tables["join"]["status"] == "no_polygon").sum())
+    if rows:
+        yield say("coverage.no_polygon", count=rows)
+    shapes = int(results.tables["shapes"]["issue"].isin(LEFT_OUT_SHAPES).sum())
+    if shapes:
+        yield say("coverage.no_shape", count=shapes)

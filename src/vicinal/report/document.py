@@ -1,0 +1,107 @@
+"""A report as plain blocks. Every string is text, never markup; HTML and PDF are two renderings of them."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    kind: str = "heading"
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """`lead` is set in bold before the text. A `note` is set small."""
+
+    text: str
+    lead: str = ""
+    note: bool = False
+    kind: str = "paragraph"
+
+
+@dataclass(frozen=True)
+class Points:
+    items: list[Paragraph]
+    numbered: bool = False
+    kind: str = "points"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`order` sorts the column where the text would not. `place` and `indicator` link to the explorer."""
+
+    text: str
+    note: str = ""
+    order: float | None = None
+    place: str | None = None
+    indicator: int | None = None
+    mark: str = ""
+    """The colour of a dot before the text."""
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    numeric: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[Column]
+    rows: list[list[Cell]]
+    title: str = ""
+    note: str = ""
+    kind: str = "table"
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`name` is its file's stem in figures/. On the page, scripts draw the dots of a figure with `dots`."""
+
+    name: str
+    svg: str
+    title: str
+    note: str = ""
+    dots: str = ""
+    kind: str = "figure"
+
+
+@dataclass(frozen=True)
+class Beside:
+    """Columns of blocks, side by side where there is room."""
+
+    columns: "list[list[Block]]"
+    kind: str = "beside"
+
+
+Block = Heading | Paragraph | Points | Table | Figure | Beside
+
+
+@dataclass(frozen=True)
+class Section:
+    key: str
+    title: str
+    blocks: list[Block]
+
+
+@dataclass(frozen=True)
+class Document:
+    """`indicators` holds one section per indicator; the page shows one at a time."""
+
+    language: str
+    title: str
+    subtitle: str
+    organisation: str
+    summary: Section
+    indicators: list[Section] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+
+
+def figures_in(blocks: list[Block]) -> list[Figure]:
+    found = []
+    for block in blocks:
+        if isinstance(block, Figure):
+            found.append(block)
+        elif isinstance(block, Beside):
+            found += [figure for column in block.columns for figure in figures_in(column)]
+    return found

@@ -1,0 +1,1 @@
+"""Shapes laid out on a page, and the maps drawn from them."""

@@ -1,0 +1,54 @@
+"""Which colour each place gets, and what the legend says."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from vicinal.frames import Floats, Integers
+from vicinal.report import colours
+from vicinal.report.wording import Wording
+
+# Codes beyond any legend's entries.
+NO_RESULT, OUTSIDE = 14, 15
+
+
+@dataclass(frozen=True)
+class Classes:
+    """`codes` gives each unit's position in `colours` and `labels`, or `NO_RESULT` or `OUTSIDE`."""
+
+    codes: Integers
+    colours: list[str]
+    labels: list[str]
+    no_result: str
+
+
+def value_classes(say: Wording, shown: Floats, unit: str) -> Classes:
+    """Classes with about as many places each. Labels give the least and greatest value really in each."""
+    present = np.sort(shown[np.isfinite(shown)])
+    steps = len(colours.RAMP)
+    distinct = np.unique(present)
+    lows = (
+        distinct if len(distinct) <= steps else np.unique(present[np.arange(steps) * len(present) // steps])
+    )
+    if 0 < len(lows) < min(steps, len(distinct)) and distinct[1] not in lows:
+        # A value that most places share, often zero, keeps a class to itself.
+        lows = np.sort(np.append(lows, distinct[1]))
+    labels = []
+    for start, stop in pairwise([*np.searchsorted(present, lows), len(present)]):
+        low, high = present[start], present[stop - 1]
+        top = say.quantity(high, unit if stop == len(present) or unit == "%" else "")
+        labels.append(top if low == high else say("format.range", low=low, high=top))
+    codes = np.where(np.isfinite(shown), np.searchsorted(lows, shown, side="right") - 1, NO_RESULT)
+    ramp = [colours.RAMP[round(step)] for step in np.linspace(0, steps - 1, len(lows))]
+    return Classes(codes.astype(np.uint8), ramp, labels, say("legend.no_data"))
+
+
+def named_classes(say: Wording, codes: Integers, palette: dict[str, str], group: str) -> Classes:
+    """`codes` are positions in `palette`, or -1 where a place was not tested."""
+    return Classes(
+        np.where(codes < 0, NO_RESULT, codes).astype(np.uint8),
+        list(palette.values()),
+        [say(f"{group}.{name}") for name in palette],
+        say("status.not_tested"),
+    )

@@ -1,0 +1,201 @@
+"""Maps as SVG, for page one, the PDF and figures/. Very detailed maps hold their shapes as an image."""
+
+import base64
+import io
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from vicinal.frames import Floats, Integers
+from vicinal.report import colours
+from vicinal.report.charts import svg
+from vicinal.report.maps.classes import NO_RESULT, OUTSIDE, Classes
+from vicinal.report.maps.outline import Outline
+
+WIDTH, MOST_HEIGHT, MARGIN = 420, 380, 9
+# Shapes are drawn on a grid this many times finer than the picture's.
+FINENESS = 4
+MOST_VECTOR_UNITS = 5000
+HATCH_STEP = 10
+PIN_RADIUS = 7.5
+# A flagged place narrower than this gets a dot, or nobody would see it.
+VISIBLE_WIDTH = 2.5
+BACKGROUND = OUTSIDE + 1
+HATCHED = "url(#hatch)"
+
+
+class StaticMap:
+    """Shapes are prepared once; each map then costs little more than choosing colours."""
+
+    def __init__(self, outline: Outline, inset_names: Sequence[str]) -> None:
+        self._outline, self._inset_names = outline, inset_names
+        size = np.maximum(outline.box[2:] - outline.box[:2], 1)
+        self._scale = min((np.array([WIDTH, MOST_HEIGHT]) - 2 * MARGIN) / size)
+        self._height = round(size[1] * self._scale + 2 * MARGIN)
+        self._shift = np.array([WIDTH, self._height]) / 2 - (outline.box[:2] + size / 2) * self._scale
+        self._owners = np.repeat(np.arange(len(outline.anchors)), outline.ring_counts)
+
+    def picture(
+        self,
+        classes: Classes,
+        description: str,
+        outside: str = "",
+        pins: Sequence[int] = (),
+        marked: int | None = None,
+    ) -> str:
+        """`pins` are numbered from 1. Places of the class `marked` stay visible however small."""
+        fills = dict(enumerate(classes.colours)) | {NO_RESULT: HATCHED, OUTSIDE: colours.OUTSIDE}
+        labels = dict(enumerate(classes.labels)) | {NO_RESULT: classes.no_result, OUTSIDE: outside}
+        used = np.flatnonzero(np.bincount(classes.codes)).tolist()
+        draw = self._vector if len(classes.codes) <= MOST_VECTOR_UNITS else self._raster
+        entries = [(_swatch(fills[code]), labels[code]) for code in used]
+        keys, height = svg.legend(entries, 0, self._height + 4, WIDTH)
+        return svg.picture(
+            WIDTH,
+            self._height + height + 2,
+            description,
+            _hatching() if NO_RESULT in used else "",
+            draw(classes.codes, {code: fills[code] for code in used}),
+            self._frames(),
+            "" if marked is None else self._marks(np.flatnonzero(classes.codes == marked), fills[marked]),
+            self._pins(pins),
+            keys,
+        )
+
+    def _place(self, points: Integers) -> Floats:
+        return points * self._scale + self._shift
+
+    @cached_property
+    def _rings(self) -> np.ndarray:
+        ring_of_vertex = np.repeat(np.arange(len(self._owners)), self._outline.ring_sizes)
+        return shapely.linearrings(FINENESS * self._place(self._outline.vertices), indices=ring_of_vertex)
+
+    @cached_property
+    def _paths(self) -> np.ndarray:
+        """Each unit's path, in relative steps."""
+        points, rings = shapely.get_coordinates(shapely.simplify(self._rings, 1), return_index=True)
+        points = np.rint(points).astype(int)
+        steps = np.diff(points, axis=0, prepend=0).ravel().astype(str).tolist()
+        starts = np.flatnonzero(np.diff(rings, prepend=-1, append=-1)).tolist()
+        paths = np.full(len(self._outline.anchors), "", dtype=object)
+        for owner, start, stop in zip(self._owners, starts, starts[1:], strict=False):
+            moves = " ".join(steps[2 * start + 2 : 2 * stop - 2]).replace(" -", "-")
+            paths[owner] += f"M{points[start, 0]} {points[start, 1]}l{moves}z"
+        return paths
+
+    def _vector(self, codes: Integers, fills: dict[int, str]) -> str:
+        paths = [
+            f'<path fill="{fill}"{_border(code)} d="{"".join(self._paths[codes == code])}"/>'
+            for code, fill in reversed(fills.items())
+        ]
+        return svg.element(
+            "g",
+            "".join(paths),
+            transform=f"scale({1 / FINENESS})",
+            stroke="#fff",
+            stroke_width=np.clip(40 / np.sqrt(len(codes)), 0.6, 2.4),
+            stroke_linejoin="round",
+        )
+
+    @cached_property
+    def _pixels(self) -> Integers:
+        """The unit at each pixel, or -1. Large rings go first, so that holes and enclaves stay on top."""
+        from PIL import Image, ImageDraw
+
+        outline = self._outline
+        image = Image.new("I", (WIDTH * FINENESS, self._height * FINENESS), -1)
+        pen = ImageDraw.Draw(image)
+        points = (FINENESS * self._place(outline.vertices)).astype(np.float32)
+        holes = ~shapely.is_ccw(self._rings)
+        order = np.lexsort([~holes, -shapely.area(shapely.polygons(self._rings)).round(3)])
+        inks = np.where(holes, -1, self._owners)
+        for start, size, ink in np.column_stack([outline.ring_starts, outline.ring_sizes, inks])[
+            order
+        ].tolist():
+            pen.polygon(points[start : start + size].ravel().tolist(), fill=ink)
+        return np.asarray(image)
+
+    @cached_property
+    def _stripes(self) -> np.ndarray:
+        rows, columns = np.ogrid[: self._pixels.shape[0], : self._pixels.shape[1]]
+        return (rows + columns) % HATCH_STEP >= HATCH_STEP // 4
+
+    def _raster(self, codes: Integers, fills: dict[int, str]) -> str:
+        from PIL import Image
+
+        pixels = np.append(codes, BACKGROUND).astype(np.uint8)[self._pixels]
+        if NO_RESULT in fills:
+            pixels[(pixels == NO_RESULT) & self._stripes] = BACKGROUND
+        inks = [(fills | {NO_RESULT: colours.HATCH}).get(code, "#ffffff") for code in range(BACKGROUND + 1)]
+        image = Image.fromarray(pixels)
+        image.putpalette(bytes.fromhex("".join(inks).replace("#", "")))
+        file = io.BytesIO()
+        image.save(file, "png", compress_level=4)
+        source = "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+        return svg.element("image", href=source, width=WIDTH, height=self._height)
+
+    def _frames(self) -> str:
+        parts = []
+        for frame, name in zip(self._outline.frames, self._inset_names, strict=True):
+            (left, top), (right, bottom) = self._place(frame.reshape(2, 2))
+            box = {"x": left, "y": top, "width": right - left, "height": bottom - top}
+            parts.append(svg.element("rect", "", **box, fill="none", stroke=colours.RULE, stroke_width=0.7))
+            label = svg.shortened(name, 1.4 * (right - left))
+            parts.append(svg.text(left + 2, bottom - 2, label, font_size=8, fill=colours.MUTED))
+        return "".join(parts)
+
+    def _marks(self, units: Integers, colour: str) -> str:
+        boxes = self._outline.boxes[units]
+        small = (boxes[:, 2:] - boxes[:, :2]).max(axis=1) * self._scale < VISIBLE_WIDTH
+        radius = VISIBLE_WIDTH / (2 if len(self._outline.anchors) <= MOST_VECTOR_UNITS else 3)
+        return svg.dots(self._place(self._outline.anchors[units[small]]), colour, radius)
+
+    def _pins(self, units: Sequence[int]) -> str:
+        """Numbered discs, each joined to its place and clear of the other discs and places."""
+        anchors = self._place(self._outline.anchors[list(units)])
+        angles = np.radians(np.arange(-45, 315, 30))
+        circle = np.column_stack([np.cos(angles), np.sin(angles)])
+        offsets = np.vstack([reach * PIN_RADIUS * circle for reach in (2, 3.3, 4.6, 6)])
+        taken, stalks, discs = anchors, [], []
+        for number, anchor in enumerate(anchors, start=1):
+            spots = np.clip(
+                anchor + offsets, PIN_RADIUS + 1, np.array([WIDTH, self._height]) - PIN_RADIUS - 1
+            )
+            room = np.where(np.arange(len(taken)) < len(anchors), 1.6, 2.2) * PIN_RADIUS
+            clearance = (np.linalg.norm(spots[:, None] - taken, axis=2) - room).min(axis=1)
+            spot = spots[np.minimum(clearance, 0).argmax()]
+            taken = np.vstack([taken, spot])
+            stalks.append(svg.line(np.array([anchor, spot]), colours.INK, 0.7))
+            discs.append(svg.element("circle", cx=spot[0], cy=spot[1], r=PIN_RADIUS, stroke="#fff"))
+            discs.append(
+                svg.text(
+                    spot[0], spot[1] + 3.3, str(number), "middle", fill="#fff", font_size=9.5, font_weight=600
+                )
+            )
+        return "".join(stalks + discs)
+
+
+def _border(code: int) -> str:
+    return f' stroke="{colours.RULE}"' if code in (NO_RESULT, OUTSIDE) else ""
+
+
+def _swatch(fill: str) -> str:
+    size = {"width": 14 * FINENESS, "height": 10 * FINENESS}
+    return svg.element(
+        "rect", "", **size, fill=fill, stroke=colours.RULE, stroke_width=2, transform=f"scale({1 / FINENESS})"
+    )
+
+
+def _hatching() -> str:
+    stripe = svg.element("rect", width=HATCH_STEP / 4, height=HATCH_STEP, fill=colours.HATCH)
+    return svg.element(
+        "pattern",
+        stripe,
+        id="hatch",
+        width=HATCH_STEP,
+        height=HATCH_STEP,
+        patternUnits="userSpaceOnUse",
+        patternTransform="rotate(45)",
+    )

@@ -1,0 +1,148 @@
+"""The message catalogue and the number formats of one language."""
+
+import math
+import re
+import tomllib
+from collections.abc import Iterable
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from vicinal.frames import Floats
+
+NO_VALUE = "–"
+MINUS = "−"
+NO_BREAK = "\u00a0"
+# Numbers outside this range are written with a power of ten.
+PLAIN_RANGE = (1e-4, 1e15)
+SMALLEST_P = 1e-4
+NAMES_IN_A_SENTENCE = 5
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+# French sets a space before these marks and inside guillemets; a line must not break there.
+FRENCH_SPACE = re.compile(r" (?=[:;?!%»])|(?<=«) ")
+
+
+def user_text(text: object) -> str:
+    """A name or label from a user's file, on one line and unable to reorder the sentence around it."""
+    line = CONTROL.sub(" ", str(text)).strip()
+    return f"\u2068{line}\u2069" if RIGHT_TO_LEFT.search(line) else line
+
+
+def _significant(value: float) -> str:
+    """Three or four significant digits, and every digit before the point."""
+    if value == 0 or abs(value) >= 1000:
+        return f"{value:z,.0f}"
+    places = max(1, 2 - math.floor(math.log10(abs(value))))
+    # Rounded as `as_shown` does, so that a sentence and the explorer never differ in the last digit.
+    return f"{round(value * 10.0**places) / 10.0**places:,.{places}f}".rstrip("0").rstrip(".")
+
+
+def as_shown(values: Floats) -> Floats:
+    """Each value rounded to the digits that `Wording.number` prints."""
+    with np.errstate(all="ignore"):
+        powers = np.floor(np.log10(np.abs(values)))
+        scale = 10.0 ** np.where(powers >= 3, 0, np.maximum(1, 2 - powers))
+        rounded = np.rint(values * scale) / scale
+    return np.where(np.isfinite(rounded), rounded, values)
+
+
+class Wording:
+    """Messages by dotted key. One with `one` and `other` forms is chosen by its `count`.
+
+    >>> Wording("fr").number(12345.6)
+    '12\u202f346'
+    """
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+        source = (files("vicinal.report") / "messages" / f"{language}.toml").read_text(encoding="utf-8")
+        self.messages = _flatten(tomllib.loads(source))
+        self._marks = str.maketrans(
+            {",": self.messages["format.thousands"], ".": self.messages["format.decimal"], "-": MINUS}
+        )
+
+    def __call__(self, key: str, /, **values: Any) -> str:
+        if key not in self.messages:
+            single = values["count"] == 1 or (values["count"] == 0 and self.language == "fr")
+            key += ".one" if single else ".other"
+        texts = {
+            name: value if isinstance(value, str) else self.number(value) for name, value in values.items()
+        }
+        return self.messages[key].format_map(texts)
+
+    def group(self, prefix: str) -> dict[str, str]:
+        """The messages under a prefix, by the rest of their keys."""
+        start = prefix + "."
+        return {key.removeprefix(start): text for key, text in self.messages.items() if key.startswith(start)}
+
+    def number(self, value: float, places: int | None = None) -> str:
+        """With exactly `places` decimals, or else three or four significant digits."""
+        if not math.isfinite(value):
+            return NO_VALUE
+        if abs(value) >= PLAIN_RANGE[1] or (places is None and 0 < abs(value) < PLAIN_RANGE[0]):
+            digits, power = f"{value:.2e}".split("e")
+            text = f"{digits.rstrip('0').rstrip('.')}E{int(power)}"
+        else:
+            text = f"{value:z,.{places}f}" if places is not None else _significant(value)
+        return text.translate(self._marks)
+
+    def quantity(self, value: float, unit: str) -> str:
+        if not unit or not math.isfinite(value):
+            return self.number(value)
+        if unit == "%":
+            return self("format.percent", value=value)
+        return f"{self.number(value)}{NO_BREAK}{unit}"
+
+    def percent(self, share: float) -> str:
+        """A share that never rounds to none or all unless it is."""
+        if not math.isfinite(share):
+            return NO_VALUE
+        value = 100 * share
+        if 0 < value < 0.1:
+            return f"<{NO_BREAK}" + self("format.percent", value=0.1)
+        if 99.9 < value < 100:
+            return f">{NO_BREAK}" + self("format.percent", value=99.9)
+        return self("format.percent", value=round(value, 0 if 10 <= value <= 99 else 1))
+
+    def p_value(self, p: float) -> str:
+        if p < SMALLEST_P:
+            return f"<{NO_BREAK}{self.number(SMALLEST_P)}"
+        return self.number(p, 4 if p < 0.001 else 3 if p < 0.1 else 2)
+
+    def p_statement(self, symbol: str, p: float, is_bound: bool = False) -> str:
+        """ "p = 0.03", or with ≤ if `p` only bounds the true value."""
+        text = self.p_value(p)
+        relation = "" if p < SMALLEST_P else ("≤" if is_bound else "=") + NO_BREAK
+        return f"{symbol}{NO_BREAK}{relation}{text}"
+
+    def reason(self, code: str) -> str:
+        """A clause for a code of the tables. An unknown one is shown as it is and never fails a run."""
+        return self.messages.get(f"reason.{code}", code)
+
+    def quoted(self, label: str) -> str:
+        return self("format.quoted", label=label)
+
+    def given(self, text: str | None, key: str) -> str:
+        """The study's own text, or else the catalogue's."""
+        return user_text(text) if text else self(key)
+
+    def listing(self, items: Iterable[str], limit: int = NAMES_IN_A_SENTENCE) -> str:
+        """ "A, B and C", or the first `limit` and how many more."""
+        items = list(items)
+        if len(items) > limit + 1:
+            items = [*items[:limit], self("format.more", count=len(items) - limit)]
+        if len(items) < 2:
+            return "".join(items)
+        return self("format.and", first=", ".join(items[:-1]), last=items[-1])
+
+
+def _flatten(table: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    messages = {}
+    for key, value in table.items():
+        if isinstance(value, dict):
+            messages |= _flatten(value, f"{prefix}{key}.")
+        else:
+            messages[prefix + key] = FRENCH_SPACE.sub(NO_BREAK, value)
+    return messages
