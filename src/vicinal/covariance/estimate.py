@@ -88,15 +88,13 @@ class Estimate:
 def sample_of(values: Floats, standardise: bool = True) -> Sample:
     """Each variable of `values` (n, p) gets its own scale, or without `standardise` all get the same."""
     rows = values - values.mean(axis=0)
-    # Dividing by the largest deviation first keeps squares within range.
-    scales = np.abs(rows).max(axis=0)
+    # Dividing by the range first keeps squares finite.
+    scales = np.ptp(rows, axis=0) if standardise else np.full(rows.shape[1], np.ptp(rows))
+    rows /= np.where(scales == 0, 1, scales)
     if standardise:
-        scales = np.where(
-            scales == 0, 1, scales * (rows / np.where(scales == 0, 1, scales)).std(axis=0, ddof=1)
-        )
-    else:
-        scales = np.full_like(scales, scales.max())
-    rows /= scales
+        deviations = np.sqrt(np.einsum("ij,ij->j", rows, rows) / (len(rows) - 1))
+        rows /= np.where(deviations == 0, 1, deviations)
+        scales *= deviations
     eigenvalues, axes = np.linalg.eigh(rows.T @ rows / (len(rows) - 1))
     return Sample(rows, scales, np.maximum(eigenvalues, 0), axes)
 
