@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
@@ -12,6 +13,7 @@ from vicinal.simulation import batches, page
 from vicinal.simulation.catalogue import DEFAULT_REPLICATES, experiment_module
 from vicinal.simulation.experiment import Chart, Experiment
 from vicinal.simulation.layout import lay_out
+from vicinal.simulation.plots import series_styles
 from vicinal.simulation.sites import grid_sites
 from vicinal.simulation.summary import summarise
 
@@ -97,6 +99,12 @@ def test_the_page_is_offline_repeatable_and_keeps_text_as_text():
     identifiers = re.findall(r' id="([^"]+)"', html)
     assert len(identifiers) == len(set(identifiers))
     assert f"<td>{summary['mean'][0]:.2f} <small>± {summary['standard_error'][0]:.2f}" in html
+
+
+def test_a_series_keeps_its_colour_from_chart_to_chart():
+    summary = summarise(run(range(2)))
+    both, second = (lay_out(replace(LINES, where=where), summary, {}) for where in ({}, {"method": "b_b"}))
+    assert series_styles(second, [both, second]) == {"b b": series_styles(both, [both])["b b"]}
 
 
 def test_one_replicate_or_no_result_still_gives_a_page():

@@ -93,6 +93,8 @@ def test_brascamp_lieb():
     assert Stein(stats.norm()).variance_bounds(X**2, h="score") == pytest.approx((0, 4), abs=1e-8)
     gamma = Stein(stats.gamma(5))
     assert gamma.variance_bounds(sympy.log(X), h=gamma.score) == pytest.approx((3 / 16, 1 / 4), rel=1e-7)
+    score = sympy.tanh(X / 2)
+    assert Stein(stats.logistic()).variance_bounds(score**2, h=score) == pytest.approx((0, 4 / 15), abs=1e-9)
     assert Stein(stats.poisson(5), -1).variance_bounds(X**2, h="score") == pytest.approx((605, 705))
 
 

@@ -18,7 +18,6 @@ from vicinal.simulation.sites import grid_sites
 from vicinal.stein import Stein, count_noise, normal_gap, null_check
 from vicinal.stein.counts import Events, Shares, link_variances
 from vicinal.stein.noise import ABSENT, noise_table
-from vicinal.stein.places import overall_noise
 from vicinal.weights.adjacency import Adjacency
 
 SHARE = ["chance_low", "chance", "chance_high"]
@@ -94,12 +93,10 @@ def test_carolina_in_the_table():
 
 
 def test_maps_of_pure_noise_in_carolina_spread_around_a_share_of_one():
-    births, rng = carolina()[0]["BIR74"].astype(float), np.random.default_rng(1)
-    maps = (
-        pd.DataFrame({"count": rng.poisson(births * 667 / births.sum()), "exposure": births})
-        for _ in range(400)
-    )
-    shares = [overall_noise(places, "events")["chance"].mean() for places in maps]
+    births = carolina()[0]["BIR74"].to_numpy(dtype=float)
+    law = Events(667 / births.sum())
+    maps = np.random.default_rng(1).poisson(law.rate * births, (5000, 100))
+    shares = link_variances(law, births)[1].mean() / law.link(maps, births).var(axis=1, ddof=1)
     assert np.quantile(shares, [0.05, 0.95]) == pytest.approx([0.77, 1.30], abs=0.06)
 
 

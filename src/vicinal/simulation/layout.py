@@ -1,7 +1,8 @@
 """Which rows of a summary a chart shows, and in which panel."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from vicinal.simulation.experiment import Chart
 from vicinal.simulation.summary import STATISTICS
 
 CONFIDENCE = 0.95
+LONGEST_SYMBOL = 3
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,12 @@ def readable(value: object, labels: Mapping[str, str]) -> str:
     return labels.get(str(value), str(value).replace("_", " "))
 
 
+def _capital(text: str) -> str:
+    """Symbols such as rho, and names such as ssMRCD, stay as they are."""
+    word = text.partition(" ")[0]
+    return text[0].upper() + text[1:] if word.islower() and len(word) > LONGEST_SYMBOL else text
+
+
 def lay_out(chart: Chart, summary: pd.DataFrame, labels: Mapping[str, str]) -> Layout | None:
     """None if the run has nothing for this chart."""
     rows = summary[(summary["measure"] == chart.measure) & summary["mean"].notna()]
@@ -54,7 +62,9 @@ def lay_out(chart: Chart, summary: pd.DataFrame, labels: Mapping[str, str]) -> L
         low=(rows["mean"] - margin).clip(lower=0 if is_share else -np.inf),
         high=(rows["mean"] + margin).clip(upper=1 if is_share else np.inf),
     )
-    return Layout(chart, shown, readable(chart.x, labels), readable(chart.measure, labels))
+    return Layout(
+        chart, shown, _capital(readable(chart.x, labels)), _capital(readable(chart.measure, labels))
+    )
 
 
 def _panel_columns(chart: Chart, rows: pd.DataFrame) -> list[str]:
@@ -72,10 +82,7 @@ def _names(rows: pd.DataFrame, columns: list[str], labels: Mapping[str, str]) ->
         text = readable(value, labels)
         return text if isinstance(value, str) else f"{readable(column, labels)} = {text}"
 
-    records = rows[[*columns, "mean"]].to_dict("records")
-    return [
-        " · ".join(
-            name(column, row[column]) for column in columns if pd.notna(row[column]) and row[column] != ""
-        )
-        for row in records
-    ]
+    def names(row: Mapping[Hashable, Any]) -> str:
+        return " · ".join(name(key, row[key]) for key in columns if pd.notna(row[key]) and row[key] != "")
+
+    return [_capital(names(row)) for row in rows.to_dict("records")]

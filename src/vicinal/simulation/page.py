@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from vicinal.simulation.catalogue import experiment_module
 from vicinal.simulation.layout import Layout, lay_out
-from vicinal.simulation.plots import MARKERS, panel_svg, series_styles
+from vicinal.simulation.plots import MARKERS, Styles, columns, panel_svg, series_styles
 
 MOST_DECIMALS = 6
 
@@ -14,7 +14,7 @@ MOST_DECIMALS = 6
 def render_page(kind: str, summary: pd.DataFrame, seed: int, study: str | None = None) -> str:
     """The page for the rows of `summarise`. `study` is the title of the user's map, if it was used."""
     experiment = experiment_module(kind).EXPERIMENT
-    layouts = filter(None, (lay_out(chart, summary, experiment.labels) for chart in experiment.charts))
+    layouts = [shown for chart in experiment.charts if (shown := lay_out(chart, summary, experiment.labels))]
     templates = Environment(
         loader=PackageLoader("vicinal.simulation", "."),
         autoescape=True,
@@ -23,21 +23,24 @@ def render_page(kind: str, summary: pd.DataFrame, seed: int, study: str | None =
     )
     return templates.get_template("page.html").render(
         experiment=experiment,
-        sections=[_section(layout, number) for number, layout in enumerate(layouts, start=1)],
+        sections=[
+            _section(layout, series_styles(layout, layouts), number)
+            for number, layout in enumerate(layouts, start=1)
+        ],
         replicates=int(summary["replicates"].to_numpy().max(initial=0)),
         seed=seed,
         study=study,
     )
 
 
-def _section(layout: Layout, number: int) -> dict[str, object]:
-    styles = series_styles(layout)
+def _section(layout: Layout, styles: Styles, number: int) -> dict[str, object]:
     panels = layout.distinct("panel")
     return {
         "anchor": f"chart-{number}",
         "chart": layout.chart,
+        "columns": columns(layout),
         "legend": [(name, colour, MARKERS[marker]) for name, (colour, marker) in styles.items() if name],
-        "panels": [(name, panel_svg(layout, name, f"{number}.{i}")) for i, name in enumerate(panels)],
+        "panels": [(name, panel_svg(layout, styles, name, f"{number}.{i}")) for i, name in enumerate(panels)],
         "header": [layout.x_label, *(name or layout.value_label for name in styles)],
         "tables": [(name, _table(layout, name)) for name in panels],
     }

@@ -43,7 +43,8 @@ STYLE = {
     "xtick.major.size": 0,
     "ytick.major.size": 0,
 }
-WIDTH_INCHES, LINE_HEIGHT_INCHES = 3.7, 2.5
+WIDTH_INCHES = {2: 5.1, 3: 3.5}
+LINE_HEIGHT_INCHES = {2: 3.1, 3: 2.5}
 ROW_INCHES, ROW_INCHES_PER_SERIES, AXIS_INCHES = 0.17, 0.055, 0.55
 ROW_SHARE = 0.62
 MARGIN = 0.05
@@ -51,19 +52,32 @@ MOST_TICKS = 6
 WIDE_RATIO = 15
 
 
-def series_styles(layout: Layout) -> dict[str, tuple[str, str]]:
-    """Each series' colour and marker."""
-    return dict(zip(layout.distinct("series"), zip(cycle(COLOURS), cycle(MARKERS)), strict=False))
+Styles = dict[str, tuple[str, str]]
 
 
-def panel_svg(layout: Layout, panel: str, salt: str) -> str:
+def series_styles(layout: Layout, page: list[Layout]) -> Styles:
+    """Each series' colour and marker, which it keeps in every chart of the page."""
+    alike = [other for other in page if other.chart.series == layout.chart.series]
+    names = dict.fromkeys(name for other in alike for name in other.distinct("series"))
+    styles = dict(zip(names, zip(cycle(COLOURS), cycle(MARKERS)), strict=False))
+    return {name: styles[name] for name in layout.distinct("series")}
+
+
+def columns(layout: Layout) -> int:
+    """How many panels stand side by side on a wide screen."""
+    panels = len(layout.distinct("panel"))
+    return 2 if panels in (1, 2, 4) else 3
+
+
+def panel_svg(layout: Layout, styles: Styles, panel: str, salt: str) -> str:
     """Panels of one chart share their scale. `salt` keeps the identifiers of each apart within a page."""
     rows = layout.rows[layout.rows["panel"] == panel]
-    row_inches = ROW_INCHES + ROW_INCHES_PER_SERIES * len(layout.distinct("series"))
-    height = LINE_HEIGHT_INCHES if layout.is_line else AXIS_INCHES + row_inches * len(layout.distinct("x"))
+    row_inches = ROW_INCHES + ROW_INCHES_PER_SERIES * len(styles)
+    dots_height = AXIS_INCHES + row_inches * len(layout.distinct("x"))
+    height = LINE_HEIGHT_INCHES[columns(layout)] if layout.is_line else dots_height
     with matplotlib.rc_context({**STYLE, "svg.hashsalt": salt}):
-        figure = Figure(figsize=(WIDTH_INCHES, height), layout="constrained")
-        (_lines if layout.is_line else _dots)(figure.add_subplot(), layout, rows)
+        figure = Figure(figsize=(WIDTH_INCHES[columns(layout)], height), layout="constrained")
+        (_lines if layout.is_line else _dots)(figure.add_subplot(), layout, styles, rows)
         text = io.StringIO()
         figure.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
     svg = text.getvalue()
@@ -72,8 +86,8 @@ def panel_svg(layout: Layout, panel: str, salt: str) -> str:
     return re.sub(r"\s+", " ", svg[svg.index("<svg") :])
 
 
-def _lines(axes: Axes, layout: Layout, rows: pd.DataFrame) -> None:
-    for series, (colour, marker) in series_styles(layout).items():
+def _lines(axes: Axes, layout: Layout, styles: Styles, rows: pd.DataFrame) -> None:
+    for series, (colour, marker) in styles.items():
         line = rows[rows["series"] == series].sort_values("x")
         axes.vlines(line["x"], line["low"], line["high"], color=colour, linewidth=1, alpha=0.6)
         axes.plot(line["x"], line["mean"], color=colour, marker=marker, markersize=3.5, linewidth=1.3)
@@ -90,8 +104,8 @@ def _lines(axes: Axes, layout: Layout, rows: pd.DataFrame) -> None:
         axes.axhline(layout.chart.reference, color=MUTED, linewidth=0.9, linestyle="--", zorder=1)
 
 
-def _dots(axes: Axes, layout: Layout, rows: pd.DataFrame) -> None:
-    names, styles = pd.Index(layout.distinct("x")), series_styles(layout)
+def _dots(axes: Axes, layout: Layout, styles: Styles, rows: pd.DataFrame) -> None:
+    names = pd.Index(layout.distinct("x"))
     offsets = (np.arange(len(styles)) - (len(styles) - 1) / 2) * ROW_SHARE / len(styles)
     for offset, (series, (colour, marker)) in zip(offsets, styles.items(), strict=True):
         dots = rows[rows["series"] == series]
@@ -116,11 +130,15 @@ def _limits(layout: Layout) -> tuple[float, float]:
     reference = [] if layout.chart.reference is None else [layout.chart.reference]
     values = np.append(layout.rows[["low", "mean", "high"]].to_numpy(), reference)
     if _scale(layout) == "log":
-        low, high = values[values > 0].min(), np.nanmax(values)
+        # A wide interval may reach almost to 0, and must not stretch the scale.
+        low = max(values[values > 0].min(), min([layout.rows["mean"].min(), *reference]) / 2)
+        high = np.nanmax(values)
         margin = max(high / low, 2) ** MARGIN
         return low / margin, high * margin
-    low, high = min(np.nanmin(values), 0), max(np.nanmax(values), 0)
-    high = high if high > low else 1
+    if layout.chart.percent or not reference:
+        values = np.append(values, 0)
+    low, high = np.nanmin(values), np.nanmax(values)
+    high = high if high > low else low + 1
     return low - MARGIN * (high - low), high + MARGIN * (high - low)
 
 

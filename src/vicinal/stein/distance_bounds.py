@@ -101,7 +101,7 @@ def _require_continuous_density(tails: Tails) -> None:
 
 def _mass_outside(own: Tails, target: Tails) -> float:
     if own.law.lattice:
-        return expect(own.law, lambda x: 1.0 * ~target.law.holds(x), MASS)
+        return expect(own.law, lambda x: np.where(target.law.holds(x), 0.0, 1.0), MASS)
     below, above = own.probabilities(np.array(target.law.ends), 0)
     return float(below[0] + above[1])
 

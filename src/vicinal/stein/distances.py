@@ -15,7 +15,9 @@ from vicinal.stein.integrate import compute
 from vicinal.stein.logs import quietly
 from vicinal.stein.tails import MEAN, Tails
 
-BISECTIONS = 52
+# A density may jump at its crossing. A distribution function cannot, so that its error counts squared.
+DENSITY_BITS, CDF_BITS = 48, 30
+POINTS_PER_CALL = 256
 EQUAL_LOG_DENSITIES = 1e-13
 EQUAL_PROBABILITIES = 1e-15
 
@@ -66,7 +68,9 @@ def _turning_points(first: Tails, second: Tails, needs_mean: bool) -> Floats:
     differ = np.abs(excesses) > EQUAL_LOG_DENSITIES
     nodes, signs = nodes[differ], np.sign(excesses[differ])
     changes = np.flatnonzero(np.diff(signs))
-    crossings = _bisect(lambda x: signs[changes] * excess(x), nodes[changes], nodes[changes + 1])
+    crossings = _crossings(
+        lambda x: signs[changes] * excess(x), nodes[changes], nodes[changes + 1], DENSITY_BITS
+    )
     # A crossing can fall on a pole at the end of a support, where nothing but the end itself will do.
     ends = np.array([*first.law.ends, *second.law.ends, first.law.centre])
     return np.union1d(crossings, ends[np.isfinite(ends)])
@@ -89,15 +93,20 @@ def _cdf_crossings(first: Tails, second: Tails, turns: Floats, after: Floats, cr
         return parts[0] - parts[1]
 
     constant = start - moving(low)
-    return _bisect(lambda x: np.sign(start) * (constant + moving(x)), low, high)
+    return _crossings(lambda x: np.sign(start) * (constant + moving(x)), low, high, CDF_BITS)
 
 
-def _bisect(function: Callable[[Floats], Floats], low: Floats, high: Floats) -> Floats:
+def _crossings(function: Callable[[Floats], Floats], low: Floats, high: Floats, bits: int) -> Floats:
     """Where a function that is positive at `low` stops being so. It may jump there."""
-    for _ in range(BISECTIONS if len(low) else 0):
-        middle = (low + high) / 2
-        positive = function(middle) > 0
-        low, high = np.where(positive, middle, low), np.where(positive, high, middle)
+    if not len(low):
+        return low
+    # A call to scipy costs as much as hundreds of points, so a few brackets are cut into many parts at once.
+    parts = max(POINTS_PER_CALL // len(low), 2)
+    shares, columns = np.linspace(0, 1, parts + 1)[:, None], np.arange(len(low))
+    for _ in range(int(np.ceil(bits / np.log2(parts)))):
+        cuts = low + shares * (high - low)
+        passed = np.logical_and.accumulate(function(cuts[1:-1]) > 0).sum(axis=0)
+        low, high = cuts[passed, columns], cuts[passed + 1, columns]
     return (low + high) / 2
 
 

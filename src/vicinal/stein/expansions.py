@@ -68,7 +68,7 @@ def expansion_terms(grid: Grid, f: Function, g: Function, stages: Sequence[Stage
 
 
 def weight_factors(grid: Grid, stages: Sequence[Stage]) -> Iterator[tuple[Logs, Logs, Logs, Logs]]:
-    """For each order, running integrals (a, b, a', b') of A_k, B_k, A_(k+1), B_(k+1): p Gamma_k = a b' + a' b.
+    """Per order, the running integrals a, b, c, d of A_k, B_k, A_(k+1), B_(k+1): p Gamma_k = a d + c b.
 
     Writing h(v) - h(u) as the integral of Dh gives this form, in which no terms cancel.
     """

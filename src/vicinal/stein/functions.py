@@ -103,6 +103,10 @@ def _symbolic(given: Any, name: str) -> Callable[[int], Vectorised]:
             raise ConditionError(
                 f"This needs {name} to be differentiable, and SymPy cannot differentiate it."
             )
+        if order:
+            # SymPy differentiates tanh to 1 - tanh^2, which rounds to 0 from 19 on.
+            inner = sympy.Wild("inner")
+            smooth = smooth.replace(sympy.tanh(inner) ** 2, 1 - sympy.cosh(inner) ** -2)
         return sympy.lambdify(variable, smooth, ["scipy", "numpy"])
 
     return derivatives

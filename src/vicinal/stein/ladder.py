@@ -1,4 +1,4 @@
-"""Where the first panels of a continuous law lie: wider and wider towards infinity, narrower towards an end."""
+"""The first panels of a continuous law: ever wider towards infinity, ever narrower towards an end."""
 
 import numpy as np
 

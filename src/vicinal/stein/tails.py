@@ -103,7 +103,8 @@ class Tails:
         in_bulk = (x >= self.bulk.x[0]) & (x <= self.bulk.x[-1])
         matters = self._interior(x) & (in_bulk | (self.law.log_density(x) > LOG_NEGLIGIBLE))
         values = np.zeros(len(x))
-        values[matters] = self._nearer(x[matters], sides).value
+        if matters.any():
+            values[matters] = self._nearer(x[matters], sides).value
         return values
 
     def split(self, x: Floats) -> tuple[Floats, Flags, Flags]:
