@@ -122,7 +122,7 @@ def test_bad_geometry_is_named(geometry, message):
 
 def test_a_dense_radius_is_refused(monkeypatch):
     monkeypatch.setattr(adjacency, "MOST_LINKS", 0)
-    with pytest.raises(InputError, match="99 neighbours on average"):
+    with pytest.raises(InputError, match="about 99 neighbours"):
         neighbours(grid(10), "distance", distance_m=1e6)
 
 

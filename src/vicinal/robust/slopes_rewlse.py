@@ -1,6 +1,7 @@
 """REWLSE: least squares without the residuals that exceed a Gaussian tail."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -65,7 +66,8 @@ def rewlse_lines(points: Floats, size: int, lines: Floats, scales: Floats) -> No
         xs, ys, a, b = points[row, 0], points[row, 1], lines[row, 0], lines[row, 1]
         cut = TAIL_START * scales[row]
         total, x, xx, r, rx, _ = sums_within(xs, ys, a, b, cut)
-        count = 0
+        # A literal zero would have the callees compiled twice.
+        count: Any = np.int64(0)
         for i in range(size):
             keys[np.uint64(count)] = i
             count += abs(ys[i] - a - b * xs[i]) > cut

@@ -36,7 +36,7 @@ def mark_rings(xy: Floats, counts: Integers, is_start: Flags, is_unclear: Flags)
             end = np.uint64(start + 3)
             while end < np.uint64(stop) and (xy[end, 0] != x or xy[end, 1] != y):
                 end += np.uint64(1)
-            start = np.int64(end) + 1
+            start = int(np.int64(end)) + 1
         is_unclear[shape] = start != stop
         start = stop
 

@@ -57,7 +57,7 @@ def has_polygons(geometry: GeoSeries) -> bool:
 
 def _polygons(shapes: np.ndarray, ids: pd.Index) -> tuple[np.ndarray, Integers]:
     """Polygons and multipolygons, and the unit of each. Collections lose their stray points and lines."""
-    units = np.arange(len(shapes))
+    units: Integers = np.arange(len(shapes))
     while ((kinds := shapely.get_type_id(shapes)) == COLLECTION).any():
         shapes, units = _exploded(shapes, units, kinds == COLLECTION)
     is_area = (kinds == POLYGON) | (kinds == MULTIPOLYGON)

@@ -139,7 +139,7 @@ def _globe_centroids(shapes: np.ndarray, ground: Ground) -> Floats:
     weight = np.where(np.bincount(owner, area)[owner] > 0, area, 1.0)
     weight /= np.bincount(owner, weight)[owner]
     means = np.column_stack([np.bincount(owner, weight * axis) for axis in geocentric(angles).T])
-    return geocentric(_beneath(means))
+    return geocentric(_beneath(np.asarray(means, dtype=np.float64)))
 
 
 def unwrapped(parts: np.ndarray, ground: Ground) -> np.ndarray:

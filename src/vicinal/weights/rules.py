@@ -27,6 +27,8 @@ OTHER_KS = (6, 10, 4)
 MOST_OTHER_RULES = 3
 # A radius reaches this share further, so that rounding cannot split the ties of a regular grid.
 RADIUS_SLACK = 1e-9
+# Counting every link of a dense graph would itself take minutes.
+DENSITY_SAMPLE = 2000
 
 
 def build_adjacency(
@@ -118,10 +120,12 @@ def _distance_rule(ids: pd.Index, points: Floats, distance_m: float) -> Adjacenc
         radius = 2 * MEAN_RADIUS_M * np.sin(half_angle) if half_angle < np.pi / 2 else distance_m
     radius *= 1 + RADIUS_SLACK
     tree = KDTree(points, balanced_tree=False)
-    links, limit = tree.count_neighbors(tree, radius) - len(ids), link_limit(len(ids))
+    sample = points[:: len(ids) // DENSITY_SAMPLE + 1]
+    links = (tree.query_ball_point(sample, radius, return_length=True).mean() - 1) * len(ids)
+    limit = link_limit(len(ids))
     if links > limit:
         raise InputError(
-            f"Within {distance_m:g} m a unit has {links / len(ids):,.0f} neighbours on average, and a map of "
+            f"Within {distance_m:g} m a unit has about {links / len(ids):,.0f} neighbours, and a map of "
             f"{len(ids):,} units allows {limit // len(ids):,}. Lower `distance_m`, or use the rule `knn`."
         )
     return Adjacency.from_pairs(ids, *tree.query_pairs(radius, output_type="ndarray").T)
