@@ -1,7 +1,7 @@
 """Moran's I of values and of ranks, Geary's c and Getis-Ord G: the statistics that are sums of products."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
@@ -19,7 +19,7 @@ from vicinal.robust.scale import midranks
 
 # A shuffle this near the observed sum is redone in double precision: a share of the null standard deviation,
 # plus a share of the summands' total size that exceeds single precision's error.
-NEAR_SPREAD, NEAR_SIZE = 1e-3, 1e-5
+NEAR_SPREAD, NEAR_SIZE = 1e-4, 1e-5
 # The share of that distance within which two sums are tied.
 TIE = 1e-6
 # A variance below this share of the terms that it is the difference of is rounding error.
@@ -56,8 +56,10 @@ class Forms:
         """Binary x'Wx of the values plus the constant, less the part that no arrangement changes."""
         binary = self.layout.binary
         n, pairs, totals = binary.n, _pairs(binary), binary.sums.totals
-        first, second = np.append(pairs.first, np.arange(n)), np.append(pairs.second, np.full(n, n))
-        return self._form(Links(first, second, np.append(pairs.weight, totals - totals.mean())))
+        excess = totals - moments.middle(totals)
+        units = np.flatnonzero(excess)
+        first, second = np.append(pairs.first, units), np.append(pairs.second, np.full(len(units), n))
+        return self._form(Links(first, second, np.append(pairs.weight, excess[units])))
 
     def _form(self, links: Links) -> Form:
         return Form(links, self.shuffles.seat(links))
@@ -178,7 +180,7 @@ class ClassicTests:
     def _with_normal_tests(self, result: Result, excess: float, normal: float, variance: float) -> Result:
         z = excess / math.sqrt(variance)
         p_normal, p = moments.normal_p(np.array([excess / math.sqrt(normal), z]), self.options.alternative)
-        return replace(result, p_normal=float(p_normal), p_randomisation=float(p), z_score=z)
+        return result._replace(p_normal=float(p_normal), p_randomisation=float(p), z_score=z)
 
     def _with_shuffles(self, result: Result, test: str, parts: list[Sums], spread: float) -> Result:
         tails = _tails(parts, spread, self.shuffles, self.options.limit(test))

@@ -1,7 +1,7 @@
 """Every test of every variable, as one table."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,8 @@ from vicinal.dependence.shuffles import Shuffles
 from vicinal.dependence.spectrum import Spectrum
 from vicinal.frames import Floats
 from vicinal.weights.adjacency import Adjacency
+
+_KINDS = {name: type(default) for name, default in Result()._asdict().items()}
 
 
 @dataclass
@@ -61,9 +63,8 @@ class _Tester:
         options, results = self.options, variable.results
         for test in ("moran", "rank_moran"):
             if test in results and not results[test].reason:
-                results[test] = replace(
-                    results[test], minimum=self.spectrum.minimum, maximum=self.spectrum.maximum
-                )
+                spectrum = self.spectrum
+                results[test] = results[test]._replace(minimum=spectrum.minimum, maximum=spectrum.maximum)
         if any(test in options.tests for test in DRAY_TESTS):
             results |= dray_tests(variable.values, self.spectrum, self.shuffles, options)
         if slopes := [test for test in SLOPE_TESTS if test in options.tests]:
@@ -112,12 +113,9 @@ def _table(names: pd.Index, variables: list[_Variable], options: Options) -> pd.
         "test": pd.array(tests * len(names), dtype="str"),
         "n": np.repeat([len(variable.values) for variable in variables], len(tests)).astype(np.int64),
     }
-    for field in fields(Result):
-        cells = [getattr(result, field.name) for result in results]
-        is_text = field.type is str
-        columns[field.name] = (
-            pd.array([*map(str, cells)], dtype="str") if is_text else np.array(cells, field.type)
-        )
+    for position, (name, kind) in enumerate(_KINDS.items()):
+        cells = [kind(result[position]) for result in results]
+        columns[name] = pd.array(cells, dtype="str") if kind is str else np.array(cells, dtype=kind)
     by_test = columns["p_permutation"].reshape(len(names), len(tests)).T
     columns["q_value"] = np.array([q_values(p, options.correction) for p in by_test]).T.ravel()
     return pd.DataFrame(columns, copy=False)

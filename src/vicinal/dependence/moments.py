@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from scipy.special import ndtr
 
 from vicinal.frames import Floats
+from vicinal.kernels import kernel
 
 Alternative = Literal["greater", "less", "two-sided"]
 
@@ -162,31 +163,41 @@ def product_variance(values: Floats, centre: float, sums: WeightSums) -> float:
     when the spread is small beside the mean, and central moments cancel when one value dwarfs the rest.
     """
     n, s0, s1 = sums.n, sums.s0, sums.s1
-    rest = values - centre
-    squares = rest * rest
     uneven = sums.totals - 2 * s0 / n
     unevenness = dot(uneven, uneven)
     # The products of pairs split into a sum over units and an uncorrelated sum over links.
-    row_sums = rest * _sum_of_others(rest)
-    products = float(row_sums.sum())
-    row_sums -= products / n
-    by_unit = row_sums / (n - 2) + centre * (rest - rest.sum() / n)
-    pair_squares = all_products(squares) - products**2 / (n * (n - 1)) - 2 * dot(row_sums, row_sums) / (n - 2)
+    pair_squares, unit_squares = _split_products(values, centre)
     link_squares = s1 / 2 - s0**2 / (n * (n - 1)) - unevenness / (2 * (n - 2))
-    return unevenness * dot(by_unit, by_unit) / (n - 1) + 2 * link_squares * pair_squares / (n * (n - 3))
+    return unevenness * unit_squares / (n - 1) + 2 * link_squares * pair_squares / (n * (n - 3))
 
 
-def _sum_of_others(values: Floats) -> Floats:
-    """Per unit, the sum over all other units, accurate also for a unit that dwarfs them."""
-    others = np.zeros(len(values))
-    values[:-1].cumsum(out=others[1:])
-    others[:-1] += values[:0:-1].cumsum()[::-1]
-    return others
+@kernel()
+def _split_products(values: Floats, centre: float) -> tuple[float, float]:
+    """The sums of squares of the products' two parts: that of pairs, and that of single units."""
+    n = len(values)
+    others = np.empty(n)
+    total = squares = products = square_products = 0.0
+    # Sums over the other units run from both ends: total less own would be lost for a unit that dwarfs them.
+    for unit in range(n):
+        rest = values[unit] - centre
+        others[unit] = total
+        products += 2 * rest * total
+        square_products += 2 * rest * rest * squares
+        total += rest
+        squares += rest * rest
+    later = row_squares = unit_squares = 0.0
+    for unit in range(n - 1, -1, -1):
+        rest = values[unit] - centre
+        row = rest * (others[unit] + later) - products / n
+        later += rest
+        row_squares += row * row
+        unit_squares += (row / (n - 2) + centre * (rest - total / n)) ** 2
+    return square_products - products**2 / (n * (n - 1)) - 2 * row_squares / (n - 2), unit_squares
 
 
 def all_products(values: Floats) -> float:
-    """The sum of x[i] * x[j] over all i != j."""
-    return dot(values, _sum_of_others(values))
+    """The sum of x[i] * x[j] over all i != j, accurate also when one value dwarfs the rest."""
+    return 2 * dot(values[1:], values[:-1].cumsum())
 
 
 def tail_p(greater: Any, less: Any, alternative: Alternative) -> Any:

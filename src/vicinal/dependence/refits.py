@@ -1,7 +1,6 @@
 """The tests that redo a whole computation on every shuffle: Dray's parts and the robust slopes."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -42,7 +41,7 @@ def dray_tests(values: Floats, spectrum: Spectrum, shuffles: Shuffles, options: 
             tails, position, direction
         )
         if options.alternative == "two-sided":
-            result = replace(result, p_permutation=float(np.minimum(1, 2 * result.p_permutation)))
+            result = result._replace(p_permutation=float(np.minimum(1, 2 * result.p_permutation)))
         results[test] = result
     return results
 

@@ -1,15 +1,13 @@
 """One test of one variable: a row of the autocorrelation table."""
 
-from dataclasses import dataclass, replace
 from math import nan
-from typing import Self
+from typing import NamedTuple
 
 from vicinal.dependence.engine import Tails
 from vicinal.dependence.moments import Alternative, tail_p
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(NamedTuple):
     """The fields are the table's columns, after `variable`, `test` and `n`."""
 
     statistic: float = nan
@@ -28,11 +26,11 @@ class Result:
     minimum: float = nan
     maximum: float = nan
 
-    def with_tails(self, tails: Tails, position: int, alternative: Alternative) -> Self:
+    def with_tails(self, tails: Tails, position: int, alternative: Alternative) -> "Result":
         """This result with the permutation p-values of one of the statistics in `tails`."""
         used = int(tails.used[position])
         if not used:
             return self
-        greater, less = float(tails.p_greater[position]), float(tails.p_less[position])
+        greater, less = tails.p_greater.item(position), tails.p_less.item(position)
         p = float(tail_p(greater, less, alternative))
-        return replace(self, p_permutation=p, p_greater=greater, p_less=less, permutations=used)
+        return self._replace(p_permutation=p, p_greater=greater, p_less=less, permutations=used)

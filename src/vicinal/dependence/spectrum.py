@@ -54,12 +54,14 @@ class Spectrum:
         vectors = np.zeros((2, sums.n))
         vectors[0] = deviations(np.random.default_rng(0).random(sums.n)) / np.sqrt(sums.n)
         diagonal, beside = np.zeros((2, MOST_STEPS + 1))
-        extremes = np.full(2, np.inf)
+        extremes, moving = [np.inf, -np.inf], [0, 1]
         for start in range(0, MOST_STEPS, STEPS_PER_CHECK):
             steps = _lanczos(starts, columns, entries, vectors, diagonal, beside, start)
-            earlier = extremes
-            extremes = np.array([_eigenvalue(diagonal, beside, steps, rank) for rank in (1, steps)])
-            if beside[steps] < EXHAUSTED or np.abs(extremes - earlier).max() < SETTLED:
+            earlier = extremes.copy()
+            for end in moving:
+                extremes[end] = _eigenvalue(diagonal, beside, steps, rank=steps if end else 1)
+            moving = [end for end in moving if abs(extremes[end] - earlier[end]) >= SETTLED]
+            if beside[steps] < EXHAUSTED or not moving:
                 break
         return cls(units, starts, columns, entries, float(extremes[0]), float(extremes[1]))
 
