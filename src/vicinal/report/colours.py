@@ -12,7 +12,7 @@ ORANGE = "#c4490b"
 DOT = "#7f93a8"
 PLAIN = "#e4e8ec"
 # Places with no result are hatched in this colour, so that they never pass for a class.
-HATCH = "#8b949e"
+HATCH = "#6b7580"
 # Places across the border of a region.
 OUTSIDE = "#f7f7f4"
 

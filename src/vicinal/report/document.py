@@ -51,6 +51,8 @@ class Table:
     rows: list[list[Cell]]
     title: str = ""
     note: str = ""
+    stacked: bool = False
+    """Whether the cells' notes go on a line of their own."""
     kind: str = "table"
 
 

@@ -12,7 +12,7 @@ from vicinal.report.charts.joint import distance_plot, distance_powers
 from vicinal.report.charts.plot import Plot
 from vicinal.report.maps.classes import Classes, named_classes, value_classes
 from vicinal.report.results import Results
-from vicinal.report.wording import Wording, as_shown
+from vicinal.report.wording import Wording
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,17 @@ class Layers:
 
     @cached_property
     def values(self) -> Floats:
-        return as_shown(self.results.values)
+        return self.rounded(self.results.values)
+
+    def rounded(self, values: Floats) -> Floats:
+        """(indicators, units), each row to its indicator's decimals."""
+        rows = [it.measure.rounded(values[it.position]) for it in self.results.indicators.values()]
+        return np.array(rows).reshape(values.shape)
 
     @cached_property
     def value_classes(self) -> list[Classes]:
         indicators = self.results.indicators.values()
-        return [value_classes(self.say, self.values[it.position], it.unit) for it in indicators]
+        return [value_classes(self.say, self.values[it.position], it.measure) for it in indicators]
 
     @cached_property
     def cluster_classes(self) -> Classes:

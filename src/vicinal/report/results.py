@@ -11,6 +11,7 @@ import pandas as pd
 
 from vicinal.frames import Floats, Integers
 from vicinal.report import colours
+from vicinal.report.measure import Measure
 from vicinal.report.wording import user_text
 
 DEFAULT_DETECTOR = "conditional"
@@ -27,7 +28,7 @@ class Indicator:
     name: str
     position: int
     label: str
-    unit: str
+    measure: Measure
     about: Row
 
 
@@ -72,11 +73,19 @@ class Results:
         return self.tables["units"]["population"].to_numpy(float)
 
     @cached_property
+    def population_measure(self) -> Measure:
+        return Measure.of(self.population)
+
+    @cached_property
     def indicators(self) -> dict[str, Indicator]:
-        rows = rows_of(self.tables["variables"].sort_values("position"))
+        rows, units = rows_of(self.tables["variables"].sort_values("position")), self.tables["units"]
         return {
             row.variable: Indicator(
-                row.variable, position, user_text(row.label or row.variable), user_text(row.unit), row
+                row.variable,
+                position,
+                user_text(row.label or row.variable),
+                Measure.of(units[row.variable].to_numpy(float), user_text(row.unit)),
+                row,
             )
             for position, row in enumerate(rows)
         }

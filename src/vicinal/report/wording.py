@@ -7,15 +7,14 @@ from collections.abc import Iterable
 from importlib.resources import files
 from typing import Any
 
-import numpy as np
-
-from vicinal.frames import Floats
+from vicinal.report.measure import MOST_DIGITS, Measure
 
 NO_VALUE = "–"
 MINUS = "−"
 NO_BREAK = "\u00a0"
 # Numbers outside this range are written with a power of ten.
 PLAIN_RANGE = (1e-4, 1e15)
+MOST_PLACES = 7
 SMALLEST_P = 1e-4
 NAMES_IN_A_SENTENCE = 5
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -34,18 +33,7 @@ def _significant(value: float) -> str:
     """Three or four significant digits, and every digit before the point."""
     if value == 0 or abs(value) >= 1000:
         return f"{value:z,.0f}"
-    places = max(1, 2 - math.floor(math.log10(abs(value))))
-    # Rounded as `as_shown` does, so that a sentence and the explorer never differ in the last digit.
-    return f"{round(value * 10.0**places) / 10.0**places:,.{places}f}".rstrip("0").rstrip(".")
-
-
-def as_shown(values: Floats) -> Floats:
-    """Each value rounded to the digits that `Wording.number` prints."""
-    with np.errstate(all="ignore"):
-        powers = np.floor(np.log10(np.abs(values)))
-        scale = 10.0 ** np.where(powers >= 3, 0, np.maximum(1, 2 - powers))
-        rounded = np.rint(values * scale) / scale
-    return np.where(np.isfinite(rounded), rounded, values)
+    return f"{value:,.{max(1, 2 - math.floor(math.log10(abs(value))))}f}".rstrip("0").rstrip(".")
 
 
 class Wording:
@@ -88,12 +76,20 @@ class Wording:
             text = f"{value:z,.{places}f}" if places is not None else _significant(value)
         return text.translate(self._marks)
 
-    def quantity(self, value: float, unit: str) -> str:
-        if not unit or not math.isfinite(value):
-            return self.number(value)
-        if unit == "%":
-            return self("format.percent", value=value)
-        return f"{self.number(value)}{NO_BREAK}{unit}"
+    def quantity(self, value: float, measure: Measure) -> str:
+        """As `formatNumber` in assets/data.js writes it."""
+        shown = float(measure.rounded(value))
+        if not math.isfinite(shown):
+            return NO_VALUE
+        if shown == 0 or PLAIN_RANGE[0] <= abs(shown) < PLAIN_RANGE[1]:
+            needed = len(f"{shown:.{MOST_PLACES}f}".rstrip("0").partition(".")[2])
+            room = MOST_DIGITS - 1 - math.floor(math.log10(abs(shown) or 1))
+            text = self.number(shown, max(needed, min(measure.places, room)))
+        else:
+            text = self.number(shown)
+        if measure.unit == "%":
+            return self("format.percent", value=text)
+        return f"{text}{NO_BREAK}{measure.unit}" if measure.unit else text
 
     def percent(self, share: float) -> str:
         """A share that never rounds to none or all unless it is."""

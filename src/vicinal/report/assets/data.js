@@ -56,22 +56,27 @@ function neighboursOf(data, unit) {
   return Array.from(data.linkSteps.subarray(startOf(data.linkEnds, unit), data.linkEnds[unit]), (step) => unit + signed(step));
 }
 
-// Values arrive rounded for display, so this only adds the language's marks.
-function formatNumber(data, value, unit = "") {
+// Values arrive rounded for display, so this only adds trailing zeros, the language's marks and the unit.
+function formatNumber(data, value, { unit, places }) {
   if (Number.isNaN(value)) return "–";
-  const size = Math.abs(value);
+  const shown = Number.isInteger(value) ? value : Number(value.toPrecision(4));
+  const size = Math.abs(shown);
   let text;
   if (size >= 1e15 || (size > 0 && size < 1e-4)) {
-    const [digits, power] = value.toExponential(2).split("e");
+    const [digits, power] = shown.toExponential(2).split("e");
     text = `${Number(digits)}E${Number(power)}`;
   } else {
-    const rounded = Number.isInteger(value) ? value : Number(value.toPrecision(5));
-    text = rounded.toLocaleString("en", { maximumFractionDigits: 8 });
+    const room = Math.max(0, 3 - Math.floor(Math.log10(size || 1)));
+    text = plainFormat(Math.min(places, room)).format(shown + 0);
   }
   const marks = { ",": data.format.thousands, ".": data.format.decimal, "-": "−" };
   text = text.replace(/[,.-]/g, (mark) => marks[mark]);
   if (unit === "%") return data.format.percent.replace("{value}", text);
   return unit ? `${text}\u00a0${unit}` : text;
+}
+
+function plainFormat(places) {
+  return (plainFormat[places] ??= new Intl.NumberFormat("en", { minimumFractionDigits: places, maximumFractionDigits: 7 }));
 }
 
 // For matching what people type: no case and no accents.

@@ -95,7 +95,7 @@ class Explorer {
     map.hover(unit);
     for (const chart of Object.values(this.charts)) chart.mark(this.selected, unit);
     if (unit === NOWHERE) return hideTip();
-    const { label, unit: measure } = data.indicators[indicator];
+    const { label, measure } = data.indicators[indicator];
     const lines = [`${label} · ${formatNumber(data, column(data, "values", indicator)[unit], measure)}`];
     if (this.view !== "values") lines.push(this.labelOf(map.layer, map.layer.codes[unit]));
     showTip(event, data.names[unit], lines.join("\n"));

@@ -51,7 +51,8 @@ function showProfile(data, unit, current) {
   const { text } = data;
   const neighbours = neighboursOf(data, unit);
   const facts = [describePlace(data, unit)];
-  if (!Number.isNaN(data.population[unit])) facts.push(`${text.population} ${formatNumber(data, data.population[unit])}`);
+  const population = data.population[unit];
+  if (!Number.isNaN(population)) facts.push(`${text.population} ${formatNumber(data, population, data.populationMeasure)}`);
   const names = neighbours.flatMap((other, position) => [position ? ", " : " ", placeButton(data, other)]);
   const titles = [text.indicator, text.value, text.expected, text.spread];
   const rows = data.indicators.map((_, indicator) => profileRow(data, unit, neighbours, indicator, current));
@@ -73,15 +74,16 @@ function showProfile(data, unit, current) {
 }
 
 function profileRow(data, unit, neighbours, indicator, current) {
-  const { label, unit: measure } = data.indicators[indicator];
+  const { label, longUnit, inCells } = data.indicators[indicator];
   const values = column(data, "values", indicator);
   const button = make("button", { type: "button", className: "link" }, label);
   button.dataset.indicator = indicator;
-  const number = (value) => make("td", { className: "number" }, formatNumber(data, value, measure));
+  const notes = [longUnit, column(data, "tooSmall", indicator)[unit] && data.text.too_small];
+  const number = (value) => make("td", { className: "number" }, formatNumber(data, value, inCells));
   return make(
     "tr",
     { className: indicator === current ? "current" : "" },
-    make("td", {}, button, column(data, "tooSmall", indicator)[unit] ? make("small", {}, data.text.too_small) : ""),
+    make("td", {}, button, ...notes.filter(Boolean).map((note) => make("small", {}, note))),
     number(values[unit]),
     number(column(data, "expected", indicator)[unit]),
     make("td", {}, strip(values[unit], neighbours.map((other) => values[other]))),

@@ -9,7 +9,7 @@
 #set par(leading: 0.55em, spacing: 0.85em)
 #set page(
   paper: "a4",
-  margin: (x: 18mm, top: 17mm, bottom: 19mm),
+  margin: (x: 18mm, top: 15mm, bottom: 17mm),
   background: place(top, rect(width: 100%, height: 3mm, fill: navy)),
   footer: small(grid(columns: (1fr, auto), gutter: 1em, report.title, context counter(page).display())),
 )
@@ -35,13 +35,14 @@
     )).flatten(),
   )
 } else {
-  list(marker: text(fill: muted)[–], spacing: 0.75em, ..item.items.map(paragraph))
+  set text(size: 7.5pt) if item.items.all(point => point.note)
+  list(marker: text(fill: muted)[–], spacing: 0.7em, ..item.items.map(paragraph))
 }
 
-#let cell(item) = {
+#let cell(item, stacked: false) = {
   if item.mark != "" { box(circle(radius: 2.3pt, fill: rgb(item.mark))) + h(3pt) }
   item.text
-  if item.note != "" { "  " + small(size: 7pt, item.note) }
+  if item.note != "" { (if stacked { linebreak() } else { "\u{2002}" }) + small(size: 7pt, item.note) }
 }
 
 #let tabulate(item) = {
@@ -54,13 +55,13 @@
       columns: item.widths.map(width => width * 1fr),
       align: (x, y) => (if numeric.at(x) { right } else { left }) + if y == 0 { bottom } else { top },
       inset: (x, y) => (
-        y: 3.2pt,
+        y: 2.8pt,
         left: if x == 0 { 0pt } else if numeric.at(x - 1) and not numeric.at(x) { 9pt } else { 3pt },
         right: if x == last { 0pt } else { 3pt },
       ),
       stroke: (x, y) => (bottom: if y == 0 { 0.6pt + ink } else { 0.3pt + rule }),
       table.header(..item.columns.map(column => bold(size: 7.5pt, column.title))),
-      ..item.rows.flatten().map(cell),
+      ..item.rows.flatten().map(cell.with(stacked: item.stacked)),
     )
     if item.note != "" { block(above: 0.7em, small(item.note)) }
   })
@@ -97,13 +98,16 @@
 #if report.warning != "" { par(text(fill: accent, report.warning)) }
 #block(above: 0.9em, below: 0pt, line(length: 100%, stroke: 0.6pt + navy))
 #blocks(report.summary.blocks)
+#pagebreak(weak: true)
 
 #for section in report.indicators {
-  pagebreak(weak: true)
-  heading(section.title)
-  blocks(section.blocks)
+  // The verdict and its figures stay together, which mostly gives each indicator a page.
+  block(breakable: false, above: 2.5em, {
+    heading(section.title)
+    blocks(section.blocks.filter(item => item.kind != "table"))
+  })
+  blocks(section.blocks.filter(item => item.kind == "table"))
 }
-#pagebreak(weak: true)
 #for section in report.sections {
   heading(section.title)
   blocks(section.blocks)

@@ -19,7 +19,7 @@ def moran_plot(say: Wording, indicator: Indicator, tests: list[Row], values: Flo
     if indicator.about.adjustment:
         title = say("chart.adjusted_rate")
     else:
-        title = f"{indicator.label} ({indicator.unit})" if indicator.unit else indicator.label
+        title = f"{indicator.label} ({indicator.measure.unit})" if indicator.measure.unit else indicator.label
     plot = Plot(linear(say, title, values), linear(say, say("chart.neighbours"), lags))
     fitted = {row.test: row for row in tests if np.isfinite(row.intercept)}
     robust = [test for test in ROBUST_TESTS if test in fitted][:1]
@@ -60,13 +60,23 @@ def hair_plot(say: Wording, results: Results, indicator: Indicator) -> Plot | No
     )
     places = [key for key in curves if key[:2] == ("moran", "place")]
     for key in places:
-        plot.curve(*curves[key], colours.ORANGE if key in decisive else colours.DOT, width=1.2)
-    for key in places:
-        if key in decisive:
-            x, p = curves[key]
-            furthest = np.nanargmax(np.abs(p - p[np.abs(x).argmin()]))
-            plot.name(x[furthest], p[furthest], results.name_of(key[2]), colours.ORANGE)
+        plot.curve(*curves[key], colours.ORANGE if key in decisive else colours.DOT, width=0.9)
+    named = [key for key in places if key in decisive]
+    for key, share in zip(named, np.linspace(0.9, 0.3, len(named)), strict=True):
+        x, p = _along(*curves[key], share)
+        plot.dots(np.array([x]), np.array([p]), colours.INK)
+        plot.name(x, p, results.name_of(key[2]), leftwards=x > 0)
     return plot
+
+
+def _along(x: Floats, p: Floats, share: float) -> tuple[float, float]:
+    """Where a curve has first made this share of its largest move. Names set at different shares stay apart."""
+    middle = int(np.abs(x).argmin())
+    moves = np.nan_to_num(np.abs(p - p[middle]))
+    outwards = np.arange(middle, len(x)) if moves.argmax() > middle else np.arange(middle, -1, -1)
+    reached = np.maximum.accumulate(moves[outwards])
+    across, up = (np.interp(share * moves.max(), reached, values[outwards]) for values in (x, p))
+    return float(across), float(up)
 
 
 def _shift_axis(say: Wording, reach: float) -> Axis:

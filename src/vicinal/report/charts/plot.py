@@ -98,7 +98,11 @@ class Plot:
     def area(self, x: Floats, low: Floats, high: Floats, colour: str, label: str) -> None:
         edge = self.place(np.concatenate([x, x[::-1]]), np.concatenate([low, high[::-1]]))
         path = " ".join(f"{across:.1f},{up:.1f}" for across, up in edge.tolist())
-        self._marks.append(svg.element("polygon", points=path, fill=colour))
+        self._marks.append(
+            svg.element(
+                "polygon", points=path, fill=colour, stroke=colour, stroke_width=3, stroke_linejoin="round"
+            )
+        )
         self._keys.append((svg.element("rect", width=14, height=10, fill=colour), label))
 
     def dots(
@@ -113,19 +117,19 @@ class Plot:
         if label:
             self._keys.append((svg.dots(np.array([[7, 5]]), colour, 3.5), label))
 
-    def name(self, x: float, y: float, name: str, colour: str = colours.INK) -> None:
+    def name(self, x: float, y: float, name: str, leftwards: bool = False) -> None:
         """A name beside a point, moved up or down if it would cover another, and left out if it must."""
         across, up = self.place(np.array([x]), np.array([y]))[0]
         name = svg.shortened(name, (RIGHT - LEFT) / 2.2)
         width = svg.text_width(name)
-        leftwards = across + 6 + width > RIGHT
+        leftwards = leftwards or across + 6 + width > RIGHT
         left = across - 6 - width if leftwards else across + 6
-        for base in up + np.array([-4, 12, -17, 25]):
+        for base in up + np.array([3, -9, 15, -21]):
             taken = any(abs(base - b) < 12 and left < z and a < left + width for a, z, b in self._labelled)
             if TOP + 4 < base < BOTTOM - 2 and not taken:
                 self._labelled.append((left, left + width, base))
                 start, anchor = (across - 6, "end") if leftwards else (across + 6, "start")
-                self._marks.append(svg.text(start, base, name, anchor, fill=colour))
+                self._marks.append(svg.text(start, base, name, anchor))
                 return
 
     def picture(self, description: str) -> str:

@@ -5,10 +5,10 @@ from html import escape
 from vicinal.frames import Floats
 from vicinal.report import colours
 
-FONTS = "'Source Sans 3', 'Segoe UI', system-ui, sans-serif"
-FONT_SIZE = 12
+FONTS = "'Source Sans Pro', 'Segoe UI', system-ui, sans-serif"
+FONT_SIZE = 11
 # The width of an average letter, in font sizes.
-LETTER_WIDTH = 0.53
+LETTER_WIDTH = 0.55
 FIRST_WIDE_LETTER = "\u2e80"
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 
 from vicinal.report.document import Cell, Column, Table
+from vicinal.report.measure import Measure
 from vicinal.report.results import Indicator, Results
 from vicinal.report.wording import Wording
 
@@ -12,9 +13,12 @@ MOST_ROWS = 200
 LABELS_IN_A_SENTENCE = 3
 
 
-def number_cell(say: Wording, value: float, unit: str = "", places: int | None = None) -> Cell:
-    text = say.quantity(value, unit) if places is None else say.number(value, places)
-    return Cell(text, order=float(value) if math.isfinite(value) else None)
+def number_cell(say: Wording, value: float, places: int | None = None) -> Cell:
+    return Cell(say.number(value, places), order=float(value) if math.isfinite(value) else None)
+
+
+def value_cell(say: Wording, value: float, measure: Measure) -> Cell:
+    return Cell(say.quantity(value, measure.in_cells), order=float(value) if math.isfinite(value) else None)
 
 
 def p_cell(say: Wording, p: float) -> Cell:
@@ -22,7 +26,7 @@ def p_cell(say: Wording, p: float) -> Cell:
 
 
 def indicator_cell(indicator: Indicator) -> Cell:
-    return Cell(indicator.label, indicator=indicator.position)
+    return Cell(indicator.label, indicator.measure.long_unit, indicator=indicator.position)
 
 
 def columns(say: Wording, *keys: str) -> list[Column]:

@@ -9,10 +9,10 @@ from vicinal.report.charts.joint import MOST_LABELLED, correlation_grid, spectru
 from vicinal.report.content.cells import columns, indicator_cell, listing_table, number_cell, sentences
 from vicinal.report.document import Beside, Block, Figure, Paragraph, Section, Table
 from vicinal.report.results import Indicator, Results, Row, rows_of
-from vicinal.report.wording import Wording
+from vicinal.report.wording import Wording, user_text
 
 STRONGEST_PAIRS = 15
-MOST_EFFECTS = 15
+MOST_EFFECTS = 40
 # A larger matrix would be a blur and weigh megabytes.
 MOST_DRAWN = 250
 MATRICES = ("correlation", "correlation_unscreened", "partial_correlation", "innovation_correlation")
@@ -55,7 +55,7 @@ def _cleaning(say: Wording, about: Row) -> Iterator[str]:
     else:
         key = "correlation.changes_little" if about.changes_little else "correlation.changes_much"
         # Rounded up, because the sentence says "no more than".
-        yield say(key, change=say.number(math.ceil(1000 * about.largest_change) / 1000, 3))
+        yield say(key, change=say.number(math.ceil(100 * about.largest_change) / 100, 2))
     signal = about.signal_components
     yield say("correlation.signal", count=signal) if signal else say("correlation.no_signal")
     if math.isfinite(about.effective_n):
@@ -76,7 +76,9 @@ def _screening(results: Results, say: Wording, about: Row) -> Iterator[str]:
     names = say.listing(results.names[results.units_of(largest["id"])])
     yield say("correlation.screened", count=about.screened_units, places=names)
     if math.isfinite(about.screened_population_share):
-        yield say("correlation.screened_population", share=say.percent(about.screened_population_share))
+        label = results.study["population_label"]
+        key = "correlation.screened_size" if label else "correlation.screened_population"
+        yield say(key, share=say.percent(about.screened_population_share), label=say.quoted(user_text(label)))
     if about.heavy_screen:
         yield say("correlation.heavy_screen")
     effects = len(results.tables["screen_effects"])

@@ -11,8 +11,7 @@ from vicinal.report.content.cells import MOST_ROWS, columns, number_cell
 from vicinal.report.content.places import Places
 from vicinal.report.document import Beside, Block, Cell, Figure, Paragraph, Section, Table
 from vicinal.report.layers import Layers
-from vicinal.report.results import DEFAULT_DETECTOR, ORDINARY, OUTLIER
-from vicinal.report.wording import NO_VALUE
+from vicinal.report.results import DEFAULT_DETECTOR, ORDINARY, OUTLIER, UNUSUAL
 
 MOST_PRINTED_ROWS = 40
 NAMED_DOTS = 5
@@ -67,15 +66,19 @@ def _agreement(places: Places) -> Table:
         tested = int((table["status"] != "not_tested").sum())
         flagged = results.units_of(table.loc[table["status"] == "outlier", "id"])
         name = Cell(say(f"detector.{method}"), "" if tested else say.reason(table["reason"].mode()[0]))
-        counts = [number_cell(say, len(flagged)), number_cell(say, np.count_nonzero(ours[flagged]))]
-        if method == DEFAULT_DETECTOR:
-            counts[1] = Cell(NO_VALUE)
-        rows.append([name, number_cell(say, tested), *(counts if tested else [Cell(NO_VALUE)] * 2)])
+        shared = [np.count_nonzero(results.statuses[flagged] == status) for status in (OUTLIER, UNUSUAL)]
+        counts = [len(flagged), *(shared if method != DEFAULT_DETECTOR else [np.nan] * 2)]
+        rows.append(
+            [name, *(number_cell(say, count) for count in [tested, *(counts if tested else [np.nan] * 3)])]
+        )
     flags, tests = places.votes
     note = ""
     if ours.any() and tests.any():
         backed, unanimous = (flags[ours] > 0).sum(), ((flags == tests) & (tests > 0))[ours].sum()
         note = say("table.agreement_note", total=ours.sum(), backed=backed, unanimous=unanimous)
     return Table(
-        columns(say, "detector", "#tested", "#flagged", "#shared"), rows, say("table.agreement"), note
+        columns(say, "detector", "#tested", "#flagged", "#also_outlier", "#also_unusual"),
+        rows,
+        say("table.agreement"),
+        note,
     )

@@ -2,7 +2,7 @@
 
 import math
 
-from vicinal.report.content.cells import columns, number_cell, p_cell
+from vicinal.report.content.cells import columns, number_cell, p_cell, value_cell
 from vicinal.report.document import Cell, Table
 from vicinal.report.results import Indicator, Results, Row
 from vicinal.report.wording import NO_VALUE, Wording
@@ -19,9 +19,9 @@ TESTS = (
     "s",
     "lts",
 )
-SEARCHED_TESTS = ("rank_moran", "moran")
-SEARCHES = ("one_value", "plausible", "removal")
-NAMED_WITNESSES = 3
+SEARCHED_TESTS = ("rank_moran", "moran", "mm", "rewlse", "s", "lts")
+SEARCHES = ("one_value", "plausible", "removal", "any")
+NAMED_WITNESSES = 2
 
 
 def test_table(results: Results, say: Wording, indicator: Indicator) -> Table:
@@ -61,8 +61,8 @@ def culprit_table(results: Results, say: Wording, indicator: Indicator) -> Table
     rows = [
         [
             Cell(results.name_of(row.id), place=row.id),
-            number_cell(say, row.value, indicator.unit),
-            number_cell(say, row.neighbours_value, indicator.unit),
+            value_cell(say, row.value, indicator.measure),
+            value_cell(say, row.neighbours_value, indicator.measure),
             Cell(say(f"test.{row.test}")),
             number_cell(say, row.statistic_without, places=3),
             p_cell(say, row.p_without),
@@ -74,45 +74,47 @@ def culprit_table(results: Results, say: Wording, indicator: Indicator) -> Table
 
 
 def witness_table(results: Results, say: Wording, indicator: Indicator) -> Table:
-    """The searches on the data at hand, then the worst case, in which places may take any value."""
-    searches = [
-        row for row in results.rows("resistance", indicator) if row.test in SEARCHED_TESTS and row.bound
-    ]
-    searches.sort(key=lambda row: (TESTS.index(row.test), SEARCHES.index(row.search)))
-    rows = [_search_row(say, row, row.search, _witnesses(results, say, indicator, row)) for row in searches]
-    worst = [row for row in results.rows("worst_case", indicator) if row.bound]
-    rows += [
-        _search_row(say, row, "any", Cell("")) for row in sorted(worst, key=lambda row: TESTS.index(row.test))
-    ]
-    heads = columns(say, "test", "search", "#places", "#p_before", "#p_after", "witnesses")
-    return Table(heads, rows, say("table.witnesses"), say("table.witnesses_note"))
+    """A row per test: the three searches on the data at hand, then the worst case, with any values."""
+    found = {(row.test, row.search): row for row in results.rows("resistance", indicator) if row.bound}
+    goals = {test: row.goal for (test, _), row in found.items()}
+    for row in results.rows("worst_case", indicator):
+        if row.bound and goals.setdefault(row.test, row.goal) == row.goal:
+            found[row.test, "any"] = row
+    rows = []
+    for test in (test for test in SEARCHED_TESTS if test in goals):
+        cells = [
+            _search_cell(results, say, indicator, found[test, search], search)
+            if (test, search) in found
+            else Cell(NO_VALUE)
+            for search in SEARCHES
+        ]
+        rows.append([Cell(say(f"test.{test}"), say(f"goal.{goals[test]}")), *cells])
+    return Table(
+        columns(say, "test", *SEARCHES),
+        rows,
+        say("table.witnesses"),
+        say("table.witnesses_note"),
+        stacked=True,
+    )
 
 
-def _search_row(say: Wording, row: Row, search: str, witnesses: Cell) -> list[Cell]:
-    count = say(f"bound.{row.bound}", units=row.units, cap=row.cap)
-    return [
-        Cell(say(f"test.{row.test}")),
-        Cell(say(f"search.{search}"), say(f"goal.{row.goal}")),
-        Cell(count, order=float(row.units) if row.found else None),
-        p_cell(say, row.p_before),
-        p_cell(say, row.p_after) if row.found else Cell(NO_VALUE),
-        witnesses,
+def _search_cell(results: Results, say: Wording, indicator: Indicator, row: Row, search: str) -> Cell:
+    if not row.found:
+        return Cell(say("bound.none_within", cap=row.cap) if row.cap > 1 else say("bound.none"))
+    witnesses = [
+        it for it in results.rows("witnesses", indicator) if (it.test, it.search) == (row.test, search)
     ]
-
-
-def _witnesses(results: Results, say: Wording, indicator: Indicator, search: Row) -> Cell:
-    rows = [
-        row
-        for row in results.rows("witnesses", indicator)
-        if (row.test, row.search) == (search.test, search.search)
-    ]
-    items = []
-    for row in sorted(rows, key=lambda row: row.step)[:NAMED_WITNESSES]:
-        name = results.name_of(row.id)
-        changed = math.isfinite(row.new_value)
-        items.append(
-            say("cell.witness", place=name, old=row.old_value, new=row.new_value) if changed else name
+    witnesses.sort(key=lambda it: it.step)
+    items = [results.name_of(it.id) for it in witnesses]
+    if len(witnesses) == 1 and math.isfinite(witnesses[0].new_value):
+        old, new = (
+            say.quantity(value, indicator.measure.in_cells)
+            for value in (witnesses[0].old_value, witnesses[0].new_value)
         )
-    if len(rows) > len(items):
-        items.append(say("format.more", count=len(rows) - len(items)))
-    return Cell(say.listing(items))
+        items = [say("cell.witness", place=items[0], old=old, new=new)]
+    count = say(f"bound.{row.bound}", units=row.units)
+    return Cell(
+        f"{count} ({say.p_statement('p', row.p_after)})",
+        say.listing(items, NAMED_WITNESSES),
+        float(row.units),
+    )

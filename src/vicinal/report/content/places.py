@@ -7,7 +7,7 @@ import numpy as np
 
 from vicinal.frames import Flags, Integers
 from vicinal.report import colours
-from vicinal.report.content.cells import columns, number_cell, population_column, sentences
+from vicinal.report.content.cells import columns, number_cell, population_column, sentences, value_cell
 from vicinal.report.document import Cell, Column, Table
 from vicinal.report.results import (
     DEFAULT_DETECTOR,
@@ -82,12 +82,12 @@ class Places:
         return {
             "place": self.results.names[unit],
             "indicator": self.say.quoted(driver.label),
-            "value": self.say.quantity(self.column("driver_value")[unit], driver.unit),
-            "expected": self.say.quantity(self.column("driver_expected")[unit], driver.unit),
+            "value": self.say.quantity(self.column("driver_value")[unit], driver.measure),
+            "expected": self.say.quantity(self.column("driver_expected")[unit], driver.measure),
         }
 
     def suggestion(self, unit: int) -> str:
-        return self.say.quantity(self.column("suggested_value")[unit], self.driver(unit).unit)
+        return self.say.quantity(self.column("suggested_value")[unit], self.driver(unit).measure)
 
     def chance(self, unit: int) -> str:
         row = self._chance.get(self.results.ids[unit])
@@ -153,10 +153,15 @@ class Places:
             driver = self.driver(unit)
             several = results.statuses[unit] != ORDINARY and self.column("driver_share")[unit] < SOLE_DRIVER
             row = [number_cell(say, number), self.place_cell(unit, with_region)]
-            row += [number_cell(say, results.population[unit])] * counted
-            row.append(Cell(driver.label, say("caveat.several") if several else ""))
+            row += [value_cell(say, results.population[unit], results.population_measure)] * counted
+            row.append(
+                Cell(
+                    driver.label,
+                    "; ".join(filter(None, [driver.measure.long_unit, several and say("caveat.several")])),
+                )
+            )
             row += [
-                number_cell(say, self.column(name)[unit], driver.unit)
+                value_cell(say, self.column(name)[unit], driver.measure)
                 for name in ("driver_value", "driver_expected")
             ]
             row.append(self._finding(unit, detailed))

@@ -7,7 +7,7 @@ import numpy as np
 
 from vicinal.frames import Integers
 from vicinal.report.areas import Area
-from vicinal.report.content.cells import columns, indicator_cell, labels, number_cell, sentences
+from vicinal.report.content.cells import columns, indicator_cell, labels, sentences, value_cell
 from vicinal.report.content.changes import what_changed
 from vicinal.report.content.findings import findings
 from vicinal.report.content.places import Places
@@ -69,7 +69,7 @@ def _errors(places: Places, area: Area, tested: bool) -> Block:
         numbers = [
             places.column(name)[unit] for name in ("driver_value", "driver_expected", "suggested_value")
         ]
-        cells = [number_cell(say, number, driver.unit) for number in numbers]
+        cells = [value_cell(say, number, driver.measure) for number in numbers]
         rows.append([places.place_cell(unit, not area.region), indicator_cell(driver), *cells])
     note = say("summary.errors_note")
     if len(suspect) > len(rows):

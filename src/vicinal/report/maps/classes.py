@@ -7,6 +7,7 @@ import numpy as np
 
 from vicinal.frames import Floats, Integers
 from vicinal.report import colours
+from vicinal.report.measure import Measure
 from vicinal.report.wording import Wording
 
 # Codes beyond any legend's entries.
@@ -23,7 +24,7 @@ class Classes:
     no_result: str
 
 
-def value_classes(say: Wording, shown: Floats, unit: str) -> Classes:
+def value_classes(say: Wording, shown: Floats, measure: Measure) -> Classes:
     """Classes with about as many places each. Labels give the least and greatest value really in each."""
     present = np.sort(shown[np.isfinite(shown)])
     steps = len(colours.RAMP)
@@ -37,8 +38,9 @@ def value_classes(say: Wording, shown: Floats, unit: str) -> Classes:
     labels = []
     for start, stop in pairwise([*np.searchsorted(present, lows), len(present)]):
         low, high = present[start], present[stop - 1]
-        top = say.quantity(high, unit if stop == len(present) or unit == "%" else "")
-        labels.append(top if low == high else say("format.range", low=low, high=top))
+        top = say.quantity(high, measure if stop == len(present) else measure.in_cells)
+        bottom = say.quantity(low, Measure("", measure.places))
+        labels.append(top if low == high else say("format.range", low=bottom, high=top))
     codes = np.where(np.isfinite(shown), np.searchsorted(lows, shown, side="right") - 1, NO_RESULT)
     ramp = [colours.RAMP[round(step)] for step in np.linspace(0, steps - 1, len(lows))]
     return Classes(codes.astype(np.uint8), ramp, labels, say("legend.no_data"))

@@ -14,11 +14,11 @@ from vicinal.report.charts import svg
 from vicinal.report.maps.classes import NO_RESULT, OUTSIDE, Classes
 from vicinal.report.maps.outline import Outline
 
-WIDTH, MOST_HEIGHT, MARGIN = 420, 380, 9
+WIDTH, MOST_HEIGHT, MARGIN = 420, 350, 9
 # Shapes are drawn on a grid this many times finer than the picture's.
 FINENESS = 4
 MOST_VECTOR_UNITS = 5000
-HATCH_STEP = 10
+HATCH_STEP = 12
 PIN_RADIUS = 7.5
 # A flagged place narrower than this gets a dot, or nobody would see it.
 VISIBLE_WIDTH = 2.5
@@ -120,7 +120,7 @@ class StaticMap:
     @cached_property
     def _stripes(self) -> np.ndarray:
         rows, columns = np.ogrid[: self._pixels.shape[0], : self._pixels.shape[1]]
-        return (rows + columns) % HATCH_STEP >= HATCH_STEP // 4
+        return (rows + columns) % HATCH_STEP >= HATCH_STEP // 3
 
     def _raster(self, codes: Integers, fills: dict[int, str]) -> str:
         from PIL import Image
@@ -189,7 +189,7 @@ def _swatch(fill: str) -> str:
 
 
 def _hatching() -> str:
-    stripe = svg.element("rect", width=HATCH_STEP / 4, height=HATCH_STEP, fill=colours.HATCH)
+    stripe = svg.element("rect", width=HATCH_STEP / 3, height=HATCH_STEP, fill=colours.HATCH)
     return svg.element(
         "pattern",
         stripe,

@@ -5,9 +5,9 @@ from importlib.metadata import distribution
 
 import typst
 
-FAMILIES = ("Source Sans 3", "Noto Sans CJK JP", "DejaVu Sans")
+FAMILIES = ("Source Sans Pro", "Noto Sans CJK JP", "DejaVu Sans")
 FILES = {
-    "fontpkg-source-sans-3": "fontpkg_source_sans_3/files",
+    "font-source-sans-pro": "font_source_sans_pro/files",
     "noto-cjk-sans-jp-regular": "noto_cjk_sans_jp_regular",
     "matplotlib": "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf",
 }

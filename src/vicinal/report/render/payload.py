@@ -18,7 +18,6 @@ from vicinal.report.content.places import Places
 from vicinal.report.layers import Layers, Scatter
 from vicinal.report.maps.classes import NO_RESULT, OUTSIDE, Classes
 from vicinal.report.results import ORDINARY, positions_in
-from vicinal.report.wording import as_shown
 
 # Twenty bits of a mantissa hold the digits shown; zeroing the other 32 halves the size.
 SPARE_BITS = np.uint64(32)
@@ -70,8 +69,8 @@ class Payload:
         drivers = positions_in(results.detections["driver"], results.indicators)
         return {
             "values": _shortened(layers.values),
-            "expected": _shortened(as_shown(results.expected)),
-            "population": _shortened(as_shown(results.population)),
+            "expected": _shortened(layers.rounded(results.expected)),
+            "population": _shortened(results.population_measure.rounded(results.population)),
             "tooSmall": layers.too_small.astype(np.uint8),
             "drivers": np.where(results.statuses == ORDINARY, -1, drivers).astype("i4"),
             "scatterX": scatters[:, 0],
@@ -97,6 +96,7 @@ class Payload:
         return {
             "format": say.group("format"),
             "text": say.group("ui") | {"population": population_column(layers.results, say).title},
+            "populationMeasure": vars(layers.results.population_measure),
             "noResult": NO_RESULT,
             "outside": OUTSIDE,
             "colours": {
@@ -111,7 +111,13 @@ class Payload:
             "statusLegend": _legend(layers.status_classes),
             "clusterLegend": _legend(layers.cluster_classes),
             "indicators": [
-                {"label": it.label, "unit": it.unit, "legend": _legend(layers.value_classes[it.position])}
+                {
+                    "label": it.label,
+                    "measure": vars(it.measure),
+                    "inCells": vars(it.measure.in_cells),
+                    "longUnit": it.measure.long_unit,
+                    "legend": _legend(layers.value_classes[it.position]),
+                }
                 for it in layers.results.indicators.values()
             ],
         }

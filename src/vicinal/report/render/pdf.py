@@ -16,8 +16,10 @@ from vicinal.report.render.fonts import FAMILIES, fonts_for
 from vicinal.report.wording import Wording
 
 STAND_IN = "?"
+# Takes the room of a coloured dot.
+MARK = "oo"
 # In the units of `text_width`: the room across a page, the padding of a cell, and the widest unbroken word.
-PAGE_WIDTH, PADDING, WIDEST_WORD = 740, 14, 230
+PAGE_WIDTH, PADDING, WIDEST_WORD = 780, 12, 200
 
 
 def typeset(document: Document, say: Wording, logo: bytes | None) -> bytes:
@@ -42,19 +44,23 @@ def _fields(block: Any) -> dict[str, Any]:
 
 
 def _widths(table: Table) -> list[float]:
-    """Every column gets room for its longest word or number; what is left goes to those that would wrap."""
-    least, most = [], []
-    for position, column in enumerate(table.columns):
-        cells = [row[position] for row in table.rows]
-        words = [word for cell in cells for word in ([cell.text] if column.numeric else cell.text.split(" "))]
-        least.append(min(WIDEST_WORD, max(map(text_width, [*words, *column.title.split(" ")]))))
-        most.append(
-            max(
-                least[-1],
-                *(text_width(f"{cell.text} {cell.note}") for cell in cells),
-                text_width(column.title) / 2,
-            )
-        )
-    needed, wanted = np.array(least) + PADDING, np.array(most) - least
-    spare = max(0, PAGE_WIDTH - needed.sum())
-    return (needed + wanted * min(1, spare / max(wanted.sum(), 1))).tolist()
+    """Room goes first to each column's longest word, then to whole texts, then to their notes."""
+    needs = np.array([_needs(table, position) for position in range(len(table.columns))]).T + PADDING
+    widths = needs[0]
+    for wanted in np.maximum.accumulate(needs)[1:]:
+        extra = wanted - widths
+        widths = widths + extra * np.clip((PAGE_WIDTH - widths.sum()) / max(extra.sum(), 1), 0, 1)
+    return widths.tolist()
+
+
+def _needs(table: Table, position: int) -> list[float]:
+    column, cells = table.columns[position], [row[position] for row in table.rows]
+    texts = [MARK * bool(cell.mark) + cell.text for cell in cells]
+    words = texts if column.numeric else [word for text in texts for word in text.split(" ")]
+    whole = [
+        cell.note if table.stacked else f"{text} {cell.note}" for text, cell in zip(texts, cells, strict=True)
+    ]
+    longest = [
+        max(map(text_width, items), default=0) for items in (words + column.title.split(" "), texts, whole)
+    ]
+    return [min(WIDEST_WORD, longest[0]), max(longest[1], text_width(column.title) / 2), longest[2]]
