@@ -65,8 +65,14 @@ def write_cube(path, copies):
             member.write(body)
 
 
+def sum_with_pandas(path):
+    cube = pd.read_csv(path, sep="|")
+    slices = [True, cube["status"] == 40, cube["nationality"] == "ETR", cube["age"] >= 65]
+    return [(cube["people"] * kept).groupby(cube["unit"]).sum() for kept in slices]
+
+
 def once():
-    """Ours detects the layout, checks, filters, sums and joins. pandas is told the layout and only reads."""
+    """The same four sums per unit. pandas is told the layout, and checks nothing."""
     ids = [str(11_000 + at) for at in range(CUBE_UNITS)]
     for copies in (1, 10):
         with tempfile.TemporaryDirectory() as folder:
@@ -74,7 +80,7 @@ def once():
             yield Case(
                 f"Read and join a cube of {copies * CUBE_ROWS:,} rows",
                 Call(partial(join_table, path, None, CUBE, places(ids), 1, path.name)),
-                {"pandas read_csv": Call(partial(pd.read_csv, path, sep="|"))},
+                {"pandas read_csv and groupby": Call(partial(sum_with_pandas, path))},
                 target=1,
             )
 

@@ -56,6 +56,7 @@ def test_id_pattern_and_several_key_columns(files):
         "01003": "no_row",
         "BE1": "no_polygon",
     }
+    assert files.column(text + "01003,9\n", id_pattern=r"_(\d{5})$") == [1, 2, None]
     text = "state,county,x\n1,11,1\n11,1,2\n1,101,3\n"
     assert files.column(text, id=["state", "county"], on=places(["01011", "01101", "11001"])) == [1, 3, 2]
 

@@ -195,6 +195,11 @@ def test_a_first_row_of_marks_is_data(files):
     assert files.column("code,x,y\n01001,n/a,n/a\n01002,2,2\n01003,3,3\n") == [None, 2, 3]
 
 
+def test_a_legend_above_the_table_may_repeat_its_names(files):
+    text = "code,Town\nx,Income\n\ncode,x,y\n01001,1,1\n01002,2,2\n01003,3,3\n"
+    assert files.column(text) == [1, 2, 3]
+
+
 def test_header_overrides(files):
     assert files.column("01001,1\n01002,2\n01003,3\n", "#2", id="#1", header=[]) == [1, 2, 3]
     assert files.column("code,old\n01001,9\n" + TIDY, header=3) == [1, 2, 3]

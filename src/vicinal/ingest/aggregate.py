@@ -9,7 +9,8 @@ from vicinal.frames import Floats, Integers
 from vicinal.ingest.cells import LARGEST_EXACT
 from vicinal.ingest.sheet import Sheet
 
-SAMPLED_CODES = 40
+SAMPLED_ROWS = 5000
+FEWEST_SAMPLED_CODES = 10
 MOST_LEVELS = 500
 ROUNDING = 0.002
 NEARLY_ALL = 0.9
@@ -32,7 +33,7 @@ def sample_rows(sheet: Sheet, rows: Integers) -> Integers:
     present = np.flatnonzero(np.bincount(code))
     present = present[np.argsort(sheet.codes.texts.take(present).to_numpy(zero_copy_only=False))]
     chosen = np.zeros(len(sheet.codes.texts), bool)
-    chosen[present[:: max(len(present) // SAMPLED_CODES, 1)]] = True
+    chosen[present[:: max(min(len(rows) // SAMPLED_ROWS, len(present) // FEWEST_SAMPLED_CODES), 1)]] = True
     return np.flatnonzero(chosen[code])
 
 

@@ -92,6 +92,14 @@ class Cells:
         stored = None if self.stored is None else self.stored[used]
         return Cells((used.cumsum(dtype=np.int32) - 1)[index], self.texts.filter(used), stored)
 
+    def below(self, start: int) -> "Cells":
+        """`take` of the rows from `start` on, without a search when the texts above all come first."""
+        index = self.index[start:]
+        first = int(index.min())
+        if self.index[:start].max(initial=-1) >= first:
+            return self.take(slice(start, None))
+        return Cells(index - first, self.texts[first:], None if self.stored is None else self.stored[first:])
+
     def under(self, name: str) -> "Cells":
         """The column with a header cell on top."""
         texts = pa.concat_arrays([self.texts, pa.array([name.strip(PADDING)], self.texts.type)])

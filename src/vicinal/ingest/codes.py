@@ -55,20 +55,24 @@ def match_codes(codes: pa.Array, targets: pa.Array) -> Integers:
     return found
 
 
-def key_cells(parts: Sequence[Cells], pattern: str | None) -> Cells:
-    """The code in each row, as a column of distinct texts. A cell that `pattern` misses stays whole."""
+def key_cells(parts: Sequence[Cells], pattern: str | None, known: pa.Array | None = None) -> Cells:
+    """The code in each row, as a column of distinct texts."""
     cells = parts[0] if len(parts) == 1 else _concatenated(parts)
-    texts = cells.texts if pattern is None else extract(cells.texts, pattern)
+    texts = cells.texts if pattern is None else extract(cells.texts, pattern, known)
     coded = texts.dictionary_encode()
     return Cells(coded.indices.to_numpy()[cells.index], coded.dictionary)
 
 
-def extract(texts: pa.Array, pattern: str) -> pa.Array:
-    """What the groups of `pattern` catch in each text, or the text itself where it does not match."""
-    search = re.compile(pattern).search
-    return as_texts(
-        "".join(found.groups("")) if (found := search(text)) else text for text in texts.to_pylist()
-    )
+def extract(texts: pa.Array, pattern: str, known: pa.Array | None = None) -> pa.Array:
+    """What the groups of `pattern` catch in each text.
+
+    A text that it misses stays whole for the audit, or is emptied if it would pass for a `known` code.
+    """
+    found = map(re.compile(pattern).search, texts.to_pylist())
+    caught = pa.array([match and "".join(match.groups("")) for match in found], pa.large_string())
+    if known is not None and caught.null_count:
+        texts = pc.if_else(among(texts, known), "", texts)
+    return pc.coalesce(caught, texts)
 
 
 def shapes_of(codes: pa.Array) -> pa.Array:

@@ -25,7 +25,7 @@ BINARY = re.compile(r"(\0[^\0]){4}|\0.{0,8}[\x01-\x08]", re.DOTALL)
 HEAD_BYTES = 1 << 20
 SAMPLE_LINES = 200
 SAMPLE_CHARACTERS = 8_000
-BLOCK_BYTES = 1 << 26
+BLOCK_BYTES = 1 << 20
 TAIL_BYTES = 1 << 17
 
 
@@ -34,7 +34,7 @@ def delimited_grid(content: bytes | bytearray, spec: TableFile, origin: str) -> 
     encoding = codecs.lookup(spec.encoding).name if spec.encoding else detect_encoding(content)
     content = _as_utf8(content, encoding, origin)
     head = content[:HEAD_BYTES].decode("utf-8-sig", errors="ignore")
-    if BINARY.search(head.rstrip("\0")):
+    if "\0" in head and BINARY.search(head.rstrip("\0")):
         raise InputError(
             f"{origin}: this is no table in a known format. Give delimited text, xlsx, xls, ods or Parquet; "
             "if it is text, set `encoding`."
@@ -122,6 +122,8 @@ def _column(table: pa.Table, position: int, uneven: list[list[str]], even: Flags
     texts = pa.array([""])
     if position < table.num_columns and table.num_rows:
         coded = table.column(position).combine_chunks()
+        if not uneven:
+            return Cells.from_texts(coded.indices.to_numpy(), coded.dictionary)
         index[even] = coded.indices.to_numpy()
         texts = coded.dictionary
     if uneven:

@@ -86,10 +86,11 @@ def _parquet_grid(content: bytes | bytearray, origin: str) -> Grid:
         check_limit("columns", file.metadata.num_columns, origin)
         check_limit("cells", file.metadata.num_columns * file.metadata.num_rows, origin)
         table = file.read()
-    except (pa.ArrowException, OSError):
+        table.validate(full=True)
+        pairs = list(zip(table.column_names, table.columns, strict=True))
+    except (pa.ArrowException, OSError, UnicodeDecodeError):
         raise InputError(
             f"{origin}: the Parquet file is cut short or damaged. {files.DOWNLOAD_AGAIN}"
         ) from None
-    pairs = zip(table.column_names, table.columns, strict=True)
     columns = [Cells.from_arrow(column).under(name) for name, column in pairs]
     return Grid(columns, origin, {"format": "parquet", "header": [1]})

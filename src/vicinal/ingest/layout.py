@@ -48,13 +48,15 @@ class Top:
         return self._shaped(np.fmin(numerals.point, numerals.comma)[coded.indices.to_numpy()])
 
     def locate(self, name: str) -> tuple[int, int] | None:
-        """The row and column of the first cell that holds `name`. A title that repeats it comes last."""
+        """The row and column of a cell that holds `name`: in the fullest row, as titles may repeat it."""
         wanted = {fold_name(name), fold_name(name.split("|")[-1])}
-        for row in np.argsort(self.filled.sum(axis=1) < 2, kind="stable"):
-            found = [at for at, text in enumerate(self.texts[row]) if text and fold_name(text) in wanted]
-            if found:
-                return int(row), min(found, key=lambda at: self.texts[row, at] != name)
-        return None
+        words = set(self.texts[self.filled & np.isnan(self.numbers)]) | wanted
+        spellings = {text for text in words if fold_name(text) in wanted}
+        cells = [(int(row), int(at)) for text in spellings for row, at in np.argwhere(self.texts == text)]
+        filled = self.filled.sum(axis=1)
+        return min(
+            cells, key=lambda cell: (-filled[cell[0]], cell[0], self.texts[cell] != name, cell), default=None
+        )
 
     def fullest_row(self) -> int:
         """The likeliest header when nothing else is known: the first row that is nearly full."""

@@ -104,7 +104,7 @@ def lay_out(grid: Grid, header_rows: Sequence[int] | None, key: Key) -> Sheet:
     for reference in key.fill_down or ():
         grid = _filled_down(grid, header.find(reference, "fill_down"), start)
 
-    codes = key_cells([grid.columns[at] for at in positions], key.pattern)
+    codes = key_cells([grid.columns[at] for at in positions], key.pattern, key.known)
     known = among(codes.texts, key.known) & codes.filled
     repeats = _repeated_headers(grid, rows, positions[0], start)
     data = _data_rows(grid, codes, known, start, repeats)
@@ -115,7 +115,7 @@ def lay_out(grid: Grid, header_rows: Sequence[int] | None, key: Key) -> Sheet:
         check_ending(grid, data)
         notes = _check_rows_without_code(grid, codes, data, key) + check_widths(grid, rows, matched)
 
-    whole = slice(start, None) if len(data) == grid.height - start else data
+    whole = len(data) == grid.height - start
     known_codes = np.count_nonzero(np.bincount(codes.index[matched]))
     detected = {
         **grid.detected,
@@ -124,8 +124,8 @@ def lay_out(grid: Grid, header_rows: Sequence[int] | None, key: Key) -> Sheet:
         "skipped_rows": grid.height - len(data) - len(rows),
         "notes": notes,
     }
-    columns = [column.take(whole) for column in grid.columns]
-    return Sheet(columns, header, codes.take(whole), positions, data, int(known_codes), detected)
+    codes, *columns = (cells.below(start) if whole else cells.take(data) for cells in (codes, *grid.columns))
+    return Sheet(columns, header, codes, positions, data, int(known_codes), detected)
 
 
 def _header_and_start(
@@ -155,7 +155,7 @@ def _find_header(top: Top, key: Key) -> tuple[list[int], int | None, int]:
             position = _header(grid, [guess], guess).find(reference, key.study_key)
         positions.append(position)
 
-    codes = key_cells([grid.columns[at].take(slice(TOP_ROWS)) for at in positions], key.pattern)
+    codes = key_cells([grid.columns[at].take(slice(TOP_ROWS)) for at in positions], key.pattern, key.known)
     known = among(codes.texts, key.known) & codes.filled
     coded = (known | (_shaped_like(codes, known) & codes.matching(r"\d")))[codes.index]
     start = top.first_data_row(positions[0], named_row, coded)
