@@ -1,8 +1,8 @@
 """Measure the default detector against its accuracy targets.
 
-    python -m benchmarks.outlier_accuracy fields [STUDY...]     Matérn fields on a grid, Tokyo and each study's map
-    python -m benchmarks.outlier_accuracy planted STUDY...      faults planted in each study's own data
-    python -m benchmarks.outlier_accuracy sizes STUDY...        flags among small places, on the unaltered data
+    python -m benchmarks.outlier_accuracy fields [STUDY...]   Matérn fields: a grid, Tokyo, each study's map
+    python -m benchmarks.outlier_accuracy planted STUDY...    faults planted in each study's own data
+    python -m benchmarks.outlier_accuracy sizes STUDY...      flags among small places, in the unaltered data
 
 Studies must name local files.
 """
@@ -99,7 +99,7 @@ def main():
     parser.add_argument("part", choices=parts)
     parser.add_argument("studies", nargs="*", type=Path)
     parser.add_argument("--replicates", type=int, default=30)
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--seed", type=int, default=101)
     parser.add_argument("--default-only", action="store_true", help="leave out the published detectors")
     given = parser.parse_args()
     methods = [CONDITIONAL] if given.default_only else METHODS

@@ -10,6 +10,7 @@ from vicinal.errors import InputError, some, suggestion
 from vicinal.frames import aligned, numeric_frame
 from vicinal.outliers.joint import Compositions, prepare
 from vicinal.outliers.tables import CONDITIONAL, METHODS, conditional_table, gather, published_table
+from vicinal.robust.blas import one_blas_thread
 from vicinal.weights.geometry import checked_geometry
 from vicinal.weights.ground import ground_points
 
@@ -17,6 +18,7 @@ LEAST_K, MOST_K = 4, 50
 SHARED_COLUMNS = ["method", "score", "status", "reason", "rank", "scope", "global_distance", "global_cutoff"]
 
 
+@one_blas_thread()
 def local_outliers(
     data: pd.DataFrame | pd.Series,
     geometry: Any,
@@ -30,13 +32,13 @@ def local_outliers(
     share: float | None = None,
     groups: pd.Series | None = None,
 ) -> pd.DataFrame:
-    """Find the units of `data` (n, p) that differ from their nearest units. The result is indexed like `data`.
+    """Find the units of `data` (n, p) that differ from their nearest units; one row each, in their order.
 
-    `method` is `conditional`, our default; `chen` (2008); `harris` (2014); `filzmoser` (2014); `ernst` (2017),
-    which tests the most homogeneous `share` of neighbourhoods; or `ssmrcd` (2023), which takes `groups`.
-    `population`, a Series or the name of a column that is then no variable, keeps small places from being
-    flagged for their noise. `transform` is `auto`, `none`, `log` or `logit`, for all variables or by variable.
-    `compositions` names groups of columns that are parts of a whole. `crs` replaces the geometry's own.
+    `method` is `conditional`, our default; `chen` (2008); `harris` (2014); `filzmoser` (2014); `ernst`
+    (2017), which tests the most homogeneous `share` of neighbourhoods; or `ssmrcd` (2023), which takes
+    `groups`. `population`, a Series or the name of a column that is then no variable, keeps small places from
+    being flagged for their noise. `transform` is `auto`, `none`, `log` or `logit`, for all variables or by
+    variable. `compositions` names groups of columns that are parts of a whole. `crs` replaces the geometry's.
 
     `result.attrs["variables"]` gives each variable's transform, or the reason why it was left out.
 

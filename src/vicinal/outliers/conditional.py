@@ -1,6 +1,6 @@
-"""The default detector: predict each unit from trusted neighbours, then weigh three explanations of its error.
+"""The default detector: predict each unit from trusted neighbours, then weigh explanations of its error.
 
-A unit fits its place, or is misplaced (a row from elsewhere on the map), or has one cell off by a power of ten.
+A unit fits its place, or has a row from elsewhere on the map, or has one cell off by a power of ten.
 """
 
 from dataclasses import dataclass, replace
@@ -99,7 +99,7 @@ class Findings:
 
 def pose(scores: Floats, cells: Cells, points: Floats, population: Floats | None, most_k: int) -> Problem:
     """Find the nearest complete units, enough of them for any k up to `most_k`."""
-    complete: Flags = ~np.isnan(scores).any(axis=1)
+    complete = ~np.isnan(scores).any(axis=1)
     if complete.sum() < LEAST_UNITS:
         raise NotApplicableError(Reason.TOO_FEW_UNITS)
     neighbours, distance = nearest(points, min(max(most_k, SPREAD_NEIGHBOURS), complete.sum() - 1), complete)

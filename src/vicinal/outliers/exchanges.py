@@ -12,6 +12,7 @@ from vicinal.outliers.student import Student
 # Partners are sought among this many of the likeliest misplaced units, which bounds the cost.
 MOST_CANDIDATES = 400
 SWEEPS = 30
+LEAST_COUNT = 0.5
 # Pairs whose log odds are below the first are dropped. The second keeps sums of odds precise.
 LOG_ODDS_RANGE = (-9.0, 28.0)
 
@@ -71,7 +72,7 @@ def candidate_pairs(
 
 
 def find_exchanges(pairs: Pairs, evidence: Floats, rival: Floats, misplaced: Floats) -> Exchanges:
-    """Revise the probabilities `misplaced` (n,) by belief propagation over matchings (Zdeborová & Mézard 2006).
+    """Revise the probabilities `misplaced` (n,) by belief propagation over the ways to pair units.
 
     `evidence` is each unit's log Bayes factor for being misplaced alone, and `rival` the log of the weight
     of its other explanations. The numbers of lone and of paired units are learnt along the way, by EM.
@@ -89,8 +90,9 @@ def find_exchanges(pairs: Pairs, evidence: Floats, rival: Floats, misplaced: Flo
     is_free = np.ones(ends.shape)
     for _ in range(SWEEPS):
         sound = max(n - lone_count - paired_count, (1 - LARGEST_SHARE) * n)
-        lone_logit = alone + np.log(min(lone_count + 1, LARGEST_SHARE * n) / sound)
-        log_odds = log_factor + np.log(min(paired_count + 1, LARGEST_SHARE * n) / sound**2)
+        # A fault must not raise its own prior odds, so it is taken off the count.
+        lone_logit = alone + np.log(np.clip(lone_count - 1, LEAST_COUNT, LARGEST_SHARE * n) / sound)
+        log_odds = log_factor + np.log(np.clip(paired_count - 2, LEAST_COUNT, LARGEST_SHARE * n) / sound**2)
         log_odds -= np.logaddexp(0, lone_logit[ends]).sum(axis=0)
         offers = np.exp(np.minimum(log_odds, LOG_ODDS_RANGE[1])) * is_free[::-1]
         totals = 1 + np.bincount(ends.ravel(), offers.ravel(), n)

@@ -11,7 +11,7 @@ from vicinal.outliers.conditional import Findings, Problem
 from vicinal.outliers.joint import Prepared
 from vicinal.outliers.reasons import Kind, Status
 from vicinal.outliers.slips import Cells
-from vicinal.outliers.status import Tests, decide
+from vicinal.outliers.status import Decision, decide
 from vicinal.outliers.student import TINY
 from vicinal.robust.scale import median_and_mad, scores
 
@@ -35,7 +35,7 @@ class Run:
     scale: Floats
     problem: Problem
     found: Findings
-    tests: Tests
+    decision: Decision
 
     def status_under(self, k: int) -> np.ndarray:
         """Each unit's status (m,) after one more round with `k` nearest units."""
@@ -74,8 +74,8 @@ def run_conditional(
 def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarray]:
     """Columns of the outlier table for the tested units."""
     found, around = run.found, run.problem.around
-    tests = run.tests
-    p, status = tests.p_value, tests.status
+    decision = run.decision
+    p, status = decision.p_value, decision.status
     is_slip = found.slipped >= np.maximum(found.exchanges.misplaced, conditional.LEAST_POSTERIOR / 2)
     rest = found.surprises.rest[np.arange(len(p)), found.slips.variable]
     is_slip &= (status == Status.OUTLIER) & (rest <= found.measured.cutoff(REST_LEVEL))
@@ -86,7 +86,9 @@ def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarra
     )
     shares = _contributions(run) / np.maximum(found.measured.squared, TINY)[:, None]
     driver = np.select(
-        [is_slip, tests.cell_p_value < p], [found.slips.variable, tests.cell], np.nanargmax(shares, axis=1)
+        [is_slip, decision.cell_p_value < p],
+        [found.slips.variable, decision.cell],
+        np.nanargmax(shares, axis=1),
     )
     cell = (np.arange(len(driver)), driver)
     observed = run.problem.cells.values[cell]
@@ -97,9 +99,9 @@ def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarra
         "score": -np.log10(np.maximum(p, SMALLEST_P)) + 0.0,
         "status": status,
         "p_value": p,
-        "q_value": tests.q_value,
-        "cell_p_value": tests.cell_p_value,
-        "evidence": -np.log(np.maximum(np.minimum(p, tests.cell_p_value), SMALLEST_P)),
+        "q_value": decision.q_value,
+        "cell_p_value": decision.cell_p_value,
+        "evidence": -np.log(np.maximum(np.minimum(p, decision.cell_p_value), SMALLEST_P)),
         "log_bayes_factor": found.log_bayes_factor,
         "posterior": found.posterior,
         "kind": kind,
@@ -111,7 +113,7 @@ def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarra
         "suggested_value": np.where(is_slip, observed * found.slips.correction, np.nan),
         "exchanged_with": np.where(is_exchanged, partners, ""),
         "local_distance": np.sqrt(found.measured.squared),
-        "local_cutoff": np.sqrt(tests.cutoff),
+        "local_cutoff": np.sqrt(decision.cutoff),
         "spacing": around.spacing * run.problem.map_spacing,
         "remote": around.spacing > REMOTE_RATIO * nearby_spacing,
     }

@@ -38,7 +38,7 @@ class Prepared:
     """The positions of each composition's parts among the q variables."""
 
     def in_user_units(self, coordinates: Floats, observed: Floats, rows: Integers) -> Floats:
-        """The values (m, q) of the units `rows` at `coordinates` (m, p). Parts keep their total in `observed`."""
+        """Values (m, q) of the units `rows` at `coordinates` (m, p). Parts keep their `observed` total."""
         maps = list(self.transforms.values())
         transformed = coordinates @ self.loadings.T
         for parts in self.compositions:
@@ -57,9 +57,9 @@ def prepare(
 ) -> Prepared:
     """Choose and transform the columns of `values` (floats by id).
 
-    `variables`, by variable, may give `transform`, `model`, `scale` and `size_only`. `counts` and `bases` have
-    a column for each variable that is scale * count / base. Units whose `population` is zero have no say, and
-    get no coordinates. `compositions` become isometric log-ratios (Egozcue et al. 2003).
+    `variables`, by variable, may give `transform`, `model`, `scale` and `size_only`. `counts` and `bases`
+    have a column for each variable that is scale * count / base. Units whose `population` is zero have no
+    say, and get no coordinates. `compositions` become isometric log-ratios (Egozcue et al. 2003).
 
     >>> values = pd.DataFrame({"a": np.arange(20.0), "b": 20 - np.arange(20.0), "c": 1.0})
     >>> prepare(values).variables["reason"].tolist()
@@ -160,7 +160,7 @@ def _plain_logit(column: pd.Series, scale: float) -> transforms.Logit:
 
 
 def _coordinates(values: Floats, maps: list[Transform], groups: list[list[int]]) -> tuple[Floats, Floats]:
-    """Coordinates (n, p) and loadings (q, p). Each part is set against the geometric mean of those before it."""
+    """Coordinates (n, p) and loadings (q, p). A part is set against the geometric mean of earlier ones."""
     transformed = np.empty_like(values, dtype=float)
     for position, transform in enumerate(maps):
         transformed[:, position] = transform.forward(values[:, position])

@@ -7,12 +7,15 @@ import numpy as np
 
 from vicinal.frames import Floats, Integers
 from vicinal.kernels import kernel, map_threads
+from vicinal.outliers.student import TINY
 
 # A correlation model is a row: smooth (0 or 1), range in spacings, nugget relative to the semivariance at one
 # spacing, and whether the spacing is the unit's own (1) or the map's (0).
 MODELS = np.array(list(product((0, 1), (1.5, 4, 16), (0.02, 0.1, 0.3, 1, 4, 30), (0, 1))), dtype=float)
 # Exponential, of middling range and nugget: it serves until there are errors to learn from.
 FIRST_MODEL = MODELS.tolist().index([0, 4, 0.3, 1])
+# A column leaves the model that suits all columns best only for this much more log-likelihood.
+LEAST_OWN_GAIN = 4.0
 # Units are solved side by side, so that the loops over them vectorise.
 LANES = 32
 CHUNK = 2048
@@ -45,7 +48,9 @@ def choose_models(
         errors -= values[part, None, :]
         return np.tensordot(importance[part], np.square(errors, out=errors), axes=1)
 
-    return sum(map_threads(losses, _chunks(rows, 2 * LANES))).argmin(axis=0)
+    misfits = len(rows) / 2 * np.log(np.sum(map_threads(losses, _chunks(rows, 2 * LANES)), axis=0) + TINY)
+    misfits[misfits.sum(axis=1).argmin()] -= LEAST_OWN_GAIN
+    return misfits.argmin(axis=0)
 
 
 def krige(around: Surroundings, values: Floats, trust: Floats, choice: Integers) -> tuple[Floats, Floats]:

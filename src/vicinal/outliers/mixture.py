@@ -6,10 +6,11 @@ from scipy.special import expit, softmax
 from vicinal.frames import Floats
 from vicinal.robust.scale import median_and_mad
 
-# Beforehand, a map is as likely to have no fault of a kind as to have some. That keeps clean maps clean.
-NO_FAULT = 0.5
+# Beforehand, a map may well have no fault of a kind, and a small map more so. That keeps clean maps clean.
+MOST_CHANCE_OF_FAULTS = 0.5
+CHANCE_PER_UNIT = 0.001
 LARGEST_SHARE = 0.2
-SHARES_TRIED = 16
+SHARES_TRIED = 32
 STARTING_ODDS = 0.02
 # Units with less evidence than this count as having none when the share is estimated.
 NEGLIGIBLE = -7.0
@@ -22,7 +23,7 @@ def temperature(evidence: Floats) -> float:
     variance. That fails where neighbours tell nothing, and in wide tables, where small misfits add up.
     """
     centre, scale = median_and_mad(evidence)
-    return float(np.clip(-2 * centre / max(scale**2, np.finfo(float).eps), 0, 1))
+    return float(np.clip(-2 * centre / np.maximum(scale**2, np.finfo(float).eps), 0, 1))
 
 
 def posteriors(first: Floats, second: Floats, allowance: Floats) -> tuple[Floats, Floats, Floats]:
@@ -46,7 +47,8 @@ def _posterior(evidence: Floats) -> tuple[Floats, float]:
     matters = evidence > NEGLIGIBLE
     logits = np.log(odds)[:, None] + evidence[matters]
     log_likelihood = np.logaddexp(0, logits).sum(axis=1) + len(evidence) * np.log1p(-shares)
-    belief = softmax(np.append(log_likelihood + np.log((1 - NO_FAULT) / SHARES_TRIED), np.log(NO_FAULT)))[:-1]
+    chance = min(CHANCE_PER_UNIT * len(evidence), MOST_CHANCE_OF_FAULTS)
+    belief = softmax(np.append(log_likelihood + np.log(chance / SHARES_TRIED), np.log1p(-chance)))[:-1]
     log_odds = float(np.log(belief @ odds + np.finfo(float).tiny))
     probability = expit(log_odds + evidence)
     probability[matters] = belief @ expit(logits)

@@ -55,7 +55,7 @@ def find_slips(cells: Cells, surprises: Surprises, spread: Floats) -> Slips:
     suspect = (np.abs(surprises.values) > LEAST_SURPRISE) & (np.abs(cells.values) > 0)
     total, best = np.full(n, -np.inf), np.full(n, -np.inf)
     variable, correction = np.zeros(n, dtype=int), np.ones(n)
-    for column in np.flatnonzero(suspect.any(axis=0)):
+    for column in np.flatnonzero(suspect.any(axis=0)).tolist():
         rows = np.flatnonzero(suspect[:, column])
         change, log_jacobian = _corrected(cells, rows, column)
         before, degrees = surprises.values[rows, column], surprises.degrees[rows]
@@ -74,7 +74,7 @@ def find_slips(cells: Cells, surprises: Surprises, spread: Floats) -> Slips:
 
 
 def _corrected(cells: Cells, rows: Integers, column: int) -> tuple[Floats, Floats]:
-    """Under each correction (6, m): the change of the transformed value, and the log ratio of the Jacobians."""
+    """Under each correction (6, m): the change of the transformed value and the log ratio of Jacobians."""
     transform, units = cells.transforms[column], cells.units[rows]
     candidates = np.append(1, CORRECTIONS)[:, None] * cells.values[rows, column]
     transformed = transform.forward(candidates, units)

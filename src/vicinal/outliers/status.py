@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vicinal.dependence.corrections import q_values
-from vicinal.frames import Floats, Integers
+from vicinal.frames import Flags, Floats, Integers
 from vicinal.outliers.conditional import LEAST_POSTERIOR, Findings, Problem
 from vicinal.outliers.reasons import Status
 from vicinal.outliers.student import radial_law
@@ -18,7 +18,7 @@ SMALL_CENSORED = 0.01
 
 
 @dataclass(frozen=True)
-class Tests:
+class Decision:
     """Of n units: is the row extreme as a whole, or in its furthest cell?"""
 
     p_value: Floats
@@ -30,7 +30,7 @@ class Tests:
     status: np.ndarray
 
 
-def decide(problem: Problem, found: Findings) -> Tests:
+def decide(problem: Problem, found: Findings) -> Decision:
     """The smallest quarter of places is judged by its own tails, where those are heavier than the map's."""
     measured, belief = found.measured, found.belief
     p, cutoff = measured.p_value(), measured.cutoff(UNUSUAL_LEVEL)
@@ -46,9 +46,13 @@ def decide(problem: Problem, found: Findings) -> Tests:
         cutoff = np.maximum(cutoff, is_small * scale * own.cutoff(UNUSUAL_LEVEL))
         cell_p = np.maximum(cell_p, is_small * found.surprises.with_tails_of(rows, belief).worst()[1])
 
-    q = q_values(p)
-    is_outlier = (np.minimum(q, q_values(cell_p)) <= FALSE_DISCOVERY_RATE) | (
-        found.posterior >= LEAST_POSTERIOR
-    )
+    is_explained = found.posterior >= LEAST_POSTERIOR
+    q = _q_values(p, is_explained)
+    is_outlier = is_explained | (np.minimum(q, _q_values(cell_p, is_explained)) <= FALSE_DISCOVERY_RATE)
     status = np.select([is_outlier, p < UNUSUAL_LEVEL], [Status.OUTLIER, Status.UNUSUAL], Status.ORDINARY)
-    return Tests(p, q, cutoff, cell, cell_p, status)
+    return Decision(p, q, cutoff, cell, cell_p, status)
+
+
+def _q_values(p: Floats, is_explained: Flags) -> Floats:
+    """Benjamini-Hochberg. Faults that are already explained do not lower the bar for the other units."""
+    return np.where(is_explained, q_values(p), q_values(np.where(is_explained, np.nan, p)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import fdtrc, fdtri, gammaln
 
-from vicinal.frames import Floats, Integers
+from vicinal.frames import Flags, Floats, Integers
 from vicinal.robust.scale import mad
 
 # Stopping at 80 allows for the error of everything that is fitted before the tails.
@@ -14,9 +14,13 @@ DEGREES = np.array([2, 3, 4, 5, 6, 7, 8, 9.5, 11, 14, 18, 25, 40, 80])
 SHRINKAGES = np.array([1e-6, 1e-4, 0.001, 0.003, 0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.5, 0.75, 0.95])
 # The furthest rows count only as being far, or outliers would fatten the tail that they are judged by.
 CENSORED = 0.1
+# Whatever is estimated from few rows gives heavy tails even to Gaussian data.
+ROWS_PER_DEGREE = 4
 EM_STEPS = 5
 SCALE_STEPS = 3
 STARTING_DEGREES = 4.0
+# Incomplete rows are solved in batches of about this many numbers.
+MOST_CELLS = 2_000_000
 # Keeps logarithms and divisions finite when rows are predicted exactly.
 TINY = 1e-12
 
@@ -69,7 +73,7 @@ class Distances:
 
 
 def fit_student(values: Floats, rows: Integers, belief: Floats, *, centred: bool) -> Student:
-    """Fit the complete `rows` of `values` (n, p), weighted by `belief` (n,), by EM (Kent, Tyler & Vardi 1994).
+    """Fit the complete `rows` of `values` (n, p), weighted by `belief` (n,), by EM.
 
     Shrinkage, scale and degrees of freedom maximise the likelihood of each row under the other rows, so
     distances keep their meaning with more columns than rows.
@@ -91,7 +95,7 @@ def fit_student(values: Floats, rows: Integers, belief: Floats, *, centred: bool
         shrinkage, spectrum, squared = _shrink(
             np.maximum(spectrum, 0), (deviations @ axes) ** 2, weight, belief
         )
-        scale, degrees = radial_law(squared, belief, p, CENSORED)
+        scale, degrees = radial_law(squared, belief, p, CENSORED, len(rows) / ROWS_PER_DEGREE)
         squared /= scale
 
     leverage = np.zeros(len(values))
@@ -116,13 +120,14 @@ def _shrink(
     return SHRINKAGES[best], spectra[best], squared[best]
 
 
-def radial_law(squared: Floats, belief: Floats, p: int, censored: float) -> tuple[float, float]:
+def radial_law(
+    squared: Floats, belief: Floats, p: int, censored: float, most_degrees: float = np.inf
+) -> tuple[float, float]:
     """The scale and degrees of freedom under which `squared` / (p * scale) follows the F law best.
 
     The furthest share, `censored`, counts only as being far.
     """
-    # A scatter matrix estimated from few rows gives heavy tails even to Gaussian data.
-    degrees = DEGREES[: DEGREES.searchsorted(len(squared) / 2, side="right")]
+    degrees = DEGREES[: DEGREES.searchsorted(most_degrees, side="right")]
     share = belief / belief.sum()
     scale = max(float(np.median(squared)), TINY) / (p * fdtri(p, degrees, 0.5))
     for _ in range(SCALE_STEPS):
@@ -170,8 +175,11 @@ def complete_rows(deviations: Floats, precision: Floats) -> tuple[Floats, Floats
     return filled, log_determinant
 
 
-def missing_cells(absent: np.ndarray) -> list[tuple[Integers, Integers]]:
-    """Incomplete rows, in groups that lack equally many cells: their positions (m,) and those cells (m, c)."""
+def missing_cells(absent: Flags) -> list[tuple[Integers, Integers]]:
+    """Incomplete rows (m,) and their missing cells (m, c), in groups that lack equally many."""
     counts = absent.sum(axis=1)
-    groups = [np.flatnonzero(counts == count) for count in np.unique(counts[counts > 0])]
+    groups = []
+    for count in np.unique(counts[counts > 0]):
+        rows = np.flatnonzero(counts == count)
+        groups += np.array_split(rows, min(1 + len(rows) * count * absent.shape[1] // MOST_CELLS, len(rows)))
     return [(rows, np.nonzero(absent[rows])[1].reshape(len(rows), -1)) for rows in groups]

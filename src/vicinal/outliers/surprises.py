@@ -38,14 +38,14 @@ class Surprises:
         return replace(self, scales=scales, fits=fits)
 
     def allowance(self, variable: Integers) -> Floats:
-        """How much likelier one cell of each row is under its variable's own tails: a log ratio, at least 0."""
+        """The log of how much likelier one cell of each row is under its variable's own tails; at least 0."""
         surprise, best = self.values[np.arange(len(variable)), variable], self.fits.argmax(axis=0)[variable]
         scale = self.scales[best, variable]
         own = log_density(surprise / scale, CELL_DEGREES[best]) - np.log(scale)
         return np.maximum(own - log_density(surprise, self.degrees), 0)
 
     def worst(self) -> tuple[Integers, Floats]:
-        """Each row's furthest cell, and its p-value times the number of cells, under the table's common tails."""
+        """Each row's furthest cell, and its p-value times the number of cells, under the pooled tails."""
         best = self.fits.sum(axis=1).argmax()
         sizes = np.abs(self.values) / np.median(self.scales[best])
         tail = 2 * stdtr(CELL_DEGREES[best], -sizes.max(axis=1))

@@ -189,7 +189,7 @@ def _table(units: Units, reasons: np.ndarray, columns: Mapping[str, np.ndarray])
 def _sensitivity(ids: pd.Index, run: Run | None, other_ks: Sequence[int]) -> pd.DataFrame:
     """Each outlier's status under other numbers of nearest units."""
     rows = []
-    if run is not None and len(flagged := np.flatnonzero(run.tests.status == Status.OUTLIER)):
+    if run is not None and len(flagged := np.flatnonzero(run.decision.status == Status.OUTLIER)):
         statuses = [run.status_under(k)[flagged] for k in other_ks]
         for unit, *results in zip(ids[run.tested[flagged]], *statuses, strict=True):
             rows += [

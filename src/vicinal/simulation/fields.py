@@ -63,7 +63,7 @@ def _waves(points: Floats, smoothness: float, reach: float, p: int, rng: np.rand
     """
     n, dimensions = points.shape
     centred = (points - points.mean(axis=0)) / reach
-    # A wave's frequency is a Gaussian vector over the root of a gamma variable, here at its quantiles `chances`.
+    # A frequency is a Gaussian vector over the root of a gamma variable, here at its quantiles `chances`.
     strata = (np.arange(WAVES) + rng.random(WAVES)) / WAVES
     chances = strata**4
     mixing = np.maximum(gammaincinv(smoothness, chances) / smoothness, 1e-16)
@@ -77,7 +77,7 @@ def _waves(points: Floats, smoothness: float, reach: float, p: int, rng: np.rand
 
 
 def component_swaps(values: Floats, points: Floats, pairs: int) -> Integers:
-    """Pairs (m, 2) of the highest and the lowest units on the first principal component (Harris et al. 2014)."""
+    """Pairs (m, 2) of the highest and lowest units on the first principal component (Harris et al. 2014)."""
     standard = standardise(values)
     standard -= standard.mean(axis=0)
     order = (standard @ np.linalg.eigh(standard.T @ standard)[1][:, -1]).argsort(kind="stable")

@@ -88,7 +88,7 @@ def observed_scores(
     methods: Sequence[str],
     rng: np.random.Generator,
 ) -> Iterator[tuple[str, *Row]]:
-    """Like `field_scores`, on the joint variables and complete rows of real data. Populations stay in place."""
+    """Like `field_scores`, on real data's joint variables and complete rows. Populations stay in place."""
     prepared = prepare(values, population=population)
     if prepared.values.empty or len(ids := prepared.values.dropna().index) < 2:
         return
@@ -177,7 +177,7 @@ def agreement(truth: Flags, flagged: Flags) -> dict[str, float]:
 
 
 def average_precision(truth: Flags, ranks: Floats) -> float:
-    """The mean, over faulty units, of the share of faulty ones down to that rank. Untested units come last."""
+    """The mean, over faulty units, of the share that is faulty down to their rank. Untested is last."""
     places = np.flatnonzero(truth[np.argsort(ranks, kind="stable")]) + 1
     return float(np.mean(np.arange(1, len(places) + 1) / places)) if len(places) else np.nan
 
@@ -195,7 +195,7 @@ EXPERIMENT = Experiment(
     title="Which detector finds local outliers best?",
     introduction=(
         "Five correlated variables are drawn as Matérn fields, from rough (0.5) to smooth (2.5). Then 5% of "
-        "the places exchange their rows: either the highest with the lowest on the first principal component, "
+        "the places exchange their rows: the highest with the lowest on the first principal component, "
         "or at random. The values stay ordinary for the map and become wrong for their place.",
         "With a study, faults are also planted in its own data: exchanged rows (4%), rows overwritten by "
         "another place's (4%), and one cell multiplied or divided by ten (2% of rows). Real data have real "
