@@ -57,9 +57,9 @@ def resistance(
 
     `data` and `graph` are as for `autocorrelation`. The analytic tests `moran`, `rank_moran`, `geary` and
     `getis_ord` get three searches: `one_value` shifts one value by as little as it can, `plausible` moves
-    values to the observed minimum, median or maximum, and `removal` leaves units out. Moran, rank Moran and the
-    robust slopes get a worst case. `bound` says whether a count is `exact` or `at_most`; `none_within` means
-    that no flip was found within `cap` units.
+    values to the observed minimum, median or maximum, and `removal` leaves units out. Moran, rank Moran and
+    the robust slopes get a worst case. `bound` says whether a count is `exact` or `at_most`; `none_within`
+    means that no flip was found within `cap` units.
 
     max_units: where the greedy searches give up. They never go beyond half of the map.
     assumption: the null variance of Moran and Geary.
@@ -87,7 +87,7 @@ def resistance(
         for result in results.itertuples(index=False):
             variable = Variable(result.variable, columns[result.variable].copy())
             probe = _probe(variable, layouts, result.test, style, assumption)
-            for table, block in resistance_rows(probe, result, options, int(max_units), hairs=False):
+            for table, block in resistance_rows(probe, result, options, int(max_units), for_readers=False):
                 yield table, {"variable": variable.name, **block}
 
     names = ["resistance", *(field.name for field in fields(Resistance)[1:])]
@@ -107,7 +107,7 @@ def influence(
     trim: bool = True,
     seed: int = 1,
 ) -> pd.DataFrame:
-    """The test's result when one unit's value is shifted: the data of a hair-plot (Genton and Ruiz-Gazen 2010).
+    """The test's result when one unit's value is shifted, for a hair-plot (Genton and Ruiz-Gazen 2010).
 
     One row per unit and shift: `id`, `shift`, `shift_sd`, `value`, `statistic`, `z_score`, `p_value` and
     `influence`, which is n times the change in the p-value. Moran, rank Moran, Geary and G are updated at
@@ -115,8 +115,8 @@ def influence(
 
     shifts: added to the value, in its own units; an infinite one gives the limit. By default 0, both limits
         and, either way, 0.5, 1, 2 ... 16,384 standard deviations. G is NaN where a value would be negative.
-    units: identifiers. By default all that are tested or, if the test must be run again, the ten that can move
-        rank Moran furthest.
+    units: identifiers. By default all that are tested or, if the test must be run again, the ten that can
+        move rank Moran furthest.
 
     >>> from libpysal.weights import lat2W
     >>> hair = influence(pd.Series(range(25)), lat2W(5, 5), shifts=[0, np.inf], units=[12])

@@ -1,7 +1,7 @@
 """How few corrupt units break a robust slope.
 
-A corrupt unit spoils its own point of the Moran scatterplot and the point of every unit that it is a neighbour
-of. A slope that survives half of the points being wrong therefore survives only some 5% of the units.
+A corrupt unit spoils its own point of the Moran scatterplot and those of the units that have it as a
+neighbour. A slope that survives half of the points being wrong therefore survives some 5% of the units.
 """
 
 import math
@@ -12,6 +12,7 @@ import numpy as np
 from vicinal.dependence.moments import deviations
 from vicinal.dependence.options import Options
 from vicinal.dependence.refits import slope_tests
+from vicinal.dependence.results import Result
 from vicinal.dependence.shuffles import Shuffles
 from vicinal.fragility.goal import Goal
 from vicinal.fragility.layout import LinkedLayout
@@ -20,17 +21,18 @@ from vicinal.frames import Floats, Integers
 from vicinal.kernels import kernel
 from vicinal.robust.scale import midranks
 
-# Breakdown makes a slope wild without fixing its sign, so larger sets are tried too.
-GROWTH = (1.0, 1.1, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0)
+# Breakdown makes a slope wild without fixing its sign, so the sets tried are somewhat larger.
+GROWTH = (1.1, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0)
 CORRUPT_SIZE = 1e4  # standard deviations
-# Few shuffles confirm a witness, so they must be far from doubt: half of them beyond the slope for acceptance,
-# and none for rejection, where a p-value of alpha would have given `EXPECTED_BEYOND`.
+BISECTIONS = 10
+# Few shuffles confirm a witness, so they must be far from doubt: half of them beyond the slope for
+# acceptance, and none for rejection, where a p-value of alpha would have given `EXPECTED_BEYOND`.
 ACCEPTANCE_PERMUTATIONS, CLEAR_ACCEPTANCE, EXPECTED_BEYOND = 19, 0.5, 5
 
 
 @dataclass(frozen=True)
 class Breakdown:
-    """Bounds on the fewest units that spoil half of the points, and all units in the order to corrupt them."""
+    """Bounds on the fewest units that spoil half of the points, and the order to corrupt units in."""
 
     at_least: int
     at_most: int
@@ -53,30 +55,40 @@ def confirming_permutations(goal: Goal) -> int:
     return math.ceil(EXPECTED_BEYOND / goal.routes()[0].alpha) - 1
 
 
-def forced_by_breakdown(probe: Probe, goal: Goal, limit: Breakdown, options: Options) -> Witness | None:
-    """Corrupt enough units to break the slope `probe.test`, with signs that tilt it towards the goal."""
+def forced_by_breakdown(
+    probe: Probe, slope: float, goal: Goal, limit: Breakdown, options: Options
+) -> Witness | None:
+    """Corrupt enough units to break the `slope` of `probe.test`, with signs that tilt it towards the goal."""
     layout, permutations = probe.layout, confirming_permutations(goal)
-    options = replace(options, other_permutations=permutations)
     shuffles = Shuffles.draw(layout.n, options.seed)
-    corrupt = np.clip(probe.median + CORRUPT_SIZE * probe.deviation * _tilts(probe, goal), *probe.limits)
+    two_sided = goal.alternative == "two-sided"
+    rising = goal.reject != (slope < 0 if two_sided else goal.alternative == "less")
+    # High values beside high neighbours raise the slope.
+    around = deviations(midranks(probe.scores(probe.variable.values))) @ layout.row_weights
+    tilts = np.where((around > 0) == rising, probe.deviation, -probe.deviation)
+
+    def run(units: Integers, size: float, permutations: int) -> tuple[Change, Result]:
+        change = Change(units, np.clip(probe.median + size * tilts[units], *probe.limits))
+        scores, few = probe.scores(probe.applied(change)), replace(options, other_permutations=permutations)
+        return change, slope_tests(scores, [probe.test], layout, shuffles, few)[probe.test]
+
+    def levelling_size(units: Integers) -> float:
+        """A two-sided test accepts only a slope near zero, so the tilt must not overshoot."""
+        low, high = 1.0, CORRUPT_SIZE
+        for _ in range(BISECTIONS):
+            size = math.sqrt(low * high)
+            low, high = (size, high) if run(units, size, 0)[1].statistic * slope > 0 else (low, size)
+        return low
+
+    lowest = (1 + two_sided) / (permutations + 1)
     for count in sorted({min(math.ceil(growth * limit.at_most), layout.n // 2) for growth in GROWTH}):
-        change = Change(limit.order[:count], corrupt[limit.order[:count]])
-        scores = probe.scores(probe.applied(change))
-        p = slope_tests(scores, [probe.test], layout, shuffles, options)[probe.test].p_permutation
-        lowest = (2 if goal.alternative == "two-sided" else 1) / (permutations + 1)
+        units = limit.order[:count]
+        size = levelling_size(units) if two_sided and not goal.reject else CORRUPT_SIZE
+        change, result = run(units, size, permutations)
+        p = result.p_permutation
         if goal.met_by(p) and (p <= lowest if goal.reject else p >= CLEAR_ACCEPTANCE):
             return Witness(change, p)
     return None
-
-
-def _tilts(probe: Probe, goal: Goal) -> Floats:
-    """Per unit, a multiple of the corrupt size: high above high neighbours raises the slope."""
-    if goal.alternative == "two-sided" and not goal.reject:
-        # No tilt at all: the slope is to be as wild as those of the shuffles, and no wilder.
-        return np.where(np.arange(probe.layout.n) % 2, 1.0, -1.0)
-    around = deviations(midranks(probe.scores(probe.variable.values))) @ probe.layout.row_weights
-    rising = goal.reject != (goal.alternative == "less")
-    return np.where((around > 0) == rising, 1.0, -1.0)
 
 
 @kernel()

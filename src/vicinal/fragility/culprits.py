@@ -22,7 +22,7 @@ Places = list[dict[str, Any]]
 
 @dataclass(frozen=True)
 class Evidence:
-    """One variable's rows: its three tests with their verdicts, then suspects, searches and removed places."""
+    """One variable's rows: its three tests with their verdicts, suspects, searches and removed places."""
 
     rank: Any
     classic: Any

@@ -1,4 +1,4 @@
-"""Every unit's hair: the z-score as its value alone moves further and further (Genton and Ruiz-Gazen 2010)."""
+"""Every unit's hair: the z-score as its value alone moves ever further (Genton and Ruiz-Gazen 2010)."""
 
 from dataclasses import dataclass
 
@@ -23,8 +23,10 @@ class Curves:
     z: Floats
 
 
-def trace(probe: Probe) -> Curves:
-    """The hairs of all units. They stop at the limits of the variable."""
+def trace(probe: Probe, keep_sign: bool) -> Curves:
+    """All units' hairs, within the variable's limits. With `keep_sign`, positive data stay positive."""
+    low, high = probe.limits
+    low = 0.0 if keep_sign and probe.values.min() >= 0 else low
     shifts = SHIFTS
     if probe.test == "rank_moran":
         # Once a shift spans all the values, larger ones give the same ranks.
@@ -32,23 +34,26 @@ def trace(probe: Probe) -> Curves:
     values = np.empty((len(shifts) + 1, probe.layout.n))
     np.add(probe.values, probe.deviation * shifts[:, None], out=values[:-1])
     values[-1] = probe.median
-    if np.isfinite(probe.limits).any():
-        np.clip(values, *probe.limits, out=values)
+    if np.isfinite(low):
+        np.clip(values, low, high, out=values)
     return Curves(shifts, values, probe.outcomes(values)[0])
 
 
 def best_units(curves: Curves, goal: Goal) -> tuple[Integers, Floats]:
     """For each row, the unit that comes nearest the goal or furthest past it, and its progress."""
-    units = np.array([goal.progress(row).argmax() for row in curves.z])
-    return units, goal.progress(curves.z[np.arange(len(units)), units])
+    progress = goal.progress(curves.z)
+    units = progress.argmax(axis=1)
+    return units, progress[np.arange(len(units)), units]
 
 
 def one_value(probe: Probe, goal: Goal, curves: Curves) -> Witness | None:
     """The smallest shift of any one value that reaches the goal."""
     units, progress = best_units(curves, goal)
     rows = np.arange(len(units))
-    to_median = abs(probe.values[units[-1]] - probe.median) / probe.deviation
-    sizes = np.append(np.abs(curves.shifts), to_median)
+    to_median = np.abs(probe.values - probe.median) / probe.deviation
+    if progress[-1] >= 0:
+        units[-1] = np.where(goal.progress(curves.z[-1]) >= 0, to_median, np.inf).argmin()
+    sizes = np.append(np.abs(curves.shifts), to_median[units[-1]])
     slack = ADJUSTMENT_SLACK if probe.variable.counted else 0.0
     for row in rows[np.lexsort((-progress, sizes))]:
         unit = units[row : row + 1]

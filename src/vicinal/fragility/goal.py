@@ -43,10 +43,10 @@ class Goal:
 
     def progress(self, z: Any) -> Any:
         """How far z-scores are past the threshold: negative while short of it, and -inf if undefined."""
-        evidence = (
-            np.abs(z) if self.alternative == "two-sided" else z if self.alternative == "greater" else -z
-        )
-        return np.fmax(evidence - self.critical if self.reject else self.critical - evidence, -np.inf)
+        z = np.abs(z) if self.alternative == "two-sided" else z
+        threshold = -self.critical if self.alternative == "less" else self.critical
+        rising = self.reject != (self.alternative == "less")
+        return np.fmax(z - threshold if rising else threshold - z, -np.inf)
 
     def routes(self) -> list[Self]:
         """Goals that each imply this one. A two-sided test can be made to reject in either tail."""

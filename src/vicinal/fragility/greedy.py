@@ -14,14 +14,14 @@ from vicinal.fragility.probe import Change, Probe, Witness
 from vicinal.fragility.scans import keep_apart
 from vicinal.frames import Floats, Integers
 
-SHORTLIST = 10
+SHORTLIST, SMALL_MAP = 10, 200
 # A round takes this share of the steps that seem to remain: cautiously below `FAR` steps, boldly above.
 FAR, CAUTIOUS, BOLD = 40, 0.25, 0.5
 LARGEST_ROUND = 0.04  # of all units
 PRECISION = 0.02  # the share by which the last round may overshoot
 CANDIDATES_PER_STEP = 4
 
-# From the change so far to its z-score and, per unit, the progress of its best further step and the new value.
+# From the change so far to its z-score and, per unit, the progress and the new value of its best step.
 Options = Callable[[Change, Goal], tuple[float, Floats, Floats]]
 NO_CHANGE = Change(np.empty(0, np.int64), np.empty(0))
 
@@ -57,16 +57,14 @@ def removal(probe: Probe, goal: Goal, cap: int) -> Witness | None:
         if np.isnan(z):
             return z, np.full(n, -np.inf), gone
         progress = route.progress(after)
-        # The scan's estimate for a very wild unit is rounding error. Near the goal, recompute the best too.
-        near = _steps_left(route.progress(z), progress.max()) * CAUTIOUS < 2
-        units = np.append(leaders(progress, SHORTLIST) if near else NO_CHANGE.units, wildest)
-        for unit in units:
+        # The scan keeps S1 and S2, which matters on a small map, and cannot subtract a unit that dwarfs all.
+        units = leaders(progress, SHORTLIST).tolist() if n <= SMALL_MAP else []
+        if units:
+            progress[:] = -np.inf
+        for unit in {*units, wildest} - {-1}:
             rest = alive.copy()
             rest[unit] = False
-            after[unit] = probe.without(scores, rest, unwanted)[0]
-        if near:
-            progress[:] = -np.inf
-        progress[units] = route.progress(after[units])
+            progress[unit] = route.progress(probe.without(scores, rest, unwanted)[0])
         return z, progress, gone
 
     return _best_route(probe, goal, removal_cap(probe, cap), options)

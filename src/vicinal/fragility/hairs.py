@@ -1,12 +1,13 @@
 """The few hairs worth drawing, and the envelope of all of them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from vicinal.dependence.moments import normal_p
 from vicinal.fragility.blocks import NO_UNIT, Block
-from vicinal.fragility.curves import Curves
+from vicinal.fragility.curves import Curves, best_units
 from vicinal.fragility.goal import Goal
 from vicinal.fragility.greedy import leaders
 from vicinal.fragility.probe import Probe
@@ -19,7 +20,7 @@ REACH = 8.0
 
 def hair_blocks(probe: Probe, goal: Goal, curves: Curves) -> Iterator[Block]:
     """The places whose hairs cross alpha first, or else come nearest; then the lowest and highest p-value."""
-    progress = np.array([goal.progress(z).max() for z in curves.z[:-1]])
+    progress = best_units(curves, goal)[1][:-1]
     row = int((progress >= 0).argmax() if progress.max() >= 0 else progress.argmax())
     reach = max(REACH * np.sqrt(probe.layout.n), abs(curves.shifts[row]))
     drawn = np.count_nonzero(np.abs(curves.shifts) <= reach)
@@ -38,9 +39,9 @@ def hair_blocks(probe: Probe, goal: Goal, curves: Curves) -> Iterator[Block]:
         }
     shifts = np.append(0.0, curves.shifts[:drawn])
     order = np.argsort(shifts)
-    evidence = Goal(True, goal.alternative, goal.alpha)
-    for curve, side in (("lowest", evidence), ("highest", Goal(False, goal.alternative, goal.alpha))):
-        z = np.array([probe.z, *(z[side.progress(z).argmax()] for z in curves.z[:drawn])])[order]
+    for curve, reject in (("lowest", True), ("highest", False)):
+        units = replace(goal, reject=reject).progress(curves.z[:drawn]).argmax(axis=1)
+        z = np.append(probe.z, curves.z[np.arange(drawn), units])[order]
         points = _points(probe, goal, probe.deviation * shifts[order], z)
         yield {**points, "curve": curve, "id": NO_UNIT.repeat(len(z))}
 

@@ -11,7 +11,7 @@ from vicinal.dependence.options import Options
 from vicinal.fragility.probe import Probe
 from vicinal.frames import Floats, Integers
 
-# In multiples of sqrt(n) standard deviations: stands for an infinite shift where the limit depends on the data.
+# In multiples of sqrt(n) standard deviations: stands for infinity where the limit depends on the data.
 NEARLY_INFINITE = 1e4
 CELLS_PER_BATCH = 2_000_000
 

@@ -24,7 +24,7 @@ def leading_slope(autocorrelation: pd.DataFrame) -> str:
 
 
 def towards(search: Any, verdict: str) -> bool | None:
-    """Whether a row of the resistance table seeks this verdict or leaves it; None if it tests the other tail."""
+    """Whether a row of the resistance table seeks this verdict or leaves it; None for the other tail."""
     if search.alternative == {"clustered": "less", "dispersed": "greater"}.get(verdict):
         return None
     return bool(search.goal == ("accept" if verdict == "no_evidence" else "reject"))

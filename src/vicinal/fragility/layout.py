@@ -11,7 +11,7 @@ from vicinal.frames import Flags, Floats, Integers
 from vicinal.weights.adjacency import Adjacency
 
 # Variables often share their gaps, but each layout holds several copies of the graph.
-REMEMBERED_LAYOUTS = 6
+REMEMBERED_LAYOUTS = 12
 
 
 class LinkedLayout(Layout):

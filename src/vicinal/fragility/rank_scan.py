@@ -56,7 +56,7 @@ def _tail(tree: Floats, start: int) -> float:
 def _staircase_products(
     indptr: Integers, neighbours: Integers, weights: Floats, order: Integers, low: Integers, high: Integers
 ) -> tuple[Floats, Floats]:
-    """With g = [position >= low] + [position >= high] and B = W + W': g_old'B g_new, and g'B g by low + high."""
+    """With staircases g and B = W + W': g_old'B g_new per change, and g'B g indexed by low + high."""
     n = len(order)
     tree, overlaps, squares = np.zeros(n + 1), np.zeros(low.shape), np.zeros(2 * n + 1)
     stop = n

@@ -13,7 +13,7 @@ from vicinal.fragility.goal import Goal
 from vicinal.fragility.greedy import plausible, removal, removal_cap, shortest
 from vicinal.fragility.hairs import hair_blocks
 from vicinal.fragility.probe import Probe, Witness
-from vicinal.fragility.worst_case import forced_by_search, forced_by_spikes, most_corrupt
+from vicinal.fragility.worst_case import forced_by_search, forced_by_spikes, forced_in_ranks, most_corrupt
 
 SEARCHES = ("one_value", "plausible", "removal")
 MORAN_TESTS = ("moran", "rank_moran")
@@ -23,14 +23,17 @@ MAX_UNITS = 100
 Rows = Iterator[tuple[str, Block]]
 
 
-def resistance_rows(probe: Probe, result: Any, options: Options, max_units: int, hairs: bool) -> Rows:
-    """`result` is the test's row of the autocorrelation table."""
+def resistance_rows(probe: Probe, result: Any, options: Options, max_units: int, for_readers: bool) -> Rows:
+    """`result` is the test's row of the autocorrelation table.
+
+    `for_readers` adds the hairs, and keeps the one wild value from being negative if no value is.
+    """
     if np.isnan(result.statistic):
         rows = _untested(probe.test, result.reason, options)
     elif probe.test in SLOPE_TESTS:
-        rows = _slope_rows(probe, result.p_permutation, options)
+        rows = _slope_rows(probe, result.statistic, result.p_permutation, options)
     else:
-        rows = _classic_rows(probe, options, min(max_units, most_corrupt(probe)), hairs)
+        rows = _classic_rows(probe, options, min(max_units, most_corrupt(probe)), for_readers)
     return ((table, {"test": probe.test, **block}) for table, block in rows)
 
 
@@ -42,20 +45,20 @@ def _untested(test: str, reason: str, options: Options) -> Rows:
         yield "worst_case", {"reason": reason}
 
 
-def _classic_rows(probe: Probe, options: Options, cap: int, hairs: bool) -> Rows:
+def _classic_rows(probe: Probe, options: Options, cap: int, for_readers: bool) -> Rows:
     both = [Goal(reject, options.alternative, options.alpha) for reject in (False, True)]
     p = both[0].p(probe.z)
-    goal, curves = Goal.overturning(p, options.alternative, options.alpha), trace(probe)
+    goal, curves = Goal.overturning(p, options.alternative, options.alpha), trace(probe, for_readers)
     witnesses = one_value(probe, goal, curves), plausible(probe, goal, cap), removal(probe, goal, cap)
     before = {"goal": goal.name, "alternative": goal.alternative, "p_before": p, "z_before": probe.z}
     for search, witness, most in zip(SEARCHES, witnesses, (1, cap, removal_cap(probe, cap)), strict=True):
         yield "resistance", {"search": search, **before, **_answer(witness, most)}
         if witness:
             yield "witnesses", {"search": search, **_changes(probe, witness)}
-    if hairs and probe.test in MORAN_TESTS:
+    if for_readers and probe.test in MORAN_TESTS:
         yield from (("hairs", block) for block in hair_blocks(probe, goal, curves))
     if probe.test == "rank_moran":
-        yield from _worst_case(probe, goal, p, shortest(*witnesses[:2], forced_by_search(probe, goal)))
+        yield from _worst_case(probe, goal, p, forced_in_ranks(probe, goal, shortest(*witnesses[:2])))
     if probe.test == "moran":
         for aim in both:
             yield from _worst_case(
@@ -63,13 +66,13 @@ def _classic_rows(probe: Probe, options: Options, cap: int, hairs: bool) -> Rows
             )
 
 
-def _slope_rows(probe: Probe, p: float, options: Options) -> Rows:
+def _slope_rows(probe: Probe, slope: float, p: float, options: Options) -> Rows:
     goal, limit = Goal.overturning(p, options.alternative, options.alpha), breakdown(probe.layout)
     return _worst_case(
         probe,
         goal,
         p,
-        forced_by_breakdown(probe, goal, limit, options),
+        forced_by_breakdown(probe, slope, goal, limit, options),
         breakdown_at_least=limit.at_least,
         breakdown_at_most=limit.at_most,
         permutations=confirming_permutations(goal),

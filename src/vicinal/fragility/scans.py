@@ -18,6 +18,8 @@ Form = tuple[float, float, float]
 
 # A variance below this share of its own terms is rounding error.
 VANISHING = 1e-13
+# A unit with this share of the fourth powers leaves mostly rounding error when it is subtracted.
+DWARFING = 1 - 1e-6
 
 
 @kernel()
@@ -26,7 +28,7 @@ def _frame(n: float, s0: float, s1: float, s2: float) -> Frame:
     return n, s0, unevenness, s1 / 2 - s0 * s0 / (n * (n - 1)) - unevenness / (2 * (n - 2))
 
 
-@kernel(fastmath=REORDER_SUMS)
+@kernel(fastmath=REORDER_SUMS, forceinline=True)
 def _score(sums: Sums, frame: Frame, form: Form, origin: float) -> tuple[float, float]:
     """The z-score, and the statistic less its null mean. `origin` was subtracted from the values."""
     cross, linear, square, p1, p2, p3, p4 = sums
@@ -55,7 +57,7 @@ def _score(sums: Sums, frame: Frame, form: Form, origin: float) -> tuple[float, 
     return excess / np.sqrt(variance), excess / divisor
 
 
-@kernel(fastmath=REORDER_SUMS)
+@kernel(fastmath=REORDER_SUMS, forceinline=True)
 def _with(sums: Sums, x: float, lag: float, total: float, sign: float) -> Sums:
     """The sums with one unit's terms added or taken away."""
     s = sign * x
@@ -167,7 +169,7 @@ def scan_removals(
     alive: Flags,
     z: Floats,
 ) -> tuple[float, float, int]:
-    """The z-score and departure of the units in `alive`, restandardised, and the most extreme of them.
+    """The z-score and departure of the units in `alive`, restandardised; and one that dwarfs them, or -1.
 
     `given` and `received` are the raw weights of each link, in both directions. Islands are struck from
     `alive`. Unless it is empty, `z` gets the score without each unit, taking S1 and S2 to stay as they are.
@@ -177,7 +179,7 @@ def scan_removals(
     for i in range(len(alive)):
         n += alive[i]
     if n < 4:
-        return np.nan, np.nan, 0
+        return np.nan, np.nan, -1
     x, top, origin, scale = _centred(values, alive)
     rows = np.empty((len(x), 3))
     sums = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
@@ -220,7 +222,7 @@ def scan_removals(
         score = _score((cross, linear, square, p1, p2, p3, p4), smaller, form, origin / scale)[0]
         z[i] = score if alive[i] else np.nan
     score, departure = _score(sums, frame, form, origin / scale)
-    return score, departure, top
+    return score, departure, top if x[top] ** 4 > DWARFING * sums[6] else -1
 
 
 @kernel()

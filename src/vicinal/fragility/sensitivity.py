@@ -20,7 +20,7 @@ NOT_TESTED, NONE, FIRST_KIND = map(CLUSTERS.index, ("not_tested", "none", "low-l
 LEVELS = 128
 WIDEST = 12.0  # robust deviations from the median
 # Sums of more neighbours than this are taken to be Gaussian.
-MOST_CONVOLVED = 32
+MOST_CONVOLVED = 128
 # Smaller tails are lost in the rounding errors of the convolution.
 SMALLEST_P = 1e-12
 

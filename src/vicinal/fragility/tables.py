@@ -39,9 +39,9 @@ def fragility_tables(
     local_moran: pd.DataFrame,
     **settings: Any,
 ) -> dict[str, pd.DataFrame]:
-    """The tables of `blocks.COLUMNS`, for the tests in `autocorrelation` and frames in the order of `adjacency`.
+    """The tables of `blocks.COLUMNS` for the tests in `autocorrelation`. Frames are in `adjacency` order.
 
-    `settings` are fields of `dependence.options.Options`. Of the robust slopes only the leading one is broken.
+    `settings` are fields of `dependence.options.Options`. One robust slope stands for all.
     """
     options = Options(**settings)
     layouts = layouts_of(adjacency)
@@ -57,7 +57,7 @@ def fragility_tables(
         variable = _variable(name, values, counts, bases, models)
         for test, result in results[name].items():
             probe = Probe(variable, layouts, test, options.style)
-            yield from resistance_rows(probe, result, options, MAX_UNITS, hairs=True)
+            yield from resistance_rows(probe, result, options, MAX_UNITS, for_readers=True)
             if test == "moran" and not result.reason:
                 yield "suspects", suspect_block(probe)
         rank = results[name]["rank_moran"]

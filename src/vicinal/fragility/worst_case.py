@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from vicinal.fragility.goal import Goal
-from vicinal.fragility.greedy import replacements
+from vicinal.fragility.greedy import replacements, shortest
 from vicinal.fragility.probe import Change, Probe, Witness
 from vicinal.frames import Floats
 
@@ -32,10 +32,18 @@ def forced_by_spikes(probe: Probe, goal: Goal) -> Witness | None:
 
 
 def forced_by_search(probe: Probe, goal: Goal) -> Witness | None:
-    """Values beyond all others, in units chosen for these data. For ranks, wilder values do no more."""
+    """Values beyond all others, in units chosen for these data."""
     span = np.ptp(probe.values)
     low, high = np.clip([probe.values.min() - span, probe.values.max() + span], *probe.limits)
     return replacements(probe, goal, most_corrupt(probe), low, high)
+
+
+def forced_in_ranks(probe: Probe, goal: Goal, known: Witness | None) -> Witness | None:
+    """`known` is the best witness so far. Wilder values only reach new ranks if the data's ends are tied."""
+    ends = np.count_nonzero((probe.values == probe.values.min()) | (probe.values == probe.values.max()))
+    if known and (known.minimal or (ends == 2 and not probe.variable.counted)):
+        return known
+    return shortest(known, forced_by_search(probe, goal))
 
 
 def most_corrupt(probe: Probe) -> int:
