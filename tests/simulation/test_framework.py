@@ -75,12 +75,14 @@ def test_repeats_within_a_replicate_do_not_shrink_the_error():
     pd.testing.assert_frame_equal(summarise(pd.concat([rows, rows])), summarise(rows))
 
 
-def test_error_bars_are_students_intervals_and_shares_stay_shares():
+def test_error_bars_are_students_intervals_or_wilsons_for_yes_or_no():
     summary = summarise(run(range(5)))
     first = lay_out(LINES, summary, {}).rows.iloc[0]
     interval = stats.t.interval(0.95, 4, first["mean"], first["standard_error"])
     assert (first["low"], first["high"]) == pytest.approx(interval)
-    assert lay_out(DOTS, summary, {}).rows["high"].max() == 1
+    for row in lay_out(DOTS, summary, {}).rows.itertuples():
+        wilson = stats.binomtest(round(5 * row.mean), 5).proportion_ci(method="wilson")
+        assert (row.low, row.high) == pytest.approx(wilson)
 
 
 def test_a_column_that_a_chart_forgets_becomes_a_panel():
@@ -104,7 +106,7 @@ def test_the_page_is_offline_repeatable_and_keeps_text_as_text():
 def test_a_series_keeps_its_colour_from_chart_to_chart():
     summary = summarise(run(range(2)))
     both, second = (lay_out(replace(LINES, where=where), summary, {}) for where in ({}, {"method": "b_b"}))
-    assert series_styles(second, [both, second]) == {"b b": series_styles(both, [both])["b b"]}
+    assert series_styles(second, [both, second]) == {"B b": series_styles(both, [both])["B b"]}
 
 
 def test_one_replicate_or_no_result_still_gives_a_page():

@@ -12,7 +12,7 @@ from vicinal.stein import Stein
 X = sympy.Symbol("x")
 
 KERNELS = {
-    "normal": (stats.norm(3, 2), lambda x: 4 + 0 * x, [-1e12, -1e3, -77, 3, 23, 83, 800, 1e30]),
+    "normal": (stats.norm(3, 2), lambda x: 4 + 0 * x, [-1e12, -1e3, -77, 3, 23, 83, 800, 2e30]),
     "tiny normal": (stats.norm(0, 1e-150), lambda x: 1e-300 + 0 * x, [0, 5e-150]),
     "huge normal": (stats.norm(0, 1e150), lambda x: 1e300 + 0 * x, [0, 5e150]),
     "new-style normal": (stats.Normal(mu=1, sigma=2), lambda x: 4 + 0 * x, [0, 50]),

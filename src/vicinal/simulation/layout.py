@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from vicinal.simulation.experiment import Chart
 from vicinal.simulation.summary import STATISTICS
 
 CONFIDENCE = 0.95
-LONGEST_SYMBOL = 3
+SYMBOLS = ("k", "n", "p", "rho")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,12 @@ class Layout:
     def is_line(self) -> bool:
         return pd.api.types.is_numeric_dtype(self.rows["x"])
 
+    @property
+    def panels(self) -> list[str]:
+        """The fullest come first, so that panels of one height stand side by side."""
+        series = self.rows.groupby("panel", sort=False)["series"].nunique()
+        return series.sort_values(ascending=False, kind="stable").index.tolist()
+
     def distinct(self, column: str) -> list:
         return self.rows[column].drop_duplicates().tolist()
 
@@ -41,7 +47,7 @@ def readable(value: object, labels: Mapping[str, str]) -> str:
 def _capital(text: str) -> str:
     """Symbols such as rho, and names such as ssMRCD, stay as they are."""
     word = text.partition(" ")[0]
-    return text[0].upper() + text[1:] if word.islower() and len(word) > LONGEST_SYMBOL else text
+    return text[0].upper() + text[1:] if word.islower() and word not in SYMBOLS else text
 
 
 def lay_out(chart: Chart, summary: pd.DataFrame, labels: Mapping[str, str]) -> Layout | None:
@@ -52,19 +58,34 @@ def lay_out(chart: Chart, summary: pd.DataFrame, labels: Mapping[str, str]) -> L
     if rows.empty:
         return None
     panels = _panel_columns(chart, rows)
-    margin = stdtrit(rows["replicates"] - 1, (1 + CONFIDENCE) / 2) * rows["standard_error"]
-    is_share = chart.percent and rows["mean"].between(0, 1).all()
+    low, high = _intervals(rows, chart.percent)
     x = rows[chart.x]
     shown = rows[STATISTICS].assign(
         panel=_names(rows, panels, labels),
         series=_names(rows, [chart.series] if chart.series else [], labels),
         x=x if pd.api.types.is_numeric_dtype(x) else _names(rows, [chart.x], labels),
-        low=(rows["mean"] - margin).clip(lower=0 if is_share else -np.inf),
-        high=(rows["mean"] + margin).clip(upper=1 if is_share else np.inf),
+        low=low,
+        high=high,
     )
     return Layout(
         chart, shown, _capital(readable(chart.x, labels)), _capital(readable(chart.measure, labels))
     )
+
+
+def _intervals(rows: pd.DataFrame, percent: bool) -> tuple[pd.Series, pd.Series]:
+    """Student's intervals, or Wilson's for yes-or-no outcomes, which stay wide at 0% and 100%."""
+    mean, error, n = (rows[column] for column in STATISTICS)
+    level = (1 + CONFIDENCE) / 2
+    is_share = percent and mean.between(0, 1).all()
+    # Among shares, only zeros and ones reach this variance.
+    if is_share and np.allclose(error.fillna(0) ** 2 * (n - 1), mean * (1 - mean)):
+        weight = ndtri(level) ** 2 / n
+        margin = np.sqrt(weight * mean * (1 - mean) + weight**2 / 4) / (1 + weight)
+        mean = (mean + weight / 2) / (1 + weight)
+    else:
+        margin = stdtrit(n - 1, level) * error
+    limits = (0, 1) if is_share else (None, None)
+    return (mean - margin).clip(*limits), (mean + margin).clip(*limits)
 
 
 def _panel_columns(chart: Chart, rows: pd.DataFrame) -> list[str]:

@@ -34,7 +34,7 @@ def render_page(kind: str, summary: pd.DataFrame, seed: int, study: str | None =
 
 
 def _section(layout: Layout, styles: Styles, number: int) -> dict[str, object]:
-    panels = layout.distinct("panel")
+    panels = layout.panels
     return {
         "anchor": f"chart-{number}",
         "chart": layout.chart,
@@ -49,8 +49,9 @@ def _section(layout: Layout, styles: Styles, number: int) -> dict[str, object]:
 def _table(layout: Layout, panel: str) -> list[tuple[str, list[tuple[str, str]]]]:
     """For each x, the mean and standard error of each series."""
     rows = layout.rows[layout.rows["panel"] == panel]
+    typical_error = layout.rows["standard_error"].fillna(0).median()
     cells = {
-        (x, series): _figures(mean, error, layout.chart.percent)
+        (x, series): _figures(mean, error, typical_error, layout.chart.percent)
         for x, series, mean, error in rows[["x", "series", "mean", "standard_error"]].to_numpy()
     }
     return [
@@ -62,10 +63,10 @@ def _table(layout: Layout, panel: str) -> list[tuple[str, list[tuple[str, str]]]
     ]
 
 
-def _figures(mean: float, error: float, percent: bool) -> tuple[str, str]:
-    """Both to the first digit of the error, and no coarser than is usual for a percentage or a ratio."""
+def _figures(mean: float, error: float, typical_error: float, percent: bool) -> tuple[str, str]:
+    """Both to the first digit of the chart's typical error, and no coarser than is usual."""
     factor, unit, fewest = (100, "%", 1) if percent else (1, "", 2)
-    wanted = -np.floor(np.log10(error * factor)) if 0 < error < np.inf else fewest
+    wanted = -np.floor(np.log10(typical_error * factor)) if typical_error > 0 else fewest
     decimals = int(np.clip(wanted, fewest, MOST_DECIMALS))
     margin = "" if np.isnan(error) else f"± {error * factor:,.{decimals}f}"
     return f"{mean * factor:z,.{decimals}f}{unit}".replace("-", "−"), margin

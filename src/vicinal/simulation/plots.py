@@ -45,8 +45,10 @@ STYLE = {
 }
 WIDTH_INCHES = {2: 5.1, 3: 3.5}
 LINE_HEIGHT_INCHES = {2: 3.1, 3: 2.5}
-ROW_INCHES, ROW_INCHES_PER_SERIES, AXIS_INCHES = 0.17, 0.055, 0.55
-ROW_SHARE = 0.62
+ROW_INCHES, ROW_INCHES_PER_SERIES, AXIS_INCHES = 0.16, 0.045, 0.55
+ROW_SHARE = 0.72
+# Panels with more dots than this repeat their scale at the top.
+TALL_PANEL = 30
 MARGIN = 0.05
 MOST_TICKS = 6
 WIDE_RATIO = 15
@@ -65,13 +67,14 @@ def series_styles(layout: Layout, page: list[Layout]) -> Styles:
 
 def columns(layout: Layout) -> int:
     """How many panels stand side by side on a wide screen."""
-    panels = len(layout.distinct("panel"))
+    panels = len(layout.panels)
     return 2 if panels in (1, 2, 4) else 3
 
 
 def panel_svg(layout: Layout, styles: Styles, panel: str, salt: str) -> str:
     """Panels of one chart share their scale. `salt` keeps the identifiers of each apart within a page."""
     rows = layout.rows[layout.rows["panel"] == panel]
+    styles = {name: style for name, style in styles.items() if name in set(rows["series"])}
     row_inches = ROW_INCHES + ROW_INCHES_PER_SERIES * len(styles)
     dots_height = AXIS_INCHES + row_inches * len(layout.distinct("x"))
     height = LINE_HEIGHT_INCHES[columns(layout)] if layout.is_line else dots_height
@@ -92,6 +95,7 @@ def _lines(axes: Axes, layout: Layout, styles: Styles, rows: pd.DataFrame) -> No
         axes.vlines(line["x"], line["low"], line["high"], color=colour, linewidth=1, alpha=0.6)
         axes.plot(line["x"], line["mean"], color=colour, marker=marker, markersize=3.5, linewidth=1.3)
     x = sorted(layout.distinct("x"))
+    axes.update_datalim([(x[0], 0), (x[-1], 0)], updatey=False)
     if x[0] > 0 and x[-1] > WIDE_RATIO * x[0]:
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
@@ -118,6 +122,7 @@ def _dots(axes: Axes, layout: Layout, styles: Styles, rows: pd.DataFrame) -> Non
     axes.set(xlabel=layout.value_label, xscale=_scale(layout), xlim=_limits(layout))
     axes.set_ylim(len(names) - 0.5, -0.5)
     _value_ticks(axes.xaxis, layout)
+    axes.tick_params(labeltop=len(rows) > TALL_PANEL)
     if layout.chart.reference is not None:
         axes.axvline(layout.chart.reference, color=MUTED, linewidth=0.9, linestyle="--", zorder=1)
 
