@@ -19,6 +19,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
 REORDER_SUMS = {"reassoc", "contract", "nsz", "arcp"}
 
+# Unless it is inlined, a kernel that another calls exists twice, with its sums in two orders, and a run that
+# has just compiled it uses the other copy than runs that load it from the cache.
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "forceinline": True}
 _NUMBA_SETTINGS = vars(numba.config)
 
 
@@ -45,7 +48,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         ours, theirs = str(cache_folder()), _NUMBA_SETTINGS["CACHE_DIR"]
         _NUMBA_SETTINGS["CACHE_DIR"] = ours
         try:
-            return numba.njit(**{"cache": True, "nogil": True, "error_model": "numpy", **options})(function)
+            return numba.njit(**_OPTIONS | options)(function)
         finally:
             _NUMBA_SETTINGS["CACHE_DIR"] = theirs
 
