@@ -1,0 +1,34 @@
+# Copy to .github/workflows/ in the repository that holds study.yaml, and set the repository variable
+# VICINAL_SOURCE to where pip finds Vicinal, such as git+https://your.server/vicinal.git@v0.1.0.
+name: Refresh the census report
+on:
+  schedule:
+    - cron: "17 6 * * 1"
+  workflow_dispatch:
+concurrency: refresh
+permissions:
+  contents: read
+jobs:
+  refresh:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python -m venv .venv && .venv/bin/pip install "$VICINAL_SOURCE"
+        env:
+          VICINAL_SOURCE: ${{ vars.VICINAL_SOURCE }}
+      # The last release, to compare with. A cache can be evicted: archive the artifacts that must last.
+      - uses: actions/cache@v4
+        with:
+          path: out
+          key: census-${{ github.run_id }}
+          restore-keys: census-
+      - run: .venv/bin/vicinal refresh study.yaml --output out --json
+        env:
+          OFFICE_TOKEN: ${{ secrets.OFFICE_TOKEN }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: release
+          path: out/latest/
