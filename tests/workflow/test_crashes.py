@@ -1,0 +1,136 @@
+"""Failed rules, killed runs, full disks and rivals."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import time
+
+import psutil
+import pytest
+from support.studies import BIN, Project, tables_of
+
+from vicinal.driver.leftovers import TOKEN_VARIABLE
+from vicinal.driver.lock import Holder, holding
+from vicinal.release.shelf import Release, Shelf
+
+# Python imports sitecustomize in every process; this one makes one rule's script fail or hang.
+SABOTAGE = """
+import pathlib, sys, time
+if sys.orig_argv[-1].endswith(".covariance.py"):
+    pathlib.Path(__file__).with_name("reached").touch()
+    {action}
+"""
+
+
+def sabotaged(folder, action):
+    (folder / "sitecustomize.py").write_text(SABOTAGE.format(action=action))
+    return os.environ | {"PYTHONPATH": str(folder)}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.fixture
+def edited(project):
+    project.edit(lambda study: study.update(covariance={"method": "sample"}))
+    return project
+
+
+def is_recovered(project):
+    return (
+        project.table("covariance_summary")["method"].item() == "sample"
+        and not Release(project.latest).damaged_files()
+    )
+
+
+def test_a_retry_after_a_failed_rule_does_not_leave_the_old_report(edited, tmp_path):
+    before = edited.latest
+    edited.vicinal("run", env=sabotaged(tmp_path, "import os; os._exit(1)"), expect=1)
+    assert edited.latest == before
+    edited.vicinal("run")
+    assert is_recovered(edited)
+    assert (edited.latest / "report.html").read_bytes() != (before / "report.html").read_bytes()
+
+
+@pytest.mark.parametrize("how", ["kill the command", "kill the command and Snakemake", "terminate"])
+def test_a_killed_run_leaves_no_job_and_no_lock(edited, tmp_path, how):
+    before = tables_of(edited.latest)
+    arguments = [BIN / "vicinal", "run", edited.study, "--output", edited.output]
+    with subprocess.Popen(
+        arguments, env=sabotaged(tmp_path, "time.sleep(300)"), stderr=subprocess.DEVNULL
+    ) as run:
+        wait_until((tmp_path / "reached").exists)
+        snakemake, *jobs = psutil.Process(run.pid).children(recursive=True)
+        assert f"process {run.pid} " in edited.vicinal("run", expect=1).stderr
+        if how == "kill the command and Snakemake":
+            snakemake.suspend()
+            run.kill()
+            snakemake.kill()
+        else:
+            run.send_signal(signal.SIGTERM if how == "terminate" else signal.SIGKILL)
+    if how != "kill the command and Snakemake":
+        wait_until(lambda: all(map(gone, jobs)))
+    assert edited.status["outcome"] == ("failed" if how == "terminate" else "unfinished")
+    assert tables_of(edited.latest) == before
+    edited.vicinal("run")
+    assert all(map(gone, jobs))
+    assert is_recovered(edited)
+
+
+def test_the_next_holder_kills_only_the_dead_runs_processes(tmp_path):
+    shelf, dead = Shelf(tmp_path), Holder()
+    dead.save(shelf)
+    orphan, other = (
+        subprocess.Popen(["sleep", "60"], env=os.environ | {TOKEN_VARIABLE: token})
+        for token in (dead.token, "other")
+    )
+    with orphan, other, holding(shelf):
+        assert (orphan.wait(10), other.poll()) == (-signal.SIGKILL, None)
+        other.kill()
+
+
+def test_a_file_that_cannot_grow_fails_the_run_and_the_next_recovers(edited):
+    before = edited.latest
+    done = edited.vicinal(
+        "run", expect=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000,) * 2)
+    )
+    assert "Traceback" not in done.stderr
+    assert edited.latest == before
+    edited.vicinal("run")
+    assert is_recovered(edited)
+
+
+def test_a_full_disk_is_named_and_the_next_run_recovers(edited, tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", disk], capture_output=True
+    ).returncode:
+        pytest.skip("needs the right to mount a small disk")
+    try:
+        project = Project(shutil.copytree(edited.folder, disk / "study", symlinks=True))
+        before = project.latest
+        (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - 400_000))
+        message = project.vicinal("run", expect=1).stderr
+        assert "No space left" in message
+        assert "Traceback" not in message
+        assert project.latest == before
+        assert Release(before).damaged_files() == []
+        (disk / "filler").unlink()
+        project.vicinal("run")
+        assert is_recovered(project)
+    finally:
+        subprocess.run(["umount", "--lazy", disk], check=True)

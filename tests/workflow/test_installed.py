@@ -1,0 +1,43 @@
+"""The demos, from the checkout and from an installed wheel."""
+
+import os
+import subprocess
+import sys
+
+import pandas as pd
+from support.shared import CHECKOUT
+from support.studies import command, tables_of
+
+
+def table(output, name):
+    return pd.read_csv(output / "latest/tables" / f"{name}.csv")
+
+
+def test_the_demo_runs_from_a_wheel_without_writing_to_it(tmp_path):
+    site = tmp_path / "site packages"
+    command("python", "-m", "build", "--no-isolation", "--outdir", tmp_path, CHECKOUT)
+    [wheel] = tmp_path.glob("*.whl")
+    command("python", "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel)
+    environment = os.environ | {"PYTHONPATH": str(site), "PYTHONDONTWRITEBYTECODE": "1"}
+    environment["XDG_CACHE_HOME"] = str(tmp_path / "cache")
+    where = [sys.executable, "-c", "from vicinal.pipeline.installed import SNAKEFILE; print(SNAKEFILE)"]
+    assert subprocess.check_output(where, env=environment, cwd=tmp_path, text=True).startswith(str(site))
+
+    before = {path: path.stat().st_mtime_ns for path in site.rglob("*")}
+    done = command("vicinal", "demo", cwd=tmp_path, env=environment)
+    assert {path: path.stat().st_mtime_ns for path in site.rglob("*")} == before
+    assert "once per installation" in done.stderr
+    assert done.stdout.endswith("Report: results/demo/latest/report.html\n")
+    assert len(table(tmp_path / "results/demo", "neighbours")) == 2 * 695
+    assert table(tmp_path / "results/demo", "neighbourhoods")["neighbours"].min() > 0
+
+    # Freshly compiled kernels and cached ones must agree to the last bit.
+    again = command("vicinal", "demo", "--output", "again", cwd=tmp_path, env=environment)
+    assert "once per installation" not in again.stderr
+    assert tables_of(tmp_path / "again/latest") == tables_of(tmp_path / "results/demo/latest")
+
+
+def test_the_carolina_demo_finds_its_counts_too_small(tmp_path):
+    command("vicinal", "demo", "--study", "carolina", "--output", tmp_path)
+    noise = table(tmp_path, "noise").set_index(["variable", "check"]).sort_index()
+    assert noise.loc[("deaths_1974", "too_small_total"), "value"].item() == 92
