@@ -73,7 +73,7 @@ class Layers:
             for name in ("value", "lag")
         )
         return [
-            Scatter(moran_plot(self.say, indicator, results.rows("autocorrelation", indicator), x, y), x, y)
+            Scatter(moran_plot(self.say, results, indicator, x, y), x, y)
             for indicator, x, y in zip(results.indicators.values(), values, lags, strict=True)
         ]
 

@@ -47,7 +47,7 @@ class Report:
         pages, payload = Pages(self.results, self._say, self.logo), Payload(self._layers, self._places)
         areas = list(regions(self.results, self.outline))
         paths = [f"regions/{name}.html" for name in distinct((slug(area.region) for area in areas), "-")]
-        links = [(area.region, path) for area, path in zip(areas, paths, strict=True)]
+        links = [(self._say.region(area.region), path) for area, path in zip(areas, paths, strict=True)]
         national = self.on_page()
         (folder / "regions").mkdir(parents=True, exist_ok=True)
         (folder / "report.html").write_text(
@@ -109,7 +109,7 @@ class Report:
         ]
         return Document(
             say.language,
-            area.region or title,
+            say.region(area.region) or title,
             " · ".join(filter(None, facts)),
             user_text(study["organisation"] or ""),
             summary(self._layers, self._places, area),

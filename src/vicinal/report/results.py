@@ -60,8 +60,11 @@ class Results:
 
     @cached_property
     def names(self) -> np.ndarray:
-        names = self.tables["units"]["name"].tolist()
-        return np.array([user_text(name or code) for name, code in zip(names, self.ids, strict=True)], object)
+        """A name that several places share is followed by the code."""
+        given = self.tables["units"]["name"]
+        rows = zip(given.tolist(), self.ids, given.duplicated(keep=False).tolist(), strict=True)
+        names = [f"{name} ({code})" if name and shared else name or code for name, code, shared in rows]
+        return np.array([user_text(name) for name in names], dtype=object)
 
     @cached_property
     def regions(self) -> np.ndarray:

@@ -120,6 +120,10 @@ class Wording:
     def quoted(self, label: str) -> str:
         return self("format.quoted", label=label)
 
+    def region(self, name: str) -> str:
+        """A region that is known only by a number is said to be one."""
+        return self("document.region", name=name) if name[:1].isdigit() and " " not in name else name
+
     def given(self, text: str | None, key: str) -> str:
         """The study's own text, or else the catalogue's."""
         return user_text(text) if text else self(key)

@@ -33,7 +33,7 @@ class Dots {
         const spot = ((this.x[unit] >> 2) << 12) | (this.y[unit] >> 2);
         if (taken.has(spot)) continue;
         taken.add(spot);
-        this.circle(pen, unit, radius);
+        this.circle(pen, unit, code === this.colours.length - 1 ? radius : 1.3 * radius);
         pen.fill();
       }
     }

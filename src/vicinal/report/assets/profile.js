@@ -1,6 +1,7 @@
 // The search box, and the profile of one place against its neighbours.
 
-const MOST_MATCHES = 8;
+const MOST_MATCHES = 40;
+const MANY_INDICATORS = 16;
 
 function placeButton(data, unit, ...extra) {
   const button = make("button", { type: "button", className: "link" }, data.names[unit], ...extra);
@@ -25,7 +26,7 @@ function startSearch(data) {
       if (keys[unit] === query || data.ids[unit].toLowerCase() === query) tiers[0].push(unit);
       else if (position >= 0) tiers[position ? 2 : 1].push(unit);
     }
-    const shown = tiers.flat().slice(0, Math.max(MOST_MATCHES, tiers[0].length));
+    const shown = tiers.flat().slice(0, MOST_MATCHES);
     const items = shown.map((unit) => make("li", {}, placeButton(data, unit, make("small", {}, describePlace(data, unit)))));
     list.replaceChildren(...(query && !items.length ? [make("li", { className: "note" }, data.text.no_match)] : items));
   });
@@ -55,9 +56,10 @@ function showProfile(data, unit, current) {
   if (!Number.isNaN(population)) facts.push(`${text.population} ${formatNumber(data, population, data.populationMeasure)}`);
   const names = neighbours.flatMap((other, position) => [position ? ", " : " ", placeButton(data, other)]);
   const titles = [text.indicator, text.value, text.expected, text.spread];
-  const rows = data.indicators.map((_, indicator) => profileRow(data, unit, neighbours, indicator, current));
-  // The indicator that makes the place unusual comes first.
-  if (data.drivers[unit] >= 0) rows.unshift(...rows.splice(data.drivers[unit], 1));
+  // The indicator that makes the place unusual comes first, and in a long list the chosen one next.
+  const first = [data.drivers[unit], data.indicators.length > MANY_INDICATORS ? current : -1].filter((at) => at >= 0);
+  const order = new Set([...first, ...data.indicators.keys()]);
+  const rows = [...order].map((indicator) => profileRow(data, unit, neighbours, indicator, current));
   byId("profile").replaceChildren(
     make("h3", {}, data.names[unit]),
     make("p", { className: "note" }, facts.join(" · ")),

@@ -50,6 +50,7 @@
   let numeric = item.columns.map(column => column.numeric)
   if item.title != "" { block(above: 1.4em, below: 0.5em, sticky: true, bold(item.title)) }
   set text(size: 8pt, number-width: "tabular")
+  set table.cell(breakable: false)
   block(above: 0.5em, breakable: item.rows.len() > 12, {
     table(
       columns: item.widths.map(width => width * 1fr),
@@ -98,7 +99,6 @@
 #if report.warning != "" { par(text(fill: accent, report.warning)) }
 #block(above: 0.9em, below: 0pt, line(length: 100%, stroke: 0.6pt + navy))
 #blocks(report.summary.blocks)
-#pagebreak(weak: true)
 
 #for section in report.indicators {
   // The verdict and its figures stay together, which mostly gives each indicator a page.

@@ -42,7 +42,7 @@ function startTable(holder, text) {
   headers.forEach((header, position) => {
     header.append(make("button", { type: "button", onclick: () => sort(header, position) }, ...header.childNodes));
   });
-  if (body.rows.length > 10) holder.querySelector(".caption").append(filter);
+  if (body.rows.length >= 10) holder.querySelector(".caption").append(filter);
   holder.querySelector(".scroll").after(more);
   refresh();
 }

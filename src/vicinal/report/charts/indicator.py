@@ -7,21 +7,24 @@ import numpy as np
 from vicinal.frames import Floats
 from vicinal.report import colours
 from vicinal.report.charts.plot import Axis, Plot, linear
-from vicinal.report.results import Indicator, Results, Row
+from vicinal.report.results import Indicator, Results
 from vicinal.report.wording import Wording
 
 ROBUST_TESTS = ("mm", "rewlse", "s", "lts")
 MOST_SHIFT_TICKS = 3
 
 
-def moran_plot(say: Wording, indicator: Indicator, tests: list[Row], values: Floats, lags: Floats) -> Plot:
+def moran_plot(say: Wording, results: Results, indicator: Indicator, values: Floats, lags: Floats) -> Plot:
     """Axes and lines, without the dots."""
     if indicator.about.adjustment:
         title = say("chart.adjusted_rate")
     else:
         title = f"{indicator.label} ({indicator.measure.unit})" if indicator.measure.unit else indicator.label
-    plot = Plot(linear(say, title, values), linear(say, say("chart.neighbours"), lags))
-    fitted = {row.test: row for row in tests if np.isfinite(row.intercept)}
+    lag = say("chart.neighbours" if results.study["weights"]["style"] == "row" else "chart.lag")
+    plot = Plot(linear(say, title, values), linear(say, lag, lags))
+    fitted = {
+        row.test: row for row in results.rows("autocorrelation", indicator) if np.isfinite(row.intercept)
+    }
     robust = [test for test in ROBUST_TESTS if test in fitted][:1]
     if "moran" in fitted:
         row = fitted["moran"]
@@ -70,7 +73,7 @@ def hair_plot(say: Wording, results: Results, indicator: Indicator) -> Plot | No
 
 
 def _along(x: Floats, p: Floats, share: float) -> tuple[float, float]:
-    """Where a curve has first made this share of its largest move. Names set at different shares stay apart."""
+    """Where a curve has first made this share of its largest move. Different shares keep names apart."""
     middle = int(np.abs(x).argmin())
     moves = np.nan_to_num(np.abs(p - p[middle]))
     outwards = np.arange(middle, len(x)) if moves.argmax() > middle else np.arange(middle, -1, -1)

@@ -124,7 +124,7 @@ class Plot:
         width = svg.text_width(name)
         leftwards = leftwards or across + 6 + width > RIGHT
         left = across - 6 - width if leftwards else across + 6
-        for base in up + np.array([3, -9, 15, -21]):
+        for base in up + np.array([3, -5, 11]):
             taken = any(abs(base - b) < 12 and left < z and a < left + width for a, z, b in self._labelled)
             if TOP + 4 < base < BOTTOM - 2 and not taken:
                 self._labelled.append((left, left + width, base))

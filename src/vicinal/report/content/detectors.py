@@ -14,7 +14,7 @@ from vicinal.report.layers import Layers
 from vicinal.report.results import DEFAULT_DETECTOR, ORDINARY, OUTLIER, UNUSUAL
 
 MOST_PRINTED_ROWS = 40
-NAMED_DOTS = 5
+NAMED_DOTS = 3
 
 
 def unusual_places(layers: Layers, places: Places, area: Area, in_print: bool = False) -> Section:
@@ -48,7 +48,7 @@ def _distances(layers: Layers, places: Places, area: Area, in_print: bool) -> Fi
     for code, (status, colour) in enumerate(zip(colours.STATUSES, colours.STATUS_DOTS, strict=True)):
         chosen = area.units[results.statuses[area.units] == code] if in_print else []
         plot.dots(scatter.x[chosen], scatter.y[chosen], colour, say(f"status.{status}"), behind=True)
-    for unit in places.ranked(area.units)[:NAMED_DOTS]:
+    for unit in places.ranked(area.units)[: NAMED_DOTS if in_print else 0]:
         if results.statuses[unit] == OUTLIER:
             plot.name(scatter.x[unit], scatter.y[unit], results.names[unit])
     title = say("figure.distances")

@@ -90,6 +90,8 @@ def _patterns(results: Results, say: Wording, area: Area) -> Paragraph:
         lead = say("finding.no_clusters")
     elif tested == 1:
         lead = say(f"finding.only_{strengths[0]}", indicator=labels(say, clustered))
+    elif len(by_strength[strengths[0]]) == len(results.headline):
+        lead = say(f"finding.all_{strengths[0]}", count=tested)
     else:
         lead = say(f"finding.{strengths[0]}", count=len(by_strength[strengths[0]]), total=tested)
     text = sentences(

@@ -79,10 +79,7 @@ class IndicatorSection:
         if not verdicts.is_tested(verdict):
             return say("finding.untested_text", reason=say.reason(verdict.reason))
         q = say.p_statement("q", verdict.q_value, verdict.q_is_bound)
-        text = say("indicator.statistic", statistic=say.number(verdict.rank_moran, 2), places=verdict.n, q=q)
-        return sentences(
-            text, say("indicator.caution", reason=say.reason(verdict.reason)) if verdict.reason else ""
-        )
+        return say("indicator.statistic", statistic=say.number(verdict.rank_moran, 2), places=verdict.n, q=q)
 
     def _clusters(self) -> Iterator[str]:
         results, say = self.layers.results, self.layers.say

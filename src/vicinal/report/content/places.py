@@ -133,7 +133,7 @@ class Places:
     def place_cell(self, unit: int, with_region: bool) -> Cell:
         """The place links to the explorer, on the indicator that makes it unusual."""
         results = self.results
-        region = results.regions[unit] if with_region else ""
+        region = self.say.region(results.regions[unit]) if with_region else ""
         return Cell(
             results.names[unit], region, place=results.ids[unit], indicator=self.driver(unit).position
         )

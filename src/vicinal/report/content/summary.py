@@ -19,6 +19,8 @@ from vicinal.report.wording import Wording, user_text
 
 TOP_PLACES = 10
 MOST_ERRORS = 10
+# A longer table of verdicts goes last, so that it does not bury the rest.
+MANY_INDICATORS = 20
 LEFT_OUT_SHAPES = ("empty", "no_code", "not_an_area")
 
 
@@ -35,13 +37,16 @@ def summary(layers: Layers, places: Places, area: Area) -> Section:
         if (results.statuses[top] == ORDINARY).any():
             note = sentences(note, say("summary.top_ordinary"))
         blocks += [Heading(say("summary.top", count=len(top))), places.table(top, "", note, not area.region)]
-    if results.headline:
-        blocks += [Heading(say("summary.verdicts")), verdict_table(results, say, area)]
-    blocks += [Heading(say("summary.errors")), _errors(places, area, tested=len(top) > 0)]
-    blocks += [
+    verdicts: list[Block] = (
+        [Heading(say("summary.verdicts")), verdict_table(results, say, area)] if results.headline else []
+    )
+    checks: list[Block] = [
+        Heading(say("summary.errors")),
+        _errors(places, area, tested=len(top) > 0),
         Heading(say("summary.coverage")),
         Points([Paragraph(text) for text in _coverage(places, area)]),
     ]
+    blocks += checks + verdicts if len(results.headline) > MANY_INDICATORS else verdicts + checks
     return Section("summary", say("section.summary"), blocks)
 
 

@@ -27,6 +27,7 @@ def kept_vertices(vertices: Integers, rings: Integers, tolerance: float) -> Flag
     kept = np.zeros(len(vertices), dtype=bool)
     if len(listed):
         begins = opens[listed] | (np.diff(listed, prepend=-1) == 0)
+        listed = listed[_one_way(keys[distinct[listed]], begins)]
         numbered = np.column_stack([vertices[distinct[listed]], distinct[listed]])
         stretches = shapely.linestrings(numbered, indices=np.cumsum(begins) - 1)
         thinned = shapely.simplify(stretches, tolerance, preserve_topology=False)
@@ -41,3 +42,13 @@ def _junctions(keys: Integers, opens: Flags, closes: Flags) -> Flags:
     uses = np.bincount(point, weights=~closes)[point]
     found = opens | (uses > 2) | (uses > np.roll(uses, 1)) | (uses > np.roll(uses, -1))
     return (np.bincount(point, weights=found) > 0)[point]
+
+
+def _one_way(keys: Integers, begins: Flags) -> Integers:
+    """An order in which both sides walk a stretch in the same direction, so that ties break alike."""
+    first = np.flatnonzero(begins)
+    last = np.append(first[1:], len(keys)) - 1
+    is_loop = keys[first] == keys[last]
+    backwards = keys[first + is_loop] > keys[last - is_loop]
+    stretch, positions = np.cumsum(begins) - 1, np.arange(len(keys))
+    return np.where(backwards[stretch], (first + last)[stretch] - positions, positions)

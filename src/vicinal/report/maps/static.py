@@ -14,9 +14,11 @@ from vicinal.report.charts import svg
 from vicinal.report.maps.classes import NO_RESULT, OUTSIDE, Classes
 from vicinal.report.maps.outline import Outline
 
-WIDTH, MOST_HEIGHT, MARGIN = 420, 350, 9
+WIDTH, MOST_HEIGHT, MARGIN = 420, 340, 9
 # Shapes are drawn on a grid this many times finer than the picture's.
 FINENESS = 4
+# In steps of that grid; a tenth of a millimetre in print.
+TOLERANCE = 2
 MOST_VECTOR_UNITS = 5000
 HATCH_STEP = 12
 PIN_RADIUS = 7.5
@@ -75,7 +77,7 @@ class StaticMap:
     @cached_property
     def _paths(self) -> np.ndarray:
         """Each unit's path, in relative steps."""
-        points, rings = shapely.get_coordinates(shapely.simplify(self._rings, 1), return_index=True)
+        points, rings = shapely.get_coordinates(shapely.simplify(self._rings, TOLERANCE), return_index=True)
         points = np.rint(points).astype(int)
         steps = np.diff(points, axis=0, prepend=0).ravel().astype(str).tolist()
         starts = np.flatnonzero(np.diff(rings, prepend=-1, append=-1)).tolist()

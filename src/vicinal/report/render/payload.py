@@ -46,7 +46,7 @@ class Payload:
         header = self._common | {
             "ids": self.layers.results.ids[area.drawn].tolist(),
             "names": self.layers.results.names[area.drawn].tolist(),
-            "regions": regions.tolist(),
+            "regions": [self.layers.say.region(region) for region in regions],
             "remarks": remarks.tolist(),
             "box": area.outline.box.tolist(),
             "frames": area.outline.frames.tolist(),

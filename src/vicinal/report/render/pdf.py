@@ -19,7 +19,7 @@ STAND_IN = "?"
 # Takes the room of a coloured dot.
 MARK = "oo"
 # In the units of `text_width`: the room across a page, the padding of a cell, and the widest unbroken word.
-PAGE_WIDTH, PADDING, WIDEST_WORD = 780, 12, 200
+PAGE_WIDTH, PADDING, WIDEST_WORD = 820, 14, 200
 
 
 def typeset(document: Document, say: Wording, logo: bytes | None) -> bytes:

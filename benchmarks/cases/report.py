@@ -1,0 +1,71 @@
+"""The report, on the tables of a real run. No peer writes one, so these cases have times and no ratio."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from benchmarks.harness import Call, Case
+from benchmarks.scenes import Scene
+from vicinal.pipeline.store import Folder, Tables
+from vicinal.report.geopackage import write_geopackage
+from vicinal.report.maps.outline import draw_outline
+from vicinal.report.publish import Report
+from vicinal.report.results import Results
+
+VARIABLES = 14
+REGIONS_ACROSS = 10
+LEAST_PER_REGION = 50
+STEPS = ("boundaries", "units", "weights", "outliers", "covariance", "crosscheck", "findings", "provenance")
+
+
+def cases(scene: Scene) -> Iterator[Case]:
+    geometry = scene.frame.geometry
+    yield Case("Report: simplified map", Call(lambda: draw_outline(geometry)))
+    outline = draw_outline(geometry)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        tables, provenance = _analyse(scene, folder)
+        regions = _regions(outline.anchors)
+        regional = tables | {"units": tables["units"].assign(region=regions)}
+        work = {
+            "page": lambda: Report(Results(tables, provenance), outline).write_pages(folder),
+            f"page and {len(set(regions))} regions": (
+                lambda: Report(Results(regional, provenance), outline).write_pages(folder)
+            ),
+            "PDF and figures": lambda: Report(Results(tables, provenance), outline).write_print(folder),
+            "GeoPackage": lambda: write_geopackage(
+                Results(tables, provenance), geometry, folder / "units.gpkg"
+            ),
+        }
+        for title, function in work.items():
+            yield Case(f"Report: {title}", Call(function), variables=VARIABLES)
+
+
+def _analyse(scene: Scene, folder: Path) -> tuple[dict[str, pd.DataFrame], dict]:
+    """Few shuffles of the slower tests: they change the cost of the analysis, and not the report's."""
+    data = scene.data(VARIABLES)
+    scene.frame.join(data).reset_index().to_file(folder / "map.gpkg")
+    study = {
+        "boundaries": {"source": "map.gpkg", "id": "id"},
+        "variables": list(data),
+        "autocorrelation": {"other_permutations": 19},
+    }
+    (folder / "study.yaml").write_text(yaml.safe_dump(study))
+    command = [Path(sys.executable).with_name("vicinal"), "run", "study.yaml", "--output", "out"]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    steps = [Folder(next(folder.glob(f"out/work/{step}-*"))) for step in STEPS]
+    return dict(Tables(steps)), steps[-1].value("provenance")
+
+
+def _regions(anchors: np.ndarray) -> np.ndarray:
+    """Up to a hundred compact blocks of equal size."""
+    across = int(np.clip(np.sqrt(len(anchors) / LEAST_PER_REGION), 1, REGIONS_ACROSS))
+    x, y = pd.Series(anchors[:, 0]), pd.Series(anchors[:, 1])
+    strips = np.ceil(across * x.rank(pct=True))
+    return (across * strips + np.ceil(across * y.groupby(strips).rank(pct=True))).astype(str).to_numpy()

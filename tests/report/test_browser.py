@@ -1,0 +1,233 @@
+"""The page in headless Chromium. Every test also fails on a console error or a request."""
+
+import re
+import shutil
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support.reports import GAP, MARKUP, SIDE, WILD, WILD_NAME
+
+from vicinal.report import colours
+from vicinal.report.measure import Measure
+from vicinal.report.wording import Wording
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on the PATH")
+PIXEL = """([x, y]) => {
+  const canvas = document.getElementById("map"), ratio = canvas.width / canvas.clientWidth;
+  const pixel = canvas.getContext("2d").getImageData(x * ratio, y * ratio, 1, 1).data;
+  return "#" + [...pixel.slice(0, 3)].map((channel) => channel.toString(16).padStart(2, "0")).join("");
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def visit(browser):
+    problems = []
+
+    def open_page(path, width=1280, scripts=True):
+        page = browser.new_page(viewport={"width": width, "height": 900}, java_script_enabled=scripts)
+        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(error.stack))
+        page.on("request", lambda request: request.is_navigation_request() or problems.append(request.url))
+        page.goto(path.as_uri())
+        if scripts:
+            page.wait_for_selector("[data-ready]")
+        return page
+
+    yield open_page
+    for context in browser.contexts:
+        context.close()
+    assert problems == []
+
+
+@pytest.fixture
+def page(visit, rich):
+    return visit(rich.release / "report.html")
+
+
+def spot(page, code):
+    """Where the middle of a square lies on the whole map, which the island makes 13.5 squares wide."""
+    width, height = page.evaluate("[map.clientWidth, map.clientHeight]")
+    north, east = divmod(int(code[1:]), SIDE)
+    square = min(width, height) / 1.04 / 13.5
+    return {"x": width / 2 + (east + 0.5 - 6.75) * square, "y": height / 2 - (north + 0.5 - 6.75) * square}
+
+
+def colour_of(page, code):
+    return page.evaluate(PIXEL, list(spot(page, code).values()))
+
+
+def find(page, text):
+    page.fill("#search", text)
+    page.press("#search", "Enter")
+    return page.locator("#profile h3")
+
+
+def test_the_map_switches_between_indicators_and_views(page):
+    east, north = "u000011", "u000132"
+    assert (colour_of(page, east), colour_of(page, north)) == (colours.RAMP[-1], colours.RAMP[0])
+    expect(page.locator("#legend li").last).to_have_text("No data")
+    page.select_option("#indicator", label="Mean age")
+    assert (colour_of(page, east), colour_of(page, north)) == (colours.RAMP[0], colours.RAMP[-1])
+    expect(page.locator("#indicator-panel h3")).to_have_text("Mean age")
+    page.locator("fieldset").get_by_text("Clusters").click()
+    assert colour_of(page, "u000005") == colours.CLUSTERS["low-low"]
+    page.locator("fieldset").get_by_text("Unusual places").click()
+    assert colour_of(page, WILD) == colours.STATUSES["outlier"]
+    expect(page.locator("#legend")).to_contain_text("Not tested")
+
+
+def test_hovering_and_clicking_show_a_place_against_its_neighbours(page, rich):
+    income = rich.project.table("units").set_index("id").loc[WILD, "income"]
+    page.hover("#map", position=spot(page, WILD))
+    expect(page.locator("#tip")).to_contain_text(f"{WILD_NAME}Income · {income:,.0f} €")
+    page.click("#map", position=spot(page, WILD))
+    expect(page.locator("#profile")).to_contain_text("check the decimal point")
+    neighbours = rich.project.table("neighbours").query("id == @WILD")["neighbour"].tolist()
+    assert (
+        page.locator("#profile [data-place]").evaluate_all("all => all.map(it => it.dataset.place)")
+        == neighbours
+    )
+    page.click("#map", position=spot(page, GAP))
+    expect(page.locator("#profile")).to_contain_text(
+        "Not compared with its surroundings: values are missing."
+    )
+
+
+def test_the_scatterplot_and_the_map_share_their_selection(page, rich):
+    scatter = rich.report()._layers.moran[0]
+    x, y = scatter.plot.place(scatter.x, scatter.y)[int(WILD[1:])]
+    canvas = page.locator("#indicator-panel canvas")
+    scale = canvas.bounding_box()["width"] / 420
+    blank = canvas.evaluate("it => it.toDataURL()")
+    find(page, "Town 30")
+    assert canvas.evaluate("it => it.toDataURL()") != blank
+    canvas.click(position={"x": x * scale, "y": y * scale})
+    expect(page.locator("#profile h3")).to_have_text(WILD_NAME)
+
+
+def test_the_map_zooms_and_pans_by_mouse(page):
+    corner = spot(page, "u000000")
+    page.hover("#map", position=spot(page, WILD))
+    page.mouse.wheel(0, -900)
+    expect(page.locator("#map")).to_have_class("zoomed")
+    page.click("#map", position=corner)
+    expect(page.locator("#profile h3")).to_have_text(re.compile(f"Town 5[23]|Town 64|{WILD_NAME}"))
+    page.get_by_role("button", name="Whole map").click()
+    page.wait_for_timeout(500)
+    page.drag_and_drop(
+        "#map", "#map", source_position=spot(page, "u000062"), target_position=spot(page, WILD)
+    )
+    page.click("#map", position=spot(page, WILD))
+    expect(page.locator("#profile h3")).to_have_text("Town 62")
+
+
+def test_the_keyboard_alone_finds_and_selects(page):
+    expect(find(page, "ecaussin")).to_have_text(WILD_NAME)
+    expect(find(page, "U000002")).to_have_text("Київ")
+    page.fill("#search", "twin")
+    for key in ("ArrowDown", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#profile h3")).to_have_text("Twin (u000011)")
+    page.fill("#search", "zzz")
+    expect(page.locator("#matches")).to_have_text("No place matches.")
+    find(page, "Town 30")
+    for key in ("ArrowRight", "Enter"):
+        page.press("#map", key)
+    expect(page.locator("#profile h3")).to_have_text("Town 31")
+    page.press("#map", "Escape")
+    expect(page.locator("#hint")).to_be_visible()
+
+
+def test_tables_sort_filter_and_link_to_the_map(page):
+    table = page.locator("#summary .table").first
+    table.get_by_role("button", name="Population").click()
+    sizes = [int(text.replace(",", "")) for text in table.locator("td:nth-child(3)").all_inner_texts()]
+    assert sizes == sorted(sizes)
+    table.get_by_role("button", name="Population").click()
+    assert table.locator("td:nth-child(3)").first.inner_text() == f"{sizes[-1]:,}"
+    table.get_by_role("searchbox").fill("ecauss")
+    expect(table.locator("tbody tr:visible")).to_have_count(1)
+    table.get_by_role("link", name=WILD_NAME).click()
+    expect(page.locator("#profile h3")).to_have_text(WILD_NAME)
+    expect(page.locator("#map")).to_be_in_viewport()
+
+
+def test_users_text_stays_text_and_the_logo_runs_nothing(page):
+    expect(page.locator("h1")).to_have_text("Twelve by twelve " + MARKUP)
+    page.hover("#map", position=spot(page, "u000000"))
+    expect(page.locator("#tip b")).to_have_text(MARKUP)
+    page.select_option("#indicator", label=MARKUP)
+    expect(find(page, "onerror")).to_have_text(MARKUP)
+    assert page.evaluate("[...document.images].map(it => it.naturalWidth)") == [720]
+    assert page.evaluate("window.ran") is None
+
+
+def test_page_one_is_readable_without_scripts(visit, rich):
+    page = visit(rich.release / "report.html", scripts=False)
+    expect(page.locator("#summary svg")).to_be_visible()
+    expect(page.locator("#summary .table").first.locator("tbody tr:visible")).to_have_count(10)
+    expect(page.locator("#explore")).to_be_hidden()
+
+
+def test_a_phone_needs_no_sideways_scrolling(visit, rich):
+    page = visit(rich.release / "report.html", width=360)
+    expect(find(page, "Town 30")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_region_holds_only_its_places_and_keeps_their_neighbours(page, rich):
+    page.locator("#related").get_by_text("East").click()
+    page.wait_for_url("**/east.html")
+    page.wait_for_selector("[data-ready]")
+    expect(page.locator("h1")).to_have_text("East")
+    units, links = rich.project.table("units"), rich.project.table("neighbours")
+    own = set(units.query("region == 'East'")["id"])
+    held = page.evaluate(
+        page.locator("script[type=module]").text_content().split("class PlaceMap")[0]
+        + ";readData().then(it => it.ids)"
+    )
+    assert set(held) == own | set(links[links["id"].isin(own)]["neighbour"])
+    find(page, "Town 31")
+    expect(page.locator("#profile [data-place]")).to_have_count(8)
+    find(page, "Town 30")
+    expect(page.locator("#profile")).to_contain_text("Outside the region")
+    assert WILD_NAME not in page.content()
+
+
+@pytest.mark.parametrize("name", ["noise", "tiny"])
+def test_odd_studies_still_give_a_working_page(name, request, visit):
+    run = request.getfixturevalue(name)
+    page = visit(run.release / "report.html")
+    results = run.report().results
+    page.get_by_role("button", name="Next indicator").click()
+    find(page, results.ids[1])
+    shown = [
+        Wording("en").quantity(results.values[it.position, 1], it.measure)
+        for it in results.indicators.values()
+    ]
+    assert page.locator("#profile td:nth-child(2)").all_inner_texts() == shown
+
+
+def test_scripts_and_sentences_write_numbers_alike(page):
+    rng = np.random.default_rng(0)
+    values = np.append(
+        rng.choice([-1, 1], 200) * 10 ** rng.uniform(-6, 17, 200), [0, 99.996, 999.96, 0.125, 15]
+    )
+    helpers = page.locator("script[type=module]").text_content().split("const NOWHERE")[0]
+    say = Wording("fr")
+    for measure in (Measure("%", 1), Measure("€", 0), Measure("", 3)):
+        write = page.evaluate_handle(f"() => {{ {helpers}; return formatNumber; }}")
+        texts = write.evaluate(
+            "(write, [format, values, measure]) => values.map((value) => write({ format }, value, measure))",
+            [say.group("format"), measure.rounded(values).tolist(), vars(measure)],
+        )
+        assert texts == [say.quantity(value, measure) for value in values]

@@ -1,0 +1,233 @@
+"""The page against the published tables and the truth planted in the study."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.reports import GAP, WILD, WILD_NAME, section_text
+
+from vicinal.report.document import Table
+
+JARGON = re.compile(
+    r"moran|p-value|q-value|eigen|permutation|kriging|outlier|autocorrel|mahalanobis|queen|rook", re.I
+)
+
+
+def findings(report):
+    return report.on_page().summary.blocks[0].columns[0][1].items
+
+
+def rows_under(blocks, title):
+    table = next(
+        b for b in blocks if isinstance(b, Table) and title in [column.title for column in b.columns]
+    )
+    return [dict(zip([column.title for column in table.columns], row, strict=True)) for row in table.rows]
+
+
+def written(report, folder, key):
+    report.write_pages(folder)
+    return section_text(folder / "report.html", key)
+
+
+@pytest.mark.parametrize("name", ["rich", "noise", "tiny"])
+@pytest.mark.parametrize("language", ["en", "fr", "nl"])
+def test_page_one_has_three_to_five_findings_and_no_jargon_or_raw_value(name, language, request, tmp_path):
+    report = request.getfixturevalue(name).report({"language": language})
+    assert 3 <= len(findings(report)) <= 5
+    assert not JARGON.search(written(report, tmp_path, "summary"))
+    for key in ("summary", "explore", "places", "correlations", "data-audit", "methods"):
+        assert not re.search(
+            r"\bnan\b|\binf\b|\{[a-z_]+\}|too_few|not_tested", section_text(tmp_path / "report.html", key)
+        )
+
+
+def test_the_wrong_cell_leads_page_one_in_the_users_units(rich):
+    units, outliers = rich.project.table("units").set_index("id"), rich.project.table("outliers")
+    expected = outliers.query("method == 'conditional'").set_index("id").loc[WILD, "driver_expected"]
+    income = units.loc[WILD, "income"]
+    blocks = rich.report().on_page().summary.blocks
+    top = rows_under(blocks, "Most unusual indicator")
+    assert [cell.text for cell in top[0].values()] == [
+        "1",
+        WILD_NAME,
+        f"{units.loc[WILD, 'population']:,.0f}",
+        "Income",
+        f"{income:,.0f}\u00a0€",
+        f"{expected:,.0f}\u00a0€",
+        "Stands out",
+    ]
+    ranked = outliers.query("method == 'conditional'").nsmallest(10, "rank")
+    assert [row["Place"].place for row in top] == ranked["id"].tolist()
+    [error] = rows_under(blocks, "Would fit")
+    assert (error["Place"].text, error["Would fit"].text) == (WILD_NAME, f"{income / 10:,.0f}\u00a0€")
+
+
+def test_verdicts_lead_with_strength_and_name_the_place_that_misleads(rich):
+    rows = {
+        row["Indicator"].text: row for row in rows_under(rich.report().on_page().summary.blocks, "Verdict")
+    }
+    assert rows["Income"]["Verdict"].text == rows["Mean age"]["Verdict"].text == "Strongly clustered"
+    assert rows["Mean age"]["Places to overturn it"].text.startswith("at most ")
+    assert (rows["flat"]["Verdict"].text, rows["flat"]["Verdict"].note) == (
+        "Not tested",
+        "the values do not vary",
+    )
+    assert "mostly chance" in rows["deaths"]["Verdict"].note
+    assert re.search(
+        f"“Income”, the usual .* by {WILD_NAME}", " ".join(item.text for item in findings(rich.report()))
+    )
+
+
+def test_a_failing_rule_and_disagreeing_tests_are_said(rich, tmp_path):
+    verdicts = rich.report().results.tables["verdicts"].copy()
+    changed = {
+        "holds_under_rules": False,
+        "failing_rules": "knn6",
+        "tests_agree": False,
+        "disagreement": "extreme_places",
+    }
+    verdicts.loc[verdicts["variable"] == "income", list(changed)] = list(changed.values())
+    report = rich.report(verdicts=verdicts)
+    assert re.search(
+        f"Income Strongly clustered Disagree because of {WILD_NAME} Fails under 1 of",
+        written(report, tmp_path, "summary"),
+    )
+    assert "The verdict changes with these neighbours: the 6 nearest places" in section_text(
+        tmp_path / "report.html", "explore"
+    )
+
+
+def test_coverage_says_what_was_left_out(rich):
+    text = section_text(rich.release / "report.html", "summary")
+    for sentence in (
+        "The data describe 2024.",
+        "143 of 144",
+        f"One place was not tested (values are missing): Town {int(GAP[1:])}.",
+        "One place has no neighbour and is left out of the tests for clustering: Town 143.",
+        "(the values do not vary): “flat”.",
+        "One code in the data matches no place on the map.",
+    ):
+        assert sentence in text
+    assert "Not tested" in (rich.release / "figures/unusual-places.svg").read_text()
+    assert "nowhere" in section_text(rich.release / "report.html", "data-audit")
+
+
+def test_nothing_standing_out_is_a_finding(noise):
+    leads = [item.lead for item in findings(noise.report())]
+    assert leads[:2] == ["No place stands out from its surroundings", "No indicator is shown to cluster"]
+
+
+def test_what_could_not_be_tested_is_never_called_ordinary(tiny):
+    text = section_text(tiny.release / "report.html", "summary")
+    assert "Places could not be compared with their surroundings" in text
+    assert "Geographic patterns could not be tested" in text
+    assert not re.search("No place stands out|firm|No value looks like", text)
+
+
+def test_columns_that_only_measure_size_stay_off_page_one(rich, tmp_path):
+    variables = rich.report().results.tables["variables"].copy()
+    variables["size_only"] = variables["variable"] == "flat"
+    text = written(rich.report(variables=variables), tmp_path, "summary")
+    assert "flat" not in text
+    assert "One indicator only measures how large a place is" in text
+    assert "flat" in section_text(tmp_path / "report.html", "explore")
+
+
+def test_noise_is_told_in_single_sentences(rich):
+    rows = (
+        rich.project.table("noise").query("variable == 'deaths'").drop_duplicates("check").set_index("check")
+    )
+    text = section_text(rich.release / "report.html", "explore")
+    assert f"{rows.loc['too_small_total', 'value']:.0f} of 143 places expect too few events" in text
+    assert f"{round(100 * rows.loc['chance_share', 'high'])}% of the variation between places" in text
+
+
+def test_detector_agreement_counts_the_published_flags(rich):
+    flagged = rich.project.table("outliers").query("status == 'outlier'")
+    ours = set(flagged.query("method == 'conditional'")["id"])
+    chen = set(flagged.query("method == 'chen'")["id"])
+    [table] = rich.report().on_page().sections[0].blocks[2].columns[1]
+    row = next(row for row in table.rows if row[0].text == "Chen")
+    assert [cell.text for cell in row[1:4]] == ["143", str(len(chen)), str(len(chen & ours))]
+
+
+@pytest.mark.parametrize(
+    ("little", "words"),
+    [(True, "changes little: no correlation moves by more than 0.04"), (False, "matters")],
+)
+def test_cleaning_and_screening_are_put_plainly(rich, little, words, tmp_path):
+    about = (
+        rich.report()
+        .results.tables["covariance_summary"]
+        .assign(changes_little=little, largest_change=0.031, screened_population_share=0.25)
+    )
+    effects = pd.DataFrame(
+        [{"variable": "age", "other": "income", "screened": 0.5, "unscreened": 0.1, "change": 0.4}]
+    )
+    text = written(rich.report(covariance_summary=about, screen_effects=effects), tmp_path, "correlations")
+    assert f"Cleaning them of noise {words}" in text
+    assert WILD_NAME in text
+    assert "That is 25% of the population." in text
+    assert "Mean age Income 0.50 0.10" in text
+
+
+def test_methods_follow_the_settings_really_used(rich, noise):
+    usual, other = (section_text(run.release / "report.html", "methods") for run in (rich, noise))
+    for words in (
+        "queen contiguity",
+        "at most 6% of the time",
+        "up to 999 shuffles",
+        "Geary",
+        "Chen",
+        "empirical Bayes",
+    ):
+        assert words in usual
+    for words in (
+        "the 4 places nearest",
+        "at most 1.2% of the time",
+        "Holm’s",
+        "Dray, S.",
+        "Ledoit and Péché",
+        "no population",
+    ):
+        assert words in other
+    assert not re.search("queen contiguity|Geary|Chen|empirical Bayes|A screen", other)
+    assert rich.release.name in usual
+
+
+def test_what_changed_is_on_page_one_and_regions_get_their_share(rich, tmp_path):
+    assert "What changed" not in section_text(rich.release / "report.html", "summary")
+    rows = [
+        ("input", "", "", "table.csv", "aa", "bb", "data"),
+        ("value", "age", WILD, WILD_NAME, "40.001", "40.002", "data"),
+        ("value", "income", "u000020", "Town 20", "", "5.0", "data"),
+        ("outlier_added", "income", WILD, WILD_NAME, "ordinary", "outlier", "data+settings"),
+        ("place_removed", "", "old", "Oldtown", "", "", "boundaries"),
+        ("variable_removed", "gone", "", "", "", "", ""),
+        ("verdict", "age", "", "", "no_evidence", "clustered", "software"),
+    ]
+    changes = pd.DataFrame(rows, columns=["kind", "variable", "id", "name", "old", "new", "cause"])
+    text = written(rich.report(provenance={"previous": "R1"}, changes=changes), tmp_path, "summary")
+    for words in (
+        f"2 values were revised: “Mean age” in {WILD_NAME} (40.001 → 40.002) and “Income” in Town 20 (– → 5).",
+        f"One place now stands out: {WILD_NAME}. This follows changes in the data and the settings.",
+        "One place is gone: Oldtown.",
+        "One indicator is gone: “gone”.",
+        "“Mean age” (no evidence → clustered). This follows changes in the software.",
+        "Changed files: table.csv. Compared with release R1",
+    ):
+        assert words in text
+    assert "One value was revised: “Income” in Town 20" in section_text(
+        tmp_path / "regions/east.html", "summary"
+    )
+    same = rich.report(provenance={"previous": "R1"}, changes=changes[:0])
+    assert "No value, unusual place or verdict has changed." in written(same, tmp_path, "summary")
+
+
+def test_places_that_share_a_name_are_told_apart(rich):
+    assert rich.report().results.names[np.array([9, 10, 11])].tolist() == [
+        "Town 9",
+        "Twin (u000010)",
+        "Twin (u000011)",
+    ]

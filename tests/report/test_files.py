@@ -1,0 +1,146 @@
+"""The PDF, the figures, the GeoPackage and the logo."""
+
+import io
+import shutil
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import geopandas as gpd
+import numpy as np
+import pytest
+from PIL import Image
+from support.reports import LOGO, MARKUP, SCRIPT_NAMES, WILD, WILD_NAME, pdf_text
+
+from vicinal.errors import InputError
+from vicinal.report import publish
+from vicinal.report.geopackage import write_geopackage
+from vicinal.report.render.fonts import fonts_for
+from vicinal.report.render.logo import read_logo
+from vicinal.report.results import Results
+
+needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler's pdftotext")
+
+
+@needs_poppler
+def test_the_pdf_has_the_pages_findings_and_users_text_as_text(rich):
+    text = pdf_text(rich.release / "report.pdf").replace(" ", "")
+    document = rich.report().on_page()
+    points = document.summary.blocks[0].columns[0][1].items
+    for words in (
+        MARKUP,
+        "Office & <Co>",
+        WILD_NAME,
+        "Mean age",
+        "References",
+        points[0].lead,
+        points[1].lead,
+    ):
+        assert words.replace(" ", "") in text
+
+
+@needs_poppler
+def test_the_pdf_says_when_it_draws_only_some_indicators(rich, tmp_path, monkeypatch):
+    monkeypatch.setattr(publish, "MOST_PRINTED_INDICATORS", 2)
+    rich.report().write_print(tmp_path)
+    assert "the 2 most clustered of the 5 indicators" in pdf_text(tmp_path / "report.pdf")
+    assert sorted(path.name for path in tmp_path.glob("figures/*-values.svg")) == [
+        "01-income-values.svg",
+        "02-age-values.svg",
+    ]
+
+
+def test_the_installed_fonts_alone_cover_the_common_scripts():
+    fonts, missing = fonts_for(
+        set("".join(SCRIPT_NAMES.values()) + "서울 北京 Αθήνα חיפה Երևան თბილისი Łódź Huế")
+    )
+    assert missing == []
+    assert all(font.path is None or "site-packages" in font.path for font in fonts.fonts())
+
+
+@needs_poppler
+def test_a_character_without_a_font_is_announced(rich, tmp_path):
+    with pytest.warns(UserWarning, match="U\\+F8A01"):
+        rich.report({"title": "東京 \U000f8a01"}).write_print(tmp_path)
+    text = pdf_text(tmp_path / "report.pdf")
+    assert "東京" in text
+    assert "has no font for them" in text
+
+
+def test_figures_are_well_formed_and_hold_no_script(rich):
+    names = {path.name for path in (rich.release / "figures").iterdir()}
+    per_indicator = {f"04-noise-{kind}.svg" for kind in ("values", "clusters", "scatterplot", "hair-plot")}
+    assert (
+        per_indicator | {"unusual-places.svg", "distances.svg", "correlations.svg", "spectrum.svg"} <= names
+    )
+    for name in names:
+        tags = {
+            node.tag.partition("}")[2] for node in ElementTree.parse(rich.release / "figures" / name).iter()
+        }
+        assert not tags & {"script", "img"}
+    for name, words in (
+        ("01-income-hair-plot", "5% level"),
+        ("01-income-scatterplot", WILD_NAME),
+        ("01-income-scatterplot", "Robust (MM)"),
+    ):
+        assert words in (rich.release / f"figures/{name}.svg").read_text()
+
+
+def test_the_same_tables_give_the_same_files(rich, tmp_path):
+    report = replace(rich.report(), logo=read_logo(rich.project.folder / "logo.svg"))
+    report.write_pages(tmp_path)
+    report.write_print(tmp_path)
+    for path in tmp_path.rglob("*.*"):
+        assert path.read_bytes() == (rich.release / path.relative_to(tmp_path)).read_bytes(), path
+
+
+def test_regions_get_safe_file_names(rich):
+    assert sorted(path.name for path in (rich.release / "regions").iterdir()) == [
+        "b-north-b.html",
+        "east.html",
+        "ile-de-l-ouest.html",
+    ]
+
+
+def test_the_geopackage_holds_the_shapes_values_and_findings(rich):
+    layer = gpd.read_file(rich.release / "units.gpkg").set_index("id")
+    source = gpd.read_file(rich.project.folder / "map.gpkg").set_index("code")
+    clusters = rich.project.table("local_moran").query("variable == 'age'")
+    assert layer.crs == source.crs
+    assert layer.geom_equals(source.geometry, align=False).all()
+    np.testing.assert_array_equal(layer["income"], rich.project.table("units")["income"])
+    assert layer["age_cluster"].tolist() == clusters["cluster"].tolist()
+    assert layer.loc[WILD, ["outlier_status", "outlier_driver", "likely_error"]].tolist() == [
+        "outlier",
+        "income",
+        True,
+    ]
+
+
+def test_fields_that_a_geopackage_would_confuse_are_numbered(noise, tmp_path):
+    results, names = noise.report().results, {"huge": "FID", "tiny": "Name"}
+    tables = {
+        name: table.rename(columns=names).replace({"variable": names})
+        for name, table in results.tables.items()
+    }
+    geometry = gpd.read_file(noise.project.folder / "map.gpkg").set_index("code").geometry
+    write_geopackage(Results(tables, results.provenance), geometry, tmp_path / "units.gpkg")
+    layer = gpd.read_file(tmp_path / "units.gpkg")
+    np.testing.assert_array_equal(layer[["FID_2", "Name_2"]].T, results.values)
+
+
+@pytest.mark.parametrize("kind", ["svg", "png", "jpeg"])
+def test_any_logo_becomes_a_png(kind, tmp_path):
+    path = tmp_path / f"logo.{kind}"
+    if kind == "svg":
+        path.write_text(LOGO)
+    else:
+        Image.new("RGB", (90, 30), "teal").save(path)
+    image = Image.open(io.BytesIO(read_logo(path)))
+    assert (image.format, image.size) == ("PNG", (720, 240))
+    assert image.getpixel((300, 100))[:3] == pytest.approx((0, 128, 128), abs=5)  # JPEG is lossy
+
+
+def test_a_logo_that_is_no_image_is_bad_input(tmp_path):
+    (tmp_path / "logo.png").write_text("Not found")
+    with pytest.raises(InputError, match=r"logo\.png.*PNG, a JPEG"):
+        read_logo(tmp_path / "logo.png")

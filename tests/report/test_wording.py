@@ -1,0 +1,150 @@
+import re
+from importlib import import_module
+from string import Formatter
+from typing import get_args
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.shared import CHECKOUT
+
+from vicinal.fragility.verdicts import STRENGTHS
+from vicinal.outliers.reasons import Kind, Status
+from vicinal.report.file_names import distinct, slug
+from vicinal.report.measure import Measure
+from vicinal.report.wording import Wording, user_text
+from vicinal.study import settings
+from vicinal.study.model import Study
+
+LANGUAGES = get_args(Study.model_fields["language"].annotation)
+PACKAGE = CHECKOUT / "src/vicinal"
+SAY = {language: Wording(language) for language in LANGUAGES}
+
+
+def fields(message):
+    return {name for _, name, _, _ in Formatter().parse(message) if name}
+
+
+def choices(section, key):
+    return get_args(section.model_fields[key].annotation)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_every_language_has_the_same_messages_with_the_same_values(language):
+    english, other = SAY["en"].messages, SAY[language].messages
+    assert other.keys() == english.keys()
+    for key, message in other.items():
+        optional = {"count"} if key.endswith(".one") else set()
+        assert fields(message) - optional == fields(english[key]) - optional, key
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_every_reason_of_every_package_is_translated(language):
+    paths = list(PACKAGE.rglob("reasons.py"))
+    assert len(paths) >= 7
+    for path in paths:
+        module = import_module(".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts))
+        assert set(module.Reason) - SAY[language].group("reason").keys() == set(), path
+
+
+def test_every_setting_and_code_has_words():
+    wanted = {
+        "test": get_args(settings.Test),
+        "detector": get_args(settings.Detector),
+        "weights": choices(settings.Weights, "rule") + choices(settings.Weights, "style"),
+        "estimator": choices(settings.Covariance, "method"),
+        "alternative": choices(settings.Autocorrelation, "alternative"),
+        "correction": choices(settings.Autocorrelation, "correction"),
+        "kind": Kind,
+        "status": Status,
+        "verdict": [
+            f"{pattern}_{strength}" for pattern in ("clustered", "dispersed") for strength in STRENGTHS
+        ],
+    }
+    for group, codes in wanted.items():
+        assert set(codes) <= SAY["en"].group(group).keys(), group
+
+
+def test_every_key_written_in_the_code_is_in_the_catalogue():
+    keys = {re.sub(r"\.(one|other)$", "", key) for key in SAY["en"].messages} | SAY["en"].messages.keys()
+    groups = "|".join({key.partition(".")[0] for key in keys})
+    source = "".join(path.read_text() for path in (PACKAGE / "report").rglob("*.py"))
+    used = set(re.findall(rf'"((?:{groups})\.\w+)"', source))
+    assert len(used) > 150
+    assert used <= keys
+
+
+def test_the_methods_quote_the_limits_of_strength_really_used():
+    quoted = re.findall(r"0\.\d+", SAY["en"]("methods.strength_text"))
+    assert [float(limit) for limit in quoted] == [limit for limit in STRENGTHS.values() if limit]
+
+
+def test_translations_say_that_a_model_wrote_them():
+    assert "modèle de langage" in SAY["fr"]("methods.translation")
+    assert "taalmodel" in SAY["nl"]("methods.translation")
+
+
+@pytest.mark.parametrize(
+    ("language", "large", "small", "share"),
+    [
+        ("en", "1,234,568", "−0.0457", "12%"),
+        ("fr", "1\u202f234\u202f568", "−0,0457", "12\u00a0%"),
+        ("nl", "1.234.568", "−0,0457", "12%"),
+    ],
+)
+def test_numbers_follow_the_language(language, large, small, share):
+    say = SAY[language]
+    assert (say.number(1234567.8), say.number(-0.04567), say.percent(0.123)) == (large, small, share)
+
+
+def test_rounding_never_tells_an_untruth():
+    say = SAY["en"]
+    assert [say.percent(share) for share in (0.00001, 0.99999, 1)] == ["<\u00a00.1%", ">\u00a099.9%", "100%"]
+    assert say.p_value(0.0) == "<\u00a00.0001"
+    assert say.p_statement("q", 0.001, is_bound=True) == "q\u00a0≤\u00a00.001"
+    assert say.number(-0.0001, 2) == "0.00"
+    assert [say.number(value) for value in (np.nan, 1.5e150, -2e-150)] == ["–", "1.5E150", "−2E−150"]
+
+
+def test_an_indicator_keeps_its_decimals_but_no_value_loses_its_digits():
+    measure = Measure.of(np.array([12.34, 15.0, 18.765, np.nan]), "%")
+    texts = [SAY["en"].quantity(value, measure) for value in (15, 6.66, 0.0123, 0, 12345.6)]
+    assert texts == ["15.0%", "6.7%", "0.012%", "0.0%", "12,346%"]
+    assert Measure.of(np.array([1.0, 2.0, 7.0])).places == 0
+
+
+@given(st.floats(-1e12, 1e12), st.integers(0, 6))
+def test_a_quantity_reads_back_within_its_two_digits(value, places):
+    text = SAY["en"].quantity(value, Measure("", places))
+    assert float(text.replace(",", "").replace("−", "-")) == pytest.approx(value, rel=0.05, abs=1e-300)
+
+
+def test_plurals_and_lists():
+    say = SAY["en"]
+    assert [say("document.places", count=count) for count in (1, 1200)] == ["1 place", "1,200 places"]
+    assert SAY["fr"]("document.places", count=0) == "0 territoire"
+    assert say.listing("abc", 2) == "a, b and c"
+    assert say.listing("abcd", 2) == "a, b and 2 more"
+
+
+def test_users_text_cannot_reorder_or_break_a_sentence():
+    assert user_text("a\nb\u202e") == "a b"
+    assert user_text("חיפה") == "\u2068חיפה\u2069"
+    assert SAY["en"].quoted("{label} {0}") == "“{label} {0}”"
+
+
+@given(st.text())
+def test_any_text_gives_one_safe_file_name(text):
+    name = slug(text)
+    assert 0 < len(name.encode()) <= 200
+    assert not set(name) & set('./\\:*?"<>|%# \0')
+
+
+def test_file_names_stay_readable_and_distinct():
+    assert [slug(text) for text in ("Région wallonne", "東京都", "..")] == [
+        "region-wallonne",
+        "東京都",
+        "unnamed",
+    ]
+    assert distinct(["a", "A", "a-2"], "-") == ["a", "A-2", "a-2-2"]

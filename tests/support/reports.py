@@ -1,0 +1,153 @@
+"""Small studies that exercise the report, and reading back what it wrote."""
+
+import html
+import re
+import subprocess
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+import yaml
+from support.maps import grid
+from support.studies import Project
+
+from vicinal.pipeline.store import Folder, Tables
+from vicinal.report.maps.outline import Outline
+from vicinal.report.publish import Report
+from vicinal.report.results import Results
+
+SIDE = 12
+WILD, WILD_NAME = "u000065", "Écaussinnes"
+GAP, ISLAND = "u000100", "u000143"
+MARKUP = '</script><img src=x onerror="window.ran=1"> #panic() $x^2$ {0} *b* &amp;'
+ODD_REGION = "../<b>North</b>"
+SCRIPT_NAMES = {"u000001": "東京", "u000002": "Київ", "u000003": "القاهرة"}
+LOGO = """<svg xmlns="http://www.w3.org/2000/svg" width="90" height="30" onload="window.ran=1">
+<script>window.ran=1</script><rect width="90" height="30" fill="teal"/></svg>"""
+
+
+def _project(folder, frame, **study):
+    frame.to_file(folder / "map.gpkg")
+    quick = {"permutations": 999, "other_permutations": 99} | study.pop("autocorrelation", {})
+    boundaries = {"source": "map.gpkg", "id": "code"} | study.pop("boundaries", {})
+    study |= {"boundaries": boundaries, "autocorrelation": quick}
+    (folder / "study.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
+    return Project(folder)
+
+
+def rich_study(folder):
+    """Regions, a tenfold error, a gap, an island, small counts, and users' text that looks like markup."""
+    rng = np.random.default_rng(7)
+    shapes = grid(SIDE).translate(150_000, 150_000)
+    shapes[ISLAND] = shapely.affinity.translate(shapes[ISLAND], 1500, 1500)
+    north, east = np.divmod(np.arange(SIDE**2), SIDE)
+    names = pd.Series([f"Town {number}" for number in range(SIDE**2)], shapes.index)
+    names.update(
+        pd.Series({WILD: WILD_NAME, "u000000": MARKUP, "u000010": "Twin", "u000011": "Twin"} | SCRIPT_NAMES)
+    )
+    regions = np.where(north > 8, ODD_REGION, np.where(east < 7, "Île de l'Ouest", "East"))
+    frame = gpd.GeoDataFrame(
+        {"code": shapes.index, "town": names, "area": regions}, geometry=shapes, crs=31370
+    )
+    residents = rng.integers(2000, 9000, SIDE**2)
+    table = pd.DataFrame(
+        {
+            "residents": residents,
+            "deaths": rng.poisson(residents / 1000),
+            "income": 20_000.0 + 900 * east + rng.integers(0, 900, SIDE**2),
+            "age": (35 + north + rng.normal(0, 0.5, SIDE**2)).round(1),
+            "noise": rng.integers(100, 200, SIDE**2),
+            "flat": 5,
+        },
+        shapes.index.rename("code"),
+    )
+    table.loc[WILD, "income"] *= 10
+    table.loc[GAP] = np.nan
+    table.loc["nowhere"] = table.iloc[0]
+    table.to_csv(folder / "table.csv")
+    (folder / "logo.svg").write_text(LOGO)
+    return _project(
+        folder,
+        frame,
+        title="Twelve by twelve " + MARKUP,
+        organisation="Office & <Co>",
+        logo="logo.svg",
+        data_date="2024",
+        boundaries={"name": "town", "region": "area"},
+        tables=[{"source": "table.csv", "id": "code"}],
+        population="residents",
+        variables={
+            "income": {"value": "income", "label": "Income", "unit": "€"},
+            "age": {"value": "age", "label": "Mean age"},
+            "deaths": {"count": "deaths", "per": "residents", "scale": 1000, "unit": "per 1000 residents"},
+            "../Noise": {"value": "noise", "label": MARKUP},
+            "flat": {"value": "flat"},
+        },
+    )
+
+
+def noise_study(folder):
+    """No pattern, no outlier, no names and no population; magnitudes that no font has room for."""
+    rng = np.random.default_rng(1)
+    shapes = grid(8).translate(150_000, 150_000)
+    columns = {"huge": rng.normal(10, 1, 64) * 1e150, "tiny": rng.normal(10, 1, 64) * 1e-150}
+    return _project(
+        folder,
+        gpd.GeoDataFrame({"code": shapes.index, **columns}, geometry=shapes.to_numpy(), crs=31370),
+        variables=list(columns),
+        weights={"rule": "knn", "k": 4, "style": "binary"},
+        autocorrelation={"tests": ["dray_positive", "mm"], "alpha": 0.01, "correction": "holm"},
+        outliers={"methods": ["conditional"]},
+        covariance={"method": "rie", "screen": False},
+    )
+
+
+def tiny_study(folder):
+    """Three points, on which nothing can be tested."""
+    columns = {"code": list("abc"), "some": [1.0, 2.0, np.nan], "tied": [4, 4, 4]}
+    frame = gpd.GeoDataFrame(columns, geometry=shapely.points([[4, 50], [5, 50], [5, 51]]), crs=4326)
+    return _project(folder, frame, variables=["some", "tied"], weights={"rule": "knn", "k": 1})
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run. `report` builds on its stored tables, so that variants need no other run."""
+
+    project: Project
+
+    @property
+    def release(self) -> Path:
+        return self.project.latest
+
+    def _folder(self, rule):
+        return Folder(next((self.project.output / "work").glob(f"{rule}-*")))
+
+    def report(self, study=None, provenance=None, **tables) -> Report:
+        rules = (
+            "boundaries",
+            "units",
+            "weights",
+            "outliers",
+            "covariance",
+            "crosscheck",
+            "findings",
+            "provenance",
+        )
+        made = deepcopy(self._folder("provenance").value("provenance")) | (provenance or {})
+        made["study"] |= study or {}
+        results = Results({**Tables(map(self._folder, rules)), **tables}, made)
+        return Report(results, Outline.load(self._folder("outline").path / "outline.npz"))
+
+
+def section_text(path, key):
+    """What a reader sees in one section of a page, with plain spaces."""
+    markup = re.search(rf'<section id="{key}".*?</section>', path.read_text(encoding="utf-8"), re.DOTALL)[0]
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
+
+
+def pdf_text(path):
+    return " ".join(subprocess.check_output(["pdftotext", path, "-"], encoding="utf-8").split())
