@@ -210,7 +210,8 @@ def test_what_changed_is_on_page_one_and_regions_get_their_share(rich, tmp_path)
     changes = pd.DataFrame(rows, columns=["kind", "variable", "id", "name", "old", "new", "cause"])
     text = written(rich.report(provenance={"previous": "R1"}, changes=changes), tmp_path, "summary")
     for words in (
-        f"2 values were revised: “Mean age” in {WILD_NAME} (40.001 → 40.002) and “Income” in Town 20 (– → 5).",
+        f"2 values were revised: “Mean age” in {WILD_NAME} (40.001 → 40.002) and ",
+        "“Income” in Town 20 (– → 5).",
         f"One place now stands out: {WILD_NAME}. This follows changes in the data and the settings.",
         "One place is gone: Oldtown.",
         "One indicator is gone: “gone”.",

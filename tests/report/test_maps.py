@@ -48,6 +48,15 @@ def test_simplified_shapes_keep_their_areas():
     assert areas / areas.sum() == pytest.approx((geometry.area / geometry.area.sum()).to_numpy(), rel=0.02)
 
 
+def test_batches_change_nothing(monkeypatch):
+    geometry = example("sids2").geometry.set_crs(4267)
+    whole = draw_outline(geometry)
+    monkeypatch.setattr("vicinal.report.maps.rings.BATCH", 7)
+    for module in ("simplify", "outline"):
+        monkeypatch.setattr(f"vicinal.report.maps.{module}.VERTICES_AT_ONCE", 101)
+    np.testing.assert_array_equal(draw_outline(geometry).vertices, whole.vertices)
+
+
 def test_neighbours_keep_one_border_without_gaps_or_overlaps():
     def wobble(points):
         return points + 60 * np.sin(points[:, ::-1] / 90)

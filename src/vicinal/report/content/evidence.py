@@ -2,6 +2,7 @@
 
 import math
 
+from vicinal.report.charts.indicator import ROBUST_TESTS
 from vicinal.report.content.cells import columns, number_cell, p_cell, value_cell
 from vicinal.report.document import Cell, Table
 from vicinal.report.results import Indicator, Results, Row
@@ -19,7 +20,7 @@ TESTS = (
     "s",
     "lts",
 )
-SEARCHED_TESTS = ("rank_moran", "moran", "mm", "rewlse", "s", "lts")
+SEARCHED_TESTS = ("rank_moran", "moran", *ROBUST_TESTS)
 SEARCHES = ("one_value", "plausible", "removal", "any")
 NAMED_WITNESSES = 2
 

@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Iterator
 from importlib.resources import files
 
+from vicinal.report.charts.indicator import ROBUST_TESTS
 from vicinal.report.content.cells import columns, number_cell, sentences
 from vicinal.report.content.evidence import TESTS
 from vicinal.report.content.verdicts import rule_name
@@ -13,7 +14,7 @@ from vicinal.report.wording import Wording, user_text
 
 # "Dispersed" is judged at alpha divided by this.
 DISPERSED_DIVISOR = 5
-ROBUST_TESTS = {"s", "lts", "mm", "rewlse"}
+DETECTED = ("format", "member", "sheet", "layer", "encoding", "crs")
 
 
 def methods(results: Results, say: Wording) -> Section:
@@ -70,7 +71,7 @@ def _patterns(results: Results, say: Wording) -> Iterator[str]:
     yield say("methods.patterns_text", alternative=say(f"alternative.{settings['alternative']}"))
     for count, tests in by_count.items():
         yield say("methods.shuffles", tests=say.listing(tests, len(TESTS)), shuffles=count)
-    if ROBUST_TESTS & set(shuffles.index):
+    if shuffles.index.isin(ROBUST_TESTS).any():
         yield say("methods.trimmed" if settings["trim"] else "methods.untrimmed")
     if _has_counts(results):
         yield say("methods.rates")
@@ -129,6 +130,11 @@ def _provenance(results: Results, say: Wording) -> list[Block]:
     rows = [
         [
             Cell(user_text(source["label"])),
+            Cell(
+                ", ".join(
+                    user_text(source["detected"][key]) for key in DETECTED if source["detected"].get(key)
+                )
+            ),
             number_cell(say, source["bytes"]),
             Cell(source["sha256"][:16] + "…"),
         ]
@@ -137,7 +143,7 @@ def _provenance(results: Results, say: Wording) -> list[Block]:
     versions = ", ".join(f"{name} {version}" for name, version in provenance["versions"].items())
     return [
         Paragraph(say("methods.release", release=provenance["release"], seed=str(provenance["seed"]))),
-        Table(columns(say, "file", "#bytes", "sha256"), rows),
+        Table(columns(say, "file", "read_as", "#bytes", "sha256"), rows),
         Paragraph(
             sentences(say("methods.versions", versions=versions), say("methods.translation")), note=True
         ),

@@ -6,28 +6,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import shapely
 
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.report.maps.simplify import kept_vertices
-from vicinal.report.maps.territories import LEFT_OUT, lay_out
+from vicinal.report.maps.rings import Rings, read_rings, spans
+from vicinal.report.maps.simplify import VERTICES_AT_ONCE, kept_vertices
+from vicinal.report.maps.territories import Layout, lay_out, part_boxes
 
 if TYPE_CHECKING:
     from geopandas import GeoSeries
 
 # Borders move by at most this share of the typical unit's width, within these shares of the map's.
-DETAIL = 1 / 14
+DETAIL = 1 / 17
 FINEST, COARSEST = 1 / 40_000, 1 / 2000
 CELLS_PER_TOLERANCE = 3
 DISC_CORNERS = 12
-LARGEST_DISC = 0.012
+# A point's radius: this share of the spacing of as many even points, up to this share of the map.
+POINT_SPACING, LARGEST_DISC = 0.25, 0.012
 
 
 @dataclass(frozen=True)
 class Outline:
     """Open rings, unit by unit in the order of the ids, with y pointing down.
 
-    Outer rings have a positive signed area and holes a negative one.
+    Holes run the other way round than outer rings.
     """
 
     vertices: Integers
@@ -63,11 +64,11 @@ class Outline:
     def take(self, units: Integers) -> "Outline":
         """These units alone. Frames stay only where the units lie in several panels."""
         first_rings = np.cumsum(self.ring_counts) - self.ring_counts
-        rings = _spans(first_rings[units], self.ring_counts[units])
+        rings = spans(first_rings[units], self.ring_counts[units])
         used, panels = np.unique(self.panels[units], return_inverse=True)
         framed = used[used > 0] if len(used) > 1 else used[:0]
         return Outline(
-            self.vertices[_spans(self.ring_starts[rings], self.ring_sizes[rings])],
+            self.vertices[spans(self.ring_starts[rings], self.ring_sizes[rings])],
             self.ring_sizes[rings],
             self.ring_counts[units],
             self.anchors[units],
@@ -88,47 +89,44 @@ class Outline:
 def draw_outline(geometry: "GeoSeries") -> Outline:
     """Project and simplify non-empty shapes. Points, and shapes too small to draw, become discs."""
     on_globe = geometry.crs is not None and geometry.crs.geodetic_crs is not None
-    parts, owners = shapely.get_parts(
-        (geometry.to_crs(4326) if on_globe else geometry).to_numpy(), return_index=True
-    )
-    parts, owners = parts[~shapely.is_empty(parts)], owners[~shapely.is_empty(parts)]
-    flat = shapely.get_type_id(parts) != shapely.GeometryType.POLYGON
-    parts[flat] = shapely.point_on_surface(parts[flat])
-    by_size = np.lexsort([-shapely.area(parts), owners])
-    largest = by_size[np.diff(owners[by_size], prepend=-1) != 0]
-    principal = np.isin(np.arange(len(parts)), largest)
-    sizes = shapely.get_num_coordinates(parts)
-    layout = lay_out(shapely.get_coordinates(parts), np.cumsum(sizes) - sizes, principal, on_globe)
-
-    parts = shapely.set_coordinates(parts, layout.vertices)
-    tolerance = np.clip(DETAIL * np.sqrt(np.median(shapely.area(parts[largest]))), FINEST, COARSEST)
+    rings = read_rings(geometry, on_globe)
+    samples, sampled_parts = rings.samples()
+    layout = lay_out(samples, sampled_parts, rings.principal, on_globe)
+    boxes = part_boxes(layout.place(samples, sampled_parts), sampled_parts)[rings.principal]
+    typical = np.sqrt(np.median((boxes[:, 2:] - boxes[:, :2]).prod(axis=1)))
+    tolerance = np.clip(DETAIL * typical, FINEST, COARSEST)
     cell = tolerance / CELLS_PER_TOLERANCE
-    origin = np.vstack([layout.vertices, layout.frames[:, :2]]).min(axis=0) - LARGEST_DISC
 
-    def on_grid(points: Floats) -> Integers:
-        return np.rint((points - origin) / cell).astype(np.int32)
-
-    drawn = ~flat & (layout.panels != LEFT_OUT)
-    rings, part_of_ring = shapely.get_rings(shapely.orient_polygons(parts[drawn]), return_index=True)
-    points, ring_of_vertex = shapely.get_coordinates(rings, return_index=True)
-    vertices = on_grid(points)
-    kept = kept_vertices(vertices, ring_of_vertex, CELLS_PER_TOLERANCE)
-    ring_sizes = np.bincount(ring_of_vertex[kept], minlength=len(rings))
-    kept &= ring_sizes[ring_of_vertex] > 2
-    anchors = on_grid(shapely.get_coordinates(shapely.point_on_surface(parts[largest])))
-    radii = np.where(flat[largest], min(LARGEST_DISC, 0.25 / np.sqrt(len(largest))), tolerance) / cell
+    vertices, ring_sizes = _thinned(rings, layout, cell)
+    anchors = _on_grid(layout.place(rings.anchors, np.flatnonzero(rings.principal)), cell)
+    owners = np.repeat(np.arange(len(anchors)), rings.parts_per_unit)[rings.part_of_ring]
+    point_radius = max(tolerance, min(LARGEST_DISC, POINT_SPACING / np.sqrt(len(anchors))))
+    radii = np.where(rings.is_point, point_radius, tolerance) / cell
     return Outline(
-        *_with_discs(
-            vertices[kept],
-            ring_sizes[ring_sizes > 2],
-            owners[drawn][part_of_ring][ring_sizes > 2],
-            anchors,
-            np.maximum(radii, CELLS_PER_TOLERANCE),
-        ),
+        *_with_discs(vertices, ring_sizes[ring_sizes > 0], owners[ring_sizes > 0], anchors, radii),
         anchors,
-        layout.panels[largest],
-        on_grid(layout.frames.reshape(-1, 2)).reshape(-1, 4),
+        layout.panel_of_part[rings.principal],
+        _on_grid(layout.frames, cell),
     )
+
+
+def _on_grid(points: Floats, cell: float) -> Integers:
+    return np.rint(points / cell).astype(np.int32)
+
+
+def _thinned(rings: Rings, layout: Layout, cell: float) -> tuple[Integers, Integers]:
+    """The vertices that remain, and how many per ring: none for a ring that no longer encloses anything."""
+    ring_of_vertex = np.repeat(np.arange(len(rings.ring_sizes), dtype=np.int32), rings.ring_sizes)
+    vertices, part_of_ring = np.empty(rings.vertices.shape, dtype=np.int32), rings.part_of_ring
+    for start in range(0, len(vertices), VERTICES_AT_ONCE):
+        batch = slice(start, start + VERTICES_AT_ONCE)
+        vertices[batch] = _on_grid(
+            layout.place(rings.vertices[batch], part_of_ring[ring_of_vertex[batch]]), cell
+        )
+    kept = kept_vertices(vertices, ring_of_vertex, CELLS_PER_TOLERANCE)
+    sizes = np.bincount(ring_of_vertex[kept], minlength=len(part_of_ring))
+    sizes[sizes < 3] = 0
+    return vertices[kept[sizes[ring_of_vertex[kept]] > 0]], sizes
 
 
 def _with_discs(
@@ -143,9 +141,4 @@ def _with_discs(
     owners = np.concatenate([owners, np.flatnonzero(bare)])
     order = np.argsort(owners, kind="stable")
     starts = np.cumsum(ring_sizes) - ring_sizes
-    return vertices[_spans(starts[order], ring_sizes[order])], ring_sizes[order], np.bincount(owners)
-
-
-def _spans(starts: Integers, lengths: Integers) -> Integers:
-    """The ranges `start .. start + length`, one after another."""
-    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+    return vertices[spans(starts[order], ring_sizes[order])], ring_sizes[order], np.bincount(owners)

@@ -3,45 +3,63 @@
 GEOS's coverage simplifier does this too, but takes four times as long, which would dominate the report.
 """
 
+from itertools import pairwise
+
 import numpy as np
 import shapely
 
 from vicinal.frames import Flags, Integers
 
+VERTICES_AT_ONCE = 250_000
 
-def kept_vertices(vertices: Integers, rings: Integers, tolerance: float) -> Flags:
-    """Douglas-Peucker on each stretch of border between two junctions.
 
-    `vertices` is (v, 2) on a grid, with closed rings; `rings` is each vertex's ring number, ascending.
+def kept_vertices(vertices: Integers, rings: Integers, tolerance: float) -> Integers:
+    """The positions that Douglas-Peucker keeps on each stretch of border between two junctions.
+
+    `vertices` is (v, 2) int32, with closed rings; `rings` is each vertex's ring number, ascending.
     The closing vertex of a ring is never kept.
     """
-    keys = vertices[:, 0].astype(np.int64) << 32 | vertices[:, 1]
-    opens = np.diff(rings, prepend=-1) != 0
-    distinct = np.flatnonzero(opens | (np.diff(keys, prepend=-1) != 0))
-    opens = opens[distinct]
-    closes = np.roll(opens, -1)
-    fixed = _junctions(keys[distinct], opens, closes)
-
-    # A junction inside a ring ends one stretch and starts the next, so it is listed twice.
-    listed = np.repeat(np.arange(len(distinct)), (~opens & fixed).astype(int) + ~closes)
-    kept = np.zeros(len(vertices), dtype=bool)
-    if len(listed):
-        begins = opens[listed] | (np.diff(listed, prepend=-1) == 0)
-        listed = listed[_one_way(keys[distinct[listed]], begins)]
-        numbered = np.column_stack([vertices[distinct[listed]], distinct[listed]])
-        stretches = shapely.linestrings(numbered, indices=np.cumsum(begins) - 1)
-        thinned = shapely.simplify(stretches, tolerance, preserve_topology=False)
-        kept[shapely.get_coordinates(thinned, include_z=True)[:, 2].astype(np.int64)] = True
-    kept[distinct[closes]] = False
-    return kept
+    keys = vertices.view(np.int64).ravel()
+    opens = np.append(True, rings[1:] != rings[:-1])
+    distinct = opens | np.append(True, keys[1:] != keys[:-1])
+    keys, opens = keys[distinct], opens[distinct]
+    fixed = _junctions(keys, opens)
+    starts = np.flatnonzero(opens)
+    cuts = starts[np.diff(starts // VERTICES_AT_ONCE, prepend=-1) > 0]
+    kept = [
+        start + _thin(keys[start:stop], opens[start:stop], fixed[start:stop], tolerance)
+        for start, stop in pairwise([*cuts, len(keys)])
+    ]
+    return np.flatnonzero(distinct)[np.concatenate(kept)]
 
 
-def _junctions(keys: Integers, opens: Flags, closes: Flags) -> Flags:
+def _junctions(keys: Integers, opens: Flags) -> Flags:
     """Where a ring starts, where three rings meet, and where a shared border ends."""
-    _, point = np.unique(keys, return_inverse=True)
-    uses = np.bincount(point, weights=~closes)[point]
-    found = opens | (uses > 2) | (uses > np.roll(uses, 1)) | (uses > np.roll(uses, -1))
-    return (np.bincount(point, weights=found) > 0)[point]
+    order = np.argsort(keys)
+    point = np.empty(len(keys), dtype=np.int32)
+    point[order] = np.cumsum(np.diff(keys[order], prepend=keys.min()) != 0, dtype=np.int32)
+    del order
+    # The last vertex of a ring repeats its first.
+    uses = np.bincount(point[~np.roll(opens, -1)], minlength=point.max() + 1).astype(np.int32)[point]
+    is_junction = np.zeros(point.max() + 1, dtype=bool)
+    is_junction[point[opens | (uses > 2) | (uses > np.roll(uses, 1)) | (uses > np.roll(uses, -1))]] = True
+    return is_junction[point]
+
+
+def _thin(keys: Integers, opens: Flags, fixed: Flags, tolerance: float) -> Integers:
+    closes = np.roll(opens, -1)
+    # A junction inside a ring ends one stretch and starts the next, so it is listed twice.
+    listed = np.repeat(np.arange(len(keys)), (~opens & fixed).astype(int) + ~closes)
+    if not len(listed):
+        return listed
+    begins = opens[listed] | (np.diff(listed, prepend=-1) == 0)
+    listed = listed[_one_way(keys[listed], begins)]
+    numbered = np.column_stack([keys[listed].view(np.int32).reshape(-1, 2), listed])
+    stretches = shapely.linestrings(numbered, indices=np.cumsum(begins) - 1)
+    thinned = shapely.simplify(stretches, tolerance, preserve_topology=False)
+    kept = np.zeros(len(keys), dtype=bool)
+    kept[shapely.get_coordinates(thinned, include_z=True)[:, 2].astype(np.int64)] = True
+    return np.flatnonzero(kept & ~closes)
 
 
 def _one_way(keys: Integers, begins: Flags) -> Integers:

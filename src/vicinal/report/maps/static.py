@@ -110,8 +110,9 @@ class StaticMap:
         image = Image.new("I", (WIDTH * FINENESS, self._height * FINENESS), -1)
         pen = ImageDraw.Draw(image)
         points = (FINENESS * self._place(outline.vertices)).astype(np.float32)
-        holes = ~shapely.is_ccw(self._rings)
-        order = np.lexsort([~holes, -shapely.area(shapely.polygons(self._rings)).round(3)])
+        areas, turns = shapely.area(shapely.polygons(self._rings)).round(3), shapely.is_ccw(self._rings)
+        holes = turns != turns[areas.argmax()]
+        order = np.lexsort([~holes, -areas])
         inks = np.where(holes, -1, self._owners)
         for start, size, ink in np.column_stack([outline.ring_starts, outline.ring_sizes, inks])[
             order

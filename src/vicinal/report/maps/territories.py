@@ -23,44 +23,63 @@ LEFT_OUT = -1
 
 
 @dataclass(frozen=True)
-class Layout:
-    """Vertices on the page (y downwards), each part's panel (0 is the mainland), and the insets' boxes."""
+class Panel:
+    """How the mainland, or one inset, is put on the page. `centre` is None on a planar map."""
 
-    vertices: Floats
-    panels: Integers
+    centre: Floats | None
+    scale: float
+    shift: Floats
+
+    def place(self, vertices: Floats) -> Floats:
+        return _flatten(vertices, self.centre) * self.scale + self.shift
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The panels (0 is the mainland), each part's panel, and the insets' boxes. The page's y points down."""
+
+    panels: list[Panel]
+    panel_of_part: Integers
     frames: Floats
 
+    def place(self, vertices: Floats, parts: Integers) -> Floats:
+        """Vertices on the page, given the part of each. Parts that are left out shrink to the origin."""
+        panel_of_vertex, page = self.panel_of_part[parts], np.zeros_like(vertices)
+        for number, panel in enumerate(self.panels):
+            inside = panel_of_vertex == number
+            page[inside] = panel.place(vertices[inside])
+        return page
 
-def lay_out(vertices: Floats, starts: Integers, principal: Flags, on_globe: bool) -> Layout:
-    """Place every part of every shape on the page.
 
-    `vertices` is (v, 2), in degrees if `on_globe`; `starts` gives each part's first vertex; `principal`
-    marks each unit's largest part. Remote land that holds no principal part gets the panel `LEFT_OUT`.
+def lay_out(samples: Floats, parts: Integers, principal: Flags, on_globe: bool) -> Layout:
+    """Find a place on the page for every part of every shape.
+
+    `samples` is (v, 2): some vertices of each part, in degrees if `on_globe`. `parts` ascends.
+    `principal` marks each unit's largest part. Remote land without one gets the panel `LEFT_OUT`.
     """
-    points = _directions(vertices) if on_globe else vertices
-    rough = _project(points, points[starts[principal]]) if on_globe else points
-    boxes = np.hstack([np.minimum.reduceat(rough, starts), np.maximum.reduceat(rough, starts)])
-    panels = _panels(boxes, principal)
-    panel_of_vertex = np.repeat(panels, np.diff(starts, append=len(vertices)))
-    page = np.zeros((len(vertices), 2))
-    pieces = []
-    for panel in range(panels.max() + 1):
-        inside = panel_of_vertex == panel
-        flat = rough[inside]
-        if on_globe and panel:
-            flat = _project(points[inside], points[starts[principal & (panels == panel)]])
-        flat = flat * (1, -1)
-        pieces.append((inside, flat - flat.min(axis=0)))
+    firsts = samples[np.flatnonzero(np.diff(parts, prepend=-1))]
+    rough = _flatten(samples, _middle(firsts[principal]) if on_globe else None)
+    panel_of_part = _panels(part_boxes(rough, parts), principal)
+    extents = []
+    for number in range(panel_of_part.max() + 1):
+        centre = _middle(firsts[principal & (panel_of_part == number)]) if on_globe else None
+        flat = _flatten(samples[panel_of_part[parts] == number], centre)
+        extents.append((centre, flat.min(axis=0), flat.max(axis=0)))
 
-    inside, mainland = pieces[0]
-    side = mainland.max() or 1.0
-    page[inside] = mainland / side
-    frames = _frames(len(pieces) - 1, *(mainland.max(axis=0) / side))
-    for (inside, flat), frame in zip(pieces[1:], frames, strict=True):
-        room = frame[2] - frame[0] - 4 * INSET_MARGIN
-        scale = min(room / (flat.max() or side), MOST_MAGNIFIED / side)
-        page[inside] = (flat - flat.max(axis=0) / 2) * scale + (frame[:2] + frame[2:]) / 2
-    return Layout(page, panels, frames)
+    centre, low, high = extents[0]
+    side = (high - low).max() or 1.0
+    panels = [Panel(centre, 1 / side, -low / side)]
+    frames = _frames(len(extents) - 1, *((high - low) / side))
+    for (centre, low, high), frame in zip(extents[1:], frames, strict=True):
+        room = frame[2] - frame[0] - 3 * INSET_MARGIN
+        scale = min(room / ((high - low).max() or side), MOST_MAGNIFIED / side)
+        panels.append(Panel(centre, scale, (frame[:2] + frame[2:] - scale * (low + high)) / 2))
+    return Layout(panels, panel_of_part, frames)
+
+
+def part_boxes(vertices: Floats, parts: Integers) -> Floats:
+    starts = np.flatnonzero(np.diff(parts, prepend=-1))
+    return np.hstack([np.minimum.reduceat(vertices, starts), np.maximum.reduceat(vertices, starts)])
 
 
 def _directions(degrees: Floats) -> Floats:
@@ -69,13 +88,21 @@ def _directions(degrees: Floats) -> Floats:
     return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
 
 
-def _project(directions: Floats, around: Floats) -> Floats:
-    """Lambert's azimuthal equal-area projection about the middle of `around`. It has no seam at 180°."""
-    x, y, z = np.quantile(around, BULK, axis=0).mean(axis=0)
+def _middle(degrees: Floats) -> Floats:
+    """East, south and up at the middle of some points, as the columns of a rotation."""
+    x, y, z = np.quantile(_directions(degrees), BULK, axis=0).mean(axis=0)
     longitude, latitude = np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
     east = np.array([-np.sin(longitude), np.cos(longitude), 0])
     up = _directions(np.degrees([[longitude, latitude]]))[0]
-    local = directions @ np.column_stack([east, np.cross(up, east), up])
+    return np.column_stack([east, np.cross(east, up), up])
+
+
+def _flatten(vertices: Floats, centre: Floats | None) -> Floats:
+    """Lambert's azimuthal equal-area projection about `centre`, which has no seam at 180°."""
+    if centre is None:
+        return vertices * (1, -1)
+    # Not a matrix product, whose last bit can depend on a vertex's position in the array.
+    local = np.einsum("ij,jk->ik", _directions(vertices), centre)
     return local[:, :2] * np.sqrt(2 / np.maximum(1 + local[:, 2:], 1e-6))
 
 
