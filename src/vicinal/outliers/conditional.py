@@ -99,7 +99,7 @@ class Findings:
 
 def pose(scores: Floats, cells: Cells, points: Floats, population: Floats | None, most_k: int) -> Problem:
     """Find the nearest complete units, enough of them for any k up to `most_k`."""
-    complete = ~np.isnan(scores).any(axis=1)
+    complete = np.isnan(scores).sum(axis=1) == 0
     if complete.sum() < LEAST_UNITS:
         raise NotApplicableError(Reason.TOO_FEW_UNITS)
     neighbours, distance = nearest(points, min(max(most_k, SPREAD_NEIGHBOURS), complete.sum() - 1), complete)

@@ -6,7 +6,8 @@ from vicinal.frames import Floats, Integers
 from vicinal.outliers.student import TINY, Distances
 
 SCORING_STEPS = 4
-# A covariate's effect is shrunk to nothing until it is this many standard errors from zero.
+LARGEST_STEP = 5.0
+# The covariates' joint effect is shrunk, to nothing if its chi-square is below this much per coefficient.
 LEAST_EVIDENCE = 3.0
 SIZE_KNOTS = (0.25, 0.5, 0.75)
 # Covariates are capped at these quantiles, so that no line is extended to a lone island or metropolis.
@@ -58,7 +59,8 @@ def log_variances(
     for _ in range(SCORING_STEPS):
         relative = squared[rows] * np.exp(-fitted)
         score = ((degrees + p) * relative / (degrees + relative) - p) / 2
-        slopes = covariance @ (weighted @ (fitted - offset[rows] + np.clip(score / information, -5, 5)))
+        step = np.clip(score / information, -LARGEST_STEP, LARGEST_STEP)
+        slopes = covariance @ (weighted @ (fitted - offset[rows] + step))
         fitted = offset[rows] + design[rows] @ slopes
     effect = design[:, 1:] @ slopes[1:]
     strength = information * belief[rows] @ effect[rows] ** 2
