@@ -1,17 +1,15 @@
-from itertools import combinations, product
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import ndtri
-from support.fragility import changed, dense_p, dense_test, field, scattered
+from support.fragility import CRITICAL, changed, dense_p, dense_test, field, scattered, shorter_answers
 
 import vicinal
 from vicinal.dependence.options import CLASSIC_TESTS, SLOPE_TESTS
 from vicinal.weights.adjacency import Adjacency
 
 ALTERNATIVES = ["greater", "less", "two-sided"]
-CRITICAL = -ndtri(0.05)
 
 
 def assert_witnesses_hold(values, graph, found, alternative="greater", **options):
@@ -44,32 +42,6 @@ def test_every_witness_overturns_its_test(alternative, rho, k, style):
         found.witnesses.query("search == 'plausible'")["new_value"].between(values.min(), values.max()).all()
     )
     assert found.witnesses.query("search == 'removal'")["new_value"].isna().all()
-
-
-def can_flip(values, links, test, size, targets):
-    significant = dense_test(values, links, test)[1] >= CRITICAL
-    for units, new in product(combinations(range(len(values)), size), product(targets, repeat=size)):
-        other = values.copy()
-        other[list(units)] = new
-        z = dense_test(other, links, test)[1]
-        if z < CRITICAL if significant else z >= CRITICAL:
-            return True
-    return False
-
-
-def shorter_answers(test, search, seeds, n=12):
-    """The cases, of those tried, where exhaustive search overturns the test with fewer units."""
-    beaten = 0
-    for seed in seeds:
-        graph = scattered(n, seed)
-        values = field(graph, 0.85 * (seed % 2), seed)
-        row = vicinal.resistance(values, graph, tests=test).summary.set_index("search").loc[search]
-        targets = [np.nan] if search == "removal" else values.quantile([0, 0.5, 1]).tolist()
-        sizes = range(1, int(row.units if row.found else row.cap + 1))
-        beaten += any(
-            can_flip(values.to_numpy(), graph.matrix.toarray(), test, size, targets) for size in sizes
-        )
-    return beaten
 
 
 @pytest.mark.filterwarnings("ignore:invalid value", "ignore:divide by zero")

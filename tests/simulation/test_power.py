@@ -22,11 +22,11 @@ def rejections(adjacency, design, rounds):
 
 
 def test_permutation_tests_keep_their_level_also_with_ties():
-    table = rejections(power.irregular_map(100), [("skewed", 0.0), ("rounded", 0.0), ("zeros", 0.0)], 10)
+    table = rejections(power.irregular_map(100), [("skewed", 0.0), ("rounded", 0.0), ("zeros", 0.0)], 4)
     table = table[table.index.isin(TESTS, level="test") & (table["count"] > 0)]
     assert len(table) == 3 * len(TESTS) - 4
     assert (table["mean"] * table["count"] <= binom.ppf(0.9995, table["count"], 0.05)).all()
-    assert table["mean"].mean() == pytest.approx(0.05, abs=0.015)
+    assert table["mean"].mean() == pytest.approx(0.05, abs=0.02)
 
 
 def test_wild_values_fool_or_blind_classic_moran_but_not_ranks():

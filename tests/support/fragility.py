@@ -1,15 +1,20 @@
 """Small maps, and the classic tests written out with dense matrices as an independent check."""
 
+from itertools import combinations, product
+
 import numpy as np
 import pandas as pd
 from scipy.spatial import Delaunay, KDTree
 from scipy.stats import norm, rankdata
 
+import vicinal
 from vicinal.dependence.rates import adjusted_values
 from vicinal.dependence.tables import dependence_tables
 from vicinal.fragility.tables import fragility_tables
 from vicinal.fragility.verdicts import verdicts
 from vicinal.weights.adjacency import Adjacency
+
+CRITICAL = norm.isf(0.05)
 
 
 def scattered(n, seed=0, k=None):
@@ -84,6 +89,32 @@ def changed(values, witness):
     np.testing.assert_array_equal(values[witness["id"]], witness["old_value"])
     values[witness["id"]] = witness["new_value"].to_numpy()
     return values
+
+
+def can_flip(values, links, test, size, targets):
+    significant = dense_test(values, links, test)[1] >= CRITICAL
+    for units, new in product(combinations(range(len(values)), size), product(targets, repeat=size)):
+        other = values.copy()
+        other[list(units)] = new
+        z = dense_test(other, links, test)[1]
+        if z < CRITICAL if significant else z >= CRITICAL:
+            return True
+    return False
+
+
+def shorter_answers(test, search, seeds, n=12):
+    """The cases, of those tried, where exhaustive search overturns the test with fewer units."""
+    beaten = 0
+    for seed in seeds:
+        graph = scattered(n, seed)
+        values = field(graph, 0.85 * (seed % 2), seed)
+        row = vicinal.resistance(values, graph, tests=test).summary.set_index("search").loc[search]
+        targets = [np.nan] if search == "removal" else values.quantile([0, 0.5, 1]).tolist()
+        sizes = range(1, int(row.units if row.found else row.cap + 1))
+        beaten += any(
+            can_flip(values.to_numpy(), graph.matrix.toarray(), test, size, targets) for size in sizes
+        )
+    return beaten
 
 
 def analyse(values, adjacency, rules=None, bases=None, models=None, permutations=None, **settings):

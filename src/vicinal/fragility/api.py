@@ -18,7 +18,7 @@ from vicinal.fragility.curves import SHIFTS
 from vicinal.fragility.influence import by_recomputing, by_updating, most_influential
 from vicinal.fragility.layout import Layouts, layouts_of
 from vicinal.fragility.probe import Probe
-from vicinal.fragility.resistance import MAX_UNITS, resistance_rows
+from vicinal.fragility.resistance import MAX_UNITS, Rows, resistance_rows
 from vicinal.fragility.variable import Variable
 from vicinal.frames import Floats, Integers, numeric_frame
 from vicinal.weights.adjacency import Adjacency
@@ -72,7 +72,9 @@ def resistance(
     [['moran', 'exact'], ['rank_moran', 'none_within']]
     """
     tests = (tests,) if isinstance(tests, str) else tuple(tests)
-    options = Options(tests, 0, permutations, seed, style, alternative, trim, alpha)
+    options = _options(
+        tests, permutations, seed=seed, style=style, alternative=alternative, trim=trim, alpha=alpha
+    )
     if unsupported := [test for test in tests if test in DRAY_TESTS]:
         raise InputError(
             f"{some(unsupported)} have no resistance. {suggestion('', CLASSIC_TESTS + SLOPE_TESTS)}"
@@ -83,7 +85,7 @@ def resistance(
     results, layouts = _tested(frame, graph, options)
     columns = dict(zip(frame.columns.to_flat_index(), frame.to_numpy().T, strict=True))
 
-    def rows() -> Any:
+    def rows() -> Rows:
         for result in results.itertuples(index=False):
             variable = Variable(result.variable, columns[result.variable].copy())
             probe = _probe(variable, layouts, result.test, style, assumption)
@@ -123,7 +125,7 @@ def influence(
     >>> hair["statistic"].round(2).tolist()
     [0.84, -0.04]
     """
-    options = Options((test,), 0, permutations, seed, style, alternative, trim)
+    options = _options((test,), permutations, seed=seed, style=style, alternative=alternative, trim=trim)
     frame = numeric_frame(values)
     if frame.shape[1] != 1:
         raise InputError(f"Influence takes one variable, got {some(frame.columns)}. Pass one column.")
@@ -155,13 +157,22 @@ def influence(
     )
 
 
-def _tested(frame: pd.DataFrame, graph: Any, options: Options) -> tuple[pd.DataFrame, Layouts]:
-    """The tests of the data as they are. Only those that have no analytic p-value are shuffled."""
-    adjacency = Adjacency.from_graph(graph, frame.index)
-    if not options.other_permutations and not set(options.tests) <= set(CLASSIC_TESTS):
+def _options(tests: tuple[str, ...], permutations: int, **settings: Any) -> Options:
+    """Only the tests that have no analytic p-value are shuffled."""
+    analytic = set(tests) <= set(CLASSIC_TESTS)
+    options = Options(
+        tests=tests, permutations=0, other_permutations=0 if analytic else permutations, **settings
+    )
+    if not analytic and not permutations:
         raise InputError(
             "Only Moran, rank Moran, Geary and G have analytic tests. Give `permutations` above 0."
         )
+    return options
+
+
+def _tested(frame: pd.DataFrame, graph: Any, options: Options) -> tuple[pd.DataFrame, Layouts]:
+    """The tests of the data as they are."""
+    adjacency = Adjacency.from_graph(graph, frame.index)
     return global_tests(frame, frame, adjacency, options)[0], layouts_of(adjacency)
 
 

@@ -17,12 +17,13 @@ from vicinal.dependence.shuffles import Shuffles
 from vicinal.fragility.goal import Goal
 from vicinal.fragility.layout import LinkedLayout
 from vicinal.fragility.probe import Change, Probe, Witness
+from vicinal.fragility.worst_case import most_corrupt
 from vicinal.frames import Floats, Integers
 from vicinal.kernels import kernel
 from vicinal.robust.scale import midranks
 
 # Breakdown makes a slope wild without fixing its sign, so the sets tried are somewhat larger.
-GROWTH = (1.1, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0)
+GROWTH = (1.1, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 6.0, math.inf)
 CORRUPT_SIZE = 1e4  # standard deviations
 BISECTIONS = 10
 # Few shuffles confirm a witness, so they must be far from doubt: half of them beyond the slope for
@@ -81,7 +82,7 @@ def forced_by_breakdown(
         return low
 
     lowest = (1 + two_sided) / (permutations + 1)
-    for count in sorted({min(math.ceil(growth * limit.at_most), layout.n // 2) for growth in GROWTH}):
+    for count in sorted({math.ceil(min(growth * limit.at_most, most_corrupt(probe))) for growth in GROWTH}):
         units = limit.order[:count]
         size = levelling_size(units) if two_sided and not goal.reject else CORRUPT_SIZE
         change, result = run(units, size, permutations)

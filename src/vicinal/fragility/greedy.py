@@ -4,17 +4,19 @@ Near the goal each round takes the single best step. Far from it a round takes m
 so that a search costs a few dozen passes over the map however long its answer is.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from vicinal.dependence.moments import MIN_UNITS
 from vicinal.fragility.goal import Goal
-from vicinal.fragility.probe import Change, Probe, Witness
+from vicinal.fragility.probe import SMALL_MAP, Change, Probe, Witness
 from vicinal.fragility.scans import keep_apart
 from vicinal.frames import Floats, Integers
 
-SHORTLIST, SMALL_MAP = 10, 200
+SHORTLIST = 10
+# On a tiny map one step changes much, so the search is also begun from the next best first steps.
+TINY_MAP, STARTS = 64, 6
 # A round takes this share of the steps that seem to remain: cautiously below `FAR` steps, boldly above.
 FAR, CAUTIOUS, BOLD = 40, 0.25, 0.5
 LARGEST_ROUND = 0.04  # of all units
@@ -51,7 +53,8 @@ def removal(probe: Probe, goal: Goal, cap: int) -> Witness | None:
     gone, unwanted = np.full(n, np.nan), np.empty(0)
 
     def options(change: Change, route: Goal) -> tuple[float, Floats, Floats]:
-        scores = probe.scores(probe.applied(change))
+        values = probe.applied(change)
+        scores = probe.scores(values)
         alive, after = ~np.isnan(scores), np.empty(n)
         z, _, wildest = probe.without(scores, alive, after)
         if np.isnan(z):
@@ -62,9 +65,10 @@ def removal(probe: Probe, goal: Goal, cap: int) -> Witness | None:
         if units:
             progress[:] = -np.inf
         for unit in {*units, wildest} - {-1}:
-            rest = alive.copy()
-            rest[unit] = False
-            progress[unit] = route.progress(probe.without(scores, rest, unwanted)[0])
+            rest = values.copy()
+            rest[probe.layout.positions[unit]] = np.nan
+            scores = probe.scores(rest)
+            progress[unit] = route.progress(probe.without(scores, ~np.isnan(scores), unwanted)[0])
         return z, progress, gone
 
     return _best_route(probe, goal, removal_cap(probe, cap), options)
@@ -81,11 +85,25 @@ def shortest(*witnesses: Witness | None) -> Witness | None:
 
 
 def _best_route(probe: Probe, goal: Goal, cap: int, options: Options) -> Witness | None:
-    return shortest(*(_search(probe, goal, route, cap, options) for route in goal.routes()))
+    best = None
+    for route in goal.routes():
+        for start in _starts(probe, route, options):
+            if len(start) <= cap and (witness := _search(probe, goal, route, start, cap, options)):
+                best, cap = witness, len(witness.change) - 1
+    return best
 
 
-def _search(probe: Probe, goal: Goal, route: Goal, cap: int, options: Options) -> Witness | None:
-    change, taken = NO_CHANGE, 0
+def _starts(probe: Probe, route: Goal, options: Options) -> Iterator[Change]:
+    yield NO_CHANGE
+    if probe.layout.n <= TINY_MAP:
+        _, progress, new = options(NO_CHANGE, route)
+        yield from (Change(unit, new[unit]) for unit in leaders(progress, STARTS)[1:, None])
+
+
+def _search(
+    probe: Probe, goal: Goal, route: Goal, start: Change, cap: int, options: Options
+) -> Witness | None:
+    change, taken = start, 0
     largest = max(1, int(LARGEST_ROUND * probe.layout.n))
     while True:
         z, progress, new = options(change, route)
@@ -98,7 +116,7 @@ def _search(probe: Probe, goal: Goal, route: Goal, cap: int, options: Options) -
             return witness
         progress[change.units] = -np.inf
         best = progress.max()
-        if len(change) >= cap or best <= now:
+        if len(change) >= cap or best == -np.inf or (best <= now and probe.layout.n > TINY_MAP):
             return None
         left = _steps_left(now, best)
         wanted = max(1, PRECISION * len(change), left * (BOLD if left > FAR else CAUTIOUS))
@@ -113,7 +131,7 @@ def _steps_left(now: float, best: float) -> float:
 
 def _round(probe: Probe, progress: Floats, now: float, steps: int) -> Integers:
     if steps == 1:
-        return progress.argmax(keepdims=True)
+        return progress.argmax(axis=0, keepdims=True)
     units = leaders(progress, CANDIDATES_PER_STEP * steps)
     units = units[progress[units] > now]
     return units[keep_apart(probe.layout.indptr, probe.layout.indices, units)][:steps]

@@ -16,6 +16,9 @@ from vicinal.fragility.variable import Variable
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.robust.scale import median, midranks
 
+# Up to this many units, the searches weigh their steps exactly. Beyond, estimates are as good.
+SMALL_MAP = 200
+
 
 @dataclass(frozen=True)
 class Change:
@@ -116,6 +119,9 @@ class Probe:
     def change_options(self, values: Floats, new: Floats) -> tuple[float, Floats]:
         """The z-score of the whole map's `values`, and roughly that after each further change in `new`."""
         tested, new = self._as_tested(values, new)
+        if self.test == "rank_moran" and self.layout.n <= SMALL_MAP:
+            z = scan_rank_changes(self.layout, tested, np.vstack([tested, new + np.zeros(self.layout.n)]))[0]
+            return z[0, 0], z[1:]
         if self.test == "rank_moran":
             # The other units keep their ranks.
             ordered = np.sort(tested)

@@ -13,7 +13,13 @@ from vicinal.fragility.goal import Goal
 from vicinal.fragility.greedy import plausible, removal, removal_cap, shortest
 from vicinal.fragility.hairs import hair_blocks
 from vicinal.fragility.probe import Probe, Witness
-from vicinal.fragility.worst_case import forced_by_search, forced_by_spikes, forced_in_ranks, most_corrupt
+from vicinal.fragility.worst_case import (
+    forced_by_search,
+    forced_by_spikes,
+    forced_in_ranks,
+    most_corrupt,
+    most_spikes,
+)
 
 SEARCHES = ("one_value", "plausible", "removal")
 MORAN_TESTS = ("moran", "rank_moran")
@@ -61,9 +67,12 @@ def _classic_rows(probe: Probe, options: Options, cap: int, for_readers: bool) -
         yield from _worst_case(probe, goal, p, forced_in_ranks(probe, goal, shortest(*witnesses[:2])))
     if probe.test == "moran":
         for aim in both:
-            yield from _worst_case(
-                probe, aim, p, forced_by_spikes(probe, aim) or forced_by_search(probe, aim)
-            )
+            witness = forced_by_spikes(probe, aim)
+            if aim == goal:
+                # Spikes can fail where a share keeps them below 100%.
+                yield from _worst_case(probe, aim, p, witness or forced_by_search(probe, aim))
+            else:
+                yield from _worst_case(probe, aim, p, witness, cap=most_spikes(probe))
 
 
 def _slope_rows(probe: Probe, slope: float, p: float, options: Options) -> Rows:
@@ -81,8 +90,8 @@ def _slope_rows(probe: Probe, slope: float, p: float, options: Options) -> Rows:
 
 def _worst_case(probe: Probe, goal: Goal, p: float, witness: Witness | None, **more: int) -> Rows:
     share = len(witness.change) / probe.layout.n if witness else np.nan
-    answer = _answer(witness, most_corrupt(probe))
-    yield "worst_case", {"goal": goal.name, "share": share, "p_before": p, **answer, **more}
+    answer = {**_answer(witness, most_corrupt(probe)), **more}
+    yield "worst_case", {"goal": goal.name, "share": share, "p_before": p, **answer}
     if witness:
         yield "worst_case_witnesses", {"goal": goal.name, **_changes(probe, witness)}
 

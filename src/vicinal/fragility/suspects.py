@@ -28,7 +28,7 @@ def suspect_block(probe: Probe) -> Block:
         alive = ~np.isnan(scores)
         z[step], departure, _ = probe.without(scores, alive, np.empty(0))
         if not np.isnan(z[step]):
-            statistics[step] = departure + moran_expectation(np.count_nonzero(alive))
+            statistics[step] = departure + moran_expectation(int(alive.sum()))
     return {
         "id": probe.layout.positions[units],
         "value": probe.values[units],

@@ -144,7 +144,7 @@ def _headline(rank: Any) -> dict[str, object]:
 def _fragility(verdict: str, searches: list[Any]) -> dict[str, object]:
     """Searches overturn the uncorrected analytic test, which differs from the verdict in a close call."""
     searches = [row for row in searches if row.test == "rank_moran" and row.search != "one_value"]
-    answer = {"changes_to_flip": np.nan, "no_flip_within": np.nan, "fragile": False}
+    answer: dict[str, object] = {"changes_to_flip": np.nan, "no_flip_within": np.nan, "fragile": False}
     if verdict == "not_tested" or towards(searches[0], verdict) is None:
         return answer
     if towards(searches[0], verdict):

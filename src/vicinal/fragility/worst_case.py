@@ -51,6 +51,11 @@ def most_corrupt(probe: Probe) -> int:
     return probe.layout.n // 2
 
 
+def most_spikes(probe: Probe) -> int:
+    """Where `forced_by_spikes` gives up."""
+    return min(MOST_SPIKES, most_corrupt(probe))
+
+
 def _spike_sets(probe: Probe, goal: Goal) -> Iterator[tuple[Floats, float]]:
     """Growing sets of spikes, as a sign per unit, each with the limit of the z-score as its spikes grow."""
     n = probe.layout.n
@@ -70,7 +75,7 @@ def _spike_sets(probe: Probe, goal: Goal) -> Iterator[tuple[Floats, float]]:
     starts = [signs, _end_of_best_pair(probe)]
     signs, z = max(map(grown, starts), key=lambda pair: goal.progress(pair[1]))
     yield signs, z
-    for _ in range(3, min(MOST_SPIKES, most_corrupt(probe)) + 1):
+    for _ in range(3, most_spikes(probe) + 1):
         signs, z = grown(signs)
         yield signs, z
 

@@ -186,7 +186,9 @@ def _p_values(data: pd.DataFrame, adjacency: Adjacency, seed: int) -> pd.DataFra
     """A row per column of `data`, and a column per test."""
 
     def run(tests: tuple[str, ...], trim: bool) -> pd.DataFrame:
-        options = Options(tests, PERMUTATIONS, PERMUTATIONS, seed, trim=trim)
+        options = Options(
+            tests=tests, permutations=PERMUTATIONS, other_permutations=PERMUTATIONS, seed=seed, trim=trim
+        )
         return global_tests(data, data, adjacency, options)[0].pivot(index="variable", columns="test")
 
     trimmed, untrimmed = run(TESTS, True), run(SLOPE_TESTS, False)
