@@ -102,6 +102,23 @@ def test_minimum_variance_loss_is_near_the_oracles(n, p):
     assert ours < 1.15 * best
 
 
+@pytest.mark.parametrize("n", [150, 120, 25])
+@pytest.mark.parametrize(
+    "variances",
+    [np.linspace(0.5, 2, 50), np.repeat([1.0, 3, 10], [10, 20, 20])],
+    ids=["even", "three levels"],
+)
+def test_minimum_variance_loss_is_near_the_oracles_on_flat_spectra(n, variances):
+    rng, truth, ours, best = np.random.default_rng(n), np.diag(variances), 0, 0
+    for _ in range(100):
+        values = rng.normal(size=(n, 50)) * np.sqrt(variances)
+        result = cleaned(values)
+        ours += minimum_variance_loss(result.covariance.to_numpy(), truth)
+        best += minimum_variance_loss(oracle(values, truth), truth)
+    assert result.estimator == "rie"
+    assert ours < 1.15 * best
+
+
 @pytest.mark.parametrize(
     ("n", "p", "estimator"),
     [(150, 50, "rie"), (150, 140, "random_folds"), (150, 300, "rie"), (40, 14, "rie")],

@@ -79,7 +79,7 @@ def left_out(data: pd.DataFrame, rows: Rows) -> pd.DataFrame:
             rows.screen.cutoff**0.5,
         )
     reason = np.where(rows.complete, Reason.SCREENED.value, Reason.INCOMPLETE.value)
-    table = pd.DataFrame({"id": list(data.index) if data.index.nlevels > 1 else data.index})
+    table = pd.DataFrame({"id": data.index})
     return table.assign(reason=reason, distance=distance, cutoff=cutoff)[~rows.kept].reset_index(drop=True)
 
 

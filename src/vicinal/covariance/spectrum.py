@@ -12,6 +12,10 @@ from vicinal.frames import Flags, Floats
 # An eigenvalue below this share of the largest counts as zero.
 ZERO = 1e-10
 BANDWIDTH_EXPONENT = 0.35
+# With fewer eigenvalues, extrapolating to the real axis gains little, and the published formula is kept.
+EXTRAPOLATE_FROM = 30
+# The nearer of the two offsets that it starts from, in bandwidths.
+NEARER_OFFSET = 1.5
 DENSITY_POINTS = 200
 
 
@@ -28,7 +32,8 @@ def rie(eigenvalues: Floats, n: int) -> Floats:
     """The rotationally invariant estimator of Ledoit & Péché (2011), with the same sum.
 
     The offset from the real axis is proportional to each eigenvalue, which makes this the quadratic-inverse
-    shrinkage of Ledoit & Wolf (2022). It is unreliable for p near n.
+    shrinkage of Ledoit & Wolf (2022). An offset also blurs the spectrum, so from 30 variables on, G is
+    extrapolated to the real axis from two offsets. The estimator is unreliable for p near n.
 
     >>> rie(np.array([0.5, 1, 2, 4]), n=20).round(3).tolist()
     [0.786, 1.234, 2.073, 3.408]
@@ -41,7 +46,11 @@ def rie(eigenvalues: Floats, n: int) -> Floats:
     if p > n:
         positive = positive[~is_null(positive)]
         n = len(positive)
-    transform = stieltjes(positive, n, positive * (1 + 1j * bandwidth))
+
+    def at(offset: float) -> NDArray[np.complex128]:
+        return stieltjes(positive, n, positive * (1 + 1j * offset * bandwidth))
+
+    transform = at(1) if p < EXTRAPOLATE_FROM else 2 * at(NEARER_OFFSET) - at(2 * NEARER_OFFSET)
     cleaned = positive / np.abs(max(1 - q, 0) + positive * transform) ** 2
     if p > n:
         cleaned = np.concatenate([np.full(p - n, 1 / ((p / n - 1) * np.mean(1 / positive))), cleaned])
