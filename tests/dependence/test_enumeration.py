@@ -49,6 +49,21 @@ def test_against_every_arrangement(adjacency, kind):
         assert p_less[position] == pytest.approx((scores <= scores[0] + 1e-9).mean(), abs=0.019)
 
 
+@pytest.mark.parametrize("style", ["binary", "row"])
+@pytest.mark.parametrize("wild", [1e12, 9.97e36, 1e150, 1e308])
+def test_g_with_a_fill_value_tests_the_lag_of_that_unit(wild, style):
+    adjacency, rest = triangulated(7), np.array([3.1, 0.4, 2.2, 0, 1.3, 0.8, 4.4])
+    weights = adjacency.standardised(style).toarray()
+    lags = (rest[ORDERS] @ (weights + weights.T))[ORDERS == 3]
+    data = frame(adjacency, np.where(rest > 0, rest, wild))
+    runs = [vicinal.autocorrelation(data, adjacency, "getis_ord", seed=s, g_style=style) for s in range(12)]
+    assert runs[0]["statistic"][0] == pytest.approx(lags[0] / (2 * rest.sum()))
+    assert runs[0]["z_score"][0] == pytest.approx((lags[0] - lags.mean()) / lags.std())
+    # Beyond double precision the other units no longer break ties.
+    p = np.mean([run["p_greater"][0] for run in runs])
+    assert (lags > lags[0] + 1e-9).mean() - 0.019 < p < (lags > lags[0] - 1e-9).mean() + 0.019
+
+
 @pytest.mark.parametrize("adjacency", [triangulated(7), lopsided(7)], ids=["contiguity", "lopsided"])
 @pytest.mark.parametrize("kind", VALUES)
 def test_local_p_values_against_every_arrangement(adjacency, kind):

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from support.lattices import autoregressive, frame, from_dense, triangulated
 import vicinal
 from vicinal.dependence.hot_spots import hot_spots
 from vicinal.dependence.tables import dependence_tables
+from vicinal.weights.adjacency import Adjacency
 
 MAP = triangulated(400)
 
@@ -83,6 +86,19 @@ def test_a_unit_at_the_mean_or_next_to_everyone_is_never_a_cluster():
     adjacency = from_dense(star)
     p = vicinal.local_moran(frame(adjacency, [1, 2, 3, 5, 9, 4, 6, 7, 8]), adjacency)["p_value"]
     assert p[0] == p[3] == 1
+
+
+def test_a_hub_does_not_multiply_memory_by_the_draws():
+    ids, spokes = pd.RangeIndex(10_000), np.arange(1, 10_000)
+    hub = Adjacency.from_pairs(ids, np.zeros_like(spokes), spokes)
+    values = pd.Series(np.random.default_rng(0).random(10_000))
+    vicinal.local_moran(values[:10], hub)  # loads the kernels
+    tracemalloc.start()
+    with pytest.warns(UserWarning, match="cannot discover"):
+        vicinal.local_moran(values, hub, permutations=999)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 999 * len(ids)
 
 
 def test_local_moran_needs_permutations():

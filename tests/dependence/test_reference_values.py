@@ -40,9 +40,8 @@ def test_columbus_crime():
 
 def test_islands_leave_the_test_altogether():
     columbus = example("columbus")
-    links = Adjacency.from_graph(queen("columbus"), columbus.index).links("binary")
-    cut = links[~links["id"].isin([1, 2, 3]) & ~links["neighbour"].isin([1, 2, 3])]
-    row = vicinal.autocorrelation(columbus["CRIME"], Adjacency.from_links(cut, columbus.index), "moran").iloc[
+    cut = [(unit, other) for unit in (1, 2, 3) for other in queen("columbus").neighbors[unit]]
+    row = vicinal.autocorrelation(columbus["CRIME"], vicinal.neighbours(columbus, remove=cut), "moran").iloc[
         0
     ]
     assert (row["n"], row["statistic"]) == (46, pytest.approx(0.495700, abs=1e-6))
@@ -66,6 +65,17 @@ def test_global_statistics_match_spdep(shared, name, code):
             ours = [row.z_score, row.p_randomisation, row.p_normal]
         expected = [known["statistic"], known["expectation"], *theirs]
         assert [row.statistic, row.expected, *ours] == pytest.approx(expected, rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize("name", ["columbus", "sids2", "georgia"])
+def test_g_on_row_weights_matches_spdep(shared, name):
+    reference = json.loads((shared / "reference/global.json").read_text())[name]
+    data = example(name)[list(reference)]
+    for row in vicinal.autocorrelation(data, queen(name), "getis_ord", 0, g_style="row").itertuples():
+        known = reference[row.variable]["W"]["getis_ord"]
+        expected = [known[key] for key in ("statistic", "expectation", "z", "p")]
+        ours = [row.statistic, row.expected, row.z_score, row.p_randomisation]
+        assert ours == pytest.approx(expected, rel=1e-9, abs=0)
 
 
 @pytest.mark.parametrize("code", STYLES)

@@ -86,7 +86,7 @@ def test_shuffled_data_get_the_algorithm_of_observed_data(side):
     alone = np.vstack([observed(x[order], weights).slopes for order in orders])
     assert together.slopes.tobytes() == alone.tobytes()
     for column, method in enumerate(METHODS):
-        one = SlopeFitter(x, weights).fit(orders, [method]).slopes
+        one = moran_slopes(x, weights, orders, [method]).slopes
         assert one[:, column].tobytes() == alone[:, column].tobytes()
         assert np.isnan(np.delete(one, column, axis=1)).all()
     assert (x == before[0]).all() and (weights != before[1]).nnz == 0 and (orders == before[2]).all()
@@ -156,4 +156,4 @@ def test_bad_calls_are_refused():
     with pytest.raises(ValueError, match="need as many values"):
         observed(x, queen(4))
     with pytest.raises(ValueError, match="cannot shuffle"):
-        moran_slopes(x, queen(3), shuffles(8, 1))
+        SlopeFitter(x, queen(3)).fit(shuffles(8, 1))

@@ -28,6 +28,7 @@ def autocorrelation(
     plain: pd.DataFrame | pd.Series | None = None,
     alpha: float = 0.05,
     correction: Correction = "fdr",
+    g_style: str = "binary",
 ) -> pd.DataFrame:
     """Test whether neighbours resemble each other: one row per variable and test.
 
@@ -39,11 +40,12 @@ def autocorrelation(
     permutations: the most shuffles per test, or 0 for analytic p-values alone. By default Moran, rank Moran
         and Geary get 9,999, or more if one variable among many needs more to reach a q-value of `alpha` / 5.
     other_permutations: the same for the other tests. By default `permutations` if that is given, or else 999.
-    style: `row`, `binary` or `global`. G always uses binary weights, and the slopes row weights.
+    style: `row`, `binary` or `global`. The slopes always use row weights, and G uses `g_style`.
     alternative: `greater` (clustering, also for Geary), `less` or `two-sided`.
     trim: fit slopes only to values within three robust deviations of the median.
     plain: the unadjusted rates, for G, when `data` holds empirical Bayes z-scores.
     correction: `fdr` or `holm`, for each test's `q_value` over the variables.
+    g_style: the style of G's weights. G is defined on binary ones, and esda allows no others; spdep does.
 
     >>> from libpysal.weights import lat2W
     >>> ramp = pd.Series(range(25), name="ramp")
@@ -60,6 +62,7 @@ def autocorrelation(
         other_permutations=other_permutations,
         seed=seed,
         style=style,
+        g_style=g_style,
         alternative=alternative,
         trim=trim,
         alpha=alpha,

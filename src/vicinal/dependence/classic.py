@@ -24,6 +24,8 @@ NEAR_SPREAD, NEAR_SIZE = 1e-4, 1e-5
 TIE = 1e-6
 # A variance below this share of the terms that it is the difference of is rounding error.
 NO_VARIANCE = 1e-11
+# A value more than this many times all others changes G no further, but would outrun single precision.
+DWARFS = 1e20
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,9 @@ class Form:
 class Forms:
     """The sums of products on one layout."""
 
-    def __init__(self, layout: Layout, shuffles: Shuffles) -> None:
+    def __init__(self, layout: Layout, shuffles: Shuffles, g_style: str) -> None:
         self.layout, self.shuffles = layout, shuffles
+        self.g_layout = layout.restyled(g_style)
 
     @cached_property
     def pairs(self) -> Form:
@@ -52,10 +55,9 @@ class Forms:
         return self._form(Links(units, units, (totals.mean() - totals) / 2))
 
     @cached_property
-    def binary(self) -> Form:
-        """Binary x'Wx of the values plus the constant, less the part that no arrangement changes."""
-        binary = self.layout.binary
-        n, pairs, totals = binary.n, _pairs(binary), binary.sums.totals
+    def shifted(self) -> Form:
+        """G's x'Wx of the values plus the constant, less the part that no arrangement changes."""
+        n, pairs, totals = self.layout.n, _pairs(self.g_layout), self.g_layout.sums.totals
         excess = totals - moments.middle(totals)
         units = np.flatnonzero(excess)
         first, second = np.append(pairs.first, units), np.append(pairs.second, np.full(len(units), n))
@@ -130,8 +132,7 @@ class ClassicTests:
         if variance <= NO_VARIANCE * (normal + expected**2):
             return Result(reason=Reason.NO_VARIANCE)
         statistic = self._products.observed / sums.s0
-        intercept = float(self.layout.lag(self.values).sum() - statistic * self.values.sum()) / sums.n
-        result = Result(statistic, expected, intercept=intercept)
+        result = Result(statistic, expected, intercept=self.layout.intercept(self.values, statistic))
         result = self._with_normal_tests(result, statistic - expected, normal, variance)
         return self._with_shuffles(result, test, [self._products], sums.s0 * math.sqrt(variance))
 
@@ -155,18 +156,19 @@ class ClassicTests:
             return Result(reason=Reason.NEGATIVE_VALUES)
         if np.count_nonzero(self.values) < 2:
             return Result(reason=Reason.TOO_FEW_POSITIVE)
-        binary, values = self.layout.binary, moments.rescaled(self.values)
+        runner_up = float(np.partition(self.values, -2)[-2])
+        layout, values = self.forms.g_layout, moments.rescaled(np.minimum(self.values, DWARFS * runner_up))
         middle, divisor = moments.middle(values), moments.all_products(values)
-        expected = moments.getis_ord_expectation(binary.sums)
-        spread = math.sqrt(max(0.0, moments.product_variance(values, middle, binary.sums)))
+        expected = moments.getis_ord_expectation(layout.sums)
+        spread = math.sqrt(max(0.0, moments.product_variance(values, middle, layout.sums)))
         if spread <= moments.ROUNDING * expected * divisor:
             return Result(reason=Reason.NO_VARIANCE)
-        statistic = moments.dot(values, binary.weights @ values) / divisor
+        statistic = moments.dot(values, layout.weights @ values) / divisor
         result = Result(statistic, expected)
         result = self._with_normal_tests(result, statistic - expected, math.nan, (spread / divisor) ** 2)
         # Around the median, neither a large mean nor a wild value drowns the rest in single precision.
         scale = math.sqrt(spread)
-        products = Sums(self.forms.binary, (values - middle) / scale, self.shuffles, middle / scale)
+        products = Sums(self.forms.shifted, (values - middle) / scale, self.shuffles, middle / scale)
         return self._with_shuffles(result, "getis_ord", [products], 1.0)
 
     def null_draws(self) -> Floats:

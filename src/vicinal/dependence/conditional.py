@@ -50,7 +50,7 @@ def conditional_p(
     def count(done: int, upto: int, units: Integers) -> tuple[Integers, Integers]:
         most = int((starts[units + 1] - starts[units]).max())
         counts = np.zeros((2, len(units)), dtype=np.int64)
-        step = max(DRAWS_PER_TILE, PICKS_PER_CALL // most)
+        step = max(1, PICKS_PER_CALL // most)
         for start in range(done, upto, step):
             uniforms = rng.random((min(step, upto - start), most))
             _count(values, uniforms, starts, weights.data, units, low, high, counts)

@@ -53,7 +53,7 @@ def crosscheck(
     for layout, positions in layouts(columns, adjacency, style):
         if not layout.n:
             continue
-        weights, binary = FixedWeights(layout.weights), FixedWeights(layout.binary.weights)
+        weights, binary = FixedWeights(layout.weights), FixedWeights(layout.restyled("binary").weights)
         for position in positions:
             for test in ("moran", "rank_moran", "geary", "getis_ord"):
                 if (row := tested.get((names[position], test))) is None:

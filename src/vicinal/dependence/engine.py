@@ -55,12 +55,15 @@ def count_tails(
     `count(done, upto, positions)` gives both tails' counts among the next `upto - done` shuffles.
     """
     tails = Tails(*np.zeros((3, size), dtype=np.int64))
-    done, undecided = 0, tails.undecided
+    done = 0
+    undecided: Integers = np.arange(size)
     for upto in stops:
         greater, less = count(done, upto, undecided)
         tails.greater[undecided] += greater
         tails.less[undecided] += less
         tails.used[undecided] = done = upto
+        if upto == stops[-1]:
+            break
         undecided = tails.undecided
         if not len(undecided) or (settled and settled(tails)):
             break

@@ -37,7 +37,7 @@ class _Tester:
     def __init__(self, layout: Layout, options: Options, keep_draws: bool) -> None:
         self.layout, self.options, self.keep_draws = layout, options, keep_draws
         self.shuffles = Shuffles.draw(layout.n, options.seed)
-        self.forms = Forms(layout, self.shuffles)
+        self.forms = Forms(layout, self.shuffles, options.g_style)
 
     @cached_property
     def spectrum(self) -> Spectrum:

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from vicinal.dependence.moments import MIN_UNITS, WeightSums, is_constant, weight_sums
+from vicinal.dependence.moments import MIN_UNITS, WeightSums, dot, is_constant, weight_sums
 from vicinal.dependence.reasons import Reason
-from vicinal.frames import Flags, Floats
+from vicinal.frames import Flags, Floats, Integers
 from vicinal.kernels import Item, map_threads
+from vicinal.robust.slopes_points import renumbered
 from vicinal.weights.adjacency import Adjacency
 
 # On smaller maps, threads spend more on passing the interpreter's lock around than they save.
@@ -28,7 +29,7 @@ class Layout:
     kept: Flags
     style: str
 
-    @property
+    @cached_property
     def n(self) -> int:
         return len(self.adjacency.ids)
 
@@ -45,9 +46,13 @@ class Layout:
         return self.weights if self.style == "row" else self.adjacency.standardised("row")
 
     @cached_property
-    def binary(self) -> "Layout":
-        """The same units under binary weights."""
-        return Layout(self.adjacency, self.present, self.kept, "binary")
+    def for_slopes(self) -> tuple[Integers, csr_array]:
+        """The units in the order in which slopes are fitted, and the row weights in that order."""
+        return renumbered(self.row_weights)
+
+    def restyled(self, style: str) -> "Layout":
+        """The same units under another style of weights."""
+        return self if style == self.style else Layout(self.adjacency, self.present, self.kept, style)
 
     def obstacle(self, values: Floats) -> Reason | None:
         """Why the kept units' values cannot be tested, if they cannot."""
@@ -61,6 +66,15 @@ class Layout:
         """The lag whose least-squares slope on the values is I; under row weights, the neighbours' mean."""
         mean = values.sum() / self.n
         return mean + self.n / self.weights.data.sum() * (self.weights @ (values - mean))
+
+    def intercept(self, values: Floats, slope: float) -> float:
+        """The intercept of the line with this slope through the mean value and the mean `lag`."""
+        mean = float(values.sum()) / self.n
+        return mean * (1 - slope) + dot(self._shares_received, values - mean)
+
+    @cached_property
+    def _shares_received(self) -> Floats:
+        return np.bincount(self.weights.indices, self.weights.data, self.n) / self.sums.s0
 
 
 def layouts(columns: Floats, adjacency: Adjacency, style: str) -> Iterator[tuple[Layout, list[int]]]:

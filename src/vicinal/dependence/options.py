@@ -31,6 +31,7 @@ class Options:
     other_permutations: int = OTHER_PERMUTATIONS
     seed: int = 1
     style: str = "row"
+    g_style: str = "binary"
     alternative: Alternative = "greater"
     trim: bool = True
     alpha: float = 0.05
@@ -43,7 +44,8 @@ class Options:
             raise InputError(f"`tests` is empty. {suggestion('', TESTS)}")
         for test in self.tests:
             _check_choice("test", test, TESTS)
-        _check_choice("style of weights", self.style, STYLES)
+        for style in (self.style, self.g_style):
+            _check_choice("style of weights", style, STYLES)
         _check_choice("alternative", self.alternative, get_args(Alternative))
         _check_choice("correction", self.correction, get_args(Correction))
         if self.permutations is not None:

@@ -53,7 +53,8 @@ def slope_tests(
     centre, scale = median_and_mad(values)
     if 2 * np.count_nonzero(values == centre) > len(values):
         return dict.fromkeys(tests, Result(reason=Reason.TIES))
-    fitter = SlopeFitter(scores(values, centre, scale), layout.row_weights, options.trim, options.seed)
+    units, weights = layout.for_slopes
+    fitter = SlopeFitter(scores(values[units], centre, scale), weights, options.trim, options.seed)
     columns = np.array([METHODS.index(test) for test in tests])
 
     def fit(orders: Integers, positions: Iterable[int]) -> Slopes:

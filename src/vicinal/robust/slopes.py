@@ -8,11 +8,8 @@ from scipy.sparse import csr_array
 
 from vicinal.errors import InputError, suggestion
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.robust.slopes_bisquare import mm_lines, s_lines
-from vicinal.robust.slopes_lines import EXACT_SCALE
-from vicinal.robust.slopes_lts import lts_lines
-from vicinal.robust.slopes_points import Scatterplots
-from vicinal.robust.slopes_rewlse import rewlse_lines
+from vicinal.robust.slopes_lines import EXACT_SCALE, lts_lines, mm_lines, rewlse_lines, s_lines
+from vicinal.robust.slopes_points import Scatterplots, renumbered
 
 METHODS = ("s", "lts", "mm", "rewlse")
 TRIM_LIMIT = 3.0
@@ -44,7 +41,7 @@ class SlopeFitter:
     `x` (n,) is standardised by median and MAD, and `weights` (n, n) is row-standardised. With `trim`, only
     points with |x| <= 3 are fitted; lags use every unit. An order's result depends on no other order, so a
     permutation test on these slopes is exact. Everything is NaN when fewer than four points, or only one
-    value of x, would be fitted.
+    value of x, would be fitted. Fits are fastest on `renumbered` weights.
 
     The estimators are S (Rousseeuw and Yohai 1984), LTS (Rousseeuw 1985), MM (Yohai 1987) and REWLSE
     (Gervini and Yohai 2002).
@@ -87,8 +84,9 @@ def moran_slopes(
     trim: bool = True,
     seed: int = 1,
 ) -> Slopes:
-    """`SlopeFitter.fit` for a variable that is fitted only once."""
-    return SlopeFitter(x, weights, trim, seed).fit(orders, methods)
+    """`SlopeFitter.fit` on the `renumbered` map, for a variable that is fitted only once."""
+    units, weights = renumbered(weights)
+    return SlopeFitter(x, weights, trim, seed).fit(orders[:, units], methods)
 
 
 def _fit(

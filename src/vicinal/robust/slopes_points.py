@@ -18,7 +18,7 @@ START_BUDGET = 12_000
 FEWEST_STARTS, MOST_STARTS = 24, 160
 # Points per batch of plots, few enough to stay in the processor's cache between estimators.
 BATCH_POINTS = 24_000
-# Units are visited by number of neighbours within runs of this length, so the loop over them is predictable.
+# Units are ordered by number of neighbours within runs of this length, so the loop over them is predictable.
 RUN = 2048
 MOST_SORTED_COUNT = 31
 # From this size values outgrow the cache, and renumbering the units so that neighbours are close pays.
@@ -36,7 +36,7 @@ class Scatterplots:
         self.pairs = rng.integers(self.sample_size, size=(starts, 2))
         self._sample = rng.choice(size, SAMPLE_SIZE, replace=False) if size > SAMPLE_SIZE else None
         self._x, self._limit = x, limit
-        self._links = _in_visiting_order(weights)
+        self._links = _links(weights)
 
     def batches(self, orders: Integers) -> Iterator[tuple[slice, Floats, Floats]]:
         """Rows of `orders`, their plots (m, 2, padded size) as x and lag, and samples of those plots.
@@ -63,32 +63,35 @@ def _aligned(shape: tuple[int, int, int]) -> Floats:
     return room[skip : skip + size].reshape(shape)
 
 
-def _in_visiting_order(weights: csr_array) -> tuple[Integers, Integers, Integers, Floats]:
-    """Units, their numbers of neighbours, the neighbours' turns, and weights (empty if equal in each row)."""
-    counts = np.diff(weights.indptr).astype(np.uint32)
-    units = np.arange(len(counts))
+def renumbered(weights: csr_array) -> tuple[Integers, csr_array]:
+    """The units in the order in which lags are quickest to take, and `weights` in that order."""
+    units = np.arange(weights.shape[0])
     if len(units) >= RENUMBER_FROM:
         from scipy.sparse.csgraph import reverse_cuthill_mckee
 
         units = reverse_cuthill_mckee(weights, symmetric_mode=True)
-    keys = np.arange(len(units)) // RUN * (MOST_SORTED_COUNT + 1) + np.minimum(
-        counts[units], MOST_SORTED_COUNT
-    )
+    counts = np.minimum(np.diff(weights.indptr)[units], MOST_SORTED_COUNT)
+    keys = np.arange(len(units)) // RUN * (MOST_SORTED_COUNT + 1) + counts
     # numpy sorts 16-bit keys in linear time. Runs that wrap around only cost a little locality.
-    units = units[np.argsort(keys.astype(np.uint16), kind="stable")].astype(np.uint32)
-    turns = np.empty_like(units)
-    turns[units] = np.arange(len(units))
-    ordered = weights[units.view(np.int32)]
-    counts, data = counts[units], ordered.data.astype(np.float64, copy=False)
-    are_equal = np.isin(np.flatnonzero(data[1:] != data[:-1]) + 1, ordered.indptr, kind="table").all()
-    return units, counts, turns.take(ordered.indices), data[:0] if are_equal else data
+    units = units[np.argsort(keys.astype(np.uint16), kind="stable")].astype(np.int32)
+    places = np.empty_like(units)
+    places[units] = np.arange(len(units))
+    rows = weights[units]
+    return units, csr_array((rows.data, places.take(rows.indices), rows.indptr), shape=weights.shape)
+
+
+def _links(weights: csr_array) -> tuple[Integers, Integers, Floats]:
+    """The units' numbers of neighbours, the neighbours, and the weights (none if equal in each row)."""
+    data = weights.data.astype(np.float64, copy=False)
+    are_equal = np.isin(np.flatnonzero(data[1:] != data[:-1]) + 1, weights.indptr, kind="table").all()
+    counts, neighbours = np.diff(weights.indptr).astype(np.uint32), weights.indices.astype(np.uint32)
+    return counts, neighbours, data[:0] if are_equal else data
 
 
 @kernel()
 def _draw(
     x: Floats,
     orders: Integers,
-    units: Integers,
     counts: Integers,
     neighbours: Integers,
     weights: Floats,
@@ -100,11 +103,11 @@ def _draw(
     one = np.uint64(1)
     for row in range(len(orders)):
         order, xs, ys = orders[row], points[row, 0], points[row, 1]
-        for visit in range(len(units)):
-            shuffled[visit] = x[order[units[visit]]]
+        for unit in range(len(x)):
+            shuffled[unit] = x[order[unit]]
         link = filled = np.uint64(0)
-        for visit in range(len(units)):
-            end = link + counts[visit]
+        for unit in range(len(x)):
+            end = link + counts[unit]
             lag = 0.0
             if len(weights):
                 while link < end:
@@ -117,8 +120,8 @@ def _draw(
                 if link < end:
                     lag += shuffled[neighbours[link]]
                     link += one
-                lag /= max(counts[visit], one)
-            value = shuffled[visit]
+                lag /= max(counts[unit], one)
+            value = shuffled[unit]
             xs[filled], ys[filled] = value, lag
             filled += np.uint64(abs(value) <= limit)
         for spare in range(np.int64(filled), len(xs)):
