@@ -44,12 +44,11 @@ def test_restriction_follows_one_way_links():
     assert chain.restrict(IDS != "f")[0].matrix.shape == (0, 0)
 
 
-def test_links_make_the_round_trip():
+def test_links_list_every_weight():
     links = PIECES.links("row")
     assert links.iloc[1].tolist() == ["b", "a", 0.5]
-    assert (Adjacency.from_links(links, IDS).matrix != PIECES.matrix).nnz == 0
-    with pytest.raises(InputError, match="unknown units 'a'"):
-        Adjacency.from_links(links, IDS[1:])
+    table = links.pivot(index="id", columns="neighbour", values="weight").reindex(index=IDS, columns=IDS)
+    np.testing.assert_array_equal(table.fillna(0), PIECES.standardised("row").toarray())
 
 
 @pytest.mark.filterwarnings("ignore:The weights matrix is not fully connected")

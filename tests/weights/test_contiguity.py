@@ -175,7 +175,7 @@ def test_one_shape_is_an_island():
 
 def test_a_tolerance_as_wide_as_planar_shapes_is_refused():
     with pytest.raises(InputError, match="map's own unit"):
-        pairs(example("columbus").geometry, tolerance_m=1)
+        pairs(example("columbus").geometry, tolerance_m=2)
 
 
 def test_points_are_refused_with_a_remedy():

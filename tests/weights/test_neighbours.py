@@ -73,8 +73,23 @@ def test_lengths_on_a_map_that_could_be_degrees_need_a_crs():
     assert sids.crs is None
 
 
+@pytest.mark.parametrize("name", ["columbus", "sids2", "georgia"])
+@pytest.mark.parametrize("crs", [None, "planar"])
+def test_spelling_out_the_default_tolerance_changes_nothing(name, crs):
+    shapes = example(name).geometry
+    ours = neighbours(shapes, rule="queen", tolerance_m=1.0, crs=crs)
+    assert sets(ours) == sets(Graph.build_contiguity(shapes, rook=False))
+
+
+def test_a_tolerance_that_could_be_a_degree_or_a_metre_needs_a_crs():
+    fields = gpd.GeoSeries(shapely.box([0, 10.5], 0, [10, 20], 10))
+    with pytest.raises(InputError, match="no CRS"):
+        neighbours(fields, tolerance_m=1)
+    assert neighbours(fields, tolerance_m=1, crs="planar").nonzero == 2
+
+
 def test_links_are_added_and_removed_both_ways():
-    add, remove = [("U000004 ", "u000000"), ("u000001", "u000000")], [("u000003", "u000000")]
+    add, remove = [("u000004 ", "u000000"), ("u000001", "u000000")], [("u000003", "u000000")]
     graph = sets(neighbours(with_island(), add=add, remove=remove, style="binary"))
     assert graph["u000000"] == {"u000001", "u000004"}
     assert graph["u000004"] == {"u000000"}
@@ -155,8 +170,8 @@ def test_gal_files_make_the_round_trip(tmp_path, rule):
     assert read_gal(tmp_path / "w.gal").cardinalities.tolist() == graph.cardinalities.tolist()
 
 
-def test_a_geoda_file_matches_padded_codes_and_a_part_of_its_map():
-    sids = example("sids2").rename(index="0{}".format)
+def test_a_geoda_file_matches_a_part_of_its_map():
+    sids = example("sids2")
     whole = sets(neighbours(sids, "rook"))
     part = sets(neighbours(sids.iloc[:60], "file", source=EXAMPLES / "sids2/sids2.gal"))
     assert part == {unit: whole[unit] & set(part) for unit in sids.index[:60]}

@@ -82,15 +82,6 @@ class Adjacency:
         inside = (rows >= 0) & (columns >= 0)
         return cls.from_positions(ids, rows[inside], columns[inside], weights[inside])
 
-    @classmethod
-    def from_links(cls, links: pd.DataFrame, ids: pd.Index) -> Self:
-        """The links of a table with columns `id` and `neighbour`, each with weight one."""
-        rows, columns = ids.get_indexer(links["id"]), ids.get_indexer(links["neighbour"])
-        unknown = [*links["id"][rows < 0], *links["neighbour"][columns < 0]]
-        if unknown:
-            raise InputError(f"Links name the unknown units {some(dict.fromkeys(unknown))}. Remove them.")
-        return cls.from_positions(ids, rows, columns)
-
     @property
     def counts(self) -> Integers:
         """The number of neighbours of each unit."""

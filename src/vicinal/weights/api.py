@@ -10,7 +10,8 @@ from libpysal.graph import Graph
 
 from vicinal.frames import sorted_ids
 from vicinal.weights.adjacency import Adjacency
-from vicinal.weights.geometry import checked_geometry
+from vicinal.weights.contiguity import means_hairline
+from vicinal.weights.geometry import checked_geometry, refuse_possible_degrees
 from vicinal.weights.rules import DEFAULT_K, Links, build_adjacency
 
 TRANSFORMATIONS = {"binary": "O", "row": "R", "global": "C"}
@@ -47,14 +48,21 @@ def neighbours(
     >>> neighbours(fields, tolerance_m=1, crs="planar").neighbors
     {'a': ('b',), 'b': ('a',)}
     """
-    needs_lengths = rule in ("knn", "distance") or (rule != "file" and bool(tolerance_m))
-    geometry = checked_geometry(geometry, crs, needs_lengths)
+    geometry = checked_geometry(geometry, crs, needs_lengths=False)
+    if crs is None and geometry.crs is None and _measures_lengths(geometry, rule, tolerance_m):
+        refuse_possible_degrees(geometry)
     ids = sorted_ids(geometry.index, "the geometry")
     # Ties are settled in the order of the identifiers, whatever the order of the rows.
     ordered = geometry if ids is geometry.index else geometry.reindex(ids)
     path = None if source is None else Path(source)
     adjacency = build_adjacency(ordered, None, rule, tolerance_m, k, distance_m, path, add, remove)
     return _as_graph(Adjacency.from_graph(adjacency, geometry.index), style)
+
+
+def _measures_lengths(geometry: GeoSeries, rule: str, tolerance_m: float | None) -> bool:
+    if rule in ("queen", "rook"):
+        return bool(tolerance_m) and not means_hairline(tolerance_m, geometry.bounds.to_numpy())
+    return rule in ("knn", "distance")
 
 
 def _as_graph(adjacency: Adjacency, style: str) -> Graph:

@@ -55,6 +55,11 @@ def has_polygons(geometry: GeoSeries) -> bool:
     return bool((shapely.get_dimensions(np.asarray(geometry.array)) == 2).all())
 
 
+def means_hairline(tolerance_m: float | None, bounds: Floats) -> bool:
+    """Whether this is the default metre, spelt out, on a map without a CRS whose unit cannot be a metre."""
+    return tolerance_m == DEFAULT_TOLERANCE_M and WIDEST_SHARE * _typical_width(bounds) < DEFAULT_TOLERANCE_M
+
+
 def _polygons(shapes: np.ndarray, ids: pd.Index) -> tuple[np.ndarray, Integers]:
     """Polygons and multipolygons, and the unit of each. Collections lose their stray points and lines."""
     units: Integers = np.arange(len(shapes))
@@ -77,9 +82,13 @@ def _exploded(shapes: np.ndarray, units: Integers, chosen: Flags) -> tuple[np.nd
     return shapes, np.concatenate([units[~chosen], units[chosen][source[real]]])
 
 
+def _typical_width(bounds: Floats) -> float:
+    return float(np.median((bounds[:, 2:] - bounds[:, :2]).max(axis=1)))
+
+
 def _planar_tolerance(bounds: Floats, tolerance: float | None) -> float:
-    width = float(np.median((bounds[:, 2:] - bounds[:, :2]).max(axis=1)))
-    if tolerance is None:
+    width = _typical_width(bounds)
+    if tolerance is None or means_hairline(tolerance, bounds):
         return min(DEFAULT_TOLERANCE_M, HAIRLINE_SHARE * width)
     if tolerance > WIDEST_SHARE * width:
         raise InputError(

@@ -12,7 +12,7 @@ import pandas as pd
 
 from vicinal.errors import InputError, some
 from vicinal.weights.adjacency import Adjacency
-from vicinal.weights.codes import positions_of
+from vicinal.weights.codes import Matcher, positions_of
 
 # GAL separates codes by spaces and has no quoting.
 UNWRITABLE = re.compile(r"[\s%]")
@@ -32,11 +32,10 @@ def write_gal(adjacency: Adjacency, path: Path) -> None:
             file.write(f"{code} {stop - start}\n{' '.join(neighbours[start:stop])}\n")
 
 
-def read_gal(path: Path, ids: pd.Index) -> Adjacency:
+def read_gal(path: Path, ids: pd.Index, match: Matcher) -> Adjacency:
     """The file's links among `ids`, all of which it must list. Its other units are left out."""
     codes, neighbours = _parse(Path(path))
-    known = pd.Index(_gal_codes(ids))
-    found = positions_of(codes, known)
+    found = positions_of(codes, _gal_codes(ids), match)
     absent = np.bincount(found[found >= 0], minlength=len(ids)) == 0
     if absent.any():
         raise InputError(

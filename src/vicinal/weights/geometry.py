@@ -8,6 +8,7 @@ import shapely
 from pyproj.exceptions import CRSError
 
 from vicinal.errors import InputError, some
+from vicinal.frames import Floats
 
 PLANAR = "planar"
 DEGREE_BOUNDS = np.array([360, 90, 360, 90])
@@ -27,9 +28,7 @@ def checked_geometry(geometry: Any, crs: Any = None, needs_lengths: bool = True)
         raise InputError(f"Expected a GeoSeries or GeoDataFrame, got {type(geometry).__name__}.")
     if geometry.empty:
         raise InputError("The geometry has no rows. Give one shape per unit.")
-    bounds = shapely.bounds(np.asarray(geometry.array))
-    size = np.abs(bounds)
-    usable = size < LARGEST_COORDINATE
+    usable = _sizes(geometry) < LARGEST_COORDINATE
     if not usable.all():
         raise InputError(
             f"The shapes of {some(geometry.index[~usable.all(axis=1)])} are missing, empty or "
@@ -37,12 +36,22 @@ def checked_geometry(geometry: Any, crs: Any = None, needs_lengths: bool = True)
         )
     if crs is not None:
         return _with_crs(geometry, crs)
-    if geometry.crs is None and needs_lengths and (size <= DEGREE_BOUNDS).all():
+    if geometry.crs is None and needs_lengths:
+        refuse_possible_degrees(geometry)
+    return geometry
+
+
+def refuse_possible_degrees(geometry: gpd.GeoSeries) -> None:
+    """Ask for the CRS of shapes that have none, unless their coordinates are too large to be degrees."""
+    if (_sizes(geometry) <= DEGREE_BOUNDS).all():
         raise InputError(
             "The geometry has no CRS, and its coordinates could be degrees. "
             f'Pass crs="EPSG:4326" if they are, or crs="{PLANAR}" if they lie on a plane.'
         )
-    return geometry
+
+
+def _sizes(geometry: gpd.GeoSeries) -> Floats:
+    return np.abs(shapely.bounds(np.asarray(geometry.array)))
 
 
 def _with_crs(geometry: gpd.GeoSeries, crs: Any) -> gpd.GeoSeries:

@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from vicinal.errors import InputError, some, suggestion
 from vicinal.frames import Floats
 from vicinal.weights.adjacency import Adjacency, link_limit
-from vicinal.weights.codes import positions_of
+from vicinal.weights.codes import Matcher, match_exactly, positions_of
 from vicinal.weights.contiguity import contiguity, has_polygons
 from vicinal.weights.gal import read_gal
 from vicinal.weights.ground import MEAN_RADIUS_M, ground_points
@@ -41,14 +41,16 @@ def build_adjacency(
     gal_path: Path | None = None,
     add: Links = (),
     remove: Links = (),
+    match: Matcher = match_exactly,
 ) -> Adjacency:
     """Neighbours under `rule`, in the order of `geometry`, plus the pairs `add` and less the pairs `remove`.
 
     `points` are the geometry's `ground_points`, if they are at hand. No CRS means a planar map.
+    `match` finds the units that the pairs and the GAL file name.
     """
     _check_settings(rule, tolerance_m, k, distance_m, gal_path)
     if gal_path is not None:
-        adjacency = read_gal(gal_path, geometry.index)
+        adjacency = read_gal(gal_path, geometry.index, match)
     elif rule in ("queen", "rook"):
         adjacency = contiguity(geometry, rule == "rook", tolerance_m)
     else:
@@ -57,7 +59,7 @@ def build_adjacency(
             adjacency = _nearest_rule(geometry.index, places, k)
         else:
             adjacency = _distance_rule(geometry.index, places, distance_m)
-    return _corrected(adjacency, add, remove)
+    return _corrected(adjacency, add, remove, match)
 
 
 def other_rules(
@@ -68,6 +70,7 @@ def other_rules(
     k: int,
     add: Links = (),
     remove: Links = (),
+    match: Matcher = match_exactly,
 ) -> dict[str, Adjacency]:
     """Up to three other rules under which findings are tried, keyed "queen", "rook", "knn6" and so on.
 
@@ -81,7 +84,7 @@ def other_rules(
     if sizes:
         index, _ = nearest(points.to_numpy(), sizes[-1])
         others |= {f"knn{size}": _from_nearest(geometry.index, index[:, :size]) for size in sizes}
-    return {name: _corrected(adjacency, add, remove) for name, adjacency in others.items()}
+    return {name: _corrected(adjacency, add, remove, match) for name, adjacency in others.items()}
 
 
 def _check_settings(
@@ -131,10 +134,11 @@ def _distance_rule(ids: pd.Index, points: Floats, distance_m: float) -> Adjacenc
     return Adjacency.from_pairs(ids, *tree.query_pairs(radius, output_type="ndarray").T)
 
 
-def _corrected(adjacency: Adjacency, add: Links, remove: Links) -> Adjacency:
+def _corrected(adjacency: Adjacency, add: Links, remove: Links, match: Matcher) -> Adjacency:
     if len(add) == len(remove) == 0:
         return adjacency
-    added, removed = _listed(adjacency.ids, add, "add"), _listed(adjacency.ids, remove, "remove")
+    added = _listed(adjacency.ids, add, "add", match)
+    removed = _listed(adjacency.ids, remove, "remove", match)
     both = added.matrix.multiply(removed.matrix).nonzero()[0]
     if len(both):
         units = some(adjacency.ids[np.unique(both)])
@@ -144,12 +148,12 @@ def _corrected(adjacency: Adjacency, add: Links, remove: Links) -> Adjacency:
     )
 
 
-def _listed(ids: pd.Index, links: Links, key: str) -> Adjacency:
+def _listed(ids: pd.Index, links: Links, key: str, match: Matcher) -> Adjacency:
     for link in links:
         if isinstance(link, str) or not hasattr(link, "__len__") or len(link) != 2:
             raise InputError(f"The links to {key} hold {link!r}. Give a list of pairs of codes.")
     codes = [code for link in links for code in link]
-    found = positions_of(codes, ids)
+    found = positions_of(codes, ids, match)
     if (found < 0).any():
         unknown = some(dict.fromkeys(codes[i] for i in np.flatnonzero(found < 0)))
         raise InputError(
