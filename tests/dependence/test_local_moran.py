@@ -88,6 +88,18 @@ def test_a_unit_at_the_mean_or_next_to_everyone_is_never_a_cluster():
     assert p[0] == p[3] == 1
 
 
+def test_a_wild_cell_does_not_turn_a_high_cluster_into_a_low_one():
+    adjacency = triangulated(5000)
+    data = autoregressive(adjacency, 0.95)
+    clean = vicinal.local_moran(data, adjacency)["cluster"]
+    data.iloc[0] = 1e9
+    clusters, spots = vicinal.local_moran(data, adjacency)["cluster"], hot_spots(data, adjacency)["spot"]
+    assert (clean == "high-high").sum() > 300
+    assert "low-low" not in set(clusters[clean == "high-high"])
+    assert "cold" not in set(spots[clean == "high-high"])
+    assert (clusters[clean == "low-low"] == "low-low").mean() > 0.8
+
+
 def test_a_hub_does_not_multiply_memory_by_the_draws():
     ids, spokes = pd.RangeIndex(10_000), np.arange(1, 10_000)
     hub = Adjacency.from_pairs(ids, np.zeros_like(spokes), spokes)

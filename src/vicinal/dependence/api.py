@@ -87,6 +87,7 @@ def local_moran(
     `data` and `graph` are as for `autocorrelation`. P-values are two-sided, and `q_value` corrects them over
     the units of one variable by Benjamini-Hochberg. Where it is at most `alpha`, `cluster` is `high-high`,
     `low-low`, `high-low` or `low-high` (the unit, then its neighbours); else it is `none` or `not_tested`.
+    It is also `none` where a wild value has moved the mean past significantly high or low neighbours.
 
     permutations: the most draws per unit. By default 9,999, and more for the few units that need them to be
         discovered on a large map.

@@ -46,14 +46,16 @@ def cluster_table(
 def _local_moran(values: Floats, layout: Layout, options: Options) -> dict[str, NDArray]:
     centred = deviations(values)
     lag = layout.weights @ centred
-    p, used = conditional_p(values, np.abs(centred) <= AT_MEAN, layout.weights, options)
+    p, used, is_high = conditional_p(values, np.abs(centred) <= AT_MEAN, layout.weights, options)
     q = q_values(p)
+    # A wild value can lift the mean above the highest neighbourhoods, which must not then be called low.
+    found = (q <= options.alpha) & (is_high == (lag > 0))
     quadrant = CLUSTERS.index("low-low") + 2 * (centred > 0) + (lag > 0)
     return {
         "statistic": centred * lag,
         "p_value": p,
         "q_value": q,
-        "cluster": np.where(q <= options.alpha, quadrant, CLUSTERS.index("none")),
+        "cluster": np.where(found, quadrant, CLUSTERS.index("none")),
         "permutations": used,
         "value": values,
         "lag": layout.lag(values),

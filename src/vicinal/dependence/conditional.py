@@ -32,8 +32,8 @@ def lone_discovery_permutations(n: int, alpha: float) -> int:
 
 def conditional_p(
     values: Floats, neutral: Flags, weights: csr_array, options: Options
-) -> tuple[Floats, Integers]:
-    """Two-sided p-values of the units' lags, and the draws that each used.
+) -> tuple[Floats, Integers, Flags]:
+    """Two-sided p-values of the units' lags, the draws that each used, and whether each lag is a high one.
 
     A `neutral` unit has a local I of zero whatever its neighbours are: every draw is a tie.
     """
@@ -62,7 +62,7 @@ def conditional_p(
         tails = count_tails(count, n, checkpoints(limit, FIRST_CHEAP), settled)
     else:
         tails = count_tails(count, n, checkpoints(options.permutations, FIRST_CHEAP))
-    return _two_sided(tails), tails.used
+    return _two_sided(tails), tails.used, tails.greater < tails.less
 
 
 def _labels_are_settled(tails: Tails, limit: int, alpha: float) -> bool:

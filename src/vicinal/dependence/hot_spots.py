@@ -47,9 +47,9 @@ def hot_spots(
         with np.errstate(divide="ignore", invalid="ignore"):
             z = G_Local(centred + 1, with_self(layout), transform="B", permutations=0, star=True).Zs
         z[layout.adjacency.counts == layout.n - 1] = np.nan
-        p, _ = conditional_p(values, np.zeros(layout.n, dtype=bool), layout.weights, options)
+        p, _, is_high = conditional_p(values, np.zeros(layout.n, dtype=bool), layout.weights, options)
         q = q_values(p)
-        found = (q <= alpha) & (z * (layout.weights @ centred) > 0)
+        found = (q <= alpha) & np.where(is_high, z > 0, z < 0)
         spot = np.where(found, SPOTS.index("cold") + (z > 0), SPOTS.index("none"))
         return {"z_score": z, "p_value": p, "q_value": q, "spot": spot}
 
