@@ -151,3 +151,10 @@ def test_a_stray_cell_far_out_in_a_sheet_is_refused_before_it_fills_the_memory(f
     book.active["A1"], book.active["ZZ100000"] = "code", 1
     with pytest.raises(InputError, match="workbook cells is beyond the limit"):
         files.column(saved(book.save))
+
+
+def test_an_unquoted_comma_that_pushes_numbers_into_an_empty_last_column(files):
+    text = "code,name,x,y\n01001,Aa,1,\n01002,Bb,2,\n01003,Halle, Saale,3,\n"
+    with pytest.raises(InputError, match="row 4: 5 cells, where the table has 4 columns"):
+        files.column(text)
+    assert files.column(text.replace("Halle, Saale,3,", "Halle,3,,")) == [1, 2, 3]

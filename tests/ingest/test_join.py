@@ -134,7 +134,7 @@ def test_totals_are_not_added_to_their_parts(files):
         for sex, n in (("F", 9 + i), ("M", 7), ("T", 16 + i))
     ]
     text = "\n".join(["code,sex,x", *rows])
-    with pytest.raises(InputError, match="'sex' is 'T' equal the sum of the other rows"):
+    with pytest.raises(InputError, match="'sex' is 'T' are totals of other rows"):
         files.column(text, aggregate="sum")
     assert files.column(text, aggregate="sum", where={"sex": ["F", "M"]}) == [16, 17, 18]
 

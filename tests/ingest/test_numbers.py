@@ -1,7 +1,13 @@
+import numpy as np
+import pandas as pd
 import pytest
-from support.ingest import CODES
+from hypothesis import given
+from hypothesis import strategies as st
+from support.ingest import CODES, places
 
 from vicinal.errors import InputError
+from vicinal.ingest.codes import as_texts
+from vicinal.ingest.numerals import read_numerals
 
 
 def table(*cells, delimiter=";", other=("1", "2", "3")):
@@ -115,3 +121,36 @@ def test_text_is_no_number(files):
 
 def test_faults_outside_the_map_or_the_study_do_not_matter(files):
     assert files.column(table("1", "2", "3", other=("1", "2x2", "3")) + "09999;1x1;1\n") == [1, 2, 3]
+
+
+@pytest.mark.parametrize("mark", ["-3.4028235e+38", "-3.40282e38", "-1.7976931348623157e+308", "-2147483648"])
+def test_the_no_data_values_of_gis_software(files, mark):
+    assert files.column(table(mark, "-9999.00", "7")) == [None, None, 7]
+
+
+def test_grouped_head_counts_beside_coordinates_are_in_doubt(files):
+    text = table("1.234", "987", "22.345", other=("50.1234", "50.2", "51.37"))
+    with pytest.raises(InputError, match="Set `decimal`"):
+        files.column(text)
+    assert files.column(text, decimal=",") == [1234, 987, 22345]
+    assert files.column(text.replace("987", "9")) == [1.234, 9, 22.345]
+
+
+def test_brackets_after_a_currency_sign(files):
+    assert files.column(table("$(4.50)", "$3.25", "7"), brackets="negative") == [-4.5, 3.25, 7]
+
+
+@given(st.lists(st.from_regex(r"-?[0-9]{1,5}([.,][0-9]{1,4})?", fullmatch=True), min_size=1))
+def test_plain_cells_read_as_they_do_with_a_currency_sign(texts):
+    plain, signed = (read_numerals(as_texts(text + sign for text in texts)) for sign in ("", " €"))
+    np.testing.assert_array_equal([plain.point, plain.comma], [signed.point, signed.comma])
+
+
+def test_a_table_of_many_blocks_with_mostly_distinct_cells(files):
+    rng = np.random.default_rng(0)
+    codes = [f"{code:06}" for code in range(40_000)]
+    values = pd.DataFrame({"x": rng.normal(size=len(codes)), "y": rng.normal(size=len(codes))}, codes)
+    values.loc[rng.random(len(codes)) < 0.6, "y"] = np.nan
+    joined = files.join(values.to_csv(index_label="code", na_rep="s"), places(codes))
+    np.testing.assert_array_equal(joined.columns[["x", "y"]], values)
+    assert joined.detected["marks"] == {"y": {"s": values["y"].isna().sum()}}

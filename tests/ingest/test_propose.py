@@ -135,3 +135,24 @@ def test_check_prints_the_audit_and_each_variable(files):
         "x 2 1 1.5 2 2 2.5",
         "y 1 2 4 4 4 4 constant",
     } <= set(lines)
+
+
+def test_totals_become_rates_and_margins_of_error_are_left_out(propose):
+    name = "Cattle on farms with no more than 100 head of dairy or other cattle"
+    cattle = RATE * 1000
+    table = pd.DataFrame({"k": CODES, "Taxpayers": PEOPLE, "old": OLD, name: cattle, "old_moe": RATE})
+    table.loc[UNITS] = ["ALL", PEOPLE.sum(), OLD.sum(), cattle.sum(), 1]
+    study, units = propose(table)
+    assert (study.population, study.population_label) == ("Taxpayers", "Taxpayers")
+    assert list(study.variables) == ["old", name.lower().replace(" ", "_")]
+    np.testing.assert_allclose(units.iloc[:, -1], 1000 * cattle / PEOPLE)
+
+
+def test_a_cube_is_summed_without_its_medians(propose):
+    parts = [
+        pd.DataFrame({"k": CODES, "sex": sex, "age": age, "people": OLD + at, "median": RATE + at / 7})
+        for at, (sex, age) in enumerate([("F", "old"), ("F", "young"), ("M", "old"), ("M", "young")])
+    ]
+    study, units = propose(pd.concat(parts))
+    assert "median" not in study.tables[0].columns
+    np.testing.assert_array_equal(units["population"], 4 * OLD + 6)

@@ -6,15 +6,18 @@ import pandas as pd
 from vicinal.errors import some
 from vicinal.frames import Flags, Integers
 from vicinal.ingest.cells import Cells
+from vicinal.ingest.codes import as_texts, match_codes
 from vicinal.ingest.crosswalk import Routes
 from vicinal.ingest.header import fold_name
 from vicinal.ingest.joined import AUDIT_COLUMNS
 from vicinal.ingest.keys import find_links, map_cells
+from vicinal.ingest.numerals import matches
 from vicinal.ingest.reasons import Reason
 from vicinal.ingest.sheet import Sheet
 from vicinal.study.sources import Table
 
 SAMPLED_NAMES = 100
+SAMPLED_TEXTS = 1000
 WORTHWHILE_GAIN = 0.01
 
 
@@ -33,12 +36,12 @@ def table_audit(
         return np.bincount(routes.unit, flags, minlength=len(places)) > 0
 
     found = routes.code >= 0
-    spelt = pd.Series(codes.to_numpy()[routes.code[found]], routes.unit[found], dtype="str")
+    spelt = codes.take(routes.code[found]).set_axis(routes.unit[found])
     several = spelt.index.duplicated(keep=False)
     spelt = pd.concat([spelt[~several], spelt[several].groupby(level=0).agg(" + ".join)])
-    spelt = spelt.reindex(range(len(places)), fill_value="").to_numpy()
+    spelt = spelt.reindex(range(len(places)), fill_value="").array
     has_row, lacks_part = any_part(found), any_part(~found)
-    recoded = any_part(routes.listed & found & ~routes.repaired) & (spelt != places.index.to_numpy())
+    recoded = any_part(routes.listed & found & ~routes.repaired) & np.asarray(spelt != places.index.array)
     details = {
         Reason.MISSING_PART.value: has_row & lacks_part,
         Reason.SPLIT.value: any_part(found & (routes.share < 1)),
@@ -47,15 +50,15 @@ def table_audit(
     }
     polygons = {
         "id": places.index,
-        "status": np.select(
-            [~has_row | lacks_part, any_part(routes.repaired)], ["no_row", "repaired"], "matched"
+        "status": _first_that_holds(
+            {"no_row": ~has_row | lacks_part, "repaired": any_part(routes.repaired)}, "matched"
         ),
-        "name": places["name"].to_numpy(),
+        "name": places["name"].array,
         "code": spelt,
-        "detail": np.select(list(details.values()), list(details), ""),
+        "detail": _first_that_holds(details, ""),
     }
     strays = codes.drop(codes.index[routes.code[found]])
-    names = _names(sheet, spec, rows, strays, pd.Series(places["name"].to_numpy(), spelt))
+    names = _names(sheet, spec, rows, strays, places["name"].set_axis(spelt))
     others = {
         "id": strays.to_numpy(),
         "status": "no_polygon",
@@ -63,8 +66,21 @@ def table_audit(
         "code": strays.to_numpy(),
         "detail": "",
     }
-    audit = pd.concat([pd.DataFrame(polygons), pd.DataFrame(others)]).assign(table=label)[AUDIT_COLUMNS]
-    return audit.astype("str").sort_values(["id", "status"], ignore_index=True)
+    audit = pd.concat([pd.DataFrame(polygons), pd.DataFrame(others, dtype="str")]).assign(table=label)[
+        AUDIT_COLUMNS
+    ]
+    return audit.astype("str").sort_values("id", kind="stable", ignore_index=True)
+
+
+def _first_that_holds(cases: dict[str, Flags], otherwise: str) -> pd.Index:
+    choice = np.select(list(cases.values()), range(len(cases)), len(cases))
+    return pd.Index([*cases, otherwise], dtype="str").take(choice)
+
+
+def _is_wordy(cells: Cells, enough: float) -> bool:
+    """Whether more than `enough` texts hold a word, judged from a sample."""
+    step = max(len(cells.texts) // SAMPLED_TEXTS, 1)
+    return bool(matches(cells.texts[::step], r"\pL{3}").sum() * step > enough)
 
 
 def _names(sheet: Sheet, spec: Table, rows: Integers, strays: pd.Series, known: pd.Series) -> list[str]:
@@ -75,7 +91,7 @@ def _names(sheet: Sheet, spec: Table, rows: Integers, strays: pd.Series, known: 
         return sheet.column(spec.name, "name").at(row_of_code[strays.index])
     if strays.empty:
         return []
-    position = pd.Index(sheet.codes.texts.to_pylist()).get_indexer(known.index[:SAMPLED_NAMES])
+    position = match_codes(as_texts(known.index[:SAMPLED_NAMES]), sheet.codes.texts)
     expected = [fold_name(name) for name in known.iloc[:SAMPLED_NAMES][position >= 0]]
 
     def likeness(cells: Cells) -> tuple[int, int]:
@@ -89,7 +105,7 @@ def _names(sheet: Sheet, spec: Table, rows: Integers, strays: pd.Series, known: 
     wordy = [
         cells
         for at, cells in enumerate(sheet.columns)
-        if at not in sheet.key and len(cells.texts) > enough and cells.matching(r"\pL{3}").sum() > enough
+        if at not in sheet.key and len(cells.texts) > enough and _is_wordy(cells, enough)
     ]
     return max(wordy, key=likeness).at(row_of_code[strays.index]) if wordy else [""] * len(strays)
 

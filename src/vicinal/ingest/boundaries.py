@@ -11,6 +11,7 @@ import pandas as pd
 import shapely
 
 from vicinal.errors import InputError, some
+from vicinal.ingest.amounts import names_a_rate
 from vicinal.ingest.cells import Cells
 from vicinal.ingest.codes import key_cells, listed
 from vicinal.ingest.features import read_features
@@ -18,7 +19,7 @@ from vicinal.ingest.filters import kept_rows
 from vicinal.ingest.header import Header
 from vicinal.ingest.keys import map_cells
 from vicinal.ingest.limits import check_limit
-from vicinal.ingest.numbers import NumberFormat
+from vicinal.ingest.numbers import NumberFormat, sentinels
 from vicinal.ingest.reasons import Reason
 from vicinal.ingest.shapes import coordinate_system, repair, usable
 from vicinal.study.sources import Boundaries
@@ -49,6 +50,8 @@ def own_columns(features: gpd.GeoDataFrame) -> pd.DataFrame:
     for name, column in features.items():
         if column.dtype.kind in "iuf":
             columns[str(name)] = column
+        elif column.dtype == "str":
+            columns[str(name)] = column.fillna("")
         elif not isinstance(column, gpd.GeoSeries):
             columns[str(name)] = column.map(str, na_action="ignore").astype("str").fillna("")
     return pd.DataFrame(columns, features.index)
@@ -62,12 +65,11 @@ def build_map(features: gpd.GeoDataFrame, detected: dict[str, Any], spec: Bounda
     units = _identify(own, spec, label)
     check_limit("units", len(units), label)
     shapes = features.geometry.to_numpy()[units.index]
-    if not usable(shapes).any():
+    drawn = usable(shapes)
+    if not drawn.any():
         raise InputError(f"{label}: every shape is empty. If the file is cut short, download it again.")
-    crs = coordinate_system(
-        shapes[usable(shapes)], features.crs, spec.crs, detected.get("format") == "json", label
-    )
-    shapes, issues = repair(shapes, geographic=crs is not None and crs.is_geographic)
+    crs = coordinate_system(shapes[drawn], features.crs, spec.crs, detected.get("format") == "json", label)
+    shapes, issues = repair(shapes, drawn, geographic=crs is not None and crs.is_geographic)
     units["issue"] = np.where(units["id"] == "", Reason.NO_CODE.value, issues)
     audit = units.loc[units["issue"] != "", ["id", "name", "issue"]]
 
@@ -125,11 +127,15 @@ def _identify(own: pd.DataFrame, spec: Boundaries, label: str) -> pd.DataFrame:
                 f"{label}, column {spec.id!r}: `id_pattern` does not match {some(sorted(missed))}. "
                 "Correct the pattern, or leave those features out with `where`."
             )
-    units = pd.DataFrame({"id": key_cells(parts, spec.id_pattern).at(slice(None))}, rows, dtype="str")
+    units = pd.DataFrame({"id": _by_row(key_cells(parts, spec.id_pattern))}, rows)
     for key, reference in (("name", spec.name), ("region", spec.region)):
-        units[key] = column(reference, key).at(rows) if reference else ""
+        units[key] = _by_row(column(reference, key).take(rows)) if reference else ""
     units["name"] = units["name"].where(units["name"] != "", units["id"])
     return units
+
+
+def _by_row(cells: Cells) -> pd.api.extensions.ExtensionArray:
+    return pd.array(cells.texts.take(cells.index), dtype="str")
 
 
 def _dissolve(
@@ -150,7 +156,11 @@ def _dissolve(
     numeric = parts.select_dtypes("number").columns
     if spec.aggregate:
         for name in numeric:
-            united[name] = parts[name].sort_values().groupby("id").sum(skipna=False)
+            if not names_a_rate([name]):
+                values = columns[name].mask(sentinels(columns[name].to_numpy(float, na_value=np.nan)))[
+                    repeated
+                ]
+                united[name] = values.sort_values().groupby("id").sum(skipna=False)
     united = united.fillna(dict.fromkeys(parts.columns.difference(numeric), ""))
     # A union's vertices depend on the order of its parts, and results must not depend on the file's order.
     shapes = (

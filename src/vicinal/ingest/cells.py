@@ -20,7 +20,7 @@ LARGEST_EXACT = 2**53
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """One column. Row i holds `texts[index[i]]`, which is trimmed and never null."""
+    """One column. Row i holds `texts[index[i]]`, which is trimmed and never null. Texts seldom repeat."""
 
     index: Integers
     texts: pa.Array
@@ -79,6 +79,12 @@ class Cells:
     def matching(self, pattern: str) -> Flags:
         """For each text, whether the regular expression is found in it."""
         return matches(self.texts, pattern)
+
+    def differs(self, rows: Integers, others: Integers) -> bool:
+        """Whether some row holds another text than its counterpart in `others`."""
+        ours, theirs = self.index[rows], self.index[others]
+        apart = ours != theirs
+        return not self.texts.take(ours[apart]).equals(self.texts.take(theirs[apart]))
 
     def at(self, rows: Integers | slice) -> list[str]:
         """The texts in some rows."""

@@ -14,9 +14,8 @@ from vicinal.ingest.numerals import GROUPER, matches
 
 
 def as_texts(values: Iterable[str]) -> pa.Array:
-    return pa.array(
-        values.tolist() if isinstance(values, pd.Index | pd.Series) else list(values), pa.large_string()
-    )
+    texts = pa.array(values if isinstance(values, pd.Index | pd.Series) else list(values), pa.large_string())
+    return texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
 
 
 def listed(columns: str | Sequence[str]) -> Sequence[str]:

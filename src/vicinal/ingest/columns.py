@@ -7,7 +7,14 @@ import pandas as pd
 
 from vicinal.errors import InputError, some
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.ingest.aggregate import refuse_repeats, refuse_totals, sum_by_code
+from vicinal.ingest.aggregate import (
+    NotSummableError,
+    is_repeated_figure,
+    refuse_repeats,
+    refuse_unlike_rows,
+    sum_by_code,
+)
+from vicinal.ingest.amounts import has_total, names_a_rate
 from vicinal.ingest.crosswalk import Routes, carry
 from vicinal.ingest.filters import kept_rows
 from vicinal.ingest.joined import About
@@ -16,6 +23,11 @@ from vicinal.ingest.reasons import Reason
 from vicinal.ingest.roles import non_measure
 from vicinal.ingest.sheet import Sheet
 from vicinal.study.sources import Column, Table, Where
+
+FAULT_ROLES: dict[type, str] = {
+    TextColumnError: Reason.TEXT.value,
+    NotSummableError: Reason.NOT_SUMMABLE.value,
+}
 
 
 def declared_columns(spec: Table) -> dict[str, Column]:
@@ -31,12 +43,16 @@ def rows_where(sheet: Sheet, where: Where, numbers: NumberFormat) -> Flags:
 
 @dataclass
 class ColumnReader:
-    """Takes columns from the matched `rows` to the table's codes, and from those to the map's units."""
+    """Takes columns from the matched `rows` to the table's codes, and from those to the map's units.
+
+    `strays` are the rows that `where` keeps and that have no polygon.
+    """
 
     sheet: Sheet
     spec: Table
     numbers: NumberFormat
     rows: Integers
+    strays: Integers
     code: Integers
     codes: int
     routes: Routes
@@ -50,7 +66,7 @@ class ColumnReader:
         header = self.sheet.header
         for name, column in declared_columns(self.spec).items():
             position = header.find(column.column, f"columns.{name}")
-            columns[name], about[name] = self._read(name, position, column, self._rows_of(name, column))
+            columns[name], about[name] = self._read(name, position, column, *self._rows_of(name, column))
         if self.spec.columns is not None:
             return columns, about
 
@@ -64,21 +80,19 @@ class ColumnReader:
             role = Reason.CODE.value if coded else non_measure(name, cells, row_codes)
             try:
                 columns[name], found = self._read(
-                    name, position, Column(column=name), self.rows, check=not role
+                    name, position, Column(column=name), self.rows, self.strays, check=not role
                 )
             # What is wrong with a column only matters if the study uses it.
             except InputError as error:
-                role = role or (Reason.TEXT.value if isinstance(error, TextColumnError) else "")
+                role = role or FAULT_ROLES.get(type(error), "")
                 found = About(position=position, fault=str(error))
             about[name] = found._replace(declared=False, role=role, labels="\n".join(header.labels[position]))
         return columns, about
 
-    def _rows_of(self, name: str, column: Column) -> Integers:
-        rows = (
-            self.rows[rows_where(self.sheet, column.where, self.numbers)[self.rows]]
-            if column.where
-            else self.rows
-        )
+    def _rows_of(self, name: str, column: Column) -> tuple[Integers, Integers]:
+        """The rows and the strays that a column's own `where` keeps."""
+        kept = rows_where(self.sheet, column.where, self.numbers)
+        rows = self.rows[kept[self.rows]]
         if not len(rows):
             raise InputError(
                 f"{self.sheet.origin}: no row of a unit on the map meets both the table's `where` and that "
@@ -86,18 +100,22 @@ class ColumnReader:
             )
         if not self.spec.aggregate:
             refuse_repeats(self.sheet, rows)
-        return rows
+        return rows, self.strays[kept[self.strays]]
 
     def _read(
-        self, name: str, position: int, column: Column, rows: Integers, check: bool = True
+        self, name: str, position: int, column: Column, rows: Integers, strays: Integers, check: bool = True
     ) -> tuple[Floats, About]:
         found = self._numbers(position, rows)
         if found.marks:
             self.marks[name] = found.marks
         per_code = np.bincount(self.code[rows])
         summed = per_code.max() > 1
+        amount = self._has_total(position, found.values, rows, strays)
+        # A long table names its measure in a cell, which `where` then picks.
+        picked = [value for value in (self.spec.where | column.where).values() if isinstance(value, str)]
+        rate = not amount and names_a_rate([*self.sheet.header.labels[position], *picked])
         if summed and check and column.combine != "mean":
-            self._check_sum(name, position, column, rows, found)
+            self._check_sum(name, position, column, rows, found, rate)
 
         zero = column.no_rows == "zero" or (column.no_rows is None and bool(self.spec.aggregate))
         no_rows = 0.0 if zero else np.nan
@@ -112,26 +130,46 @@ class ColumnReader:
             values = carry(by_code, self.routes, len(self.ids))
             if check:
                 self._refuse_recomputed(by_code, name)
-        combine = column.combine or ("missing" if found.percent else "sum" if summed else "")
-        return values, About(position=position, unit="%" * found.percent, combine=combine, declared=True)
+        combine = column.combine or ("missing" if found.percent else "sum" if summed or amount else "")
+        unit = "%" * found.percent
+        return values, About(position, declared=True, unit=unit, combine=combine, rate=rate, amount=amount)
+
+    def _has_total(self, position: int, values: Floats, rows: Integers, strays: Integers) -> bool:
+        if not len(strays):
+            return False
+        cells, code = self.sheet.columns[position], self.sheet.codes.index
+        units = sum_by_code(values, self.code[rows], self.codes, np.nan)
+        # Strays are never refused, so a decimal mark that only they leave in doubt is tried both ways.
+        readings = (cells.numerals.read(mark)[cells.index[strays]] for mark in self.numbers.used or ".,")
+        return any(has_total(units, sum_by_code(other, code[strays], 0, np.nan)) for other in readings)
 
     def _numbers(self, position: int, rows: Integers) -> Numbers:
         return self.numbers.read(
             self.sheet.columns[position], rows, self.sheet.rows, self.sheet.header.names[position]
         )
 
-    def _check_sum(self, name: str, position: int, column: Column, rows: Integers, found: Numbers) -> None:
-        if (found.percent and column.combine != "sum") or column.combine == "missing":
-            raise InputError(
-                f"{self.sheet.origin}: {name!r} is a rate or is marked as not summable, and `aggregate: "
-                "sum` would add up several of its rows. Keep one row with `where`, or set `combine: mean` "
-                "and `weight` on it."
+    def _check_sum(
+        self, name: str, position: int, column: Column, rows: Integers, found: Numbers, rate: bool
+    ) -> None:
+        problem = remedy = ""
+        if found.percent or rate or column.combine == "missing":
+            problem = "is a rate or median, or is marked as not summable"
+            remedy = "Keep one row with `where`, or set `combine: mean` and `weight` on it"
+        elif is_repeated_figure(self.sheet, position, rows):
+            problem = "is repeated in each row of a unit"
+            remedy = "Under `columns`, give it a `where` that keeps one row"
+        if problem and column.combine != "sum":
+            raise NotSummableError(
+                f"{self.sheet.origin}: {name!r} {problem}, and `aggregate: sum` would add up several of its "
+                f"rows. {remedy}. If the sum is right, set `combine: sum`."
             )
         settled = {
             position,
             *(self.sheet.header.find(key, "where") for key in [*self.spec.where, *column.where]),
         }
-        self.summed_over |= set(refuse_totals(self.sheet, rows, found.values, name, settled)) - {position}
+        self.summed_over |= set(refuse_unlike_rows(self.sheet, rows, found.values, name, settled)) - {
+            position
+        }
 
     def _weighted_mean(self, values: Floats, weight_position: int, rows: Integers) -> Floats:
         weights = self._numbers(weight_position, rows).values

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from vicinal.errors import InputError, some
-from vicinal.frames import Floats, Integers
+from vicinal.frames import Flags, Floats, Integers
 from vicinal.ingest.codes import as_texts, match_codes
 from vicinal.ingest.numbers import NumberFormat
 from vicinal.ingest.sheet import Key, open_sheet
@@ -81,8 +82,8 @@ class Routes:
     code: Integers
     unit: Integers
     share: Floats
-    repaired: np.ndarray
-    listed: np.ndarray
+    repaired: Flags
+    listed: Flags
     """Whether the crosswalk lists the part. If not, its code went straight to the map."""
 
 
@@ -102,16 +103,21 @@ def route(codes: pa.Array, ids: pa.Array, pairs: pd.DataFrame | None) -> Routes:
         parts.append(pairs.assign(code=code_of_old[old_index], unit=unit, listed=True))
     straight = np.flatnonzero(direct >= 0)
     parts.append(pd.DataFrame({"code": straight, "unit": direct[straight], "share": 1.0, "listed": False}))
-    table = pd.concat(parts).query("unit >= 0").sort_values(["unit", "code"])
+    table = pd.concat(parts, ignore_index=True)
+    table = table[table["unit"] >= 0]
+    table = table.take(np.lexsort((table["code"], table["unit"])))
 
     code, unit, listed = (table[name].to_numpy() for name in ("code", "unit", "listed"))
-    spelt = np.append(codes.to_numpy(zero_copy_only=False), "")[code]
-    target = ids.take(unit).to_numpy(zero_copy_only=False)
-    repaired = spelt != target
+    spelt, target = codes.take(pa.array(code, mask=code < 0)), ids.take(unit)
+    repaired = _unlike(spelt, target)
     if pairs is not None:
-        respelt = (spelt != table["old"].to_numpy()) | (table["new"].to_numpy() != target)
-        repaired = np.where(listed, respelt, repaired)
+        old, new = (as_texts(table[name]) for name in ("old", "new"))
+        repaired = np.where(listed, _unlike(spelt, old) | _unlike(new, target), repaired)
     return Routes(code, unit, table["share"].to_numpy(), repaired & (code >= 0), listed)
+
+
+def _unlike(first: pa.Array, second: pa.Array) -> Flags:
+    return np.asarray(pc.not_equal(first, second).fill_null(False))
 
 
 def carry(values: Floats, routes: Routes, units: int) -> Floats:

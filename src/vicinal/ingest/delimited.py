@@ -13,7 +13,7 @@ import pyarrow.csv
 from clevercsv import Detector
 
 from vicinal.errors import InputError
-from vicinal.frames import Flags
+from vicinal.frames import Flags, Integers
 from vicinal.ingest.cells import Cells, Grid
 from vicinal.ingest.encoding import detect_encoding
 from vicinal.ingest.limits import check_limit
@@ -27,6 +27,7 @@ SAMPLE_LINES = 200
 SAMPLE_CHARACTERS = 8_000
 BLOCK_BYTES = 1 << 20
 TAIL_BYTES = 1 << 17
+MANY_TEXTS = 1000
 
 
 def delimited_grid(content: bytes | bytearray, spec: TableFile, origin: str) -> Grid:
@@ -41,11 +42,12 @@ def delimited_grid(content: bytes | bytearray, spec: TableFile, origin: str) -> 
         )
     lines = list(islice(io.StringIO(head.replace("\0", ""), newline=None), SAMPLE_LINES))
     delimiter = spec.delimiter or _detect_delimiter(lines)
+    quoted = b'"' in content
     try:
         widths = Counter(len(row) for row in csv.reader(lines, delimiter=delimiter) if len(row) > 1)
         width = max(widths, key=lambda width: (widths[width], width), default=1)
         check_limit("columns", max(widths, default=1), origin)
-        table, uneven = _parse(content, delimiter, width)
+        table, uneven = _parse(content, delimiter, width, quoted)
     except (csv.Error, pa.ArrowInvalid) as error:
         if "UTF8" in str(error):
             _decoded(content, encoding, origin)
@@ -64,7 +66,7 @@ def delimited_grid(content: bytes | bytearray, spec: TableFile, origin: str) -> 
     columns = [_column(table, position, list(uneven.values()), even) for position in range(widest)]
     last_line = re.split("[\r\n]", content[-TAIL_BYTES:].decode(errors="ignore"))[-1]
     detected = {"format": "text", "encoding": encoding, "delimiter": delimiter}
-    return Grid(columns, origin, detected, row_widths, last_line, quoted=b'"' in content)
+    return Grid(columns, origin, detected, row_widths, last_line, quoted)
 
 
 def _as_utf8(content: bytes | bytearray, encoding: str, origin: str) -> bytes | bytearray:
@@ -90,7 +92,9 @@ def _detect_delimiter(lines: list[str]) -> str:
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
 
-def _parse(content: bytes | bytearray, delimiter: str, width: int) -> tuple[pa.Table, dict[int, list[str]]]:
+def _parse(
+    content: bytes | bytearray, delimiter: str, width: int, quoted: bool
+) -> tuple[pa.Table, dict[int, list[str]]]:
     """The rows that have `width` cells, and the others by their position."""
     uneven: dict[int, str] = {}
 
@@ -105,7 +109,7 @@ def _parse(content: bytes | bytearray, delimiter: str, width: int) -> tuple[pa.T
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
         pyarrow.csv.ParseOptions(
             delimiter=delimiter,
-            newlines_in_values=True,
+            newlines_in_values=quoted,
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
@@ -117,15 +121,24 @@ def _parse(content: bytes | bytearray, delimiter: str, width: int) -> tuple[pa.T
     }
 
 
+def _joined_blocks(column: pa.ChunkedArray) -> tuple[Integers, pa.Array]:
+    """The index and texts of a column. Where most cells differ, a search for repeats would gain nothing."""
+    starts = np.cumsum([0, *(len(block.dictionary) for block in column.chunks)], dtype=np.int32)
+    if starts[-1] < max(len(column) / 2, MANY_TEXTS * column.num_chunks):
+        coded = column.combine_chunks()
+        return coded.indices.to_numpy(), coded.dictionary
+    index = [block.indices.to_numpy() + start for block, start in zip(column.chunks, starts, strict=False)]
+    return np.concatenate(index), pa.concat_arrays([block.dictionary for block in column.chunks])
+
+
 def _column(table: pa.Table, position: int, uneven: list[list[str]], even: Flags) -> Cells:
     index = np.zeros(len(even), np.int32)
     texts = pa.array([""])
     if position < table.num_columns and table.num_rows:
-        coded = table.column(position).combine_chunks()
+        found, texts = _joined_blocks(table.column(position))
         if not uneven:
-            return Cells.from_texts(coded.indices.to_numpy(), coded.dictionary)
-        index[even] = coded.indices.to_numpy()
-        texts = coded.dictionary
+            return Cells.from_texts(found, texts)
+        index[even] = found
     if uneven:
         cells = pa.array([row[position] if position < len(row) else "" for row in uneven]).dictionary_encode()
         index[~even] = cells.indices.to_numpy() + len(texts)

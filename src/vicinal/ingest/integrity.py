@@ -39,6 +39,7 @@ def check_widths(grid: Grid, header: list[int], rows: Integers) -> list[str]:
     spelt = int(grid.widths[header].max(initial=0))
     usual = int(np.bincount(widths).argmax())
     _check_excess(grid, rows, max(named, min(usual, spelt or usual)))
+    _check_slipped(grid, grid.widths, rows[widths > max(usual, spelt)], rows[widths == usual])
 
     full = min(int(widths.max()), max(named, usual))
     short = rows[widths < min(full, named or full)]
@@ -61,11 +62,25 @@ def _check_excess(grid: Grid, rows: Integers, width: int) -> None:
     for column in grid.columns[width:]:
         beyond = rows[column.filled[column.index[rows]]]
         if len(beyond):
-            raise InputError(
-                f"{grid.origin}, row {beyond[0] + 1}: {_reach(grid, beyond[0])} cells, where the table has "
-                f"{width} columns. Put quotation marks around cells that contain "
-                f"{grid.detected['delimiter']!r}, name every column, or set `delimiter` or `header`."
-            )
+            raise _too_wide(grid, beyond[0], _reach(grid, beyond[0]), width)
+
+
+def _check_slipped(grid: Grid, widths: Integers, longer: Integers, usual: Integers) -> None:
+    """A longer row may just end in a spare delimiter, but a word among numbers shows that cells moved."""
+    for column in grid.columns if len(longer) else ():
+        seen = np.bincount(column.index[usual], minlength=len(column.texts)) > 0
+        novel = (~seen & ~column.numerals.number & column.matching(r"\pL{2}"))[column.index[longer]]
+        if novel.any() and column.numerals.number[column.index[usual]].mean() > 0.5:
+            row = longer[novel][0]
+            raise _too_wide(grid, row, widths[row], widths[usual[0]])
+
+
+def _too_wide(grid: Grid, row: int, cells: int, width: int) -> InputError:
+    return InputError(
+        f"{grid.origin}, row {row + 1}: {cells} cells, where the table has {width} columns. Put quotation "
+        f"marks around cells that contain {grid.detected['delimiter']!r}, name every column, or set "
+        "`delimiter` or `header`."
+    )
 
 
 def _reach(grid: Grid, row: int) -> int:

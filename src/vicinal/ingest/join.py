@@ -67,7 +67,10 @@ def join_sheet(
     routed = routes.code[routes.code >= 0]
     code_of_text[codes.index[routed]] = routed
     code = code_of_text[sheet.codes.index]
-    reader = ColumnReader(sheet, spec, numbers, rows[code[rows] >= 0], code, len(codes), routes, places.index)
+    on_map = code[rows] >= 0
+    reader = ColumnReader(
+        sheet, spec, numbers, rows[on_map], rows[~on_map], code, len(codes), routes, places.index
+    )
     columns, about = reader.read_all()
     detected = {
         **sheet.detected,

@@ -21,6 +21,10 @@ class About(NamedTuple):
     unit: str = ""
     combine: str = ""
     """What merged and split units get: sum, mean, missing, or "" if only its use can tell."""
+    rate: bool = False
+    """Whether its header calls it a median, a rate or the like."""
+    amount: bool = False
+    """Whether a row of totals shows that it adds up over units."""
     role: str = ""
     """Why it is no variable unless the study asks for it: a `Reason`, or ""."""
     fault: str = ""

@@ -13,18 +13,23 @@ from vicinal.errors import InputError, some
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.ingest.cells import Cells
 from vicinal.ingest.codes import as_texts
-from vicinal.ingest.numerals import read_numerals
+from vicinal.ingest.numerals import matches, read_numerals
 from vicinal.ingest.sheet import Sheet
 from vicinal.study.sources import TableFile
 
 # Runs of one digit, as the US Census Bureau writes, and the -9999999x family.
 SENTINELS = [-int(str(digit) * length) for digit in range(1, 10) for length in (7, 8, 9, 10)]
 SENTINELS += [-(10**length - gap) for length in (7, 8, 9) for gap in (2, 3, 4, 5)]
+# GIS software writes the lowest 32-bit integer, or the lowest float, which is printed in many ways.
+SENTINELS += [-(2**31), 1 - 2**31]
+LOWEST_FLOATS = [(-3.403e38, -3.4e38), (-np.inf, -1.797e308)]
 # These could be real, and only count as sentinels far below every other value.
 SHORT_SENTINELS = [-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -99999, -999999]
 FAR_BELOW = 5
 MOST_MARKS = 8
-MISWRITTEN_NUMBER = r"^\([\d., %]+\)$|^[\d., ]+[-+]$"
+FAR_SMALLER = 10
+BRACKETED = r"^\p{Sc}?\s*\(\s*([^()]*\d[^()]*?)\s*\)$"
+MISWRITTEN_NUMBER = r"^\p{Sc}?\([\d., %]+\)$|^[\d., ]+[-+]$"
 
 
 class TextColumnError(InputError):
@@ -73,6 +78,8 @@ class NumberFormat:
         doubtful = cells.numerals.ambiguous & present
         if not self.decimal and doubtful.any() and not (self.delimiter == "," and shown == {"."}):
             shown = (shown | self._shown) or self._implied(cells)
+            if len(shown) == 1 and not cells.numerals.shown_decimals and _look_grouped(cells, min(shown)):
+                shown = set()
         elif not shown:
             return "."
         if len(shown) != 1:
@@ -95,12 +102,11 @@ class NumberFormat:
         place = f"{self.origin}, column {name!r}"
         if self.brackets:
             sign = "-" if self.brackets == "negative" else ""
-            bare = pc.replace_substring_regex(cells.texts, r"^\(\s*([^()]*\d[^()]*?)\s*\)$", sign + r"\1")
+            bare = pc.replace_substring_regex(cells.texts, BRACKETED, sign + r"\1")
             cells = Cells(cells.index, bare, cells.stored)
         index = cells.index[rows]
         counts = np.bincount(index, minlength=len(cells.texts))
-        zero = np.asarray(pc.is_in(cells.texts, value_set=as_texts(self.zero)))
-        declared = np.asarray(pc.is_in(cells.texts, value_set=as_texts(self.missing or ())))
+        zero, declared = _one_of(cells, self.zero), _one_of(cells, self.missing or ())
         marked = cells.numerals.mark | declared | zero
         _refuse_text(cells, counts, marked, declared, place)
 
@@ -111,9 +117,9 @@ class NumberFormat:
         if unread.any():
             row = "" if file_rows is None else f", row {file_rows[rows[np.argmax(unread[index])]] + 1}"
             remedy = "Correct the cell, list it under `missing`, or set `decimal`."
-            if cells.matching(r"^\(.*\)$")[unread].any():
+            if cells.matching(BRACKETED)[unread].any():
                 remedy = "Set `brackets` to `negative` or `uncertain`, whichever the publisher means."
-            shown = some(sorted(cells.texts.filter(unread).to_pylist()))
+            shown = some(sorted(cells.texts.filter(unread).unique().to_pylist()))
             raise InputError(f"{place}{row}: cannot read {shown} as a number. {remedy}")
         values[self._sentinels(values, counts > 0)] = np.nan
         values[zero] = 0
@@ -129,11 +135,35 @@ class NumberFormat:
     def _sentinels(self, values: Floats, present: Flags) -> Flags:
         if self.missing is not None:
             return np.isin(values, read_numerals(as_texts(self.missing)).point)
-        if not (values < 0).any():
-            return np.zeros(len(values), bool)
-        sure, possible = np.isin(values, SENTINELS), np.isin(values, SHORT_SENTINELS)
-        lowest = np.nanmin(values[present & ~sure & ~possible], initial=0)
-        return np.asarray(sure | (possible & (values < FAR_BELOW * lowest)))
+        return sentinels(values, present)
+
+
+def sentinels(values: Floats, present: Flags | bool = True) -> Flags:
+    """Whether each number is one that publishers write for "no value". `present` marks those in use."""
+    if not (values <= max(SHORT_SENTINELS)).any():
+        return np.zeros(len(values), bool)
+    sure, possible = np.isin(values, SENTINELS), np.isin(values, SHORT_SENTINELS)
+    for low, high in LOWEST_FLOATS:
+        sure |= (values >= low) & (values <= high)
+    lowest = np.nanmin(values[present & ~sure & ~possible], initial=0)
+    return np.asarray(sure | (possible & (values / FAR_BELOW < lowest)))
+
+
+def _one_of(cells: Cells, texts: Sequence[str]) -> Flags:
+    if not texts:
+        return np.zeros(len(cells.texts), bool)
+    return np.asarray(pc.is_in(cells.texts, value_set=as_texts(texts)))
+
+
+def _look_grouped(cells: Cells, decimal: str) -> bool:
+    """Whether 987 stands among cells such as 1.234, which another column's `decimal` would make far smaller.
+
+    Head counts in the publisher's style do this beside coordinates from other software.
+    """
+    numerals = cells.numerals
+    whole = np.abs(numerals.point[(numerals.point == numerals.comma) & (numerals.point != 0)])
+    doubtful = np.abs(numerals.read(decimal)[numerals.ambiguous])
+    return bool(len(whole) and whole.max() < 1000 and np.median(whole) > FAR_SMALLER * np.median(doubtful))
 
 
 def _doubt(cells: Cells, doubtful: Flags) -> str:
@@ -155,9 +185,10 @@ def _refuse_text(cells: Cells, counts: Integers, marked: Flags, declared: Flags,
     numbers = counts[numeral & ~marked].sum()
     words = marked & ~declared & cells.filled & (counts > 0)
     other = ~numeral & ~marked & (counts > 0)
-    wordy = words.sum() > MOST_MARKS or (not numbers and (words & cells.matching(r"\pL{4}")).any())
+    spellings = cells.texts.filter(words).unique()
+    wordy = len(spellings) > MOST_MARKS or (not numbers and matches(spellings, r"\pL{4}").any())
     if counts[other].sum() > numbers or (wordy and counts[words].sum() > numbers):
-        examples = some(cells.texts.filter(words | other).to_pylist(), limit=3)
+        examples = some(cells.texts.filter(words | other).unique().to_pylist(), limit=3)
         raise TextColumnError(
             f"{place}: it holds text such as {examples}, not numbers. Choose another column."
         )
@@ -166,7 +197,7 @@ def _refuse_text(cells: Cells, counts: Integers, marked: Flags, declared: Flags,
 def _in_percent(cells: Cells, values: Floats, counts: Integers, place: str) -> bool:
     """Whether cells carry a per-cent sign. Fractions among them, as workbooks store 5%, are 100 times off."""
     present = (counts > 0) & (np.abs(values) > 0)
-    signed = present & np.asarray(pc.match_substring(cells.texts, "%"))
+    signed = present & cells.numerals.percent
     bare = present & ~signed
     if signed.any() and bare.any() and np.abs(values[bare]).max() <= 1 < np.median(np.abs(values[signed])):
         examples = [cells.texts.filter(kind)[0].as_py() for kind in (signed, bare)]

@@ -1,6 +1,7 @@
 """What a cell's text means as a number, under a decimal point and under a decimal comma."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +11,8 @@ from vicinal.frames import Flags, Floats
 
 SPACE = r"[ \x{a0}\x{2007}\x{2009}\x{202f}]"
 GROUPER = r"[ \x{a0}\x{2007}\x{2009}\x{202f}'’]"
-# Most cells are like this. Three decimals are not, because they may be a group of thousands.
-PLAIN = r"^-?\d+(\.(\d{1,2}|\d{4,}))?$"
+PLAIN = r"^-?\d+([.,]\d+)?$"
+GROUP_DIGITS = 3
 # Per-cent and currency signs, footnote stars, and quality flags such as "p" for provisional.
 SUFFIX = rf"({SPACE}*[%\p{{Sc}}])?({SPACE}*[*†‡]+|{SPACE}+\(?[bdeprsu]{{1,3}}\)?)?$"
 PREFIX = rf"^\+?(-?){SPACE}*([%\p{{Sc}}]{SPACE}*)?"
@@ -29,16 +30,18 @@ class Numerals:
     comma: Floats
     mark: Flags
     """The text stands for a missing value. Empty texts do too."""
+    percent: Flags
+    """The text has a per-cent sign."""
 
-    @property
+    @cached_property
     def number(self) -> Flags:
         return ~(np.isnan(self.point) & np.isnan(self.comma))
 
-    @property
+    @cached_property
     def ambiguous(self) -> Flags:
         return ~np.isnan(self.point) & ~np.isnan(self.comma) & (self.point != self.comma)
 
-    @property
+    @cached_property
     def shown_decimals(self) -> set[str]:
         """The decimal marks that some text proves."""
         proofs = {".": self.number & np.isnan(self.comma), ",": self.number & np.isnan(self.point)}
@@ -57,24 +60,41 @@ def read_numerals(texts: pa.Array, stored: Floats | None = None) -> Numerals:
     """Both readings of trimmed texts. `stored` numbers are taken as they are."""
     point = np.full(len(texts), np.nan) if stored is None else stored.copy()
     comma = point.copy()
-    mark = np.zeros(len(texts), bool)
+    mark, percent = np.zeros((2, len(texts)), bool)
     unread = np.flatnonzero(np.isnan(point))
-    texts = texts.take(unread)
+    texts = texts if len(unread) == len(texts) else texts.take(unread)
 
     plain = matches(texts, PLAIN)
-    simple = texts.filter(plain)
-    point[unread[plain]] = values = simple.cast(pa.float64()).to_numpy()
-    comma[unread[plain]] = np.where(pc.match_substring(simple, "."), np.nan, values)
+    point[unread[plain]], comma[unread[plain]] = _read_plain(texts if plain.all() else texts.filter(plain))
 
     unread, texts = unread[~plain], texts.filter(~plain)
     mark[unread] = marks = matches(texts, MARK)
+    percent[unread] = matches(texts, "%")
     hopeful = ~marks & ~matches(texts, "^[A-Za-z]")
     if hopeful.any():
         bare = _bare(texts.filter(hopeful))
         point[unread[hopeful]] = _read(bare, ".", ",")
         comma[unread[hopeful]] = _read(bare, ",", ".")
     point[np.isinf(point)] = comma[np.isinf(comma)] = np.nan
-    return Numerals(point, comma, mark)
+    return Numerals(point, comma, mark, percent)
+
+
+def _read_plain(texts: pa.Array) -> tuple[Floats, Floats]:
+    """Both readings of digits with at most one mark. Most cells are like this, and need no more patterns."""
+    place = np.asarray(pc.find_substring(texts, "."))
+    has_point = place >= 0
+    if not has_point.all():
+        texts = pc.replace_substring(texts, ",", ".")
+        place = np.asarray(pc.find_substring(texts, "."))
+    values = texts.cast(pa.float64()).to_numpy()
+
+    # The mark may group thousands if three digits follow it, and one to three lead it without a zero.
+    other = np.where(place < 0, values, np.nan)
+    at = np.flatnonzero((place > 0) & (np.asarray(pc.binary_length(texts)) - place - 1 == GROUP_DIGITS))
+    leading = place[at] - np.signbit(values[at])
+    at = at[(leading <= GROUP_DIGITS) & (np.abs(values[at]) >= 10.0 ** (leading.clip(max=GROUP_DIGITS) - 1))]
+    other[at] = np.round(values[at] * 10**GROUP_DIGITS)
+    return np.where(has_point, values, other), np.where(has_point, other, values)
 
 
 def _bare(texts: pa.Array) -> pa.Array:

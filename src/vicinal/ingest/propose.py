@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from vicinal.errors import InputError
+from vicinal.errors import InputError, some
 from vicinal.frames import Floats
+from vicinal.ingest.amounts import names_a_rate, scales_with
 from vicinal.ingest.boundaries import own_columns
 from vicinal.ingest.draft import Draft, Line, render_study
 from vicinal.ingest.features import read_features
@@ -20,7 +21,7 @@ from vicinal.ingest.keys import map_cells
 from vicinal.ingest.pool import MAP, Entry, Pool
 from vicinal.ingest.propose_map import propose_map
 from vicinal.ingest.propose_table import best_map_key, find_tables, propose_table
-from vicinal.ingest.roles import name_words, scales_with
+from vicinal.ingest.roles import name_words, spaced_words
 from vicinal.ingest.variables import RESERVED
 from vicinal.study.settings import Weights
 from vicinal.study.sources import Boundaries
@@ -29,11 +30,12 @@ POPULATION_WORDS = re.compile(
     r"^(tot|total)?pop(n|tot|total)?$|population|popolazione|poblaci|popula[cç]|bev(o|ö|oe)lk|befolk|ludno"
     r"|inhabitants|habitant|abitanti|residents|residenti|inwoners|einwohner|^persons$"
 )
+MARGIN_OF_ERROR = re.compile(r"\b(margin of error|moe|standard error|confidence (interval|limit))\b")
+PER_WORDS = {"per", "je", "par", "por", "pro"}
 MOST_PEOPLE = 1.5e9
 NEARLY_ALL = 0.9
 FEWEST_PRESENT = 0.5
 LEADING_COLUMNS = 3
-LONGEST_NAME = 48
 LONGEST_UNIT = 12
 
 
@@ -84,7 +86,9 @@ def propose_study(
             )
     title = (paths[0] if paths else path).name.partition(".")[0].replace("_", " ").strip()
     settings = []
-    if (area.shapes.geom_type == "Point").any() or (area.shapes.geom_type == "MultiPoint").any():
+    if population and not _names_people(population.label):
+        settings.append(Line("population_label", population.label, "CHECK: what the report calls it"))
+    if area.shapes.geom_type.isin(["Point", "MultiPoint"]).any():
         weights = {"rule": "knn", "k": min(Weights().k, len(area.shapes) - 1)}
         settings.append(Line("weights", weights, "points have no borders, so the nearest are neighbours"))
     reference = population.reference if population else None
@@ -92,12 +96,9 @@ def propose_study(
 
 
 def _slug(text: str, taken: Collection[str]) -> str:
-    """A short name of letters, digits and underscores that is not yet taken."""
+    """A name of letters, digits and underscores that is not yet taken."""
     plain = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", plain).casefold()) or ["column"]
-    # The last words tell related columns apart, so the middle goes first.
-    while len("_".join(words)) > LONGEST_NAME and len(words) > 3:
-        del words[len(words) // 2]
     name = stem = "_".join(words)
     number = 1
     while name in taken:
@@ -118,8 +119,10 @@ def _measures(pool: Pool, drafts: list[Draft]) -> tuple[list[_Measure], list[str
         and (entry.about.declared or re.search(r"#\d+$", entry.name) or uses[entry.name.casefold()] > 1)
     }
     taken = {entry.name.casefold() for entry in pool.entries if entry.table not in renamed}
-    measures, skipped = [], []
-    for entry in entries:
+    margins = [entry for entry in entries if MARGIN_OF_ERROR.search(spaced_words(entry.about.labels))]
+    measures = []
+    skipped = [f"Margins of error: {some(entry.name for entry in margins)}."] if margins else []
+    for entry in (entry for entry in entries if entry not in margins):
         if entry.values is None:
             skipped.append(entry.about.fault)
             continue
@@ -130,11 +133,11 @@ def _measures(pool: Pool, drafts: list[Draft]) -> tuple[list[_Measure], list[str
             skipped.append(f"{entry.name} {why} ({len(present):,} values).")
             continue
         reference = entry.name
+        label, unit = _label_and_unit(entry)
         if entry.table in renamed:
             draft = by_label[entry.table]
-            taken.add(reference := _slug(entry.name, taken))
+            taken.add(reference := _slug(_outer_levels(entry.name), taken))
             draft.columns[reference] = draft.slices.get(entry.name, entry.name)
-        label, unit = _label_and_unit(entry)
         sliced = entry.table != MAP and isinstance(by_label[entry.table].slices.get(entry.name), dict)
         measures.append(_Measure(reference, label, entry, entry.values, unit, sliced))
     for draft in drafts:
@@ -151,7 +154,17 @@ def _label_and_unit(entry: Entry) -> tuple[str, str]:
     if len(last) > LONGEST_UNIT and " " not in entry.name:
         return last, ""
     unit = last if len(last) <= LONGEST_UNIT and not last.isdigit() else ""
-    return ": ".join(dict.fromkeys([levels[0], levels[-1]])), unit
+    return _outer_levels(entry.name), unit
+
+
+def _outer_levels(name: str) -> str:
+    """The top and bottom cells of a stacked header."""
+    levels = name.split(LEVELS)
+    return ": ".join(dict.fromkeys([levels[0], levels[-1]]))
+
+
+def _names_people(label: str) -> bool:
+    return any(map(POPULATION_WORDS.search, name_words(label)))
 
 
 def _population(measures: list[_Measure]) -> _Measure | None:
@@ -159,18 +172,19 @@ def _population(measures: list[_Measure]) -> _Measure | None:
 
     def counts_heads(measure: _Measure) -> bool:
         present = measure.values[~np.isnan(measure.values)]
-        whole = (present >= 0).all() and (present % 1 == 0).all()
-        return bool(whole and len(present) >= FEWEST_PRESENT * fullest and present.sum() < MOST_PEOPLE)
+        return bool(
+            _are_counts(present) and len(present) >= FEWEST_PRESENT * fullest and present.sum() < MOST_PEOPLE
+        )
 
     def followers(measure: _Measure) -> int:
         return sum(scales_with(other.values, measure.values) for other in measures if other is not measure)
 
     def is_rate(measure: _Measure) -> bool:
-        return bool(name_words(measure.label) & {"per", "je", "par", "por", "pro", "density", "rate", "mean"})
+        return names_a_rate([measure.label]) or bool(name_words(measure.label) & PER_WORDS)
 
     fullest = max((np.count_nonzero(~np.isnan(measure.values)) for measure in measures), default=0)
     counts = [measure for measure in measures if counts_heads(measure) and not is_rate(measure)]
-    named = [m for m in counts if any(map(POPULATION_WORDS.search, name_words(m.label)))]
+    named = [m for m in counts if _names_people(m.label)]
     leading = []
     for table in dict.fromkeys(measure.entry.table for measure in measures):
         first = [measure for measure in measures if measure.entry.table == table][:LEADING_COLUMNS]
@@ -182,32 +196,41 @@ def _population(measures: list[_Measure]) -> _Measure | None:
 
 
 def _variables(measures: list[_Measure], population: _Measure | None) -> Iterator[Line]:
-    """Columns that only measure size become rates: shares if they count part of the population."""
     taken = set(RESERVED)
-    others = [measure for measure in measures if measure is not population]
-    for measure in others or measures:
-        spec: dict[str, Any] = {"value": measure.reference}
-        label = measure.label
-        if population is not None and others:
-            if np.array_equal(measure.values, population.values, equal_nan=True):
-                continue
-            if scales_with(measure.values, population.values):
-                present = measure.values[~np.isnan(measure.values)]
-                spec["per"] = population.reference
-                if (
-                    (present % 1 == 0).all()
-                    and (present >= 0).all()
-                    and not (measure.values > population.values).any()
-                ):
-                    spec = {
-                        "count": measure.reference,
-                        "per": population.reference,
-                        "scale": 100,
-                        "unit": "%",
-                    }
-                else:
-                    label = f"{label} / {population.label}"
-        if measure.unit and "per" not in spec:
-            spec["unit"] = measure.unit
-        taken.add(name := _slug(measure.reference, taken))
-        yield Line(name, spec if label == name else {**spec, "label": label})
+    others = [
+        measure
+        for measure in measures
+        if population is None or not np.array_equal(measure.values, population.values, equal_nan=True)
+    ]
+    for measure in others or measures[:1]:
+        spec = _recipe(measure, population if others else None)
+        taken.add(name := _slug(_outer_levels(measure.reference), taken))
+        if spec["label"] == name:
+            del spec["label"]
+        yield Line(name, spec)
+
+
+def _recipe(measure: _Measure, population: _Measure | None) -> dict[str, Any]:
+    """A column that only measures size becomes a rate: a count if it could be part of the population."""
+    follows = population is not None and scales_with(measure.values, population.values)
+    if population is None or not (follows or measure.entry.about.amount):
+        unit = {"unit": measure.unit} if measure.unit else {}
+        return {"value": measure.reference, **unit, "label": measure.label}
+    per = population.reference
+    if follows and _are_counts(measure.values) and not (measure.values > population.values).any():
+        return {
+            "count": measure.reference,
+            "per": per,
+            "scale": 100,
+            "unit": "per 100",
+            "label": measure.label,
+        }
+    label = f"{measure.label} ({measure.unit})" if measure.unit else measure.label
+    if np.nansum(np.abs(measure.values)) < np.nansum(population.values):
+        return {"value": measure.reference, "per": per, "scale": 1000, "unit": "per 1,000", "label": label}
+    return {"value": measure.reference, "per": per, "unit": "per head", "label": label}
+
+
+def _are_counts(values: Floats) -> bool:
+    present = values[~np.isnan(values)]
+    return bool((present >= 0).all() and (present % 1 == 0).all())

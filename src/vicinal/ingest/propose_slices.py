@@ -9,6 +9,7 @@ import pyarrow as pa
 from vicinal.errors import InputError, some
 from vicinal.frames import Integers
 from vicinal.ingest.aggregate import sample_rows, total_level, varying_columns
+from vicinal.ingest.amounts import names_a_rate
 from vicinal.ingest.codes import match_codes
 from vicinal.ingest.draft import Draft
 from vicinal.ingest.numbers import NumberFormat
@@ -60,6 +61,12 @@ def _sum(sheet: Sheet, draft: Draft, dimensions: list[int], measures: list[int],
             f"{sheet.origin}: duplicate codes {some(sorted(repeated))}, and no column says how their rows "
             "differ. Remove the extra rows."
         )
+    rates = [measure for measure in measures if names_a_rate(sheet.header.labels[measure])]
+    if rates and rates != measures:
+        draft.remarks.append(
+            f"Left out, since their rows cannot be added up: {some(names[at] for at in rates)}."
+        )
+        measures = [measure for measure in measures if measure not in rates]
     over = some(names[position] for position in dimensions)
     draft.add("aggregate", "sum", f"CHECK: adds up each unit's rows, over {over}")
     draft.slices.update({names[measure]: names[measure] for measure in measures})

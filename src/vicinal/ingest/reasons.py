@@ -30,5 +30,7 @@ class Reason(StrEnum):
     """The column numbers the rows."""
     TEXT = "text"
     """The column holds text."""
+    NOT_SUMMABLE = "not_summable"
+    """The column is a median, a rate or a repeated figure, whose rows `aggregate` cannot add up."""
     GEOMETRY = "geometry"
     """The column holds coordinates, or the map's own bookkeeping."""

@@ -1,31 +1,19 @@
-"""Which numeric columns measure nothing, and which only measure size."""
+"""Which numeric columns measure nothing."""
 
 import re
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vicinal.frames import Floats
 from vicinal.ingest.cells import Cells
 from vicinal.ingest.codes import fold_codes
 from vicinal.ingest.layout import are_years
 from vicinal.ingest.reasons import Reason
 
-CODE_WORDS = {"id", "fid", "gid", "oid", "uid", "objectid", "geoid", "key", "fips", "zip", "postcode", "iso"}
-CODE_WORDS |= {
-    "code",
-    "cd",
-    "cod",
-    "codice",
-    "codigo",
-    "código",
-    "kod",
-    "schlüssel",
-    "rownum",
-    "unnamed",
-    "date",
+CODE_WORDS = {
+    *("id", "fid", "gid", "oid", "uid", "objectid", "geoid", "key", "fips", "zip", "postcode", "iso"),
+    *("code", "cd", "cod", "codice", "codigo", "código", "kod", "schlüssel", "rownum", "unnamed", "date"),
 }
 PERIOD_WORDS = {"year", "yr", "jaar", "jahr", "année", "annee", "anno", "año", "ano", "period", "time"}
 GEOMETRY = re.compile(
@@ -34,20 +22,17 @@ GEOMETRY = re.compile(
 )
 SHORTEST_COUNTER = 5
 MOSTLY = 0.8
-FEWEST_PAIRS = 5
 SAMPLED_ROWS = 500
-SAMPLED_UNITS = 10_000
-# A column measures size when it grows nearly in proportion to population and follows it closely enough.
-SIZE_ELASTICITY = 0.6
-SURE_RANK_CORRELATION = 0.85
-# Whole numbers may be sparse counts. Either pair of rank and linear correlation will do for them.
-COUNT_CORRELATIONS = [(0.7, 0.5), (0.35, 0.8)]
-BALANCE_RANK_CORRELATION = 0.35
+
+
+def spaced_words(name: str) -> str:
+    """The words "area key 2" for "AreaKey2" or "AREA_KEY_2"."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)|[_\s]+", " ", name).casefold()
 
 
 def name_words(name: str) -> set[str]:
-    """{"area", "key"} for "AreaKey" or "AREA_KEY_2"."""
-    return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+    """The words of a name, without its numbers."""
+    return set(re.findall(r"[^\W\d_]+", spaced_words(name)))
 
 
 def non_measure(name: str, cells: Cells, codes: pa.Array) -> str:
@@ -55,7 +40,7 @@ def non_measure(name: str, cells: Cells, codes: pa.Array) -> str:
     if GEOMETRY.fullmatch(name):
         return Reason.GEOMETRY
     numbers = cells.numerals.point[cells.numerals.number]
-    if not len(numbers) or (numbers % 1 != 0).any():
+    if not len(numbers) or (numbers != np.trunc(numbers)).any():
         return ""
     words = name_words(name)
     period = are_years(numbers) and (len(numbers) == 1 or (words & PERIOD_WORDS and len(words) == 1))
@@ -70,29 +55,6 @@ def is_counter(cells: Cells) -> bool:
         return False
     numbers = np.sort(cells.numerals.point)
     return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
-
-
-def scales_with(values: Floats, population: Floats) -> bool:
-    """Whether a column is a head count, a total or a balance of them, such as net migration.
-
-    Density grows with population too, but loosely, and it does not peak in the largest places.
-    """
-    both = np.flatnonzero(~np.isnan(values) & (population > 0))
-    both = both[:: max(len(both) // SAMPLED_UNITS, 1)]
-    sizes, population = np.abs(values[both]), population[both]
-    some = sizes > 0
-    if some.sum() < FEWEST_PAIRS or np.ptp(sizes[some]) == 0 or np.ptp(population[some]) == 0:
-        return False
-    spread = np.cov(np.log(sizes[some]), np.log(population[some]))
-    if spread[0, 1] < SIZE_ELASTICITY * spread[1, 1]:
-        return False
-    by_rank = np.corrcoef(pd.Series(sizes).rank(), pd.Series(population).rank())[0, 1]
-    if by_rank >= SURE_RANK_CORRELATION or (sizes % 1 > 0).any():
-        return bool(by_rank >= SURE_RANK_CORRELATION)
-    if (values < 0).any():
-        return bool(by_rank >= BALANCE_RANK_CORRELATION)
-    linear = np.corrcoef(sizes / sizes.max(), population / population.max())[0, 1]
-    return any(by_rank >= rank and linear >= straight for rank, straight in COUNT_CORRELATIONS)
 
 
 def _zero_padded(cells: Cells) -> bool:

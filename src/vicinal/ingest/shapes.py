@@ -60,10 +60,13 @@ def usable(shapes: np.ndarray) -> Flags:
     return np.asarray(np.isfinite(shapely.bounds(shapes)).all(axis=1) & np.isfinite(shapely.length(shapes)))
 
 
-def repair(shapes: np.ndarray, geographic: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Valid polygons or points, None where nothing is left, and for each shape a `Reason` or ""."""
+def repair(shapes: np.ndarray, drawn: Flags, geographic: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Valid polygons or points, None where nothing is left, and for each shape a `Reason` or "".
+
+    `drawn` marks the shapes that are `usable`.
+    """
     shapes = shapes.copy()
-    shapes[~usable(shapes)] = None
+    shapes[~drawn] = None
     if shapely.has_z(shapes).any():
         shapes = shapely.force_2d(shapes)
     issues = np.full(len(shapes), "", object)
@@ -81,7 +84,7 @@ def repair(shapes: np.ndarray, geographic: bool) -> tuple[np.ndarray, np.ndarray
     shapes[invalid] = _valid(shapes[invalid])
     issues[invalid] = Reason.REPAIRED_SHAPE.value
 
-    gone = ~usable(shapes)
+    gone = shapely.is_missing(shapes) | shapely.is_empty(shapes)
     issues[gone] = np.where(lines[gone], Reason.NOT_AN_AREA.value, Reason.EMPTY.value)
     shapes[gone] = None
     return shapes, issues

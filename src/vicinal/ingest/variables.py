@@ -8,9 +8,9 @@ import pandas as pd
 
 from vicinal.errors import InputError, some
 from vicinal.frames import Floats
+from vicinal.ingest.amounts import scales_with
 from vicinal.ingest.joined import Joined
 from vicinal.ingest.pool import Entry, Pool
-from vicinal.ingest.roles import scales_with
 from vicinal.study.sources import Variable
 
 # Published tables and maps have columns of these names beside one per variable.
@@ -52,7 +52,7 @@ def form_variables(
     ids = places.index
     size = None if population is None else pool.find(population, "population")
     recipes = _recipes(pool, variables)
-    totals = {size, *(entry for r in recipes if r.base or r.spec.count for entry in (r.top, r.base))}
+    totals = {size, *(entry for recipe in recipes for entry in _totals(recipe))}
     sizes = np.full(len(ids), np.nan) if size is None else _population(size, ids, origin)
 
     names = {recipe.name for recipe in recipes}
@@ -60,7 +60,11 @@ def form_variables(
     for recipe in recipes:
         spec = recipe.spec
         top = _combined(recipe.top, recipe.top in totals, variables is not None, ids, origin)
-        base = _combined(recipe.base, True, True, ids, origin) if recipe.base else np.ones(len(ids))
+        base = (
+            _combined(recipe.base, recipe.base in totals, True, ids, origin)
+            if recipe.base
+            else np.ones(len(ids))
+        )
         values = _ratio(recipe, top, base, ids, origin)
         is_size = recipe.name == "population" and np.array_equal(values, sizes, equal_nan=True)
         name = recipe.name if is_size else _free_name(recipe.name, names)
@@ -76,7 +80,9 @@ def form_variables(
             "transform": spec.transform,
             "model": model,
             "scale": float(spec.scale),
-            "size_only": variables is None and (recipe.top is size or scales_with(values, sizes)),
+            "size_only": variables is None
+            and size is not None
+            and _measures_size(recipe.top, size, values, sizes),
             "column": recipe.top.name,
             "per": recipe.base.name if recipe.base else "",
             "no_base": int(np.count_nonzero((base <= 0) & ~np.isnan(top))),
@@ -123,6 +129,18 @@ def _declared(pool: Pool, name: str, spec: Variable) -> _Recipe:
     return _Recipe(
         name, spec, top, None if spec.per is None else pool.find(spec.per, f"variables.{name}.per")
     )
+
+
+def _totals(recipe: _Recipe) -> list[Entry]:
+    """The columns whose use shows that they add up. A ratio of two medians shows no such thing."""
+    parts = [entry for entry in (recipe.top, recipe.base) if entry]
+    if recipe.spec.count:
+        return parts
+    return [entry for entry in parts if recipe.base and not entry.about.rate]
+
+
+def _measures_size(entry: Entry, population: Entry, values: Floats, sizes: Floats) -> bool:
+    return entry is population or entry.about.amount or scales_with(values, sizes)
 
 
 def _free_name(name: str, taken: Collection[str]) -> str:

@@ -92,7 +92,7 @@ class Boundaries(Source):
     dissolve: bool = False
     """Unite features that share a code. Without it, they are an error."""
     aggregate: Literal["sum"] | None = None
-    """Sums the numbers of dissolved features. Without it, they keep only the values that all parts share."""
+    """Sums the numbers of dissolved features, rates aside. Without it, only values that all share stay."""
 
     @model_validator(mode="after")
     def _sums_what_it_dissolves(self) -> Self:
