@@ -45,9 +45,16 @@ def cases(scene: Scene) -> Iterator[Case]:
     lm_rob = {"robust lmRob": RCall("robust", "lmRob(y ~ x, plot)", frames)}
     is_small = scene.units <= LARGEST_FOR_SLOW_PEERS
     yield Case(
-        "One robust slope (ours: all four)",
+        "One robust slope, from arrays (ours: all four)",
         Call(lambda: moran_slopes(x, weights, in_place, trim=False)),
         robustbase | ({"statsmodels": Call(statsmodels)} if is_small else {}),
+        variables=1,
+        target=20 if is_small else None,
+    )
+    yield Case(
+        "One robust slope, from a DataFrame and a Graph",
+        Call(lambda: vicinal.autocorrelation(data, scene.graph, tests="mm", permutations=0, trim=False)),
+        robustbase,
         variables=1,
         target=20 if is_small else None,
     )

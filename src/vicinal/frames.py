@@ -17,6 +17,8 @@ Indexed = TypeVar("Indexed", pd.Series, pd.DataFrame)
 
 def sorted_ids(index: pd.Index, what: str) -> pd.Index:
     """Unique identifiers in the order that every computation uses, so that row order changes nothing."""
+    if index.nlevels > 1:
+        raise InputError(f"The index of {what} has several levels. Give each unit one identifier.")
     if index.has_duplicates:
         repeated = index[index.duplicated()].unique()
         raise InputError(f"The index of {what} repeats {some(repeated)}. Give each unit one row.")

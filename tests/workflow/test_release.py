@@ -17,7 +17,8 @@ PROMISED = {
     "join": "table id status",
     "neighbours": "id neighbour weight",
     "outliers": "id method score status reason p_value log_bayes_factor kind driver",
-    "autocorrelation": "variable test n statistic expected p_normal p_randomisation p_permutation q_value reason",
+    "autocorrelation": "variable test n statistic expected p_normal p_randomisation p_permutation q_value "
+    "reason",
     "resistance": "variable test search units p_before p_after",
     "witnesses": "variable test search id old_value new_value",
     "local_moran": "id variable statistic p_value q_value cluster",

@@ -1,5 +1,7 @@
 """Snakemake as a child process. It dies, with its local jobs, when the command that started it does."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -16,4 +18,5 @@ def _die_with_parent(lifeline: int) -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_die_with_parent, args=[int(sys.argv.pop(1))], daemon=True).start()
+    atexit.register(gc.freeze)  # Spares a last, slow search for cycles.
     main()

@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vicinal.errors import InputError
 from vicinal.files import fingerprint, read_json, write_json
 from vicinal.ingest import urls
 from vicinal.ingest.kept import Kept, keep, local_path
-from vicinal.study.model import Study
+
+if TYPE_CHECKING:
+    from vicinal.study.model import Study
 
 # Keys that say where a file comes from, which changes nothing in how it is read.
 LOCATION_KEYS = {"source", "sha256", "token_env"}
@@ -45,7 +47,7 @@ def _sections(study: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any], str]
         yield "logo", study, "logo"
 
 
-def public_study(study: Study) -> dict[str, Any]:
+def public_study(study: "Study") -> dict[str, Any]:
     """The study with its defaults filled in, and without folders, passwords or query values."""
     settings = study.model_dump(mode="json")
     for _, section, key in _sections(settings):
@@ -62,7 +64,7 @@ def without_locations(section: dict[str, Any]) -> dict[str, Any]:
     return section | blank | crosswalk
 
 
-def gather(study: Study, base: Path, store: Path, fetch_again: bool = False) -> Gathered:
+def gather(study: "Study", base: Path, store: Path, fetch_again: bool = False) -> Gathered:
     """Keep a copy of each source. A URL is downloaded only if no copy is kept, or `fetch_again` is set."""
     by_source: dict[str, Kept] = {}
     roles, downloads = {}, {}

@@ -1,5 +1,7 @@
 """The frame around every script: its log, its threads, its folder and its failure."""
 
+import atexit
+import gc
 import os
 import sys
 import traceback
@@ -50,6 +52,9 @@ def running(snakemake: Any) -> Iterator[Job]:
     log_path.with_suffix(SUFFIX).unlink(missing_ok=True)
     _keep_to_threads(snakemake.threads)
     _announce_compiling()
+    # Searching the libraries' objects for cycles, above all at exit, takes a third of a small job's time.
+    gc.freeze()
+    atexit.register(gc.freeze)
     with log_path.open("w", encoding="utf-8", buffering=1) as log:
         _log_warnings(log)
         try:
