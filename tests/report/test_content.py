@@ -63,6 +63,21 @@ def test_the_wrong_cell_leads_page_one_in_the_users_units(rich):
     assert (error["Place"].text, error["Would fit"].text) == (WILD_NAME, f"{income / 10:,.0f}\u00a0€")
 
 
+def test_exchanged_rows_are_listed_once_among_the_errors(rich, tmp_path):
+    outliers = rich.report().results.tables["outliers"].assign(likely_error=False)
+    outliers["exchanged_with"] = outliers["id"].map({WILD: "u000020", "u000020": WILD}).fillna("")
+    text = written(rich.report(outliers=outliers), tmp_path, "summary")
+    assert "Two places may have had their data exchanged" in text
+    assert text.partition("Values to check")[2].count(f": {WILD_NAME} ↔ Town 20.") == 1
+
+
+def test_with_no_outlier_the_most_unusual_place_is_still_named(rich):
+    outliers = rich.report().results.tables["outliers"].replace({"status": {"outlier": "unusual"}})
+    first = findings(rich.report(outliers=outliers))[0]
+    assert first.lead == "No place stands out beyond doubt"
+    assert first.text.startswith(f"The most unusual is {WILD_NAME}")
+
+
 def test_verdicts_lead_with_strength_and_name_the_place_that_misleads(rich):
     rows = {
         row["Indicator"].text: row for row in rows_under(rich.report().on_page().summary.blocks, "Verdict")
@@ -114,8 +129,9 @@ def test_coverage_says_what_was_left_out(rich):
 
 
 def test_nothing_standing_out_is_a_finding(noise):
-    leads = [item.lead for item in findings(noise.report())]
-    assert leads[:2] == ["No place stands out from its surroundings", "No indicator is shown to cluster"]
+    first, second = findings(noise.report())[:2]
+    assert first.lead.startswith("No place stands out")
+    assert second.lead == "No indicator is shown to cluster"
 
 
 def test_what_could_not_be_tested_is_never_called_ordinary(tiny):

@@ -11,6 +11,8 @@ BLUE = "#1f5a96"
 ORANGE = "#c4490b"
 DOT = "#7f93a8"
 PLAIN = "#e4e8ec"
+# Ordinary places that page one lists nevertheless.
+LISTED = "#b3c1cf"
 # Places with no result are hatched in this colour, so that they never pass for a class.
 HATCH = "#6b7580"
 # Places across the border of a region.

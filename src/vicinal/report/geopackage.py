@@ -19,6 +19,7 @@ FINDINGS = (
     "driver",
     "driver_value",
     "driver_expected",
+    "exchanged_with",
     "reason",
 )
 OWN_FIELDS = ["fid", "geom", "geometry"]

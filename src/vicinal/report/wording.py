@@ -139,7 +139,7 @@ class Wording:
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    messages = {}
+    messages: dict[str, str] = {}
     for key, value in table.items():
         if isinstance(value, dict):
             messages |= _flatten(value, f"{prefix}{key}.")

@@ -1,6 +1,8 @@
 // Typesets the blocks of document.py. They arrive as JSON, so no text is ever read as markup.
 #let report = json(bytes(sys.inputs.report)) + json(bytes(sys.inputs.extras))
 #let (ink, muted, rule, navy, accent) = ("#1c2733", "#5b6773", "#d5dae0", "#16436f", "#c4490b").map(rgb)
+// A4 within the margins, less a little for rounding.
+#let (text-width, text-height, smallest-share) = (174mm, 264mm, 0.8)
 #let small = text.with(size: 7.5pt, fill: muted)
 #let bold = text.with(weight: 600)
 
@@ -74,40 +76,48 @@
   if item.note != "" { block(above: 0.5em, small(item.note)) }
 })
 
-#let blocks(items, width: 72%) = for item in items {
+// Figures take `share` of their usual width.
+#let blocks(items, share: 1, width: 72%) = for item in items {
   if item.kind == "heading" { heading(level: 2, item.text) }
   else if item.kind == "paragraph" { par(paragraph(item)) }
   else if item.kind == "points" { points(item) }
   else if item.kind == "table" { tabulate(item) }
-  else if item.kind == "figure" { draw(item, width) }
+  else if item.kind == "figure" { draw(item, share * width) }
   else {
-    let columns = item.columns.map(blocks.with(width: 100%))
+    let columns = item.columns.map(blocks.with(share: share, width: 100%))
     block(above: 1.4em, grid(columns: columns.map(_ => 1fr), column-gutter: 8mm, ..columns))
   }
 }
 
-#if report.organisation != "" or report.logo != none {
-  grid(
-    columns: (1fr, auto),
-    align: horizon,
-    bold(fill: navy, report.organisation),
-    if report.logo != none { image(bytes(report.logo), height: 10mm) },
-  )
+// Content that is a little too long is set smaller, rather than leave a few lines to the next.
+#let one-page(content-at) = context {
+  let share = text-height / measure(content-at(1), width: text-width).height
+  if share >= 1 or share < smallest-share { content-at(1) } else {
+    scale(share * 100%, origin: top + left, reflow: true, block(width: text-width / share, content-at(share)))
+  }
 }
-#block(below: 0.9em, bold(size: 22pt, fill: navy, report.title))
-#text(fill: muted, report.subtitle)
-#if report.warning != "" { par(text(fill: accent, report.warning)) }
-#block(above: 0.9em, below: 0pt, line(length: 100%, stroke: 0.6pt + navy))
-#blocks(report.summary.blocks)
 
-#for section in report.indicators {
-  // The verdict and its figures stay together, which mostly gives each indicator a page.
-  block(breakable: false, above: 2.5em, {
-    heading(section.title)
-    blocks(section.blocks.filter(item => item.kind != "table"))
-  })
-  blocks(section.blocks.filter(item => item.kind == "table"))
+#let masthead = {
+  if report.organisation != "" or report.logo != none {
+    grid(
+      columns: (1fr, auto),
+      align: horizon,
+      bold(fill: navy, report.organisation),
+      if report.logo != none { image(bytes(report.logo), height: 10mm, alt: report.organisation) },
+    )
+  }
+  block(below: 0.9em, bold(size: 22pt, fill: navy, report.title))
+  par(text(fill: muted, report.subtitle))
+  if report.warning != "" { par(text(fill: accent, report.warning)) }
+  block(above: 0.9em, below: 0pt, line(length: 100%, stroke: 0.6pt + navy))
 }
+
+#one-page(share => masthead + blocks(report.summary.blocks, share: share))
+#for section in report.indicators {
+  pagebreak()
+  one-page(share => heading(section.title) + blocks(section.blocks, share: share))
+}
+#pagebreak()
 #for section in report.sections {
   heading(section.title)
   blocks(section.blocks)

@@ -66,9 +66,9 @@ def hair_plot(say: Wording, results: Results, indicator: Indicator) -> Plot | No
         plot.curve(*curves[key], colours.ORANGE if key in decisive else colours.DOT, width=0.9)
     named = [key for key in places if key in decisive]
     for key, share in zip(named, np.linspace(0.9, 0.3, len(named)), strict=True):
-        x, p = _along(*curves[key], share)
-        plot.dots(np.array([x]), np.array([p]), colours.INK)
-        plot.name(x, p, results.name_of(key[2]), leftwards=x > 0)
+        shift, p = _along(*curves[key], share)
+        plot.dots(np.array([shift]), np.array([p]), colours.INK)
+        plot.name(shift, p, results.name_of(key[2]), leftwards=shift > 0)
     return plot
 
 

@@ -10,7 +10,7 @@ from vicinal.report.charts.plot import WIDTH, Axis, Plot, logarithmic
 from vicinal.report.wording import Wording
 
 # Smaller distances and eigenvalues are drawn at these floors, since the axes are logarithmic.
-LEAST_DISTANCE, LEAST_EIGENVALUE = 0.1, 1e-3
+LEAST_DISTANCE, LEAST_EIGENVALUE = 0.1, 1e-6
 CORRELATION_BREAKS = (-0.7, -0.4, -0.15, 0.15, 0.4, 0.7)
 MOST_LABELLED, MOST_PRINTED = 32, 16
 LABEL_WIDTH = 150

@@ -13,6 +13,8 @@ from vicinal.report.wording import Wording
 WIDTH, HEIGHT = 420, 290
 LEFT, RIGHT, TOP, BOTTOM = 56, 406, 22, 250
 TICKS = 5
+# The ticks within a power of ten, for axes that span fewer powers than this.
+LOG_TICKS = ((0.7, (1, 1.2, 1.5, 2, 3, 4, 6, 8)), (2.2, (1, 2, 5)), (math.inf, (1,)))
 # Beyond this many, dots that fall on the same spot are drawn once.
 MOST_DOTS = 2000
 
@@ -49,7 +51,7 @@ def logarithmic(say: Wording, title: str, powers: Floats) -> Axis:
     """For values given as powers of ten."""
     low, high = _span(powers)
     decades = range(math.floor(low), math.ceil(high) + 1, math.ceil((high - low) / (TICKS + 1)))
-    multiples = (1, 2, 5) if high - low < 2.2 else (1,)
+    multiples = next(multiples for widest, multiples in LOG_TICKS if high - low < widest)
     positions = [decade + math.log10(multiple) for decade in decades for multiple in multiples]
     return Axis(title, low, high, [(at, say.number(10.0**at)) for at in positions if low <= at <= high])
 

@@ -12,7 +12,7 @@ LETTER_WIDTH = 0.55
 FIRST_WIDE_LETTER = "\u2e80"
 
 
-def element(tag: str, content: str = "", **attributes: str | float) -> str:
+def element(tag: str, content: str = "", /, **attributes: str | float) -> str:
     """`content` is markup. An underscore in an attribute's name stands for a hyphen."""
     pairs = "".join(
         f' {name.replace("_", "-")}="{escape(value) if isinstance(value, str) else f"{value:.5g}"}"'
@@ -41,7 +41,7 @@ def text(x: float, y: float, words: str, anchor: str = "start", **attributes: st
 
 def line(points: Floats, colour: str, width: float = 1.5, **attributes: str | float) -> str:
     path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points.tolist())
-    return element("polyline", points=path, fill="none", stroke=colour, stroke_width=width, **attributes)
+    return element("polyline", "", points=path, fill="none", stroke=colour, stroke_width=width, **attributes)
 
 
 def dots(points: Floats, colour: str, radius: float, opacity: float = 1) -> str:

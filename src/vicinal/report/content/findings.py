@@ -16,6 +16,7 @@ from vicinal.report.wording import Wording
 
 MOST_FINDINGS = 5
 ENOUGH_FINDINGS = 3
+NAMED_PAIRS = 2
 NOTABLE_CORRELATION = 0.5
 # Above this share of untested places, coverage is a finding in itself.
 POOR_COVERAGE = 0.2
@@ -48,17 +49,19 @@ def _outliers(places: Places, area: Area) -> Paragraph:
     outliers = ranked[results.statuses[ranked] == OUTLIER]
     if not len(outliers):
         unusual = np.count_nonzero(results.statuses[ranked] == UNUSUAL)
-        text = say("finding.only_unusual", count=unusual) if unusual else say("finding.all_ordinary")
-        return Paragraph(text, say("finding.no_outliers"))
+        if not unusual:
+            return Paragraph(say("finding.all_ordinary"), say("finding.no_outliers"))
+        first = say("finding.most_unusual", **places.comparison(ranked[0]))
+        return Paragraph(
+            sentences(first, say("finding.only_unusual", count=unusual)), say("finding.no_clear_outliers")
+        )
     holding = np.count_nonzero(~places.unstable[outliers])
     if holding == len(outliers):
         stability = say("finding.all_hold", count=holding)
+    elif holding:
+        stability = say("finding.some_hold", count=holding)
     else:
-        stability = (
-            say("finding.some_hold", count=holding)
-            if holding
-            else say("finding.none_hold", count=len(outliers))
-        )
+        stability = say("finding.none_hold", count=len(outliers))
     chance = sum(places.could_be_chance(unit) for unit in outliers.tolist())
     text = sentences(
         say("finding.clearest", **places.comparison(outliers[0])),
@@ -144,7 +147,7 @@ def _doubts(
 
 def _clusters(results: Results, say: Wording, area: Area) -> Paragraph | None:
     """The indicator on which most of a region's places lie in clusters of high, or of low, values."""
-    clusters = results.clusters[np.ix_([it.position for it in results.headline], area.units)]
+    clusters = results.clusters[:, area.units][[it.position for it in results.headline]]
     if (clusters == NOT_TESTED).all():
         return None
     counts = np.array([(clusters == kind).sum(axis=1) for kind in (verdicts.HIGH, verdicts.LOW)])
@@ -159,13 +162,12 @@ def _clusters(results: Results, say: Wording, area: Area) -> Paragraph | None:
 
 
 def _errors(places: Places, area: Area) -> Paragraph | None:
-    suspect = places.ranked(area.units[places.column("likely_error")[area.units].astype(bool)])
+    say, suspect, pairs = places.say, places.likely_errors(area.units), places.exchanges(area.units)
+    exchanges = say("finding.exchange_text", pairs=say.listing(pairs, NAMED_PAIRS)) if pairs else ""
     if not len(suspect):
-        return None
-    text = places.say(
-        "finding.error_text", **places.comparison(suspect[0]), suggested=places.suggestion(suspect[0])
-    )
-    return Paragraph(text, places.say("finding.errors", count=len(suspect)))
+        return Paragraph(exchanges, say("finding.exchanges", count=len(pairs))) if pairs else None
+    text = say("finding.error_text", **places.comparison(suspect[0]), suggested=places.suggestion(suspect[0]))
+    return Paragraph(sentences(text, exchanges), say("finding.errors", count=len(suspect)))
 
 
 def _noise(results: Results, say: Wording) -> Paragraph | None:

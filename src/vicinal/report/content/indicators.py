@@ -151,7 +151,9 @@ class IndicatorSection:
         say = self.layers.say
         plot = hair_plot(say, self.layers.results, self.indicator)
         title = say("figure.hairs")
-        return plot and Figure(self._file("hair-plot"), plot.picture(title), title, say("figure.hairs_note"))
+        if plot is None:
+            return None
+        return Figure(self._file("hair-plot"), plot.picture(title), title, say("figure.hairs_note"))
 
     @cached_property
     def _tables(self) -> list[Block]:

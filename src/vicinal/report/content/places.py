@@ -45,6 +45,17 @@ class Places:
         tested = units[self.results.statuses[units] != NOT_TESTED]
         return tested[np.argsort(self.column("rank")[tested], kind="stable")]
 
+    def likely_errors(self, units: Integers) -> Integers:
+        return self.ranked(units[self.column("likely_error")[units].astype(bool)])
+
+    def exchanges(self, units: Integers) -> list[str]:
+        """The pairs whose rows look exchanged, each named once."""
+        pairs: dict[frozenset[str], str] = {}
+        for unit in self.ranked(units[self.column("exchanged_with")[units] != ""]).tolist():
+            codes = self.results.ids[unit], self.column("exchanged_with")[unit]
+            pairs.setdefault(frozenset(codes), " ↔ ".join(map(self.results.name_of, codes)))
+        return list(pairs.values())
+
     def driver(self, unit: int) -> Indicator:
         return self.results.indicators[self.column("driver")[unit]]
 
@@ -100,6 +111,7 @@ class Places:
     def caveats(self, unit: int) -> list[str]:
         found = {
             "error": self.column("likely_error")[unit],
+            "exchanged": self.column("exchanged_with")[unit],
             "chance": self.could_be_chance(unit),
             "unstable": self.unstable[unit],
             "remote": self.column("remote")[unit],
@@ -120,10 +132,12 @@ class Places:
 
     def _remark(self, unit: int) -> str:
         say, (flagged, tested) = self.say, self.votes
+        partner = self.column("exchanged_with")[unit]
         return sentences(
             say(f"place.{self.column('status')[unit]}", **self.comparison(unit)),
             say("place.several") if self.column("driver_share")[unit] < SOLE_DRIVER else "",
             say(f"kind.{self.column('kind')[unit]}", suggested=self.suggestion(unit)),
+            say("place.exchanged", other=self.results.name_of(partner)) if partner else "",
             self.chance(unit),
             say("place.unstable") if self.unstable[unit] else "",
             say("place.remote") if self.column("remote")[unit] else "",

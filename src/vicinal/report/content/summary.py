@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from vicinal.frames import Integers
+from vicinal.report import colours
 from vicinal.report.areas import Area
 from vicinal.report.content.cells import columns, indicator_cell, labels, sentences, value_cell
 from vicinal.report.content.changes import what_changed
@@ -14,6 +15,7 @@ from vicinal.report.content.places import Places
 from vicinal.report.content.verdicts import verdict_table
 from vicinal.report.document import Beside, Block, Figure, Heading, Paragraph, Points, Section, Table
 from vicinal.report.layers import Layers
+from vicinal.report.maps.classes import Classes
 from vicinal.report.results import NOT_TESTED, ORDINARY, OUTLIER, Results
 from vicinal.report.wording import Wording, user_text
 
@@ -42,7 +44,7 @@ def summary(layers: Layers, places: Places, area: Area) -> Section:
     )
     checks: list[Block] = [
         Heading(say("summary.errors")),
-        _errors(places, area, tested=len(top) > 0),
+        *_errors(places, area, tested=len(top) > 0),
         Heading(say("summary.coverage")),
         Points([Paragraph(text) for text in _coverage(places, area)]),
     ]
@@ -54,20 +56,32 @@ def _overview(layers: Layers, area: Area, top: Integers) -> Figure:
     say = layers.say
     title = say("figure.overview")
     pins = np.searchsorted(area.drawn, top).tolist()
-    picture = area.map.picture(
-        area.classes(layers.status_classes), title, say("ui.outside"), pins, marked=OUTLIER
+    statuses = area.classes(layers.status_classes)
+    codes = statuses.codes.copy()
+    codes[[pin for pin in pins if codes[pin] == ORDINARY]] = len(statuses.colours)
+    classes = Classes(
+        codes,
+        [*statuses.colours, colours.LISTED],
+        [*statuses.labels, say("legend.listed")],
+        statuses.no_result,
     )
+    picture = area.map.picture(classes, title, say("ui.outside"), pins, marked=OUTLIER)
     note = sentences(
         say("figure.overview_note") if pins else "", say("figure.insets") if area.inset_names else ""
     )
     return Figure("unusual-places", picture, title, note)
 
 
-def _errors(places: Places, area: Area, tested: bool) -> Block:
+def _errors(places: Places, area: Area, tested: bool) -> list[Block]:
+    say, suspect, pairs = places.say, places.likely_errors(area.units), places.exchanges(area.units)
+    blocks: list[Block] = [_error_table(places, area, suspect)] if len(suspect) else []
+    if pairs:
+        blocks.append(Paragraph(say("finding.exchange_text", pairs=say.listing(pairs, MOST_ERRORS))))
+    return blocks or [Paragraph(say("summary.no_errors" if tested else "summary.errors_untested"))]
+
+
+def _error_table(places: Places, area: Area, suspect: Integers) -> Table:
     say = places.say
-    suspect = places.ranked(area.units[places.column("likely_error")[area.units].astype(bool)])
-    if not len(suspect):
-        return Paragraph(say("summary.no_errors" if tested else "summary.errors_untested"))
     rows = []
     for unit in suspect[:MOST_ERRORS].tolist():
         driver = places.driver(unit)
@@ -93,7 +107,7 @@ def _coverage(places: Places, area: Area) -> Iterator[str]:
     for reason, count in Counter(places.column("reason")[untested]).most_common():
         names = say.listing(results.names[untested[places.column("reason")[untested] == reason]])
         yield say("coverage.untested", count=count, reason=say.reason(reason), places=names)
-    gaps = np.isnan(results.values[np.ix_([it.position for it in results.headline], units)]).sum(axis=1)
+    gaps = np.isnan(results.values[:, units][[it.position for it in results.headline]]).sum(axis=1)
     if gaps.any():
         worst = labels(say, [results.headline[gaps.argmax()]])
         yield say("coverage.gaps", count=np.count_nonzero(gaps), indicator=worst, places=gaps.max())

@@ -112,7 +112,7 @@ def verdict_table(results: Results, say: Wording, area: Area) -> Table:
         row.append(_rules_cell(say, verdict))
         if area.region:
             clusters = results.clusters[indicator.position, area.units]
-            row += [number_cell(say, np.count_nonzero(clusters == kind)) for kind in (HIGH, LOW)]
+            row += [number_cell(say, int(np.count_nonzero(clusters == kind))) for kind in (HIGH, LOW)]
         else:
             row.append(_flips_cell(say, verdict))
         rows.append(row)

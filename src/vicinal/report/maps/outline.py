@@ -21,7 +21,7 @@ FINEST, COARSEST = 1 / 40_000, 1 / 2000
 CELLS_PER_TOLERANCE = 3
 DISC_CORNERS = 12
 # A point's radius: this share of the spacing of as many even points, up to this share of the map.
-POINT_SPACING, LARGEST_DISC = 0.25, 0.012
+POINT_SPACING, LARGEST_DISC = 0.25, 0.018
 
 
 @dataclass(frozen=True)

@@ -20,12 +20,11 @@ FINENESS = 4
 # In steps of that grid; a tenth of a millimetre in print.
 TOLERANCE = 2
 MOST_VECTOR_UNITS = 5000
-HATCH_STEP = 12
+HATCH_STEP = 13
 PIN_RADIUS = 7.5
 # A flagged place narrower than this gets a dot, or nobody would see it.
 VISIBLE_WIDTH = 2.5
 BACKGROUND = OUTSIDE + 1
-HATCHED = "url(#hatch)"
 
 
 class StaticMap:
@@ -48,17 +47,16 @@ class StaticMap:
         marked: int | None = None,
     ) -> str:
         """`pins` are numbered from 1. Places of the class `marked` stay visible however small."""
-        fills = dict(enumerate(classes.colours)) | {NO_RESULT: HATCHED, OUTSIDE: colours.OUTSIDE}
+        fills = dict(enumerate(classes.colours)) | {NO_RESULT: "#ffffff", OUTSIDE: colours.OUTSIDE}
         labels = dict(enumerate(classes.labels)) | {NO_RESULT: classes.no_result, OUTSIDE: outside}
         used = np.flatnonzero(np.bincount(classes.codes)).tolist()
         draw = self._vector if len(classes.codes) <= MOST_VECTOR_UNITS else self._raster
-        entries = [(_swatch(fills[code]), labels[code]) for code in used]
+        entries = [(_swatch(fills[code], hatched=code == NO_RESULT), labels[code]) for code in used]
         keys, height = svg.legend(entries, 0, self._height + 4, WIDTH)
         return svg.picture(
             WIDTH,
             self._height + height + 2,
             description,
-            _hatching() if NO_RESULT in used else "",
             draw(classes.codes, {code: fills[code] for code in used}),
             self._frames(),
             "" if marked is None else self._marks(np.flatnonzero(classes.codes == marked), fills[marked]),
@@ -92,6 +90,13 @@ class StaticMap:
             f'<path fill="{fill}"{_border(code)} d="{"".join(self._paths[codes == code])}"/>'
             for code, fill in reversed(fills.items())
         ]
+        if NO_RESULT in fills:
+            # Real lines, because PDF viewers blur a pattern into a grey that passes for a class.
+            reach = FINENESS * (WIDTH + self._height)
+            lines = "".join(f"M{x} 0L0 {x}" for x in range(0, reach, HATCH_STEP))
+            area = f'<path d="{"".join(self._paths[codes == NO_RESULT])}"/>'
+            paths.append(svg.element("clipPath", area, id="no-result"))
+            paths.append(_hatching(lines, clip_path="url(#no-result)"))
         return svg.element(
             "g",
             "".join(paths),
@@ -184,21 +189,15 @@ def _border(code: int) -> str:
     return f' stroke="{colours.RULE}"' if code in (NO_RESULT, OUTSIDE) else ""
 
 
-def _swatch(fill: str) -> str:
-    size = {"width": 14 * FINENESS, "height": 10 * FINENESS}
-    return svg.element(
-        "rect", "", **size, fill=fill, stroke=colours.RULE, stroke_width=2, transform=f"scale({1 / FINENESS})"
+def _swatch(fill: str, hatched: bool) -> str:
+    width, height = 14 * FINENESS, 10 * FINENESS
+    box = svg.element("rect", width=width, height=height, fill=fill, stroke=colours.RULE, stroke_width=2)
+    lines = "".join(
+        f"M{min(x, width)} {max(0, x - width)}L{max(0, x - height)} {min(x, height)}"
+        for x in range(HATCH_STEP, width + height, HATCH_STEP)
     )
+    return svg.element("g", box + _hatching(lines) * hatched, transform=f"scale({1 / FINENESS})")
 
 
-def _hatching() -> str:
-    stripe = svg.element("rect", width=HATCH_STEP / 3, height=HATCH_STEP, fill=colours.HATCH)
-    return svg.element(
-        "pattern",
-        stripe,
-        id="hatch",
-        width=HATCH_STEP,
-        height=HATCH_STEP,
-        patternUnits="userSpaceOnUse",
-        patternTransform="rotate(45)",
-    )
+def _hatching(lines: str, **attributes: str) -> str:
+    return svg.element("path", d=lines, stroke=colours.HATCH, stroke_width=HATCH_STEP / 5, **attributes)
