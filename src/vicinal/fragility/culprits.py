@@ -40,6 +40,14 @@ class Evidence:
         return [test for test in (self.classic, self.slope) if test and test.verdict not in same]
 
 
+def may_disagree(classic: Any, rank: Any) -> bool:
+    """Whether `explain` can need a variable's suspects, whatever the other variables' results are."""
+    if classic.reason or rank.reason:
+        return False
+    beyond_all_shuffles = all(test.p_greater <= 1 / (test.permutations + 1) for test in (classic, rank))
+    return not beyond_all_shuffles or abs(classic.statistic - rank.statistic) >= WIDE_GAP
+
+
 def explain(evidence: Evidence, alpha: float) -> tuple[str, Places]:
     """The kind of disagreement, if there is one, and its rows of the culprits table."""
     rank, classic, dissenters = evidence.rank, evidence.classic, evidence.dissenters

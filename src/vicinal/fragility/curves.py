@@ -12,6 +12,7 @@ from vicinal.frames import Floats, Integers
 SHIFTS = np.outer(2.0 ** np.arange(-1, 15), [-1, 1]).ravel()
 # Adjusting counts again moves a z-score a little, so near misses are recomputed too.
 ADJUSTMENT_SLACK = 0.5
+CACHED_CELLS = 50_000
 
 
 @dataclass(frozen=True)
@@ -39,16 +40,16 @@ def trace(probe: Probe, keep_sign: bool) -> Curves:
     return Curves(shifts, values, probe.outcomes(values)[0])
 
 
-def best_units(curves: Curves, goal: Goal) -> tuple[Integers, Floats]:
-    """For each row, the unit that comes nearest the goal or furthest past it, and its progress."""
-    progress = goal.progress(curves.z)
-    units = progress.argmax(axis=1)
-    return units, progress[np.arange(len(units)), units]
+def best_units(z: Floats, goal: Goal) -> tuple[Integers, Floats]:
+    """Per row of z-scores, the unit that comes nearest the goal or furthest past it, and its progress."""
+    rows = max(1, CACHED_CELLS // z.shape[1])
+    units = np.concatenate([goal.progress(z[at : at + rows]).argmax(axis=1) for at in range(0, len(z), rows)])
+    return units, goal.progress(z[np.arange(len(z)), units])
 
 
 def one_value(probe: Probe, goal: Goal, curves: Curves) -> Witness | None:
     """The smallest shift of any one value that reaches the goal."""
-    units, progress = best_units(curves, goal)
+    units, progress = best_units(curves.z, goal)
     rows = np.arange(len(units))
     to_median = np.abs(probe.values - probe.median) / probe.deviation
     if progress[-1] >= 0:

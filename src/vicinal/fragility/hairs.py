@@ -20,7 +20,7 @@ REACH = 8.0
 
 def hair_blocks(probe: Probe, goal: Goal, curves: Curves) -> Iterator[Block]:
     """The places whose hairs cross alpha first, or else come nearest; then the lowest and highest p-value."""
-    progress = best_units(curves, goal)[1][:-1]
+    progress = best_units(curves.z[:-1], goal)[1]
     row = int((progress >= 0).argmax() if progress.max() >= 0 else progress.argmax())
     reach = max(REACH * np.sqrt(probe.layout.n), abs(curves.shifts[row]))
     drawn = np.count_nonzero(np.abs(curves.shifts) <= reach)
@@ -40,7 +40,7 @@ def hair_blocks(probe: Probe, goal: Goal, curves: Curves) -> Iterator[Block]:
     shifts = np.append(0.0, curves.shifts[:drawn])
     order = np.argsort(shifts)
     for curve, reject in (("lowest", True), ("highest", False)):
-        units = replace(goal, reject=reject).progress(curves.z[:drawn]).argmax(axis=1)
+        units = best_units(curves.z[:drawn], replace(goal, reject=reject))[0]
         z = np.append(probe.z, curves.z[np.arange(drawn), units])[order]
         points = _points(probe, goal, probe.deviation * shifts[order], z)
         yield {**points, "curve": curve, "id": NO_UNIT.repeat(len(z))}

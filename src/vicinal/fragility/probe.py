@@ -132,8 +132,7 @@ class Probe:
     def scan(self, scores: Floats, new: Floats) -> tuple[float, Floats, Floats]:
         """`scan_changes` of values that are already adjusted and ranked. `new` is (m, n) or (m, 1)."""
         layout, sums = self.layout, self.layout.sums
-        targets = np.empty((len(new), layout.n))
-        targets[:] = new
+        targets = np.ascontiguousarray(new) if new.shape[1] > 1 else new.repeat(layout.n, axis=1)
         links = (layout.indptr, layout.indices, layout.both_ways, sums.totals)
         frame = (float(sums.n), sums.s0, sums.s1, sums.s2)
         return scan_changes(*links, frame, self.form, scores, np.ones(layout.n, dtype=bool), targets)

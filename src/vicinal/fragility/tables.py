@@ -12,6 +12,7 @@ from vicinal.dependence.clusters import CLUSTERS
 from vicinal.dependence.options import CLASSIC_TESTS, Options
 from vicinal.dependence.rates import rate_scale
 from vicinal.fragility.blocks import COLUMNS, Block, to_tables
+from vicinal.fragility.culprits import may_disagree
 from vicinal.fragility.judgement import judge, leading_slope
 from vicinal.fragility.layout import layouts_of
 from vicinal.fragility.probe import Probe
@@ -58,7 +59,7 @@ def fragility_tables(
         for test, result in results[name].items():
             probe = Probe(variable, layouts, test, options.style)
             yield from resistance_rows(probe, result, options, MAX_UNITS, for_readers=True)
-            if test == "moran" and not result.reason:
+            if test == "moran" and may_disagree(result, results[name]["rank_moran"]):
                 yield "suspects", suspect_block(probe)
         rank = results[name]["rank_moran"]
         if not rank.reason:
