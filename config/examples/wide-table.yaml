@@ -13,5 +13,6 @@ tables:
   - source: 70072ned_UntypedDataSet.csv
     id: RegioS
 
-# Head counts and totals that follow this column only measure size, and stay out of outliers and covariance.
+# With a population, head counts and totals are known to only measure size. They stay out of
+# outliers and covariance.
 population: TotaleBevolking_1

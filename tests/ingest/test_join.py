@@ -230,3 +230,19 @@ def test_a_share_that_goes_off_the_map_is_lost(files):
 def test_faulty_crosswalks(files, walk, message):
     with pytest.raises(InputError, match=message):
         files.join(OLD, NEW, walk=walk)
+
+
+def test_a_sum_does_not_miss_rows_that_lost_their_zeros(files):
+    text = "code,sex,x\n" + "".join(f"{code},M,1\n{int(code)},F,2\n" for code in CODES)
+    with pytest.raises(InputError, match=r"'1001'.*only by zeros or case"):
+        files.column(text, aggregate="sum")
+    assert files.column(text, aggregate="sum", where={"sex": "F"}) == [2, 2, 2]
+
+
+def test_a_chain_of_changes_does_not_lose_its_first_part(files):
+    text, walk = "code,x\n8,1\n9,2\n01002,3\n01003,4\n", "old,new\n8,9\n9,01001\n"
+    with pytest.raises(InputError, match="'8 -> 9', and then changes"):
+        files.column(text, walk=walk)
+    assert files.column(text.replace("8,1\n", ""), walk=walk) == [2, 3, 4]
+    partly_off_the_map = "old,new,weight\n8,9,1\n9,9,0.5\n9,01001,0.5\n"
+    assert files.column(text, walk=partly_off_the_map) == [1, 3, 4]

@@ -46,6 +46,7 @@ def test_anchors_share_keys(load):
         ("title: x", "`boundaries` is missing"),
         (MAP + "seed: 1\nseed: 2", "line 3: the key 'seed' appears twice"),
         ("boundaries:\n\tsource: m", "line 2.*spaces, not tabs"),
+        ("title:\xa0x\n" + MAP, "no-break spaces"),
         (MAP + "title: [", "line 2"),
         (MAP + "populaton: p", "unknown key 'populaton'. Did you mean 'population'"),
         (MAP + "variables: {a: {cont: x}}", "in `variables.a`, unknown key 'cont'. Did you mean 'count'"),

@@ -9,6 +9,7 @@ from vicinal.errors import InputError, some
 from vicinal.frames import Floats, Integers
 from vicinal.ingest.amounts import names_a_rate
 from vicinal.ingest.cells import LARGEST_EXACT
+from vicinal.ingest.codes import among
 from vicinal.ingest.sheet import Sheet
 
 SAMPLED_ROWS = 5000
@@ -79,6 +80,18 @@ def refuse_repeats(sheet: Sheet, rows: Integers) -> None:
         f"{sheet.origin}, column {sheet.header.names[sheet.key[0]]!r}: duplicate codes {some(codes)}. "
         f"{codes[0]!r} is in rows {sheet.rows[first[0]] + 1} and {sheet.rows[first[1]] + 1}. {remedy}"
     )
+
+
+def refuse_two_spellings(sheet: Sheet, rows: Integers, strays: Integers) -> None:
+    """A sum would miss the rows that write a unit's code in another way, as 1001 for 01001."""
+    matched, others = (sheet.codes.take(part).texts for part in (rows, strays))
+    respelt = others.filter(among(others, matched))
+    if len(respelt):
+        raise InputError(
+            f"{sheet.origin}: {some(sorted(respelt.to_pylist()))} differ from codes in other rows only by "
+            "zeros or case, and `aggregate: sum` would miss their rows. If they are the same units, write "
+            "each code in one way; if not, leave them out with `where` or `id_pattern`."
+        )
 
 
 def total_level(sheet: Sheet, position: int, rows: Integers, values: Floats) -> str | None:

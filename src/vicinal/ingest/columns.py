@@ -11,6 +11,7 @@ from vicinal.ingest.aggregate import (
     NotSummableError,
     is_repeated_figure,
     refuse_repeats,
+    refuse_two_spellings,
     refuse_unlike_rows,
     sum_by_code,
 )
@@ -64,6 +65,8 @@ class ColumnReader:
     def read_all(self) -> tuple[dict[str, Floats], dict[str, About]]:
         columns, about = {}, {}
         header = self.sheet.header
+        if self.spec.aggregate and len(self.strays):
+            refuse_two_spellings(self.sheet, self.rows, self.strays)
         for name, column in declared_columns(self.spec).items():
             position = header.find(column.column, f"columns.{name}")
             columns[name], about[name] = self._read(name, position, column, *self._rows_of(name, column))

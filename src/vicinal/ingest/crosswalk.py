@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from vicinal.errors import InputError, some
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.ingest.codes import as_texts, match_codes
+from vicinal.ingest.codes import among, as_texts, match_codes
 from vicinal.ingest.numbers import NumberFormat
 from vicinal.ingest.sheet import Key, open_sheet
 from vicinal.study.sources import Crosswalk
@@ -70,6 +70,19 @@ def _shares(pairs: pd.DataFrame, largest: float, column: str | None, origin: str
                 f"to {whole}. Correct them, or add a row for the rest, with any code that is not on the map."
             )
     return (weights / totals).where(split, 1.0)
+
+
+def refuse_chains(codes: pa.Array, ids: pa.Array, pairs: pd.DataFrame, origin: str) -> None:
+    """A list of changes over several years may lead to a code that changed again, and so lose a part."""
+    old, new = as_texts(pairs["old"]), as_texts(pairs["new"])
+    arrives = among(new, ids)
+    gone = among(new, old.filter(arrives)) & ~among(new, old.filter(pc.equal(old, new)))
+    stuck = pairs[among(old, codes) & ~arrives & gone]
+    if len(stuck):
+        raise InputError(
+            f"{origin}: its crosswalk gives {some(stuck['old'] + ' -> ' + stuck['new'])}, and then changes "
+            "these new codes again. Give each old code the code that it has on the map."
+        )
 
 
 @dataclass(frozen=True)

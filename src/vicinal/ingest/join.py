@@ -9,7 +9,7 @@ from vicinal.errors import InputError
 from vicinal.ingest.audit import coverage_failure, table_audit
 from vicinal.ingest.codes import as_texts, listed
 from vicinal.ingest.columns import ColumnReader, declared_columns, rows_where
-from vicinal.ingest.crosswalk import read_crosswalk, route
+from vicinal.ingest.crosswalk import read_crosswalk, refuse_chains, route
 from vicinal.ingest.joined import Joined, about_table
 from vicinal.ingest.numbers import NumberFormat
 from vicinal.ingest.sheet import Key, Sheet, open_sheet
@@ -57,7 +57,10 @@ def join_sheet(
     rows = np.flatnonzero(rows_where(sheet, spec.where, numbers))
     present = np.flatnonzero(np.bincount(sheet.codes.index[rows], minlength=1))
     codes = pd.Series(sheet.codes.texts.take(present), dtype="str").set_axis(present).sort_values()
-    routes = route(as_texts(codes), as_texts(places.index), pairs)
+    texts, ids = as_texts(codes), as_texts(places.index)
+    if pairs is not None:
+        refuse_chains(texts, ids, pairs, sheet.origin)
+    routes = route(texts, ids, pairs)
     audit = table_audit(sheet, spec, rows, codes, routes, places, label)
     matched = int(audit["status"].isin(["matched", "repaired"]).sum())
     if matched / len(places) < min_coverage or not matched:

@@ -14,7 +14,8 @@ GROUPER = r"[ \x{a0}\x{2007}\x{2009}\x{202f}'’]"
 PLAIN = r"^-?\d+([.,]\d+)?$"
 GROUP_DIGITS = 3
 # Per-cent and currency signs, footnote stars, and quality flags such as "p" for provisional.
-SUFFIX = rf"({SPACE}*[%\p{{Sc}}])?({SPACE}*[*†‡]+|{SPACE}+\(?[bdeprsu]{{1,3}}\)?)?$"
+FLAGS = "[bcdefnprsu]{1,3}"
+SUFFIX = rf"({SPACE}*[%\p{{Sc}}])?({SPACE}*[*†‡]+|{SPACE}+{FLAGS}|{SPACE}*\({FLAGS}\))?$"
 PREFIX = rf"^\+?(-?){SPACE}*([%\p{{Sc}}]{SPACE}*)?"
 FULL_WIDTH = r"^[ -~\x{ff01}-\x{ff5e}]*[０-９][ -~\x{ff01}-\x{ff5e}]*$"
 SPACED_GROUPS = rf"^-?\d{{1,3}}({GROUPER}\d{{3}})+([.,]\d+)?$"

@@ -32,6 +32,7 @@ POPULATION_WORDS = re.compile(
 )
 MARGIN_OF_ERROR = re.compile(r"\b(margin of error|moe|standard error|confidence (interval|limit))\b")
 PER_WORDS = {"per", "je", "par", "por", "pro"}
+PLAIN_WORDS = r"[^\d_]+"
 MOST_PEOPLE = 1.5e9
 NEARLY_ALL = 0.9
 FEWEST_PRESENT = 0.5
@@ -86,7 +87,7 @@ def propose_study(
             )
     title = (paths[0] if paths else path).name.partition(".")[0].replace("_", " ").strip()
     settings = []
-    if population and not _names_people(population.label):
+    if population and not _names_people(population.label) and re.fullmatch(PLAIN_WORDS, population.label):
         settings.append(Line("population_label", population.label, "CHECK: what the report calls it"))
     if area.shapes.geom_type.isin(["Point", "MultiPoint"]).any():
         weights = {"rule": "knn", "k": min(Weights().k, len(area.shapes) - 1)}

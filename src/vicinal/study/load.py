@@ -14,6 +14,7 @@ from vicinal.study.model import Study
 
 MAX_STUDY_BYTES = 2_000_000
 SHOWN_FAULTS = 5
+PASTED_SPACE = rb"(?m)(^ *|:)\xc2\xa0"
 MERGE_TAG = "tag:yaml.org,2002:merge"
 
 
@@ -53,7 +54,7 @@ def load_study(path: str | Path) -> Study:
     try:
         mapping = yaml.load(content, _TextLoader)
     except yaml.MarkedYAMLError as error:
-        raise InputError(f"{path}, {_syntax_fault(error)}") from None
+        raise InputError(f"{path}, {_syntax_fault(error, content)}") from None
     except yaml.YAMLError:
         raise InputError(f"{path}: not UTF-8 text. Save the study file as UTF-8.") from None
     except RecursionError:
@@ -77,12 +78,14 @@ def parse_study(mapping: object, origin: str) -> Study:
         raise InputError("\n".join(f"{origin}: {fault}" for fault in faults[:SHOWN_FAULTS])) from None
 
 
-def _syntax_fault(error: yaml.MarkedYAMLError) -> str:
+def _syntax_fault(error: yaml.MarkedYAMLError, content: bytes) -> str:
     problem = error.problem or "not valid YAML"
     if r"'\t'" in problem:
         remedy = "Use spaces, not tabs."
     elif "twice" in problem:
         remedy = "Keep one."
+    elif re.search(PASTED_SPACE, content):
+        remedy = "Replace the no-break spaces after colons and in the indentation by plain ones."
     else:
         remedy = "Check the indentation and brackets, and put text with : # % , or \\ in single quotes."
     return f"line {error.problem_mark.line + 1 if error.problem_mark else 1}: {problem}. {remedy}"
