@@ -2,13 +2,16 @@
 
 import re
 import shutil
+from dataclasses import replace
 
+import geopandas as gpd
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support.reports import GAP, MARKUP, SIDE, WILD, WILD_NAME
 
 from vicinal.report import colours
+from vicinal.report.maps.outline import draw_outline
 from vicinal.report.measure import Measure
 from vicinal.report.wording import Wording
 
@@ -83,6 +86,20 @@ def test_the_map_switches_between_indicators_and_views(page):
     page.locator("fieldset").get_by_text("Unusual places").click()
     assert colour_of(page, WILD) == colours.STATUSES["outlier"]
     expect(page.locator("#legend")).to_contain_text("Not tested")
+
+
+def test_holes_and_separate_parts_belong_to_the_right_place(visit, rich, tmp_path):
+    shapes = gpd.read_file(rich.project.folder / "map.gpkg").set_index("code").geometry
+    host, guest = "u000000", "u000011"
+    hole = shapes[host].centroid.buffer(300)
+    shapes[host], shapes[guest] = shapes[host].difference(hole), shapes[guest].union(hole)
+    replace(rich.report(), outline=draw_outline(shapes)).write_pages(tmp_path)
+    page = visit(tmp_path / "report.html")
+    assert colour_of(page, host) == colour_of(page, guest) == colours.RAMP[-1]
+    middle = spot(page, host)
+    assert page.evaluate(PIXEL, [middle["x"] - 16, middle["y"]]) == colours.RAMP[0]
+    page.click("#map", position=middle)
+    expect(page.locator("#profile h3")).to_have_text("Twin (u000011)")
 
 
 def test_hovering_and_clicking_show_a_place_against_its_neighbours(page, rich):

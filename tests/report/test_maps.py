@@ -114,6 +114,17 @@ def test_distant_territories_go_into_insets_and_near_islands_stay():
     assert outline.take(np.array([0, 106])).frames.tolist() == outline.frames[1:].tolist()
 
 
+def test_alaska_hawaii_and_puerto_rico_become_insets(shared):
+    counties = gpd.read_file(shared / "data/usa/gz_2010_us_050_00_20m.json")
+    panels = draw_outline(counties.geometry).panels
+    assert [set(counties["STATE"][panels == inset]) for inset in (1, 2, 3, 4)] == [
+        {"15"},
+        {"02"},
+        {"72"},
+        set(),
+    ]
+
+
 def test_a_remote_speck_of_a_unit_does_not_shrink_the_map():
     shapes = degrees(0, 42)
     shapes[0] = shapely.MultiPolygon([shapes[0], shapely.box(100, 0, 100.01, 0.01)])

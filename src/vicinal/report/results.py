@@ -157,6 +157,11 @@ class Results:
         shown = [indicator for indicator in self.indicators.values() if not indicator.about.size_only]
         return sorted(shown, key=lambda it: np.nan_to_num(-self.verdicts[it.name].rank_moran, nan=np.inf))
 
+    @cached_property
+    def changed_units(self) -> Integers:
+        """The unit of each row of changes.csv; -1 for a place that is gone, and for a row about no place."""
+        return self.units_of(self.tables["changes"]["id"])
+
     def rows(self, table: str, indicator: Indicator) -> list[Row]:
         """An indicator's rows in a table that has a few for each."""
         if table not in self._grouped:

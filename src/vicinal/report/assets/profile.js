@@ -10,7 +10,7 @@ function placeButton(data, unit, ...extra) {
 }
 
 function describePlace(data, unit) {
-  return [data.regions[data.regionCodes[unit]], data.ids[unit]].filter(Boolean).join(" · ");
+  return [data.regions[data.regionCodes[unit]], `${data.text.code} ${data.ids[unit]}`].filter(Boolean).join(" · ");
 }
 
 function startSearch(data) {

@@ -1,5 +1,6 @@
 """What changed since the previous release."""
 
+import numpy as np
 import pandas as pd
 
 from vicinal.report.areas import Area
@@ -27,7 +28,7 @@ def what_changed(results: Results, say: Wording, area: Area) -> list[Block]:
         return []
     table = results.tables["changes"]
     if area.region:
-        table = table[(table["id"] == "") | table["id"].isin(results.ids[area.units])]
+        table = table[(table["id"] == "") | np.isin(results.changed_units, area.units)]
     sizes = [name for name, indicator in results.indicators.items() if indicator.about.size_only]
     table = table[~((table["kind"] == "verdict") & table["variable"].isin(sizes))]
     groups = dict(list(table.groupby("kind")))
