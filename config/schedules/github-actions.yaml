@@ -3,7 +3,8 @@
 name: Refresh the census report
 on:
   schedule:
-    - cron: "17 6 * * 1"
+    # Daily, because GitHub drops a cache that has not been used for a week.
+    - cron: "17 6 * * *"
   workflow_dispatch:
 concurrency: refresh
 permissions:

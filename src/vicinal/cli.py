@@ -129,7 +129,7 @@ def reproduce(
     from vicinal.driver import runs
 
     stored = Release(release.resolve())
-    shelf = _shelf(output, f"reproduced-{stored.id}")
+    shelf = _shelf(output, f"reproduced-{stored.provenance['release']}")
     store = inputs or Shelf(stored.folder.parent.parent).inputs
     tables = runs.reproduce(stored, store, shelf, _execution(context, cores, profile))
     print(f"All {tables} tables have the same bytes as in {stored.id}.\nReport: {_report(shelf.link)}")
@@ -163,7 +163,7 @@ def prune(
     from vicinal.driver import runs
 
     deleted = runs.prune(Shelf(output), keep)
-    print("\n".join(f"Deleted {release.folder.name}" for release in deleted) or "Nothing to delete.")
+    print("\n".join(f"Deleted {release.id}" for release in deleted) or "Nothing to delete.")
 
 
 def _shelf(output: Path | None, name: str) -> Shelf:

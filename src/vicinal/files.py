@@ -11,14 +11,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-DRAFT_PREFIX = ".draft-"
+DRAFT_PATTERN = ".draft-" + "[0-9a-f]" * 32
+FINGERPRINT_DIGITS = 16
+
+
+def draft_beside(path: Path) -> Path:
+    """A free name that recovery recognises as unfinished work."""
+    return path.with_name(f".draft-{uuid.uuid4().hex}")
 
 
 @contextmanager
 def draft_of(path: Path) -> Iterator[Path]:
     """A free name beside `path`. The file, folder or link made there replaces `path` by one rename."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(DRAFT_PREFIX + uuid.uuid4().hex)
+    draft = draft_beside(path)
     try:
         yield draft
         if not draft.is_symlink():
@@ -68,12 +74,12 @@ def sha256_of(path: Path) -> str:
 
 def fingerprint(*content: object) -> str:
     """A short hash of JSON-able values. The order of keys counts, as it does among a study's variables."""
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:FINGERPRINT_DIGITS]
 
 
 def without_home(text: str) -> str:
     """`text` with `~` for the home folder, whose path names the user."""
-    home = Path.home()
-    for spelling in {str(home), str(home.resolve())} - {os.sep}:
+    home = os.path.expanduser("~")  # noqa: PTH111  Path.home() fails for a user without one.
+    for spelling in {home, os.path.realpath(home)} - {os.sep}:
         text = re.sub(rf"(?<![\w.-]){re.escape(spelling)}(?![\w-]|\.\w)", "~", text)
     return text

@@ -6,7 +6,7 @@ from support.server import Page, serving
 
 from vicinal.errors import FetchError, InputError
 from vicinal.ingest import fetch, limits, urls
-from vicinal.ingest.sources import gather, public_study, remember
+from vicinal.ingest.sources import forget_unproved, gather, public_study, remember
 from vicinal.study.load import parse_study
 
 TABLE = b"code,value\n" + b"".join(b"%d,%d\n" % (code, 1000 + code) for code in range(200))
@@ -174,7 +174,7 @@ def test_a_token_is_not_sent_in_the_clear(monkeypatch):
     ("source", "shown"),
     [
         (
-            "https://ann:sesame@office.example/a/t.csv?key=sesame&y=1#sesame",
+            "https://ann:sesame;1@office.example/a/t.csv?key=sesame&y=1#sesame",
             "https://office.example/a/t.csv?key=***&y=***",
         ),
         ("https://office.example/t.csv?sesame==", "https://office.example/t.csv?***"),
@@ -192,3 +192,43 @@ def test_a_servers_file_name_gives_only_the_ending(server, tmp_path):
     offer = {"Content-Disposition": 'attachment; filename="../../export 12h30.xlsx"'}
     server.pages["/api/data?id=4"] = Page(TABLE, headers=offer)
     assert fetch.fetch(server.url + "/api/data?id=4", None, tmp_path, None, False).kept.name == "data.xlsx"
+
+
+def test_an_altered_copy_is_downloaded_again_even_if_pinned(server, download, tmp_path):
+    server.pages["/t.csv"] = Page(TABLE, headers={"ETag": '"1"'})
+    download()
+    next(tmp_path.glob("inputs/*/t.csv")).write_bytes(REVISED)
+    assert download(sha256=hashlib.sha256(TABLE).hexdigest()) == TABLE
+
+
+def test_another_value_of_a_variable_is_another_source(server, download, monkeypatch):
+    server.pages |= {"/t.csv?year=1": Page(TABLE), "/t.csv?year=2": Page(REVISED)}
+    for year, body in (("1", TABLE), ("2", REVISED)):
+        monkeypatch.setenv("YEAR", year)
+        assert download("/t.csv?year=${YEAR}", again=False) == body
+
+
+def test_only_an_unproved_download_is_forgotten(server, download, tmp_path):
+    server.pages["/t.csv"] = Page(b'{"error": "quota"}')
+    gather(
+        parse_study({"boundaries": {"source": server.url + "/t.csv", "id": "c"}}, "s"),
+        tmp_path,
+        tmp_path / "inputs",
+    )
+    for body in (TABLE, REVISED):
+        server.pages["/t.csv"] = Page(body)
+        forget_unproved(tmp_path / "inputs")
+        assert download(again=False) == TABLE
+
+
+@pytest.mark.parametrize(
+    "boundaries",
+    [
+        {"source": "https://ann:sesame/x@office.example/t.csv", "id": "c"},
+        "https://office.example/t?key=sesame",
+    ],
+)
+def test_a_malformed_source_is_refused_without_its_secret(boundaries):
+    with pytest.raises(InputError) as raised:
+        public_study(parse_study({"boundaries": boundaries}, "study"))
+    assert "sesame" not in str(raised.value)

@@ -6,6 +6,7 @@ import pytest
 
 from vicinal.errors import InputError, RunError
 from vicinal.ingest.sources import public_study
+from vicinal.pipeline.plan import plan_release
 from vicinal.release.changes import changes
 from vicinal.release.guard import check_against
 from vicinal.release.provenance import provenance_of
@@ -149,3 +150,18 @@ def test_pruning_spares_the_inputs_of_the_releases_that_stay(previous, tmp_path)
     assert prune_releases(shelf, keep=1) == [previous]
     assert shelf.all() == [newer]
     assert sorted(path.name[0] for path in shelf.inputs.iterdir()) == ["b", "d"]
+
+
+def test_an_unrelated_edit_does_not_switch_the_guard_off(previous):
+    units = results()["units"].assign(age=np.nan)
+    edited = making(boundaries={"source": "m.gpkg", "id": "c", "name": "town"}, variables=["age", "income"])
+    with pytest.raises(InputError, match="'age' fell"):
+        check_against(previous, edited, units)
+
+
+@pytest.mark.parametrize("name", ["tables/units.csv", "provenance.json"])
+def test_a_damaged_latest_is_passed_over(previous, tmp_path, name):
+    shelf = Shelf(tmp_path)
+    (shelve(shelf, making(2, previous.id)).folder / name).unlink()
+    assert plan_release({}, {}, shelf).previous == previous.id
+    assert shelve(shelf, making(3, previous.id)).has_whole_tables()

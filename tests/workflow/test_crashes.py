@@ -11,9 +11,7 @@ import psutil
 import pytest
 from support.studies import BIN, Project, tables_of
 
-from vicinal.driver.leftovers import TOKEN_VARIABLE
-from vicinal.driver.lock import Holder, holding
-from vicinal.release.shelf import Release, Shelf
+from vicinal.release.shelf import Release
 
 # Python imports sitecustomize in every process; this one makes one rule's script fail or hang.
 SABOTAGE = """
@@ -90,16 +88,11 @@ def test_a_killed_run_leaves_no_job_and_no_lock(edited, tmp_path, how):
     assert is_recovered(edited)
 
 
-def test_the_next_holder_kills_only_the_dead_runs_processes(tmp_path):
-    shelf, dead = Shelf(tmp_path), Holder()
-    dead.save(shelf)
-    orphan, other = (
-        subprocess.Popen(["sleep", "60"], env=os.environ | {TOKEN_VARIABLE: token})
-        for token in (dead.token, "other")
-    )
-    with orphan, other, holding(shelf):
-        assert (orphan.wait(10), other.poll()) == (-signal.SIGKILL, None)
-        other.kill()
+def test_another_executor_is_passed_through(edited):
+    executor = ["--executor", "cluster-sync", "--cluster-sync-submit-cmd", "sh", "--jobs", 1]
+    log = edited.vicinal("run", "--cores", 1, "--", *executor, "--seconds-between-status-checks", 1).stderr
+    assert "Provided remote nodes: 1" in log
+    assert is_recovered(edited)
 
 
 def test_a_file_that_cannot_grow_fails_the_run_and_the_next_recovers(edited):

@@ -9,6 +9,7 @@ import pytest
 from support.shared import CHECKOUT
 from support.studies import WILD_PLACE, command, rules_in, tables_of, write_project
 
+from vicinal.files import sha256_of
 from vicinal.release.shelf import Release
 
 PROMISED = {
@@ -98,7 +99,11 @@ def test_a_release_is_reproduced_after_its_sources_are_gone(project, tmp_path):
     assert tables_of(tmp_path / "again/latest") == tables_of(project.latest)
 
     provenance = json.loads((project.latest / "provenance.json").read_text())
-    provenance["files"]["tables/units.csv"] = "0" * 64
+    (project.latest / "tables/units.csv").unlink()
+    (project.latest / "tables/units.csv").write_text("edited")
+    done = command("vicinal", "reproduce", project.latest, "--output", tmp_path / "again", expect=2)
+    assert "not as published" in done.stderr
+    provenance["files"]["tables/units.csv"] = sha256_of(project.latest / "tables/units.csv")
     (project.latest / "provenance.json").unlink()
     (project.latest / "provenance.json").write_text(json.dumps(provenance))
     done = command("vicinal", "reproduce", project.latest, "--output", tmp_path / "again", expect=1)
@@ -163,6 +168,15 @@ def test_plain_snakemake_also_exits_2(project, fault):
     arguments = ["--snakefile", CHECKOUT / "Snakefile", "--cores", 1, "--configfile", "study.yaml"]
     done = command("snakemake", *arguments, "--config", "output=out", cwd=project.folder, expect=2)
     assert words[1] in done.stderr.splitlines()[-1]
+
+
+def test_several_configuration_files_keep_their_codes_as_written(tmp_path):
+    write_project(tmp_path)
+    (tmp_path / "more.yaml").write_text("output: there\ntitle: NO\nboundaries: {where: {code: 01000}}\n")
+    arguments = ["--configfile", "study.yaml", "more.yaml", "--config", "seed=5", "--dry-run"]
+    command("snakemake", "--snakefile", CHECKOUT / "Snakefile", *arguments, cwd=tmp_path)
+    study = json.loads((tmp_path / "there/work/plan.json").read_text())["study"]
+    assert (study["title"], study["boundaries"]["where"], study["seed"]) == ("NO", {"code": "01000"}, 5)
 
 
 def test_init_prints_a_study_that_check_accepts_from_anywhere(tmp_path):

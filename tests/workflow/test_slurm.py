@@ -50,7 +50,7 @@ def test_replicates_fan_out(tmp_path):
 def test_a_dead_drivers_jobs_are_cancelled_before_the_next_run(tmp_path):
     submit = ["sbatch", "--parsable", "--mem=10", "--output=/dev/null", "--wrap=sleep 300"]
     [orphan], [other] = (slurm(*submit, f"--job-name={name}") for name in ("dead-run", "other-run"))
-    Holder(slurm_run="dead-run").save(Shelf(tmp_path))
+    Holder(tmp_path.stat().st_ino, slurm_run="dead-run").save(Shelf(tmp_path))
     with holding(Shelf(tmp_path)):
         queued = slurm("squeue", "--noheader", "--format=%i")
     slurm("scancel", other)

@@ -15,12 +15,13 @@ from vicinal.driver.lock import Holder
 from vicinal.driver.progress import Progress
 from vicinal.driver.slurm import RUN_ID, slurm_arguments
 from vicinal.errors import RunError
-from vicinal.files import remove, without_home
-from vicinal.pipeline.failures import clear_failures, first_failure
+from vicinal.files import without_home
+from vicinal.pipeline.failures import clear_failures, settle_failure
 from vicinal.pipeline.installed import SNAKEFILE
 from vicinal.pipeline.plan import Plan
 from vicinal.release.shelf import Shelf
 
+OUR_OPTIONS = re.compile(r"-[Cds]|--(config(files?)?|directory|snakefile)(=|$)")
 SHOWN_LINES = 12
 # Our own lock stands in for Snakemake's, and the names of folders for its records.
 ARGUMENTS = ["--nolock", "--rerun-incomplete", "--drop-metadata", "--rerun-triggers", "mtime"]
@@ -33,6 +34,10 @@ class Execution:
     cores: int | None = None
     profile: str | None = None
     arguments: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if taken := [argument for argument in self.arguments if OUR_OPTIONS.match(argument)]:
+            raise InputError(f"Vicinal sets Snakemake's {taken[0]} itself. Edit the study, or use --output.")
 
 
 def launch(plan: Plan, shelf: Shelf, holder: Holder, execution: Execution, target: str = "all") -> None:
@@ -58,7 +63,7 @@ def launch(plan: Plan, shelf: Shelf, holder: Holder, execution: Execution, targe
                 holder.save(shelf)
         failed = process.wait() != 0
     if failed:
-        raise first_failure(shelf) or _unexplained(lines)
+        raise settle_failure(shelf) or _unexplained(lines)
 
 
 def _placement(execution: Execution) -> list[str]:
@@ -105,8 +110,10 @@ def _can_cache() -> bool:
 
 def _tidy_logs(shelf: Shelf) -> None:
     """Snakemake's own logs hold home paths. Ours is a copy without them; Slurm's are rewritten."""
-    remove(shelf.root / ".snakemake/log")
-    for path in shelf.root.glob(".snakemake/slurm_logs/**/*.log"):
+    for path in shelf.root.glob(".snakemake/log/*.snakemake.log"):
+        if b"planned=True" in path.read_bytes():
+            path.unlink()
+    for path in shelf.logs.glob("slurm/**/*.log"):
         path.write_text(without_home(path.read_text(errors="replace")))
 
 

@@ -1,6 +1,5 @@
 """One run at a time on an output folder, and clearing up after a run that died."""
 
-import getpass
 import os
 import socket
 import uuid
@@ -10,10 +9,11 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
+import psutil
 from filelock import FileLock, Timeout
 
 from vicinal.driver.leftovers import cancel_slurm_jobs, kill_local_jobs
-from vicinal.errors import InputError, RunError
+from vicinal.errors import RunError
 from vicinal.files import read_json, write_json
 from vicinal.release.pruning import remove_drafts
 from vicinal.release.shelf import Shelf
@@ -22,15 +22,12 @@ from vicinal.release.shelf import Shelf
 PATIENCE_SECONDS = 1
 
 
-class BusyError(RunError):
-    """Another run holds the output folder."""
-
-
 @dataclass
 class Holder:
     """The run that holds an output folder, and how to find its jobs."""
 
-    user: str = field(default_factory=getpass.getuser)
+    folder_inode: int
+    user: str = field(default_factory=lambda: psutil.Process().username())
     host: str = field(default_factory=socket.gethostname)
     process: int = field(default_factory=os.getpid)
     since: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
@@ -59,7 +56,9 @@ def _last_holder(shelf: Shelf) -> Holder | None:
 @contextmanager
 def holding(shelf: Shelf) -> Iterator[Holder]:
     """Hold the output folder. The lock ends with its process, so it never needs unlocking."""
-    lock = FileLock(shelf.root / ".lock", timeout=PATIENCE_SECONDS)
+    shelf.claim()
+    inode = shelf.root.stat().st_ino
+    lock = FileLock(shelf.lock, timeout=PATIENCE_SECONDS)
     try:
         lock.acquire()
     except Timeout:
@@ -69,16 +68,13 @@ def holding(shelf: Shelf) -> Iterator[Holder]:
             if rival
             else "another run"
         )
-        raise BusyError(f"{shelf.root} is held by {who}. Wait for it, or use another --output.") from None
-    except (PermissionError, NotADirectoryError, FileExistsError) as error:
-        raise InputError(
-            f"{shelf.root}: cannot write there ({error.strerror}). Use another --output."
-        ) from None
+        raise RunError(f"{shelf.root} is held by {who}. Wait for it, or use another --output.") from None
     try:
-        if dead := _last_holder(shelf):
+        # A copy of a folder in use names a run that is alive in the original.
+        if (dead := _last_holder(shelf)) and dead.folder_inode == inode:
             dead.stop_jobs()
         remove_drafts(shelf)
-        holder = Holder()
+        holder = Holder(inode)
         holder.save(shelf)
         try:
             yield holder

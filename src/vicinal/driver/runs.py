@@ -8,7 +8,7 @@ from vicinal.driver.lock import holding
 from vicinal.driver.status import Status
 from vicinal.errors import InputError, RunError, some
 from vicinal.files import sha256_of
-from vicinal.ingest.kept import Kept, describe, keep
+from vicinal.ingest.kept import Kept, keep
 from vicinal.ingest.sources import public_study, remember
 from vicinal.pipeline.installed import software_digest
 from vicinal.pipeline.plan import Plan, plan_release, plan_study
@@ -67,6 +67,10 @@ def simulate(
 def reproduce(release: Release, store: Path, shelf: Shelf, execution: Execution) -> int:
     """Rebuild a release from the inputs kept in `store`. Returns the number of tables, which all agree."""
     provenance = release.provenance
+    if damaged := release.damaged_files():
+        raise InputError(
+            f"{release.folder}: {some(damaged)} are gone or not as published. Restore them first."
+        )
     if shelf.releases.resolve() == release.folder.parent:
         raise InputError(f"{shelf.root} holds the release itself. Reproduce it into another --output.")
     study = public_study(parse_study(provenance["study"], str(release.folder)))
@@ -75,7 +79,7 @@ def reproduce(release: Release, store: Path, shelf: Shelf, execution: Execution)
         for entry in provenance["inputs"]
     }
     for kept in inputs.values():
-        if not kept.path(store).exists() or describe(kept.path(store)).sha256 != kept.sha256:
+        if not kept.is_in(store):
             raise InputError(
                 f"{kept.path(store)}: the kept copy of {kept.label} is missing or altered. "
                 "Give --inputs the `inputs` folder that lay beside `releases`."

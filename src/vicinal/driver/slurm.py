@@ -22,6 +22,7 @@ def slurm_arguments(cores: int | None) -> list[str]:
     options = {
         "--profile": WORKFLOW_ROOT / "workflow/profiles/slurm",
         "--cores": cores or min([MOST_THREADS, *node_sizes]),
+        "--slurm-logdir": "work/logs/slurm",
         "--slurm-status-command": "sacct" if has_database else "squeue",
     }
     return [str(part) for option in options.items() for part in option]

@@ -20,7 +20,7 @@ class Status:
     tried, is unfinished."""
 
     outcome: str = "unfinished"
-    exit_code: int = 0
+    exit_code: int | None = None
     cause: str | None = None
     release: str | None = None
     changes: dict[str, int] = field(default_factory=dict)
@@ -33,16 +33,16 @@ class Status:
         except Exception as error:
             self.outcome, self.exit_code, self.cause = "failed", exit_code(error), without_home(str(error))
             raise
+        self.exit_code = 0
 
     @contextmanager
     def kept_in(self, shelf: Shelf) -> Iterator[None]:
         """Write status.json before and after, so that an older run's never passes for this one's."""
-        path = shelf.root / "status.json"
-        write_json(path, asdict(self))
+        write_json(shelf.status, asdict(self))
         try:
             with self.noting_failure():
                 yield
         finally:
             # On a full disk the cause must still reach the user.
             with suppress(OSError):
-                write_json(path, asdict(self))
+                write_json(shelf.status, asdict(self))

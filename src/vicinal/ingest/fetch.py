@@ -1,7 +1,6 @@
 """Downloading a source, and refusing what only looks like a download."""
 
 import re
-import tempfile
 import time
 from dataclasses import dataclass, field
 from email.message import Message
@@ -13,7 +12,7 @@ import urllib3
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from vicinal.errors import FetchError
-from vicinal.files import DRAFT_PREFIX
+from vicinal.files import draft_beside, remove
 from vicinal.ingest import urls
 from vicinal.ingest.kept import Kept, keep
 from vicinal.ingest.limits import check_limit
@@ -65,14 +64,16 @@ def _attempt(url: str, token_env: str | None, store: Path, last: Download | None
                     return last
                 return _attempt(url, token_env, store, Download(last.kept), pinned)
             _check_status(response)
-            store.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=store) as folder:
-                path = Path(folder, _name(url, response))
+            path = draft_beside(store / "download") / _name(url, response)
+            path.parent.mkdir(parents=True)
+            try:
                 _save(response, path, urls.public(url))
                 _check_content(path)
                 if last and not pinned and not _states_length(response):
                     _check_whole(path, last.kept.path(store))
                 return Download(keep(path, store), _validators(response))
+            finally:
+                remove(path.parent)
     except (requests.Timeout, urllib3.exceptions.TimeoutError):
         raise _PassingError("the server did not answer in time. Try again later.") from None
     except requests.exceptions.SSLError:

@@ -31,6 +31,10 @@ class Kept:
     def path(self, store: Path) -> Path:
         return store / self.sha256 / self.name
 
+    def is_in(self, store: Path) -> bool:
+        """Whether the store has a copy that is still as it was."""
+        return self.path(store).exists() and describe(self.path(store)).sha256 == self.sha256
+
 
 def local_path(source: str, base: Path) -> Path:
     """The file that a study names: relative to `base`, or one of libpysal's bundled examples."""
@@ -69,7 +73,7 @@ def keep(path: Path, store: Path) -> Kept:
     """Copy an input into `store`, unless it is there already."""
     kept = describe(path)
     copy = kept.path(store)
-    if copy.exists() and describe(copy) == kept:
+    if kept.is_in(store):
         return kept
     remove(copy)
     main, *sides = [path] if path.is_dir() else _parts(path)
@@ -83,7 +87,7 @@ def keep(path: Path, store: Path) -> Kept:
                 shutil.copyfile(part, draft / part.name)
         else:
             shutil.copyfile(main, draft)
-    if describe(copy) != kept:
+    if not kept.is_in(store):
         remove(copy)
         raise InputError(f"{path}: the file changed while it was read. Run again once it is saved.")
     return kept

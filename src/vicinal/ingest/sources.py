@@ -70,13 +70,14 @@ def gather(study: "Study", base: Path, store: Path, fetch_again: bool = False) -
     roles, downloads = {}, {}
     for role, section, key in _sections(study.model_dump(mode="json")):
         source, pin = section[key], (section.get("sha256") or "").lower()
+        shown = urls.public(source)
         if source not in by_source and urls.is_url(source):
-            record = fingerprint(source) + ".json"
+            record = fingerprint(urls.expanded(source)) + ".json"
             downloads[record] = _download(source, section.get("token_env"), pin, store, record, fetch_again)
             by_source[source] = Kept(**downloads[record]["kept"])
         elif source not in by_source:
             by_source[source] = keep(local_path(source, base), store)
-        check_pin(source, pin, by_source[source])
+        check_pin(shown, pin, by_source[source])
         roles[role] = by_source[source]
     return Gathered(_with_unique_labels(roles), downloads)
 
@@ -92,18 +93,18 @@ def check_pin(source: str, pin: str | None, kept: Kept) -> None:
 def _download(url: str, token_env: str | None, pin: str, store: Path, record: str, again: bool) -> Any:
     path = store / "urls" / record
     known = read_json(path) if path.exists() else None
-    if known and not Kept(**known["kept"]).path(store).exists():
+    if known and not Kept(**known["kept"]).is_in(store):
         known = None
     if known and (pin == known["kept"]["sha256"] if pin else not again):
-        return known
+        return {key: known[key] for key in ("kept", "validators")}
 
     from vicinal.ingest.fetch import Download, fetch
 
     last = Download(Kept(**known["kept"]), known["validators"]) if known else None
     download = fetch(url, token_env, store, last, pinned=bool(pin))
     if not known:
-        # Without validators until it has proved good, so that a refresh can replace a bad first copy.
-        write_json(path, asdict(Download(download.kept)))
+        # Without validators, so that a refresh can replace it.
+        write_json(path, asdict(Download(download.kept)) | {"unproved": True})
     return asdict(download)
 
 
@@ -111,6 +112,13 @@ def remember(downloads: dict[str, Any], store: Path) -> None:
     """Make these copies the ones that their URLs stand for."""
     for record, download in downloads.items():
         write_json(store / "urls" / record, download)
+
+
+def forget_unproved(store: Path) -> None:
+    """After bad input, download again whatever no release has been made from: it may have been the fault."""
+    for path in store.glob("urls/*.json"):
+        if read_json(path).get("unproved"):
+            path.unlink()
 
 
 def _with_unique_labels(inputs: dict[str, Kept]) -> dict[str, Kept]:

@@ -19,13 +19,18 @@ def public(source: str) -> str:
     """A source as releases and logs show it: a file's name, or a URL without user and query values."""
     if not is_url(source):
         return PurePosixPath(source).name
-    scheme, rest = re.split("[?#;]", source, maxsplit=1)[0].split("://", 1)
-    host, slash, path = rest.partition("/")
+    scheme, _, rest = re.split("[?#]", source, maxsplit=1)[0].partition("://")
+    authority, slash, path = rest.partition("/")
+    host, path = authority.rpartition("@")[2], path.partition(";")[0]
+    if not re.fullmatch(r"([^:\s]+|\[[\w:.]+\])(:(\d+|\$\{\w+\}))?", host):
+        raise InputError(
+            "A source's URL has no valid host and port. In a password, write / ? # as %2F %3F %23."
+        )
     query = source.partition("?")[2].partition("#")[0]
     # Any value may be a key to the server, so none is shown.
     pairs = [pair.partition("=") for pair in query.split("&") if pair]
     shown = "&".join(f"{key}={HIDDEN}" if value.strip("=") else HIDDEN for key, _, value in pairs)
-    return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}" + (f"?{shown}" if shown else "")
+    return f"{scheme}://{host}{slash}{path}" + (f"?{shown}" if shown else "")
 
 
 def file_name(url: str) -> str:

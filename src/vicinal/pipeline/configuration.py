@@ -5,46 +5,41 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
+from filelock import FileLock, Timeout
 from snakemake.utils import update_config
 
 from vicinal.errors import InputError, RunError, exit_code
 from vicinal.files import without_home
-from vicinal.pipeline.failures import clear_failures, first_failure
+from vicinal.pipeline.failures import clear_failures, settle_failure
 from vicinal.pipeline.installed import DEMOS
 from vicinal.pipeline.plan import Plan, plan_study
 from vicinal.pipeline.steps import Steps
 from vicinal.release.pruning import prune_work
 from vicinal.release.shelf import Shelf
-from vicinal.study.load import load_study, parse_study
+from vicinal.study.load import parse_study, read_settings
 from vicinal.study.model import Study
 
 # Keys that direct the workflow; all others belong to the study.
 WORKFLOW_KEYS = ("study", "base_dir", "output", "replicates", "planned")
 MOST_BATCHES = 100
+DEMO = DEMOS["tokyo"]
 
 
 def configure(config: dict[str, Any], workflow: Any) -> Steps:
     """The steps of the configured study, or of the demo if there is none."""
-    settings = {key: value for key, value in config.items() if key not in WORKFLOW_KEYS}
-    file = Path(config["study"]) if "study" in config else None
-    given_files = workflow.overwrite_configfiles if workflow.modifier.is_main_snakefile() else []
-    if file is None and len(given_files) == 1 and "boundaries" in settings:
-        # Snakemake reads `NO` as false and `01000` as 512, so the file is read again.
-        file = given_files[0]
-        settings = {key: settings[key] for key in workflow.config_settings.config if key in settings}
-    is_demo = file is None and not given_files and not settings.keys() & {"boundaries", "tables", "variables"}
-    if is_demo:
-        file = DEMOS["tokyo"]
-    named = file or (given_files[0] if given_files else Path("study"))
-    shelf = Shelf(Path(config.get("output", Path("results", named.stem))))
+    files, overrides = _layers(config, workflow)
+    named = files[0] if files else Path("study")
+    shelf = Shelf(Path(str(config.get("output", Path("results", named.stem)))))
     if not workflow.is_main_process:
         return Steps(Plan.load(shelf), shelf)
     try:
         if config.get("planned"):
             plan = Plan.load(shelf)
         else:
-            plan = plan_study(_study(file, settings), Path(config.get("base_dir", named.parent)), shelf)
-            plan = replace(plan, replicates=config.get("replicates"), simulate_on_study=not is_demo)
+            _claim(shelf)
+            base = Path(str(config.get("base_dir", named.parent)))
+            plan = plan_study(_study(files, overrides), base, shelf)
+            plan = replace(plan, replicates=config.get("replicates"), simulate_on_study=named != DEMO)
     except (InputError, RunError) as error:
         _stop(error)
     # On one machine threads share the work, and every further job would pay for its imports.
@@ -58,15 +53,38 @@ def configure(config: dict[str, Any], workflow: Any) -> Steps:
     return Steps(plan, shelf)
 
 
-def _study(file: Path | None, overrides: dict[str, Any]) -> Study:
-    settings = load_study(file).model_dump(mode="json") if file else {}
-    update_config(settings, overrides)
-    return parse_study(settings, "The configuration")
+def _layers(config: dict[str, Any], workflow: Any) -> tuple[list[Path], dict[str, Any]]:
+    """The files that make up the study, each amending the last, and the settings that amend them all."""
+    files, given = [], config
+    if workflow.modifier.is_main_snakefile():
+        # Snakemake reads `NO` as false and `01000` as 512, so its files are read again.
+        files, given = list(workflow.overwrite_configfiles), workflow.config_settings.config
+    if "study" in config:
+        files.insert(0, Path(str(config["study"])))
+    if not files and not given.keys() & {"boundaries", "tables", "variables"}:
+        files = [DEMO]
+    return files, dict(given)
+
+
+def _study(files: list[Path], overrides: dict[str, Any]) -> Study:
+    settings: dict[str, Any] = {}
+    for layer in (*map(read_settings, files), overrides):
+        update_config(settings, layer or {})
+    origin = " and ".join(map(str, files)) or "The configuration"
+    return parse_study({key: value for key, value in settings.items() if key not in WORKFLOW_KEYS}, origin)
+
+
+def _claim(shelf: Shelf) -> None:
+    shelf.claim()
+    try:
+        FileLock(shelf.lock).acquire(blocking=False).lock.release()
+    except Timeout:
+        raise RunError(f"{shelf.root} is held by a `vicinal` command. Wait for it to end.") from None
 
 
 def stop_on_bad_input(shelf: Shelf) -> None:
     """End with the message and exit code that `vicinal run` would give."""
-    failure = first_failure(shelf)
+    failure = settle_failure(shelf)
     if isinstance(failure, InputError):
         _stop(failure)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from vicinal.errors import InputError, RunError
 from vicinal.files import read_json, without_home, write_json
+from vicinal.ingest.sources import forget_unproved
 from vicinal.release.shelf import Shelf
 
 SUFFIX = ".failure"
@@ -16,17 +17,19 @@ def record_failure(log: Path, error: Exception) -> None:
     if isinstance(error, InputError | RunError):
         cause = str(error)
     else:
-        cause = f"{type(error).__name__}: {error} (see work/logs/{log.name})"
+        cause = f"{type(error).__name__}: {error}. See work/logs/{log.name}; if files in work/ were lost, delete it."
     cause = without_home(cause)
     write_json(log.with_suffix(SUFFIX), {"bad_input": isinstance(error, InputError), "cause": cause})
 
 
-def first_failure(shelf: Shelf) -> InputError | RunError | None:
+def settle_failure(shelf: Shelf) -> InputError | RunError | None:
     """Why the run stopped. Bad input comes first, since it can cause the other faults."""
     failures = [read_json(path) for path in sorted(shelf.logs.glob(f"*{SUFFIX}"))]
-    for failure in sorted(failures, key=lambda failure: not failure["bad_input"]):
-        return (InputError if failure["bad_input"] else RunError)(failure["cause"])
-    return None
+    for failure in failures:
+        if failure["bad_input"]:
+            forget_unproved(shelf.inputs)
+            return InputError(failure["cause"])
+    return RunError(failures[0]["cause"]) if failures else None
 
 
 def clear_failures(shelf: Shelf) -> None:

@@ -9,7 +9,7 @@ from vicinal.files import fingerprint, read_json, write_json
 from vicinal.ingest.kept import Kept
 from vicinal.ingest.sources import gather, public_study
 from vicinal.pipeline.installed import software_digest
-from vicinal.release.shelf import Shelf
+from vicinal.release.shelf import Release, Shelf
 from vicinal.study.model import Study
 
 
@@ -60,17 +60,29 @@ def plan_release(study: dict[str, Any], inputs: dict[str, Kept], shelf: Shelf, *
     """Name the release that these inputs give: the one that is there already, or a new one."""
     software = software_digest()
     mark = fingerprint(study, {role: asdict(kept) for role, kept in inputs.items()}, software)
-    latest = shelf.latest()
-    release = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{mark[:8]}"
-    previous = latest.id if latest else None
-    # A run killed between its last two renames leaves a whole release that `latest` does not lead to yet.
-    unlinked = [
-        last for last in shelf.all()[-1:] if last != latest and last.provenance["previous"] == previous
-    ]
-    for found in filter(None, [latest, *unlinked]):
-        if found.provenance["fingerprint"] == mark and not found.damaged_files():
-            release, previous = found.id, found.provenance["previous"]
-            break
+    release, previous = _names(shelf, mark)
     return Plan(
         study, inputs, software=software, fingerprint=mark, release=release, previous=previous, **options
+    )
+
+
+def _names(shelf: Shelf, mark: str) -> tuple[str, str | None]:
+    """The id of the release with this fingerprint, and of the one that it is compared with."""
+    latest = shelf.latest()
+    if latest and _is(latest, mark):
+        return latest.id, latest.provenance["previous"]
+    earlier = [latest, *(old for old in reversed(shelf.all()) if old.id < latest.id)] if latest else []
+    previous = next((old.id for old in earlier if old.has_whole_tables()), None)
+    # A run killed between its last two renames leaves a whole release that `latest` does not lead to yet.
+    for newest in shelf.all()[-1:]:
+        if _is(newest, mark) and newest.provenance["previous"] == previous:
+            return newest.id, previous
+    return f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{mark[:8]}", previous
+
+
+def _is(release: Release, mark: str) -> bool:
+    return (
+        release.id.endswith(mark[:8])
+        and not release.damaged_files()
+        and release.provenance["fingerprint"] == mark
     )

@@ -1,13 +1,12 @@
 """What an unattended refresh refuses to publish: data that have shrunk since the last release."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 
 from vicinal.errors import InputError, some
-from vicinal.files import fingerprint
-from vicinal.ingest.sources import table_role, without_locations
+from vicinal.ingest.sources import table_role
 from vicinal.release.changes import PLACE_TEXT, stored_units
 from vicinal.release.shelf import Release
 
@@ -17,12 +16,9 @@ REMEDY = "Check the source. If the change is real, run `vicinal refresh --accept
 
 
 def check_against(previous: Release, provenance: Mapping[str, Any], units: pd.DataFrame) -> None:
-    """Refuse lost places, coverage, variables or values.
-
-    Only what the study asks for in the same words as before is compared: an edit of the study is meant.
-    """
+    """Refuse lost places, coverage, variables or values, unless an edit of the study asks for them."""
     before, study = previous.provenance["study"], provenance["study"]
-    if without_locations(before["boundaries"]) != without_locations(study["boundaries"]):
+    if _differ(before["boundaries"], study["boundaries"], "where", "layer", "member", "id"):
         return
     stored = stored_units(previous)
     allowed = max(study["max_coverage_fall"], USUAL_FALL)
@@ -30,41 +26,47 @@ def check_against(previous: Release, provenance: Mapping[str, Any], units: pd.Da
         raise InputError(
             f"The boundaries have {len(units):,} places; the last release had {len(stored):,}. {REMEDY}"
         )
-    old_tables, new_tables = _tables(previous.provenance), _tables(provenance)
-    for asked in (asked for asked in new_tables if asked in old_tables):
-        old, new = (tables[asked]["detected"]["coverage"] for tables in (old_tables, new_tables))
+    for old_table, new_table in zip(_tables(previous.provenance), _tables(provenance), strict=False):
+        old, new = old_table["coverage"], new_table["coverage"]
         more_unmatched = round((1 - new) * len(units)) > round((1 - old) * len(stored))
-        if more_unmatched and old - new > study["max_coverage_fall"]:
+        fell = more_unmatched and old - new > study["max_coverage_fall"]
+        if fell and not _differ(old_table, new_table, "id", "where", "min_coverage"):
             raise InputError(
-                f"{new_tables[asked]['label']}: coverage fell from {old:.2%} of places in the last release "
+                f"{new_table['label']}: coverage fell from {old:.2%} of places in the last release "
                 f"to {new:.2%}. {REMEDY}"
             )
-    if old_tables.keys() == new_tables.keys() and _asked_for(before) == _asked_for(study):
-        _check_values(stored, units, allowed)
-
-
-def _tables(provenance: Mapping[str, Any]) -> dict[str, Any]:
-    """Each table's entry among the inputs, under a hash of how the study reads it."""
-    entries = {entry["role"]: entry for entry in provenance["inputs"]}
-    tables = enumerate(provenance["study"]["tables"], 1)
-    return {
-        fingerprint(number, without_locations(table)): entries[table_role(number)] for number, table in tables
-    }
-
-
-def _asked_for(study: Mapping[str, Any]) -> object:
-    return study["population"], list(study["variables"] or ())
-
-
-def _check_values(stored: pd.DataFrame, units: pd.DataFrame, allowed: float) -> None:
-    old, new = (side.drop(columns=PLACE_TEXT).notna().mean() for side in (stored, units))
-    vanished = old.index.difference(new.index)
-    if len(vanished):
+    old_shares, new_shares = (side.drop(columns=PLACE_TEXT).notna().mean() for side in (stored, units))
+    # A listed variable cannot vanish unnoticed: reading it fails.
+    vanished = old_shares.index.difference(new_shares.index)
+    if len(vanished) and study["variables"] is None and _columns_asked(before) == _columns_asked(study):
         raise InputError(f"The columns {some(vanished)} of the last release have vanished. {REMEDY}")
-    fall = old - new[old.index]
-    if fall.max() > allowed:
-        worst = fall.idxmax()
-        raise InputError(
-            f"The coverage of {worst!r} fell from {old[worst]:.1%} of places in the last release "
-            f"to {new[worst]:.1%}. {REMEDY}"
-        )
+    for name in old_shares.index.intersection(new_shares.index):
+        old, new = old_shares[name], new_shares[name]
+        if old - new > allowed and _columns_of(before, name) == _columns_of(study, name):
+            raise InputError(
+                f"The coverage of {name!r} fell from {old:.1%} of places in the last release "
+                f"to {new:.1%}. {REMEDY}"
+            )
+
+
+def _differ(old: Mapping[str, Any], new: Mapping[str, Any], *keys: str) -> bool:
+    return any(old.get(key) != new.get(key) for key in keys)
+
+
+def _tables(provenance: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Each table's keys in the study, with its label and coverage."""
+    entries = {entry["role"]: entry for entry in provenance["inputs"]}
+    for number, table in enumerate(provenance["study"]["tables"], 1):
+        entry = entries[table_role(number)]
+        yield table | {"label": entry["label"], "coverage": entry["detected"]["coverage"]}
+
+
+def _columns_asked(study: Mapping[str, Any]) -> object:
+    return study["variables"], [table["columns"] for table in study["tables"]]
+
+
+def _columns_of(study: Mapping[str, Any], name: str) -> object:
+    if name == "population":
+        return study["population"]
+    formula = study["variables"].get(name, {}) if isinstance(study["variables"], dict) else {}
+    return [formula.get(key) for key in ("value", "count", "per")]

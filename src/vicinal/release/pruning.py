@@ -3,22 +3,31 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from vicinal.files import DRAFT_PREFIX, read_json, remove
+from vicinal.files import DRAFT_PATTERN, FINGERPRINT_DIGITS, draft_beside, read_json, remove
 from vicinal.release.shelf import Release, Shelf
 
 
 def prune_work(shelf: Shelf, current: Mapping[str, list[str]]) -> None:
     """Delete the folders and logs of these steps that have another hash than their current ones."""
     for name, keys in current.items():
-        for path in (*shelf.work.glob(f"{name}-*"), *shelf.logs.glob(f"{name}-*")):
+        pattern = f"{name}-" + "[0-9a-f]" * FINGERPRINT_DIGITS
+        for path in (*shelf.work.glob(pattern), *shelf.logs.glob(f"{pattern}.log")):
             if path.stem.removeprefix(f"{name}-") not in keys:
                 _remove_at_once(path)
 
 
 def remove_drafts(shelf: Shelf) -> None:
     """Delete what killed jobs were writing. No job may be running."""
-    for pattern in ("", "*/", "*/*/"):
-        for path in list(shelf.root.glob(f"{pattern}{DRAFT_PREFIX}*")):
+    parts = (
+        shelf.work,
+        shelf.logs,
+        shelf.inputs,
+        *shelf.inputs.glob("*/"),
+        shelf.releases,
+        shelf.simulations,
+    )
+    for folder in (shelf.root, *parts):
+        for path in list(folder.glob(DRAFT_PATTERN)):
             remove(path)
 
 
@@ -40,4 +49,4 @@ def prune_releases(shelf: Shelf, keep: int) -> list[Release]:
 
 def _remove_at_once(path: Path) -> None:
     """A half-deleted folder must not keep its name, which says that it is whole."""
-    remove(path.rename(path.with_name(DRAFT_PREFIX + path.name)))
+    remove(path.rename(draft_beside(path)))

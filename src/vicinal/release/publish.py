@@ -23,7 +23,11 @@ def publish(
     folder = shelf.releases / provenance["release"]
     with FileLock(shelf.work / "publishing.lock"):
         latest = shelf.latest()
-        if (latest.id if latest else None) not in (provenance["previous"], provenance["release"]):
+        if (
+            latest
+            and latest.id not in (provenance["previous"], provenance["release"])
+            and latest.has_whole_tables()
+        ):
             raise RunError("Another run published a release meanwhile. Run again, to compare with that one.")
         if not folder.exists():
             with draft_of(folder) as draft:

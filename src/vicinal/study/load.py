@@ -41,7 +41,11 @@ _TextLoader.add_implicit_resolver(MERGE_TAG, re.compile("^<<$"), ["<"])
 
 def load_study(path: str | Path) -> Study:
     """The study in a YAML or JSON file. Its paths stay as written."""
-    path = Path(path)
+    return parse_study(read_settings(Path(path)), str(path))
+
+
+def read_settings(path: Path) -> Any:
+    """The content of a study file, unchecked, with every scalar as text."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_STUDY_BYTES + 1)
@@ -52,14 +56,13 @@ def load_study(path: str | Path) -> Study:
             f"{path}: too large for a study file. Give the YAML file that `vicinal init` prints."
         )
     try:
-        mapping = yaml.load(content, _TextLoader)
+        return yaml.load(content, _TextLoader)
     except yaml.MarkedYAMLError as error:
         raise InputError(f"{path}, {_syntax_fault(error, content)}") from None
     except yaml.YAMLError:
         raise InputError(f"{path}: not UTF-8 text. Save the study file as UTF-8.") from None
     except RecursionError:
         raise InputError(f"{path}: nested too deeply for a study file. Check its brackets.") from None
-    return parse_study(mapping, str(path))
 
 
 def parse_study(mapping: object, origin: str) -> Study:
@@ -132,8 +135,10 @@ def _sentence(keys: tuple[str | int, ...], error: ErrorDetails) -> str:
     value = error["input"]
     if value is None:
         return f"`{place}` is empty. Give it a value or remove it; text that starts with # needs quotes."
-    found = (
-        "a mapping" if isinstance(value, dict) else "a list" if isinstance(value, list) else repr(value)[:60]
-    )
+    found = "a mapping" if isinstance(value, dict) else "a list" if isinstance(value, list) else _shown(value)
     remedy = "Put the text in quotes." if isinstance(value, bool) else "Correct it."
     return f"`{place}` is {found}, but {expected[0].lower()}{expected[1:]}. {remedy}"
+
+
+def _shown(value: object) -> str:
+    return "a URL" if "://" in str(value) else repr(value)[:60]  # A URL may hold a secret.
