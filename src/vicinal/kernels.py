@@ -21,7 +21,7 @@ REORDER_SUMS = {"reassoc", "contract", "nsz", "arcp"}
 
 # Unless it is inlined, a kernel that another calls exists twice, with its sums in two orders, and a run that
 # has just compiled it uses the other copy than runs that load it from the cache.
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "forceinline": True}
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "forceinline": True}
 _NUMBA_SETTINGS = vars(numba.config)
 
 

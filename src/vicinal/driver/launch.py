@@ -14,7 +14,7 @@ from vicinal.driver.leftovers import TOKEN_VARIABLE
 from vicinal.driver.lock import Holder
 from vicinal.driver.progress import Progress
 from vicinal.driver.slurm import RUN_ID, slurm_arguments
-from vicinal.errors import RunError
+from vicinal.errors import InputError, RunError
 from vicinal.files import without_home
 from vicinal.pipeline.failures import clear_failures, settle_failure
 from vicinal.pipeline.installed import SNAKEFILE

@@ -17,7 +17,7 @@ def record_failure(log: Path, error: Exception) -> None:
     if isinstance(error, InputError | RunError):
         cause = str(error)
     else:
-        cause = f"{type(error).__name__}: {error}. See work/logs/{log.name}; if files in work/ were lost, delete it."
+        cause = f"{type(error).__name__}: {error}. See work/logs/{log.name}. If work/ lost files, delete it."
     cause = without_home(cause)
     write_json(log.with_suffix(SUFFIX), {"bad_input": isinstance(error, InputError), "cause": cause})
 

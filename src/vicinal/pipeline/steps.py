@@ -67,7 +67,7 @@ class Steps:
 
     def many(self, name: str, load: Load, jobs: Iterable[tuple[Inputs, Settings]], script: str = "") -> Step:
         """A rule that fans out."""
-        keyed = {}
+        keyed: dict[str, tuple[dict[str, list[str]], Settings]] = {}
         for inputs, settings in jobs:
             folders = {role: self._folders(source) for role, source in inputs.items()}
             kept = {role: asdict(source) for role, source in inputs.items() if isinstance(source, Kept)}

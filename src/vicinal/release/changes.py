@@ -56,9 +56,8 @@ def _findings(old: Tables, new: Tables) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "variable_removed", pd.DataFrame({"variable": before.columns.difference(after.columns)})
     yield "value", _revisions(*before.align(after, join="inner"))
 
-    statuses = _side_by_side(
-        *(side["outliers"].query("method == 'conditional'") for side in (old, new)), "id"
-    )
+    ours = [side["outliers"].query("method == 'conditional'") for side in (old, new)]
+    statuses = _side_by_side(ours[0], ours[1], "id")
     statuses = statuses.rename(columns={"status_old": "old", "status_new": "new"})
     was, now = statuses["old"] == "outlier", statuses["new"] == "outlier"
     yield "outlier_added", statuses[now & ~was].rename(columns={"driver_new": "variable"})
