@@ -247,6 +247,7 @@ def test_draws_that_say_nothing_have_a_reason():
 
 
 def test_the_pipeline_imports_no_heavy_library():
-    code = "import sys, vicinal.stein.noise, vicinal.stein.null; print(*sys.modules)"
+    imported = "vicinal.stein.noise, vicinal.stein.null, vicinal.fragility.verdicts"
+    code = f"import sys, {imported}; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert not {"sympy", "scipy.stats", "libpysal"} & set(modules.stdout.split())
+    assert not {"sympy", "scipy.stats", "libpysal", "numba"} & set(modules.stdout.split())

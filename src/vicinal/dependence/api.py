@@ -8,8 +8,7 @@ import pandas as pd
 from vicinal.dependence.clusters import cluster_table
 from vicinal.dependence.corrections import Correction
 from vicinal.dependence.global_tests import global_tests
-from vicinal.dependence.moments import Alternative
-from vicinal.dependence.options import DEFAULT_TESTS, OTHER_PERMUTATIONS, Options
+from vicinal.dependence.options import DEFAULT_TESTS, OTHER_PERMUTATIONS, Alternative, Options
 from vicinal.errors import InputError, some
 from vicinal.frames import aligned, numeric_frame
 from vicinal.weights.adjacency import Adjacency

@@ -10,7 +10,8 @@ from scipy.stats import rankdata
 from statsmodels.regression.linear_model import OLS
 
 from vicinal.dependence.layouts import layouts, variables_of
-from vicinal.dependence.moments import ROUNDING, Alternative, normal_p, rescaled
+from vicinal.dependence.moments import ROUNDING, normal_p, rescaled
+from vicinal.dependence.options import Alternative
 from vicinal.dependence.peer_weights import FixedWeights
 from vicinal.frames import Floats
 from vicinal.weights.adjacency import Adjacency

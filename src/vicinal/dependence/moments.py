@@ -6,16 +6,15 @@ Sums over units avoid BLAS, whose last digits depend on its thread count.
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import ndtr
 
+from vicinal.dependence.options import Alternative
 from vicinal.frames import Floats
 from vicinal.kernels import kernel
-
-Alternative = Literal["greater", "less", "two-sided"]
 
 MIN_UNITS = 4
 # Values that differ by no more than this share of their size differ by rounding alone.

@@ -4,12 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import get_args
+from typing import Literal, get_args
 
 from vicinal.dependence.corrections import Correction
-from vicinal.dependence.moments import Alternative
 from vicinal.errors import InputError, suggestion
 from vicinal.weights.adjacency import STYLES
+
+Alternative = Literal["greater", "less", "two-sided"]
 
 CLASSIC_TESTS = ("moran", "rank_moran", "geary", "getis_ord")
 DRAY_TESTS = ("dray_positive", "dray_negative")

@@ -6,8 +6,8 @@ import numpy as np
 
 from vicinal.dependence.engine import FIRST_DEAR, Tails, checkpoints, permutation_test
 from vicinal.dependence.layouts import Layout
-from vicinal.dependence.moments import Alternative, deviations
-from vicinal.dependence.options import DRAY_TESTS, Options
+from vicinal.dependence.moments import deviations
+from vicinal.dependence.options import DRAY_TESTS, Alternative, Options
 from vicinal.dependence.reasons import Reason
 from vicinal.dependence.results import Result
 from vicinal.dependence.shuffles import Shuffles

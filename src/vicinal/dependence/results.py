@@ -4,7 +4,8 @@ from math import nan
 from typing import NamedTuple
 
 from vicinal.dependence.engine import Tails
-from vicinal.dependence.moments import Alternative, tail_p
+from vicinal.dependence.moments import tail_p
+from vicinal.dependence.options import Alternative
 
 
 class Result(NamedTuple):
