@@ -1,5 +1,7 @@
 """A failed condition raises an error that names it."""
 
+import math
+
 import numpy as np
 import pytest
 import sympy
@@ -37,6 +39,7 @@ FAILURES = [
     (lambda: Stein(POISSON).variance_bounds(X, h=lambda x: x // 2), "strictly monotone"),
     (lambda: Stein(stats.t(5)).variance_bounds(X, h="score"), "log-concave"),
     (lambda: Stein(NORMAL).variance_bounds(sympy.log(X)), "g is undefined"),
+    (lambda: Stein(NORMAL).variance_bounds(math.log), "g is undefined"),
     (lambda: Stein(NORMAL).inverse(np.log)(1), "undefined at x"),
     (lambda: Stein(NORMAL).variance_bounds(X > 1), "g to be continuous, and it jumps at x = 1"),
     (lambda: Stein(NORMAL).expand(abs(X)), "derivative 1 of f to be continuous"),

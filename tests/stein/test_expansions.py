@@ -1,7 +1,7 @@
 """Variance bounds and covariance expansions."""
 
 from itertools import product
-from math import factorial, prod
+from math import exp, factorial, prod, sin
 
 import numpy as np
 import pytest
@@ -143,3 +143,10 @@ def test_the_bracket_keeps_the_tightest_bounds_and_stops_at_an_infinite_term():
     assert sums[4] > sums[2]
     assert poisson.variance_bracket(g, order=6) == (sums[3], sums[2])
     assert Stein(stats.gamma(3)).variance_bracket(sympy.log(X), order=6) == pytest.approx((1 / 4, 1 / 2))
+
+
+def test_functions_of_one_number_are_accepted():
+    normal = Stein(stats.norm())
+    assert normal.variance_bounds(sin) == pytest.approx((exp(-1), (1 + exp(-2)) / 2))
+    assert normal.variance_bounds(lambda x: x if x > 0 else 0) == pytest.approx((1 / 4, 1 / 2))
+    assert Stein(stats.poisson(4)).expand(float, order=1) == pytest.approx([4])

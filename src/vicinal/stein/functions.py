@@ -38,7 +38,7 @@ class Function:
 
 
 def as_function(given: Any, law: Law, name: str) -> Function:
-    """From a SymPy expression, a list [f, f', f'', ...], a vectorised callable or a number."""
+    """From a SymPy expression, a list [f, f', f'', ...], a callable or a number."""
     if isinstance(given, Function):
         same = given.law.source is law.source
         return Function(law, name, given.derivatives if same else lambda order: partial(given, order=order))
@@ -49,9 +49,9 @@ def as_function(given: Any, law: Law, name: str) -> Function:
     if isinstance(given, Sequence) and not isinstance(given, str) and len(given):
         return Function(law, name, partial(_listed, [as_function(item, law, name) for item in given], name))
     if callable(given):
-        return Function(law, name, partial(_numerical, given, law, name))
+        return Function(law, name, partial(_numerical, partial(_elementwise, given), law, name))
     raise ConditionError(
-        f"{name} must be a SymPy expression, a list of derivatives or a vectorised function, not {given!r}."
+        f"{name} must be a SymPy expression, a list of derivatives or a function, not {given!r}."
     )
 
 
@@ -74,6 +74,26 @@ def _listed(functions: list[Function], name: str, order: int) -> Vectorised:
     if order >= len(functions):
         raise _too_few_derivatives(name, order)
     return functions[order]
+
+
+def _elementwise(function: Callable[[Any], Any], x: Floats) -> Any:
+    """Functions of one number, such as `math.sin` or one with an `if`, are called point by point."""
+    try:
+        return function(x)
+    except ConditionError:
+        raise
+    except (TypeError, ValueError):
+        return np.vectorize(partial(_at_point, function), otypes=[np.float64])(x)
+
+
+def _at_point(function: Callable[[float], float], x: float) -> float:
+    """`math` raises where numpy gives NaN or infinity, which the conditions then name."""
+    try:
+        return function(x)
+    except (ValueError, ZeroDivisionError):
+        return np.nan
+    except OverflowError:
+        return np.inf
 
 
 def _numerical(function: Vectorised, law: Law, name: str, order: int) -> Vectorised:
