@@ -30,15 +30,15 @@ MEASURES = ["kappa", "kappa_of_all_units", "right_variable", "any_outlier"]
 
 
 def read(path):
-    """The study's values, their prepared form, its points and its population."""
+    """The study's values, what else it says of them, its points and its population."""
     study = load_study(path)
     area, _, formed = read_study(
         study, lambda source: (path.parent / source.source, Path(source.source).name)
     )
     population = formed.units["population"] if study.population else None
     values = formed.units[list(formed.variables.index)]
-    prepared = prepare(values, formed.variables, formed.counts, formed.bases, population, study.compositions)
-    return values, prepared, ground_points(area.shapes.geometry), population
+    declared = {"variables": formed.variables, "bases": formed.bases, "compositions": study.compositions}
+    return values, declared, ground_points(area.shapes.geometry), population
 
 
 def on_fields(studies, methods, replicates, rng):
@@ -59,10 +59,9 @@ def on_fields(studies, methods, replicates, rng):
 def planted(studies, methods, replicates, rng):
     rows = []
     for path in studies:
-        values, prepared, points, population = read(path)
-        values = values[list(prepared.transforms)]
+        values, declared, points, population = read(path)
         for _ in range(replicates):
-            scores = observed_scores(values, points, population, PLANTED_FAULTS, methods, rng)
+            scores = observed_scores(values, points, population, PLANTED_FAULTS, methods, rng, **declared)
             rows += [(path.stem, *row) for row in scores]
     return summary(pd.DataFrame(rows, columns=["data", *SCORES]))
 
@@ -70,10 +69,11 @@ def planted(studies, methods, replicates, rng):
 def sizes(studies, *_):
     rows = {}
     for path in studies:
-        values, prepared, points, population = read(path)
+        values, declared, points, population = read(path)
         if population is None:
             print(f"Skipped {path.name}: it names no population.")
             continue
+        prepared = prepare(values, counts=declared["bases"], population=population, **declared)
         table = conditional_table(gather(prepared, values, points, population), None)[0].dropna(subset="rank")
         is_small = population[table.index] <= population[table.index].quantile(0.25)
         for statuses in (["outlier"], ["outlier", "unusual"]):

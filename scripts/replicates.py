@@ -10,9 +10,10 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with running(snakemake) as job:
-    sites = None
+    settings, sites = job.settings, None
     if job.folders("units"):
         units, points = Units.read(job.folder("units")), job.folder("boundaries").frame("points")
-        sites = Sites(points, read_adjacency(job.folder("weights")), units.values, units.population)
-    settings = job.settings
+        values, variables, _, bases, population, compositions = units.joint(settings["joint"])
+        adjacency = read_adjacency(job.folder("weights"))
+        sites = Sites(points, adjacency, values, population, variables, bases, compositions)
     job.output.save(rows=run_batch(settings["kind"], sites, settings["seed"], range(*settings["replicates"])))

@@ -95,6 +95,23 @@ def test_a_replicate_on_a_study_scores_every_detector_and_fills_the_page(rng):
     assert all(chart.title.replace("'", "&#39;") in page for chart in outliers.EXPERIMENT.charts)
 
 
+def test_faults_are_planted_in_the_variables_that_a_run_would_use(rng, monkeypatch):
+    values = smooth_data(side=12).rename(columns={"v3": "heads"})
+    values[["v0", "v1", "v2"]] = values[["v0", "v1", "v2"]].div(values.iloc[:, :3].sum(axis=1), axis=0)
+    values["share"] = smooth_data(side=12, seed=2)["v0"] * 4
+    variables = pd.DataFrame(
+        {"size_only": values.columns == "heads", "transform": ["auto"] * 4 + ["logit"]}, values.columns
+    )
+    seen, detect = [], outliers.detect
+    monkeypatch.setattr(outliers, "detect", lambda *given: seen.append(given[0].prepared) or detect(*given))
+    points = pd.DataFrame(grid_points(12), values.index)
+    declared = {"variables": variables, "compositions": {"whole": ["v0", "v1", "v2"]}}
+    rows = outliers.observed_scores(values, points, None, ["tenfold"] * 4, ["conditional"], rng, **declared)
+    assert [row[-1] for row in rows if row[-2] == "right_variable"] == [1] * 4
+    assert {tuple(prepared.transforms) for prepared in seen} == {("v0", "v1", "v2", "share")}
+    assert all(prepared.compositions == [[0, 1, 2]] for prepared in seen)
+
+
 def test_three_places_fail_nothing(rng):
     grid = grid_sites(2)
     points = grid.points[:3]

@@ -1,10 +1,11 @@
 """Needs nothing, or the study's map and variables. Gives simulations/<kind>/ with tables and a page."""
 
-from vicinal.pipeline.declared import replicate_batches
+from vicinal.pipeline.declared import joint_settings, replicate_batches
 from vicinal.simulation.catalogue import DEFAULT_REPLICATES
 
 on_study = plan.simulate_on_study
 sites = {"boundaries": BOUNDARIES, "units": UNITS, "weights": WEIGHTS} if on_study else {}
+joint = joint_settings(study) if on_study else None
 seed = study["seed"] if study else 1
 
 for kind, usual in DEFAULT_REPLICATES.items():
@@ -12,7 +13,7 @@ for kind, usual in DEFAULT_REPLICATES.items():
         f"replicates_{kind}",
         Load(cells if on_study else lambda: 100_000, minutes=2 * (plan.replicates or usual)),
         [
-            (sites, {"kind": kind, "seed": seed, "replicates": bounds})
+            (sites, {"kind": kind, "seed": seed, "replicates": bounds, "joint": joint})
             for bounds in replicate_batches(plan.replicates or usual, plan.batches)
         ],
         script="replicates",

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.outliers.joint import prepare
+from vicinal.outliers.joint import Compositions, prepare
 from vicinal.outliers.published.ernst import most_homogeneous
 from vicinal.outliers.reasons import Status
-from vicinal.outliers.tables import CONDITIONAL, METHODS, conditional_table, gather, published_table
+from vicinal.outliers.tables import CONDITIONAL, METHODS, Units, conditional_table, gather, published_table
 from vicinal.simulation import fields
 from vicinal.simulation.experiment import Chart, Experiment
 from vicinal.simulation.sites import Sites, grid_sites
@@ -57,7 +57,17 @@ def replicate(sites: Sites | None, rng: np.random.Generator) -> pd.DataFrame:
         for row in field_scores(points, smoothness, FIELD_FAULTS, METHODS, rng)
     ]
     if sites is not None and sites.values is not None:
-        scores = observed_scores(sites.values, sites.points, sites.population, OBSERVED_FAULTS, METHODS, rng)
+        scores = observed_scores(
+            sites.values,
+            sites.points,
+            sites.population,
+            OBSERVED_FAULTS,
+            METHODS,
+            rng,
+            variables=sites.variables,
+            bases=sites.bases,
+            compositions=sites.compositions,
+        )
         rows += [("study", "observed", *row) for row in scores]
     return pd.DataFrame(rows, columns=COLUMNS)
 
@@ -76,7 +86,9 @@ def field_scores(
     everywhere = np.ones(len(points), dtype=bool)
     for fault in faults:
         planted = plant(values, points, fault, FIELD_SHARE, rng)
-        for method, table in detect(planted.values, points, None, methods).items():
+        frame = pd.DataFrame(planted.values)
+        units = gather(prepare(frame), frame, pd.DataFrame(points), None)
+        for method, table in detect(units, methods).items():
             yield from ((fault, *row) for row in _rows(method, table, planted, everywhere))
 
 
@@ -87,19 +99,34 @@ def observed_scores(
     faults: Sequence[str],
     methods: Sequence[str],
     rng: np.random.Generator,
+    *,
+    variables: pd.DataFrame | None = None,
+    bases: pd.DataFrame | None = None,
+    compositions: Compositions | None = None,
 ) -> Iterator[tuple[str, *Row]]:
     """Like `field_scores`, on real data's joint variables and complete rows. Populations stay in place."""
-    prepared = prepare(values, population=population)
+    if variables is not None:
+        # A tenfold share can exceed its whole, which a logit that was asked for by name refuses.
+        variables = variables.replace({"transform": {"logit": "auto"}})
+    prepared = prepare(values, variables, bases, bases, population, compositions)
     if prepared.values.empty or len(ids := prepared.values.dropna().index) < 2:
         return
-    real, places = values.loc[ids, list(prepared.transforms)].to_numpy(), points.loc[ids].to_numpy()
-    sizes = None if population is None else population[ids].to_numpy()
-    unaltered = detect(real, places, sizes, methods)
+    names = pd.Index(list(prepared.transforms))
+
+    def judged(cells: Floats) -> dict[str, pd.DataFrame]:
+        # The other columns are emptied, or a total that a fault has freed from its parts would give it away.
+        frame = pd.DataFrame(cells, ids, names).reindex(columns=values.columns)
+        chosen = prepare(frame, variables, bases, bases, population, compositions)
+        return detect(gather(chosen, frame, points, population), methods)
+
+    real, places = values.loc[ids, names].to_numpy(), points.loc[ids].to_numpy()
+    unaltered = judged(real)
     for fault in faults:
         planted = plant(real, places, fault, TENFOLD_SHARE if fault == "tenfold" else OBSERVED_SHARE, rng)
-        for method, table in detect(planted.values, places, sizes, methods).items():
+        for method, table in judged(planted.values).items():
             counted = ~(unaltered[method]["rank"].to_numpy() <= round(REAL_OUTLIER_SHARE * len(ids)))
-            yield from ((fault, *row) for row in _rows(method, table, planted, counted))
+            numbered = table.assign(driver=names.get_indexer(pd.Index(table["driver"])))
+            yield from ((fault, *row) for row in _rows(method, numbered, planted, counted))
             if table["rank"].notna().any():
                 flagged = (table["status"] == Status.OUTLIER).to_numpy()
                 yield fault, method, 1.0, "kappa_of_all_units", agreement(planted.is_faulty, flagged)["kappa"]
@@ -121,13 +148,8 @@ def plant(values: Floats, points: Floats, fault: str, share: float, rng: np.rand
     return Planted(values, np.zeros(len(values), dtype=bool))
 
 
-def detect(
-    values: Floats, points: Floats, population: Floats | None, methods: Sequence[str]
-) -> dict[str, pd.DataFrame]:
-    """Each method's table, with the default choice and transforms of variables."""
-    frame = pd.DataFrame(values)
-    sizes = None if population is None else pd.Series(population)
-    units = gather(prepare(frame, population=sizes), frame, pd.DataFrame(points), sizes)
+def detect(units: Units, methods: Sequence[str]) -> dict[str, pd.DataFrame]:
+    """Each method's table."""
     return {
         method: conditional_table(units, None)[0]
         if method == CONDITIONAL

@@ -1,5 +1,6 @@
 """The places on which an experiment runs."""
 
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,12 +13,18 @@ from vicinal.weights.adjacency import Adjacency
 
 @dataclass(frozen=True)
 class Sites:
-    """A map. The frames and the adjacency share one index; only a user's map has values or a population."""
+    """A map. The frames and the adjacency share one index; only a user's map has values or a population.
+
+    `variables`, `bases` and `compositions` are what `outliers.joint.prepare` is told about the values.
+    """
 
     points: pd.DataFrame
     adjacency: Adjacency
     values: pd.DataFrame | None = None
     population: pd.Series | None = None
+    variables: pd.DataFrame | None = None
+    bases: pd.DataFrame | None = None
+    compositions: Mapping[str, Sequence[Hashable]] | None = None
 
 
 def grid_sites(side: int, rule: Literal["queen", "rook"] = "queen") -> Sites:
