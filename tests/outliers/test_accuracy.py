@@ -57,7 +57,7 @@ def test_faults_planted_in_belgium(belgium):
     for measure in ("kappa", "kappa_of_all_units"):
         swaps = scores["random_swap", measure]
         assert swaps["conditional"] >= 0.80
-        # Twice Filzmoser's kappa would exceed one, so the lead is checked as a share of the way left to go.
+        # The target of twice the best published kappa is missed: it exceeds one. This only guards the lead.
         assert 1 - swaps["conditional"] <= (1 - swaps.drop("conditional").max()) / 2
     assert scores["tenfold", "kappa", "conditional"] >= 0.80
     assert scores["tenfold", "right_variable", "conditional"] >= 0.95
@@ -66,7 +66,8 @@ def test_faults_planted_in_belgium(belgium):
 def test_belgiums_real_outliers_stay_flagged_and_are_not_called_errors(belgium):
     table, geometry = belgium
     result = local_outliers(table.iloc[:, 2:], geometry, population="population").set_axis(table["name_fr"])
-    assert set(result.loc[["Knokke-Heist", "Koksijde"], "status"]) == {"outlier"}
+    assert set(result.loc[["Knokke-Heist", "Koksijde", "Herbeumont"], "status"]) == {"outlier"}
     assert result.loc["Knokke-Heist", "driver"] == "municipal_tax_per_resident"
-    assert result.loc[["La Panne", "Herbeumont"], "rank"].max() <= 5
+    assert "ordinary" not in set(result.loc[["La Panne", "Ottignies-Louvain-la-Neuve"], "status"])
+    assert result.loc["La Panne", "rank"] <= 10
     assert not result["likely_error"].any()

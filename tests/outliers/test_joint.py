@@ -59,6 +59,14 @@ def test_any_values_get_a_finite_increasing_transform(values):
         assert (np.diff(transformed) >= 0).all()
 
 
+@pytest.mark.parametrize("fill", [-9999, -1e300])
+def test_a_fill_value_changes_the_transform_of_no_other_unit(rng, fill):
+    values = rng.lognormal(size=300)
+    transform = transforms.best_power(np.append(values, fill))
+    np.testing.assert_allclose(transform.forward(values), np.log(values / np.median(values)))
+    assert -np.inf < transform.forward(np.array([fill]))[0] < -1000
+
+
 def test_declared_shares_get_the_empirical_logit(rng):
     bases = pd.DataFrame({"old": rng.integers(5, 50, N)}, dtype=float)
     counts = pd.DataFrame({"old": rng.binomial(bases["old"].astype(int), 0.15)}, dtype=float)
@@ -106,6 +114,11 @@ def test_a_missing_part_leaves_other_variables_alone(amounts):
 def test_bad_compositions_are_refused(amounts, parts, message):
     with pytest.raises(InputError, match=message):
         prepare(amounts.assign(n=-1.0), compositions={"whole": parts})
+
+
+def test_compositions_need_names(amounts):
+    with pytest.raises(InputError, match="Give each composition a name"):
+        prepare(amounts, compositions=[list(amounts)])
 
 
 def test_a_logit_of_values_that_are_no_shares_is_refused(amounts):

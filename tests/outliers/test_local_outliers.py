@@ -49,6 +49,24 @@ def test_another_wild_cell_is_extreme_and_spares_its_neighbours(value):
     assert result.loc[PLACE, ["kind", "driver", "likely_error"]].tolist() == ["extreme_global", "v2", False]
 
 
+@pytest.mark.parametrize("transform", ["auto", "none", "log", "logit"])
+@pytest.mark.parametrize("factor", [0, 3, 4.7])
+def test_a_gross_error_is_found_under_every_transform(transform, factor):
+    result = local_outliers(with_error(smooth_data(), factor), places(), transform=transform)
+    assert result.loc[PLACE, ["status", "driver", "rank"]].tolist() == ["outlier", "v1", 1]
+
+
+def test_gross_errors_do_not_excuse_each_other():
+    rng = np.random.default_rng(8)
+    data = pd.DataFrame(100 + rng.standard_t(6, (400, 14)), places(20).index)
+    wrong = rng.choice(400, 14, replace=False)
+    for column, row in enumerate(wrong):
+        data.iloc[row, column] = 112
+    result = local_outliers(data, places(20))
+    assert (result["status"].iloc[wrong] == "outlier").mean() > 0.75
+    assert "ordinary" not in set(result.loc[result["cell_p_value"] < 0.002, "status"])
+
+
 def test_a_whole_row_in_the_wrong_unit_is_not_blamed_on_one_cell():
     data = smooth_data()
     data.loc[PLACE] *= [1000, 10, 10, 10]
@@ -63,6 +81,16 @@ def test_exchanged_rows_and_a_slip_are_found_at_any_width(p):
     assert set(flagged(result)) == {*pair, PLACE}
     assert result.loc[pair, "exchanged_with"].tolist() == pair[::-1]
     assert result.loc[PLACE, "driver"] == "v1"
+
+
+@pytest.mark.parametrize(("side", "p"), [(6, 200), (7, 120), (10, 150)])
+def test_more_variables_than_units_raise_no_false_alarm(side, p):
+    field = smooth_data(side, p, smoothness=1.0)
+    noise = field * 0 + np.random.default_rng(9).normal(size=field.shape)
+    assert flagged(local_outliers(noise, places(side))) == []
+    assert flagged(local_outliers(field, places(side))) == []
+    field.iloc[20, 7] *= 3
+    assert flagged(local_outliers(field, places(side))) == [field.index[20]]
 
 
 def test_a_row_from_elsewhere_is_a_purely_local_outlier():

@@ -110,6 +110,8 @@ def _settings(names: pd.Index, variables: pd.DataFrame | None) -> dict[Hashable,
 
 def _checked_compositions(values: pd.DataFrame, compositions: Compositions) -> list[list[Hashable]]:
     """Each composition's parts, sorted by name."""
+    if not isinstance(compositions, Mapping):
+        raise InputError("Give each composition a name, as in {'ages': ['young', 'adult', 'old']}.")
     seen: set[Hashable] = set()
     for title, parts in compositions.items():
         if isinstance(parts, str) or len(parts) < 2:

@@ -12,6 +12,11 @@ from vicinal.outliers.student import radial_law
 
 FALSE_DISCOVERY_RATE = 0.05
 UNUSUAL_LEVEL = 0.01
+# Low enough that about one sound unit in a hundred is still unusual, by its row or by a cell.
+UNUSUAL_CELL_LEVEL = 0.002
+# Tails heavier than these are made by the very cells that are sought, which must not excuse each other.
+LEAST_CELL_DEGREES = 10
+LEAST_SMALL_CELL_DEGREES = 7
 SMALL_SHARE = 0.25
 LEAST_SMALL_UNITS = 20
 SMALL_CENSORED = 0.01
@@ -34,7 +39,7 @@ def decide(problem: Problem, found: Findings) -> Decision:
     """The smallest quarter of places is judged by its own tails, where those are heavier than the map's."""
     measured, belief = found.measured, found.belief
     p, cutoff = measured.p_value(), measured.cutoff(UNUSUAL_LEVEL)
-    cell, cell_p = found.surprises.worst()
+    cell, cell_p = found.surprises.worst(LEAST_CELL_DEGREES)
 
     is_small = problem.is_among_smallest(SMALL_SHARE)
     rows = problem.fitted[is_small[problem.fitted]]
@@ -44,12 +49,14 @@ def decide(problem: Problem, found: Findings) -> Decision:
         own = replace(measured, squared=measured.squared / scale, degrees=degrees)
         p = np.maximum(p, is_small * own.p_value())
         cutoff = np.maximum(cutoff, is_small * scale * own.cutoff(UNUSUAL_LEVEL))
-        cell_p = np.maximum(cell_p, is_small * found.surprises.with_tails_of(rows, belief).worst()[1])
+        _, own_p = found.surprises.with_tails_of(rows, belief).worst(LEAST_SMALL_CELL_DEGREES)
+        cell_p = np.maximum(cell_p, is_small * own_p)
 
     is_explained = found.posterior >= LEAST_POSTERIOR
     q = _q_values(p, is_explained)
     is_outlier = is_explained | (np.minimum(q, _q_values(cell_p, is_explained)) <= FALSE_DISCOVERY_RATE)
-    status = np.select([is_outlier, p < UNUSUAL_LEVEL], [Status.OUTLIER, Status.UNUSUAL], Status.ORDINARY)
+    is_unusual = (p < UNUSUAL_LEVEL) | (cell_p < UNUSUAL_CELL_LEVEL)
+    status = np.select([is_outlier, is_unusual], [Status.OUTLIER, Status.UNUSUAL], Status.ORDINARY)
     return Decision(p, q, cutoff, cell, cell_p, status)
 
 

@@ -16,6 +16,9 @@ SHRINKAGES = np.array([1e-6, 1e-4, 0.001, 0.003, 0.01, 0.02, 0.04, 0.08, 0.15, 0
 CENSORED = 0.1
 # Whatever is estimated from few rows gives heavy tails even to Gaussian data.
 ROWS_PER_DEGREE = 4
+# Wider tables keep the median as their centre. Rows sum to zero about their mean, so in a wide table the
+# others would foretell each row exactly, and leaving it out would prove nothing.
+ROWS_PER_AVERAGED_COLUMN = 2
 EM_STEPS = 5
 SCALE_STEPS = 3
 STARTING_DEGREES = 4.0
@@ -86,7 +89,7 @@ def fit_student(values: Floats, rows: Integers, belief: Floats, *, centred: bool
     for _ in range(EM_STEPS):
         weight = belief / (degrees + squared)
         weight /= weight.sum()
-        if not centred:
+        if not centred and len(rows) >= ROWS_PER_AVERAGED_COLUMN * p:
             centre = weight @ sample
         deviations = sample - centre
         spread = np.sqrt(np.maximum(weight @ deviations**2, TINY**2))

@@ -13,6 +13,8 @@ from vicinal.robust.scale import median
 CELL_DEGREES = np.array([1, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 14, 20, 40])
 # A cell further out counts as this far when tails are fitted, or outliers would set their own standard.
 FURTHEST = 30.0
+# Variables share one scale, unless their own is this many times larger, as happens in wide tables.
+LARGEST_SCALE_RATIO = 1.25
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,11 @@ class Surprises:
         own = log_density(surprise / scale, CELL_DEGREES[best]) - np.log(scale)
         return np.maximum(own - log_density(surprise, self.degrees), 0)
 
-    def worst(self) -> tuple[Integers, Floats]:
+    def worst(self, least_degrees: float) -> tuple[Integers, Floats]:
         """Each row's furthest cell, and its p-value times the number of cells, under the pooled tails."""
-        best = self.fits.sum(axis=1).argmax()
-        sizes = np.abs(self.values) / np.median(self.scales[best])
+        best = np.where(least_degrees <= CELL_DEGREES, self.fits.sum(axis=1), -np.inf).argmax()
+        scales = self.scales[best]
+        sizes = np.abs(self.values) / np.maximum(scales / LARGEST_SCALE_RATIO, np.median(scales))
         tail = 2 * stdtr(CELL_DEGREES[best], -sizes.max(axis=1))
         return sizes.argmax(axis=1), np.minimum(tail * np.maximum((self.gains > 0).sum(axis=1), 1), 1)
 

@@ -1,11 +1,11 @@
 """Increasing maps that make a variable roughly symmetric and keep a wild cell wild."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import boxcox, expit, inv_boxcox, ndtri
 
-from vicinal.frames import Floats, Integers
+from vicinal.frames import Flags, Floats, Integers
 
 POWERS = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 5.0, 8.0)
 # Each tail's share that has no say in the choice of a power, so that wrong cells have none.
@@ -42,13 +42,15 @@ class Identity:
 
 @dataclass(frozen=True)
 class Power:
-    """The Box-Cox transform of (value + shift) / unit; NaN where that is not positive."""
+    """The Box-Cox transform of (value + shift) / unit; NaN where that is not positive, without an `edge`."""
 
     power: float
     shift: float
     unit: float
     lowest: float
     """No expected value is put below this."""
+    edge: float = 0.0
+    """A positive ratio below which the curve goes on as a line, so that it reaches fill values."""
 
     @property
     def name(self) -> str:
@@ -56,8 +58,11 @@ class Power:
 
     def forward(self, values: Floats, rows: Rows = EVERY_ROW) -> Floats:
         with np.errstate(over="ignore"):
-            ratio = (values + self.shift) / self.unit
-        return boxcox(np.where(ratio > 0, np.minimum(ratio, LARGEST_RATIO), np.nan), self.power)
+            ratio = np.clip((values + self.shift) / self.unit, -LARGEST_RATIO, LARGEST_RATIO)
+        if not self.edge:
+            return boxcox(np.where(ratio > 0, ratio, np.nan), self.power)
+        slope = max(self.edge ** (self.power - 1), 1)
+        return boxcox(np.maximum(ratio, self.edge), self.power) + slope * np.minimum(ratio - self.edge, 0)
 
     def inverse(self, transformed: Floats, rows: Rows = EVERY_ROW) -> Floats:
         possible = np.maximum(transformed, -1 / self.power) if self.power else transformed
@@ -107,11 +112,21 @@ def identity(values: Floats) -> Identity:
 def shifted_power(values: Floats, power: float) -> Power:
     """A Box-Cox transform that applies to all of `values` (n,), which are not all equal."""
     present = values[~np.isnan(values)]
+    is_fill = _is_fill_value(present)
+    present = present[~is_fill]
     least = present.min()
     shift = 0.0 if least > 0 else np.quantile(present[present > least] - least, SHIFT_QUANTILE) - least
     # Beside a huge negative cell, the gap is lost in rounding.
     shift = max(shift, np.nextafter(-least, np.inf))
-    return Power(power, float(shift), float(np.median(present + shift)), identity(present).lowest)
+    unit = float(np.median(present + shift))
+    edge = max((least + shift) / unit, 1 / LARGEST_RATIO) if is_fill.any() else 0.0
+    return Power(power, float(shift), unit, identity(present).lowest, float(edge))
+
+
+def _is_fill_value(present: Floats) -> Flags:
+    """A few far negative cells, such as -9999, would shift a positive variable until no power bent it."""
+    low, middle = np.quantile(present, [IGNORED_TAIL, 0.5], method="lower")
+    return (present < -middle) & (0 <= low < middle)
 
 
 def best_power(values: Floats) -> Identity | Power:
@@ -133,7 +148,7 @@ def best_power(values: Floats) -> Identity | Power:
     gain[gain < (LEAST_GAIN_IF_SIGNED if ordered[tail] < 0 else LEAST_GAINS)] = 0
     if not gain.any():
         return identity(ordered)
-    return Power(POWERS[gain.argmax()], logarithm.shift, logarithm.unit, logarithm.lowest)
+    return replace(logarithm, power=POWERS[gain.argmax()])
 
 
 def zero_margin(*gaps: Floats) -> Floats:
