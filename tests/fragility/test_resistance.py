@@ -3,13 +3,25 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import rankdata
 from support.fragility import CRITICAL, changed, dense_p, dense_test, field, scattered, shorter_answers
 
 import vicinal
 from vicinal.dependence.options import CLASSIC_TESTS, SLOPE_TESTS
+from vicinal.fragility.rank_scan import estimated_ranks
 from vicinal.weights.adjacency import Adjacency
 
 ALTERNATIVES = ["greater", "less", "two-sided"]
+
+
+def start_of(row, values, found):
+    """The values that a row's witness applies to."""
+    if getattr(row, "start", "") != "rearranged":
+        return values
+    start = found.rearrangements.query("test == @row.test").set_index("id")["value"].reindex(values.index)
+    np.testing.assert_array_equal(np.sort(start), np.sort(values))
+    assert (row.p_before <= 0.05) == (row.goal == "accept")
+    return start
 
 
 def assert_witnesses_hold(values, graph, found, alternative="greater", **options):
@@ -21,10 +33,11 @@ def assert_witnesses_hold(values, graph, found, alternative="greater", **options
         assert len(witnesses) == table["units"].sum()
         for row in table[table["found"]].itertuples():
             witness = witnesses[(witnesses["test"] == row.test) & (witnesses[key] == getattr(row, key))]
-            p = dense_p(changed(values, witness), links, row.test, alternative, **options)
+            start = start_of(row, values, found)
+            p = dense_p(changed(start, witness), links, row.test, alternative, **options)
             assert row.p_after == pytest.approx(p, rel=1e-3, abs=1e-6)
             assert (p <= 0.05) == (row.goal == "reject")
-            assert row.p_before == pytest.approx(dense_p(values, links, row.test, alternative, **options))
+            assert row.p_before == pytest.approx(dense_p(start, links, row.test, alternative, **options))
 
 
 @pytest.mark.parametrize("alternative", ALTERNATIVES)
@@ -37,6 +50,7 @@ def test_every_witness_overturns_its_test(alternative, rho, k, style):
     assert_witnesses_hold(values, graph, found, alternative, style=style)
     assert found.summary.query("search == 'plausible'")["found"].all()
     assert found.worst_case["found"].all()
+    assert found.worst_case.groupby("test")["goal"].agg(set).tolist() == [{"accept", "reject"}] * 2
     assert ((found.summary["p_before"] <= 0.05) == (found.summary["goal"] == "accept")).all()
     assert (
         found.witnesses.query("search == 'plausible'")["new_value"].between(values.min(), values.max()).all()
@@ -101,13 +115,54 @@ def test_robust_witnesses_hold_under_other_shuffles(test, rho, alternative):
     graph = scattered(150)
     values = field(graph, rho)
     found = vicinal.resistance(values, graph, alternative, test, permutations=199)
-    row = found.worst_case.iloc[0]
-    assert row.breakdown_at_least <= row.breakdown_at_most <= row.units < 0.3 * 150
-    corrupt = changed(values, found.worst_case_witnesses)
-    p = vicinal.autocorrelation(corrupt, graph, test, 299, seed=5, alternative=alternative)[
-        "p_permutation"
-    ].item()
-    assert (p <= 0.05) == (row.goal == "reject") == (row.p_before > 0.05)
+    assert_slope_witnesses_hold(values, graph, found, alternative)
+
+
+def assert_slope_witnesses_hold(values, graph, found, alternative="greater"):
+    # The report shows a slope's first row.
+    assert found.worst_case["start"].tolist() == ["observed", "rearranged"]
+    assert set(found.worst_case["goal"]) == {"accept", "reject"}
+    for row in found.worst_case.itertuples():
+        assert row.breakdown_at_least <= row.breakdown_at_most <= row.units < 0.3 * len(values)
+        witness = found.worst_case_witnesses.query("goal == @row.goal")
+        corrupt = changed(start_of(row, values, found), witness)
+        again = vicinal.autocorrelation(corrupt, graph, row.test, 299, seed=5, alternative=alternative)
+        assert (again["p_permutation"].item() <= 0.05) == (row.goal == "reject") == (row.p_before > 0.05)
+
+
+@pytest.mark.parametrize("k", [None, 4])
+def test_few_shuffles_confirm_a_broken_slope_on_a_large_map(k):
+    graph = scattered(5000, k=k)
+    values = field(graph, 0.5)
+    found = vicinal.resistance(values, graph, tests="mm", permutations=19)
+    assert found.worst_case["permutations"].tolist() == [19, 19]
+    assert_slope_witnesses_hold(values, graph, found)
+
+
+def test_rejection_is_forced_from_typical_noise():
+    graph = scattered(100)
+    values = field(graph, 0.8)
+    for seed in range(8):
+        row = vicinal.resistance(values, graph, tests="rank_moran", seed=seed).worst_case.iloc[1]
+        assert (row.start, row.goal) == ("rearranged", "reject")
+        assert 0.25 < row.p_before < 0.75
+
+
+def test_a_goal_that_no_arrangement_escapes_has_a_reason():
+    graph = scattered(5)
+    found = vicinal.resistance(field(graph, 0), graph, tests="rank_moran", alpha=1e-6)
+    assert found.worst_case[["goal", "reason"]].to_numpy().tolist() == [
+        ["reject", ""],
+        ["accept", "too_few_units"],
+    ]
+
+
+def test_estimated_ranks_are_midranks_whatever_the_hint():
+    rng = np.random.default_rng(0)
+    values, new = rng.integers(9, size=50).astype(float), np.array([[-1.0], [4.0], [4.5], [20.0]])
+    ranks, estimates = estimated_ranks(values, rng.permutation(50), new)
+    np.testing.assert_array_equal(ranks, rankdata(values))
+    np.testing.assert_array_equal(estimates[:, 0], [rankdata([*values, x])[-1] - 0.5 for x in new[:, 0]])
 
 
 @pytest.mark.parametrize("k", [None, 2])
@@ -129,7 +184,7 @@ def test_a_capped_search_says_so():
     assert found.summary[["bound", "cap"]].to_numpy().tolist() == [["none_within", cap] for cap in (1, 5, 5)]
     assert found.summary["units"].isna().all()
     assert found.witnesses.empty
-    assert found.worst_case["bound"].tolist() == ["at_most"]
+    assert found.worst_case["bound"].tolist() == ["at_most"] * 2
 
 
 def test_removal_finds_a_missing_value_code():

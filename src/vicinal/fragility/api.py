@@ -10,13 +10,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from vicinal.dependence.global_tests import global_tests
-from vicinal.dependence.moments import Alternative, normal_p
-from vicinal.dependence.options import CLASSIC_TESTS, DRAY_TESTS, OTHER_PERMUTATIONS, SLOPE_TESTS, Options
+from vicinal.dependence.moments import normal_p
+from vicinal.dependence.options import (
+    CLASSIC_TESTS,
+    DRAY_TESTS,
+    OTHER_PERMUTATIONS,
+    SLOPE_TESTS,
+    Alternative,
+    Options,
+)
 from vicinal.errors import InputError, some, suggestion
 from vicinal.fragility.blocks import to_tables
 from vicinal.fragility.curves import SHIFTS
 from vicinal.fragility.influence import by_recomputing, by_updating, most_influential
-from vicinal.fragility.layout import Layouts, layouts_of
+from vicinal.fragility.layout import Layouts
 from vicinal.fragility.probe import Probe
 from vicinal.fragility.resistance import MAX_UNITS, Rows, resistance_rows
 from vicinal.fragility.variable import Variable
@@ -38,6 +45,9 @@ class Resistance:
     worst_case: pd.DataFrame
     """One row per variable, test and goal, when corrupt units may take any value."""
     worst_case_witnesses: pd.DataFrame
+    """The changes behind each worst case, to the data or to the rearrangement that its `start` names."""
+    rearrangements: pd.DataFrame
+    """The `value` of each `id` at the start of a worst case whose goal the data already meet."""
 
 
 def resistance(
@@ -58,12 +68,14 @@ def resistance(
     `data` and `graph` are as for `autocorrelation`. The analytic tests `moran`, `rank_moran`, `geary` and
     `getis_ord` get three searches: `one_value` shifts one value by as little as it can, `plausible` moves
     values to the observed minimum, median or maximum, and `removal` leaves units out. Moran, rank Moran and
-    the robust slopes get a worst case. `bound` says whether a count is `exact` or `at_most`; `none_within`
-    means that no flip was found within `cap` units.
+    the robust slopes get a worst case for acceptance and one for rejection. `bound` says whether a count is
+    `exact` or `at_most`; `none_within` means that no flip was found within `cap` units. Unlike in a run,
+    `one_value` may make a value negative where none was, except for G.
 
     max_units: where the greedy searches give up. They never go beyond half of the map.
     assumption: the null variance of Moran and Geary.
-    permutations, trim, seed: for the test of a robust slope on the data as they are.
+    permutations, trim: for the test of a robust slope on the data as they are.
+    seed: for that test and for the rearrangements.
 
     >>> from libpysal.weights import lat2W
     >>> ramp = pd.Series(range(100), name="ramp")
@@ -82,7 +94,7 @@ def resistance(
     if isinstance(max_units, bool) or not isinstance(max_units, Integral) or max_units < 1:
         raise InputError(f"`max_units` must be a whole number above 0, got {max_units!r}.")
     frame = numeric_frame(data)
-    results, layouts = _tested(frame, graph, options)
+    results, layouts = _tested(frame, graph, options, for_search=True)
     columns = dict(zip(frame.columns.to_flat_index(), frame.to_numpy().T, strict=True))
 
     def rows() -> Rows:
@@ -129,12 +141,13 @@ def influence(
     frame = numeric_frame(values)
     if frame.shape[1] != 1:
         raise InputError(f"Influence takes one variable, got {some(frame.columns)}. Pass one column.")
-    results, layouts = _tested(frame, graph, options)
+    results, layouts = _tested(frame, graph, options, for_search=False)
     name = frame.columns[0]
     if results["statistic"].isna().all():
         raise InputError(f"The test {test!r} is not defined for {name!r}: {results['reason'].iloc[0]}.")
     probe = _probe(Variable(name, frame.to_numpy()[:, 0].copy()), layouts, test, style, assumption)
-    chosen, shifts = _chosen_units(probe, units), _checked_shifts(probe, shifts)
+    ids = frame.index.to_flat_index()[probe.layout.positions]
+    chosen, shifts = _chosen_units(probe, ids, units), _checked_shifts(probe, shifts)
     if test in CLASSIC_TESTS:
         statistic, z, p = by_updating(probe, chosen, shifts, options)
         before = normal_p(probe.z, alternative)
@@ -144,7 +157,7 @@ def influence(
     shift = np.tile(shifts, len(chosen))
     return pd.DataFrame(
         {
-            "id": probe.layout.adjacency.ids.to_flat_index()[chosen].repeat(len(shifts)),
+            "id": ids[chosen].repeat(len(shifts)),
             "shift": shift,
             "shift_sd": shift / probe.deviation,
             "value": probe.values[chosen].repeat(len(shifts)) + shift,
@@ -170,10 +183,12 @@ def _options(tests: tuple[str, ...], permutations: int, **settings: Any) -> Opti
     return options
 
 
-def _tested(frame: pd.DataFrame, graph: Any, options: Options) -> tuple[pd.DataFrame, Layouts]:
+def _tested(
+    frame: pd.DataFrame, graph: Any, options: Options, for_search: bool
+) -> tuple[pd.DataFrame, Layouts]:
     """The tests of the data as they are."""
     adjacency = Adjacency.from_graph(graph, frame.index)
-    return global_tests(frame, frame, adjacency, options)[0], layouts_of(adjacency)
+    return global_tests(frame, frame, adjacency, options)[0], Layouts(adjacency, for_search)
 
 
 def _probe(variable: Variable, layouts: Layouts, test: str, style: str, assumption: str) -> Probe:
@@ -183,7 +198,7 @@ def _probe(variable: Variable, layouts: Layouts, test: str, style: str, assumpti
     return Probe(variable, layouts, test, style, assumption == "normality" and test in ("moran", "geary"))
 
 
-def _chosen_units(probe: Probe, units: Iterable[Hashable] | None) -> Integers:
+def _chosen_units(probe: Probe, ids: pd.Index, units: Iterable[Hashable] | None) -> Integers:
     if units is None:
         return (
             np.arange(probe.layout.n)
@@ -191,7 +206,7 @@ def _chosen_units(probe: Probe, units: Iterable[Hashable] | None) -> Integers:
             else most_influential(probe, RECOMPUTED_UNITS)
         )
     wanted = [units] if isinstance(units, str) or not isinstance(units, Iterable) else list(units)
-    positions = probe.layout.adjacency.ids.get_indexer(wanted)
+    positions = ids.get_indexer(wanted)
     if absent := [unit for unit, position in zip(wanted, positions, strict=True) if position < 0]:
         raise InputError(
             f"The units {some(absent)} are unknown, missing or islands. Choose units that are tested."

@@ -33,9 +33,11 @@ COLUMNS: dict[str, Columns] = {
         **_RESULT,
         **dict.fromkeys(["breakdown_at_least", "breakdown_at_most", "p_before", "p_after"], float),
         "permutations": int,
+        "start": str,
         "reason": str,
     },
     "worst_case_witnesses": {**_KEY, "goal": str, **_CHANGE},
+    "rearrangements": {**_KEY, "goal": str, "id": object, "value": float},
     "hairs": {
         **_KEY,
         "curve": str,

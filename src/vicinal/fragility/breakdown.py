@@ -29,6 +29,8 @@ BISECTIONS = 10
 # Few shuffles confirm a witness, so they must be far from doubt: half of them beyond the slope for
 # acceptance, and none for rejection, where a p-value of alpha would have given `EXPECTED_BEYOND`.
 ACCEPTANCE_PERMUTATIONS, CLEAR_ACCEPTANCE, EXPECTED_BEYOND = 19, 0.5, 5
+# On such a map, such a slope is far beyond chance, so the fewest shuffles leave no doubt.
+LARGE_MAP, BROKEN_SLOPE = 5000, 1.0
 
 
 @dataclass(frozen=True)
@@ -44,52 +46,67 @@ def breakdown(layout: LinkedLayout) -> Breakdown:
     """The upper bound is greedy. The lower one supposes that the largest neighbourhoods do not overlap."""
     needed = (layout.n - 1) // 2
     sizes = 1 + np.bincount(layout.adjacency.matrix.indices, minlength=layout.n)
-    order, spoilt = _spoiling_order(layout.indptr, layout.indices, layout.received, sizes.copy())
+    order, spoilt = _spoiling_order(layout.indptr, layout.indices, layout.directed[1], sizes.copy())
     at_least = np.searchsorted(np.sort(sizes)[::-1].cumsum(), needed) + 1
     return Breakdown(int(at_least), int(np.searchsorted(spoilt, needed) + 1), order)
 
 
-def confirming_permutations(goal: Goal) -> int:
-    """The shuffles that confirm a witness for a robust slope."""
-    if not goal.reject:
-        return ACCEPTANCE_PERMUTATIONS
-    return math.ceil(EXPECTED_BEYOND / goal.routes()[0].alpha) - 1
+def fewest_permutations(goal: Goal) -> int:
+    """The fewest shuffles with which the goal's test can reject."""
+    return math.ceil((1 + goal.two_sided) / goal.alpha) - 1
+
+
+def slope_test(probe: Probe, values: Floats, permutations: int, options: Options) -> Result:
+    """The test of the slope `probe.test` on the whole map's `values`, from scratch."""
+    layout, few = probe.layout, replace(options, other_permutations=permutations)
+    shuffles = Shuffles.draw(layout.n, options.seed)
+    return slope_tests(probe.scores(values), [probe.test], layout, shuffles, few)[probe.test]
 
 
 def forced_by_breakdown(
     probe: Probe, slope: float, goal: Goal, limit: Breakdown, options: Options
 ) -> Witness | None:
     """Corrupt enough units to break the `slope` of `probe.test`, with signs that tilt it towards the goal."""
-    layout, permutations = probe.layout, confirming_permutations(goal)
-    shuffles = Shuffles.draw(layout.n, options.seed)
-    two_sided = goal.alternative == "two-sided"
-    rising = goal.reject != (slope < 0 if two_sided else goal.alternative == "less")
+    rising = goal.reject != (slope < 0 if goal.two_sided else goal.alternative == "less")
     # High values beside high neighbours raise the slope.
-    around = deviations(midranks(probe.scores(probe.variable.values))) @ layout.row_weights
+    around = deviations(midranks(probe.scores(probe.variable.values))) @ probe.layout.row_weights
     tilts = np.where((around > 0) == rising, probe.deviation, -probe.deviation)
 
-    def run(units: Integers, size: float, permutations: int) -> tuple[Change, Result]:
-        change = Change(units, np.clip(probe.median + size * tilts[units], *probe.limits))
-        scores, few = probe.scores(probe.applied(change)), replace(options, other_permutations=permutations)
-        return change, slope_tests(scores, [probe.test], layout, shuffles, few)[probe.test]
+    def corrupted(units: Integers, size: float) -> Change:
+        return Change(units, np.clip(probe.median + size * tilts[units], *probe.limits))
 
     def levelling_size(units: Integers) -> float:
         """A two-sided test accepts only a slope near zero, so the tilt must not overshoot."""
         low, high = 1.0, CORRUPT_SIZE
         for _ in range(BISECTIONS):
             size = math.sqrt(low * high)
-            low, high = (size, high) if run(units, size, 0)[1].statistic * slope > 0 else (low, size)
+            tilted = slope_test(probe, probe.applied(corrupted(units, size)), 0, options).statistic
+            low, high = (size, high) if tilted * slope > 0 else (low, size)
         return low
 
-    lowest = (1 + two_sided) / (permutations + 1)
     for count in sorted({math.ceil(min(growth * limit.at_most, most_corrupt(probe))) for growth in GROWTH}):
         units = limit.order[:count]
-        size = levelling_size(units) if two_sided and not goal.reject else CORRUPT_SIZE
-        change, result = run(units, size, permutations)
-        p = result.p_permutation
-        if goal.met_by(p) and (p <= lowest if goal.reject else p >= CLEAR_ACCEPTANCE):
-            return Witness(change, p)
+        size = levelling_size(units) if goal.two_sided and not goal.reject else CORRUPT_SIZE
+        if witness := _confirmed(probe, corrupted(units, size), goal, options):
+            return witness
     return None
+
+
+def _confirmed(probe: Probe, change: Change, goal: Goal, options: Options) -> Witness | None:
+    values = probe.applied(change)
+    if not goal.reject:
+        p = slope_test(probe, values, ACCEPTANCE_PERMUTATIONS, options).p_permutation
+        clear = goal.met_by(p) and p >= CLEAR_ACCEPTANCE
+        return Witness(change, p, permutations=ACCEPTANCE_PERMUTATIONS) if clear else None
+    fewest = fewest_permutations(goal)
+    most = EXPECTED_BEYOND * (fewest + 1) - 1
+    for permutations in (fewest, most) if probe.layout.n >= LARGE_MAP else (most,):
+        result = slope_test(probe, values, permutations, options)
+        if not result.p_permutation <= (1 + goal.two_sided) / (permutations + 1):
+            return None
+        if abs(result.statistic) > BROKEN_SLOPE:
+            break
+    return Witness(change, result.p_permutation, permutations=permutations)
 
 
 @kernel()

@@ -1,6 +1,7 @@
 """Every unit's hair: the z-score as its value alone moves ever further (Genton and Ruiz-Gazen 2010)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,16 +13,31 @@ from vicinal.frames import Floats, Integers
 SHIFTS = np.outer(2.0 ** np.arange(-1, 15), [-1, 1]).ravel()
 # Adjusting counts again moves a z-score a little, so near misses are recomputed too.
 ADJUSTMENT_SLACK = 0.5
-CACHED_CELLS = 50_000
+CACHED_CELLS, CELLS_PER_SCAN = 50_000, 4_000_000
+ALL = slice(None)
 
 
 @dataclass(frozen=True)
 class Curves:
     """Row k of `values` and `z`, shape (m + 1, n), is for `shifts[k]`. The last row is for the median."""
 
+    probe: Probe
     shifts: Floats
-    values: Floats
-    z: Floats
+    limits: tuple[float, float]
+
+    def values(self, rows: slice = ALL, units: Integers | slice = ALL) -> Floats:
+        """The new values, in the user's units. A large map's would fill the memory if they were kept."""
+        shifts = np.append(self.shifts, np.nan)[rows]
+        values = self.probe.values[units] + self.probe.deviation * shifts[:, None]
+        values[np.isnan(shifts)] = self.probe.median
+        return np.clip(values, *self.limits, out=values) if np.isfinite(self.limits[0]) else values
+
+    @cached_property
+    def z(self) -> Floats:
+        z = np.empty((len(self.shifts) + 1, self.probe.layout.n))
+        for rows in _batches(z, CELLS_PER_SCAN):
+            z[rows] = self.probe.outcomes(self.values(rows))[0]
+        return z
 
 
 def trace(probe: Probe, keep_sign: bool) -> Curves:
@@ -32,18 +48,12 @@ def trace(probe: Probe, keep_sign: bool) -> Curves:
     if probe.test == "rank_moran":
         # Once a shift spans all the values, larger ones give the same ranks.
         shifts = shifts[np.abs(shifts) <= 2 * np.ptp(probe.values) / probe.deviation]
-    values = np.empty((len(shifts) + 1, probe.layout.n))
-    np.add(probe.values, probe.deviation * shifts[:, None], out=values[:-1])
-    values[-1] = probe.median
-    if np.isfinite(low):
-        np.clip(values, low, high, out=values)
-    return Curves(shifts, values, probe.outcomes(values)[0])
+    return Curves(probe, shifts, (low, high))
 
 
 def best_units(z: Floats, goal: Goal) -> tuple[Integers, Floats]:
     """Per row of z-scores, the unit that comes nearest the goal or furthest past it, and its progress."""
-    rows = max(1, CACHED_CELLS // z.shape[1])
-    units = np.concatenate([goal.progress(z[at : at + rows]).argmax(axis=1) for at in range(0, len(z), rows)])
+    units = np.concatenate([goal.progress(z[rows]).argmax(axis=1) for rows in _batches(z, CACHED_CELLS)])
     return units, goal.progress(z[np.arange(len(z)), units])
 
 
@@ -59,7 +69,12 @@ def one_value(probe: Probe, goal: Goal, curves: Curves) -> Witness | None:
     for row in rows[np.lexsort((-progress, sizes))]:
         unit = units[row : row + 1]
         if progress[row] >= -slack and (
-            witness := probe.confirm(Change(unit, curves.values[row, unit]), goal)
+            witness := probe.confirm(Change(unit, curves.values(units=unit)[row]), goal)
         ):
             return witness
     return None
+
+
+def _batches(z: Floats, cells: int) -> list[slice]:
+    rows = max(1, cells // z.shape[1])
+    return [slice(at, at + rows) for at in range(0, len(z), rows)]

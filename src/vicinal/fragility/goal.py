@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import ndtri
 
-from vicinal.dependence.moments import Alternative, normal_p
+from vicinal.dependence.moments import normal_p
+from vicinal.dependence.options import Alternative
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,20 @@ class Goal:
         return cls(bool(p > alpha), alternative, alpha)
 
     @property
+    def opposite(self) -> Self:
+        return replace(self, reject=not self.reject)
+
+    @property
+    def two_sided(self) -> bool:
+        return self.alternative == "two-sided"
+
+    @property
     def name(self) -> str:
         return "reject" if self.reject else "accept"
 
     @cached_property
     def critical(self) -> float:
-        return float(-ndtri(self.alpha / 2 if self.alternative == "two-sided" else self.alpha))
+        return float(-ndtri(self.alpha / 2 if self.two_sided else self.alpha))
 
     def met_by(self, p: float) -> bool:
         """An undefined p-value meets no goal."""
@@ -43,13 +52,13 @@ class Goal:
 
     def progress(self, z: Any) -> Any:
         """How far z-scores are past the threshold: negative while short of it, and -inf if undefined."""
-        z = np.abs(z) if self.alternative == "two-sided" else z
+        z = np.abs(z) if self.two_sided else z
         threshold = -self.critical if self.alternative == "less" else self.critical
         rising = self.reject != (self.alternative == "less")
         return np.fmax(z - threshold if rising else threshold - z, -np.inf)
 
     def routes(self) -> list[Self]:
         """Goals that each imply this one. A two-sided test can be made to reject in either tail."""
-        if self.alternative != "two-sided" or not self.reject:
+        if not (self.two_sided and self.reject):
             return [self]
         return [replace(self, alternative=tail, alpha=self.alpha / 2) for tail in ("greater", "less")]

@@ -25,10 +25,11 @@ def hair_blocks(probe: Probe, goal: Goal, curves: Curves) -> Iterator[Block]:
     reach = max(REACH * np.sqrt(probe.layout.n), abs(curves.shifts[row]))
     drawn = np.count_nonzero(np.abs(curves.shifts) <= reach)
     rows = np.append(np.arange(drawn), -1)
-    for unit in _places(goal, curves, row):
+    places = _places(goal, curves, row)
+    for unit, moved in zip(places, curves.values(units=places).T, strict=True):
         # Shifts that stop at a limit of the variable coincide.
         own = probe.values[unit]
-        values, first = np.unique(np.append(own, curves.values[rows, unit]), return_index=True)
+        values, first = np.unique(np.append(own, moved[rows]), return_index=True)
         z = np.append(probe.z, curves.z[rows, unit])[first]
         yield {
             **_points(probe, goal, values - own, z),

@@ -1,66 +1,74 @@
 """The part of a map on which a variable is tested, in the forms that the searches need."""
 
-from collections.abc import Callable
-from functools import cached_property, lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
-from scipy.sparse import csr_array
+import pandas as pd
 
 from vicinal.dependence.layouts import Layout
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.weights.adjacency import Adjacency
+from vicinal.robust.slopes_points import renumbered
+from vicinal.weights.adjacency import STYLES, Adjacency
 
 # Variables often share their gaps, but each layout holds several copies of the graph.
-REMEMBERED_LAYOUTS = 12
+MOST_REMEMBERED, FEWEST_REMEMBERED, REMEMBERED_LINKS = 12, 2, 3_000_000
+# From this size, a search wins back the cost of numbering the units for quick passes over the links.
+RENUMBER_FROM = 5000
 
 
+@dataclass(frozen=True, eq=False)
 class LinkedLayout(Layout):
     """A layout whose links can be walked in both directions."""
 
-    @cached_property
-    def positions(self) -> Integers:
-        """Where the units lie among those of the whole map."""
-        return np.flatnonzero(self.kept)
-
-    @cached_property
-    def _links(self) -> csr_array:
-        """W + iW': both directions of every link on one pattern."""
-        return self.weights + 1j * self.weights.T
+    positions: Integers
+    """Where the units lie among those of the whole map."""
 
     @cached_property
     def indptr(self) -> Integers:
-        return self._links.indptr.astype(np.int32, copy=False)
+        """Unsigned, like `indices`, which spares the kernels a test for negative positions."""
+        return self.sums.both_ways.indptr.astype(np.uint32)
 
     @cached_property
     def indices(self) -> Integers:
-        return self._links.indices.astype(np.int32, copy=False)
+        return self.sums.both_ways.indices.astype(np.int32, copy=False).view(np.uint32)
 
-    @cached_property
-    def given(self) -> Floats:
-        """Per link, the weight that the unit gives its neighbour."""
-        return self._links.data.real.copy()
-
-    @cached_property
-    def received(self) -> Floats:
-        """Per link, the weight that the neighbour gives the unit."""
-        return self._links.data.imag.copy()
-
-    @cached_property
+    @property
     def both_ways(self) -> Floats:
         """Per link, the sum of both weights."""
-        return self.given + self.received
+        return self.sums.both_ways.data
+
+    @cached_property
+    def directed(self) -> tuple[Floats, Floats]:
+        """Per link, the weight that the unit gives its neighbour, and the weight that it receives."""
+        # W + iW' has the pattern of W + W', and keeps the two apart.
+        links = (self.weights + 1j * self.weights.T).data
+        return links.real.copy(), links.imag.copy()
 
 
-Layouts = Callable[[Flags, str], LinkedLayout]
+class Layouts:
+    """The layouts of one map. With `for_search`, those of a large map order their units for speed."""
+
+    def __init__(self, adjacency: Adjacency, for_search: bool = False) -> None:
+        order: Integers = np.arange(len(adjacency.ids))
+        matrix = adjacency.matrix
+        if for_search and len(order) >= RENUMBER_FROM:
+            order, matrix = renumbered(matrix)
+            matrix.sort_indices()
+        self._build = partial(_build, Adjacency(pd.Index(order), matrix), order.astype(np.intp))
+        size = min(MOST_REMEMBERED, max(FEWEST_REMEMBERED, REMEMBERED_LINKS // max(1, matrix.nnz)))
+        self._remembered = {style: lru_cache(size)(self._build) for style in STYLES}
+
+    def build(self, present: Flags, style: str) -> LinkedLayout:
+        """The layout of the whole map's units that are `present`."""
+        return self._build(present.tobytes(), style)
+
+    def shared(self, present: Flags, style: str) -> LinkedLayout:
+        """`build`, remembered for other tests and variables."""
+        return self._remembered[style](present.tobytes(), style)
 
 
-def layouts_of(adjacency: Adjacency) -> Layouts:
-    """A function from the units present and a style of weights to their layout. It remembers its results."""
-
-    @lru_cache(REMEMBERED_LAYOUTS)
-    def build(present: bytes, style: str) -> LinkedLayout:
-        flags = np.frombuffer(present, dtype=bool)
-        restricted, kept = adjacency.restrict(flags)
-        return LinkedLayout(restricted, flags, kept, style)
-
-    return lambda present, style: build(present.tobytes(), style)
+def _build(adjacency: Adjacency, order: Integers, present: bytes, style: str) -> LinkedLayout:
+    flags = np.frombuffer(present, dtype=bool)[order]
+    restricted, kept = adjacency.restrict(flags)
+    return LinkedLayout(restricted, flags, kept, style, order[kept])

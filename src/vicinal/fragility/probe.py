@@ -10,7 +10,7 @@ from vicinal.dependence.classic import NO_VARIANCE
 from vicinal.dependence.rates import RateFit
 from vicinal.fragility.goal import Goal
 from vicinal.fragility.layout import Layouts, LinkedLayout
-from vicinal.fragility.rank_scan import scan_rank_changes
+from vicinal.fragility.rank_scan import estimated_ranks, scan_rank_changes
 from vicinal.fragility.scans import Form, scan_changes, scan_removals
 from vicinal.fragility.variable import Variable
 from vicinal.frames import Flags, Floats, Integers
@@ -40,6 +40,8 @@ class Witness:
     z: float = np.nan
     minimal: bool = False
     """Whether no smaller change of its kind can do it."""
+    permutations: int = 0
+    """The shuffles behind `p`; none if the test is analytic."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Probe:
 
     @cached_property
     def layout(self) -> LinkedLayout:
-        return self._layout_of(self.variable.values)
+        return self.layouts.shared(~np.isnan(self.variable.values), self._style)
 
     @cached_property
     def values(self) -> Floats:
@@ -93,12 +95,13 @@ class Probe:
 
     def tested(self, values: Floats) -> Floats:
         """The whole map's values as the test gets them, before any ranking."""
-        fit = None if self.test == "getis_ord" else self.variable.fit(values)
+        fit = self._fit(values)
         return values if fit is None else fit.adjusted(values)
 
     def recompute(self, values: Floats) -> tuple[float, float]:
         """The statistic and its z-score from scratch: adjustment, islands, weights, ranks and moments."""
-        layout = self._layout_of(values)
+        removed = np.isnan(values[self.layout.positions]).any()
+        layout = self.layouts.build(~np.isnan(values), self._style) if removed else self.layout
         return classic_test(self.test, self.tested(values)[layout.positions], layout, self.gaussian)
 
     def confirm(self, change: Change, goal: Goal) -> Witness | None:
@@ -124,9 +127,7 @@ class Probe:
             return z[0, 0], z[1:]
         if self.test == "rank_moran":
             # The other units keep their ranks.
-            ordered = np.sort(tested)
-            new = (np.searchsorted(ordered, new, "left") + np.searchsorted(ordered, new, "right") + 1) / 2
-            tested = midranks(tested)
+            tested, new = estimated_ranks(tested, self._sorting, new)
         return self.scan(tested, new)[:2]
 
     def scan(self, scores: Floats, new: Floats) -> tuple[float, Floats, Floats]:
@@ -135,7 +136,7 @@ class Probe:
         targets = np.ascontiguousarray(new) if new.shape[1] > 1 else new.repeat(layout.n, axis=1)
         links = (layout.indptr, layout.indices, layout.both_ways, sums.totals)
         frame = (float(sums.n), sums.s0, sums.s1, sums.s2)
-        return scan_changes(*links, frame, self.form, scores, np.ones(layout.n, dtype=bool), targets)
+        return scan_changes(*links, frame, self.form, scores, targets)
 
     def scores(self, values: Floats) -> Floats:
         """The whole map's values, adjusted and ranked as the test needs, on the probe's units."""
@@ -145,15 +146,22 @@ class Probe:
     def without(self, scores: Floats, alive: Flags, options: Floats) -> tuple[float, float, int]:
         """`scan_removals` on the probe's weights."""
         layout = self.layout
-        links = (layout.indptr, layout.indices, layout.given, layout.received, layout.style == "row")
+        links = (layout.indptr, layout.indices, *layout.directed, layout.style == "row")
         return scan_removals(*links, self.form, scores, alive, options)
 
-    def _layout_of(self, values: Floats) -> LinkedLayout:
-        return self.layouts(~np.isnan(values), "binary" if self.test == "getis_ord" else self.style)
+    @cached_property
+    def _sorting(self) -> Integers:
+        return self.tested(self.variable.values)[self.layout.positions].argsort()
+
+    @property
+    def _style(self) -> str:
+        return "binary" if self.test == "getis_ord" else self.style
+
+    def _fit(self, values: Floats) -> RateFit | None:
+        return None if self.test == "getis_ord" else self.variable.fit(values)
 
     def _as_tested(self, values: Floats, new: Floats) -> tuple[Floats, Floats]:
-        positions = self.layout.positions
-        fit = None if self.test == "getis_ord" else self.variable.fit(values)
+        positions, fit = self.layout.positions, self._fit(values)
         if fit is None:
             return values[positions], new
         own = RateFit(fit.mean, fit.spread[positions])

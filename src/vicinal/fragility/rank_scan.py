@@ -7,10 +7,12 @@ so running sums give every term but the product of the two staircases, which a F
 
 import numpy as np
 
-from vicinal.dependence.moments import moran_expectation, moran_variance
+from vicinal.dependence.moments import moran_expectation, moran_variance_terms
 from vicinal.fragility.layout import LinkedLayout
 from vicinal.frames import Floats, Integers
 from vicinal.kernels import kernel
+
+NEARBY = 7
 
 
 def scan_rank_changes(layout: LinkedLayout, values: Floats, new: Floats) -> tuple[Floats, Floats]:
@@ -19,27 +21,68 @@ def scan_rank_changes(layout: LinkedLayout, values: Floats, new: Floats) -> tupl
     The results have the shape of `new`, (m, n).
     """
     n, sums = len(values), layout.sums
-    order = np.argsort(values)
-    position = np.empty(n, np.int64)
+    order, new = np.argsort(values), np.ascontiguousarray(new)
+    position = np.empty(n, np.int32)
     position[order] = np.arange(n)
-    ordered = values[order]
-    # Row 0 holds today's values. Sorted queries keep the binary searches in the cache.
-    queries = np.vstack([ordered, new.take(order, axis=1)])
-    low, high = np.searchsorted(ordered, queries, "left"), np.searchsorted(ordered, queries, "right")
+    # From here on, units and their links are in sorted order.
+    low, high = _sorting_places(values[order], new, order)
+    links = _sorted_links(layout, order, position)
     ranks = (low[0] + high[0] - n) / 2
+    lags, square = (sums.both_ways @ ranks[position])[order], ranks * ranks
     running = np.zeros((6, n + 1))
-    lags = (sums.both_ways @ ranks[position])[order]
-    square = ranks * ranks
     np.cumsum(
         [lags, ranks, square, ranks * square, lags * ranks, square * square], axis=1, out=running[:, 1:]
     )
-    links = (layout.indptr, position[layout.indices], layout.both_ways, order)
-    overlaps, squares = _staircase_products(*links, low, high)
-    cross, m2, m4 = _rank_sums(*links, low, high, ranks, running, overlaps, squares)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        departure = n / sums.s0 * cross / m2 - moran_expectation(n)
-        z = departure / np.sqrt(moran_variance(sums, n * m4 / m2**2))
-    return z[1:, position], departure[1:, position]
+    null = (n / sums.s0, moran_expectation(n), *moran_variance_terms(sums))
+    products = _staircase_products(*links, low, high)
+    return _rank_scores(*links, low, high, lags, running, *products, null, order)
+
+
+def estimated_ranks(values: Floats, nearly_sorting: Integers, new: Floats) -> tuple[Floats, Floats]:
+    """The midranks of `values`, and those that the values in `new` would have among them.
+
+    `nearly_sorting` sorted the values before a few changed, which spares a search most of each sort.
+    """
+    order = nearly_sorting[np.argsort(values[nearly_sorting], kind="stable")]
+    ordered, ranks = values[order], np.empty(len(values))
+    low, high = _sorting_places(ordered, np.empty((0, len(values))), order)
+    ranks[order] = (low[0] + high[0] + 1) / 2
+    return ranks, (np.searchsorted(ordered, new, "left") + np.searchsorted(ordered, new, "right") + 1) / 2
+
+
+def _sorted_links(
+    layout: LinkedLayout, order: Integers, position: Integers
+) -> tuple[Integers, Integers, Floats]:
+    """W + W' in CSR form, with unit `order[i]` as row and column i."""
+    counts = np.diff(layout.indptr)[order].astype(np.int64)
+    indptr = np.append(0, counts.cumsum())
+    links = np.repeat(layout.indptr[order] - indptr[:-1], counts) + np.arange(indptr[-1])
+    return indptr, position.take(layout.indices.take(links)), layout.both_ways.take(links)
+
+
+@kernel()
+def _sorting_places(ordered: Floats, new: Floats, order: Integers) -> tuple[Integers, Integers]:
+    """`low` and `high`, shape (m + 1, n) and in sorted order, of today's values and then of the new."""
+    n = len(order)
+    low, high = np.empty((len(new) + 1, n), np.int32), np.empty((len(new) + 1, n), np.int32)
+    for place in range(n):
+        back = n - 1 - place
+        low[0, place] = low[0, place - 1] if place and ordered[place - 1] == ordered[place] else place
+        high[0, back] = high[0, back + 1] if place and ordered[back + 1] == ordered[back] else back + 1
+    for k in range(1, len(low)):
+        start = 0
+        for place in range(n):
+            value = new[k - 1, order[place]]
+            # Values that were shifted alike sort close to one another, so the search begins at the last.
+            stop = min(start + NEARBY, n)
+            if (start > 0 and ordered[start - 1] >= value) or (stop < n and ordered[stop] < value):
+                start, stop = 0, n
+            while start < stop:
+                middle = (start + stop) >> 1
+                start, stop = (middle + 1, stop) if ordered[middle] < value else (start, middle)
+            low[k, place] = start
+            high[k, place] = high[0, start] if start < n and ordered[start] == value else start
+    return low, high
 
 
 @kernel()
@@ -54,10 +97,10 @@ def _tail(tree: Floats, start: int) -> float:
 
 @kernel()
 def _staircase_products(
-    indptr: Integers, neighbours: Integers, weights: Floats, order: Integers, low: Integers, high: Integers
+    indptr: Integers, neighbours: Integers, weights: Floats, low: Integers, high: Integers
 ) -> tuple[Floats, Floats]:
     """With staircases g and B = W + W': g_old'B g_new per change, and g'B g indexed by low + high."""
-    n = len(order)
+    n = low.shape[1]
     tree, overlaps, squares = np.zeros(n + 1), np.zeros(low.shape), np.zeros(2 * n + 1)
     stop = n
     while stop > 0:
@@ -70,7 +113,7 @@ def _staircase_products(
                     untied = high[k, place] == low[k, place]
                     overlaps[k, place] += tail + (tail if untied else _tail(tree, high[k, place]))
             for place in range(start, start if step else stop):
-                for link in range(indptr[order[place]], indptr[order[place] + 1]):
+                for link in range(indptr[place], indptr[place + 1]):
                     node = neighbours[link] + 1
                     while node > 0:
                         tree[node] += weights[link]
@@ -82,29 +125,30 @@ def _staircase_products(
 
 
 @kernel()
-def _rank_sums(
+def _rank_scores(
     indptr: Integers,
     neighbours: Integers,
     weights: Floats,
-    order: Integers,
     low: Integers,
     high: Integers,
-    ranks: Floats,
+    lags: Floats,
     running: Floats,
     overlaps: Floats,
     squares: Floats,
-) -> Floats:
-    """r'Wr, and the sums of r^2 and r^4, of the centred ranks after each change; shape (3, m, n)."""
+    null: tuple[float, float, float, float],
+    order: Integers,
+) -> tuple[Floats, Floats]:
+    """The results, in the map's order. `null` is n / S0, the mean of I and the two terms of its variance."""
     n = len(order)
-    result = np.empty((3, len(low), n))
-    lags, first, second, third = running[0], running[1], running[2], running[3]
-    for place in range(n):
-        was_low, was_high = low[0, place], high[0, place]
-        for k in range(len(low)):
-            to_low, to_high = low[k, place], high[k, place]
+    factor, expected, a1, a2 = null
+    z, departures = np.empty((len(low) - 1, n)), np.empty((len(low) - 1, n))
+    lag_sums, first, second, third = running[0], running[1], running[2], running[3]
+    for k in range(1, len(low)):
+        for place in range(n):
+            was_low, was_high, to_low, to_high = low[0, place], high[0, place], low[k, place], high[k, place]
             was, to = was_low + was_high, to_low + to_high
-            cross = (running[4, n] + lags[was_low] + lags[was_high] - lags[to_low] - lags[to_high]) / 2
-            cross += (squares[was] + squares[to] - 2 * overlaps[k, place]) / 8
+            cross = lag_sums[was_low] + lag_sums[was_high] - lag_sums[to_low] - lag_sums[to_high]
+            cross = (running[4, n] + cross) / 2 + (squares[was] + squares[to] - 2 * overlaps[k, place]) / 8
             m2, m4 = second[n], running[5, n]
             sign = 1.0 if to < was else -1.0 if to > was else 0.0
             cuts = (to_low, to_high, was_low, was_high) if to < was else (was_low, was_high, to_low, to_high)
@@ -114,14 +158,16 @@ def _rank_sums(
                 m2 += shift * (2 * s1 + shift * (b - a))
                 m4 += shift * (4 * s3 + shift * (6 * s2 + shift * (4 * s1 + shift * (b - a))))
             # So far the unit has moved with those it was tied to. Now it takes its own new rank.
-            carried = ranks[place] + sign / 2
+            carried = (was - n + sign) / 2
             own = (to - n - (place < to_low) + (place >= to_high)) / 2
-            lag = 0.0
-            for link in range(indptr[order[place]], indptr[order[place] + 1]):
+            lag = lags[place]
+            for link in range(np.uint64(indptr[place]), np.uint64(indptr[place + 1])):
                 other = neighbours[link]
                 steps = (other >= to_low) + (other >= to_high) - (other >= was_low) - (other >= was_high)
-                lag += weights[link] * (ranks[other] + steps / 2)
-            result[0, k, place] = cross + (own - carried) * lag
-            result[1, k, place] = m2 + own * own - carried * carried
-            result[2, k, place] = m4 + (own * own - carried * carried) * (own * own + carried * carried)
-    return result
+                lag += weights[link] * steps / 2
+            m2 += own * own - carried * carried
+            m4 += (own * own - carried * carried) * (own * own + carried * carried)
+            departure = factor * (cross + (own - carried) * lag) / m2 - expected
+            departures[k - 1, order[place]] = departure
+            z[k - 1, order[place]] = departure / np.sqrt(a1 - a2 * n * m4 / (m2 * m2))
+    return z, departures

@@ -1,18 +1,21 @@
-"""The resistance of one test of one variable, as rows of the four tables."""
+"""The resistance of one test of one variable, as rows of the tables."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from vicinal.dependence.moments import normal_p
 from vicinal.dependence.options import SLOPE_TESTS, Options
+from vicinal.dependence.reasons import Reason
 from vicinal.fragility.blocks import Block
-from vicinal.fragility.breakdown import breakdown, confirming_permutations, forced_by_breakdown
+from vicinal.fragility.breakdown import breakdown, fewest_permutations, forced_by_breakdown, slope_test
 from vicinal.fragility.curves import one_value, trace
 from vicinal.fragility.goal import Goal
 from vicinal.fragility.greedy import plausible, removal, removal_cap, shortest
 from vicinal.fragility.hairs import hair_blocks
 from vicinal.fragility.probe import Probe, Witness
+from vicinal.fragility.rearrangement import contrary_start, rearrangements
 from vicinal.fragility.worst_case import (
     forced_by_search,
     forced_by_spikes,
@@ -32,7 +35,8 @@ Rows = Iterator[tuple[str, Block]]
 def resistance_rows(probe: Probe, result: Any, options: Options, max_units: int, for_readers: bool) -> Rows:
     """`result` is the test's row of the autocorrelation table.
 
-    `for_readers` adds the hairs, and keeps the one wild value from being negative if no value is.
+    `for_readers` adds the hairs, keeps the one wild value from being negative if no value is, and leaves out
+    the rearrangements, which are as long as the map.
     """
     if np.isnan(result.statistic):
         rows = _untested(probe.test, result.reason, options)
@@ -40,7 +44,8 @@ def resistance_rows(probe: Probe, result: Any, options: Options, max_units: int,
         rows = _slope_rows(probe, result.statistic, result.p_permutation, options)
     else:
         rows = _classic_rows(probe, options, min(max_units, most_corrupt(probe)), for_readers)
-    return ((table, {"test": probe.test, **block}) for table, block in rows)
+    unwanted = "rearrangements" if for_readers else ""
+    return ((table, {"test": probe.test, **block}) for table, block in rows if table != unwanted)
 
 
 def _untested(test: str, reason: str, options: Options) -> Rows:
@@ -52,8 +57,7 @@ def _untested(test: str, reason: str, options: Options) -> Rows:
 
 
 def _classic_rows(probe: Probe, options: Options, cap: int, for_readers: bool) -> Rows:
-    both = [Goal(reject, options.alternative, options.alpha) for reject in (False, True)]
-    p = both[0].p(probe.z)
+    p = float(normal_p(probe.z, options.alternative))
     goal, curves = Goal.overturning(p, options.alternative, options.alpha), trace(probe, for_readers)
     witnesses = one_value(probe, goal, curves), plausible(probe, goal, cap), removal(probe, goal, cap)
     before = {"goal": goal.name, "alternative": goal.alternative, "p_before": p, "z_before": probe.z}
@@ -65,8 +69,9 @@ def _classic_rows(probe: Probe, options: Options, cap: int, for_readers: bool) -
         yield from (("hairs", block) for block in hair_blocks(probe, goal, curves))
     if probe.test == "rank_moran":
         yield from _worst_case(probe, goal, p, forced_in_ranks(probe, goal, shortest(*witnesses[:2])))
+        yield from _rearranged_rank_rows(probe, goal.opposite, options)
     if probe.test == "moran":
-        for aim in both:
+        for aim in sorted([goal, goal.opposite], key=lambda aim: aim.reject):
             witness = forced_by_spikes(probe, aim)
             if aim == goal:
                 # Spikes can fail where a share keeps them below 100%.
@@ -75,22 +80,40 @@ def _classic_rows(probe: Probe, options: Options, cap: int, for_readers: bool) -
                 yield from _worst_case(probe, aim, p, witness, cap=most_spikes(probe))
 
 
+def _rearranged_rank_rows(probe: Probe, goal: Goal, options: Options) -> Rows:
+    start = contrary_start(probe, goal, options.seed)
+    if start is None:
+        return _never_contrary(goal)
+    return _rearranged(start, goal, goal.p(start.z), forced_by_search(start, goal))
+
+
 def _slope_rows(probe: Probe, slope: float, p: float, options: Options) -> Rows:
     goal, limit = Goal.overturning(p, options.alternative, options.alpha), breakdown(probe.layout)
-    return _worst_case(
-        probe,
-        goal,
-        p,
-        forced_by_breakdown(probe, slope, goal, limit, options),
-        breakdown_at_least=limit.at_least,
-        breakdown_at_most=limit.at_most,
-        permutations=confirming_permutations(goal),
-    )
+    bounds = {"breakdown_at_least": limit.at_least, "breakdown_at_most": limit.at_most}
+    yield from _worst_case(probe, goal, p, forced_by_breakdown(probe, slope, goal, limit, options), **bounds)
+    held = goal.opposite
+    for start in rearrangements(probe, held, options.seed):
+        before = slope_test(start, start.variable.values, fewest_permutations(held), options)
+        if goal.met_by(before.p_permutation):
+            witness = forced_by_breakdown(start, before.statistic, held, limit, options)
+            yield from _rearranged(start, held, before.p_permutation, witness, **bounds)
+            return
+    yield from _never_contrary(held)
 
 
-def _worst_case(probe: Probe, goal: Goal, p: float, witness: Witness | None, **more: int) -> Rows:
+def _rearranged(start: Probe, goal: Goal, p: float, witness: Witness | None, **more: object) -> Rows:
+    yield from _worst_case(start, goal, p, witness, start="rearranged", **more)
+    yield "rearrangements", {"goal": goal.name, "id": start.layout.positions, "value": start.values}
+
+
+def _never_contrary(goal: Goal) -> Rows:
+    """Every rearrangement met the goal too: the map is tiny, or hardly any values differ."""
+    yield "worst_case", {"goal": goal.name, "reason": Reason.TOO_FEW_UNITS.value}
+
+
+def _worst_case(probe: Probe, goal: Goal, p: float, witness: Witness | None, **more: object) -> Rows:
     share = len(witness.change) / probe.layout.n if witness else np.nan
-    answer = {**_answer(witness, most_corrupt(probe)), **more}
+    answer = {"start": "observed", **_answer(witness, most_corrupt(probe)), **more}
     yield "worst_case", {"goal": goal.name, "share": share, "p_before": p, **answer}
     if witness:
         yield "worst_case_witnesses", {"goal": goal.name, **_changes(probe, witness)}
@@ -106,6 +129,7 @@ def _answer(witness: Witness | None, cap: int) -> Block:
         "cap": cap,
         "p_after": witness.p,
         "z_after": witness.z,
+        "permutations": witness.permutations,
     }
 
 

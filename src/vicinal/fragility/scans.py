@@ -79,20 +79,22 @@ def _centred(values: Floats, alive: Flags) -> tuple[Floats, int, float, float]:
 
     The origin ignores that unit, so that the others keep their digits however wild it is.
     """
-    count, low, high = 0, -1, -1
-    mean = 0.0
+    count, low, high = 0, 0, 0
+    mean, lowest, highest = 0.0, np.inf, -np.inf
     for i in range(len(values)):
         if alive[i]:
             count += 1
             mean += values[i] / len(values)
-            low = i if low < 0 or values[i] < values[low] else low
-            high = i if high < 0 or values[i] > values[high] else high
+            if values[i] < lowest:
+                low, lowest = i, values[i]
+            if values[i] > highest:
+                high, highest = i, values[i]
     mean *= len(values) / count
-    top = high if values[high] - mean >= mean - values[low] else low
+    top = high if highest - mean >= mean - lowest else low
     origin = 0.0
     for i in range(len(values)):
         origin += values[i] / (count - 1) if alive[i] and i != top else 0.0
-    scale = values[high] - values[low] if values[high] > values[low] else 1.0
+    scale = highest - lowest if highest > lowest else 1.0
     x = np.empty(len(values))
     for i in range(len(values)):
         x[i] = (values[i] - origin) / scale if alive[i] else 0.0
@@ -108,15 +110,14 @@ def scan_changes(
     weight_sums: Frame,
     form: Form,
     values: Floats,
-    alive: Flags,
     new: Floats,
 ) -> tuple[float, Floats, Floats]:
     """Today's z-score; and the z-score and departure from the null mean if `values[i]` became `new[k, i]`.
 
-    `both_ways` is W + W' in CSR form, `weight_sums` is (n, S0, S1, S2) and `alive` is all true.
+    `both_ways` is W + W' in CSR form, and `weight_sums` is (n, S0, S1, S2).
     """
     frame = _frame(*weight_sums)
-    x, top, origin, scale = _centred(values, alive)
+    x, top, origin, scale = _centred(values, np.ones(len(values), np.bool_))
     wildest, x[top] = x[top], 0.0
     lags = np.empty(len(x))
     rest = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)

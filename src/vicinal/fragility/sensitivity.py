@@ -12,7 +12,7 @@ from vicinal.fragility.blocks import Block
 from vicinal.fragility.judgement import judge
 from vicinal.fragility.layout import LinkedLayout
 from vicinal.fragility.probe import classic_test
-from vicinal.frames import Floats, Integers
+from vicinal.frames import Flags, Floats, Integers
 from vicinal.robust.scale import standardise
 
 NOT_TESTED, NONE, FIRST_KIND = map(CLUSTERS.index, ("not_tested", "none", "low-low"))
@@ -26,11 +26,13 @@ SMALLEST_P = 1e-12
 
 
 def verdict_blocks(
-    tested: Floats, rules: Mapping[str, LinkedLayout], verdict: str, alpha: float
+    ranks: Floats, rules: Mapping[str, LinkedLayout], verdict: str, alpha: float
 ) -> Iterator[Block]:
     """Rank Moran under each rule. `verdicts` corrects the results over all variables later."""
     for setting, layout in rules.items():
-        statistic, z = classic_test("rank_moran", tested[layout.positions], layout)
+        # Ranks need only be taken again where the rule leaves islands.
+        test = "moran" if layout.n == np.count_nonzero(layout.present) else "rank_moran"
+        statistic, z = classic_test(test, ranks[layout.positions], layout)
         greater, less = moments.normal_p(z, "greater"), moments.normal_p(z, "less")
         result = str(judge(greater, less, alpha))
         yield {
@@ -52,21 +54,22 @@ def cluster_blocks(
     A cluster holds if it keeps its kind, and is again a discovery or has a p-value no larger than before.
     """
     found = np.flatnonzero(clusters >= FIRST_KIND)
-    if not len(found) or not rules:
-        return
     null = SumNull(tested, max(layout.adjacency.counts.max(initial=1) for layout in [own, *rules.values()]))
-    before = null.p_values(own)[found]
+    before = null.p_values(own)[0][found]
     for setting, layout in rules.items():
-        results, p = np.full(len(tested), NOT_TESTED), null.p_values(layout)
+        results, (p, is_high) = np.full(len(tested), NOT_TESTED), null.p_values(layout)
         values = tested[layout.positions]
         if not layout.obstacle(values):
             centred = moments.deviations(values)
-            results[layout.positions] = FIRST_KIND + 2 * (centred > 0) + (layout.weights @ centred > 0)
+            above = layout.weights @ centred > 0
+            # As in the test itself, neighbours that are significantly high are never called low.
+            kinds = np.where(above == is_high, FIRST_KIND + 2 * (centred > 0) + above, NONE)
+            results[layout.positions] = kinds
         results = results[found]
         results[(results != NOT_TESTED) & (q_values(p)[found] > alpha) & (p[found] > before)] = NONE
         for result in np.unique(results):
             units = found[results == result]
-            block = {"subject": "cluster", "setting": setting, "result": CLUSTERS[result], "id": units}
+            block = {"setting": setting, "result": CLUSTERS[result], "id": units}
             yield {**block, "holds": clusters[units] == result, "p_value": p[units]}
 
 
@@ -88,8 +91,8 @@ class SumNull:
         self.chances = np.fft.irfft(np.cumprod(np.tile(spectrum, (most, 1)), axis=0))
         self.at_most = self.chances.cumsum(axis=1)
 
-    def p_values(self, layout: LinkedLayout) -> Floats:
-        """The two-sided p-value of each unit's neighbours, over the whole map; NaN where not tested."""
+    def p_values(self, layout: LinkedLayout) -> tuple[Floats, Flags]:
+        """Two-sided p-values over the whole map, NaN where not tested; and which tested sums are high."""
         counts = layout.adjacency.counts
         starts, neighbours = layout.adjacency.matrix.indptr[:-1], layout.adjacency.matrix.indices
         sums = np.add.reduceat(self.levels[layout.positions][neighbours], starts)
@@ -101,4 +104,4 @@ class SumNull:
         greater[few] = 1 - less[few] + self.chances[cell]
         p = np.full(len(self.levels), np.nan)
         p[layout.positions] = np.maximum(moments.tail_p(greater, less, "two-sided"), SMALLEST_P)
-        return p
+        return p, greater < less

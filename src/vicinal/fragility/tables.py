@@ -1,7 +1,7 @@
 """The fragility tables of one pipeline job."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
@@ -14,7 +14,7 @@ from vicinal.dependence.rates import rate_scale
 from vicinal.fragility.blocks import COLUMNS, Block, to_tables
 from vicinal.fragility.culprits import may_disagree
 from vicinal.fragility.judgement import judge, leading_slope
-from vicinal.fragility.layout import layouts_of
+from vicinal.fragility.layout import Layouts
 from vicinal.fragility.probe import Probe
 from vicinal.fragility.resistance import MAX_UNITS, Rows, resistance_rows
 from vicinal.fragility.sensitivity import FIRST_KIND, NONE, cluster_blocks, verdict_blocks
@@ -22,10 +22,12 @@ from vicinal.fragility.suspects import suspect_block
 from vicinal.fragility.variable import Counted, Variable
 from vicinal.frames import Integers
 from vicinal.kernels import map_threads
+from vicinal.robust.scale import midranks
 from vicinal.weights.adjacency import Adjacency
 
 # On smaller maps the work is mostly Python's, and threads would only queue for it.
 THREADS_FROM = 5000
+TABLES = tuple(name for name in COLUMNS if name != "rearrangements")
 
 
 def fragility_tables(
@@ -40,19 +42,19 @@ def fragility_tables(
     local_moran: pd.DataFrame,
     **settings: Any,
 ) -> dict[str, pd.DataFrame]:
-    """The tables of `blocks.COLUMNS` for the tests in `autocorrelation`. Frames are in `adjacency` order.
+    """The `TABLES` for the tests in `autocorrelation`. Frames are in `adjacency` order.
 
     `settings` are fields of `dependence.options.Options`. One robust slope stands for all.
     """
     options = Options(**settings)
-    layouts = layouts_of(adjacency)
-    rules = {setting: layouts_of(other) for setting, other in other_adjacencies.items()}
+    layouts = Layouts(adjacency, for_search=True)
+    rules = {setting: Layouts(other) for setting, other in other_adjacencies.items()}
     tests = (*CLASSIC_TESTS, leading_slope(autocorrelation))
     results: dict[Hashable, dict[str, Any]] = defaultdict(dict)
     for result in autocorrelation.itertuples(index=False):
         if result.test in tests:
             results[result.variable][result.test] = result
-    clusters = _cluster_codes(local_moran, values)
+    clusters = {kind: _cluster_codes(local_moran, kind, values) for kind in ("cluster", "rank_cluster")}
 
     def rows_of(name: Any) -> Rows:
         variable = _variable(name, values, counts, bases, models)
@@ -61,24 +63,27 @@ def fragility_tables(
             yield from resistance_rows(probe, result, options, MAX_UNITS, for_readers=True)
             if test == "moran" and may_disagree(result, results[name]["rank_moran"]):
                 yield "suspects", suspect_block(probe)
-        rank = results[name]["rank_moran"]
-        if not rank.reason:
-            tested = adjusted[name].to_numpy(np.float64)
-            present = ~np.isnan(tested)
-            others = {setting: layout(present, options.style) for setting, layout in rules.items()}
-            verdict = str(judge(rank.p_greater, rank.p_less, options.alpha))
-            own, found = layouts(present, options.style), clusters[values.columns.get_loc(name)]
-            for block in chain(
-                verdict_blocks(tested, others, verdict, options.alpha),
-                cluster_blocks(tested, own, others, found, options.alpha),
-            ):
-                yield "sensitivity", block
+        if rules and not results[name]["rank_moran"].reason:
+            yield from (("sensitivity", block) for block in under_rules(name, results[name]["rank_moran"]))
+
+    def under_rules(name: Any, rank: Any) -> Iterator[Block]:
+        tested = adjusted[name].to_numpy(np.float64)
+        present = ~np.isnan(tested)
+        own = layouts.shared(present, options.style)
+        others = {setting: rule.shared(present, options.style) for setting, rule in rules.items()}
+        ranks, verdict = midranks(tested), str(judge(rank.p_greater, rank.p_less, options.alpha))
+        yield from verdict_blocks(ranks, others, verdict, options.alpha)
+        for subject, scores in (("cluster", tested), ("rank_cluster", ranks)):
+            found = clusters[subject][values.columns.get_loc(name)]
+            if found.max() >= FIRST_KIND:
+                for block in cluster_blocks(scores, own, others, found, options.alpha):
+                    yield {"subject": subject, **block}
 
     def named_rows(name: Hashable) -> list[tuple[str, Block]]:
         return [(table, {"variable": name, **block}) for table, block in rows_of(name)]
 
     each = map_threads(named_rows, results) if len(values) >= THREADS_FROM else map(named_rows, results)
-    return to_tables(chain.from_iterable(each), COLUMNS, adjacency.ids)
+    return to_tables(chain.from_iterable(each), TABLES, adjacency.ids)
 
 
 def _variable(
@@ -92,9 +97,9 @@ def _variable(
     return Variable(name, rates, Counted(base, models[name], rate_scale(rates, count, base)))
 
 
-def _cluster_codes(local_moran: pd.DataFrame, values: pd.DataFrame) -> Integers:
-    """Per variable and unit, the position in `CLUSTERS` of the cluster found there."""
-    found = local_moran.loc[local_moran["cluster"].isin(CLUSTERS[FIRST_KIND:]), ["variable", "id", "cluster"]]
+def _cluster_codes(local_moran: pd.DataFrame, kind: str, values: pd.DataFrame) -> Integers:
+    """Per variable and unit, the position in `CLUSTERS` of the cluster that the column `kind` has there."""
+    found = local_moran.loc[local_moran[kind].isin(CLUSTERS[FIRST_KIND:]), ["variable", "id", kind]]
     codes = np.full(values.shape[::-1], NONE, dtype=np.int8)
     variables, units, kinds = (
         _positions(index, found[column])
