@@ -8,8 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(if
 .PHONY: demo test lint schema benchmark pins
 
 demo: .venv/product
-	$(BIN)/snakemake --cores all --scheduler greedy --quiet host progress reason
-	@echo "Report: results/demo/latest/report.html"
+	$(BIN)/vicinal demo
 
 test: .venv/development
 	$(BIN)/pytest --numprocesses auto --dist loadgroup $(ARGS)
