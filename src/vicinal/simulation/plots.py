@@ -3,6 +3,7 @@
 import io
 import re
 from itertools import cycle
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -29,7 +30,7 @@ COLOURS = (
 )
 MARKERS = {"o": "●", "s": "■", "^": "▲", "D": "◆", "v": "▼"}
 MUTED, RULE = "#5b6773", "#e1e5ea"
-STYLE = {
+STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "font.size": 9,
     "text.parse_math": False,
