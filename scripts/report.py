@@ -4,14 +4,18 @@ from vicinal.pipeline.job import running
 from vicinal.pipeline.store import Tables
 from vicinal.report.geopackage import write_geopackage
 from vicinal.report.maps.outline import Outline
-from vicinal.report.publish import write_report
+from vicinal.report.publish import Report
+from vicinal.report.render.logo import read_logo
 from vicinal.report.results import Results
+from vicinal.report.stored import Shapes, StoredTables
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with running(snakemake) as job:
-    results = Results(Tables(job.folders("results")), job.folder("provenance").value("provenance"))
+    tables = StoredTables(Tables(job.folders("results")).paths)
+    results = Results(tables, job.folder("provenance").value("provenance"))
     outline = Outline.load(job.folder("outline").path / "outline.npz")
-    write_report(results, outline, job.output.files(), job.file("logo"))
-    write_geopackage(results, job.folder("boundaries").shapes().geometry, job.output.files() / "units.gpkg")
+    Report(results, outline, read_logo(job.file("logo"))).write_pages(job.output.files())
+    shapes = Shapes(job.folder("boundaries").path / "shapes.parquet")
+    write_geopackage(results, shapes, job.output.files() / "units.gpkg")

@@ -1,5 +1,6 @@
 """The report, on the tables of a real run. No peer writes one, so these cases have times and no ratio."""
 
+import io
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from vicinal.report.geopackage import write_geopackage
 from vicinal.report.maps.outline import draw_outline
 from vicinal.report.publish import Report
 from vicinal.report.results import Results
+from vicinal.report.stored import Shapes, StoredTables
 
 VARIABLES = 14
 REGIONS_ACROSS = 10
@@ -25,9 +27,11 @@ STEPS = ("boundaries", "units", "weights", "outliers", "covariance", "crosscheck
 
 
 def cases(scene: Scene) -> Iterator[Case]:
-    geometry = scene.frame.geometry
-    yield Case("Report: simplified map", Call(lambda: draw_outline(geometry)))
-    outline = draw_outline(geometry)
+    file = io.BytesIO()
+    scene.frame.sort_index().to_parquet(file)
+    shapes = Shapes(file)
+    yield Case("Report: simplified map", Call(lambda: draw_outline(shapes)))
+    outline = draw_outline(shapes)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         tables, provenance = _analyse(scene, folder)
@@ -40,7 +44,7 @@ def cases(scene: Scene) -> Iterator[Case]:
             ),
             "PDF and figures": lambda: Report(Results(tables, provenance), outline).write_print(folder),
             "GeoPackage": lambda: write_geopackage(
-                Results(tables, provenance), geometry, folder / "units.gpkg"
+                Results(tables, provenance), shapes, folder / "units.gpkg"
             ),
         }
         for title, function in work.items():
@@ -60,7 +64,7 @@ def _analyse(scene: Scene, folder: Path) -> tuple[dict[str, pd.DataFrame], dict]
     command = [Path(sys.executable).with_name("vicinal"), "run", "study.yaml", "--output", "out"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
     steps = [Folder(next(folder.glob(f"out/work/{step}-*"))) for step in STEPS]
-    return dict(Tables(steps)), steps[-1].value("provenance")
+    return dict(StoredTables(Tables(steps).paths)), steps[-1].value("provenance")
 
 
 def _regions(anchors: np.ndarray) -> np.ndarray:

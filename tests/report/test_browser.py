@@ -8,10 +8,9 @@ import geopandas as gpd
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support.reports import GAP, MARKUP, SIDE, WILD, WILD_NAME
+from support.reports import GAP, MARKUP, SIDE, WILD, WILD_NAME, outline_of
 
 from vicinal.report import colours
-from vicinal.report.maps.outline import draw_outline
 from vicinal.report.measure import Measure
 from vicinal.report.wording import Wording
 
@@ -93,7 +92,7 @@ def test_holes_and_separate_parts_belong_to_the_right_place(visit, rich, tmp_pat
     host, guest = "u000000", "u000011"
     hole = shapes[host].centroid.buffer(300)
     shapes[host], shapes[guest] = shapes[host].difference(hole), shapes[guest].union(hole)
-    replace(rich.report(), outline=draw_outline(shapes)).write_pages(tmp_path)
+    replace(rich.report(), outline=outline_of(shapes)).write_pages(tmp_path)
     page = visit(tmp_path / "report.html")
     assert colour_of(page, host) == colour_of(page, guest) == colours.RAMP[-1]
     middle = spot(page, host)
@@ -248,3 +247,10 @@ def test_scripts_and_sentences_write_numbers_alike(page):
             [say.group("format"), measure.rounded(values).tolist(), vars(measure)],
         )
         assert texts == [say.quantity(value, measure) for value in values]
+
+
+def test_a_very_long_name_pushes_no_column_out_of_sight(visit, rich, tmp_path):
+    units = rich.report().results.tables["units"].replace({"name": {WILD_NAME: "Llanfair" * 20}})
+    rich.report(units=units).write_pages(tmp_path)
+    table = visit(tmp_path / "report.html").locator("#summary .scroll").first
+    assert table.evaluate("holder => holder.scrollWidth - holder.clientWidth") == 0

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from support.reports import GAP, WILD, WILD_NAME, section_text
 
+from vicinal.report import areas
 from vicinal.report.document import Table
 
 JARGON = re.compile(
@@ -90,7 +91,8 @@ def test_verdicts_lead_with_strength_and_name_the_place_that_misleads(rich):
     )
     assert "mostly chance" in rows["deaths"]["Verdict"].note
     assert re.search(
-        f"“Income”, the usual .* by {WILD_NAME}", " ".join(item.text for item in findings(rich.report()))
+        f"“Income”, (the usual .* by|extreme values in) {WILD_NAME}",
+        " ".join(item.text for item in findings(rich.report())),
     )
 
 
@@ -121,7 +123,7 @@ def test_coverage_says_what_was_left_out(rich):
         f"One place was not tested (values are missing): Town {int(GAP[1:])}.",
         "One place has no neighbour and is left out of the tests for clustering: Town 143.",
         "(the values do not vary): “flat”.",
-        "One code in the data matches no place on the map.",
+        "The data also cover one code that is not on the map; it is not used.",
     ):
         assert sentence in text
     assert "Not tested" in (rich.release / "figures/unusual-places.svg").read_text()
@@ -248,3 +250,83 @@ def test_places_that_share_a_name_are_told_apart(rich):
         "Twin (u000010)",
         "Twin (u000011)",
     ]
+
+
+def with_verdict(run, **changed):
+    verdicts = run.report().results.tables["verdicts"].copy()
+    verdicts.loc[verdicts["variable"] == "income", list(changed)] = list(changed.values())
+    return verdicts
+
+
+def test_a_cell_that_blinds_the_classic_test_is_a_value_to_check(rich, tmp_path):
+    tables = rich.report().results.tables
+    report = rich.report(
+        verdicts=with_verdict(rich, tests_agree=False, disagreement="extreme_places"),
+        culprits=tables["culprits"]
+        .query("variable == 'income' and id == @WILD")[:1]
+        .assign(value=3698.0, neighbours_value=24.0),
+        outliers=tables["outliers"].assign(likely_error=False),
+    )
+    checks = written(report, tmp_path, "summary").partition("Values to check")[2]
+    assert f"“Income” in {WILD_NAME} (3,698 €, against 24 € among its neighbours)" in checks
+    assert "misleads" in section_text(tmp_path / "regions/ile-de-l-ouest.html", "summary")
+    assert "misleads" not in section_text(tmp_path / "regions/east.html", "summary")
+
+
+def test_places_that_only_distort_the_usual_measure_are_named_beside_the_verdict(rich, tmp_path):
+    text = written(
+        rich.report(verdicts=with_verdict(rich, tests_agree=True, disagreement="strength")),
+        tmp_path,
+        "summary",
+    )
+    assert f"Agree the usual measure is distorted by {WILD_NAME}" in text
+    assert "misleads" not in text
+
+
+def test_codes_outside_a_selected_part_do_not_alarm_and_count_once(rich, tmp_path):
+    results = rich.report().results
+    join = pd.concat(
+        [results.tables["join"], results.tables["join"].assign(table="second.csv")], ignore_index=True
+    )
+    report = rich.report(
+        {"boundaries": results.study["boundaries"] | {"where": {"area": ["East"]}}}, join=join
+    )
+    assert "selects part of a larger map. Data for one code outside" in written(report, tmp_path, "summary")
+
+
+@pytest.mark.parametrize(("limit", "pages"), [(3, 3), (2, 0)])
+def test_too_many_regions_get_no_pages_and_page_one_says_so(rich, limit, pages, tmp_path, monkeypatch):
+    monkeypatch.setattr(areas, "MOST_REGIONS", limit)
+    text = written(rich.report(), tmp_path, "summary")
+    assert len(list((tmp_path / "regions").iterdir())) == pages
+    assert ("the study has 3 regions, and the limit is 2." in text) == (not pages)
+    assert ('href="#related"' in (tmp_path / "report.html").read_text()) == bool(pages)
+
+
+def test_a_name_without_a_label_reads_as_words_in_sentences_only(rich):
+    tables = rich.report().results.tables
+    renamed = {
+        name: table.rename(columns={"income": "mean_pay"})
+        .astype({key: "str" for key in table if key == "variable"})
+        .replace({"income": "mean_pay"})
+        for name, table in tables.items()
+    }
+    renamed["variables"] = renamed["variables"].assign(label="")
+    report = rich.report(**renamed)
+    assert "“mean pay”" in findings(report)[0].text
+    assert rows_under(report.on_page().summary.blocks, "Would fit")[0]["Indicator"].text == "mean_pay"
+
+
+def test_hot_spots_and_the_crosscheck_are_counted(rich):
+    spots = rich.project.table("hot_spots").query("variable == 'age'")["spot"].value_counts()
+    checks, page = len(rich.project.table("crosscheck")), rich.release / "report.html"
+    assert f"Hot spots (Gi*): {spots['hot']}; cold spots: {spots['cold']}." in section_text(page, "explore")
+    assert f"{checks} of {checks} figures agree" in section_text(page, "data-audit")
+
+
+def test_worst_cases_of_both_goals_are_told_apart(rich):
+    cases = rich.project.table("worst_case").query("variable == 'age' and test == 'mm'").set_index("goal")
+    table = rich.report().on_page().indicators[1].blocks[-1]
+    row = next(row for row in table.rows if row[0].text == "MM slope")
+    assert (row[0].note, row[-1].order) == ("to hide a pattern", cases.loc["accept", "units"])
+    assert f"MM slope (at most {cases.loc['reject', 'units']:.0f})" in table.note

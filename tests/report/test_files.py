@@ -1,15 +1,20 @@
 """The PDF, the figures, the GeoPackage and the logo."""
 
 import io
+import json
+import re
 import shutil
+import subprocess
 from dataclasses import replace
 from xml.etree import ElementTree
 
 import geopandas as gpd
 import numpy as np
+import pyogrio
 import pytest
+import shapely
 from PIL import Image
-from support.reports import LOGO, MARKUP, SCRIPT_NAMES, WILD, WILD_NAME, pdf_text
+from support.reports import LOGO, MARKUP, SCRIPT_NAMES, WILD, WILD_NAME, pdf_text, stored
 
 from vicinal.errors import InputError
 from vicinal.report import publish
@@ -18,6 +23,7 @@ from vicinal.report.render.fonts import fonts_for
 from vicinal.report.render.logo import read_logo
 from vicinal.report.results import Results
 
+SHAPED_NAMES = ("กรุงเทพมหานคร", "मुंबई", "ঢাকা", "አዲስ አበባ", "சென்னை", "ရန်ကုန်", "ភ្នំពេញ", "කොළඹ")
 needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler's pdftotext")
 
 
@@ -51,7 +57,11 @@ def test_the_pdf_says_when_it_draws_only_some_indicators(rich, tmp_path, monkeyp
 
 def test_the_installed_fonts_alone_cover_the_common_scripts():
     fonts, missing = fonts_for(
-        set("".join(SCRIPT_NAMES.values()) + "서울 北京 Αθήνα חיפה Երևան თბილისი Łódź Huế")
+        set(
+            "".join(SCRIPT_NAMES.values())
+            + "서울 北京 Αθήνα חיפה Երևան თბილისი Łódź Huế"
+            + "".join(SHAPED_NAMES)
+        )
     )
     assert missing == []
     assert all(font.path is None or "site-packages" in font.path for font in fonts.fonts())
@@ -64,6 +74,16 @@ def test_a_character_without_a_font_is_announced(rich, tmp_path):
     text = pdf_text(tmp_path / "report.pdf")
     assert "東京" in text
     assert "has no font for them" in text
+
+
+@needs_poppler
+def test_a_label_that_mixes_scripts_is_readable_in_a_figure(rich, tmp_path):
+    units = rich.report().results.tables["units"].replace({"name": {WILD_NAME: "القاهرة சென்னை አዲስ"}})
+    report = rich.report(units=units)
+    report.write_print(tmp_path)
+    assert "አዲስ" in (tmp_path / "figures/01-income-scatterplot.svg").read_text()
+    written = json.dumps(report.in_print(), default=vars, ensure_ascii=False).count("አዲስ")
+    assert pdf_text(tmp_path / "report.pdf").count("አዲስ") == written
 
 
 def test_figures_are_well_formed_and_hold_no_script(rich):
@@ -109,6 +129,8 @@ def test_the_geopackage_holds_the_shapes_values_and_findings(rich):
     assert layer.geom_equals(source.geometry, align=False).all()
     np.testing.assert_array_equal(layer["income"], rich.project.table("units")["income"])
     assert layer["age_cluster"].tolist() == clusters["cluster"].tolist()
+    spots = rich.project.table("hot_spots").query("variable == 'age'")
+    assert layer["age_spot"].tolist() == spots["spot"].tolist()
     assert layer.loc[WILD, ["outlier_status", "outlier_driver", "likely_error"]].tolist() == [
         "outlier",
         "income",
@@ -119,13 +141,34 @@ def test_the_geopackage_holds_the_shapes_values_and_findings(rich):
 def test_fields_that_a_geopackage_would_confuse_are_numbered(noise, tmp_path):
     results, names = noise.report().results, {"huge": "FID", "tiny": "Name"}
     tables = {
-        name: table.rename(columns=names).replace({"variable": names})
+        name: table.rename(columns=names)
+        .astype({key: "str" for key in table if key == "variable"})
+        .replace({"variable": names})
         for name, table in results.tables.items()
     }
     geometry = gpd.read_file(noise.project.folder / "map.gpkg").set_index("code").geometry
-    write_geopackage(Results(tables, results.provenance), geometry, tmp_path / "units.gpkg")
+    write_geopackage(Results(tables, results.provenance), stored(geometry), tmp_path / "units.gpkg")
     layer = gpd.read_file(tmp_path / "units.gpkg")
     np.testing.assert_array_equal(layer[["FID_2", "Name_2"]].T, results.values)
+
+
+@pytest.mark.filterwarnings("ignore:'crs' was not provided")
+@pytest.mark.parametrize(
+    ("first", "kind"),
+    [
+        (shapely.box(0, 0, 1, 1), "Polygon"),
+        (shapely.MultiPolygon([shapely.box(0, 0, 1, 1), shapely.box(0, 2, 1, 3)]), "MultiPolygon"),
+        (shapely.Point(0, 0), "Unknown"),
+    ],
+)
+def test_the_geopackage_is_written_in_batches_under_one_type(tiny, first, kind, tmp_path, monkeypatch):
+    monkeypatch.setattr("vicinal.report.stored.SHAPES_AT_ONCE", 2)
+    geometry = gpd.GeoSeries([first, shapely.box(2, 0, 3, 1), shapely.box(4, 0, 5, 1)])
+    write_geopackage(tiny.report().results, stored(geometry), tmp_path / "units.gpkg")
+    layer = gpd.read_file(tmp_path / "units.gpkg")
+    assert pyogrio.read_info(tmp_path / "units.gpkg")["geometry_type"] == kind
+    assert layer["id"].tolist() == list("abc")
+    assert layer.geom_equals(geometry).all()
 
 
 @pytest.mark.parametrize("kind", ["svg", "png", "jpeg"])
@@ -144,3 +187,16 @@ def test_a_logo_that_is_no_image_is_bad_input(tmp_path):
     (tmp_path / "logo.png").write_text("Not found")
     with pytest.raises(InputError, match=r"logo\.png.*PNG, a JPEG"):
         read_logo(tmp_path / "logo.png")
+
+
+@needs_poppler
+def test_a_very_long_word_and_label_leave_the_other_columns_readable(rich, tmp_path):
+    tables = rich.report().results.tables
+    report = rich.report(
+        units=tables["units"].replace({"name": {WILD_NAME: "Llan" + "fairpwllgwyngyll" * 7}}),
+        variables=tables["variables"].replace({"label": {"Mean age": "A long label " * 20}}),
+    )
+    report.write_print(tmp_path)
+    text = subprocess.check_output(["pdftotext", "-layout", tmp_path / "report.pdf", "-"], encoding="utf-8")
+    first = next(line for line in text.splitlines() if re.match(r" *1 +Llan", line))
+    assert re.search(r"Llan\S{0,60} +[\d,]+ +Income .*Stands out", first)

@@ -9,10 +9,11 @@ import shapely
 import typst
 from PIL import Image
 from support.maps import example, grid
+from support.reports import outline_of
 
 from vicinal.report.maps import static
 from vicinal.report.maps.classes import NO_RESULT, Classes, value_classes
-from vicinal.report.maps.outline import Outline, draw_outline
+from vicinal.report.maps.outline import Outline
 from vicinal.report.measure import Measure
 from vicinal.report.wording import Wording
 
@@ -44,17 +45,17 @@ def width(boxes):
 
 def test_simplified_shapes_keep_their_areas():
     geometry = example("georgia").geometry
-    areas = shapely.area(shapes_of(draw_outline(geometry)))
+    areas = shapely.area(shapes_of(outline_of(geometry)))
     assert areas / areas.sum() == pytest.approx((geometry.area / geometry.area.sum()).to_numpy(), rel=0.02)
 
 
 def test_batches_change_nothing(monkeypatch):
     geometry = example("sids2").geometry.set_crs(4267)
-    whole = draw_outline(geometry)
-    monkeypatch.setattr("vicinal.report.maps.rings.BATCH", 7)
+    whole = outline_of(geometry)
+    monkeypatch.setattr("vicinal.report.stored.SHAPES_AT_ONCE", 7)
     for module in ("simplify", "outline"):
         monkeypatch.setattr(f"vicinal.report.maps.{module}.VERTICES_AT_ONCE", 101)
-    np.testing.assert_array_equal(draw_outline(geometry).vertices, whole.vertices)
+    np.testing.assert_array_equal(outline_of(geometry).vertices, whole.vertices)
 
 
 def test_neighbours_keep_one_border_without_gaps_or_overlaps():
@@ -62,7 +63,7 @@ def test_neighbours_keep_one_border_without_gaps_or_overlaps():
         return points + 60 * np.sin(points[:, ::-1] / 90)
 
     geometry = gpd.GeoSeries(shapely.transform(grid(5).segmentize(5).to_numpy(), wobble))
-    outline = draw_outline(geometry)
+    outline = outline_of(geometry)
     shapes = shapes_of(outline)
     whole = shapely.union_all(shapes)
     assert len(outline.vertices) < geometry.count_coordinates().sum() / 5
@@ -75,7 +76,7 @@ def test_holes_enclaves_and_parts_are_painted_right(most_vector_units, monkeypat
     monkeypatch.setattr(static, "MOST_VECTOR_UNITS", most_vector_units)
     enclave, lake = shapely.box(1, 1, 3, 3), shapely.box(6, 6, 9, 9)
     host = shapely.box(0, 0, 10, 10).difference(enclave).difference(lake)
-    outline = draw_outline(gpd.GeoSeries([shapely.MultiPolygon([enclave, shapely.box(10, 0, 13, 10)]), host]))
+    outline = outline_of(gpd.GeoSeries([shapely.MultiPolygon([enclave, shapely.box(10, 0, 13, 10)]), host]))
     picture = static.StaticMap(outline, []).picture(
         Classes(np.array([0, 1]), ["#ff0000", "#0000ff"], ["", ""], ""), ""
     )
@@ -95,7 +96,7 @@ def test_holes_enclaves_and_parts_are_painted_right(most_vector_units, monkeypat
 def test_a_raster_hatches_places_without_a_result(monkeypatch):
     monkeypatch.setattr(static, "MOST_VECTOR_UNITS", 0)
     classes = Classes(np.full(4, NO_RESULT), [], [], "Not tested")
-    picture = static.StaticMap(draw_outline(grid(2)), []).picture(classes, "")
+    picture = static.StaticMap(outline_of(grid(2)), []).picture(classes, "")
     pixels = np.asarray(Image.open(io.BytesIO(base64.b64decode(re.search(r"base64,([^\"]+)", picture)[1]))))
     assert 0.2 < (pixels == NO_RESULT).mean() < 0.4
     assert "Not tested" in picture
@@ -104,7 +105,7 @@ def test_a_raster_hatches_places_without_a_result(monkeypatch):
 def test_distant_territories_go_into_insets_and_near_islands_stay():
     mainland, island = degrees(0, 42), degrees(11, 42, side=1)
     overseas = degrees(-61, 14, side=2, step=0.2) + degrees(55, -21, side=2, step=0.2)
-    outline = draw_outline(gpd.GeoSeries(mainland + island + overseas, crs=4326))
+    outline = outline_of(gpd.GeoSeries(mainland + island + overseas, crs=4326))
     assert outline.panels.tolist() == [0] * 101 + [1] * 4 + [2] * 4
     assert width(outline.boxes[:100]) > 0.6 * width(outline.box[None])
     for inset, frame in enumerate(shapely.box(*outline.frames.T), start=1):
@@ -116,7 +117,7 @@ def test_distant_territories_go_into_insets_and_near_islands_stay():
 
 def test_alaska_hawaii_and_puerto_rico_become_insets(shared):
     counties = gpd.read_file(shared / "data/usa/gz_2010_us_050_00_20m.json")
-    panels = draw_outline(counties.geometry).panels
+    panels = outline_of(counties.geometry).panels
     assert [set(counties["STATE"][panels == inset]) for inset in (1, 2, 3, 4)] == [
         {"15"},
         {"02"},
@@ -128,7 +129,7 @@ def test_alaska_hawaii_and_puerto_rico_become_insets(shared):
 def test_a_remote_speck_of_a_unit_does_not_shrink_the_map():
     shapes = degrees(0, 42)
     shapes[0] = shapely.MultiPolygon([shapes[0], shapely.box(100, 0, 100.01, 0.01)])
-    outline = draw_outline(gpd.GeoSeries(shapes, crs=4326))
+    outline = outline_of(gpd.GeoSeries(shapes, crs=4326))
     assert (outline.ring_counts == 1).all()
     assert len(outline.frames) == 0
 
@@ -136,12 +137,12 @@ def test_a_remote_speck_of_a_unit_does_not_shrink_the_map():
 def test_the_180th_meridian_is_no_seam():
     across = gpd.GeoSeries(degrees(175, 50, side=5) + degrees(-180, 50, side=5), crs=4326)
     elsewhere = gpd.GeoSeries(degrees(5, 50, side=5) + degrees(10, 50, side=5), crs=4326)
-    boxes = draw_outline(elsewhere).boxes
-    assert np.abs(draw_outline(across).boxes - boxes).max() < width(boxes) / 500
+    boxes = outline_of(elsewhere).boxes
+    assert np.abs(outline_of(across).boxes - boxes).max() < width(boxes) / 500
 
 
 def test_north_is_up_and_the_ground_keeps_its_shape():
-    outline = draw_outline(gpd.GeoSeries(degrees(10, 59.9, side=2, step=0.1), crs=4326))
+    outline = outline_of(gpd.GeoSeries(degrees(10, 59.9, side=2, step=0.1), crs=4326))
     left, top, right, bottom = outline.box
     assert (right - left) / (bottom - top) == pytest.approx(np.cos(np.radians(60)), rel=0.01)
     assert outline.anchors[0, 0] < outline.anchors[1, 0]
@@ -161,7 +162,7 @@ def test_north_is_up_and_the_ground_keeps_its_shape():
 def test_every_unit_is_drawn_whatever_its_shape(shapes, crs, tmp_path):
     geometry = gpd.GeoSeries(shapes, crs=crs)
     before = geometry.to_wkt().tolist()
-    draw_outline(geometry).save(tmp_path / "outline")
+    outline_of(geometry).save(tmp_path / "outline")
     drawn = shapes_of(Outline.load(tmp_path / "outline"))
     assert len(drawn) == len(shapes)
     assert (shapely.area(drawn) > 0).all()

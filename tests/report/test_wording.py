@@ -11,6 +11,7 @@ from support.shared import CHECKOUT
 
 from vicinal.fragility.verdicts import STRENGTHS
 from vicinal.outliers.reasons import Kind, Status
+from vicinal.outliers.status import UNUSUAL_CELL_LEVEL, UNUSUAL_LEVEL
 from vicinal.report.file_names import distinct, slug
 from vicinal.report.measure import Measure
 from vicinal.report.wording import Wording, user_text
@@ -78,6 +79,13 @@ def test_every_key_written_in_the_code_is_in_the_catalogue():
 def test_the_methods_quote_the_limits_of_strength_really_used():
     quoted = re.findall(r"0\.\d+", SAY["en"]("methods.strength_text"))
     assert [float(limit) for limit in quoted] == [limit for limit in STRENGTHS.values() if limit]
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_methods_quote_the_levels_of_unusual_really_used(language):
+    say = SAY[language]
+    quoted = re.findall(r"0[.,]\d+", say("methods.outliers_text"))
+    assert quoted == [say.number(UNUSUAL_LEVEL), say.number(UNUSUAL_CELL_LEVEL)]
 
 
 def test_translations_say_that_a_model_wrote_them():

@@ -1,6 +1,7 @@
 """Small studies that exercise the report, and reading back what it wrote."""
 
 import html
+import io
 import re
 import subprocess
 from copy import deepcopy
@@ -16,9 +17,10 @@ from support.maps import grid
 from support.studies import Project
 
 from vicinal.pipeline.store import Folder, Tables
-from vicinal.report.maps.outline import Outline
+from vicinal.report.maps.outline import Outline, draw_outline
 from vicinal.report.publish import Report
 from vicinal.report.results import Results
+from vicinal.report.stored import Shapes, StoredTables
 
 SIDE = 12
 WILD, WILD_NAME = "u000065", "Écaussinnes"
@@ -139,8 +141,18 @@ class Run:
         )
         made = deepcopy(self._folder("provenance").value("provenance")) | (provenance or {})
         made["study"] |= study or {}
-        results = Results({**Tables(map(self._folder, rules)), **tables}, made)
+        results = Results({**StoredTables(Tables(map(self._folder, rules)).paths), **tables}, made)
         return Report(results, Outline.load(self._folder("outline").path / "outline.npz"))
+
+
+def stored(geometry):
+    file = io.BytesIO()
+    gpd.GeoDataFrame(geometry=geometry).to_parquet(file)
+    return Shapes(file)
+
+
+def outline_of(geometry):
+    return draw_outline(stored(geometry))
 
 
 def section_text(path, key):

@@ -1,19 +1,16 @@
 """Needs the shapes and the published tables. Gives the pages, figures and GeoPackage."""
 
 OUTLINE = steps.one("outline", Load(file_cells), {"boundaries": BOUNDARIES})
-REPORT = steps.one(
-    "report",
-    Load(cells),
-    {
-        "boundaries": BOUNDARIES,
-        "outline": OUTLINE,
-        "provenance": PROVENANCE,
-        "results": RESULTS,
-        "logo": plan.inputs.get("logo"),
-    },
-)
+SHOWN = {
+    "outline": OUTLINE,
+    "provenance": PROVENANCE,
+    "results": RESULTS,
+    "logo": plan.inputs.get("logo"),
+}
+REPORT = steps.one("report", Load(cells), SHOWN | {"boundaries": BOUNDARIES})
+PDF = steps.one("pdf", Load(cells), SHOWN)
 # The steps whose release/ folders are copied into the release.
-PAGES = [REPORT]
+PAGES = [REPORT, PDF]
 
 
 rule outline:
@@ -41,7 +38,7 @@ rule outline:
 
 
 rule report:
-    """What a reader sees."""
+    """The national and regional pages, and the GeoPackage."""
     input:
         unpack(REPORT.input),
     output:
@@ -62,3 +59,27 @@ rule report:
         "Writing the report"
     script:
         "../../scripts/report.py"
+
+
+rule pdf:
+    """The report in print, and its figures as files."""
+    input:
+        unpack(PDF.input),
+    output:
+        directory(PDF.output),
+    params:
+        settings=PDF.settings,
+    log:
+        PDF.log,
+    threads: PDF.load.threads
+    resources:
+        mem_mb=PDF.load.mem_mb,
+        runtime=PDF.load.runtime,
+    group:
+        "finish"
+    conda:
+        conda_environment
+    message:
+        "Typesetting the PDF"
+    script:
+        "../../scripts/pdf.py"

@@ -14,6 +14,8 @@ from vicinal.report.maps.static import StaticMap
 from vicinal.report.results import Results
 
 MOST_NAMES_ON_AN_INSET = 2
+# More than this is a column of codes or names given as `region` by mistake, and a page each takes gigabytes.
+MOST_REGIONS = 500
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ def whole_map(results: Results, outline: Outline) -> Area:
 
 
 def regions(results: Results, outline: Outline) -> Iterator[Area]:
+    if results.region_count > MOST_REGIONS:
+        return
     units, neighbours = results.links
     links_of = pd.Series(units).groupby(results.regions[units]).indices
     for region, members in sorted(pd.Series(results.regions).groupby(results.regions).indices.items()):

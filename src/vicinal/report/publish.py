@@ -18,7 +18,6 @@ from vicinal.report.file_names import distinct, slug
 from vicinal.report.layers import Layers
 from vicinal.report.maps.outline import Outline
 from vicinal.report.render.html import Pages
-from vicinal.report.render.logo import read_logo
 from vicinal.report.render.payload import Payload
 from vicinal.report.render.pdf import typeset
 from vicinal.report.results import Results
@@ -26,13 +25,6 @@ from vicinal.report.wording import Wording, user_text
 
 # The PDF and figures/ draw this many indicators at most; the page has them all.
 MOST_PRINTED_INDICATORS = 16
-
-
-def write_report(results: Results, outline: Outline, folder: Path, logo: Path | None = None) -> None:
-    """Write report.html, report.pdf, figures/ and regions/ into `folder`."""
-    report = Report(results, outline, read_logo(logo) if logo else None)
-    report.write_pages(folder)
-    report.write_print(folder)
 
 
 @dataclass(frozen=True)
@@ -44,6 +36,7 @@ class Report:
     logo: bytes | None = None
 
     def write_pages(self, folder: Path) -> None:
+        """report.html and regions/."""
         pages, payload = Pages(self.results, self._say, self.logo), Payload(self._layers, self._places)
         areas = list(regions(self.results, self.outline))
         paths = [f"regions/{name}.html" for name in distinct((slug(area.region) for area in areas), "-")]
@@ -60,6 +53,7 @@ class Report:
             (folder / path).write_text(page, "utf-8")
 
     def write_print(self, folder: Path) -> None:
+        """report.pdf and figures/."""
         document = self.in_print()
         (folder / "figures").mkdir(parents=True, exist_ok=True)
         for section in (document.summary, *document.indicators, *document.sections):

@@ -17,6 +17,7 @@ from vicinal.report.wording import user_text
 DEFAULT_DETECTOR = "conditional"
 OUTLIER, UNUSUAL, ORDINARY = range(3)
 NOT_TESTED = -1
+SPOTS = ("hot", "cold", "none")
 # One row of a table, with its columns as attributes.
 Row = Any
 
@@ -30,6 +31,11 @@ class Indicator:
     label: str
     measure: Measure
     about: Row
+
+    @property
+    def in_sentences(self) -> str:
+        """Without a label, its name is written as words."""
+        return self.label if self.about.label not in ("", self.name) else self.label.replace("_", " ")
 
 
 def rows_of(table: pd.DataFrame) -> list[Row]:
@@ -72,6 +78,10 @@ class Results:
         return np.array([user_text(region) for region in distinct], dtype=object)[codes]
 
     @cached_property
+    def region_count(self) -> int:
+        return len(set(self.regions) - {""})
+
+    @cached_property
     def population(self) -> Floats:
         return self.tables["units"]["population"].to_numpy(float)
 
@@ -95,7 +105,7 @@ class Results:
 
     @cached_property
     def values(self) -> Floats:
-        """(indicators, units), as are `expected` and `clusters`."""
+        """(indicators, units), as are `expected`, `clusters` and `spots`."""
         return self.tables["units"][list(self.indicators)].to_numpy(float).T
 
     @cached_property
@@ -107,6 +117,13 @@ class Results:
     def clusters(self) -> Integers:
         """Positions in `colours.CLUSTERS`, or `NOT_TESTED`."""
         return self.local(positions_in(self.tables["local_moran"]["cluster"], colours.CLUSTERS), NOT_TESTED)
+
+    @cached_property
+    def spots(self) -> Integers:
+        """Positions in `SPOTS`, or `NOT_TESTED`."""
+        table, spots = self.tables["hot_spots"], np.full(self.values.shape, NOT_TESTED, dtype=np.int8)
+        spots[self.cells(table)] = positions_in(table["spot"], SPOTS)
+        return spots
 
     def local(self, column: np.ndarray, absent: float) -> np.ndarray:
         """A column of local_moran.csv as (indicators, units)."""

@@ -15,6 +15,8 @@
   background: place(top, rect(width: 100%, height: 3mm, fill: navy)),
   footer: small(grid(columns: (1fr, auto), gutter: 1em, report.title, context counter(page).display())),
 )
+// A very long word may break, rather than run over its neighbours.
+#show regex("[A-Za-z0-9_]{40,}"): word => word.text.clusters().chunks(20).map(array.join).join(sym.zws)
 #show heading: set text(fill: navy, weight: 600)
 #show heading.where(level: 1): set text(size: 16pt)
 #show heading.where(level: 1): set block(above: 2em, below: 0.8em, width: 100%, inset: (top: 8pt), stroke: (top: 1.2pt + navy))
@@ -70,9 +72,20 @@
   })
 }
 
+#let lettered(item) = layout(room => {
+  let step = room.width / item.width
+  image(bytes(item.svg), format: "svg", width: 100%, alt: item.title)
+  for label in item.labels {
+    let words = text(size: label.size * step, fill: rgb(label.fill), top-edge: "baseline", label.text)
+    let length = measure(words).width
+    let before = (start: 0, middle: 0.5, end: 1).at(label.anchor) * length
+    place(top + left, dx: label.x * step - before, dy: label.y * step, box(width: length + 1pt, words))
+  }
+})
+
 #let draw(item, width) = block(breakable: false, above: 1.3em, {
   block(below: 0.7em, bold(item.title))
-  image(bytes(item.svg), format: "svg", width: width, alt: item.title)
+  block(width: width, above: 0pt, lettered(item))
   if item.note != "" { block(above: 0.5em, small(item.note)) }
 })
 

@@ -7,8 +7,9 @@ from vicinal.report import colours
 
 FONTS = "'Source Sans Pro', 'Segoe UI', system-ui, sans-serif"
 FONT_SIZE = 11
-# The width of an average letter, in font sizes.
-LETTER_WIDTH = 0.55
+# Widths in font sizes: of most letters, and of those that are much narrower or wider.
+LETTER_WIDTH = 0.59
+WIDTHS = dict.fromkeys(" .,:;'’!ijlI", 0.28) | dict.fromkeys("frt()-", 0.39) | dict.fromkeys("mwMW%", 0.87)
 FIRST_WIDE_LETTER = "\u2e80"
 
 
@@ -56,7 +57,9 @@ def dots(points: Floats, colour: str, radius: float, opacity: float = 1) -> str:
 
 def text_width(words: str) -> float:
     """A generous guess, since the reader's font is unknown."""
-    return FONT_SIZE * sum(1 if letter >= FIRST_WIDE_LETTER else LETTER_WIDTH for letter in words)
+    return FONT_SIZE * sum(
+        1 if letter >= FIRST_WIDE_LETTER else WIDTHS.get(letter, LETTER_WIDTH) for letter in words
+    )
 
 
 def shortened(words: str, width: float) -> str:
@@ -75,6 +78,7 @@ def legend(entries: list[tuple[str, str]], left: float, top: float, width: float
         length = 18 + text_width(label)
         if x > left and x + length > width:
             x, y = left, y + 17
-        parts.append(element("g", symbol + text(18, 9.5, label), transform=f"translate({x:.1f} {y:.1f})"))
-        x += length + 11
+        parts.append(element("g", symbol, transform=f"translate({x:.1f} {y:.1f})"))
+        parts.append(text(x + 18, y + 9.5, label))
+        x += length + 13
     return "".join(parts), y - top + 17

@@ -1,4 +1,4 @@
-"""The section on the data: indicators, the join, the shapes and the neighbours."""
+"""The section on the data: indicators, the join, the shapes, the neighbours and the cross-check."""
 
 from collections import Counter
 
@@ -21,7 +21,17 @@ def audit(results: Results, say: Wording, most_rows: int) -> Section:
     ]
     blocks += [Heading(say("audit.join")), *_join(results, say, most_rows)]
     blocks += [Heading(say("audit.neighbours")), _neighbours(results, say), *_shapes(results, say, most_rows)]
+    blocks += _crosscheck(results, say)
     return Section("data-audit", say("section.audit"), blocks)
+
+
+def _crosscheck(results: Results, say: Wording) -> list[Block]:
+    checks = results.tables["crosscheck"]
+    if checks.empty:
+        return []
+    peers = say.listing(sorted(checks["peer"].unique()))
+    text = say("audit.recomputed", agreeing=checks["agrees"].sum(), total=len(checks), peers=peers)
+    return [Heading(say("audit.crosscheck")), Paragraph(text)]
 
 
 def _indicators(results: Results, say: Wording) -> Table:

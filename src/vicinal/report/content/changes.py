@@ -60,7 +60,7 @@ def _point(results: Results, say: Wording, kind: str, table: pd.DataFrame) -> Pa
 
 def _item(results: Results, say: Wording, row: Row) -> str:
     indicator = results.indicators.get(row.variable)
-    label = say.quoted(indicator.label if indicator else user_text(row.variable))
+    label = say.quoted(indicator.in_sentences if indicator else user_text(row.variable))
     place = user_text(row.name or row.id)
     if row.kind == "verdict":
         return say(

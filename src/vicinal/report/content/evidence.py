@@ -3,7 +3,7 @@
 import math
 
 from vicinal.report.charts.indicator import ROBUST_TESTS
-from vicinal.report.content.cells import columns, number_cell, p_cell, value_cell
+from vicinal.report.content.cells import columns, number_cell, p_cell, sentences, value_cell
 from vicinal.report.document import Cell, Table
 from vicinal.report.results import Indicator, Results, Row
 from vicinal.report.wording import NO_VALUE, Wording
@@ -78,9 +78,12 @@ def witness_table(results: Results, say: Wording, indicator: Indicator) -> Table
     """A row per test: the three searches on the data at hand, then the worst case, with any values."""
     found = {(row.test, row.search): row for row in results.rows("resistance", indicator) if row.bound}
     goals = {test: row.goal for (test, _), row in found.items()}
+    opposite = {}
     for row in results.rows("worst_case", indicator):
-        if row.bound and goals.setdefault(row.test, row.goal) == row.goal:
+        if row.start == "observed" and goals.setdefault(row.test, row.goal) == row.goal:
             found[row.test, "any"] = row
+        elif row.found:
+            opposite[row.test] = row
     rows = []
     for test in (test for test in SEARCHED_TESTS if test in goals):
         cells = [
@@ -94,9 +97,19 @@ def witness_table(results: Results, say: Wording, indicator: Indicator) -> Table
         columns(say, "test", *SEARCHES),
         rows,
         say("table.witnesses"),
-        say("table.witnesses_note"),
+        sentences(say("table.witnesses_note"), _opposite_note(say, opposite)),
         stacked=True,
     )
+
+
+def _opposite_note(say: Wording, cases: dict[str, Row]) -> str:
+    """The worst cases whose goal is the result at hand."""
+    items = [
+        f"{say(f'test.{test}')} ({say(f'bound.{cases[test].bound}', units=cases[test].units)})"
+        for test in SEARCHED_TESTS
+        if test in cases
+    ]
+    return say("table.opposite_note", tests=say.listing(items)) if items else ""
 
 
 def _search_cell(results: Results, say: Wording, indicator: Indicator, row: Row, search: str) -> Cell:

@@ -184,7 +184,7 @@ def _correlation(results: Results, say: Wording) -> Paragraph | None:
     dependent = screen_dependent(results)
     for first, second, value in strongest_pairs(results):
         if abs(value) >= NOTABLE_CORRELATION and frozenset((first.name, second.name)) not in dependent:
-            names = {"first": say.quoted(first.label), "second": say.quoted(second.label)}
+            names = {"first": labels(say, [first]), "second": labels(say, [second])}
             sense = "together" if value > 0 else "opposite"
             return Paragraph(say(f"finding.{sense}_text"), say(f"finding.{sense}", **names))
     return None

@@ -17,7 +17,7 @@ from vicinal.report.content.evidence import culprit_table, test_table, witness_t
 from vicinal.report.document import Beside, Block, Figure, Paragraph, Section
 from vicinal.report.file_names import slug
 from vicinal.report.layers import Layers
-from vicinal.report.results import NOT_TESTED, Indicator, Results
+from vicinal.report.results import NOT_TESTED, SPOTS, Indicator, Results
 
 NAMED_DOTS = 3
 
@@ -70,7 +70,10 @@ class IndicatorSection:
             ]
         blocks: list[Block] = [Paragraph(sentences(*parts), verdicts.verdict_words(say, verdict) + ".")]
         details = sentences(
-            *self._clusters(), *self._noise(), say("indicator.size") if indicator.about.size_only else ""
+            *self._clusters(),
+            self._spots(),
+            *self._noise(),
+            say("indicator.size") if indicator.about.size_only else "",
         )
         return [*blocks, Paragraph(details)] if details else blocks
 
@@ -94,6 +97,11 @@ class IndicatorSection:
                 yield say("indicator.clusters_hold", holding=found - self.unsteady, total=found)
         elif (codes != NOT_TESTED).any():
             yield say("indicator.no_clusters")
+
+    def _spots(self) -> str:
+        spots = self.layers.results.spots[self.indicator.position]
+        hot, cold, _ = np.bincount(spots[spots != NOT_TESTED], minlength=len(SPOTS))
+        return self.layers.say("indicator.spots", hot=hot, cold=cold) if hot or cold else ""
 
     def _noise(self) -> Iterator[str]:
         say = self.layers.say

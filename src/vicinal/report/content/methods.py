@@ -22,7 +22,11 @@ def methods(results: Results, say: Wording) -> Section:
         "neighbours": _neighbours(results, say),
         "patterns": _patterns(results, say),
         "verdicts": _verdicts(results, say),
-        "resistance": [say("methods.resistance_text"), say("methods.clusters_text")],
+        "resistance": [
+            say("methods.resistance_text"),
+            say("methods.clusters_text"),
+            say("methods.spots_text"),
+        ],
         "outliers": _outliers(results, say),
         "covariance": _covariance(results, say),
         "noise": [say("methods.counts_text") if _has_counts(results) else "", say("methods.gaussian_text")],
@@ -75,10 +79,6 @@ def _patterns(results: Results, say: Wording) -> Iterator[str]:
         yield say("methods.trimmed" if settings["trim"] else "methods.untrimmed")
     if _has_counts(results):
         yield say("methods.rates")
-    checks = results.tables["crosscheck"]
-    if len(checks):
-        peers = say.listing(sorted(checks["peer"].unique()))
-        yield say("methods.crosscheck", agreeing=checks["agrees"].sum(), total=len(checks), peers=peers)
 
 
 def _verdicts(results: Results, say: Wording) -> Iterator[str]:

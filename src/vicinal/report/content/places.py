@@ -7,7 +7,14 @@ import numpy as np
 
 from vicinal.frames import Flags, Integers
 from vicinal.report import colours
-from vicinal.report.content.cells import columns, number_cell, population_column, sentences, value_cell
+from vicinal.report.content.cells import (
+    columns,
+    labels,
+    number_cell,
+    population_column,
+    sentences,
+    value_cell,
+)
 from vicinal.report.document import Cell, Column, Table
 from vicinal.report.results import (
     DEFAULT_DETECTOR,
@@ -92,7 +99,7 @@ class Places:
         driver = self.driver(unit)
         return {
             "place": self.results.names[unit],
-            "indicator": self.say.quoted(driver.label),
+            "indicator": labels(self.say, [driver]),
             "value": self.say.quantity(self.column("driver_value")[unit], driver.measure),
             "expected": self.say.quantity(self.column("driver_expected")[unit], driver.measure),
         }

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from vicinal.frames import Integers
-from vicinal.report import colours
+from vicinal.report import areas, colours
 from vicinal.report.areas import Area
 from vicinal.report.content.cells import columns, indicator_cell, labels, sentences, value_cell
 from vicinal.report.content.changes import what_changed
@@ -77,7 +77,30 @@ def _errors(places: Places, area: Area, tested: bool) -> list[Block]:
     blocks: list[Block] = [_error_table(places, area, suspect)] if len(suspect) else []
     if pairs:
         blocks.append(Paragraph(say("finding.exchange_text", pairs=say.listing(pairs, MOST_ERRORS))))
-    return blocks or [Paragraph(say("summary.no_errors" if tested else "summary.errors_untested"))]
+    blocks = blocks or [Paragraph(say("summary.no_errors" if tested else "summary.errors_untested"))]
+    misleading = list(_misleading(places, area))
+    if misleading:
+        text = say("summary.misleading", count=len(misleading), values=say.listing(misleading))
+        blocks.insert(0, Paragraph(text))
+    return blocks
+
+
+def _misleading(places: Places, area: Area) -> Iterator[str]:
+    """The values that, each on its own, give the classic test another verdict."""
+    results, say = places.results, places.say
+    for indicator in results.headline:
+        rows = results.rows("culprits", indicator)
+        if results.verdicts[indicator.name].disagreement != "extreme_places" or len(rows) != 1:
+            continue
+        [row] = rows
+        if results.ids.get_loc(row.id) in area.units:
+            yield say(
+                "summary.misleading_value",
+                place=results.name_of(row.id),
+                indicator=labels(say, [indicator]),
+                value=say.quantity(row.value, indicator.measure),
+                around=say.quantity(row.neighbours_value, indicator.measure),
+            )
 
 
 def _error_table(places: Places, area: Area, suspect: Integers) -> Table:
@@ -119,6 +142,8 @@ def _coverage(places: Places, area: Area) -> Iterator[str]:
     yield from _left_out(results, say)
     if not area.region:
         yield from _unmatched(results, say)
+    if results.region_count > areas.MOST_REGIONS:
+        yield say("coverage.many_regions", count=results.region_count, most=areas.MOST_REGIONS)
 
 
 def _tested(results: Results, say: Wording, units: Integers, untested: Integers) -> str:
@@ -148,9 +173,11 @@ def _left_out(results: Results, say: Wording) -> Iterator[str]:
 
 
 def _unmatched(results: Results, say: Wording) -> Iterator[str]:
-    rows = int((results.tables["join"]["status"] == "no_polygon").sum())
-    if rows:
-        yield say("coverage.no_polygon", count=rows)
+    join = results.tables["join"]
+    codes = join.loc[join["status"] == "no_polygon", "id"].nunique()
+    if codes:
+        is_part = results.study["boundaries"]["where"]
+        yield say("coverage.beyond_part" if is_part else "coverage.no_polygon", count=codes)
     shapes = int(results.tables["shapes"]["issue"].isin(LEFT_OUT_SHAPES).sum())
     if shapes:
         yield say("coverage.no_shape", count=shapes)

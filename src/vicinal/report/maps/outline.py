@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
@@ -11,9 +11,7 @@ from vicinal.frames import Flags, Floats, Integers
 from vicinal.report.maps.rings import Rings, read_rings, spans
 from vicinal.report.maps.simplify import VERTICES_AT_ONCE, kept_vertices
 from vicinal.report.maps.territories import Layout, lay_out, part_boxes
-
-if TYPE_CHECKING:
-    from geopandas import GeoSeries
+from vicinal.report.stored import Shapes
 
 # Borders move by at most this share of the typical unit's width, within these shares of the map's.
 DETAIL = 1 / 17
@@ -86,10 +84,12 @@ class Outline:
             return cls(**arrays)
 
 
-def draw_outline(geometry: "GeoSeries") -> Outline:
+def draw_outline(shapes: Shapes) -> Outline:
     """Project and simplify non-empty shapes. Points, and shapes too small to draw, become discs."""
-    on_globe = geometry.crs is not None and geometry.crs.geodetic_crs is not None
-    rings = read_rings(geometry, on_globe)
+    from pyproj import CRS
+
+    on_globe = shapes.crs is not None and CRS(shapes.crs).geodetic_crs is not None
+    rings = read_rings(shapes, on_globe)
     samples, sampled_parts = rings.samples()
     layout = lay_out(samples, sampled_parts, rings.principal, on_globe)
     boxes = part_boxes(layout.place(samples, sampled_parts), sampled_parts)[rings.principal]

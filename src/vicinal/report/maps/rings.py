@@ -1,17 +1,14 @@
 """Shapes as plain arrays. They are read in batches, since GEOS copies whatever it takes apart."""
 
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING
 
 import numpy as np
 import shapely
 
 from vicinal.frames import Flags, Floats, Integers
+from vicinal.report.maps.simplify import VERTICES_AT_ONCE
+from vicinal.report.stored import Shapes
 
-if TYPE_CHECKING:
-    from geopandas import GeoSeries
-
-BATCH = 4000
 # A part's extent is judged from one vertex in this many, and from at least this many.
 SAMPLING = 8
 
@@ -45,23 +42,25 @@ class Rings:
         return self.vertices[starts[parts] + steps * sizes[parts] // counts[parts]], parts
 
 
-def read_rings(geometry: "GeoSeries", on_globe: bool) -> Rings:
+def read_rings(shapes: Shapes, on_globe: bool) -> Rings:
     """In degrees if `on_globe`. Holes run the other way round than outer rings."""
-    batches = [_read(geometry.iloc[start : start + BATCH]) for start in range(0, len(geometry), BATCH)]
+    batches = [_read(batch) for batch in shapes.batches()]
     arrays = {
         field.name: np.concatenate([vars(batch)[field.name] for batch in batches]) for field in fields(Rings)
     }
     if on_globe:
         from pyproj import Transformer
 
-        transformer = Transformer.from_crs(geometry.crs, 4326, always_xy=True)
+        transformer = Transformer.from_crs(shapes.crs, 4326, always_xy=True)
         for points in (arrays["vertices"], arrays["anchors"]):
-            points[:, 0], points[:, 1] = transformer.transform(*points.T)
+            for start in range(0, len(points), VERTICES_AT_ONCE):
+                batch = points[start : start + VERTICES_AT_ONCE]
+                batch[:, 0], batch[:, 1] = transformer.transform(*batch.T)
     return Rings(**arrays)
 
 
-def _read(geometry: "GeoSeries") -> Rings:
-    parts, owners = shapely.get_parts(geometry.to_numpy(), return_index=True)
+def _read(geometry: np.ndarray) -> Rings:
+    parts, owners = shapely.get_parts(geometry, return_index=True)
     parts, owners = parts[~shapely.is_empty(parts)], owners[~shapely.is_empty(parts)]
     by_size = np.lexsort([-shapely.area(parts), owners])
     largest = by_size[np.diff(owners[by_size], prepend=-1) != 0]

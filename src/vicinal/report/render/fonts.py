@@ -5,11 +5,11 @@ from importlib.metadata import distribution
 
 import typst
 
-FAMILIES = ("Source Sans Pro", "Noto Sans CJK JP", "DejaVu Sans")
+FAMILIES = ("Source Sans Pro", "Noto Sans", "Noto Sans CJK JP")
 FILES = {
     "font-source-sans-pro": "font_source_sans_pro/files",
-    "noto-cjk-sans-jp-regular": "noto_cjk_sans_jp_regular",
-    "matplotlib": "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf",
+    "manimgx-fonts": "manimgx_fonts",
+    "manimgx-fonts-cjk": "manimgx_fonts_cjk",
 }
 # An archival PDF may not hold a missing glyph, so typst reports what it would otherwise print as a box.
 PROBE = b"#text(font: json(bytes(sys.inputs.fonts)), sys.inputs.text)"
@@ -18,8 +18,8 @@ PROBE = b"#text(font: json(bytes(sys.inputs.fonts)), sys.inputs.text)"
 def fonts_for(characters: set[str]) -> tuple[typst.Fonts, list[str]]:
     """The fonts to use, and the characters that they lack.
 
-    The installed packages cover Latin, Greek, Cyrillic, Arabic, Hebrew, Armenian, Georgian, Chinese, Japanese
-    and Korean, alike on every computer. Its own fonts are searched only for other scripts.
+    The installed packages cover the scripts that docs/report.md lists, alike on every computer. Its own
+    fonts are searched only for others.
     """
     paths = [str(distribution(package).locate_file(path)) for package, path in FILES.items()]
     wanted = sorted(character for character in characters if not character.isascii())

@@ -15,7 +15,9 @@ PAGE = b"""
 """
 
 
-def read_logo(path: Path) -> bytes:
+def read_logo(path: Path | None) -> bytes | None:
+    if path is None:
+        return None
     # In a folder of its own, an SVG can link to no other file.
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "logo").write_bytes(path.read_bytes())

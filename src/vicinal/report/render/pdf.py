@@ -11,15 +11,18 @@ import typst
 
 from vicinal.errors import some
 from vicinal.report.charts.svg import text_width
-from vicinal.report.document import Document, Table
+from vicinal.report.document import Document, Figure, Table
 from vicinal.report.render.fonts import FAMILIES, fonts_for
+from vicinal.report.render.lettering import lifted
 from vicinal.report.wording import Wording
 
 STAND_IN = "?"
 # Takes the room of a coloured dot.
 MARK = "oo"
 # In the units of `text_width`: the room across a page, the padding of a cell, and the widest unbroken word.
-PAGE_WIDTH, PADDING, WIDEST_WORD = 820, 14, 200
+PAGE_WIDTH, PADDING, WIDEST_WORD = 760, 14, 230
+# A longer text takes its turn with the notes.
+WIDEST_TEXT = 280
 
 
 def typeset(document: Document, say: Wording, logo: bytes | None) -> bytes:
@@ -40,16 +43,22 @@ def typeset(document: Document, say: Wording, logo: bytes | None) -> bytes:
 
 
 def _fields(block: Any) -> dict[str, Any]:
+    if isinstance(block, Figure):
+        return vars(block) | lifted(block.svg)
     return vars(block) | {"widths": _widths(block)} if isinstance(block, Table) else vars(block)
 
 
 def _widths(table: Table) -> list[float]:
-    """Room goes first to each column's longest word, then to whole texts, then to their notes."""
+    """Room goes first to each column's longest word, then to whole texts, then to their notes.
+
+    Modest needs are met first, so that one long label does not squeeze the other columns.
+    """
     needs = np.array([_needs(table, position) for position in range(len(table.columns))]).T + PADDING
-    widths = needs[0]
+    widths = needs[0].copy()
     for wanted in np.maximum.accumulate(needs)[1:]:
         extra = wanted - widths
-        widths = widths + extra * np.clip((PAGE_WIDTH - widths.sum()) / max(extra.sum(), 1), 0, 1)
+        for left, column in zip(range(len(extra), 0, -1), np.argsort(extra, kind="stable"), strict=True):
+            widths[column] += np.clip((PAGE_WIDTH - widths.sum()) / left, 0, extra[column])
     return widths.tolist()
 
 
@@ -63,4 +72,8 @@ def _needs(table: Table, position: int) -> list[float]:
     longest = [
         max(map(text_width, items), default=0) for items in (words + column.title.split(" "), texts, whole)
     ]
-    return [min(WIDEST_WORD, longest[0]), max(longest[1], text_width(column.title) / 2), longest[2]]
+    return [
+        min(WIDEST_WORD, longest[0]),
+        max(min(WIDEST_TEXT, longest[1]), text_width(column.title) / 2),
+        max(longest[1:]),
+    ]
