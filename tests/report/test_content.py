@@ -273,13 +273,13 @@ def test_a_cell_that_blinds_the_classic_test_is_a_value_to_check(rich, tmp_path)
     assert "misleads" not in section_text(tmp_path / "regions/east.html", "summary")
 
 
-def test_places_that_only_distort_the_usual_measure_are_named_beside_the_verdict(rich, tmp_path):
+def test_places_that_only_distort_the_usual_measure_are_named_but_are_no_errors(rich, tmp_path):
     text = written(
         rich.report(verdicts=with_verdict(rich, tests_agree=True, disagreement="strength")),
         tmp_path,
         "summary",
     )
-    assert f"Agree the usual measure is distorted by {WILD_NAME}" in text
+    assert f"“Income”, extreme values in {WILD_NAME} distort the usual measure" in text
     assert "misleads" not in text
 
 

@@ -21,6 +21,7 @@ from vicinal.report.wording import Wording, user_text
 
 TOP_PLACES = 10
 MOST_ERRORS = 10
+NAMED_VALUES = 3
 # A longer table of verdicts goes last, so that it does not bury the rest.
 MANY_INDICATORS = 20
 LEFT_OUT_SHAPES = ("empty", "no_code", "not_an_area")
@@ -80,7 +81,7 @@ def _errors(places: Places, area: Area, tested: bool) -> list[Block]:
     blocks = blocks or [Paragraph(say("summary.no_errors" if tested else "summary.errors_untested"))]
     misleading = list(_misleading(places, area))
     if misleading:
-        text = say("summary.misleading", count=len(misleading), values=say.listing(misleading))
+        text = say("summary.misleading", count=len(misleading), values=say.listing(misleading, NAMED_VALUES))
         blocks.insert(0, Paragraph(text))
     return blocks
 

@@ -106,9 +106,8 @@ def verdict_table(results: Results, say: Wording, area: Area) -> Table:
         if not is_tested(verdict):
             rows.append(row + [Cell(NO_VALUE)] * (4 if area.region else 3))
             continue
-        places = "" if area.region else culprit_names(results, say, indicator)
-        cause = "cell.distorted" if verdict.tests_agree else "cell.because"
-        note = say(cause, places=places) if places else ""
+        places = "" if area.region or verdict.tests_agree else culprit_names(results, say, indicator)
+        note = say("cell.because", places=places) if places else ""
         row.append(Cell(say("cell.agree" if verdict.tests_agree else "cell.disagree"), note))
         row.append(_rules_cell(say, verdict))
         if area.region:

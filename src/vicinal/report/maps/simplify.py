@@ -35,15 +35,23 @@ def kept_vertices(vertices: Integers, rings: Integers, tolerance: float) -> Inte
 
 def _junctions(keys: Integers, opens: Flags) -> Flags:
     """Where a ring starts, where three rings meet, and where a shared border ends."""
-    order = np.argsort(keys)
-    point = np.empty(len(keys), dtype=np.int32)
-    point[order] = np.cumsum(np.diff(keys[order], prepend=keys.min()) != 0, dtype=np.int32)
-    del order
+    point = _numbered(keys)
     # The last vertex of a ring repeats its first.
     uses = np.bincount(point[~np.roll(opens, -1)], minlength=point.max() + 1).astype(np.int32)[point]
     is_junction = np.zeros(point.max() + 1, dtype=bool)
     is_junction[point[opens | (uses > 2) | (uses > np.roll(uses, 1)) | (uses > np.roll(uses, -1))]] = True
     return is_junction[point]
+
+
+def _numbered(keys: Integers) -> Integers:
+    """Equal keys get equal numbers. `np.unique` does this with twice the memory."""
+    order = np.argsort(keys)
+    ascending = keys[order]
+    is_new = np.append(False, ascending[1:] != ascending[:-1])
+    del ascending
+    numbers = np.empty(len(keys), dtype=np.int32)
+    numbers[order] = np.cumsum(is_new, dtype=np.int32)
+    return numbers
 
 
 def _thin(keys: Integers, opens: Flags, fixed: Flags, tolerance: float) -> Integers:
