@@ -6,13 +6,13 @@ from vicinal.report.maps.outline import Outline
 from vicinal.report.publish import Report
 from vicinal.report.render.logo import read_logo
 from vicinal.report.results import Results
-from vicinal.report.stored import StoredTables
+from vicinal.report.stored import read_table
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with running(snakemake) as job:
-    tables = StoredTables(Tables(job.folders("results")).paths)
+    tables = Tables(job.folders("results"), read_table)
     results = Results(tables, job.folder("provenance").value("provenance"))
     outline = Outline.load(job.folder("outline").path / "outline.npz")
     Report(results, outline, read_logo(job.file("logo"))).write_print(job.output.files())

@@ -18,7 +18,7 @@ from vicinal.report.geopackage import write_geopackage
 from vicinal.report.maps.outline import draw_outline
 from vicinal.report.publish import Report
 from vicinal.report.results import Results
-from vicinal.report.stored import Shapes, StoredTables
+from vicinal.report.stored import Shapes, read_table
 
 VARIABLES = 14
 REGIONS_ACROSS = 10
@@ -64,7 +64,7 @@ def _analyse(scene: Scene, folder: Path) -> tuple[dict[str, pd.DataFrame], dict]
     command = [Path(sys.executable).with_name("vicinal"), "run", "study.yaml", "--output", "out"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
     steps = [Folder(next(folder.glob(f"out/work/{step}-*"))) for step in STEPS]
-    return dict(StoredTables(Tables(steps).paths)), steps[-1].value("provenance")
+    return dict(Tables(steps, read_table)), steps[-1].value("provenance")
 
 
 def _regions(anchors: np.ndarray) -> np.ndarray:

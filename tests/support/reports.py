@@ -20,7 +20,7 @@ from vicinal.pipeline.store import Folder, Tables
 from vicinal.report.maps.outline import Outline, draw_outline
 from vicinal.report.publish import Report
 from vicinal.report.results import Results
-from vicinal.report.stored import Shapes, StoredTables
+from vicinal.report.stored import Shapes, read_table
 
 SIDE = 12
 WILD, WILD_NAME = "u000065", "Écaussinnes"
@@ -141,7 +141,7 @@ class Run:
         )
         made = deepcopy(self._folder("provenance").value("provenance")) | (provenance or {})
         made["study"] |= study or {}
-        results = Results({**StoredTables(Tables(map(self._folder, rules)).paths), **tables}, made)
+        results = Results({**Tables(map(self._folder, rules), read_table), **tables}, made)
         return Report(results, Outline.load(self._folder("outline").path / "outline.npz"))
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -94,6 +95,15 @@ def scheduled_commands():
         "systemd": service.replace("%h", "$HOME"),
         "ci": f"cd census && {action}",
     }
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
+def test_systemd_accepts_the_timer_and_its_service(tmp_path):
+    for name in ("vicinal.timer", "vicinal.service"):
+        unit = (CHECKOUT / "config/schedules" / name).read_text()
+        (tmp_path / name).write_text(unit.replace("%h/census/.venv/bin", str(BIN)))
+    done = subprocess.run(["systemd-analyze", "verify", *tmp_path.iterdir()], capture_output=True, text=True)
+    assert (done.returncode, "vicinal" in done.stderr) == (0, False), done.stderr
 
 
 @pytest.mark.parametrize("scheduler", ["cron", "systemd", "ci"])

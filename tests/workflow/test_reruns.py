@@ -6,14 +6,9 @@ import shutil
 import pytest
 from support.shared import CHECKOUT
 
-LAST = {"provenance", "report", "publish"}
+LAST = {"provenance", "report", "pdf", "publish"}
 TESTS = {"autocorrelation", "crosscheck", "findings"}
 ANALYSIS = TESTS | {"outliers", "covariance"}
-
-
-def without_pages(rules):
-    """The report may be written by several rules."""
-    return rules - {"geopackage", "pdf", "regions"}
 
 
 @pytest.mark.parametrize(
@@ -34,7 +29,7 @@ def without_pages(rules):
 )
 def test_a_setting(project, change, affected):
     project.edit(change)
-    assert without_pages(project.rules_pending()) == affected | LAST
+    assert project.rules_pending() == affected | LAST
 
 
 def test_a_large_input_rewritten_with_the_same_bytes(project):
@@ -48,7 +43,7 @@ def test_a_large_input_rewritten_with_the_same_bytes(project):
 def test_other_bytes_with_an_older_date(project):
     project.edit_table("money.csv", lambda table: table.assign(noise=table["noise"] + 1))
     os.utime(project.folder / "money.csv", (0, 0))
-    assert without_pages(project.rules_pending()) == ANALYSIS | LAST | {"table", "units"}
+    assert project.rules_pending() == ANALYSIS | LAST | {"table", "units"}
 
 
 @pytest.mark.parametrize(
@@ -63,11 +58,11 @@ def test_an_edit_of_the_library(project, tmp_path, module, affected):
         with (tmp_path / "src/vicinal" / module).open("a") as file:
             file.write("# edited\n")
     pending = project.rules_pending(env=os.environ | {"PYTHONPATH": str(tmp_path / "src")})
-    assert without_pages(pending) == (affected | LAST if module else set())
+    assert pending == (affected | LAST if module else set())
 
 
 def test_a_damaged_release_is_published_anew(project):
     (project.latest / "report.html").unlink()
     project.vicinal("run")
     assert (project.latest / "report.html").exists()
-    assert without_pages(project.rules_run) == LAST
+    assert project.rules_run == LAST

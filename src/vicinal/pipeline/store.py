@@ -1,6 +1,6 @@
 """What jobs hand on: a folder of frames and JSON values. Its tables/ and release/ are published."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
@@ -78,10 +78,12 @@ def merged(batches: Iterable[Folder], names: Container[str] | None = None) -> di
 class Tables(Mapping[str, pd.DataFrame]):
     """The published tables of some folders, read on first use. Of two with one name, the later counts."""
 
-    def __init__(self, folders: Iterable[Folder]) -> None:
+    def __init__(
+        self, folders: Iterable[Folder], read: Callable[[Path], pd.DataFrame] = pd.read_parquet
+    ) -> None:
         found = (path for folder in folders for path in sorted(folder.path.glob("tables/*.parquet")))
         self.paths = {path.stem: path for path in found}
-        self._read = cache(pd.read_parquet)
+        self._read = cache(read)
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self._read(self.paths[name])

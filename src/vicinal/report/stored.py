@@ -1,8 +1,7 @@
 """The tables and shapes of a run, read in the pieces that the report needs. Whole, they take gigabytes."""
 
 import json
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -22,23 +21,8 @@ SHAPES_AT_ONCE = 2000
 BUFFER_BYTES = 1 << 20
 
 
-class StoredTables(Mapping[str, pd.DataFrame]):
-    """Parquet files by name, read on first use."""
-
-    def __init__(self, paths: Mapping[str, Path]) -> None:
-        self._paths, self._read = paths, cache(_read_table)
-
-    def __getitem__(self, name: str) -> pd.DataFrame:
-        return self._read(self._paths[name])
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._paths)
-
-    def __len__(self) -> int:
-        return len(self._paths)
-
-
-def _read_table(path: Path) -> pd.DataFrame:
+def read_table(path: Path) -> pd.DataFrame:
+    """A stored table; of the long ones, only the columns that the report uses."""
     texts, numbers = LONG_TABLES.get(path.stem, ([], []))
     file = pq.ParquetFile(path, read_dictionary=texts)
     table = file.read(texts + numbers or None, use_threads=False).to_pandas(use_threads=False)
