@@ -25,6 +25,7 @@ schema: .venv/product
 benchmark: .venv/development
 	$(INSTALL) --editable '.[benchmark]'
 	$(BIN)/python -m benchmarks $(ARGS)
+	$(if $(ARGS),,$(BIN)/python -m benchmarks.whole_run)
 
 # Pins whatever .venv holds.
 pins: .venv/development

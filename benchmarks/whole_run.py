@@ -2,10 +2,11 @@
 
     python -m benchmarks.whole_run --units 589 35000 --studies path/to/study.yaml
 
-Kernels are compiled beforehand. Memory is the peak of all of a run's processes together.
+The demo compiles the kernels first. Memory is the peak of all of a run's processes together.
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -77,11 +78,11 @@ def peer_seconds(release: Path, folder: Path, cores: int) -> float | None:
     return seconds + testing * (len(names) / tested - 1)
 
 
-def measure(study: Path, folder: Path, cores: int) -> list[object]:
+def measure(study: Path, folder: Path, cores: int, alone: bool) -> list[object]:
     ours = [BIN / "vicinal", "run", study, "--output", "out", "--cores", cores]
     seconds, gigabytes, _ = timed(*ours, cwd=folder)
     idle = timed(ours[0], "refresh", *ours[2:], cwd=folder)[0]
-    peer = peer_seconds(folder / "out/latest", folder, cores)
+    peer = None if alone else peer_seconds(folder / "out/latest", folder, cores)
     plain = [BIN / "snakemake", "--snakefile", SNAKEFILE, "--cores", cores, "--configfile", study]
     snakemake = timed(*plain, cwd=folder)[0] if peer else None
     return [study.stem, seconds, gigabytes, snakemake, idle, peer, peer and peer / seconds]
@@ -92,15 +93,22 @@ def main() -> None:
     parser.add_argument("--units", nargs="*", type=int, default=[589, 3100, 25_000, 35_000, 250_000])
     parser.add_argument("--studies", nargs="*", type=Path, default=[])
     parser.add_argument("--cores", type=int, default=2)
+    parser.add_argument("--alone", action="store_true", help="time only `vicinal run` and an idle refresh")
     options = parser.parse_args()
     rows = []
     with tempfile.TemporaryDirectory() as name:
-        timed(BIN / "vicinal", "demo", cwd=Path(name))
-    for source in [*options.studies, *options.units]:
-        with tempfile.TemporaryDirectory() as name:
-            study = source.resolve() if isinstance(source, Path) else generated_study(source, Path(name))
-            rows.append(measure(study, Path(name), options.cores))
-            print(*rows[-1], flush=True)
+        os.environ["NUMBA_CACHE_DIR"] = str(Path(name, "kernels"))
+        first, second = (timed(BIN / "vicinal", "demo", "--output", run, cwd=Path(name))[0] for run in "ab")
+        print(
+            f"The demo takes {first:.0f} s at first, compiling included, and then {second:.0f} s.", flush=True
+        )
+        for source in [*options.studies, *options.units]:
+            with tempfile.TemporaryDirectory() as folder:
+                study = (
+                    source.resolve() if isinstance(source, Path) else generated_study(source, Path(folder))
+                )
+                rows.append(measure(study, Path(folder), options.cores, options.alone))
+                print(*rows[-1], flush=True)
     headers = ["study", "vicinal run", "GB", "snakemake", "idle refresh", "esda script", "ratio"]
     print("\n" + tabulate(rows, headers, tablefmt="github", floatfmt=".3g"))
 
