@@ -1,9 +1,8 @@
 from typing import TYPE_CHECKING
 
+from vicinal.dependence.rates import adjusted_values
 from vicinal.dependence.tables import dependence_tables
 from vicinal.fragility.tables import fragility_tables
-
-from vicinal.dependence.rates import adjusted_values
 from vicinal.pipeline.handover import Units
 from vicinal.pipeline.job import running
 from vicinal.pipeline.neighbours import read_adjacency, read_other_adjacencies

@@ -1,7 +1,6 @@
 from typing import TYPE_CHECKING
 
 from vicinal.covariance.tables import covariance_tables
-
 from vicinal.outliers.joint import prepare
 from vicinal.pipeline.handover import Units
 from vicinal.pipeline.job import running

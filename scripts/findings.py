@@ -1,9 +1,9 @@
 from typing import TYPE_CHECKING
 
 import pandas as pd
-from vicinal.fragility.verdicts import verdicts
 
 from vicinal.dependence.corrections import with_q_values
+from vicinal.fragility.verdicts import verdicts
 from vicinal.pipeline.handover import Units
 from vicinal.pipeline.job import running
 from vicinal.pipeline.neighbours import read_adjacency

@@ -1,9 +1,9 @@
 from typing import TYPE_CHECKING
 
 import pandas as pd
-from vicinal.simulation.page import render_page
 
 from vicinal.pipeline.job import running
+from vicinal.simulation.page import render_page
 from vicinal.simulation.summary import summarise
 
 if TYPE_CHECKING:
