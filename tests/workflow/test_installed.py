@@ -37,7 +37,18 @@ def test_the_demo_runs_from_a_wheel_without_writing_to_it(tmp_path):
     assert tables_of(tmp_path / "again/latest") == tables_of(tmp_path / "results/demo/latest")
 
 
-def test_the_carolina_demo_finds_its_counts_too_small(tmp_path):
-    command("vicinal", "demo", "--study", "carolina", "--output", tmp_path)
+def test_the_carolina_demo_runs_from_an_environment_with_a_space_in_its_path(tmp_path):
+    (tmp_path / "mes études").symlink_to(sys.prefix)
+    python = tmp_path / "mes études/bin/python"
+    command(
+        python,
+        "-c",
+        "from vicinal.cli import main; main()",
+        "demo",
+        "--study",
+        "carolina",
+        "--output",
+        tmp_path,
+    )
     noise = table(tmp_path, "noise").set_index(["variable", "check"]).sort_index()
     assert noise.loc[("deaths_1974", "too_small_total"), "value"].item() == 92

@@ -1,5 +1,7 @@
 """From Snakemake's configuration to a plan, for plain `snakemake` and for `module`."""
 
+import os
+import shlex
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +29,7 @@ DEMO = DEMOS["tokyo"]
 
 def configure(config: dict[str, Any], workflow: Any) -> Steps:
     """The steps of the configured study, or of the demo if there is none."""
+    _name_python_for_shells()
     files, overrides = _layers(config, workflow)
     named = files[0] if files else Path("study")
     shelf = Shelf(Path(str(config.get("output", Path("results", named.stem)))))
@@ -51,6 +54,13 @@ def configure(config: dict[str, Any], workflow: Any) -> Steps:
         # Whatever an earlier run published, this one has yet to.
         prune_work(shelf, {"publish": []})
     return Steps(plan, shelf)
+
+
+def _name_python_for_shells() -> None:
+    """Snakemake puts Python's path into commands unquoted, which fails in a folder such as "My studies"."""
+    if shlex.quote(sys.executable) != sys.executable:
+        folder, sys.executable = os.path.split(sys.executable)
+        os.environ["PATH"] = os.pathsep.join([folder, *os.get_exec_path()])
 
 
 def _layers(config: dict[str, Any], workflow: Any) -> tuple[list[Path], dict[str, Any]]:

@@ -20,7 +20,7 @@ from vicinal.pipeline.failures import NOTICE, SUFFIX, record_failure
 from vicinal.pipeline.store import Folder
 from vicinal.release.shelf import Shelf
 
-COMPILING = "Compiling the numerical kernels. This happens once per installation and takes about a minute."
+COMPILING = "Compiling the numerical kernels. This happens once per installation and takes up to a minute."
 BLAS_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
