@@ -130,6 +130,12 @@ def test_coverage_says_what_was_left_out(rich):
     assert "nowhere" in section_text(rich.release / "report.html", "data-audit")
 
 
+@pytest.mark.parametrize(("share", "said"), [(0.1, True), (0.9, False)])
+def test_a_lead_case_that_rests_on_several_indicators_says_so(rich, share, said):
+    outliers = rich.report().results.tables["outliers"].assign(driver_share=share)
+    assert ("the combination" in findings(rich.report(outliers=outliers))[0].text) == said
+
+
 def test_nothing_standing_out_is_a_finding(noise):
     first, second = findings(noise.report())[:2]
     assert first.lead.startswith("No place stands out")

@@ -51,7 +51,7 @@ def _outliers(places: Places, area: Area) -> Paragraph:
         unusual = np.count_nonzero(results.statuses[ranked] == UNUSUAL)
         if not unusual:
             return Paragraph(say("finding.all_ordinary"), say("finding.no_outliers"))
-        first = say("finding.most_unusual", **places.comparison(ranked[0]))
+        first = _example(say, "finding.most_unusual", places, ranked[0])
         return Paragraph(
             sentences(first, say("finding.only_unusual", count=unusual)), say("finding.no_clear_outliers")
         )
@@ -64,11 +64,17 @@ def _outliers(places: Places, area: Area) -> Paragraph:
         stability = say("finding.none_hold", count=len(outliers))
     chance = sum(places.could_be_chance(unit) for unit in outliers.tolist())
     text = sentences(
-        say("finding.clearest", **places.comparison(outliers[0])),
+        _example(say, "finding.clearest", places, outliers[0]),
         stability,
         say("finding.chance", count=chance) if chance else "",
     )
     return Paragraph(text, say("finding.outliers", count=len(outliers), total=len(ranked)))
+
+
+def _example(say: Wording, key: str, places: Places, unit: int) -> str:
+    """A value can be close to the neighbours' and still be at odds with the place's other values."""
+    together = say("finding.combination") if places.has_several_drivers(unit) else ""
+    return sentences(say(key, **places.comparison(unit)), together)
 
 
 def _with_verdict(results: Results, code: str) -> list[Indicator]:

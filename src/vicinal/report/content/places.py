@@ -90,6 +90,9 @@ class Places:
             for row in rows_of(noise[(noise["check"] == "outlier_chance") & noise["value"].notna()])
         }
 
+    def has_several_drivers(self, unit: int) -> bool:
+        return bool(self.column("driver_share")[unit] < SOLE_DRIVER)
+
     def could_be_chance(self, unit: int) -> bool:
         row = self._chance.get(self.results.ids[unit])
         return row is not None and row.warning
@@ -142,7 +145,7 @@ class Places:
         partner = self.column("exchanged_with")[unit]
         return sentences(
             say(f"place.{self.column('status')[unit]}", **self.comparison(unit)),
-            say("place.several") if self.column("driver_share")[unit] < SOLE_DRIVER else "",
+            say("place.several") if self.has_several_drivers(unit) else "",
             say(f"kind.{self.column('kind')[unit]}", suggested=self.suggestion(unit)),
             say("place.exchanged", other=self.results.name_of(partner)) if partner else "",
             self.chance(unit),
@@ -172,7 +175,7 @@ class Places:
         rows = []
         for number, unit in enumerate(units.tolist(), start=1):
             driver = self.driver(unit)
-            several = results.statuses[unit] != ORDINARY and self.column("driver_share")[unit] < SOLE_DRIVER
+            several = results.statuses[unit] != ORDINARY and self.has_several_drivers(unit)
             row = [number_cell(say, number), self.place_cell(unit, with_region)]
             row += [value_cell(say, results.population[unit], results.population_measure)] * counted
             row.append(
