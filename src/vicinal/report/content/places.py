@@ -181,7 +181,9 @@ class Places:
             row.append(
                 Cell(
                     driver.label,
-                    "; ".join(filter(None, [driver.measure.long_unit, several and say("caveat.several")])),
+                    "; ".join(
+                        filter(None, [driver.measure.long_unit, say("caveat.several") if several else ""])
+                    ),
                 )
             )
             row += [
