@@ -6,13 +6,13 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 
 import psutil
 from filelock import FileLock, Timeout
 
 from vicinal.driver.leftovers import cancel_slurm_jobs, kill_local_jobs
+from vicinal.driver.status import now
 from vicinal.errors import RunError
 from vicinal.files import read_json, write_json
 from vicinal.release.pruning import remove_drafts
@@ -30,7 +30,7 @@ class Holder:
     user: str = field(default_factory=lambda: psutil.Process().username())
     host: str = field(default_factory=socket.gethostname)
     process: int = field(default_factory=os.getpid)
-    since: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    since: str = field(default_factory=now)
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
     slurm_run: str | None = None
 

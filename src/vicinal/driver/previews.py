@@ -50,7 +50,7 @@ def audit(study_file: Path) -> str:
 
         def labelled(spec: Source) -> tuple[Path, str]:
             path = locate(spec.source, spec.token_env)
-            check_pin(spec.source, spec.sha256, describe(path))
+            check_pin(urls.public(spec.source), spec.sha256, describe(path))
             return path, path.name
 
         return check_study(study, labelled, study_file.name)

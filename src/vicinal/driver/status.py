@@ -10,7 +10,7 @@ from vicinal.files import without_home, write_json
 from vicinal.release.shelf import Shelf
 
 
-def _now() -> str:
+def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
@@ -24,7 +24,7 @@ class Status:
     cause: str | None = None
     release: str | None = None
     changes: dict[str, int] = field(default_factory=dict)
-    started: str = field(default_factory=_now)
+    started: str = field(default_factory=now)
 
     @contextmanager
     def noting_failure(self) -> Iterator[None]:

@@ -82,10 +82,10 @@ def gather(study: "Study", base: Path, store: Path, fetch_again: bool = False) -
     return Gathered(_with_unique_labels(roles), downloads)
 
 
-def check_pin(source: str, pin: str | None, kept: Kept) -> None:
+def check_pin(shown: str, pin: str | None, kept: Kept) -> None:
     if pin and pin.lower() != kept.sha256:
         raise InputError(
-            f"{urls.public(source)}: its hash is {kept.sha256}, not the `sha256` that the study pins. "
+            f"{shown}: its hash is {kept.sha256}, not the `sha256` that the study pins. "
             "Restore the pinned file, or pin this one."
         )
 

@@ -50,19 +50,27 @@ def _path(shelf: Shelf) -> Path:
     return shelf.work / "plan.json"
 
 
-def plan_study(study: Study, base: Path, shelf: Shelf, fetch_again: bool = False, **options: Any) -> Plan:
+def plan_study(study: Study, base: Path, shelf: Shelf, fetch_again: bool = False) -> Plan:
     """Keep a copy of the study's sources, whose paths start at `base`, and plan its release."""
     gathered = gather(study, base, shelf.inputs, fetch_again)
-    return plan_release(public_study(study), gathered.inputs, shelf, downloads=gathered.downloads, **options)
+    return plan_release(public_study(study), gathered.inputs, shelf, gathered.downloads)
 
 
-def plan_release(study: dict[str, Any], inputs: dict[str, Kept], shelf: Shelf, **options: Any) -> Plan:
+def plan_release(
+    study: dict[str, Any], inputs: dict[str, Kept], shelf: Shelf, downloads: dict[str, Any] | None = None
+) -> Plan:
     """Name the release that these inputs give: the one that is there already, or a new one."""
     software = software_digest()
     mark = fingerprint(study, {role: asdict(kept) for role, kept in inputs.items()}, software)
     release, previous = _names(shelf, mark)
     return Plan(
-        study, inputs, software=software, fingerprint=mark, release=release, previous=previous, **options
+        study,
+        inputs,
+        downloads or {},
+        software=software,
+        fingerprint=mark,
+        release=release,
+        previous=previous,
     )
 
 
