@@ -45,8 +45,9 @@ class Wording:
 
     def __init__(self, language: str) -> None:
         self.language = language
-        source = (files("vicinal.report") / "messages" / f"{language}.toml").read_text(encoding="utf-8")
-        self.messages = _flatten(tomllib.loads(source))
+        self.messages: dict[str, str] = {}
+        for topic in (files("vicinal.report") / "messages").iterdir():
+            self.messages |= _flatten(tomllib.loads((topic / f"{language}.toml").read_text(encoding="utf-8")))
         self._marks = str.maketrans(
             {",": self.messages["format.thousands"], ".": self.messages["format.decimal"], "-": MINUS}
         )

@@ -6,13 +6,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from vicinal.report.charts.joint import MOST_LABELLED, correlation_grid, spectrum
-from vicinal.report.content.cells import columns, indicator_cell, listing_table, number_cell, sentences
+from vicinal.report.content.cells import (
+    columns,
+    indicator_cell,
+    labels,
+    listing_table,
+    number_cell,
+    sentences,
+)
 from vicinal.report.document import Beside, Block, Figure, Paragraph, Section, Table
 from vicinal.report.results import Indicator, Results, Row, rows_of
 from vicinal.report.wording import Wording, user_text
 
 STRONGEST_PAIRS = 15
 MOST_EFFECTS = 40
+NOTABLE_CORRELATION = 0.5
 # A larger matrix would be a blur and weigh megabytes.
 MOST_DRAWN = 250
 MATRICES = ("correlation", "correlation_unscreened", "partial_correlation", "innovation_correlation")
@@ -126,3 +134,14 @@ def _effects(results: Results, say: Wording) -> list[Table]:
     return (
         [listing_table(say, say("table.effects"), heads, rows, len(table), "screen_effects")] if rows else []
     )
+
+
+def correlation_finding(results: Results, say: Wording) -> Paragraph | None:
+    """The strongest link that does not depend on leaving out unusual places."""
+    dependent = screen_dependent(results)
+    for first, second, value in strongest_pairs(results):
+        if abs(value) >= NOTABLE_CORRELATION and frozenset((first.name, second.name)) not in dependent:
+            names = {"first": labels(say, [first]), "second": labels(say, [second])}
+            sense = "together" if value > 0 else "opposite"
+            return Paragraph(say(f"finding.{sense}_text"), say(f"finding.{sense}", **names))
+    return None
