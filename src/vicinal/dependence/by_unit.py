@@ -23,6 +23,7 @@ def unit_table(
     style: str,
     compute: Callable[[Floats, Layout], Mapping[str, NDArray]],
     kinds: Mapping[str, Kind],
+    sizes: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """id, variable, the columns of `kinds` and reason, sorted by id and then by variable.
 

@@ -25,7 +25,13 @@ AT_MEAN = 1e-14
 
 
 def cluster_table(
-    data: pd.DataFrame, adjacency: Adjacency, options: Options, rank: bool = False, beside_ranks: bool = False
+    data: pd.DataFrame,
+    adjacency: Adjacency,
+    options: Options,
+    rank: bool = False,
+    beside_ranks: bool = False,
+    *,
+    sizes: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """Local Moran of the values or of their ranks; `beside_ranks` adds the ranks' as `rank_` columns."""
     if options.permutations == 0:
@@ -40,7 +46,7 @@ def cluster_table(
         return columns
 
     kinds = FINDINGS | PARTICULARS | {f"rank_{name}": kind for name, kind in FINDINGS.items() if beside_ranks}
-    return unit_table(data, adjacency, options.style, compute, kinds)
+    return unit_table(data, adjacency, options.style, compute, kinds, sizes)
 
 
 def _local_moran(values: Floats, layout: Layout, options: Options) -> dict[str, NDArray]:

@@ -28,6 +28,8 @@ def hot_spots(
     alpha: float = 0.05,
     permutations: int | None = None,
     seed: int = 1,
+    *,
+    sizes: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """One row per unit and variable: Gi* of the unit with its neighbours, under binary weights.
 
@@ -53,4 +55,4 @@ def hot_spots(
         spot = np.where(found, SPOTS.index("cold") + (z > 0), SPOTS.index("none"))
         return {"z_score": z, "p_value": p, "q_value": q, "spot": spot}
 
-    return unit_table(data, adjacency, "binary", compute, KINDS)
+    return unit_table(data, adjacency, "binary", compute, KINDS, sizes)
