@@ -16,7 +16,7 @@ from support.maps import example
 from vicinal.errors import InputError
 from vicinal.simulation.sites import grid_sites
 from vicinal.stein import Stein, count_noise, normal_gap, null_check
-from vicinal.stein.counts import Events, Shares, link_variances
+from vicinal.stein.counts import Events, Shares, link_moments
 from vicinal.stein.noise import ABSENT, noise_table
 from vicinal.weights.adjacency import Adjacency
 
@@ -62,7 +62,7 @@ def test_carolina_place_by_place():
     counties, graph = carolina()
     noise = count_noise(counties["SID74"], counties["BIR74"], graph)
     assert noise["too_small"].sum() == 92
-    assert noise[SHARE].mean().round(2).tolist() == [0.73, 0.82, 0.95]
+    assert noise[SHARE].mean().round(2).tolist() == [0.68, 0.77, 0.88]
     columns = ["count", "neighbour_expected", "p_value"]
     assert noise.loc["Anson", columns].tolist() == pytest.approx([15, 2.44, 4.9e-6], rel=0.01)
     assert noise.loc["Swain", columns].tolist() == pytest.approx([3, 0.605, 0.105], rel=0.01)
@@ -80,9 +80,7 @@ def test_carolina_in_the_table():
     rows = dict(list(table.groupby("check")))
     assert rows["too_small_total"][["value", "n", "warning"]].to_numpy().tolist() == [[92, 100, True]]
     assert len(rows["too_small"]) == 92
-    assert rows["chance_share"][["low", "high", "warning"]].round(2).to_numpy().tolist() == [
-        [0.73, 0.95, True]
-    ]
+    assert rows["chance_share"][["low", "high", "warning"]].round(2).to_numpy().tolist() == [[0.58, 1, True]]
     assert len(rows["outlier_chance"]) == 5
     assert rows["outlier_chance"].query("not warning")["id"].tolist() == ["Anson"]
     births = rows["gaussian_p"].iloc[0]
@@ -92,12 +90,37 @@ def test_carolina_in_the_table():
     assert births["warning"]
 
 
-def test_maps_of_pure_noise_in_carolina_spread_around_a_share_of_one():
-    births = carolina()[0]["BIR74"].to_numpy(dtype=float)
-    law = Events(667 / births.sum())
-    maps = np.random.default_rng(1).poisson(law.rate * births, (5000, 100))
-    shares = link_variances(law, births)[1].mean() / law.link(maps, births).var(axis=1, ddof=1)
-    assert np.quantile(shares, [0.05, 0.95]) == pytest.approx([0.77, 1.30], abs=0.06)
+def georgian_noise(median, maps):
+    counties = example("georgia")
+    people, graph = counties["TotPop90"], Graph.build_contiguity(counties, rook=False)
+    counts = np.random.default_rng(1).poisson(median * people / people.median(), (maps, len(people)))
+    return [count_noise(pd.Series(count, people.index), people, graph) for count in counts]
+
+
+@pytest.mark.parametrize("median", [0.1, 0.3, 1, 3, 50])
+def test_rare_events_on_real_populations_are_all_chance(median):
+    maps = georgian_noise(median, 100)
+    assert np.mean([noise["chance"].mean() for noise in maps]) == pytest.approx(1, abs=0.06)
+    assert np.mean([not noise["could_be_chance"].all() for noise in maps]) <= 0.05
+
+
+def test_the_share_of_widely_varying_shares_is_that_of_repeated_draws():
+    sites, rng = grid_sites(30), np.random.default_rng(1)
+    trials, shares = rng.integers(30, 400, 900), 1 / (1 + np.exp(rng.normal(2.5, 1, 900)))
+    counts = rng.binomial(trials, shares, (200, 900))
+    links = Shares(np.nan).link(counts, trials)
+    count, size = (pd.Series(column, sites.points.index) for column in (counts[0], trials))
+    truth = links.var(axis=0).mean() / links.var(axis=1).mean()
+    assert count_noise(count, size, sites.adjacency, "share")["chance"].mean() == pytest.approx(
+        truth, abs=0.03
+    )
+
+
+def test_a_wrong_cell_does_not_pass_for_real_variation():
+    counts = [50, 43, 58, 47, 500, 55, 41, 52, 60]
+    table = grid_table(counts, 1000, outliers=flagged(["4"]))
+    assert table.loc["chance_share", "value"].item() > 0.9
+    assert not table.loc["outlier_chance", "warning"].item()
 
 
 def test_tokyo():
@@ -105,9 +128,9 @@ def test_tokyo():
     graph = Graph.build_knn(areas.centroid, 6)
     noise = count_noise(areas["db2564"], areas["eb2564"], graph)
     far = far_from_neighbours(areas["db2564"] / areas["eb2564"], graph)
-    assert noise["could_be_chance"][far].agg(["sum", "size"]).tolist() == [20, 28]
+    assert noise["could_be_chance"][far].agg(["sum", "size"]).tolist() == [25, 28]
     assert noise["too_small"].sum() == 22
-    assert noise[SHARE].mean().round(2).tolist()[::2] == [0.58, 0.64]
+    assert noise[SHARE].mean().round(2).tolist()[::2] == [0.57, 0.62]
 
 
 def test_georgias_population_needs_a_warning_and_its_ranks_do_not():
@@ -136,7 +159,9 @@ def test_the_vectorised_laws_agree_with_the_library(rate, exposure):
 
         lower, upper = stein.variance_bounds(link)
         exact = stein.variance_bounds(link, h=link)[0]
-        assert link_variances(model, size).ravel() == pytest.approx([lower, exact, upper], rel=1e-5, abs=0)
+        assert link_moments(model, size)[1:, 0] == pytest.approx([lower, exact, upper], rel=1e-5, abs=0)
+        counts = np.arange(law.ppf(1e-12), law.isf(1e-12) + 1)
+        assert link_moments(model, size)[0, 0] == pytest.approx(law.pmf(counts) @ link(counts), abs=1e-7)
         assert model.gap(size)[0] == pytest.approx(normal_gap(law), rel=1e-5)
 
 
@@ -168,7 +193,8 @@ def test_pure_noise_is_all_chance_and_rarely_significant(model):
     counts = rng.poisson(0.3 * exposure) if model == "poisson" else rng.binomial(exposure, 0.3)
     noise = count_noise(pd.Series(counts, exposure.index), exposure, sites.adjacency, model)
     assert noise["chance"].mean() == pytest.approx(1, abs=0.1)
-    assert 0.004 < 1 - noise["could_be_chance"].mean() < 0.015
+    assert 0.004 < (noise["p_value"] <= 0.01).mean() < 0.015
+    assert noise["could_be_chance"].all()
 
 
 def test_places_are_aligned_by_index_and_gaps_are_left_out():
@@ -207,7 +233,7 @@ def test_bad_counts_are_named(counts, model, message):
     ],
 )
 def test_what_cannot_be_checked_has_a_reason(counts, model, reasons):
-    table = grid_table(counts, 10, model, flagged(["0", "4"]))
+    table = grid_table(counts, 10, model, flagged(["0", "4"], status="unusual"))
     assert table.loc[["chance_share", "too_small_total"], "reason"].tolist() == reasons
     assert (table["value"].isna() == (table["reason"] != "")).all()
     assert not table["warning"][table["reason"] != ""].any()

@@ -5,8 +5,7 @@ laws instead, and the tests hold them to the library.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import betainc, betaln, gammaln, ndtr
@@ -27,7 +26,7 @@ NEGLIGIBLE_TERM = 1e-13
 class Events:
     """Counts that are Poisson with mean `rate` x exposure."""
 
-    rate: float
+    rate: Floats | float
 
     def variance(self, exposure: Floats) -> Floats:
         return self.rate * exposure
@@ -64,7 +63,7 @@ class Events:
 class Shares:
     """Counts that are binomial, with exposure as the number of trials."""
 
-    rate: float
+    rate: Floats | float
 
     def variance(self, exposure: Floats) -> Floats:
         return self.rate * (1 - self.rate) * exposure
@@ -97,13 +96,18 @@ class Shares:
         return np.minimum(outward, 1 - outward + point)
 
 
-def link_variances(law: Events | Shares, exposure: Floats) -> Floats:
-    """The variance of the link by chance alone, (3, n): lower bound (Cacoullos 1982), exact, upper bound."""
-    distinct, position = np.unique(exposure, return_inverse=True)
-    variances = np.tile(1 / law.variance(distinct), (3, 1))
-    summed = law.variance(distinct) < GAUSSIAN_VARIANCE
-    variances[:, summed] = _in_blocks(partial(_summed_variances, law), distinct[summed])
-    return variances[:, position]
+def link_moments(law: Events | Shares, exposure: Floats) -> Floats:
+    """By chance alone, (4, n): the link's mean, and its variance between Cacoullos's (1982) bounds."""
+    pairs, position = np.unique(exposure + 1j * law.rate, return_inverse=True)
+    exposure, law = pairs.real, replace(law, rate=pairs.imag)
+    variance = law.variance(exposure)
+    moments = np.array([law.link(law.rate * exposure, exposure), *[1 / variance] * 3])
+    summed = variance < GAUSSIAN_VARIANCE
+    laws = np.array([law.rate, exposure])[:, summed]
+    moments[:, summed] = _in_blocks(
+        lambda block: _summed_moments(replace(law, rate=block[0]), block[1]), laws
+    )
+    return moments[:, position]
 
 
 def _in_blocks(function: Callable[[Floats], Floats], values: Floats) -> Floats:
@@ -112,7 +116,7 @@ def _in_blocks(function: Callable[[Floats], Floats], values: Floats) -> Floats:
     return np.concatenate([function(block) for block in blocks], axis=-1)
 
 
-def _summed_variances(law: Events | Shares, exposure: Floats) -> Floats:
+def _summed_moments(law: Events | Shares, exposure: Floats) -> Floats:
     variance = law.variance(exposure)
     stride = np.maximum(np.floor(np.sqrt(variance) / NODES_PER_DEVIATION), 1)
     nodes = np.round(law.rate * exposure) + NODES[:, None] * stride
@@ -122,8 +126,9 @@ def _summed_variances(law: Events | Shares, exposure: Floats) -> Floats:
     weight /= weight.sum(axis=0)
     link, step = law.link(count, exposure), law.link_step(count, exposure)
     weighted_step = weight * law.kernel(count, exposure) * step
-    exact = (weight * (link - (weight * link).sum(axis=0)) ** 2).sum(axis=0)
-    return np.array([weighted_step.sum(axis=0) ** 2 / variance, exact, (weighted_step * step).sum(axis=0)])
+    mean = (weight * link).sum(axis=0)
+    lower, upper = weighted_step.sum(axis=0) ** 2 / variance, (weighted_step * step).sum(axis=0)
+    return np.array([mean, lower, (weight * (link - mean) ** 2).sum(axis=0), upper])
 
 
 def _log_choose(size: Floats, chosen: Floats) -> Floats:

@@ -7,12 +7,14 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from vicinal.frames import Integers
-from vicinal.stein.places import CHANCE_COLUMNS, local_chance, overall_noise, usable_places
+from vicinal.stein.places import CHANCE_COLUMNS, chance_variances, local_chance, overall_noise, usable_places
 from vicinal.stein.reasons import Reason
 from vicinal.weights.adjacency import Adjacency
 
 MOSTLY_CHANCE = 0.5
 FEWEST_PLACES = 3
+# Standard errors on either side of a 95% interval.
+MARGIN = 1.96
 ISLAND_NEIGHBOURS = 6
 FLAGGED = ("outlier", "unusual")
 ABSENT = {
@@ -21,7 +23,9 @@ ABSENT = {
     "id": "",
     **dict.fromkeys(["value", "low", "high"], np.nan),
     "warning": False,
-    **dict.fromkeys(["n", "count", "expected", "gap", "kolmogorov", "kolmogorov_margin"], np.nan),
+    **dict.fromkeys(
+        ["n", "count", "expected", "p_adjusted", "gap", "kolmogorov", "kolmogorov_margin"], np.nan
+    ),
     "reason": "",
 }
 
@@ -43,12 +47,16 @@ def noise_table(
     gaussian = null_checks.rename(columns={"real_size": "value", "draws": "n"}).assign(check="gaussian_p")
     parts = [gaussian]
     flags = outliers[(outliers["method"] == "conditional") & outliers["status"].isin(FLAGGED)]
-    for variable in counts:
-        model = models[variable]
-        places = usable_places(counts[variable], bases[variable], model)
-        rows = _overall_rows(overall_noise(places, model))
-        if len(flags) and len(driven := flags["id"][flags["driver"] == variable]):
-            rows.append(_outlier_rows(pd.Index(driven), places, adjacency, points, model))
+    usable = {name: usable_places(counts[name], bases[name], models[name]) for name in counts}
+    candidates = sum(map(len, usable.values()))
+    for variable, places in usable.items():
+        model, driven = models[variable], flags[flags["driver"] == variable]
+        # One wrong cell would pass for a real difference between places.
+        apart = driven["id"][driven["status"] == "outlier"]
+        share = chance_share(chance_variances(places.drop(apart, errors="ignore"), model))
+        rows = [*_small_rows(overall_noise(places, model)), pd.DataFrame([share])]
+        if len(driven):
+            rows.append(_outlier_rows(pd.Index(driven["id"]), places, adjacency, points, model, candidates))
         parts += [part.assign(variable=variable) for part in rows]
     table = pd.concat([_with_all_columns(part) for part in parts])
     return table.sort_values(["variable", "check", "id"], ignore_index=True)
@@ -60,7 +68,7 @@ def _with_all_columns(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, index=rows.index).astype(kinds)
 
 
-def _overall_rows(noise: pd.DataFrame) -> list[pd.DataFrame]:
+def _small_rows(noise: pd.DataFrame) -> list[pd.DataFrame]:
     small = noise[noise["too_small"]]
     total = {"check": "too_small_total", "n": len(noise), "value": len(small), "warning": len(small) > 0}
     if noise["gap"].isna().all():
@@ -68,25 +76,33 @@ def _overall_rows(noise: pd.DataFrame) -> list[pd.DataFrame]:
     each = small[["count", "expected"]].assign(
         check="too_small", id=small.index, value=small["gap"], warning=True
     )
-    return [pd.DataFrame([total]), pd.DataFrame([_chance_share(noise)]), each]
+    return [pd.DataFrame([total]), each]
 
 
-def _chance_share(noise: pd.DataFrame) -> dict[str, object]:
+def chance_share(noise: pd.DataFrame) -> dict[str, object]:
+    """The row for `chance_variances`: Cacoullos's bounds, widened by sampling error and capped at 1."""
     row = {"check": "chance_share", "n": len(noise)}
     if len(noise) < FEWEST_PLACES:
         return row | {"reason": (Reason.TOO_FEW_UNITS if len(noise) else Reason.MISSING).value}
-    low, value, high = noise[CHANCE_COLUMNS].mean().clip(upper=1)
+    # The variance between places is itself an estimate.
+    error = np.exp(MARGIN * (noise["deviation"] - noise["chance"] / noise["chance"].mean()).sem())
+    low, value, high = (noise[CHANCE_COLUMNS].mean() * [1 / error, 1, error]).clip(upper=1)
     if np.isnan(value):
         return row | {"reason": Reason.CONSTANT.value}
     return row | {"low": low, "value": value, "high": high, "warning": low > MOSTLY_CHANCE}
 
 
 def _outlier_rows(
-    driven: pd.Index, places: pd.DataFrame, adjacency: Adjacency, points: pd.DataFrame, model: str
+    driven: pd.Index,
+    places: pd.DataFrame,
+    adjacency: Adjacency,
+    points: pd.DataFrame,
+    model: str,
+    candidates: int,
 ) -> pd.DataFrame:
     tested = places.loc[driven.intersection(places.index)]
     links = _links(places.index.get_indexer(tested.index), places.index, adjacency, points)
-    chance = local_chance(tested, places, links, model).join(tested["count"]).reindex(driven)
+    chance = local_chance(tested, places, links, model, candidates).join(tested["count"]).reindex(driven)
     rows = chance.rename(columns={"p_value": "value", "neighbour_expected": "expected", "neighbours": "n"})
     unknown = np.where(rows["count"].isna(), Reason.MISSING.value, Reason.TOO_FEW_UNITS.value)
     return rows.assign(

@@ -9,12 +9,15 @@ from scipy.sparse import csr_array
 
 from vicinal.errors import InputError, some, suggestion
 from vicinal.frames import Flags, Floats, numeric_frame
-from vicinal.stein.counts import Events, Shares, link_variances
+from vicinal.stein.counts import LAWS_AT_ONCE, Events, Shares, link_moments
 from vicinal.weights.adjacency import Adjacency
 
 # For Poisson counts this is the familiar rule of 16 expected events.
 LARGEST_GAP = 0.25
-CHANCE_LEVEL = 0.01
+CHANCE_LEVEL = 0.05
+# Laws this close, on a log scale, share one sum: a large map then has thousands, not one per place.
+LAW_STEP = 0.05
+EPSILON = 1e-12
 MODELS: dict[str, type[Events | Shares]] = {
     "poisson": Events,
     "events": Events,
@@ -35,9 +38,11 @@ def count_noise(
     - `count`, rounded to a whole number, and what is `expected` at the overall rate;
     - that law's normal `gap`, and whether the place is `too_small` for bell-curve rules (gap above 0.25);
     - `chance_low`, `chance`, `chance_high`: the variance of its log rate (or log odds) by chance, with
-      Cacoullos's (1982) bounds, over the variance between places. Their means are the noise share;
+      Cacoullos's (1982) bounds, over the variance between places that their sizes do not explain. Their
+      means are the noise share;
     - its `neighbours` with data, the count `neighbour_expected` at their rate, the exact two-sided
-      `p_value` of a common rate, and whether the difference `could_be_chance` (p above 0.01).
+      `p_value` of a common rate, `p_adjusted` for picking the place among all (Bonferroni), and whether
+      the difference `could_be_chance` (that is above 0.05).
 
     A place with a missing value or no exposure has NaN and False.
 
@@ -61,7 +66,10 @@ def count_noise(
         )
     places = usable_places(count, base, model)
     links = Adjacency.from_graph(neighbours, places.index).standardised("binary")
-    table = overall_noise(places, model).join(local_chance(places, places, links, model))
+    shares = chance_variances(places, model)[CHANCE_COLUMNS]
+    table = overall_noise(places, model).join(
+        [shares, local_chance(places, places, links, model, len(places))]
+    )
     flags = {name: table[name].reindex(counts.index, fill_value=False) for name in table.select_dtypes(bool)}
     return table.reindex(counts.index).assign(**flags)
 
@@ -77,21 +85,49 @@ def usable_places(counts: pd.Series, exposure: pd.Series, model: str) -> pd.Data
 
 
 def overall_noise(places: pd.DataFrame, model: str) -> pd.DataFrame:
-    """Each usable place against the overall rate. Nothing is random at a rate of 0 or a share of 1."""
+    """Each usable place against the overall rate."""
+    exposure, law = places["exposure"].to_numpy(), _common_law(places, model)
+    gap = law.gap(exposure) if _is_random(law) else np.full(len(places), np.nan)
+    columns = {"expected": law.rate * exposure, "gap": gap, "too_small": gap > LARGEST_GAP}
+    return places[["count"]].assign(**columns)
+
+
+def chance_variances(places: pd.DataFrame, model: str) -> pd.DataFrame:
+    """`CHANCE_COLUMNS`, and each place's squared `deviation`, all over the variance between places."""
     count, exposure = places["count"].to_numpy(), places["exposure"].to_numpy()
-    law = _common_law(places, model)
-    gap, chance = np.full(len(count), np.nan), np.full((len(CHANCE_COLUMNS), len(count)), np.nan)
-    if (law.variance(exposure) > 0).any():
-        gap = law.gap(exposure)
-        link = law.link(count, exposure)
-        if np.ptp(link) > 0:
-            chance = link_variances(law, exposure) / link.var(ddof=1)
-    columns = {"count": count, "expected": law.rate * exposure, "gap": gap, "too_small": gap > LARGEST_GAP}
-    return pd.DataFrame(columns | dict(zip(CHANCE_COLUMNS, chance, strict=True)), index=places.index)
+    law, columns = _common_law(places, model), [*CHANCE_COLUMNS, "deviation"]
+    if not _is_random(law) or np.ptp(count / exposure) == 0:
+        return pd.DataFrame(np.nan, places.index, columns)
+    # With few events the link mostly measures size, which is no difference between rates.
+    excess = law.link(count, exposure) - link_moments(law, exposure)[0]
+    deviation = (excess - excess.mean()) ** 2 * len(count) / (len(count) - 1)
+    variances = link_moments(*_own_laws(law, count, exposure))[1:]
+    return pd.DataFrame(np.vstack([variances, deviation]).T / deviation.mean(), places.index, columns)
 
 
-def local_chance(tested: pd.DataFrame, places: pd.DataFrame, links: csr_array, model: str) -> pd.DataFrame:
-    """Each tested place against its neighbours. `links` is (tested, places), with ones for neighbours."""
+def _own_laws(law: Events | Shares, count: Floats, exposure: Floats) -> tuple[Events | Shares, Floats]:
+    """Each place at its empirical Bayes rate (Marshall 1991), since noise depends on the true rate."""
+    gaps, chance = count / exposure - law.rate, law.variance(np.ones(1)) / exposure
+    between = max(0.0, np.average(gaps**2 - chance, weights=exposure))
+    rate = law.rate + gaps * between / (between + chance)
+    if isinstance(law, Events):
+        return Events(1.0), _coarse(rate * exposure)
+    odds = _coarse(np.clip(rate, EPSILON, 1 - EPSILON) / np.maximum(1 - rate, EPSILON))
+    return Shares(odds / (1 + odds)), _coarse(exposure).round()
+
+
+def _coarse(values: Floats) -> Floats:
+    logs = np.log(np.maximum(values, EPSILON))
+    return np.exp(np.round(logs / LAW_STEP) * LAW_STEP if len(values) > LAWS_AT_ONCE else logs)
+
+
+def local_chance(
+    tested: pd.DataFrame, places: pd.DataFrame, links: csr_array, model: str, candidates: int
+) -> pd.DataFrame:
+    """Each tested place against its neighbours. `links` is (tested, places), with ones for neighbours.
+
+    A place is looked at because it is extreme, so its test allows for the `candidates` that might have been.
+    """
     count, exposure = tested["count"].to_numpy(), tested["exposure"].to_numpy()
     near, near_exposure = links @ places["count"].to_numpy(), links @ places["exposure"].to_numpy()
     linked: Flags = near_exposure > 0
@@ -105,9 +141,15 @@ def local_chance(tested: pd.DataFrame, places: pd.DataFrame, links: csr_array, m
         "neighbours": links.sum(axis=1),
         "neighbour_expected": expected,
         "p_value": p_value,
-        "could_be_chance": p_value > CHANCE_LEVEL,
+        "p_adjusted": np.minimum(p_value * candidates, 1),
+        "could_be_chance": p_value * candidates > CHANCE_LEVEL,
     }
     return pd.DataFrame(columns, index=tested.index)
+
+
+def _is_random(law: Events | Shares) -> bool:
+    """Nothing is at a rate of 0 or a share of 1."""
+    return bool(law.variance(np.ones(1)) > 0)
 
 
 def _common_law(places: pd.DataFrame, model: str) -> Events | Shares:

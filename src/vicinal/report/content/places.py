@@ -115,7 +115,7 @@ class Places:
         if row is None:
             return ""
         key = "noise.could_be_chance" if row.warning else "noise.beyond_chance"
-        place, p = self.results.names[unit], self.say.p_statement("p", row.value)
+        place, p = self.results.names[unit], self.say.p_statement("p", row.p_adjusted)
         return self.say(key, place=place, events=row.count, expected=round(row.expected, 1), p=p)
 
     def caveats(self, unit: int) -> list[str]:
