@@ -1,6 +1,7 @@
 from typing import TYPE_CHECKING
 
 from vicinal.dependence.rates import adjusted_values
+from vicinal.dependence.sizes import size_frame
 from vicinal.dependence.tables import dependence_tables
 from vicinal.fragility.tables import fragility_tables
 from vicinal.pipeline.handover import Units
@@ -17,10 +18,17 @@ with running(snakemake) as job:
     if len(units.variables):
         adjacency = read_adjacency(weights)
         adjusted = adjusted_values(units.values, units.counts, units.bases, units.models)
+        sizes = size_frame(units.values, units.population, units.bases, units.models)
         common = {"style": settings["style"], "seed": settings["seed"]}
         size = job.folder("units").value("size")
         tests = dependence_tables(
-            units.values, adjusted, adjacency, **options, **common, study_variables=size["variables"]
+            units.values,
+            adjusted,
+            adjacency,
+            sizes=sizes,
+            **options,
+            **common,
+            study_variables=size["variables"],
         )
         null_checks = null_check(tests.pop("null_draws"), alternative=options["alternative"])
         fragility = fragility_tables(

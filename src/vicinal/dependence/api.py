@@ -9,6 +9,7 @@ from vicinal.dependence.clusters import cluster_table
 from vicinal.dependence.corrections import Correction
 from vicinal.dependence.global_tests import global_tests
 from vicinal.dependence.options import DEFAULT_TESTS, OTHER_PERMUTATIONS, Alternative, Options
+from vicinal.dependence.sizes import size_frame
 from vicinal.errors import InputError, some
 from vicinal.frames import aligned, numeric_frame
 from vicinal.weights.adjacency import Adjacency
@@ -28,6 +29,8 @@ def autocorrelation(
     alpha: float = 0.05,
     correction: Correction = "fdr",
     g_style: str = "binary",
+    *,
+    population: pd.Series | None = None,
 ) -> pd.DataFrame:
     """Test whether neighbours resemble each other: one row per variable and test.
 
@@ -45,6 +48,8 @@ def autocorrelation(
     plain: the unadjusted rates, for G, when `data` holds empirical Bayes z-scores.
     correction: `fdr` or `holm`, for each test's `q_value` over the variables.
     g_style: the style of G's weights. G is defined on binary ones, and esda allows no others; spdep does.
+    population: each unit's size, or the base of a rate. Give it for any rate: values are then shuffled only
+        among units of like size, so that the noise of small places is not taken for a pattern.
 
     >>> from libpysal.weights import lat2W
     >>> ramp = pd.Series(range(25), name="ramp")
@@ -69,7 +74,8 @@ def autocorrelation(
         study_variables=frame.shape[1],
     )
     rates = frame if plain is None else _aligned(numeric_frame(plain), frame)
-    return global_tests(frame, rates, Adjacency.from_graph(graph, frame.index), options)[0]
+    adjacency = Adjacency.from_graph(graph, frame.index)
+    return global_tests(frame, rates, adjacency, options, sizes=size_frame(rates, population))[0]
 
 
 def local_moran(

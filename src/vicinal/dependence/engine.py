@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import betaincinv
 
 from vicinal.dependence.shuffles import Shuffles
 from vicinal.frames import Floats, Integers
@@ -15,6 +16,9 @@ from vicinal.frames import Floats, Integers
 ENOUGH = 20
 # The first checkpoint. Sums of products are cheap enough to give every p-value two good digits.
 FIRST_CHEAP, FIRST_DEAR = 999, 99
+
+# The chance that unlimited shuffles would put a p-value beyond one of its `p_bounds`.
+RISK = 1e-3
 
 Counter = Callable[[int, int, Integers], tuple[Integers, Integers]]
 
@@ -41,6 +45,12 @@ class Tails:
         return np.flatnonzero(np.minimum(self.greater, self.less) < ENOUGH)
 
 
+def p_bounds(count: Integers, used: Integers, risk: float = RISK) -> tuple[Floats, Floats]:
+    """Clopper and Pearson's bounds on a tail's p-value, when `count` of `used` shuffles fell in it."""
+    low = np.where(count > 0, betaincinv(np.maximum(count, 1), used - count + 1, risk), 0.0)
+    return low, np.where(count < used, betaincinv(count + 1, np.maximum(used - count, 1), 1 - risk), 1.0)
+
+
 def checkpoints(limit: int, first: int) -> list[int]:
     """Those of 99, 299, 999, 2999 ... from `first` on that lie below `limit`, and then `limit`."""
     ladder = (step * 10**power - 1 for power in range(2, len(str(limit))) for step in (1, 3))
@@ -48,11 +58,16 @@ def checkpoints(limit: int, first: int) -> list[int]:
 
 
 def count_tails(
-    count: Counter, size: int, stops: Sequence[int], settled: Callable[[Tails], bool] | None = None
+    count: Counter,
+    size: int,
+    stops: Sequence[int],
+    settled: Callable[[Tails], bool] | None = None,
+    in_doubt: Callable[[Tails], Integers] = lambda tails: tails.undecided,
 ) -> Tails:
     """Count the tails of `size` statistics, up to the last of `stops` or until `settled` says so.
 
     `count(done, upto, positions)` gives both tails' counts among the next `upto - done` shuffles.
+    At each stop, `in_doubt` gives the positions that go on. It may take up one that it had left.
     """
     tails = Tails(*np.zeros((3, size), dtype=np.int64))
     done = 0
@@ -61,10 +76,11 @@ def count_tails(
         greater, less = count(done, upto, undecided)
         tails.greater[undecided] += greater
         tails.less[undecided] += less
-        tails.used[undecided] = done = upto
+        tails.used[undecided] += upto - done
+        done = upto
         if upto == stops[-1]:
             break
-        undecided = tails.undecided
+        undecided = in_doubt(tails)
         if not len(undecided) or (settled and settled(tails)):
             break
     return tails

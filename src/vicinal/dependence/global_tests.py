@@ -72,16 +72,23 @@ class _Tester:
 
 
 def global_tests(
-    data: pd.DataFrame, plain: pd.DataFrame, adjacency: Adjacency, options: Options, keep_draws: bool = False
+    data: pd.DataFrame,
+    plain: pd.DataFrame,
+    adjacency: Adjacency,
+    options: Options,
+    keep_draws: bool = False,
+    *,
+    sizes: pd.DataFrame | None = None,
 ) -> tuple[pd.DataFrame, dict[Hashable, Floats]]:
     """The autocorrelation table and, if asked, each variable's null draws of I.
 
-    `data` and `plain`, which G is taken on, have the same columns, and rows in the order of `adjacency`.
+    `data`, `sizes` and `plain`, which G is taken on, have the same columns, and rows in `adjacency` order.
     """
     names, columns = variables_of(data)
     plain_columns = columns if plain is data else variables_of(plain)[1]
     variables: dict[int, _Variable] = {}
-    for layout, positions in layouts(columns, adjacency, options.style):
+    size_columns = None if sizes is None else variables_of(sizes)[1]
+    for layout, positions in layouts(columns, adjacency, options.style, size_columns):
         testable = []
         for position in positions:
             values = columns[position][layout.kept]

@@ -1,8 +1,8 @@
-"""The part of the map on which a variable is tested. Variables with the same gaps share one."""
+"""The part of the map on which a variable is tested. Variables with the same gaps and sizes share one."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from vicinal.dependence.moments import MIN_UNITS, WeightSums, dot, is_constant, weight_sums
 from vicinal.dependence.reasons import Reason
+from vicinal.dependence.sizes import size_bands
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.kernels import Item, map_threads
 from vicinal.robust.slopes_points import renumbered
@@ -28,6 +29,13 @@ class Layout:
     present: Flags
     kept: Flags
     style: str
+    sizes: Floats | None = field(default=None, kw_only=True)
+    """The kept units' sizes, NaN where unknown; none if values are shuffled over the whole map."""
+
+    @cached_property
+    def bands(self) -> Integers:
+        """Each kept unit's band of like size. Values are shuffled only within a band."""
+        return np.zeros(self.n, dtype=np.intp) if self.sizes is None else size_bands(self.sizes)
 
     @cached_property
     def n(self) -> int:
@@ -52,7 +60,7 @@ class Layout:
 
     def restyled(self, style: str) -> "Layout":
         """The same units under another style of weights."""
-        return self if style == self.style else Layout(self.adjacency, self.present, self.kept, style)
+        return self if style == self.style else replace(self, style=style)
 
     def obstacle(self, values: Floats) -> Reason | None:
         """Why the kept units' values cannot be tested, if they cannot."""
@@ -77,8 +85,13 @@ class Layout:
         return np.bincount(self.weights.indices, self.weights.data, self.n) / self.sums.s0
 
 
-def layouts(columns: Floats, adjacency: Adjacency, style: str) -> Iterator[tuple[Layout, list[int]]]:
-    """Each layout among the variables, shape (p, n), with the positions of the variables that have it."""
+def layouts(
+    columns: Floats, adjacency: Adjacency, style: str, sizes: Floats | None = None
+) -> Iterator[tuple[Layout, list[int]]]:
+    """Each layout among the variables, shape (p, n), with the positions of the variables that have it.
+
+    `sizes` has the same shape. A variable whose sizes are all NaN has none.
+    """
     present = ~np.isnan(columns)
     groups = defaultdict(list)
     for position, flags in enumerate(present):
@@ -86,7 +99,12 @@ def layouts(columns: Floats, adjacency: Adjacency, style: str) -> Iterator[tuple
     for positions in groups.values():
         flags = present[positions[0]]
         restricted, kept = adjacency.restrict(flags)
-        yield Layout(restricted, flags, kept, style), positions
+        alike = defaultdict(list)
+        for position in positions:
+            alike[b"" if sizes is None else sizes[position][kept].tobytes()].append(position)
+        for key, sharing in alike.items():
+            own = np.frombuffer(key).copy()
+            yield Layout(restricted, flags, kept, style, sizes=None if np.isnan(own).all() else own), sharing
 
 
 def variables_of(data: pd.DataFrame) -> tuple[pd.Index, Floats]:

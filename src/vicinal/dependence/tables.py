@@ -16,19 +16,20 @@ def dependence_tables(
     adjusted: pd.DataFrame,
     adjacency: Adjacency,
     *,
+    sizes: pd.DataFrame | None = None,
     tests: Iterable[str] = DEFAULT_TESTS,
     study_variables: int | None = None,
     **settings: Any,
 ) -> dict[str, pd.DataFrame]:
     """`autocorrelation`, `local_moran` and `null_draws`, for frames in the order of `adjacency`.
 
-    Tests use `adjusted`, except G, which uses `values`. Moran and rank Moran always run. `study_variables`
-    counts the variables of all jobs; `settings` are the other fields of `Options`.
+    Tests use `adjusted`, except G, which uses `values`. Moran and rank Moran always run. `sizes` is a
+    `size_frame`. `study_variables` counts the variables of all jobs; `settings` are the other `Options`.
     """
     options = Options(
         tests=("moran", "rank_moran", *tests), study_variables=study_variables or values.shape[1], **settings
     )
-    table, draws = global_tests(adjusted, values, adjacency, options, keep_draws=True)
+    table, draws = global_tests(adjusted, values, adjacency, options, keep_draws=True, sizes=sizes)
     return {
         "autocorrelation": table,
         "local_moran": cluster_table(adjusted, adjacency, options, beside_ranks=True),

@@ -1,0 +1,98 @@
+"""The sizes of places, and the bands of like size within which their values are shuffled.
+
+Chance alone gives small places other values than large ones: more extreme, and for rare events mostly zero.
+Small places lie together, so shuffling over the whole map would mistake the map of size for a pattern.
+"""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from vicinal.dependence.moments import deviations, dot, is_constant
+from vicinal.errors import InputError, some
+from vicinal.frames import Floats, Integers, aligned, numeric_frame
+from vicinal.robust.scale import midranks
+
+# A band holds about this many times the root of the number of places.
+BAND_WIDTH = 1.5
+# A correlation with size beyond this, plus so many standard errors, is not the work of chance.
+FOLLOWS, STANDARD_ERRORS = 0.1, 3
+# One in this many values at each end is clipped, so that a wrong cell decides nothing.
+CLIPPED = 100
+
+
+def size_bands(sizes: Floats, count: int | None = None) -> Integers:
+    """Each place's band, shape (n,), numbered from 0 by rising size without gaps.
+
+    Equal sizes share a band. A place of unknown size is like no other, so it is a band of its own, after the
+    rest. `count` is the most bands of known sizes; by default it grows with the root of their number.
+    """
+    known = ~np.isnan(sizes)
+    n = int(known.sum())
+    count = count or max(1, int(math.sqrt(n) / BAND_WIDTH))
+    bands = count + np.arange(len(sizes))
+    bands[known] = (midranks(sizes[known]) - 0.5) * count // max(n, 1)
+    return np.unique(bands, return_inverse=True)[1]
+
+
+def size_frame(
+    values: pd.DataFrame,
+    population: pd.Series | None,
+    bases: pd.DataFrame | None = None,
+    models: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """Each variable's sizes, shaped like the plain `values`: a count's base, or else the population.
+
+    A column is all NaN, which means shuffling over the whole map, where most places have no size or the
+    variable really follows size.
+    """
+    sizes = np.full(values.shape[::-1], np.nan)
+    people = None if population is None else _checked(population, values.index)
+    for position, name in enumerate(values.columns):
+        own = (
+            bases[name].reindex(values.index) if bases is not None and models and models.get(name) else people
+        )
+        if own is None:
+            continue
+        column, size = (cells.to_numpy(np.float64, na_value=np.nan) for cells in (values[name], own))
+        present = ~np.isnan(column)
+        both = present & ~np.isnan(size)
+        if 2 * both.sum() > present.sum() and not follows_size(column[both], size[both]):
+            sizes[position] = size
+    return pd.DataFrame(sizes.T, index=values.index, columns=values.columns, copy=False)
+
+
+def follows_size(values: Floats, sizes: Floats) -> bool:
+    """Whether the level of the values rises or falls with size, as density does and chance cannot make it.
+
+    Chance leaves the mean level, but ties ranks to size. Among rare events it does so in opposite directions:
+    small places are mostly at zero, and the highest of all when they are not. So the values must go with
+    size, and so must, in the same direction, the ranks of those that differ from the commonest value.
+    """
+    ordered, clipped = np.sort(values), min(1 + len(values) // CLIPPED, len(values) // 2)
+    distinct, counts = np.unique(ordered, return_counts=True)
+    others = values != distinct[counts.argmax()]
+    level = _direction(np.clip(values, ordered[clipped], ordered[-1 - clipped]), sizes)
+    return level != 0 and level == _direction(midranks(values[others]), sizes[others])
+
+
+def _direction(values: Floats, sizes: Floats) -> int:
+    """The sign of the correlation with the ranks of size; 0 where it is slight or in doubt."""
+    if not len(values) or is_constant(values) or is_constant(sizes):
+        return 0
+    correlation = dot(deviations(values), deviations(midranks(sizes))) / len(values)
+    return int(np.sign(correlation)) * (abs(correlation) > FOLLOWS + STANDARD_ERRORS / math.sqrt(len(values)))
+
+
+def _checked(population: pd.Series, ids: pd.Index) -> pd.Series:
+    if not isinstance(population, pd.Series):
+        raise InputError(
+            f"`population` must be a Series indexed like the data, got {type(population).__name__}."
+        )
+    sizes = numeric_frame(aligned(population, ids, "`population`").rename("population"))["population"]
+    if (sizes < 0).any():
+        negative = some(sizes.index[sizes < 0])
+        raise InputError(f"`population` is negative for {negative}. Correct it or set it to NaN.")
+    return sizes.reindex(ids)
