@@ -1,11 +1,17 @@
 import gzip
 import hashlib
+import shutil
+import ssl
+import subprocess
+import time
+import zlib
+from base64 import b64encode
 
 import pytest
 from support.server import Page, serving
 
 from vicinal.errors import FetchError, InputError
-from vicinal.ingest import fetch, limits, urls
+from vicinal.ingest import fetch, limits, urls, web
 from vicinal.ingest.sources import forget_unproved, gather, public_study, remember
 from vicinal.study.load import parse_study
 
@@ -71,6 +77,9 @@ FAULTS = {
     "500": (Page(b"oops", 500), "error 500"),
     "error page": (Page(b"\xef\xbb\xbf <!DOCTYPE html><html>Maintenance</html>"), "web page"),
     "empty": (Page(b""), "empty"),
+    "deflate": (Page(zlib.compress(REVISED)[:-20], headers={"Content-Encoding": "deflate"}), "not asked for"),
+    "never ready": (Page(b"Wait", 202), "still preparing"),
+    "long wait": (Page(b"Quota", 429, {"Retry-After": "7200"}), "wait 120 minutes"),
     "truncated with length": (Page(REVISED, sent_bytes=500), "truncated"),
 }
 
@@ -119,7 +128,7 @@ def test_retries_are_bounded(server, download):
 
 
 def test_a_silent_server_times_out(server, download, monkeypatch):
-    monkeypatch.setattr(fetch, "SILENCE_SECONDS", 0.05)
+    monkeypatch.setattr(web, "SILENCE_SECONDS", 0.05)
     server.pages["/t.csv"] = Page(silent=True)
     with pytest.raises(FetchError, match="in time"):
         download()
@@ -231,4 +240,129 @@ def test_only_an_unproved_download_is_forgotten(server, download, tmp_path):
 def test_a_malformed_source_is_refused_without_its_secret(boundaries):
     with pytest.raises(InputError) as raised:
         public_study(parse_study({"boundaries": boundaries}, "study"))
+    assert "sesame" not in str(raised.value)
+
+
+@pytest.mark.parametrize("states_length", [True, False])
+@pytest.mark.parametrize("lost", [1, 8, 300])
+def test_a_cut_gzip_body_is_refused(server, download, lost, states_length):
+    packed, headers = gzip.compress(TABLE), {"Content-Encoding": "gzip"}
+    server.pages["/t.csv"] = Page(packed[:-lost], headers=headers, states_length=states_length)
+    with pytest.raises(FetchError, match="truncated"):
+        download()
+    server.pages["/t.csv"].body = packed
+    assert download() == TABLE
+
+
+def test_a_whole_gzip_body_may_be_shorter_than_the_kept_copy(server, download):
+    for body in (TABLE, TABLE[:900]):
+        server.pages["/t.csv"] = Page(
+            gzip.compress(body), headers={"Content-Encoding": "x-gzip"}, states_length=False
+        )
+        assert download() == body
+
+
+@pytest.mark.parametrize("status", [202, 429, 503])
+@pytest.mark.parametrize(
+    ("asked", "pause"), [("42", 42), ("Mon, 01 Jan 2024 00:01:30 GMT", 90), ("soon", 0), ("-5", 0)]
+)
+def test_the_next_attempt_waits_as_long_as_the_server_asks(
+    server, download, monkeypatch, status, asked, pause
+):
+    pauses = []
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    headers = {"Retry-After": asked, "Date": EARLIER}
+    server.pages["/t.csv"] = Page(TABLE, headers=headers, failures=2, failure_status=status)
+    assert download() == TABLE
+    assert pauses == [pause, pause]
+
+
+def test_an_export_in_preparation_is_awaited_longer_than_a_fault(server, download):
+    server.pages["/t.csv"] = Page(TABLE, failures=6, failure_status=202)
+    assert download() == TABLE
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+def test_a_dropped_handshake_is_retried_and_an_unknown_certificate_is_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(fetch, "FIRST_PAUSE_SECONDS", 0)
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
+    subprocess.run([*make.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=tmp_path, check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert.pem", tmp_path / "key.pem")
+    with serving(tls) as server:
+        server.pages["/t.csv"] = Page(TABLE)
+        for server.dropped_handshakes, cause in ((0, "not trusted"), (3, "handshake")):
+            with pytest.raises(FetchError, match=cause):
+                fetch.fetch(server.url + "/t.csv", None, tmp_path, None, False)
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "cert.pem"))
+        server.dropped_handshakes = 2
+        assert fetch.fetch(server.url + "/t.csv", None, tmp_path, None, False).kept.bytes == len(TABLE)
+
+
+def redirect(target):
+    return Page(status=302, headers={"Location": target})
+
+
+@pytest.mark.parametrize("headers", [{"ETag": '"1"'}, {"Last-Modified": EARLIER}])
+def test_a_validator_only_holds_for_the_address_that_gave_it(server, download, headers):
+    server.pages |= {"/2024.csv": Page(TABLE, headers=headers), "/2025.csv": Page(REVISED, headers=headers)}
+    server.pages["/t.csv"] = redirect("/2024.csv")
+    assert download() == download() == TABLE
+    assert server.statuses == [302, 200, 302, 304]
+    server.pages["/t.csv"] = redirect("/2025.csv")
+    assert download() == REVISED
+
+
+def basic(login):
+    return "Basic " + b64encode(login.encode()).decode()
+
+
+def test_netrc_only_serves_where_the_study_gives_no_credentials(server, download, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("default login bob password other\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    monkeypatch.setenv("OFFICE_KEY", "a/b@c#d")
+    server.pages |= {"/t.csv": redirect("/file.csv"), "/file.csv": Page(TABLE)}
+    download(token_env="OFFICE_KEY")
+    download()
+    server.url = server.url.replace("//", "//ann:${OFFICE_KEY}@")
+    download()
+    expected = ["Bearer a/b@c#d", basic("bob:other"), basic("ann:a/b@c#d")]
+    sent = [headers["Authorization"] for _, headers in server.requests]
+    assert sent[::2] == sent[1::2] == expected
+
+
+def test_a_token_does_not_follow_a_redirect_to_another_server(server, download, monkeypatch, tmp_path):
+    monkeypatch.setenv("NETRC", str(tmp_path / "none"))
+    monkeypatch.setenv("OFFICE_KEY", "sesame")
+    with serving() as other:
+        server.pages["/t.csv"], other.pages["/t.csv"] = redirect(other.url + "/t.csv"), Page(TABLE)
+        assert download(token_env="OFFICE_KEY") == TABLE
+    assert "Authorization" not in other.requests[0][1]
+
+
+def test_a_variable_reaches_the_server_as_it_is(server, download, monkeypatch):
+    monkeypatch.setenv("OFFICE_KEY", "a+b/c=&d#%41 é")
+    monkeypatch.setenv("FOLDER", "2025/q#1")
+    monkeypatch.setenv("SITE", server.url.removeprefix("http://"))
+    server.url = "http://${SITE}"
+    server.pages["/2025/q%231/t.csv?key=a%2Bb%2Fc%3D%26d%23%2541%20%C3%A9&y=1"] = Page(TABLE)
+    assert download("/${FOLDER}/t.csv?key=${OFFICE_KEY}&y=1") == TABLE
+
+
+@pytest.mark.parametrize(
+    "target",
+    ["http://[sesame/t.csv", "http://127.0.0.1:sesame/", "/sesame\xe9.csv", "htp://127.0.0.1/sesame"],
+)
+def test_a_malformed_redirect_is_named(server, download, target):
+    server.pages["/t.csv"] = redirect(target)
+    with pytest.raises(FetchError, match="redirects to a malformed address") as raised:
+        download()
+    assert "sesame" not in str(raised.value)
+
+
+@pytest.mark.parametrize("token", ["sesame\nsesame", "sesame’"])
+def test_a_token_that_no_header_can_hold_is_refused_unseen(server, download, monkeypatch, token):
+    monkeypatch.setenv("OFFICE_KEY", token)
+    with pytest.raises(FetchError, match="cannot be sent") as raised:
+        download(token_env="OFFICE_KEY")
     assert "sesame" not in str(raised.value)

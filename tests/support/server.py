@@ -15,6 +15,7 @@ class Page:
     states_length: bool = True
     sent_bytes: int | None = None
     failures: int = 0
+    failure_status: int = 503
     silent: bool = False
 
 
@@ -27,10 +28,10 @@ class Handler(BaseHTTPRequestHandler):
             return
         status = 304 if self._unchanged(page) else page.status
         if page.failures:
-            page.failures, status = page.failures - 1, 503
+            page.failures, status = page.failures - 1, page.failure_status
         self.server.statuses.append(status)
-        self.send_response(status)
-        for name, value in page.headers.items():
+        self.send_response_only(status)
+        for name, value in ({"Date": self.date_time_string()} | page.headers).items():
             self.send_header(name, value)
         if page.states_length and status != 304:
             self.send_header("Content-Length", str(len(page.body)))
@@ -48,13 +49,27 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+class Server(ThreadingHTTPServer):
+    tls = None
+    dropped_handshakes = 0
+
+    def get_request(self):
+        connection, address = super().get_request()
+        if self.dropped_handshakes:
+            self.dropped_handshakes -= 1
+            with connection:
+                connection.recv(1 << 16)
+            raise ConnectionAbortedError
+        return self.tls.wrap_socket(connection, server_side=True) if self.tls else connection, address
+
+
 @contextmanager
-def serving():
+def serving(tls=None):
     """A server whose `pages` are set by path; it records `requests` and `statuses`."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with Server(("127.0.0.1", 0), Handler) as server:
         server.pages, server.requests, server.statuses = {}, [], []
-        server.closing = threading.Event()
-        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.closing, server.tls = threading.Event(), tls
+        server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server

@@ -1,36 +1,34 @@
 """Downloading a source, and refusing what only looks like a download."""
 
+import gzip
 import re
 import time
+import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from email.message import Message
+from functools import partial
 from http import HTTPStatus
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import requests
-import urllib3
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
 from vicinal.errors import FetchError
-from vicinal.files import draft_beside, remove
-from vicinal.ingest import urls
+from vicinal.files import draft_beside, fingerprint, remove
+from vicinal.ingest import urls, web
 from vicinal.ingest.kept import Kept, keep
 from vicinal.ingest.limits import check_limit
 
-ATTEMPTS = 3
 FIRST_PAUSE_SECONDS = 1
-CONNECT_SECONDS = 15
-SILENCE_SECONDS = 120
+LAST_PAUSE_SECONDS = 60
 WHOLE_SECONDS = 3600
 CHUNK_BYTES = 1 << 20
-PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
+CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 # Without a stated length, a download this much shorter than the kept copy is taken for a broken one.
 SHORTEST_SHARE = 0.98
 WEB_PAGE = re.compile(rb"\W*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body)\b", re.I | re.S)
-
-
-class _PassingError(FetchError):
-    """A fault that another attempt may not meet."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +42,9 @@ class Download:
 def fetch(url: str, token_env: str | None, store: Path, last: Download | None, pinned: bool) -> Download:
     """Download `url` into `store`, unless the server says that `last` is still current."""
     attempts = Retrying(
-        retry=retry_if_exception_type(_PassingError),
-        stop=stop_after_attempt(ATTEMPTS),
-        wait=wait_exponential(multiplier=FIRST_PAUSE_SECONDS),
+        retry=retry_if_exception_type(web.PassingError),
+        stop=lambda state: state.attempt_number >= _failure(state).attempts,
+        wait=_pause,
         reraise=True,
     )
     try:
@@ -55,54 +53,45 @@ def fetch(url: str, token_env: str | None, store: Path, last: Download | None, p
         raise FetchError(f"{urls.public(url)}: {error}") from None
 
 
+def _failure(state: RetryCallState) -> Any:
+    return state.outcome and state.outcome.exception()
+
+
+def _pause(state: RetryCallState) -> float:
+    ours = wait_exponential(multiplier=FIRST_PAUSE_SECONDS, max=LAST_PAUSE_SECONDS)
+    return max(ours(state), _failure(state).pause)
+
+
 def _attempt(url: str, token_env: str | None, store: Path, last: Download | None, pinned: bool) -> Download:
-    # The libraries' own messages quote the whole URL, secrets included, so none is passed on.
-    try:
-        with _request(url, token_env, last.validators if last else {}) as response:
-            if last and response.status_code == HTTPStatus.NOT_MODIFIED:
-                if _confirms(response, last.validators):
-                    return last
-                return _attempt(url, token_env, store, Download(last.kept), pinned)
-            _check_status(response)
-            path = draft_beside(store / "download") / _name(url, response)
-            path.parent.mkdir(parents=True)
-            try:
-                _save(response, path, urls.public(url))
-                _check_content(path)
-                if last and not pinned and not _states_length(response):
-                    _check_whole(path, last.kept.path(store))
-                return Download(keep(path, store), _validators(response))
-            finally:
-                remove(path.parent)
-    except (requests.Timeout, urllib3.exceptions.TimeoutError):
-        raise _PassingError("the server did not answer in time. Try again later.") from None
-    except requests.exceptions.SSLError:
-        raise FetchError(
-            "the server's certificate is not trusted. Point REQUESTS_CA_BUNDLE at its authority."
-        ) from None
-    except requests.ConnectionError:
-        raise _PassingError("cannot reach the server. Check the address, or try again later.") from None
-    except urllib3.exceptions.HTTPError:
-        raise _PassingError("the download was truncated. Try again later.") from None
-    except requests.RequestException as error:
-        raise FetchError(f"the request failed ({type(error).__name__}). Check the address.") from None
-
-
-def _request(url: str, token_env: str | None, validators: dict[str, str]) -> requests.Response:
-    conditions = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
-    headers = {conditions[name]: value for name, value in validators.items()}
-    headers |= urls.authorisation(url, token_env)
-    timeout = (CONNECT_SECONDS, SILENCE_SECONDS)
-    return requests.get(urls.expanded(url), headers=headers, stream=True, timeout=timeout)
+    known = last.validators if last else {}
+    headers = {condition: known[name] for name, condition in CONDITIONS.items() if name in known}
+    with web.get(url, token_env, headers | {"Accept-Encoding": "gzip"}) as response:
+        if last and response.status_code == HTTPStatus.NOT_MODIFIED:
+            if _confirms(response, known):
+                return last
+            return _attempt(url, token_env, store, Download(last.kept), pinned)
+        web.check_status(response)
+        path = draft_beside(store / "download") / _name(url, response)
+        path.parent.mkdir(parents=True)
+        try:
+            _save(response, path, urls.public(url))
+            _check_content(path)
+            if last and not pinned and not _marks_its_end(response):
+                _check_whole(path, last.kept.path(store))
+            return Download(keep(path, store), _validators(response))
+        finally:
+            remove(path.parent)
 
 
 def _validators(response: requests.Response) -> dict[str, str]:
     headers = response.headers
+    # A validator only holds for the address that gave it. That may carry a secret, hence the hash.
+    address = {"address": fingerprint(response.url)}
     if "ETag" in headers:
-        return {"ETag": headers["ETag"]}
+        return {"ETag": headers["ETag"], **address}
     # A date in the very second of the download could also be the date of the next change.
     if "Last-Modified" in headers and headers["Last-Modified"] != headers.get("Date"):
-        return {"Last-Modified": headers["Last-Modified"]}
+        return {"Last-Modified": headers["Last-Modified"], **address}
     return {}
 
 
@@ -110,15 +99,9 @@ def _confirms(response: requests.Response, validators: dict[str, str]) -> bool:
     """Servers also answer "not modified" for other bytes with an older date, so the date must be repeated."""
     if not validators:
         raise FetchError("the server says that nothing changed, but was not asked. Tell its publisher.")
-    return "ETag" in validators or response.headers.get("Last-Modified") == validators["Last-Modified"]
-
-
-def _check_status(response: requests.Response) -> None:
-    status = response.status_code
-    if status in PASSING_STATUSES:
-        raise _PassingError(f"the server answered with error {status}. Try again later.")
-    if status != HTTPStatus.OK:
-        raise FetchError(f"the server answered with status {status}. Check the address and any token.")
+    return validators.get("address") == fingerprint(response.url) and (
+        "ETag" in validators or response.headers.get("Last-Modified") == validators["Last-Modified"]
+    )
 
 
 def _name(url: str, response: requests.Response) -> str:
@@ -134,10 +117,31 @@ def _name(url: str, response: requests.Response) -> str:
 def _save(response: requests.Response, path: Path, origin: str) -> None:
     stated = response.headers.get("Content-Length", "")
     check_limit("bytes", int(stated) if stated.isdecimal() else 0, origin)
+    # read1 returns what has arrived, so a server that trickles cannot outlast the deadline.
+    _write(partial(response.raw.read1, decode_content=False), path, origin)
+    # urllib3 would unpack a gzip stream as far as it goes, without missing its end.
+    for _ in range(_gzip_layers(response)):
+        try:
+            with gzip.open(path.replace(path.with_name(".packed"))) as packed:
+                _write(packed.read, path, origin)
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            raise web.PassingError("the download was truncated or damaged. Try again later.") from None
+
+
+def _gzip_layers(response: requests.Response) -> int:
+    codings = re.findall(r"\w+", response.headers.get("Content-Encoding", "").lower())
+    if unasked := {"deflate", "br", "zstd", "compress"}.intersection(codings):
+        raise FetchError(
+            f"the server packed the file as {min(unasked)}, which was not asked for. "
+            "Fetch it by hand and name the file."
+        )
+    return codings.count("gzip")
+
+
+def _write(read: Callable[[int], bytes], path: Path, origin: str) -> None:
     deadline = time.monotonic() + WHOLE_SECONDS
     with path.open("wb") as file:
-        # read1 returns what has arrived, so a server that trickles cannot outlast the deadline.
-        while chunk := response.raw.read1(CHUNK_BYTES, decode_content=True):
+        while chunk := read(CHUNK_BYTES):
             file.write(chunk)
             check_limit("bytes", file.tell(), origin)
             if time.monotonic() > deadline:
@@ -153,8 +157,8 @@ def _check_content(path: Path) -> None:
         raise FetchError("the server sent a web page, not data. Use the file's own address, or try later.")
 
 
-def _states_length(response: requests.Response) -> bool:
-    return "Content-Length" in response.headers or bool(response.raw.chunked)
+def _marks_its_end(response: requests.Response) -> bool:
+    return "Content-Length" in response.headers or bool(response.raw.chunked or _gzip_layers(response))
 
 
 def _check_whole(path: Path, last: Path) -> None:
@@ -162,7 +166,7 @@ def _check_whole(path: Path, last: Path) -> None:
     new, old = path.read_bytes(), last.read_bytes()
     cut = len(new) < len(old) and (old.startswith(new) or len(new) < SHORTEST_SHARE * len(old))
     if cut or (old.endswith(b"\n") and not new.endswith(b"\n")):
-        raise _PassingError(
+        raise web.PassingError(
             f"the download looks truncated ({len(new):,} bytes against {len(old):,} kept, and the server "
             "states no length). Try again later; if the file is whole, pin it with `sha256`."
         )

@@ -4,7 +4,7 @@ import os
 import re
 from ipaddress import ip_address
 from pathlib import PurePosixPath
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from vicinal.errors import InputError
 
@@ -44,8 +44,14 @@ def safe_name(offered: str) -> str:
 
 
 def expanded(url: str) -> str:
-    """`url` with each `${NAME}` taken from the environment."""
-    return re.sub(r"\$\{(\w+)\}", lambda match: _secret(match[1], url), url)
+    """`url` with each `${NAME}` taken from the environment, and percent-encoded for its place."""
+
+    def filled(part: str, safe: str) -> str:
+        return re.sub(r"\$\{(\w+)\}", lambda name: quote(os.fsencode(_secret(name[1], url)), safe), part)
+
+    login, host, path, query = re.findall(r"(?s)^(\w+://(?:[^/?#]*@)?)([^/?#]*)([^?#]*)(.*)", url)[0]
+    # An international host name is IDNA's to encode.
+    return filled(login, "") + unquote(filled(host, "")) + filled(path, "/") + filled(query, "")
 
 
 def authorisation(url: str, token_env: str | None) -> dict[str, str]:
