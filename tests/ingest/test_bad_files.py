@@ -158,3 +158,21 @@ def test_an_unquoted_comma_that_pushes_numbers_into_an_empty_last_column(files):
     with pytest.raises(InputError, match="row 4: 5 cells, where the table has 4 columns"):
         files.column(text)
     assert files.column(text.replace("Halle, Saale,3,", "Halle,3,,")) == [1, 2, 3]
+
+
+@pytest.mark.parametrize("far", ["XFD1048576", "XFD2", "A1048576"])
+def test_a_far_cell_that_only_has_a_format_is_no_part_of_the_sheet(files, far):
+    book = openpyxl.Workbook()
+    for row in [("code", "x"), ("01001", 1), ("01002", 2), ("01003", 3)]:
+        book.active.append(row)
+    book.active[far].number_format = "0.00"
+    assert files.column(saved(book.save)) == [1, 2, 3]
+
+
+def test_a_gzip_file_is_refused_wherever_it_is_cut(files):
+    table = gzip.compress(b"code,x\n01001,1\n01002,2\n01003,3\n")
+    for end in range(2, len(table)):
+        with pytest.raises(InputError, match="cut short"):
+            files.column(table[:end], file="t.csv.gz")
+    with pytest.raises(InputError, match="cut short"):
+        files.map(gzip.compress(squares().to_json().encode())[:-1], file="m.geojson.gz")

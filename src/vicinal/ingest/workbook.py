@@ -2,17 +2,21 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import reduce
+from typing import IO
 from zipfile import ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from vicinal.errors import InputError, suggestion
 from vicinal.ingest.cells import Cells, Grid
-from vicinal.ingest.files import DOWNLOAD_AGAIN, HEAD_BYTES, check_members
+from vicinal.ingest.files import BLOCK_BYTES, DOWNLOAD_AGAIN, HEAD_BYTES, check_members
 from vicinal.ingest.header import fold_name, position_of
-from vicinal.ingest.limits import check_limit
+from vicinal.ingest.limits import LIMITS, check_limit
+
+STATED_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+FILLED_CELL = re.compile(rb'<c\s[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>\s*<[^/]')
 
 
 def is_workbook(archive: ZipFile) -> bool:
@@ -21,15 +25,31 @@ def is_workbook(archive: ZipFile) -> bool:
 
 
 def check_extent(archive: ZipFile, origin: str) -> None:
-    """Refuse a workbook that is too large. A sheet is held whole, up to its farthest cell."""
+    """Refuse a workbook that is too large. A sheet is held whole, up to its farthest value."""
     check_members(archive, archive.namelist(), origin)
     for name in archive.namelist():
         if name.startswith("xl/worksheets/") and name.endswith(".xml"):
             with archive.open(name) as sheet:
-                extent = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(HEAD_BYTES))
-            if extent:
-                width = reduce(lambda total, letter: total * 26 + letter - ord("A") + 1, extent[1], 0)
-                check_limit("workbook cells", width * int(extent[2]), origin)
+                stated = _area(STATED_CORNER.findall(sheet.read(HEAD_BYTES)))
+                # The stated extent is free to read, but also covers cells that only have a format.
+                if stated > LIMITS["workbook cells"]:
+                    sheet.seek(0)
+                    check_limit("workbook cells", _area(_filled_cells(sheet)), origin)
+
+
+def _filled_cells(sheet: IO[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    text = b""
+    while block := sheet.read(BLOCK_BYTES):
+        text = text[-HEAD_BYTES:] + block
+        yield from FILLED_CELL.findall(text)
+
+
+def _area(cells: Iterable[tuple[bytes, bytes]]) -> int:
+    """The size of the range from A1 that covers `cells`, which are column letters and row numbers."""
+    last, height = (0, b""), 0
+    for letters, row in cells:
+        last, height = max(last, (len(letters), letters)), max(height, int(row))
+    return height * reduce(lambda total, letter: total * 26 + letter - ord("A") + 1, last[1], 0)
 
 
 def workbook_grids(content: bytes | bytearray, sheet: str | None, origin: str) -> Iterator[Grid]:
