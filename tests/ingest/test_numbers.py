@@ -59,8 +59,15 @@ def test_a_short_sentinel_among_other_negative_numbers_is_a_number(files):
     assert files.column(table("-999", "-700", "20")) == [-999, -700, 20]
 
 
-def test_declared_marks_replace_detected_sentinels(files):
-    assert files.column(table("-9999", "-1.0", "n.5"), missing=["-1", "n.5"]) == [-9999, None, None]
+@pytest.mark.parametrize("sentinel", ["-666666666", "-9999", "-3.4e38"])
+def test_declared_marks_add_to_detected_sentinels(files, sentinel):
+    assert files.column(table(sentinel, "250,000+", "7"), missing="250,000+") == [None, None, 7]
+    assert files.column(table(sentinel, "-5000.0", "7"), missing="-5000") == [None, None, 7]
+    assert files.column(table(sentinel, "s", "7"), missing=[]) == [float(sentinel), None, 7]
+
+
+def test_declared_marks_and_zeros(files):
+    assert files.column(table("4", "-1.0", "n.5"), missing=["-1", "n.5"]) == [4, None, None]
     assert files.column(table("-", ".", "4"), zero="-") == [0, None, 4]
 
 

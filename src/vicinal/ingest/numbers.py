@@ -133,9 +133,11 @@ class NumberFormat:
         )
 
     def _sentinels(self, values: Floats, present: Flags) -> Flags:
-        if self.missing is not None:
-            return np.isin(values, read_numerals(as_texts(self.missing)).point)
-        return sentinels(values, present)
+        """Those that `missing` lists, however they are spelt, and those detected unless it is empty."""
+        if self.missing is None:
+            return sentinels(values, present)
+        listed = np.isin(values, read_numerals(as_texts(self.missing)).point)
+        return listed | sentinels(values, present & ~listed) if self.missing else listed
 
 
 def sentinels(values: Floats, present: Flags | bool = True) -> Flags:
