@@ -5,7 +5,7 @@ PINS ?= constraints.txt
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(if $(PINS),--constraint $(PINS))
 
-.PHONY: demo test lint schema benchmark pins
+.PHONY: demo test lint schema benchmark pins lowest
 
 demo: .venv/product
 	$(BIN)/vicinal demo
@@ -30,6 +30,13 @@ benchmark: .venv/development
 # Pins whatever .venv holds.
 pins: .venv/development
 	$(BIN)/python -m pip list --format freeze --exclude-editable --exclude pip --exclude setuptools > constraints.txt
+
+# The tests with every direct dependency at its declared lower bound. The `slurm` extra would lift numpy's.
+lowest:
+	$(PYTHON) -m venv --clear build/lowest
+	sed -En 's/.*"([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > build/lowest/bounds.txt
+	build/lowest/bin/python -m pip install --quiet --constraint build/lowest/bounds.txt --editable '.[dev]'
+	build/lowest/bin/pytest --numprocesses auto --dist loadgroup $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Vicinal needs Python 3.11 or newer: make PYTHON=python3.11")'

@@ -1,5 +1,5 @@
-# Copy to .github/workflows/ in the repository that holds study.yaml, and set the repository variable
-# VICINAL_SOURCE to where pip finds Vicinal, such as git+https://your.server/vicinal.git@v0.1.0.
+# Copy to .github/workflows/ in the repository that holds study.yaml, and set two repository variables:
+# VICINAL_REPOSITORY, such as https://your.server/vicinal.git, and VICINAL_TAG, such as v0.1.0.
 name: Refresh the census report
 on:
   schedule:
@@ -17,9 +17,14 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: python -m venv .venv && .venv/bin/pip install "$VICINAL_SOURCE"
+      # With the tag's own pins, so that a new version of a library cannot change or stop a refresh.
+      - run: |
+          git clone --depth 1 --branch "$VICINAL_TAG" -- "$VICINAL_REPOSITORY" "$RUNNER_TEMP/vicinal"
+          python -m venv .venv
+          .venv/bin/pip install --constraint "$RUNNER_TEMP/vicinal/constraints.txt" "$RUNNER_TEMP/vicinal"
         env:
-          VICINAL_SOURCE: ${{ vars.VICINAL_SOURCE }}
+          VICINAL_REPOSITORY: ${{ vars.VICINAL_REPOSITORY }}
+          VICINAL_TAG: ${{ vars.VICINAL_TAG }}
       # The last release, to compare with. A cache can be evicted: archive the artifacts that must last.
       - uses: actions/cache@v4
         with:
