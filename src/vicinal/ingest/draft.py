@@ -89,16 +89,16 @@ def _source(draft: Draft, first: str, indent: str) -> Iterator[str]:
         yield from (_line(Line(name, column), f"{indent}  ") for name, column in draft.columns.items())
 
 
-def _line(line: Line, indent: str = "") -> str:
+def flow(value: Any) -> str:
+    """A value as YAML on one line."""
     # In flow style, the dumper quotes whatever a reader could take for anything but text.
-    options: dict[str, Any] = {
-        "default_flow_style": True,
-        "allow_unicode": True,
-        "sort_keys": False,
-        "width": 10**9,
-    }
-    key, value = (yaml.safe_dump([part], **options).strip()[1:-1] for part in (line.key, line.value))
-    return f"{indent}{key}: {value}" + (f"    # {_one_line(line.comment)}" if line.comment else "")
+    text = yaml.safe_dump([value], default_flow_style=True, allow_unicode=True, sort_keys=False, width=10**9)
+    return text.strip()[1:-1]
+
+
+def _line(line: Line, indent: str = "") -> str:
+    comment = f"    # {_one_line(line.comment)}" if line.comment else ""
+    return f"{indent}{flow(line.key)}: {flow(line.value)}{comment}"
 
 
 def _comment(text: str, indent: str, inset: str = "") -> list[str]:

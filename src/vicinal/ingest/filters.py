@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 from vicinal.errors import InputError, some, suggestion
 from vicinal.frames import Flags
 from vicinal.ingest.cells import Cells
-from vicinal.ingest.codes import among, as_texts
+from vicinal.ingest.codes import among, as_texts, listed
 from vicinal.ingest.header import fold_name
-from vicinal.study.sources import Range, Where
+from vicinal.study.sources import Except, Range, Where
 
 
 def kept_rows(
@@ -28,8 +28,9 @@ def kept_rows(
         if isinstance(condition, Range):
             meets = _within(cells, condition, decimal, place)
         else:
-            values = [condition] if isinstance(condition, str) else condition
-            meets = np.logical_or.reduce([_equal(cells, value.strip(), place) for value in values])
+            excepts = isinstance(condition, Except)
+            values = condition.not_ if isinstance(condition, Except) else listed(condition)
+            meets = np.logical_or.reduce([_equal(cells, value.strip(), place) for value in values]) != excepts
         kept &= meets[cells.index]
     if where and not kept.any():
         raise InputError(f"{origin}: no row meets the conditions of `where` on {some(where)}. Loosen them.")

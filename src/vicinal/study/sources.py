@@ -65,7 +65,14 @@ class Range(Section):
         return self
 
 
-Where = dict[str, str | Annotated[list[str], Field(min_length=1)] | Range]
+class Except(Section):
+    """Every value but some."""
+
+    not_: Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)] = Field(alias="not")
+    """The value to leave out, or a list of them."""
+
+
+Where = dict[str, str | Annotated[list[str], Field(min_length=1)] | Range | Except]
 
 
 class Boundaries(Source):
@@ -80,7 +87,7 @@ class Boundaries(Source):
     region: str | None = None
     """The column that groups units for regional reports."""
     where: Where = {}
-    """Keeps the features whose columns hold a value, one of a list, or a number in `{min:, max:}`."""
+    """Keeps the features whose columns hold a value, one of a list, `{min:, max:}` or all but `{not:}`."""
     crs: str | None = None
     """The coordinate system, such as `EPSG:31370`, in place of the file's. `planar` is plain metres."""
     layer: str | None = None
