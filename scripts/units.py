@@ -17,4 +17,9 @@ with running(snakemake) as job:
     formed = form_variables(places, joined, job.settings["population"], variables)
     size = {"units": len(formed.units), "variables": len(formed.variables)}
     job.output.save(variables=formed.variables, counts=formed.counts, bases=formed.bases, size=size)
-    job.output.publish(units=formed.units.reset_index(), join=join_audit(joined), left_out=formed.left_out)
+    job.output.publish(
+        units=formed.units.reset_index(),
+        join=join_audit(joined),
+        left_out=formed.left_out,
+        set_aside=formed.set_aside,
+    )

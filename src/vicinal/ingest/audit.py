@@ -83,10 +83,16 @@ def _is_wordy(cells: Cells, enough: float) -> bool:
     return bool(matches(cells.texts[::step], r"\pL{3}").sum() * step > enough)
 
 
-def _names(sheet: Sheet, spec: Table, rows: Integers, strays: pd.Series, known: pd.Series) -> list[str]:
-    """The table's own names for codes that have no polygon."""
+def row_of_each_code(sheet: Sheet, rows: Integers) -> Integers:
+    """One of `rows` for each text of `sheet.codes`."""
     row_of_code = np.zeros(len(sheet.codes.texts), int)
     row_of_code[sheet.codes.index[rows]] = rows
+    return row_of_code
+
+
+def _names(sheet: Sheet, spec: Table, rows: Integers, strays: pd.Series, known: pd.Series) -> list[str]:
+    """The table's own names for codes that have no polygon."""
+    row_of_code = row_of_each_code(sheet, rows)
     if spec.name:
         return sheet.column(spec.name, "name").at(row_of_code[strays.index])
     if strays.empty:
@@ -110,10 +116,14 @@ def _names(sheet: Sheet, spec: Table, rows: Integers, strays: pd.Series, known: 
     return max(wordy, key=likeness).at(row_of_code[strays.index]) if wordy else [""] * len(strays)
 
 
+def named_codes(audit: pd.DataFrame) -> list[str]:
+    pairs = zip(audit["id"], audit["name"], strict=True)
+    return [f"{code} {name}".strip() if name != code else code for code, name in pairs]
+
+
 def listing(audit: pd.DataFrame, limit: int = 5) -> str:
     """The first few codes of some rows of an audit, with their names."""
-    pairs = zip(audit["id"], audit["name"], strict=True)
-    return some((f"{code} {name}".strip() if name != code else code for code, name in pairs), limit)
+    return some(named_codes(audit), limit)
 
 
 def coverage_failure(

@@ -7,10 +7,11 @@ from typing import Any
 import pandas as pd
 
 from vicinal.errors import some
-from vicinal.ingest.audit import listing
+from vicinal.ingest.audit import listing, named_codes
 from vicinal.ingest.boundaries import Map, read_boundaries
 from vicinal.ingest.join import join_table
 from vicinal.ingest.joined import Joined
+from vicinal.ingest.reasons import Reason
 from vicinal.ingest.variables import Formed, form_variables
 from vicinal.study.model import Study
 from vicinal.study.sources import Source
@@ -91,6 +92,12 @@ def _table_lines(table: Joined) -> Iterator[str]:
                 yield f"  {wording} ({len(rows):,}): {listing(rows, LISTED)}"
     if detected["summed_over"]:
         yield f"  summed over rows that differ in {some(detected['summed_over'], LISTED)}"
+    names = audit.drop_duplicates("id").set_index("id")["name"]
+    for name, rows in table.absent.groupby("column", sort=False):
+        units = listing(rows.assign(name=rows["id"].map(names)), LISTED)
+        yield f"  {name!r} is missing where rows are absent ({len(rows):,}): {units}"
+    if len(table.absent):
+        yield "  If the file is whole and omits only zeros, set `no_rows: zero`."
     marks = pd.DataFrame(detected["marks"])
     for mark, cells in marks.iterrows():
         columns = some(cells.dropna().index, LISTED_COLUMNS)
@@ -116,6 +123,13 @@ def _variable_lines(formed: Formed) -> Iterator[str]:
     yield f"Variables: {len(variables):,}"
     lines = summary.rename_axis(None).to_string().splitlines()
     yield from (f"  {line}  {remark}".rstrip() for line, remark in zip(lines, ["", *remarks], strict=True))
+    strays = formed.set_aside[formed.set_aside["reason"] == Reason.ABOVE_BASE]
+    for name, rows in strays.groupby("variable", sort=False):
+        figures = rows["count"].map(_number) + " of " + rows["base"].map(_number)
+        units = some(map(": ".join, zip(named_codes(rows), figures, strict=True)), LISTED)
+        yield f"  {name!r} leaves out counts above their base ({len(rows):,}): {units}"
+    if len(strays):
+        yield "  Correct those cells. If a count can exceed its base, set `model: events`."
     for reason, rows in formed.left_out.groupby("reason"):
         yield f"  not taken as variables, {reason} ({len(rows):,}): {some(rows['column'], LISTED_COLUMNS)}"
 

@@ -54,6 +54,19 @@ def match_codes(codes: pa.Array, targets: pa.Array) -> Integers:
     return found
 
 
+def odd_widths(codes: pa.Array, targets: pa.Array) -> tuple[Flags, Flags]:
+    """Which codes, each matched to its target, may belong to another level, as 01 does beside 00004.
+
+    First those that neither pad nor drop zeros as the other codes do; then those that are merely far shorter.
+    """
+    digits, zero_led = matches(codes, r"^\d+$"), matches(codes, r"^0\d")
+    length, target_length = (pc.utf8_length(texts).to_numpy() for texts in (codes, targets))
+    width = np.bincount(length[digits], minlength=1).argmax()
+    padded = np.sum(digits & zero_led & (length == width)) > np.sum(digits & ~zero_led & (length < width))
+    resized, short = digits & (length != target_length), length < width - 1
+    return resized & np.where(zero_led, ~padded | (length != width), padded & short), resized & short
+
+
 def key_cells(parts: Sequence[Cells], pattern: str | None, known: pa.Array | None = None) -> Cells:
     """The code in each row, as a column of distinct texts."""
     cells = parts[0] if len(parts) == 1 else _concatenated(parts)

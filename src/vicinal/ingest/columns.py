@@ -7,6 +7,7 @@ import pandas as pd
 
 from vicinal.errors import InputError, some
 from vicinal.frames import Flags, Floats, Integers
+from vicinal.ingest.absent import Cube, find_cube, incomplete_codes
 from vicinal.ingest.aggregate import (
     NotSummableError,
     is_repeated_figure,
@@ -61,6 +62,9 @@ class ColumnReader:
     marks: dict[str, dict[str, int]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     summed_over: set[int] = field(default_factory=set)
+    absent: dict[str, pd.Index] = field(default_factory=dict)
+    """By column, the units that have no value because rows are absent."""
+    _judged: dict[int, tuple[Cube, Flags] | None] = field(default_factory=dict)
 
     def read_all(self) -> tuple[dict[str, Floats], dict[str, About]]:
         columns, about = {}, {}
@@ -120,22 +124,53 @@ class ColumnReader:
         if summed and check and column.combine != "mean":
             self._check_sum(name, position, column, rows, found, rate)
 
-        zero = column.no_rows == "zero" or (column.no_rows is None and bool(self.spec.aggregate))
-        no_rows = 0.0 if zero else np.nan
-        if zero and (
-            absent := np.count_nonzero(np.bincount(self.code[self.rows])) - np.count_nonzero(per_code)
-        ):
-            self.notes.append(f"Codes with no row for {name!r}, counted as zero: {absent:,}.")
-        if column.weight:
-            values = self._weighted_mean(found.values, self.sheet.header.find(column.weight, "weight"), rows)
+        weight = self.sheet.header.find(column.weight, "weight") if column.weight else None
+        if weight is not None:
+            values = self._weighted_mean(found.values, weight, rows)
         else:
-            by_code = sum_by_code(found.values, self.code[rows], self.codes, no_rows)
+            by_code = sum_by_code(found.values, self.code[rows], self.codes, 0.0)
             values = carry(by_code, self.routes, len(self.ids))
             if check:
                 self._refuse_recomputed(by_code, name)
+        if check:
+            counts = not (rate or found.percent or column.weight) or column.combine == "sum"
+            lost = self._lost(name, position if weight is None else weight, column, rows, counts)
+            gone = carry(lost.astype(float), self.routes, len(self.ids)) > 0
+            values, self.absent[name] = np.where(gone, np.nan, values), self.ids[gone]
         combine = column.combine or ("missing" if found.percent else "sum" if summed or amount else "")
         unit = "%" * found.percent
         return values, About(position, declared=True, unit=unit, combine=combine, rate=rate, amount=amount)
+
+    def _lost(self, name: str, position: int, column: Column, rows: Integers, counts: bool) -> Flags:
+        """The codes whose absent rows cannot be taken for zeros. `counts`: the column is no rate."""
+        rule = column.no_rows or self.spec.no_rows
+        own, any_rows = (np.bincount(self.code[part], minlength=self.codes) for part in (rows, self.rows))
+        empty = (own == 0) & (any_rows > 0)
+        lost = np.zeros(self.codes, bool)
+        if rule != "zero":
+            if rule == "missing" or not self.spec.aggregate or not counts:
+                lost |= empty
+            if self.spec.aggregate and (judged := self._incomplete(position)):
+                cube, incomplete = judged
+                if incomplete.any():
+                    lost |= incomplete & cube.lacking(rows, self.code, self.codes)
+        if (zeros := np.count_nonzero(empty & ~lost)) and not column.weight:
+            self.notes.append(f"Codes with no row for {name!r}, counted as zero: {zeros:,}.")
+        return lost
+
+    def _incomplete(self, position: int) -> tuple[Cube, Flags] | None:
+        """Judged on all of a code's rows: once one is lost, none of its absent rows is taken for a zero."""
+        if position not in self._judged:
+            self._judged[position] = None
+            if cube := find_cube(self.sheet, self.rows, position):
+                cells = self.sheet.columns[position]
+                # Rows that no column uses are never refused, so this reading must not fail.
+                values = cells.numerals.read(max(self.numbers.used, default="."))[cells.index[self.rows]]
+                self._judged[position] = (
+                    cube,
+                    incomplete_codes(cube, self.rows, values, self.code, self.codes),
+                )
+        return self._judged[position]
 
     def _has_total(self, position: int, values: Floats, rows: Integers, strays: Integers) -> bool:
         if not len(strays):

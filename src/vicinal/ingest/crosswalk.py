@@ -85,6 +85,24 @@ def refuse_chains(codes: pa.Array, ids: pa.Array, pairs: pd.DataFrame, origin: s
         )
 
 
+def has_new_codes(codes: pa.Array, ids: pa.Array, pairs: pd.DataFrame, origin: str) -> bool:
+    """Whether the table is past all of the crosswalk's changes. One absent code alone does not show that."""
+    pairs = pairs[among(as_texts(pairs["new"]), ids)]
+    old, new = (as_texts(pairs[side]).unique() for side in ("old", "new"))
+    retired, fresh = old.filter(~among(old, ids)), new.filter(~among(new, old))
+    shared_out = as_texts(pairs["new"][pairs["share"] < 1])
+    doubtful = fresh.filter(among(fresh, codes) & among(fresh, shared_out))
+    if len(doubtful) and not len(retired):
+        raise InputError(
+            f"{origin}: it has rows for {some(doubtful.to_pylist())}, to which its crosswalk gives parts of "
+            "other units. If the table has the new codes already, remove the `crosswalk`; if not, list each "
+            "of these in the crosswalk as going to itself."
+        )
+    if not len(retired) or among(retired, codes).any():
+        return False
+    return bool(among(fresh, codes).any()) if len(fresh) else len(retired) > 1
+
+
 @dataclass(frozen=True)
 class Routes:
     """The parts of the map's units. Part i gives `share[i]` of the table's code `code[i]` to unit `unit[i]`.
@@ -99,6 +117,13 @@ class Routes:
     listed: Flags
     """Whether the crosswalk lists the part. If not, its code went straight to the map."""
 
+    def only(self, kept: Flags) -> "Routes":
+        return Routes(*(part[kept] for part in vars(self).values()))
+
+    def one_to_one(self) -> Flags:
+        """Whether each part is a whole code of the table and a whole unit."""
+        return (self.code >= 0) & (self.share == 1) & (np.bincount(self.unit)[self.unit] == 1)
+
 
 def route(codes: pa.Array, ids: pa.Array, pairs: pd.DataFrame | None) -> Routes:
     """Where each of the table's distinct `codes` goes among the map's `ids`."""
@@ -109,7 +134,7 @@ def route(codes: pa.Array, ids: pa.Array, pairs: pd.DataFrame | None) -> Routes:
         new_index, new = pd.factorize(pairs["new"])
         old_of_code = match_codes(codes, as_texts(old))
         listed = np.flatnonzero(old_of_code >= 0)
-        direct[listed] = -1
+        direct = np.where(old_of_code >= 0, -1, direct)
         code_of_old = np.full(len(old), -1)
         code_of_old[old_of_code[listed]] = listed
         unit = match_codes(as_texts(new), ids)[new_index]
@@ -126,7 +151,23 @@ def route(codes: pa.Array, ids: pa.Array, pairs: pd.DataFrame | None) -> Routes:
     if pairs is not None:
         old, new = (as_texts(table[name]) for name in ("old", "new"))
         repaired = np.where(listed, _unlike(spelt, old) | _unlike(new, target), repaired)
-    return Routes(code, unit, table["share"].to_numpy(), repaired & (code >= 0), listed)
+    routes = Routes(code, unit, table["share"].to_numpy(), repaired & (code >= 0), listed)
+    return (
+        routes if pairs is None else _without_superseded(routes, bool((pairs["old"] == pairs["new"]).any()))
+    )
+
+
+def _without_superseded(routes: Routes, lists_unchanged: bool) -> Routes:
+    """A unit that the table gives under its new code, and under no old one, lacks no part.
+
+    Where a list of changes alone leads one code to it, it may be an old unit that absorbed that one.
+    """
+    given, parts, found = (
+        np.bincount(routes.unit, flags)
+        for flags in (~routes.listed, routes.listed, routes.listed & (routes.code >= 0))
+    )
+    whole = (given > 0) & (found == 0) & (lists_unchanged | (parts > 1))
+    return routes.only(~(routes.listed & whole[routes.unit]))
 
 
 def _unlike(first: pa.Array, second: pa.Array) -> Flags:

@@ -4,16 +4,21 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from vicinal.errors import InputError
+from vicinal.frames import Integers
 from vicinal.ingest.audit import coverage_failure, table_audit
-from vicinal.ingest.codes import as_texts, listed
+from vicinal.ingest.codes import as_texts, listed, odd_widths
 from vicinal.ingest.columns import ColumnReader, declared_columns, rows_where
-from vicinal.ingest.crosswalk import read_crosswalk, refuse_chains, route
+from vicinal.ingest.crosswalk import Routes, has_new_codes, read_crosswalk, refuse_chains, route
 from vicinal.ingest.joined import Joined, about_table
+from vicinal.ingest.names import Comparison, compare_names, refuse_other_places
 from vicinal.ingest.numbers import NumberFormat
 from vicinal.ingest.sheet import Key, Sheet, open_sheet
 from vicinal.study.sources import Table
+
+RELIABLE_NAMES = 0.9
 
 
 def join_table(
@@ -58,13 +63,26 @@ def join_sheet(
     present = np.flatnonzero(np.bincount(sheet.codes.index[rows], minlength=1))
     codes = pd.Series(sheet.codes.texts.take(present), dtype="str").set_axis(present).sort_values()
     texts, ids = as_texts(codes), as_texts(places.index)
+    notes = []
     if pairs is not None:
         refuse_chains(texts, ids, pairs, sheet.origin)
+        if has_new_codes(texts, ids, pairs, sheet.origin):
+            pairs = None
+            notes.append("The table has the new codes already, so the crosswalk changes nothing.")
     routes = route(texts, ids, pairs)
+    single = np.flatnonzero(routes.one_to_one())
+    named, names = places.index[routes.unit[single]], None
+    if spec.check_names:
+        names = compare_names(
+            sheet, spec, rows, codes.index.to_numpy()[routes.code[single]], places.take(routes.unit[single])
+        )
+    routes = _without_other_levels(routes, single, texts, ids, names)
     audit = table_audit(sheet, spec, rows, codes, routes, places, label)
     matched = int(audit["status"].isin(["matched", "repaired"]).sum())
     if matched / len(places) < min_coverage or not matched:
         raise InputError(coverage_failure(sheet, spec, audit, places, min_coverage))
+    if names:
+        refuse_other_places(names, named, sheet.origin)
 
     code_of_text = np.full(len(sheet.codes.texts), -1)
     routed = routes.code[routes.code >= 0]
@@ -82,9 +100,32 @@ def join_sheet(
         "coverage": matched / len(places),
         "marks": reader.marks,
         "summed_over": [sheet.header.names[at] for at in sorted(reader.summed_over)],
-        "notes": sheet.detected["notes"] + reader.notes,
+        "notes": sheet.detected["notes"] + notes + reader.notes,
     }
-    return Joined(pd.DataFrame(columns, places.index), about_table(about), audit, detected)
+    absent = pd.DataFrame(
+        [(name, unit) for name, units in reader.absent.items() if name in columns for unit in units],
+        columns=["column", "id"],
+        dtype="str",
+    )
+    return Joined(pd.DataFrame(columns, places.index), about_table(about), audit, detected, absent)
+
+
+def _without_other_levels(
+    routes: Routes, single: Integers, codes: pa.Array, ids: pa.Array, names: Comparison | None
+) -> Routes:
+    """Undoes repairs that put a subtotal on a place. `names` are those of the `single` routes."""
+    if not routes.repaired.any():
+        return routes
+    wrong, short = odd_widths(codes.take(routes.code[single]), ids.take(routes.unit[single]))
+    if names:
+        same = np.ones(len(single), bool)
+        same[names.differing] = False
+        unlike = np.zeros(len(single), bool)
+        unlike[names.judged[~names.related]] = names.agreement >= RELIABLE_NAMES
+        wrong = (wrong & ~same) | (short & unlike)
+    kept = np.ones(len(routes.code), bool)
+    kept[single[wrong]] = False
+    return routes.only(kept | routes.listed)
 
 
 def number_format(sheet: Sheet, spec: Table) -> NumberFormat:

@@ -41,6 +41,8 @@ class Joined:
     """table, id, status, name, code, detail."""
     detected: dict[str, Any]
     """How the file was read, and its `coverage`."""
+    absent: pd.DataFrame
+    """column, id: the values that are missing because some of the unit's rows are."""
 
 
 def about_table(about: Mapping[str, About]) -> pd.DataFrame:

@@ -30,6 +30,8 @@ class Entry:
     about: About
     combined: Flags
     """The units that the table's crosswalk merged or split."""
+    absent: Flags
+    """The units that have no value because some of their rows are absent."""
 
     @property
     def full_name(self) -> str:
@@ -99,12 +101,13 @@ class Pool:
 def _table_entries(table: Joined, ids: pd.Index) -> list[Entry]:
     audit = table.audit
     combined = np.asarray(ids.isin(audit["id"][audit["detail"].isin([Reason.MERGED, Reason.SPLIT])]))
+    absent, complete = dict(iter(table.absent.groupby("column")["id"])), np.zeros(len(ids), bool)
     entries = []
     for name, *fields in table.about.itertuples():
         values = table.columns[name].reindex(ids).to_numpy(float) if name in table.columns else None
-        entries.append(
-            Entry(name, table.detected["table"], values, _marked_empty(About(*fields), values), combined)
-        )
+        about = _marked_empty(About(*fields), values)
+        gone = np.asarray(ids.isin(absent[name])) if name in absent else complete
+        entries.append(Entry(name, table.detected["table"], values, about, combined, gone))
     return entries
 
 
@@ -112,6 +115,7 @@ def _map_entries(places: pd.DataFrame, alone: bool) -> list[Entry]:
     columns = map_cells(places.drop(columns=["name", "region"]))
     numbers = NumberFormat(list(columns.values()), "the boundaries")
     codes, rows = as_texts(places.index), np.arange(len(places))
+    none = np.zeros(len(places), bool)
     entries = []
     for position, (name, cells) in enumerate(columns.items()):
         about = About(position, labels=name, role=non_measure(name, cells, codes))
@@ -125,7 +129,7 @@ def _map_entries(places: pd.DataFrame, alone: bool) -> list[Entry]:
             about = about._replace(fault=fault, role=about.role or (Reason.TEXT if text else ""))
         if not alone and not about.role and cells.filled.sum() <= 1:
             about = about._replace(role=Reason.GEOMETRY)
-        entries.append(Entry(name, MAP, values, _marked_empty(about, values), np.zeros(len(places), bool)))
+        entries.append(Entry(name, MAP, values, _marked_empty(about, values), none, none))
     return entries
 
 

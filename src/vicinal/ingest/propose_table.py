@@ -19,6 +19,7 @@ from vicinal.ingest.header import LEVELS
 from vicinal.ingest.join import join_sheet
 from vicinal.ingest.joined import Joined
 from vicinal.ingest.keys import Candidate, Link, find_links, map_candidates
+from vicinal.ingest.names import NamesDisagreeError
 from vicinal.ingest.propose_slices import propose_slices
 from vicinal.ingest.roles import CODE_WORDS, name_words
 from vicinal.ingest.sheet import Key, Sheet, lay_out
@@ -108,7 +109,13 @@ def propose_table(
     sheet = _open(best, places, draft)
     propose_slices(sheet, as_texts(places.index), draft)
     spec = Table(**draft.keys, columns=draft.slices or None)
-    joined = join_sheet(sheet, spec, places, None, 0, label)
+    try:
+        joined = join_sheet(sheet, spec, places, None, 0, label)
+    except NamesDisagreeError as error:
+        raise InputError(
+            f"{error.finding} No column fits the map better than {spec.id!r} fits its {map_key[0]!r}. Use "
+            "files with codes of one system, or write the study by hand (see `id` and `check_names`)."
+        ) from None
     draft.coverage = joined.detected["coverage"]
     _remark_on_coverage(draft, joined)
     return draft, joined

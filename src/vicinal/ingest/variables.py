@@ -7,15 +7,18 @@ import numpy as np
 import pandas as pd
 
 from vicinal.errors import InputError, some
-from vicinal.frames import Floats
+from vicinal.frames import Flags, Floats
 from vicinal.ingest.amounts import scales_with
 from vicinal.ingest.joined import Joined
 from vicinal.ingest.pool import Entry, Pool
+from vicinal.ingest.reasons import Reason
 from vicinal.study.sources import Variable
 
 # Published tables and maps have columns of these names beside one per variable.
 RESERVED = {"id", "name", "region", "population", "variable", "geometry"}
 SMALLEST_SHARE = 0.05
+# Counts above their base are strays up to this share of the units, or this number. More are events.
+STRAY_SHARE, STRAY_NUMBER = 0.05, 2
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Formed:
     """By id: their denominators."""
     left_out: pd.DataFrame
     """column, table, reason: what a study without a variable list does not take for a variable."""
+    set_aside: pd.DataFrame
+    """variable, id, name, reason, count, base: the values that are missing because they would mislead."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,7 @@ def form_variables(
 
     names = {recipe.name for recipe in recipes}
     columns, counts, bases, rows = {}, {}, {}, {}
+    set_aside = {"population": _set_aside(places, Reason.ABSENT_ROW, size.absent)} if size else {}
     for recipe in recipes:
         spec = recipe.spec
         top = _combined(recipe.top, recipe.top in totals, variables is not None, ids, origin)
@@ -68,11 +74,19 @@ def form_variables(
         values = _ratio(recipe, top, base, ids, origin)
         is_size = recipe.name == "population" and np.array_equal(values, sizes, equal_nan=True)
         name = recipe.name if is_size else _free_name(recipe.name, names)
-        columns[name] = values
-        model = ""
+        model, strays = "", np.zeros(len(ids), bool)
         if spec.count and recipe.base:
+            model, strays = _model(recipe, top, base, ids, origin)
+            values = np.where(strays, np.nan, values)
             counts[name], bases[name] = (np.where(np.isnan(values), np.nan, part) for part in (top, base))
-            model = _model(recipe, counts[name], bases[name], ids, origin)
+        columns[name] = values
+        absent = recipe.top.absent | (recipe.base or recipe.top).absent
+        set_aside[name] = pd.concat(
+            [
+                _set_aside(places, Reason.ABSENT_ROW, absent),
+                _set_aside(places, Reason.ABOVE_BASE, strays, top[strays], base[strays]),
+            ]
+        )
         rows[name] = {
             "label": spec.label or recipe.name,
             "unit": spec.unit or (recipe.top.about.unit if not recipe.base and spec.scale == 1 else ""),
@@ -101,7 +115,18 @@ def form_variables(
         pd.DataFrame(counts, ids, pd.Index(list(counts), dtype="str"), float),
         pd.DataFrame(bases, ids, pd.Index(list(bases), dtype="str"), float),
         pd.DataFrame(skipped, columns=["column", "table", "reason"], dtype="str"),
+        pd.concat(set_aside, names=["variable"]).reset_index().astype({"variable": "str", "reason": "str"}),
     )
+
+
+def _set_aside(
+    places: pd.DataFrame,
+    reason: Reason,
+    which: Flags,
+    count: Floats | float = np.nan,
+    base: Floats | float = np.nan,
+) -> pd.DataFrame:
+    return places.loc[which, ["name"]].assign(reason=reason.value, count=count, base=base)
 
 
 def _recipes(pool: Pool, variables: Mapping[str, Variable] | Sequence[str] | None) -> list[_Recipe]:
@@ -206,12 +231,17 @@ def _ratio(recipe: _Recipe, top: Floats, base: Floats, ids: pd.Index, origin: st
     return values
 
 
-def _model(recipe: _Recipe, counts: Floats, bases: Floats, ids: pd.Index, origin: str) -> str:
-    exceeding = counts > bases
-    if recipe.spec.model == "share" and exceeding.any():
+def _model(recipe: _Recipe, counts: Floats, bases: Floats, ids: pd.Index, origin: str) -> tuple[str, Flags]:
+    """The model that the bulk of units follows, and the few whose count is above its base."""
+    present = ~np.isnan(counts) & (bases > 0)
+    exceeding = present & (counts > bases)
+    bulk = present & ~exceeding
+    few = exceeding.sum() <= max(STRAY_NUMBER, STRAY_SHARE * present.sum()) and exceeding.sum() < bulk.sum()
+    if recipe.spec.model == "share" and exceeding.any() and not few:
         raise InputError(
             f"{origin}: `variables.{recipe.name}` is a share, but its count exceeds its base for "
             f"{some(ids[exceeding])}. Check those cells, or set `model: events`."
         )
-    common = np.nansum(counts) > SMALLEST_SHARE * np.nansum(bases)
-    return recipe.spec.model or ("share" if common and not exceeding.any() else "events")
+    common = counts[bulk].sum() > SMALLEST_SHARE * bases[bulk].sum()
+    model = recipe.spec.model or ("share" if common and few else "events")
+    return model, exceeding & (few and recipe.spec.model != "events")

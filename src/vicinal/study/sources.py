@@ -162,7 +162,7 @@ class Column(Section):
     where: Where = {}
     """Keeps these rows for this column only."""
     no_rows: Literal["zero", "missing"] | None = None
-    """What a unit gets when this `where` keeps none of its rows. Absent: zero in a sum, else missing."""
+    """Replaces the table's `no_rows` for this column."""
     combine: Literal["sum", "mean", "missing"] | None = None
     """What a merged or split unit gets. Absent: the sum, if the study uses it as a count or total."""
     weight: str | None = None
@@ -183,13 +183,17 @@ class Table(TableFile):
     id_pattern: Pattern | None = None
     """A regular expression whose group is the code. Rows that do not match are left out and listed."""
     name: str | None = None
-    """The column of place names for the join audit. Absent: the one that agrees best with the map."""
+    """The column of place names for the join. Absent: the one that agrees best with the map."""
+    check_names: bool = True
+    """Stops when the table's place names fit other codes of the map better, or are nothing like the map's."""
     where: Where = {}
     """Keeps the rows whose columns hold a value, one of a list, or a number in `{min:, max:}`."""
     fill_down: Annotated[list[Text] | None, BeforeValidator(_listed)] = None
     """Columns whose empty cells repeat the one above, as in pivot tables. `[]` skips rows with no code."""
     aggregate: Literal["sum"] | None = None
     """Sums the rows of each unit. Without it, two rows for one unit are an error."""
+    no_rows: Literal["zero", "missing"] | None = None
+    """What a unit's absent rows stand for. Absent: in a sum, zero where that is plausible; else missing."""
     crosswalk: Crosswalk | None = None
     """Carries the table over mergers and splits to the map's codes."""
     columns: Annotated[dict[Text, Text | Column], Field(min_length=1)] | None = None
@@ -210,7 +214,7 @@ class Variable(Section):
     scale: float = Field(1.0, gt=0)
     """A factor, such as 100 for per cent."""
     model: Literal["share", "events"] | None = None
-    """Binomial or Poisson. Absent: `share` if no count exceeds its base and the overall rate is above 5%."""
+    """Binomial or Poisson. Absent: `share` if the rate is above 5% and hardly a count exceeds its base."""
     label: str | None = None
     """The name that readers see."""
     unit: str | None = None

@@ -4,9 +4,16 @@ from collections import Counter
 
 import pandas as pd
 
-from vicinal.report.content.cells import columns, indicator_cell, listing_table, number_cell, sentences
+from vicinal.report.content.cells import (
+    columns,
+    indicator_cell,
+    listing_table,
+    number_cell,
+    population_column,
+    sentences,
+)
 from vicinal.report.document import Block, Cell, Heading, Paragraph, Section, Table
-from vicinal.report.results import Results, rows_of
+from vicinal.report.results import Results, Row, rows_of
 from vicinal.report.wording import NO_VALUE, Wording, user_text
 
 JOIN_STATUSES = ("matched", "repaired", "no_row", "no_polygon")
@@ -18,6 +25,7 @@ def audit(results: Results, say: Wording, most_rows: int) -> Section:
         Heading(say("audit.indicators")),
         _indicators(results, say),
         *_left_out(results, say),
+        *_set_aside(results, say, most_rows),
     ]
     blocks += [Heading(say("audit.join")), *_join(results, say, most_rows)]
     blocks += [Heading(say("audit.neighbours")), _neighbours(results, say), *_shapes(results, say, most_rows)]
@@ -74,6 +82,26 @@ def _left_out(results: Results, say: Wording) -> list[Block]:
         )
         for reason, table in results.tables["left_out"].groupby("reason")
     ]
+
+
+def _set_aside(results: Results, say: Wording, most_rows: int) -> list[Block]:
+    table = results.tables["set_aside"].sort_values("reason", kind="stable")
+    population = Cell(population_column(results, say).title)
+    rows = [
+        [
+            Cell(results.name_of(row.id)),
+            indicator_cell(it) if (it := results.indicators.get(row.variable)) else population,
+            Cell(say.reason(row.reason), count_of_base(say, row) if row.reason == "above_base" else ""),
+        ]
+        for row in rows_of(table.head(most_rows))
+    ]
+    heads = columns(say, "place", "indicator", "finding")
+    return [listing_table(say, say("table.set_aside"), heads, rows, len(table), "set_aside")] if rows else []
+
+
+def count_of_base(say: Wording, row: Row) -> str:
+    """The two figures of a row of set_aside.csv."""
+    return say("audit.count_of_base", count=row.count, base=row.base)
 
 
 def _join(results: Results, say: Wording, most_rows: int) -> list[Block]:

@@ -8,6 +8,7 @@ import numpy as np
 from vicinal.frames import Integers
 from vicinal.report import areas, colours
 from vicinal.report.areas import Area
+from vicinal.report.content.audit import count_of_base
 from vicinal.report.content.cells import columns, indicator_cell, labels, sentences, value_cell
 from vicinal.report.content.changes import what_changed
 from vicinal.report.content.findings import findings
@@ -16,7 +17,7 @@ from vicinal.report.content.verdicts import verdict_table
 from vicinal.report.document import Beside, Block, Figure, Heading, Paragraph, Points, Section, Table
 from vicinal.report.layers import Layers
 from vicinal.report.maps.classes import Classes
-from vicinal.report.results import NOT_TESTED, ORDINARY, OUTLIER, Results
+from vicinal.report.results import NOT_TESTED, ORDINARY, OUTLIER, Results, Row, rows_of
 from vicinal.report.wording import Wording, user_text
 
 TOP_PLACES = 10
@@ -78,12 +79,29 @@ def _errors(places: Places, area: Area, tested: bool) -> list[Block]:
     blocks: list[Block] = [_error_table(places, area, suspect)] if len(suspect) else []
     if pairs:
         blocks.append(Paragraph(say("finding.exchange_text", pairs=say.listing(pairs, MOST_ERRORS))))
+    if strays := _set_aside(places.results, area, "above_base"):
+        named = (
+            say(
+                "summary.above_base_value",
+                place=places.results.name_of(row.id),
+                indicator=labels(say, [places.results.indicators[row.variable]]),
+                figures=count_of_base(say, row),
+            )
+            for row in strays
+        )
+        text = say("summary.above_base", count=len(strays), values=say.listing(named, NAMED_VALUES))
+        blocks.insert(0, Paragraph(text))
     blocks = blocks or [Paragraph(say("summary.no_errors" if tested else "summary.errors_untested"))]
     misleading = list(_misleading(places, area))
     if misleading:
         text = say("summary.misleading", count=len(misleading), values=say.listing(misleading, NAMED_VALUES))
         blocks.insert(0, Paragraph(text))
     return blocks
+
+
+def _set_aside(results: Results, area: Area, reason: str) -> list[Row]:
+    table = results.tables["set_aside"]
+    return rows_of(table[(table["reason"] == reason) & np.isin(results.units_of(table["id"]), area.units)])
 
 
 def _misleading(places: Places, area: Area) -> Iterator[str]:
@@ -135,6 +153,8 @@ def _coverage(places: Places, area: Area) -> Iterator[str]:
     if gaps.any():
         worst = labels(say, [results.headline[gaps.argmax()]])
         yield say("coverage.gaps", count=np.count_nonzero(gaps), indicator=worst, places=gaps.max())
+    if cut := sorted({row.id for row in _set_aside(results, area, "absent_row")}):
+        yield say("coverage.absent_rows", count=len(cut), places=say.listing(map(results.name_of, cut)))
     islands = np.setdiff1d(np.flatnonzero(area.inside), area.links[0])
     if len(islands):
         yield say(
