@@ -163,3 +163,45 @@ def test_a_table_of_many_blocks_with_mostly_distinct_cells(files):
     joined = files.join(values.to_csv(index_label="code", na_rep="s"), places(codes))
     np.testing.assert_array_equal(joined.columns[["x", "y"]], values)
     assert joined.detected["marks"] == {"y": {"s": values["y"].isna().sum()}}
+
+
+def written(numbers, mark):
+    return [f"{number:,}".replace(",", mark) for number in numbers]
+
+
+def census(files, delimiter=",", **columns):
+    codes = [f"{code:05}" for code in range(1001, 1001 + len(next(iter(columns.values()))))]
+    text = pd.DataFrame({"code": codes, **columns}).to_csv(index=False, sep=delimiter)
+    return files.join(text, places(codes), columns={name: name for name in columns}).columns
+
+
+@pytest.mark.parametrize(("mark", "decimal", "delimiter"), [".,;", "..,", "..;", ",,;", ",.,"])
+def test_bare_hundreds_beside_padded_thousands_prove_the_grouping(files, mark, decimal, delimiter):
+    people = [*np.random.default_rng(0).lognormal(7, 1, 60).astype(int), 2030]
+    latitudes = [f"50{decimal}{1000 + row}" for row in range(len(people))]
+    read = census(files, delimiter, people=written(people, mark), latitude=latitudes)
+    assert read["people"].tolist() == people
+    assert read["latitude"].between(50, 51).all()
+
+
+def test_one_small_place_among_thousands_is_never_read_beside_decimals(files):
+    people, seniors = [85, 12033, 25410, 13007, 9120, 33001], [14, 335, 4810, 907, 820, 611]
+    for others in ({}, {"latitude": [50.1234] * 6}):
+        with pytest.raises(InputError, match=r"column 'people': '12.033' is 12.033 or 12033"):
+            census(files, people=written(people, "."), **others)
+    assert census(files, people=written(people, "."), old=written(seniors, "."))["people"].tolist() == people
+
+
+@pytest.mark.parametrize("sentinel", ["-99", "-999", "-9999"])
+def test_a_bare_sentinel_leaves_padded_decimals_as_they_are(files, sentinel):
+    assert files.column(table("81.230", sentinel, "79.004", delimiter=",")) == [81.23, None, 79.004]
+
+
+@pytest.mark.parametrize("style", ["{:.3f}", "{:g}", "{:.4g}", "{:.5g}"])
+def test_decimals_as_programs_write_them_are_never_taken_for_thousands(files, style):
+    rng = np.random.default_rng(1)
+    for size in (6, 12, 200):
+        numbers = np.where(rng.random(size) < 0.5, rng.integers(50, 900, size), rng.uniform(1, 9, size))
+        texts = [style.format(number) for number in numbers.round(3)]
+        read = census(files, x=[*texts, style.format(2.03)])
+        assert read["x"].tolist() == [*map(float, texts), 2.03]

@@ -15,6 +15,7 @@ from vicinal.ingest.cells import Cells
 from vicinal.ingest.codes import as_texts
 from vicinal.ingest.numerals import matches, read_numerals
 from vicinal.ingest.sheet import Sheet
+from vicinal.ingest.thousands import look_grouped, may_be_thousandths, shown_decimals
 from vicinal.study.sources import TableFile
 
 # Runs of one digit, as the US Census Bureau writes, and the -9999999x family.
@@ -27,7 +28,6 @@ LOWEST_FLOATS = [(-3.403e38, -3.4e38), (-np.inf, -1.797e308)]
 SHORT_SENTINELS = [-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -99999, -999999]
 FAR_BELOW = 5
 MOST_MARKS = 8
-FAR_SMALLER = 10
 BRACKETED = r"^\p{Sc}?\s*\(\s*([^()]*\d[^()]*?)\s*\)$"
 MISWRITTEN_NUMBER = r"^\p{Sc}?\([\d., %]+\)$|^[\d., ]+[-+]$"
 
@@ -43,6 +43,8 @@ class Numbers:
     values: Floats
     marks: dict[str, int]
     percent: bool
+    thousandths: str
+    """Whether "all" or "some" values may be whole numbers whose thousands were read as decimals, or ""."""
 
 
 @dataclass(eq=False)
@@ -66,19 +68,21 @@ class NumberFormat:
 
     @cached_property
     def _shown(self) -> set[str]:
-        numeric = (cells.numerals for cells in self.columns)
-        return set().union(*(n.shown_decimals for n in numeric if 2 * n.number.sum() > (~n.mark).sum()))
+        numeric = (c for c in self.columns if 2 * c.numerals.number.sum() > (~c.numerals.mark).sum())
+        return set().union(*map(shown_decimals, numeric))
 
     def decimal_of(self, cells: Cells, place: str = "", present: Flags | bool = True) -> str:
         """The decimal mark of a column: as the study says, else as the file proves.
 
         `present` marks the texts that will be used. Only they can be in doubt.
         """
-        shown = {self.decimal} if self.decimal else cells.numerals.shown_decimals
+        shown = {self.decimal} if self.decimal else shown_decimals(cells)
+        plain = cells.numerals.shown_decimals
+        settled = self.decimal or (shown and not plain) or (self.delimiter == "," and shown == {"."})
         doubtful = cells.numerals.ambiguous & present
-        if not self.decimal and doubtful.any() and not (self.delimiter == "," and shown == {"."}):
+        if doubtful.any() and not settled:
             shown = (shown | self._shown) or self._implied(cells)
-            if len(shown) == 1 and not cells.numerals.shown_decimals and _look_grouped(cells, min(shown)):
+            if len(shown) == 1 and not plain and look_grouped(cells, min(shown)):
                 shown = set()
         elif not shown:
             return "."
@@ -127,10 +131,14 @@ class NumberFormat:
         marks: Counter[str] = Counter()
         for text, count in zip(cells.texts.filter(absent).to_pylist(), counts[absent], strict=True):
             marks[text] += int(count)
-        # Adding zero turns -0 into 0.
-        return Numbers(
-            values[index] + 0.0, dict(sorted(marks.items())), _in_percent(cells, values, counts, place)
+        percent = _in_percent(cells, values, counts, place)
+        # Under `decimal: ","`, a stored 2.033 is still not what the study means.
+        told = self.decimal == "." or (self.decimal and cells.stored is None)
+        thousandths = (
+            "" if told or percent else may_be_thousandths(cells, np.where(counts > 0, values, np.nan))
         )
+        # Adding zero turns -0 into 0.
+        return Numbers(values[index] + 0.0, dict(sorted(marks.items())), percent, thousandths)
 
     def _sentinels(self, values: Floats, present: Flags) -> Flags:
         """Those that `missing` lists, however they are spelt, and those detected unless it is empty."""
@@ -155,17 +163,6 @@ def _one_of(cells: Cells, texts: Sequence[str]) -> Flags:
     if not texts:
         return np.zeros(len(cells.texts), bool)
     return np.asarray(pc.is_in(cells.texts, value_set=as_texts(texts)))
-
-
-def _look_grouped(cells: Cells, decimal: str) -> bool:
-    """Whether 987 stands among cells such as 1.234, which another column's `decimal` would make far smaller.
-
-    Head counts in the publisher's style do this beside coordinates from other software.
-    """
-    numerals = cells.numerals
-    whole = np.abs(numerals.point[(numerals.point == numerals.comma) & (numerals.point != 0)])
-    doubtful = np.abs(numerals.read(decimal)[numerals.ambiguous])
-    return bool(len(whole) and whole.max() < 1000 and np.median(whole) > FAR_SMALLER * np.median(doubtful))
 
 
 def _doubt(cells: Cells, doubtful: Flags) -> str:
