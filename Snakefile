@@ -5,10 +5,12 @@
     snakemake --cores all simulate_power             an experiment; also _outliers and _covariance
 """
 
+from vicinal.driver.slurm import mend_executor
 from vicinal.pipeline.configuration import configure, stop_on_bad_input
 from vicinal.pipeline.installed import conda_environment
 from vicinal.pipeline.resources import Load
 
+mend_executor()
 steps = configure(config, workflow)
 plan, shelf, study = steps.plan, steps.shelf, steps.plan.study
 
