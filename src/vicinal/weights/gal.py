@@ -1,9 +1,7 @@
 """GAL files, in which GeoDa, spdep and libpysal exchange neighbours."""
 
 import re
-import warnings
 from collections.abc import Iterable
-from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote
 
@@ -34,7 +32,8 @@ def write_gal(adjacency: Adjacency, path: Path) -> None:
 
 def read_gal(path: Path, ids: pd.Index, match: Matcher) -> Adjacency:
     """The file's links among `ids`, all of which it must list. Its other units are left out."""
-    codes, neighbours = _parse(Path(path))
+    neighbours = _parse(Path(path))
+    codes = list(neighbours)
     found = positions_of(codes, _gal_codes(ids), match)
     absent = np.bincount(found[found >= 0], minlength=len(ids)) == 0
     if absent.any():
@@ -52,23 +51,40 @@ def _gal_codes(ids: Iterable[object]) -> list[str]:
     return [UNWRITABLE.sub(lambda found: quote(found[0]), str(code)) for code in ids]
 
 
-def _parse(path: Path) -> tuple[list[str], dict[str, list[str]]]:
-    from libpysal.io.iohandlers.gal import GalIO
-
+def _parse(path: Path) -> dict[str, list[str]]:
+    """Each unit's neighbours. libpysal's reader ignores the counts, which alone show a cut or edited line."""
     try:
-        with warnings.catch_warnings(action="ignore"), closing(GalIO(str(path), "r")) as file:
-            graph = file.read()
+        header, *rest = path.read_text(encoding="utf-8-sig").split("\n")
     except OSError as error:
         raise InputError(f"Cannot read {path.name}: {error.strerror}. Check the GAL file's path.") from error
-    except KeyError as error:
+    except UnicodeDecodeError:
+        raise InputError(f"{path.name} is not UTF-8 text. Save the GAL file as UTF-8.") from None
+    neighbours: dict[str, list[str]] = {}
+    lines = enumerate(map(str.split, rest), start=2)
+    for number, entry in lines:
+        if not entry:
+            continue
+        place = f"{path.name}, line {number}"
+        if len(entry) != 2 or not entry[1].isdecimal():
+            raise InputError(f"{place}: expected a code and a count, not {some(entry)}. {LAYOUT}")
+        code, count = entry[0], int(entry[1])
+        if code in neighbours:
+            raise InputError(f"{place}: it lists {code!r} twice. Give each unit once.")
+        neighbours[code] = listed = next(lines, (0, list[str]()))[1] if count else []
+        if not count == len(listed) == len(set(listed)):
+            raise InputError(
+                f"{place}: the count of {code!r} is {count}, but the next line lists "
+                f"{some(listed, 12) or 'no neighbour'}. Correct it, or write the file again."
+            )
+    # The header is the number of units, or GeoDa's "0 units layer key".
+    stated = header.split()[:2][-1:]
+    if stated != [str(len(neighbours))]:
         raise InputError(
-            f"{path.name} names the neighbour {error} but has no entry for it. {LAYOUT}"
-        ) from error
-    except (ValueError, IndexError) as error:
-        raise InputError(f"{path.name} is not a complete GAL file ({error}). {LAYOUT}") from error
-    codes = pd.Index(graph.id_order)
-    if codes.has_duplicates:
-        raise InputError(
-            f"{path.name} lists {some(codes[codes.duplicated()])} twice. Give each unit one entry."
+            f"{path.name} is not a complete GAL file: its header is {header[:60]!r}, and it lists "
+            f"{len(neighbours):,} units. {LAYOUT}"
         )
-    return graph.id_order, graph.neighbors
+    if unknown := {other for listed in neighbours.values() for other in listed} - neighbours.keys():
+        raise InputError(
+            f"{path.name} names the neighbour {some(sorted(unknown))} but has no entry for it. {LAYOUT}"
+        )
+    return neighbours
