@@ -12,17 +12,19 @@ from typing import Any
 from zipfile import ZipFile
 
 import geopandas as gpd
-import numpy as np
 import pyarrow as pa
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 from shapely.errors import ShapelyError
 
 from vicinal.errors import InputError, some, suggestion
-from vicinal.ingest import files
+from vicinal.ingest import files, gdal
+from vicinal.ingest.codes import listed
 from vicinal.ingest.encoding import detect_encoding
 from vicinal.ingest.header import fold_name
+from vicinal.ingest.kept import parts
 from vicinal.ingest.limits import check_limit
+from vicinal.ingest.pages import check_gml_is_whole, check_json_is_whole
 from vicinal.study.sources import Boundaries
 
 MAP_SUFFIXES = {".shp", ".gpkg", ".geojson", ".json", ".topojson", ".geojsonl", ".geojsons", ".fgb", ".gml"}
@@ -30,11 +32,14 @@ MAP_SUFFIXES |= {".kml", ".tab", ".mif", ".sqlite", ".parquet", ".geoparquet"}
 # These formats only point at other files or servers, whose content a release could not record.
 REFERENCE = rb"<OGRVRTDataSource|<OGRWFSDataSource|gdal_streamed_alg"
 SHAPEFILE = b"\0\0\x27\x0a"
+# The byte of a DBF that names its code page. Many programs write "ANSI" there, whatever the language.
+CODE_PAGE_AT, NO_CODE_PAGE, ANSI = 29, 0, 0x57
+LATIN = {"cp1250", "cp1252", "cp1254", "cp1257", "iso8859-2"}
 
 
 def read_features(path: Path, spec: Boundaries, label: str) -> tuple[gpd.GeoDataFrame, dict[str, Any]]:
     """One layer's features, and what was detected on the way."""
-    with _unpacked(path, spec, label) as (local, member):
+    with _unpacked(path, spec, label) as (local, member), gdal.confined():
         origin = f"{label}, member {member!r}" if member else label
         head = b"" if local.is_dir() else files.file_head(local, origin)
         kind = files.file_kind(head, origin) if not local.is_dir() else "other"
@@ -72,11 +77,11 @@ def read_features(path: Path, spec: Boundaries, label: str) -> tuple[gpd.GeoData
 
 @contextmanager
 def _unpacked(path: Path, spec: Boundaries, label: str) -> Iterator[tuple[Path, str | None]]:
-    """The map as a plain file. GDAL reads some formats twice, so it is quicker to unzip them first."""
+    """The map as a plain file of our own: GDAL writes beside what it reads, and reads whatever lies there."""
     kind = "other" if path.is_dir() else files.file_kind(files.file_head(path, label), label)
     if spec.member is not None and kind != "zip":
         raise InputError(f"{label}: `member` only applies to zip archives, and this is none. Remove it.")
-    if kind not in ("zip", "gzip") and ("!" not in str(path.resolve()) or path.is_dir()):
+    if path.is_dir():
         yield path, None
         return
     with TemporaryDirectory() as folder:
@@ -88,8 +93,11 @@ def _unpacked(path: Path, spec: Boundaries, label: str) -> Iterator[tuple[Path, 
                 local = _inside(folder, path.stem)
                 local.write_bytes(files.unpacked(gzip.open(path), label))  # noqa: SIM115
             else:
-                for side in _side_files(path).values():
-                    shutil.copyfile(side, _inside(folder, side.name))
+                for name, part in parts(path).items():
+                    shutil.copyfile(part, _inside(folder, name))
+        # GDAL's notes on an earlier reading of a GML file may be stale, and hold its guesses of types.
+        if (notes := _side_files(local).get(".gfs")) and notes != local:
+            notes.unlink()
         yield local, member
 
 
@@ -103,9 +111,9 @@ def _unzip(path: Path, spec: Boundaries, folder: str, label: str) -> tuple[str, 
         names = files.member_names(archive)
         member = _map_member(names, spec, label)
         stem = str(PurePosixPath(member).with_suffix(""))
-        parts = [name for name in names if name == member or name.startswith((f"{stem}.", f"{member}/"))]
-        files.check_members(archive, parts, label)
-        for name in parts:
+        needed = [name for name in names if name == member or name.startswith((f"{stem}.", f"{member}/"))]
+        files.check_members(archive, needed, label)
+        for name in needed:
             target = _inside(_inside(folder, member) if name.startswith(f"{member}/") else folder, name)
             target.parent.mkdir(exist_ok=True)
             with archive.open(name) as packed, target.open("wb") as plain:
@@ -153,6 +161,14 @@ def _read_parquet(path: Path, spec: Boundaries) -> tuple[gpd.GeoDataFrame, dict[
 def _read_layer(
     path: Path, kind: str, spec: Boundaries, origin: str
 ) -> tuple[gpd.GeoDataFrame, dict[str, Any]]:
+    encoding = spec.encoding or _undeclared_encoding(path, kind)
+    if kind == "json":
+        content = path.read_bytes().decode(encoding).encode() if encoding else path.read_bytes()
+        check_json_is_whole(content, origin)
+        path.write_bytes(gdal.guarded_json(content))
+        del content
+    elif kind == "xml":
+        check_gml_is_whole(path.read_bytes(), origin)
     # Listing the layers of a JSON file costs as much as reading it, and only TopoJSON has several.
     single = (
         kind == "json"
@@ -160,7 +176,6 @@ def _read_layer(
         and not re.search(rb'"(Topology|arcs)"', files.file_head(path, origin))
     )
     layer = None if single else _layer(path, spec.layer, origin)
-    encoding = spec.encoding or _undeclared_encoding(path, kind)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         warnings.filterwarnings("error", "More than one layer", UserWarning)
@@ -168,7 +183,7 @@ def _read_layer(
             frame = pyogrio.read_dataframe(
                 path.resolve(),
                 layer=layer,
-                encoding=encoding,
+                encoding=None if kind == "json" else encoding,
                 force_2d=True,
                 fid_as_index=True,
                 on_invalid="fix",
@@ -176,11 +191,15 @@ def _read_layer(
         except UserWarning:
             _layer(path, None, origin)
             raise
-        # GDAL takes GeoJSON's numeric `id` and a GeoPackage's primary key for row numbers.
-        key = "id" if kind == "json" else pyogrio.read_info(path.resolve(), layer=layer)["fid_column"]
-    numbered = kind == "json" and np.array_equal(frame.index, np.arange(len(frame)))
-    if key and key not in frame.columns and not numbered:
-        frame[key] = frame.index
+        if kind == "json":
+            gdal.unguarded(frame)
+        else:
+            info = pyogrio.read_info(path.resolve(), layer=layer)
+            # GDAL takes a GeoPackage's primary key for the row number.
+            if info["fid_column"] and info["fid_column"] not in frame.columns:
+                frame[info["fid_column"]] = frame.index
+            if info["driver"] == "GML" and ".xsd" not in _side_files(path):
+                gdal.restore_numbers(frame, listed(spec.id))
     detected = {
         "format": "json" if kind == "json" else path.suffix.lower().lstrip("."),
         "layer": layer,
@@ -207,7 +226,7 @@ def _layer(path: Path, wanted: str | None, origin: str) -> str:
 
 
 def _undeclared_encoding(path: Path, kind: str) -> str | None:
-    """JSON ought to be UTF-8 and often is not. A shapefile only says what it is in a .cpg file."""
+    """JSON ought to be UTF-8 and often is not. A shapefile may say what it is, in a .cpg or its .dbf."""
     if kind == "json":
         encoding = detect_encoding(path.read_bytes())
         return None if encoding in ("ascii", "utf-8", "utf-8-sig") else encoding
@@ -215,4 +234,13 @@ def _undeclared_encoding(path: Path, kind: str) -> str | None:
         return None
     table = _side_files(path)[".dbf"].read_bytes()
     records = table[int.from_bytes(table[8:10], "little") :]
-    return None if records.isascii() else detect_encoding(records.replace(b"\0", b" ").rstrip(b"\x1a"))
+    if records.isascii():
+        return None
+    guess = detect_encoding(records.replace(b"\0", b" ").rstrip(b"\x1a"))
+    # Other text is hardly ever valid UTF-8, for which a DBF has no number.
+    if guess == "utf-8" or table[CODE_PAGE_AT] == NO_CODE_PAGE:
+        return guess
+    if table[CODE_PAGE_AT] == ANSI:
+        return "cp1252" if guess in LATIN else guess
+    # GDAL hands over UTF-8 if it knows the code page.
+    return None if pyogrio.read_info(path)["encoding"] == "UTF-8" else guess

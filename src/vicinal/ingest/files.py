@@ -27,7 +27,7 @@ SIGNATURES = {
     "html": rb"(?is)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*"
     rb"<(!doctype html|html|head|body|title|meta|script|table|div|h1|error)\b",
     "xml": rb"(\xef\xbb\xbf)?\s*<[?A-Za-z][^>\n]*>",
-    "json": rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"',
+    "json": rb'(\xef\xbb\xbf|\x1e)?\s*(\[\s*)?\{\s*"',
     "empty": rb"(\xef\xbb\xbf|\xff\xfe)?\s*\Z",
 }
 NO_DATA = {

@@ -17,6 +17,8 @@ SIDE_FILES = {
     ".mif": {".mid"},
     ".gml": {".xsd", ".gfs"},
 }
+# SQLite, and so a GeoPackage that is open in a GIS, holds saved edits in a file of this ending.
+EDITS = "-wal"
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,20 @@ class Kept:
         return store / self.sha256 / self.name
 
     def is_in(self, store: Path) -> bool:
-        """Whether the store has a copy that is still as it was."""
-        return self.path(store).exists() and describe(self.path(store)).sha256 == self.sha256
+        """Whether the store has a copy that is still as it was.
+
+        Releases of format 1 let GDAL write a .gfs beside the copy. If only that spoils the hash, it goes.
+        """
+        path = self.path(store)
+        if not path.exists():
+            return False
+        if describe(path).sha256 == self.sha256:
+            return True
+        files, stray = parts(path), path.with_suffix(".gfs")
+        if files.pop(stray.name, None) and _whole_hash(path, files) == self.sha256:
+            stray.unlink()
+            return True
+        return False
 
 
 def local_path(source: str, base: Path) -> Path:
@@ -46,27 +60,33 @@ def local_path(source: str, base: Path) -> Path:
 def describe(path: Path) -> Kept:
     """Hash a file, a file with its side files, or a folder."""
     try:
-        parts = _parts(path)
-        size = sum(part.stat().st_size for part in parts)
+        files = parts(path)
+        size = sum(file.stat().st_size for file in files.values())
         check_limit("bytes", size, path.name)
-        hashes = [sha256_of(part) for part in parts]
+        return Kept(path.name, path.name, _whole_hash(path, files), size)
     except OSError as error:
         raise InputError(
             f"{path}: cannot read the file ({error.strerror}). Check the path; it starts at the study file."
         ) from None
-    whole = hashes[0] if parts == [path] else hashlib.sha256("".join(hashes).encode()).hexdigest()
-    return Kept(path.name, path.name, whole, size)
 
 
-def _parts(path: Path) -> list[Path]:
+def _whole_hash(path: Path, files: dict[str, Path]) -> str:
+    hashes = [sha256_of(file) for file in files.values()]
+    return hashes[0] if [*files.values()] == [path] else hashlib.sha256("".join(hashes).encode()).hexdigest()
+
+
+def parts(path: Path) -> dict[str, Path]:
+    """The files of an input by name: those in a folder, or a file and then its side files."""
     if path.is_dir():
-        return sorted(part for part in path.iterdir() if part.is_file())
+        return {part.name: part for part in sorted(path.iterdir()) if part.is_file()}
     if path.exists() and not path.is_file():
         raise InputError(f"{path}: not an ordinary file. Save its content to a file and name that.")
     suffixes = SIDE_FILES.get(path.suffix.lower())
     beside = path.parent.iterdir() if suffixes else ()
     sides = [side for side in beside if side.stem == path.stem and side.suffix.lower() in (suffixes or ())]
-    return [path, *sorted(sides)]
+    files = {file.name: file for file in [path, *sorted(sides)]}
+    edits = Path(f"{path.resolve()}{EDITS}")
+    return files | {path.name + EDITS: edits} if edits.is_file() and edits.stat().st_size else files
 
 
 def keep(path: Path, store: Path) -> Kept:
@@ -76,17 +96,17 @@ def keep(path: Path, store: Path) -> Kept:
     if kept.is_in(store):
         return kept
     remove(copy)
-    main, *sides = [path] if path.is_dir() else _parts(path)
-    for side in sides:
-        with draft_of(copy.with_name(side.name)) as draft:
+    files = parts(path)
+    for name, side in [] if path.is_dir() else list(files.items())[1:]:
+        with draft_of(copy.with_name(name)) as draft:
             shutil.copyfile(side, draft)
     with draft_of(copy) as draft:
-        if main.is_dir():
+        if path.is_dir():
             draft.mkdir()
-            for part in _parts(main):
-                shutil.copyfile(part, draft / part.name)
+            for name, part in files.items():
+                shutil.copyfile(part, draft / name)
         else:
-            shutil.copyfile(main, draft)
+            shutil.copyfile(path, draft)
     if not kept.is_in(store):
         remove(copy)
         raise InputError(f"{path}: the file changed while it was read. Run again once it is saved.")

@@ -27,6 +27,18 @@ def coordinate_system(
 ) -> CRS | None:
     """The study's `crs`, else the file's. GeoJSON and TopoJSON within range are WGS 84. None is planar."""
     if asked is not None and asked.strip().casefold() == PLANAR:
+        # JSON is in degrees only by default; any other file says so itself.
+        if (
+            stated
+            and stated.is_geographic
+            and _is_defined(stated)
+            and not is_json
+            and could_be_degrees(shapes)
+        ):
+            raise InputError(
+                f"{origin}: `crs: planar` would take degrees for metres, as the file is in {stated.name}. "
+                "Remove `crs`; if the file is wrong, save the map without a coordinate system."
+            )
         return None
     try:
         crs = stated if asked is None else CRS.from_user_input(asked)
@@ -40,7 +52,7 @@ def coordinate_system(
     remedy = (
         "Set `crs` to the publisher's code, such as EPSG:3035, or to `planar` if they are metres on a plane."
     )
-    if crs is None or not (crs.is_geographic or crs.is_projected) or crs.name.startswith("Undefined"):
+    if crs is None or not _is_defined(crs):
         if could_be_degrees(shapes):
             remedy = (
                 "If they are longitude and latitude, set `crs: EPSG:4326`; if not, another code or `planar`."
@@ -52,7 +64,17 @@ def coordinate_system(
         raise NoCrsError(
             f"{origin}: points such as {x:.7g}, {y:.7g} are no degrees, as its CRS implies. {remedy}"
         )
+    # No map of places fits within a few hundred metres of a projection's origin.
+    if crs.is_projected and could_be_degrees(shapes):
+        raise NoCrsError(
+            f"{origin}: points such as {x:.7g}, {y:.7g} look like degrees, not the lengths of {crs.name}. "
+            "If they are longitude and latitude, set `crs: EPSG:4326`; if not, `planar`."
+        )
     return crs
+
+
+def _is_defined(crs: CRS) -> bool:
+    return (crs.is_geographic or crs.is_projected) and not crs.name.startswith("Undefined")
 
 
 def usable(shapes: np.ndarray) -> Flags:
