@@ -118,9 +118,9 @@ def test_topojson(files):
 def test_bad_shapes_are_repaired_or_left_out_and_listed(files):
     found = files.map(
         collection(
-            ("bowtie", shaped("POLYGON ((0 0, 2 2, 2 0, 0 2, 0 0))")),
+            ("bowtie", shaped("POLYGON ((2 0, 4 2, 4 0, 2 2, 2 0))")),
             ("open", {"type": "Polygon", "coordinates": [[[0, 0], [1, 0], [1, 1], [0, 1]]]}),
-            ("mixed", shaped("GEOMETRYCOLLECTION (POLYGON ((0 0, 1 0, 1 1, 0 0)), LINESTRING (5 5, 6 6))")),
+            ("mixed", shaped("GEOMETRYCOLLECTION (POLYGON ((0 2, 1 2, 1 3, 0 2)), LINESTRING (5 5, 6 6))")),
             ("null", None),
             ("flat", shaped("POLYGON ((0 0, 1 0, 2 0, 0 0))")),
             ("line", shaped("LINESTRING (0 0, 1 1)")),

@@ -16,15 +16,17 @@ from vicinal.ingest.cells import Cells
 from vicinal.ingest.codes import key_cells, listed
 from vicinal.ingest.features import read_features
 from vicinal.ingest.filters import kept_rows
-from vicinal.ingest.header import Header
+from vicinal.ingest.header import Header, fold_name
 from vicinal.ingest.keys import map_cells
 from vicinal.ingest.limits import check_limit
 from vicinal.ingest.numbers import NumberFormat, sentinels
+from vicinal.ingest.overlaps import NestedError, Nesting, nested_pairs
 from vicinal.ingest.reasons import Reason
 from vicinal.ingest.shapes import coordinate_system, repair, usable
 from vicinal.study.sources import Boundaries
 
 FIXED = ["name", "region"]
+MOST_LEVELS = 8
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,7 @@ def build_map(features: gpd.GeoDataFrame, detected: dict[str, Any], spec: Bounda
 
     columns = columns.sort_index()
     frame = gpd.GeoDataFrame(columns[FIXED], geometry=geometry.reindex(columns.index).to_numpy(), crs=crs)
+    _check_overlaps(frame, columns, spec, label)
     detected = {
         **detected,
         "crs": crs.to_string() if crs else "planar",
@@ -103,6 +106,26 @@ def build_map(features: gpd.GeoDataFrame, detected: dict[str, Any], spec: Bounda
     return Map(
         frame, columns, audit.astype("str").sort_values(["id", "issue", "name"], ignore_index=True), detected
     )
+
+
+def _check_overlaps(frame: gpd.GeoDataFrame, columns: pd.DataFrame, spec: Boundaries, label: str) -> None:
+    shapes = frame.geometry.to_numpy()
+    pairs = nested_pairs(shapes)
+    if pairs is None:
+        raise InputError(
+            f"{label}: the polygons overlap many times over, so they are not places. Give a map on which "
+            "they lie side by side, or keep one layer of them with `where`."
+        )
+    if len(pairs):
+        own = columns.drop(columns=FIXED).rename(columns={f"{name} (map)": name for name in FIXED})
+        cells, keys = map_cells(own), {fold_name(name) for name in listed(spec.id)}
+        # A level has few values. Failing that, codes name the units better than a measure would.
+        order = sorted(
+            cells, key=lambda name: (min(len(cells[name].texts), MOST_LEVELS), fold_name(name) not in keys)
+        )
+        spelt = {fold_name(name): name for name in spec.where}
+        named = {spelt.get(fold_name(name), name): cells[name] for name in order}
+        raise NestedError(Nesting(pairs, frame["name"], shapely.area(shapes), named, spec.where), label)
 
 
 def _identify(own: pd.DataFrame, spec: Boundaries, label: str) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Propose the keys of `boundaries`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import geopandas as gpd
@@ -12,6 +12,7 @@ from vicinal.ingest.cells import Cells
 from vicinal.ingest.codes import key_cells
 from vicinal.ingest.draft import Draft
 from vicinal.ingest.keys import Candidate, map_cells
+from vicinal.ingest.overlaps import NestedError
 from vicinal.ingest.roles import name_words
 from vicinal.ingest.shapes import PLANAR, NoCrsError, could_be_degrees, usable
 from vicinal.study.sources import Boundaries
@@ -23,9 +24,14 @@ FEWEST_PER_REGION = 5
 
 
 def propose_map(
-    source: str, label: str, features: gpd.GeoDataFrame, detected: dict[str, Any], key: Candidate
+    source: str,
+    label: str,
+    features: gpd.GeoDataFrame,
+    detected: dict[str, Any],
+    key: Candidate,
+    described: Collection[str] = (),
 ) -> tuple[Map, Draft]:
-    """The map under the proposed keys, and those keys."""
+    """The map under the proposed keys, and those keys. `described` are the codes that the tables have."""
     columns = map_cells(own_columns(features))
     draft = Draft()
     draft.add("source", source)
@@ -43,19 +49,28 @@ def propose_map(
     codes = key_cells([columns[key.column]], key.pattern)
     if repeated := int((np.bincount(codes.index)[codes.filled] > 1).sum()):
         draft.add("dissolve", True, f"CHECK: unites the features that share a code ({repeated:,} codes)")
-    try:
-        return build_map(features, detected, Boundaries(**draft.keys), label), draft
-    except NoCrsError:
-        shapes = features.geometry.to_numpy()
-        if could_be_degrees(shapes[usable(shapes)]):
+    while True:
+        try:
+            return build_map(features, detected, Boundaries(**draft.keys), label), draft
+        except NoCrsError:
+            if "crs" in draft.keys:
+                raise
+            _add_crs(draft, features.geometry.to_numpy())
+        except NestedError as error:
+            if "where" in draft.keys or not (cure := error.nesting.cure(described)):
+                raise
             draft.add(
-                "crs", "EPSG:4326", "CHECK: the file states none, and its coordinates look like degrees"
+                "where",
+                {cure.column: cure.condition},
+                f"CHECK: polygons lie inside others; this keeps {cure.kept.sum():,} of {len(cure.kept):,}",
             )
-        else:
-            draft.add(
-                "crs", PLANAR, "CHECK: the file states none that fits, so coordinates are taken as metres"
-            )
-        return build_map(features, detected, Boundaries(**draft.keys), label), draft
+
+
+def _add_crs(draft: Draft, shapes: np.ndarray) -> None:
+    if could_be_degrees(shapes[usable(shapes)]):
+        draft.add("crs", "EPSG:4326", "CHECK: the file states none that fits, and it looks like degrees")
+    else:
+        draft.add("crs", PLANAR, "CHECK: the file states none that fits, so coordinates are taken as metres")
 
 
 def _wordy(cells: Cells) -> float:
