@@ -79,7 +79,7 @@ def test_a_pile_of_shapes_is_refused_without_listing_its_pairs(files):
         files.map(frame([f"u{number}" for number in range(500)], [TOWNS[0]] * 500))
 
 
-@pytest.mark.parametrize(("rows", "units"), [(21, 16)])
+@pytest.mark.parametrize(("rows", "units"), [(21, 16), (5, 4)])
 def test_init_keeps_the_finest_level_that_the_table_has(files, rows, units):
     levels = three_levels()
     lines = [f"{code},{20_000 + 37 * at**2}\n" for at, code in enumerate(levels["code"][:rows])]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -44,6 +44,7 @@ def propose(boundaries: str, tables: list[str]) -> str:
 def audit(study_file: Path) -> str:
     """The join audit and a summary of each variable."""
     from vicinal.ingest.check import check_study
+    from vicinal.pipeline.weights import check_neighbours
 
     study = load_study(study_file)
     with _locating(study_file.parent) as locate:
@@ -53,4 +54,6 @@ def audit(study_file: Path) -> str:
             check_pin(urls.public(spec.source), spec.sha256, describe(path))
             return path, path.name
 
-        return check_study(study, labelled, study_file.name)
+        gal = locate(study.weights.source) if study.weights.source else None
+        neighbours = partial(check_neighbours, study.weights.model_dump(mode="json"), gal)
+        return check_study(study, labelled, study_file.name, neighbours=neighbours)

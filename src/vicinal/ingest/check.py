@@ -52,11 +52,18 @@ def read_study(study: Study, locate: Locate, origin: str = "the study") -> tuple
     return area, joined, form_variables(area.columns, joined, study.population, study.variables, origin)
 
 
-def check_study(study: Study, locate: Locate, origin: str = "the study") -> str:
+def check_study(
+    study: Study,
+    locate: Locate,
+    origin: str = "the study",
+    *,
+    neighbours: Callable[[Any], list[str]] | None = None,
+) -> str:
     """The text of `vicinal check`: how each file was read, the join audit and a summary of each variable."""
     area, joined, formed = read_study(study, locate, origin)
     sections = [
         _map_lines(area, locate(study.boundaries)[1]),
+        *([neighbours(area.shapes.geometry)] if neighbours else []),
         *map(_table_lines, joined),
         _variable_lines(formed),
     ]

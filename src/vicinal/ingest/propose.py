@@ -66,9 +66,10 @@ def propose_study(
     columns = map_cells(own_columns(features))
     paths = [locate(str(table)) for table in tables]
     found = [find_tables(table, columns) for table in paths]
-    area, map_draft = propose_map(
-        source, path.name, features, detected, best_map_key(found, columns, path.name)
-    )
+    key = best_map_key(found, columns, path.name)
+    links = [option.link for options in found for option in options if option.link.map.column == key.column]
+    described = max(links, key=lambda link: link.score).table.codes.to_pylist() if links else []
+    area, map_draft = propose_map(source, path.name, features, detected, key, described)
 
     drafts, joined = [], []
     for number, (table, options) in enumerate(zip(tables, found, strict=True), start=1):
