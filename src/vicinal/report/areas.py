@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from vicinal.frames import Flags, Integers
+from vicinal.frames import Flags, Floats, Integers
 from vicinal.report.maps.classes import OUTSIDE, Classes
 from vicinal.report.maps.outline import Outline
 from vicinal.report.maps.static import StaticMap
@@ -41,6 +41,10 @@ class Area:
     def codes(self, codes: Integers) -> Integers:
         """The classes of the drawn units, out of those of all units (along the last axis)."""
         return np.where(self.inside, codes[..., self.drawn], OUTSIDE).astype(np.uint8)
+
+    def own(self, values: Floats) -> Floats:
+        """Likewise for what is worked out from a unit's neighbours, which beyond the border are not shown."""
+        return np.where(self.inside, values[..., self.drawn], np.nan)
 
     def classes(self, classes: Classes) -> Classes:
         return replace(classes, codes=self.codes(classes.codes))

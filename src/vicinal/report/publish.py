@@ -17,6 +17,7 @@ from vicinal.report.document import Document, Paragraph, Section, figures_in
 from vicinal.report.file_names import distinct, slug
 from vicinal.report.layers import Layers
 from vicinal.report.maps.outline import Outline
+from vicinal.report.regional import RegionalLayers
 from vicinal.report.render.html import Pages
 from vicinal.report.render.payload import Payload
 from vicinal.report.render.pdf import typeset
@@ -44,12 +45,12 @@ class Report:
         national = self.on_page()
         (folder / "regions").mkdir(parents=True, exist_ok=True)
         (folder / "report.html").write_text(
-            pages.render(national, payload.packed(self._whole), links), "utf-8"
+            pages.render(national, payload.packed(self._whole, self._layers), links), "utf-8"
         )
         for area, path in zip(areas, paths, strict=True):
-            page = pages.render(
-                self.in_region(area), payload.packed(area), [(national.title, "../report.html")]
-            )
+            layers = RegionalLayers(self.results, self._say, self._layers, area)
+            back = [(national.title, "../report.html")]
+            page = pages.render(self.in_region(layers), payload.packed(area, layers), back)
             (folder / path).write_text(page, "utf-8")
 
     def write_print(self, folder: Path) -> None:
@@ -85,11 +86,11 @@ class Report:
             sections=self._sections(in_print=True),
         )
 
-    def in_region(self, area: Area) -> Document:
+    def in_region(self, layers: RegionalLayers) -> Document:
         return replace(
-            self._opening(area),
-            indicators=self._regional_indicators,
-            sections=[unusual_places(self._layers, self._places, area), self._methods],
+            self._opening(layers.area),
+            indicators=[replace(section, layers=layers).in_region() for section in self._indicators],
+            sections=[unusual_places(layers, self._places, layers.area), self._methods],
         )
 
     def _opening(self, area: Area) -> Document:
@@ -143,10 +144,6 @@ class Report:
         return [
             IndicatorSection(self._layers, it, unsteady[name]) for name, it in self.results.indicators.items()
         ]
-
-    @cached_property
-    def _regional_indicators(self) -> list[Section]:
-        return [section.in_region() for section in self._indicators]
 
     @cached_property
     def _correlations(self) -> Section:

@@ -1,7 +1,6 @@
 """Which colour each place gets, and what the legend says."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -25,7 +24,7 @@ class Classes:
 
 
 def value_classes(say: Wording, shown: Floats, measure: Measure) -> Classes:
-    """Classes with about as many places each. Labels give the least and greatest value really in each."""
+    """Classes with about as many places each."""
     present = np.sort(shown[np.isfinite(shown)])
     steps = len(colours.RAMP)
     distinct = np.unique(present)
@@ -35,15 +34,23 @@ def value_classes(say: Wording, shown: Floats, measure: Measure) -> Classes:
     if 0 < len(lows) < min(steps, len(distinct)) and distinct[1] not in lows:
         # A value that most places share, often zero, keeps a class to itself.
         lows = np.sort(np.append(lows, distinct[1]))
-    labels = []
-    for start, stop in pairwise([*np.searchsorted(present, lows), len(present)]):
-        low, high = present[start], present[stop - 1]
-        top = say.quantity(high, measure if stop == len(present) else measure.in_cells)
-        bottom = say.quantity(low, Measure("", measure.places))
-        labels.append(top if low == high else say("format.range", low=bottom, high=top))
     codes = np.where(np.isfinite(shown), np.searchsorted(lows, shown, side="right") - 1, NO_RESULT)
     ramp = [colours.RAMP[round(step)] for step in np.linspace(0, steps - 1, len(lows))]
+    labels = value_labels(say, shown, codes, len(ramp), measure)
     return Classes(codes.astype(np.uint8), ramp, labels, say("legend.no_data"))
+
+
+def value_labels(say: Wording, shown: Floats, codes: Integers, count: int, measure: Measure) -> list[str]:
+    """The least and greatest of these values in each of `count` classes; nothing for an empty one."""
+    labels = [""] * count
+    used = np.unique(codes[codes < count]).tolist()
+    for code in used:
+        members = shown[codes == code]
+        low, high = members.min(), members.max()
+        top = say.quantity(high, measure if code == used[-1] else measure.in_cells)
+        bottom = say.quantity(low, Measure("", measure.places))
+        labels[code] = top if low == high else say("format.range", low=bottom, high=top)
+    return labels
 
 
 def named_classes(say: Wording, codes: Integers, palette: dict[str, str], group: str) -> Classes:

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from importlib.resources import files
 
 import jinja2
-from markupsafe import Markup
 
-from vicinal.report.document import Document, Section
+from vicinal.report.document import Document
 from vicinal.report.results import Results
 from vicinal.report.wording import Wording
 
@@ -15,7 +14,7 @@ SCRIPTS = ("data", "raster", "map", "dots", "profile", "tables", "explorer")
 
 
 class Pages:
-    """Renders the national page and the regions'. A section that they share is rendered once."""
+    """Renders the national page and the regions'."""
 
     def __init__(self, results: Results, say: Wording, logo: bytes | None) -> None:
         environment = jinja2.Environment(
@@ -26,8 +25,7 @@ class Pages:
             lstrip_blocks=True,
             auto_reload=False,
         )
-        self._blocks = vars(environment.get_template("blocks.html").module)["blocks"]
-        self._rendered: dict[int, tuple[Section, Markup]] = {}
+        blocks = vars(environment.get_template("blocks.html").module)["blocks"]
         assets = files("vicinal.report") / "assets"
         sizes = [it.position for it in results.indicators.values() if it.about.size_only]
         others = [it.position for it in results.indicators.values() if not it.about.size_only]
@@ -36,16 +34,10 @@ class Pages:
             "logo": logo and base64.b64encode(logo).decode(),
             "script": "\n".join((assets / f"{name}.js").read_text(encoding="utf-8") for name in SCRIPTS),
             "groups": [(say("ui.indicators"), others), (say("ui.sizes"), sizes)],
-            "rendered": self._section,
+            "rendered": lambda section: blocks(section.blocks),
         }
         self._page = environment.get_template("page.html", globals=shared)
 
     def render(self, document: Document, payload: str, links: Sequence[tuple[str, str]]) -> str:
         """`links` are the titles and relative paths of related reports."""
         return self._page.render(document=document, payload=payload, links=links).lstrip()
-
-    def _section(self, section: Section) -> Markup:
-        # The section is kept beside its markup, so that no other can take its id.
-        if id(section) not in self._rendered:
-            self._rendered[id(section)] = section, self._blocks(section.blocks)
-        return self._rendered[id(section)][1]

@@ -32,10 +32,14 @@ class Payload:
     layers: Layers
     places: Places
 
-    def packed(self, area: Area) -> str:
-        """Base64 of a zlib stream: JSON, a zero byte, then the arrays that the JSON lists."""
+    def packed(self, area: Area, layers: Layers) -> str:
+        """Base64 of a zlib stream: JSON, a zero byte, then the arrays that the JSON lists.
+
+        `layers` are the area's own, and give the legends and the dots.
+        """
         arrays = {name: array[..., area.drawn] for name, array in self._by_unit.items()}
         arrays |= {name: area.codes(codes) for name, codes in self._classes.items()}
+        arrays |= {"expected": area.own(self._expected)} | _all_dots(layers, len(area.drawn))
         remarks = np.where(area.inside, self.places.remarks[area.drawn], self.layers.say("place.outside"))
         remark_codes, remarks = pd.factorize(remarks)
         region_codes, regions = pd.factorize(self.layers.results.regions[area.drawn])
@@ -44,6 +48,7 @@ class Payload:
             "regionCodes": region_codes.astype("i4"),
         }
         header = self._common | {
+            "indicators": _indicators(layers),
             "ids": self.layers.results.ids[area.drawn].tolist(),
             "names": self.layers.results.names[area.drawn].tolist(),
             "regions": [self.layers.say.region(region) for region in regions],
@@ -62,22 +67,17 @@ class Payload:
     @cached_property
     def _by_unit(self) -> dict[str, np.ndarray]:
         layers, results = self.layers, self.layers.results
-        scatters = np.array([_dots(scatter) for scatter in layers.moran], dtype=np.uint16).reshape(
-            -1, 2, len(results.ids)
-        )
-        distances = _dots(layers.distances)
         drivers = positions_in(results.detections["driver"], results.indicators)
         return {
             "values": _shortened(layers.values),
-            "expected": _shortened(layers.rounded(results.expected)),
             "population": _shortened(results.population_measure.rounded(results.population)),
             "tooSmall": layers.too_small.astype(np.uint8),
             "drivers": np.where(results.statuses == ORDINARY, -1, drivers).astype("i4"),
-            "scatterX": scatters[:, 0],
-            "scatterY": scatters[:, 1],
-            "distanceX": distances[0],
-            "distanceY": distances[1],
         }
+
+    @cached_property
+    def _expected(self) -> Floats:
+        return _shortened(self.layers.rounded(self.layers.results.expected))
 
     @cached_property
     def _classes(self) -> dict[str, Integers]:
@@ -110,17 +110,20 @@ class Payload:
             },
             "statusLegend": _legend(layers.status_classes),
             "clusterLegend": _legend(layers.cluster_classes),
-            "indicators": [
-                {
-                    "label": it.label,
-                    "measure": vars(it.measure),
-                    "inCells": vars(it.measure.in_cells),
-                    "longUnit": it.measure.long_unit,
-                    "legend": _legend(layers.value_classes[it.position]),
-                }
-                for it in layers.results.indicators.values()
-            ],
         }
+
+
+def _indicators(layers: Layers) -> list[dict[str, Any]]:
+    return [
+        {
+            "label": it.label,
+            "measure": vars(it.measure),
+            "inCells": vars(it.measure.in_cells),
+            "longUnit": it.measure.long_unit,
+            "legend": _legend(layers.value_classes[it.position]),
+        }
+        for it in layers.results.indicators.values()
+    ]
 
 
 def _legend(classes: Classes) -> dict[str, Any]:
@@ -131,6 +134,12 @@ def _shortened(shown: Floats) -> Floats:
     """Whole numbers stay exact."""
     bits = np.ascontiguousarray(shown).view(np.uint64)
     return np.where(shown == np.rint(shown), shown, (bits >> SPARE_BITS << SPARE_BITS).view(np.float64))
+
+
+def _all_dots(layers: Layers, count: int) -> dict[str, Integers]:
+    scatters = np.array([_dots(scatter) for scatter in layers.moran], dtype=np.uint16).reshape(-1, 2, count)
+    across, up = _dots(layers.distances)
+    return {"scatterX": scatters[:, 0], "scatterY": scatters[:, 1], "distanceX": across, "distanceY": up}
 
 
 def _dots(scatter: Scatter) -> Integers:
