@@ -1,10 +1,12 @@
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from vicinal.pipeline.declared import declared
 from vicinal.pipeline.installed import versions
 from vicinal.pipeline.job import running
 from vicinal.pipeline.store import Tables
-from vicinal.release.changes import changes
+from vicinal.release.changes import FINDINGS, changes
 from vicinal.release.guard import check_against
 from vicinal.release.provenance import provenance_of
 from vicinal.release.variables import variables_table
@@ -16,7 +18,10 @@ with running(snakemake) as job:
     plan = job.settings["plan"]
     detected = [folder.value("detected") for folder in (job.folder("boundaries"), *job.folders("tables"))]
     provenance = provenance_of(plan, detected, versions())
-    tables = Tables(map(job.folder, ("units", "outliers", "findings")))
+    tables = Tables(
+        map(job.folder, ("units", "outliers", "findings")),
+        lambda path: pd.read_parquet(path, columns=FINDINGS.get(path.stem)),
+    )
     previous = job.shelf.release(plan["previous"])
     if previous and job.settings["guarded"]:
         check_against(previous, provenance, tables["units"])

@@ -1,61 +1,15 @@
 import copy
 
 import numpy as np
-import pandas as pd
 import pytest
+from support.releases import making, results, shelve
 
 from vicinal.errors import InputError, RunError
-from vicinal.ingest.sources import public_study
 from vicinal.pipeline.plan import plan_release
 from vicinal.release.changes import changes
 from vicinal.release.guard import check_against
-from vicinal.release.provenance import provenance_of
 from vicinal.release.pruning import prune_releases
-from vicinal.release.publish import publish
 from vicinal.release.shelf import Shelf
-from vicinal.study.load import parse_study
-
-IDS = [f"{number:03d}" for number in range(40)]
-
-
-def making(day=1, previous=None, table="a", shapes="b", software="c", coverage=1.0, **keys):
-    study = {
-        "boundaries": {"source": "m.gpkg", "id": "c"},
-        "tables": [{"source": "t.csv", "id": "c"}],
-        **keys,
-    }
-    plan = {
-        "study": public_study(parse_study(study, "study")),
-        "inputs": {
-            "boundaries": {"label": "m.gpkg", "sha256": shapes * 64},
-            "tables.1": {"label": "t.csv", "sha256": table * 64},
-        },
-        "software": software,
-        "fingerprint": "f",
-        "release": f"2030010{day}T000000Z-f",
-        "previous": previous,
-    }
-    return provenance_of(plan, [{}, {"coverage": coverage}], {"vicinal": "1"})
-
-
-def results():
-    units = pd.DataFrame({"id": IDS, "name": [f"=Town {code}" for code in IDS], "region": ""})
-    outliers = pd.DataFrame({"id": IDS, "method": "conditional", "status": "ordinary", "driver": "income"})
-    outliers.loc[1, "status"] = "outlier"
-    return {
-        "units": units.assign(population=np.nan, income=np.arange(40) / 3, age=40.0),
-        "outliers": outliers,
-        "verdicts": pd.DataFrame({"variable": ["age", "income"], "verdict": "clustered"}),
-    }
-
-
-def shelve(shelf, provenance):
-    shelf.work.mkdir(exist_ok=True)
-    paths = {name: shelf.work / name for name in results()}
-    for name, table in results().items():
-        table.to_parquet(paths[name])
-    publish(shelf, provenance, paths, [])
-    return shelf.latest()
 
 
 @pytest.fixture
@@ -82,7 +36,9 @@ def test_every_kind_of_change_is_listed(previous):
     now["units"].loc[39, ["id", "name"]] = ["999", "New town"]
     now["units"] = now["units"].rename(columns={"age": "wealth"})
     now["outliers"].loc[[1, 3], "status"] = ["unusual", "outlier"]
-    now["verdicts"].loc[1, "verdict"] = "no_evidence"
+    now["verdicts"].loc[1, ["verdict", "strength"]] = "no_evidence", "weak"
+    now["verdicts"].loc[0, "strength"] = "moderate"
+    now["local_moran"].loc[[2, 6, 20], "rank_cluster"] = ["none", "", "high-high"]
     found = changes(previous, now, making(table="d"))
     assert found.drop(columns="cause").to_numpy().tolist() == [
         ["input", "", "", "t.csv", "a" * 12, "d" * 12],
@@ -91,11 +47,42 @@ def test_every_kind_of_change_is_listed(previous):
         ["variable_added", "wealth", "", "", "", ""],
         ["variable_removed", "age", "", "", "", ""],
         ["value", "income", "003", "=Town 003", "1.0", "10.0"],
-        ["value", "income", "006", "=Town 006", "2.0", ""],
+        ["value_withdrawn", "income", "006", "=Town 006", "", ""],
         ["outlier_added", "income", "003", "=Town 003", "ordinary", "outlier"],
         ["outlier_removed", "income", "001", "=Town 001", "outlier", "unusual"],
         ["verdict", "income", "", "", "clustered", "no_evidence"],
+        ["strength", "age", "", "", "strong", "moderate"],
+        ["cluster", "income", "002", "=Town 002", "low-low", "none"],
+        ["cluster", "income", "020", "=Town 020", "none", "high-high"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("withdraw", "kind"),
+    [
+        (lambda units: units.assign(income=units["income"].drop(1)), "value_withdrawn"),
+        (lambda units: units.assign(income=np.nan), "value_withdrawn"),
+        (lambda units: units.drop(1), "place_removed"),
+    ],
+    ids=["cell", "column", "place"],
+)
+def test_nothing_is_told_of_a_withdrawn_value(previous, withdraw, kind):
+    now = results()
+    now["units"] = withdraw(now["units"])
+    now["outliers"].loc[1, "status"], now["local_moran"].loc[1, "rank_cluster"] = "not_tested", ""
+    found = changes(previous, now, making()).query("id == '001'")
+    assert found[["kind", "old", "new"]].to_numpy().tolist() == [[kind, "", ""]]
+
+
+def test_revisions_come_largest_first_whatever_their_unit(tmp_path):
+    before = results()
+    before["units"]["population"] = 1000.0 * np.arange(1, 41)
+    now = copy.deepcopy(before)
+    before["units"].loc[0, "income"] = np.nan
+    now["units"].loc[[2, 30, 35], "income"] += [0.001, -5, 100]
+    now["units"].loc[4, "population"] += 500
+    found = changes(shelve(Shelf(tmp_path), making(), before), now, making())
+    assert found["id"].tolist() == ["035", "030", "004", "002", "000"]
 
 
 @pytest.mark.parametrize(

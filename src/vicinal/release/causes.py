@@ -16,7 +16,7 @@ REACH = {
     "value": _VALUES,
     "variable": _VALUES,
     "outlier": _VALUES | {"compositions", "outliers"},
-    "verdict": _VALUES | {"weights", "autocorrelation", "seed"},
+    **dict.fromkeys(("verdict", "strength", "cluster"), _VALUES | {"weights", "autocorrelation", "seed"}),
 }
 PRESENTATION = (".label", ".unit")
 

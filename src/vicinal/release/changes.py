@@ -1,4 +1,4 @@
-"""changes.csv: a release against the one before it."""
+"""changes.csv: a release against the one before it. What has been withdrawn since is never repeated."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
@@ -15,6 +15,13 @@ COLUMNS = ["kind", "variable", "id", "name", "old", "new", "cause"]
 PLACE_TEXT = ["id", "name", "region"]
 # Sums in another order differ in the last digits, which is no revision.
 SAME_VALUE = 1e-12
+PATTERNS = ["clustered", "dispersed"]
+# The columns that are compared, beside the values.
+FINDINGS = {
+    "outliers": ["id", "method", "status", "driver"],
+    "verdicts": ["variable", "verdict", "strength"],
+    "local_moran": ["id", "variable", "rank_cluster"],
+}
 
 Tables = Mapping[str, pd.DataFrame]
 
@@ -25,15 +32,14 @@ def stored_units(release: Release) -> pd.DataFrame:
 
 def _stored_tables(release: Release) -> Tables:
     tables = release.folder / "tables"
-    return {
-        "units": stored_units(release),
-        "outliers": read_csv(tables / "outliers.csv", ["id", "method", "status", "driver"], only_text=True),
-        "verdicts": read_csv(tables / "verdicts.csv", ["variable", "verdict"], only_text=True),
+    findings = {
+        name: read_csv(tables / f"{name}.csv", text, only_text=True) for name, text in FINDINGS.items()
     }
+    return findings | {"units": stored_units(release)}
 
 
 def changes(previous: Release | None, tables: Tables, provenance: Mapping[str, Any]) -> pd.DataFrame:
-    """Revised values, new and gone places, variables and outliers, changed verdicts, and their causes."""
+    """Revised values, new and gone places, variables and outliers, changed findings, and their causes."""
     if previous is None:
         return pd.DataFrame(columns=COLUMNS, dtype="str")
     found = differences(previous.provenance, provenance)
@@ -54,18 +60,43 @@ def _findings(old: Tables, new: Tables) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "place_removed", pd.DataFrame({"id": before.index.difference(after.index)})
     yield "variable_added", pd.DataFrame({"variable": after.columns.difference(before.columns)})
     yield "variable_removed", pd.DataFrame({"variable": before.columns.difference(after.columns)})
-    yield "value", _revisions(*before.align(after, join="inner"))
+    cells = _revisions(*before.align(after, join="inner"))
+    withdrawn = cells.loc[cells["new"].isna(), ["variable", "id"]]
+    yield "value", cells.dropna(subset="new")
+    yield "value_withdrawn", withdrawn
 
     ours = [side["outliers"].query("method == 'conditional'") for side in (old, new)]
     statuses = _side_by_side(ours[0], ours[1], "id")
     statuses = statuses.rename(columns={"status_old": "old", "status_new": "new"})
     was, now = statuses["old"] == "outlier", statuses["new"] == "outlier"
+    # That a value stood out says much about it, and one that is gone has not become ordinary.
+    still_shown = statuses["id"].isin(after.index) & ~statuses["id"].isin(withdrawn["id"])
     yield "outlier_added", statuses[now & ~was].rename(columns={"driver_new": "variable"})
-    yield "outlier_removed", statuses[was & ~now].rename(columns={"driver_old": "variable"})
+    yield "outlier_removed", statuses[was & ~now & still_shown].rename(columns={"driver_old": "variable"})
 
     verdicts = _side_by_side(old["verdicts"], new["verdicts"], "variable")
-    verdicts = verdicts.rename(columns={"verdict_old": "old", "verdict_new": "new"})
-    yield "verdict", verdicts.dropna(subset=["old", "new"]).query("old != new")
+    lasting = verdicts.query("verdict_old == verdict_new and verdict_new in @PATTERNS")
+    yield "verdict", _unequal(verdicts, "verdict")
+    yield "strength", _unequal(lasting, "strength")
+    yield "cluster", _clusters(old["local_moran"], new["local_moran"])
+
+
+def _unequal(both: pd.DataFrame, column: str) -> pd.DataFrame:
+    both = both.rename(columns={f"{column}_old": "old", f"{column}_new": "new"})
+    return both.dropna(subset=["old", "new"]).query("old != new")
+
+
+def _clusters(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """Places that were tested both times. One variable at a time, since the tables are long."""
+    before, after = (side[side["rank_cluster"] != ""].groupby("variable") for side in (old, new))
+    parts = [
+        _unequal(
+            _side_by_side(rows[["id", "rank_cluster"]], after.get_group(name), "id"), "rank_cluster"
+        ).assign(variable=str(name))
+        for name, rows in before
+        if name in after.indices
+    ]
+    return pd.concat(parts) if parts else pd.DataFrame()
 
 
 def _side_by_side(old: pd.DataFrame, new: pd.DataFrame, key: str) -> pd.DataFrame:
@@ -73,7 +104,18 @@ def _side_by_side(old: pd.DataFrame, new: pd.DataFrame, key: str) -> pd.DataFram
 
 
 def _revisions(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
+    """The largest first, measured by how far the variable's values lie from their median."""
     old, new = before.to_numpy(float), after.to_numpy(float)
     rows, columns = np.nonzero(~np.isclose(old, new, rtol=SAME_VALUE, atol=0, equal_nan=True))
-    cells = {"variable": before.columns[columns], "id": before.index[rows]}
-    return pd.DataFrame(cells | {"old": old[rows, columns], "new": new[rows, columns]})
+    cells = pd.DataFrame({"variable": before.columns[columns], "id": before.index[rows]})
+    cells = cells.assign(old=old[rows, columns], new=new[rows, columns])
+    # The smaller spread, since a wild value on either side would widen its own yardstick.
+    spread = np.fmin(_spread(before), _spread(after))
+    size = (cells["new"] - cells["old"]).abs() / spread[columns]
+    return cells.assign(size=size).sort_values(["size", "id", "variable"], ascending=[False, True, True])
+
+
+def _spread(values: pd.DataFrame) -> np.ndarray:
+    """Where most places share a value, the others give the scale."""
+    deviations = (values - values.median()).abs()
+    return deviations.where(deviations > 0).median().to_numpy(float)

@@ -10,27 +10,31 @@ from vicinal.report.wording import NAMES_IN_A_SENTENCE, Wording, user_text
 
 KINDS = (
     "verdict",
+    "strength",
+    "cluster",
     "outlier_added",
     "outlier_removed",
     "value",
+    "value_withdrawn",
     "place_added",
     "place_removed",
     "variable_added",
     "variable_removed",
 )
 ORIGINS = ("input", "setting", "software")
+PATTERN_KINDS = ("verdict", "strength", "cluster")
 REVISIONS_NAMED = 3
 
 
 def what_changed(results: Results, say: Wording, area: Area) -> list[Block]:
-    """Nothing for a first release. A region lists only changes in its own places, and in verdicts."""
+    """Nothing for a first release. A region lists only changes in its own places, and in the patterns."""
     if results.provenance["previous"] is None:
         return []
     table = results.tables["changes"]
     if area.region:
         table = table[(table["id"] == "") | np.isin(results.changed_units, area.units)]
     sizes = [name for name, indicator in results.indicators.items() if indicator.about.size_only]
-    table = table[~((table["kind"] == "verdict") & table["variable"].isin(sizes))]
+    table = table[~(table["kind"].isin(PATTERN_KINDS) & table["variable"].isin(sizes))]
     groups = dict(list(table.groupby("kind")))
     points = [_point(results, say, kind, groups[kind]) for kind in KINDS if kind in groups]
     origins = [
@@ -47,7 +51,10 @@ def what_changed(results: Results, say: Wording, area: Area) -> list[Block]:
 
 
 def _point(results: Results, say: Wording, kind: str, table: pd.DataFrame) -> Paragraph:
-    limit = REVISIONS_NAMED if kind in ("value", "verdict") else NAMES_IN_A_SENTENCE
+    """changes.csv has the largest revisions first."""
+    if kind == "cluster":
+        table = _by_indicator(table)
+    limit = REVISIONS_NAMED if kind.startswith("value") or kind in PATTERN_KINDS else NAMES_IN_A_SENTENCE
     items = [_item(results, say, row) for row in rows_of(table.head(limit))]
     if len(table) > limit:
         items.append(say("format.more", count=len(table) - limit))
@@ -55,13 +62,31 @@ def _point(results: Results, say: Wording, kind: str, table: pd.DataFrame) -> Pa
     causes = [say(f"cause.{cause}") for cause in table["cause"].iloc[0].split("+") if cause]
     if causes:
         text += " " + say("change.cause", causes=say.listing(causes))
-    return Paragraph(text, say(f"change.{kind}", count=len(table)))
+    lead = "value_largest" if kind == "value" and len(table) > limit else kind
+    return Paragraph(text, say(f"change.{lead}", count=len(table)))
+
+
+def _by_indicator(table: pd.DataFrame) -> pd.DataFrame:
+    """Changes of cluster, the most changed indicator first. A place that changes sides leaves and joins."""
+    moves = table.assign(joined=table["new"] != "none", left=table["old"] != "none", places=1)
+    sums = moves.groupby(["kind", "variable", "cause"], as_index=False)[["joined", "left", "places"]].sum()
+    return sums.sort_values("places", ascending=False, kind="stable")
 
 
 def _item(results: Results, say: Wording, row: Row) -> str:
     indicator = results.indicators.get(row.variable)
     label = say.quoted(indicator.in_sentences if indicator else user_text(row.variable))
+    if row.kind == "cluster":
+        moves = {"joined": row.joined, "left": row.left}
+        parts = [say(f"change.{move}", count=count) for move, count in moves.items() if count]
+        return say("change.cluster_item", indicator=label, moves=say.listing(parts))
+    if row.kind == "strength":
+        pattern = results.verdicts[row.variable].verdict
+        old, new = (say(f"verdict.{pattern}_{strength}").lower() for strength in (row.old, row.new))
+        return say("change.verdict_item", indicator=label, old=old, new=new)
     place = user_text(row.name or row.id)
+    if row.kind == "value_withdrawn":
+        return say("change.withdrawn_item", indicator=label, place=place)
     if row.kind == "verdict":
         return say(
             "change.verdict_item",
