@@ -31,6 +31,7 @@ Output = Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write
 Cores = Annotated[int | None, typer.Option(min=1, metavar="N", help="Cores to use. Default: all.")]
 Profile = Annotated[str | None, typer.Option(help="`slurm`, or any Snakemake profile.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the outcome as JSON, as in status.json.")]
+Adopt = Annotated[bool, typer.Option("--adopt", help="Take the output folder's releases as this study's.")]
 PASSES_ON = "Arguments after `--` go to Snakemake."
 
 
@@ -97,9 +98,10 @@ def run(
     cores: Cores = None,
     profile: Profile = None,
     as_json: AsJson = False,
+    adopt: Adopt = False,
 ) -> None:
     """Run a study and publish its release."""
-    _publish(study, output, _execution(context, cores, profile), as_json)
+    _publish(study, output, _execution(context, cores, profile), as_json, adopt=adopt)
 
 
 @app.command(epilog=PASSES_ON)
@@ -111,9 +113,11 @@ def refresh(
     profile: Profile = None,
     accept: Annotated[bool, typer.Option("--accept", help="Publish even if the data have shrunk.")] = False,
     as_json: AsJson = False,
+    adopt: Adopt = False,
 ) -> None:
     """Fetch the sources again, and publish a release only if something changed."""
-    _publish(study, output, _execution(context, cores, profile), as_json, refresh=True, accept=accept)
+    execution = _execution(context, cores, profile)
+    _publish(study, output, execution, as_json, refresh=True, accept=accept, adopt=adopt)
 
 
 @app.command(epilog=PASSES_ON)
@@ -157,13 +161,16 @@ def simulate(
 @app.command()
 def prune(
     output: Annotated[Path, typer.Argument(metavar="DIR", help="A study's output folder.")],
-    keep: Annotated[int, typer.Option(min=1, metavar="N", help="How many of the newest releases stay.")],
+    keep: Annotated[int, typer.Option(min=1, metavar="N", help="How many of the last releases stay.")],
 ) -> None:
     """Delete old releases, and the inputs that only they used."""
     from vicinal.driver import runs
+    from vicinal.release.pruning import foreign_releases
 
     deleted = runs.prune(Shelf(output), keep)
     print("\n".join(f"Deleted {release.id}" for release in deleted) or "Nothing to delete.")
+    for release in foreign_releases(Shelf(output)):
+        print(f"Kept {release.id}, which seems to be another study's. Delete its folder if it is not needed.")
 
 
 def _shelf(output: Path | None, name: str) -> Shelf:
@@ -177,7 +184,9 @@ def _execution(context: typer.Context, cores: int | None, profile: str | None) -
 
 
 def _report(folder: Path) -> str:
-    return without_home(os.fspath(folder / "report.html"))
+    """Without links, which Windows cannot follow into WSL."""
+    path, here = folder.resolve() / "report.html", Path.cwd()
+    return without_home(os.fspath(path.relative_to(here) if here in path.parents[:-1] else path))
 
 
 def _publish(

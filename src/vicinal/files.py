@@ -52,6 +52,11 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def remove_at_once(path: Path) -> None:
+    """A half-deleted folder must not keep its name, which says that it is whole."""
+    remove(path.rename(draft_beside(path)))
+
+
 def point(link: Path, target: Path) -> None:
     """Make `link` lead to `target`, relatively, so that the folder holding both can move."""
     with draft_of(link) as draft:

@@ -9,7 +9,8 @@ import time
 
 import psutil
 import pytest
-from support.studies import BIN, Project, tables_of
+from support.shared import CHECKOUT
+from support.studies import BIN, Project, command, tables_of
 
 from vicinal.release.shelf import Release
 
@@ -86,6 +87,25 @@ def test_a_killed_run_leaves_no_job_and_no_lock(edited, tmp_path, how):
     edited.vicinal("run")
     assert all(map(gone, jobs))
     assert is_recovered(edited)
+
+
+def test_a_plain_snakemake_run_is_safe_from_pruning(edited, tmp_path):
+    arguments = ["--snakefile", CHECKOUT / "Snakefile", "--cores", "1", "--configfile", "study.yaml"]
+    with subprocess.Popen(
+        [BIN / "snakemake", *arguments, "--config", "output=out"],
+        cwd=edited.folder,
+        env=sabotaged(tmp_path, "time.sleep(300)"),
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as run:
+        try:
+            wait_until((tmp_path / "reached").exists)
+            assert (
+                "held by another run"
+                in command("vicinal", "prune", edited.output, "--keep", 1, expect=1).stderr
+            )
+        finally:
+            os.killpg(run.pid, signal.SIGKILL)
 
 
 def test_another_executor_is_passed_through(edited):

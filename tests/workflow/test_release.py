@@ -5,7 +5,9 @@ import os
 import shutil
 
 import geopandas as gpd
+import pandas as pd
 import pytest
+from support.releases import holds
 from support.shared import CHECKOUT
 from support.studies import WILD_PLACE, command, rules_in, tables_of, write_project
 
@@ -199,10 +201,42 @@ def test_a_stored_release_of_format_1_opens(tmp_path):
     project.edit_table(
         "money.csv", lambda table: table.assign(noise=table["noise"].where(table.index != 2, 7))
     )
-    project.vicinal("run")
+    done = project.vicinal("refresh")
+    assert done.stdout.endswith(f"out/releases/{project.latest.name}/report.html\n")
     assert Release(project.latest).provenance["previous"] == first.id
     revised = project.table("changes").query("kind == 'value'")
     assert revised[["variable", "id"]].to_numpy().tolist() == [["noise", "u000002"]]
+    command("vicinal", "prune", project.output, "--keep", 1)
+    assert project.releases() == [project.latest.name]
+
+
+def test_withdrawn_values_are_in_no_file_of_the_next_release(project):
+    """An income, a population with the rate that rests on it, and a whole place."""
+    units = project.table("units").set_index("id")
+    secrets = [int(units.loc[WILD_PLACE, "income"]), int(units.loc["u000010", "population"])]
+    secrets.append(int(units.loc["u000080", "income"]))
+    assert all(holds(project.latest / "report.html", secret) for secret in secrets)
+    for name, column, code in (("money.csv", "income", WILD_PLACE), ("people.csv", "residents", "u000010")):
+        table = pd.read_csv(project.folder / name, index_col="code")
+        table[column] = table[column].mask(table.index == code)
+        table.to_csv(project.folder / name)
+    gpd.read_file(project.folder / "map.gpkg")[:80].to_file(project.folder / "map.gpkg")
+    project.vicinal("refresh")
+    files = [path for path in project.latest.rglob("*") if path.is_file()]
+    assert [(path.name, secret) for path in files for secret in secrets if holds(path, secret)] == []
+    changed = project.table("changes").query("kind.str.startswith('value')")
+    assert sorted(changed["variable"]) == ["income", "population", "seniors"]
+    assert changed["old"].isna().all()
+    assert "3 values are no longer given" in (project.latest / "report.html").read_text()
+
+
+def test_plain_snakemake_refuses_the_folder_of_another_study(project):
+    shutil.copytree(project.folder, project.folder / "b", ignore=shutil.ignore_patterns("out"))
+    project.vicinal("run")
+    (project.folder / "b/money.csv").write_text("code,income,noise")
+    arguments = ["--snakefile", CHECKOUT / "Snakefile", "--cores", 1, "--configfile", "b/study.yaml"]
+    done = command("snakemake", *arguments, "--config", "output=out", cwd=project.folder, expect=2)
+    assert "another study" in done.stderr
 
 
 def test_help_loads_no_numerical_library():

@@ -54,10 +54,9 @@ def _last_holder(shelf: Shelf) -> Holder | None:
 
 
 @contextmanager
-def holding(shelf: Shelf) -> Iterator[Holder]:
-    """Hold the output folder. The lock ends with its process, so it never needs unlocking."""
+def locked(shelf: Shelf) -> Iterator[None]:
+    """Keep other runs out. The lock ends with its process, so it never needs unlocking."""
     shelf.claim()
-    inode = shelf.root.stat().st_ino
     lock = FileLock(shelf.lock, timeout=PATIENCE_SECONDS)
     try:
         lock.acquire()
@@ -68,8 +67,18 @@ def holding(shelf: Shelf) -> Iterator[Holder]:
             if rival
             else "another run"
         )
-        raise RunError(f"{shelf.root} is held by {who}. Wait for it, or use another --output.") from None
+        raise RunError(f"{shelf.root} is held by {who}. Wait for it to end.") from None
     try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def holding(shelf: Shelf) -> Iterator[Holder]:
+    """Hold the output folder for a run, and clear up before and after it."""
+    with locked(shelf):
+        inode = shelf.root.stat().st_ino
         # A copy of a folder in use names a run that is alive in the original.
         if (dead := _last_holder(shelf)) and dead.folder_inode == inode:
             dead.stop_jobs()
@@ -82,5 +91,3 @@ def holding(shelf: Shelf) -> Iterator[Holder]:
             holder.stop_jobs()
             remove_drafts(shelf)
             _holder_path(shelf).unlink()
-    finally:
-        lock.release()

@@ -1,20 +1,31 @@
 """What each command does to an output folder."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from vicinal.driver.launch import Execution, launch
-from vicinal.driver.lock import holding
+from vicinal.driver.lock import Holder, holding, locked
 from vicinal.driver.status import Status
 from vicinal.errors import InputError, RunError, some
 from vicinal.files import sha256_of
 from vicinal.ingest.kept import Kept, keep
 from vicinal.ingest.sources import public_study, remember
 from vicinal.pipeline.installed import software_digest
-from vicinal.pipeline.plan import Plan, plan_release, plan_study
+from vicinal.pipeline.plan import Plan, claim_for, plan_release, plan_study
+from vicinal.release.links import mend_latest
+from vicinal.release.ownership import check_owner
 from vicinal.release.pruning import prune_releases
 from vicinal.release.shelf import Release, Shelf
 from vicinal.study.load import load_study, parse_study
+
+
+@contextmanager
+def _holding_for(study_file: Path, shelf: Shelf, adopt: bool = False) -> Iterator[Holder]:
+    with holding(shelf) as holder:
+        claim_for(shelf, study_file, lambda: load_study(study_file), study_file.parent, adopt)
+        yield holder
 
 
 def run(
@@ -24,11 +35,12 @@ def run(
     status: Status,
     refresh: bool = False,
     accept: bool = False,
+    adopt: bool = False,
 ) -> None:
     """Publish the study's release, unless the latest one is it already."""
     if not shelf.root.exists():
         load_study(study_file)  # A mistyped path should leave no folder behind.
-    with holding(shelf) as holder, status.kept_in(shelf):
+    with _holding_for(study_file, shelf, adopt) as holder, status.kept_in(shelf):
         latest = shelf.latest()
         status.release = latest.id if latest else None
         plan = plan_study(load_study(study_file), study_file.parent, shelf, fetch_again=refresh)
@@ -46,7 +58,8 @@ def run(
 def prune(shelf: Shelf, keep: int) -> list[Release]:
     if not shelf.releases.is_dir():
         raise InputError(f"{shelf.root}: no releases/ here. Name a study's output folder.")
-    with holding(shelf):
+    with locked(shelf):
+        mend_latest(shelf)
         return prune_releases(shelf, keep)
 
 
@@ -55,7 +68,7 @@ def simulate(
 ) -> None:
     """Run one experiment on the study's map, or on the built-in grids."""
     study = load_study(study_file) if study_file else None
-    with holding(shelf) as holder:
+    with _holding_for(study_file, shelf) if study_file else holding(shelf) as holder:
         plan = (
             plan_study(study, study_file.parent, shelf)
             if study and study_file
@@ -85,6 +98,8 @@ def reproduce(release: Release, store: Path, shelf: Shelf, execution: Execution)
                 "Give --inputs the `inputs` folder that lay beside `releases`."
             )
     with holding(shelf) as holder:
+        check_owner(shelf, None, lambda: provenance, "Reproduce the release into another --output.")
+        mend_latest(shelf)
         for kept in inputs.values():
             keep(kept.path(store), shelf.inputs)
         launch(plan_release(study, inputs, shelf), shelf, holder, execution)

@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -14,7 +15,7 @@ from vicinal.errors import InputError, RunError, exit_code
 from vicinal.files import without_home
 from vicinal.pipeline.failures import clear_failures, settle_failure
 from vicinal.pipeline.installed import DEMOS
-from vicinal.pipeline.plan import Plan, plan_study
+from vicinal.pipeline.plan import Plan, claim_for, plan_study
 from vicinal.pipeline.steps import Steps
 from vicinal.release.pruning import prune_work
 from vicinal.release.shelf import Shelf
@@ -22,7 +23,8 @@ from vicinal.study.load import parse_study, read_settings
 from vicinal.study.model import Study
 
 # Keys that direct the workflow; all others belong to the study.
-WORKFLOW_KEYS = ("study", "base_dir", "output", "replicates", "planned")
+WORKFLOW_KEYS = ("study", "base_dir", "output", "replicates", "adopt", "planned")
+DATA_KEYS = {"boundaries", "tables", "variables"}
 MOST_BATCHES = 100
 DEMO = DEMOS["tokyo"]
 
@@ -39,9 +41,11 @@ def configure(config: dict[str, Any], workflow: Any) -> Steps:
         if config.get("planned"):
             plan = Plan.load(shelf)
         else:
-            _claim(shelf)
+            study = _study(files, overrides)
+            _hold(shelf)
             base = Path(str(config.get("base_dir", named.parent)))
-            plan = plan_study(_study(files, overrides), base, shelf)
+            claim_for(shelf, _home(files, workflow), lambda: study, base, config.get("adopt") is True)
+            plan = plan_study(study, base, shelf)
             plan = replace(plan, replicates=config.get("replicates"), simulate_on_study=named != DEMO)
     except (InputError, RunError) as error:
         _stop(error)
@@ -71,7 +75,7 @@ def _layers(config: dict[str, Any], workflow: Any) -> tuple[list[Path], dict[str
         files, given = list(workflow.overwrite_configfiles), workflow.config_settings.config
     if "study" in config:
         files.insert(0, Path(str(config["study"])))
-    if not files and not given.keys() & {"boundaries", "tables", "variables"}:
+    if not files and not given.keys() & DATA_KEYS:
         files = [DEMO]
     return files, dict(given)
 
@@ -84,12 +88,26 @@ def _study(files: list[Path], overrides: dict[str, Any]) -> Study:
     return parse_study({key: value for key, value in settings.items() if key not in WORKFLOW_KEYS}, origin)
 
 
-def _claim(shelf: Shelf) -> None:
+def _home(files: list[Path], workflow: Any) -> Path | None:
+    """The file that makes this study what it is: the last to name its data, or the importing Snakefile."""
+    naming = [file for file in files if DATA_KEYS & set(read_settings(file) or ())]
+    if naming or workflow.modifier.is_main_snakefile():
+        return naming[-1] if naming else None
+    return Path(workflow.main_snakefile)
+
+
+def _hold(shelf: Shelf) -> None:
     shelf.claim()
     try:
-        FileLock(shelf.lock).acquire(blocking=False).lock.release()
+        _lock(shelf.lock.resolve()).acquire(blocking=False)
     except Timeout:
-        raise RunError(f"{shelf.root} is held by a `vicinal` command. Wait for it to end.") from None
+        raise RunError(f"{shelf.root} is held by another run. Wait for it to end.") from None
+
+
+@cache
+def _lock(path: Path) -> FileLock:
+    """Cached, so that it is held until Snakemake ends."""
+    return FileLock(path)
 
 
 def stop_on_bad_input(shelf: Shelf) -> None:

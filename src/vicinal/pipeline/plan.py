@@ -1,16 +1,25 @@
 """Everything that one run depends on, settled before any job starts."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
 from vicinal.files import fingerprint, read_json, write_json
-from vicinal.ingest.kept import Kept
+from vicinal.ingest.kept import Kept, describe, local_path
 from vicinal.ingest.sources import gather, public_study
+from vicinal.ingest.urls import is_url
 from vicinal.pipeline.installed import software_digest
+from vicinal.release.links import mend_latest
+from vicinal.release.ownership import Making, check_owner, data_sections, record_owner
 from vicinal.release.shelf import Release, Shelf
 from vicinal.study.model import Study
+
+ANOTHER_FOLDER = (
+    "Give this one its own: --output DIR, or `output` in Snakemake's configuration. "
+    "If it is that very study, moved and edited, run it once with --adopt (`adopt=True`)."
+)
 
 
 @dataclass(frozen=True)
@@ -38,16 +47,33 @@ class Plan:
         return {key: value for key, value in asdict(self).items() if key in keys}
 
     def save(self, shelf: Shelf) -> None:
-        write_json(_path(shelf), asdict(self))
+        write_json(shelf.plan, asdict(self))
 
     @classmethod
     def load(cls, shelf: Shelf) -> Self:
-        content = read_json(_path(shelf))
+        content = read_json(shelf.plan)
         return cls(**content | {"inputs": {role: Kept(**kept) for role, kept in content["inputs"].items()}})
 
 
-def _path(shelf: Shelf) -> Path:
-    return shelf.work / "plan.json"
+def claim_for(shelf: Shelf, file: Path | None, study: Callable[[], Study], base: Path, adopt: bool) -> None:
+    """Make the folder this study's, unless it is another's. The study is read only in case of doubt."""
+    if not adopt:
+        check_owner(shelf, file, lambda: _making(study(), base), ANOTHER_FOLDER)
+    mend_latest(shelf)
+    if file and file.exists():
+        record_owner(shelf, file)
+
+
+def _making(study: Study, base: Path) -> Making:
+    """Nothing is copied or downloaded, since the folder may be another's."""
+    inputs = [
+        {
+            "role": role,
+            "sha256": None if is_url(it["source"]) else describe(local_path(it["source"], base)).sha256,
+        }
+        for role, it in data_sections(study.model_dump(mode="json")).items()
+    ]
+    return {"study": public_study(study), "inputs": inputs}
 
 
 def plan_study(study: Study, base: Path, shelf: Shelf, fetch_again: bool = False) -> Plan:
@@ -79,8 +105,8 @@ def _names(shelf: Shelf, mark: str) -> tuple[str, str | None]:
     latest = shelf.latest()
     if latest and _is(latest, mark):
         return latest.id, latest.provenance["previous"]
-    earlier = [latest, *(old for old in reversed(shelf.all()) if old.id < latest.id)] if latest else []
-    previous = next((old.id for old in earlier if old.has_whole_tables()), None)
+    whole = shelf.last_whole()
+    previous = whole.id if whole else None
     # A run killed between its last two renames leaves a whole release that `latest` does not lead to yet.
     for newest in shelf.all()[-1:]:
         if _is(newest, mark) and newest.provenance["previous"] == previous:

@@ -16,6 +16,7 @@ def provenance_of(plan: Mapping[str, Any], found: list[Any], versions: Mapping[s
         "format_version": FORMAT_VERSION,
         "release": plan["release"],
         "previous": plan["previous"],
+        "study_checked": True,
         "created": started.isoformat(),
         "fingerprint": plan["fingerprint"],
         "seed": plan["study"]["seed"],

@@ -1,9 +1,9 @@
 """Deleting what is no longer needed: outdated work at once, and releases only on request."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
-from vicinal.files import DRAFT_PATTERN, FINGERPRINT_DIGITS, draft_beside, read_json, remove
+from vicinal.files import DRAFT_PATTERN, FINGERPRINT_DIGITS, read_json, remove, remove_at_once
+from vicinal.release.ownership import resembles
 from vicinal.release.shelf import Release, Shelf
 
 
@@ -13,7 +13,7 @@ def prune_work(shelf: Shelf, current: Mapping[str, list[str]]) -> None:
         pattern = f"{name}-" + "[0-9a-f]" * FINGERPRINT_DIGITS
         for path in (*shelf.work.glob(pattern), *shelf.logs.glob(f"{pattern}.log")):
             if path.stem.removeprefix(f"{name}-") not in keys:
-                _remove_at_once(path)
+                remove_at_once(path)
 
 
 def remove_drafts(shelf: Shelf) -> None:
@@ -32,21 +32,38 @@ def remove_drafts(shelf: Shelf) -> None:
 
 
 def prune_releases(shelf: Shelf, keep: int) -> list[Release]:
-    """Delete all but the newest `keep` releases and the latest, and the inputs that only they used."""
-    latest, releases = shelf.latest(), shelf.all()
-    doomed = [release for release in releases[: max(len(releases) - keep, 0)] if release != latest]
+    """Delete all but the study's last `keep` releases and the latest, and the inputs that only they used."""
+    latest, foreign = shelf.latest(), foreign_releases(shelf)
+    releases = shelf.all()
+    doomed = [
+        release for release in [it for it in releases if it not in foreign][:-keep] if release != latest
+    ]
     spared = {read_json(path)["kept"]["sha256"] for path in shelf.inputs.glob("urls/*.json")}
+    # The jobs of a killed Snakemake may still be reading these.
+    if shelf.plan.exists():
+        spared |= {kept["sha256"] for kept in read_json(shelf.plan)["inputs"].values()}
     for release in releases:
         if release not in doomed:
             spared |= {entry["sha256"] for entry in release.provenance["inputs"]}
     for release in doomed:
-        _remove_at_once(release.folder)
+        remove_at_once(release.folder)
     for path in list(shelf.inputs.glob("[0-9a-f]" * 64)):
         if path.name not in spared:
-            _remove_at_once(path)
+            remove_at_once(path)
     return doomed
 
 
-def _remove_at_once(path: Path) -> None:
-    """A half-deleted folder must not keep its name, which says that it is whole."""
-    remove(path.rename(draft_beside(path)))
+def foreign_releases(shelf: Shelf) -> list[Release]:
+    """Those that another study may have published here, at a time when nothing stopped it."""
+    own: list[Release] = []
+    foreign = []
+    for release in (release for release in reversed(shelf.all()) if release.is_readable):
+        is_checked = any(
+            "study_checked" in it.provenance and release.id in (it.id, it.previous)
+            for it in (release, *own[-1:])
+        )
+        if is_checked or not own or resembles(release.provenance, own[-1].provenance):
+            own.append(release)
+        else:
+            foreign.append(release)
+    return foreign

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from pyarrow import parquet
 
 from vicinal.errors import RunError
-from vicinal.files import draft_of, point, sha256_of, write_json
+from vicinal.files import draft_of, sha256_of, write_json
 from vicinal.release.csv_tables import write_csv
+from vicinal.release.links import publishing, relink
 from vicinal.release.shelf import PROVENANCE, Shelf
 
 READ_ONLY = 0o444
@@ -21,7 +21,7 @@ def publish(
 ) -> None:
     """Write the release that `provenance` names, unless it is there, and make it the latest."""
     folder = shelf.releases / provenance["release"]
-    with FileLock(shelf.work / "publishing.lock"):
+    with publishing(shelf):
         latest = shelf.latest()
         if (
             latest
@@ -33,7 +33,7 @@ def publish(
             with draft_of(folder) as draft:
                 _assemble(draft, tables, files)
                 _seal(draft, provenance)
-        point(shelf.link, folder)
+        relink(shelf.link, folder, [latest.folder] if latest else [])
 
 
 def publish_simulation(
@@ -44,7 +44,7 @@ def publish_simulation(
     if not folder.exists():
         with draft_of(folder) as draft:
             _assemble(draft, tables, files)
-    point(shelf.simulations / kind, folder)
+    relink(shelf.simulations / kind, folder, shelf.simulations.glob(f"{kind}-*"))
 
 
 def _assemble(folder: Path, tables: Mapping[str, Path], files: Iterable[Path]) -> None:

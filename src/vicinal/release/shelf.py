@@ -1,5 +1,7 @@
 """An output folder: where its parts lie, and the releases in it."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -7,9 +9,12 @@ from typing import Any
 
 from vicinal.errors import InputError, some
 from vicinal.files import read_json, sha256_of
+from vicinal.release.history import in_order, last_of
 
 FORMAT_VERSION = 1
 PROVENANCE = "provenance.json"
+RELEASE_ID = r"\d{8}T\d{6}Z-\w+"
+LONGEST_LINK = 4096
 
 
 class NoReleaseError(InputError):
@@ -38,20 +43,42 @@ class Release:
     def id(self) -> str:
         return self.folder.name
 
+    @property
+    def is_readable(self) -> bool:
+        with suppress(NoReleaseError):
+            return bool(self.provenance)
+        return False
+
+    @property
+    def previous(self) -> str | None:
+        return self.provenance.get("previous") if self.is_readable else None
+
     def damaged_files(self) -> list[str]:
         """The files that are gone or no longer as published."""
-        try:
-            files = self.provenance["files"].items()
-        except NoReleaseError:
+        if not self.is_readable:
             return [PROVENANCE]
         return [
             name
-            for name, digest in files
+            for name, digest in self.provenance["files"].items()
             if not (self.folder / name).is_file() or sha256_of(self.folder / name) != digest
         ]
 
     def has_whole_tables(self) -> bool:
         return not any(name == PROVENANCE or name.startswith("tables/") for name in self.damaged_files())
+
+
+def target_of(link: Path) -> str | None:
+    """The name that a link leads to, also once an archive has made it a text file or a copy of a release."""
+    if link.is_symlink():
+        return link.readlink().name
+    with suppress(OSError, ValueError, KeyError, NoReleaseError):
+        if link.is_dir():
+            name = str(Release(link).provenance["release"])
+            return name if re.fullmatch(RELEASE_ID, name) else None
+        if link.stat().st_size <= LONGEST_LINK:
+            found = re.fullmatch(r"(?:.*[/\\])?(\w[\w-]*)/?", link.read_text(encoding="utf-8").strip())
+            return found[1] if found else None
+    return None
 
 
 @dataclass(frozen=True)
@@ -92,10 +119,18 @@ class Shelf:
     def lock(self) -> Path:
         return self.root / ".lock"
 
+    @property
+    def plan(self) -> Path:
+        return self.work / "plan.json"
+
+    @property
+    def mark(self) -> Path:
+        """Says that the folder is Vicinal's, and whose results it holds."""
+        return self.root / ".vicinal"
+
     def claim(self) -> None:
         """Make the folder ours, unless names that we write to are someone else's."""
-        mark = self.root / ".vicinal"
-        if mark.exists():
+        if self.mark.exists():
             return
         taken = [
             path.name
@@ -108,18 +143,24 @@ class Shelf:
             )
         try:
             self.root.mkdir(parents=True, exist_ok=True)
-            mark.touch()
+            self.mark.touch()
         except OSError as error:
             raise InputError(
                 f"{self.root}: cannot write there ({error.strerror}). Choose another output folder."
             ) from None
 
     def latest(self) -> Release | None:
-        if self.link.exists() and not self.link.is_symlink():
-            raise InputError(
-                f"{self.link}: should be a link to a release; a copy may have made it a folder. Move it away."
-            )
-        return Release(self.releases / self.link.readlink().name) if self.link.exists() else None
+        """The release that `latest` stands for or, if it is lost, the one that no other follows."""
+        return self.release(target_of(self.link)) or self.release(last_of(self._previous()))
+
+    def last_whole(self) -> Release | None:
+        """The release to compare with: the latest, or the nearest before it whose tables are as published."""
+        latest = self.latest()
+        if latest is None or latest.has_whole_tables():
+            return latest
+        releases = self.all()
+        earlier = releases[: releases.index(latest)] if latest in releases else releases
+        return next((release for release in reversed(earlier) if release.has_whole_tables()), None)
 
     def release(self, name: str | None) -> Release | None:
         """The release of that id, if it is still here."""
@@ -127,4 +168,12 @@ class Shelf:
 
     def all(self) -> list[Release]:
         """Every release, oldest first."""
-        return [Release(path.parent) for path in sorted(self.releases.glob(f"[0-9]*/{PROVENANCE}"))]
+        latest = self.latest()
+        return [
+            Release(self.releases / name)
+            for name in in_order(self._previous(), latest.id if latest else None)
+        ]
+
+    def _previous(self) -> dict[str, str | None]:
+        releases = (Release(path.parent) for path in self.releases.glob(f"[0-9]*/{PROVENANCE}"))
+        return {release.id: release.previous for release in releases}
