@@ -27,7 +27,8 @@ def test_the_demo_runs_from_a_wheel_without_writing_to_it(tmp_path):
     done = command("vicinal", "demo", cwd=tmp_path, env=environment)
     assert {path: path.stat().st_mtime_ns for path in site.rglob("*")} == before
     assert "once per installation" in done.stderr
-    assert done.stdout.endswith("Report: results/demo/latest/report.html\n")
+    release = (tmp_path / "results/demo/latest").resolve().name
+    assert done.stdout.endswith(f"Report: results/demo/releases/{release}/report.html\n")
     assert len(table(tmp_path / "results/demo", "neighbours")) == 2 * 695
     assert table(tmp_path / "results/demo", "neighbourhoods")["neighbours"].min() > 0
 
