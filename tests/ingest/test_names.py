@@ -131,6 +131,27 @@ def test_init_does_not_join_two_row_counters(files):
         propose_study(on, [rows])
 
 
+def test_init_does_not_join_a_row_counter_to_part_of_a_code(files):
+    on = files.write(squares(range(1, 49), name=TOWNS[:48]), "m.gpkg")
+    rows = pd.DataFrame(
+        {"county": [*range(1, 17)] * 3, "state": np.repeat(["Aa", "Bb", "Cc"], 16), "name": TOWNS[47::-1]}
+    )
+    with pytest.raises(InputError, match="fit other codes better"):
+        propose_study(
+            on,
+            [
+                files.write(
+                    rows.assign(name=rows["name"] + " County", x=np.arange(48) + 0.25).to_csv(index=False)
+                )
+            ],
+        )
+
+
+def test_a_places_parts_have_names_of_their_own(files):
+    text = table(invented(300, 1), [*range(1, 101)] * 3)
+    assert files.column(text, on=area(TOWNS), aggregate="sum")[0] == 301.5
+
+
 def test_belgian_names_in_dutch_pass_on_a_french_map_until_they_are_shifted(shared):
     folder = shared / "data/belgium"
     spec = Boundaries(source="m", id="nis", name="name_fr")

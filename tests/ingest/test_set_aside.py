@@ -68,6 +68,11 @@ def test_a_cut_after_a_places_first_rows_and_a_wrong_cell_elsewhere(files):
     assert list(sums(files, rows, columns={"all": "n"}).absent["id"]) == ["X30"]
 
 
+def test_a_category_in_other_letters_is_not_absent(files):
+    rows = ROWS.assign(age=ROWS["age"].mask(ROWS["code"] == "X30", ROWS["age"].str.upper()))
+    pd.testing.assert_frame_equal(sums(files, rows).columns, sums(files, ROWS).columns)
+
+
 def test_the_study_may_say_that_absent_rows_are_zero(files):
     rows = ROWS.query("code != 'X30' or age != 'old'")
     total = rows.query("code == 'X30'")["n"].sum()

@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.ingest.aggregate import sample_rows, varying_columns
@@ -57,9 +58,11 @@ def find_cube(sheet: Sheet, rows: Integers, measure: int) -> Cube | None:
             kept = others
     if not kept:
         return None
-    # Cells that differ only in their padding are one value.
+    # Cells that differ only in case or padding are one value, as they are for `where`.
     columns = [
-        cells.texts.dictionary_encode().indices.to_numpy()[cells.index]
+        pc.utf8_lower(pc.utf8_normalize(cells.texts, "NFKC"))
+        .dictionary_encode()
+        .indices.to_numpy()[cells.index]
         for cells in (sheet.columns[at] for at in kept)
     ]
     category = _crossed(columns)
@@ -84,7 +87,7 @@ def incomplete_codes(cube: Cube, rows: Integers, values: Floats, code: Integers,
         pair = _crossed([code, row_group])
         owner, group = np.zeros((2, pair.max() + 1), int)
         owner[pair], group[pair] = code, row_group
-        found |= _lacking_due(owner, group, np.bincount(pair, values), log_size, listed)
+        found |= _lacking_due(owner, group, np.bincount(pair, values).astype(float), log_size, listed)
     return found
 
 

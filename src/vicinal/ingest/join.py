@@ -71,10 +71,10 @@ def join_sheet(
             notes.append("The table has the new codes already, so the crosswalk changes nothing.")
     routes = route(texts, ids, pairs)
     single = np.flatnonzero(routes.one_to_one())
-    named, names = places.index[routes.unit[single]], None
+    names = None
     if spec.check_names:
         names = compare_names(
-            sheet, spec, rows, codes.index.to_numpy()[routes.code[single]], places.take(routes.unit[single])
+            sheet, spec, rows, codes.index.to_numpy()[routes.code[single]], routes.unit[single], places
         )
     routes = _without_other_levels(routes, single, texts, ids, names)
     audit = table_audit(sheet, spec, rows, codes, routes, places, label)
@@ -82,7 +82,7 @@ def join_sheet(
     if matched / len(places) < min_coverage or not matched:
         raise InputError(coverage_failure(sheet, spec, audit, places, min_coverage))
     if names:
-        refuse_other_places(names, named, sheet.origin)
+        refuse_other_places(names, sheet.origin)
 
     code_of_text = np.full(len(sheet.codes.texts), -1)
     routed = routes.code[routes.code >= 0]

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -53,17 +53,21 @@ class NamesDisagreeError(InputError):
 
 @dataclass(frozen=True)
 class Names:
-    """One column's text for each joined place. `certain`: the study or the header says that it names them."""
+    """One column's text for each joined place. The map's goes on with its other places."""
 
     column: str
     texts: pa.Array
     certain: bool
+    """Whether the study or the header says that the column names places."""
+    steady: bool = True
+    """Whether a code's rows share one name. If not, they may be the place's parts, under their own."""
 
 
 @dataclass(frozen=True)
 class Comparison:
     """Two columns of names, place by place. Of the names that differ, only a sample is looked into."""
 
+    ids: pd.Index
     table: Names
     map: Names
     differing: Integers
@@ -85,28 +89,30 @@ class Comparison:
 
 
 def compare_names(
-    sheet: Sheet, spec: Table, rows: Integers, codes: Integers, places: pd.DataFrame
+    sheet: Sheet, spec: Table, rows: Integers, codes: Integers, units: Integers, places: pd.DataFrame
 ) -> Comparison | None:
-    """The two columns that agree best, where text `codes[i]` of `sheet.codes` is joined to place i."""
-    ids = as_texts(places.index[_spread(len(places))])
+    """The two columns that agree best, where text `codes[i]` of `sheet.codes` is joined to `units[i]`."""
+    places = places.take(np.append(units, np.setdiff1d(np.arange(len(places)), units, assume_unique=True)))
+    sample = _spread(len(units))
+    ids = as_texts(places.index[sample])
     if not len(ids) or (matches(ids, WORD) & ~matches(ids, r"\d")).mean() > 0.5:
         return None
     ours, theirs = _likeliest(_table_names(sheet, spec, rows, codes)), _likeliest(_map_names(places))
-    sample = _spread(len(places))
 
-    def agreement(pair: tuple[Names, Names]) -> tuple[bool, float, bool]:
-        found = _compare(*(Names(it.column, it.texts.take(sample), it.certain) for it in pair))
+    def agreement(pair: tuple[Names, Names]) -> tuple[bool, float, bool, bool]:
+        found = _compare(places.index[sample], *(replace(it, texts=it.texts.take(sample)) for it in pair))
         share, certain = found.agreement, pair[0].certain and pair[1].certain
         kinship = share + np.count_nonzero(found.better >= 0) / len(sample)
-        return bool(kinship >= LEAST_RELATED), share if share >= LEAST_RELATED else 0, certain
+        return bool(kinship >= LEAST_RELATED), share if share >= LEAST_RELATED else 0, pair[0].steady, certain
 
     pairs = [(first, second) for first in ours for second in theirs]
-    return _compare(*max(pairs, key=agreement)) if pairs else None
+    return _compare(places.index, *max(pairs, key=agreement)) if pairs else None
 
 
-def refuse_other_places(found: Comparison, ids: pd.Index, origin: str) -> None:
+def refuse_other_places(found: Comparison, origin: str) -> None:
     """Stops if names belong to other codes, or if hardly any is like its polygon's."""
-    displaced = found.better >= 0
+    ids, displaced = found.ids, found.better >= 0
+    telling = found.table.steady and ((found.table.certain and found.map.certain) or _numbered(ids))
 
     def example(at: int) -> str:
         return f"{ids[at]} is {found.table.texts[at]} in the table and {found.map.texts[at]} on the map"
@@ -118,7 +124,7 @@ def refuse_other_places(found: Comparison, ids: pd.Index, origin: str) -> None:
             f"{example(one)}, where {found.map.texts[other]} is {ids[other]}"
             for one, other in zip(at[:3], better[:3], strict=True)
         ]
-    elif found.agreement < LEAST_RELATED and ((found.table.certain and found.map.certain) or _numbered(ids)):
+    elif found.agreement < LEAST_RELATED and telling:
         problem = "its names have next to nothing in common with the map's"
         examples = [example(at) for at in found.judged[~found.related][:3]]
     else:
@@ -133,7 +139,9 @@ def refuse_other_places(found: Comparison, ids: pd.Index, origin: str) -> None:
 
 def _numbered(ids: pd.Index) -> bool:
     """Whether the codes are small numbers, which any two files may share by accident."""
-    numbers = pd.to_numeric(pd.Series(fold_codes(as_texts(ids)), dtype="str"), errors="coerce")
+    numbers = pd.to_numeric(
+        pd.Series(fold_codes(as_texts(ids[_spread(len(ids))])), dtype="str"), errors="coerce"
+    )
     return bool(numbers.notna().all() and numbers.median() <= len(ids))
 
 
@@ -147,8 +155,6 @@ def _likeliest(columns: Iterator[Names]) -> list[Names]:
 
 def _are_names(sample: pa.Array) -> bool:
     """Whether the texts are words that mostly differ, unlike codes or the names of regions."""
-    if not matches(sample, LETTERS).any():
-        return False
     wordy = sample.filter(matches(sample, WORD))
     return len(wordy) > len(sample) / 2 and len(wordy.unique()) >= max(LEAST_DISTINCT * len(sample), 2)
 
@@ -160,16 +166,25 @@ def _is_name_header(header: str) -> bool:
 def _table_names(sheet: Sheet, spec: Table, rows: Integers, codes: Integers) -> Iterator[Names]:
     """With an `id_pattern`, the key's cell may hold the name as well."""
     chosen = [sheet.header.find(spec.name, "name")] if spec.name else range(len(sheet.columns))
-    last, first = (row_of_each_code(sheet, order)[codes] for order in (rows, rows[::-1]))
-    sample = _spread(len(codes))
+    one_row, sample = row_of_each_code(sheet, rows)[codes], _spread(len(codes))
+    code = sheet.codes.index[rows]
+    repeats = np.bincount(code).max() > 1
     for at in chosen:
         cells, header = sheet.columns[at], sheet.header.names[at]
-        # The labels of a long table's categories change from row to row of a code.
-        steady = np.mean(cells.index[first[sample]] == cells.index[last[sample]]) > 0.5
-        readable = (spec.id_pattern or at not in sheet.key) and (steady or spec.name)
-        if readable and _are_names(cells.texts.take(cells.index[last[sample]])):
+        index, steady = cells.index[one_row], True
+        if (at in sheet.key and not spec.id_pattern) or not matches(
+            cells.texts.take(index[sample]), LETTERS
+        ).any():
+            continue
+        if repeats:
+            # Of a code's several texts take the last in the alphabet, whatever the order of the rows.
+            order = pc.sort_indices(cells.texts).to_numpy()
+            ranks = pd.Series(np.argsort(order)[cells.index[rows]]).groupby(code)
+            first, last = (ends[codes].to_numpy() for ends in (ranks.min(), ranks.max()))
+            index, steady = order[last], bool(np.mean(first == last) > 0.5)
+        if _are_names(cells.texts.take(index[sample])):
             certain = bool(spec.name) or (at not in sheet.key and _is_name_header(header))
-            yield Names(header, cells.texts.take(cells.index[last]), certain)
+            yield Names(header, cells.texts.take(index), certain, steady)
 
 
 def _map_names(places: pd.DataFrame) -> Iterator[Names]:
@@ -196,8 +211,9 @@ def _same(first: list[str], second: list[str]) -> Flags:
     return np.array([one in other or other in one for one, other in zip(first, second, strict=True)], bool)
 
 
-def _compare(table: Names, places: Names) -> Comparison:
-    unequal = np.flatnonzero(pc.not_equal(table.texts, places.texts))
+def _compare(ids: pd.Index, table: Names, places: Names) -> Comparison:
+    joined = len(table.texts)
+    unequal = np.flatnonzero(pc.not_equal(table.texts, places.texts[:joined]))
     ours, theirs = (_plain(names.texts.take(unequal)) for names in (table, places))
     differing = np.flatnonzero(~_same(ours, theirs))
     judged = np.array(
@@ -206,15 +222,18 @@ def _compare(table: Names, places: Names) -> Comparison:
     )
     related, better = np.zeros(0, bool), np.zeros(0, int)
     if len(judged):
-        # Only a polygon whose own row has another name can be the one that a row belongs to.
+        # A row can only belong to a polygon whose own row has another name, or that has none. The
+        # second also follows a merger, so it counts only where most names differ.
         rivals = np.union1d(judged, differing[:MOST_RIVALS])
         usual = [_plain(names.texts.take(_spread(len(names.texts)))) for names in (table, places)]
-        cosines = _cosines([ours[at] for at in judged], [theirs[at] for at in rivals], usual)
+        bare = np.arange(joined, len(ids) if len(differing) > joined / 2 else joined)[:MOST_RIVALS]
+        others = np.append(unequal[rivals], bare)
+        cosines = _cosines([ours[at] for at in judged], _plain(places.texts.take(others)), usual)
         own, best = cosines[np.arange(len(judged)), np.searchsorted(rivals, judged)], cosines.max(axis=1)
         displaced = (best >= SAME) & (best - own >= CLEARLY_BETTER)
         related = (own >= RELATED) & ~displaced
-        better = np.where(displaced, unequal[rivals[cosines.argmax(axis=1)]], -1)
-    return Comparison(table, places, unequal[differing], unequal[judged], related, better)
+        better = np.where(displaced, others[cosines.argmax(axis=1)], -1)
+    return Comparison(ids, table, places, unequal[differing], unequal[judged], related, better)
 
 
 def _script(name: str) -> str:
