@@ -139,7 +139,8 @@ class ColumnReader:
             values, self.absent[name] = np.where(gone, np.nan, values), self.ids[gone]
         combine = column.combine or ("missing" if found.percent else "sum" if summed or amount else "")
         unit = "%" * found.percent
-        return values, About(position, declared=True, unit=unit, combine=combine, rate=rate, amount=amount)
+        about = About(position, declared=True, unit=unit, combine=combine, rate=rate, amount=amount)
+        return values, about._replace(thousandths=found.thousandths)
 
     def _lost(self, name: str, position: int, column: Column, rows: Integers, counts: bool) -> Flags:
         """The codes whose absent rows cannot be taken for zeros. `counts`: the column is no rate."""

@@ -29,6 +29,8 @@ class About(NamedTuple):
     """Why it is no variable unless the study asks for it: a `Reason`, or ""."""
     fault: str = ""
     """Why it cannot be read as numbers, or ""."""
+    thousandths: str = ""
+    """Whether "all" or "some" values may be whole numbers whose thousands were read as decimals, or ""."""
 
 
 @dataclass(frozen=True)

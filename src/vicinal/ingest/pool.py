@@ -20,7 +20,7 @@ from vicinal.ingest.roles import non_measure
 MAP = "map"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Entry:
     """One column. `values` is None if it could not be read, and `about.fault` then says why."""
 
@@ -122,7 +122,10 @@ def _map_entries(places: pd.DataFrame, alone: bool) -> list[Entry]:
         values = None
         try:
             found = numbers.read(cells, rows, None, name)
-            values, about = found.values, about._replace(unit="%" * found.percent)
+            values, about = (
+                found.values,
+                about._replace(unit="%" * found.percent, thousandths=found.thousandths),
+            )
         except InputError as error:
             text = isinstance(error, TextColumnError) or not alone
             fault = str(error).replace("Set `decimal` to '.' or ','.", "Store the column as numbers.")

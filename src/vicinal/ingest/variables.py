@@ -9,6 +9,7 @@ import pandas as pd
 from vicinal.errors import InputError, some
 from vicinal.frames import Flags, Floats
 from vicinal.ingest.amounts import scales_with
+from vicinal.ingest.head_counts import settle_head_counts
 from vicinal.ingest.joined import Joined
 from vicinal.ingest.pool import Entry, Pool
 from vicinal.ingest.reasons import Reason
@@ -54,6 +55,7 @@ def form_variables(
 ) -> Formed:
     """One row per unit of `places`, which is `Map.columns`. `origin` names the study in messages."""
     pool = Pool(places, joined, origin)
+    settle_head_counts(pool, population, variables)
     ids = places.index
     size = None if population is None else pool.find(population, "population")
     recipes = _recipes(pool, variables)

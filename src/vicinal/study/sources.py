@@ -124,7 +124,7 @@ class TableFile(Source):
     decimal: Literal[".", ","] | None = None
     """The decimal mark. The other of the two may group digits."""
     missing: Annotated[list[str] | None, BeforeValidator(_listed)] = None
-    """Cells that mean "no value", beside those without a digit. Replaces detected ones such as -9999."""
+    """Cells that mean "no value", beside the detected ones. `[]` keeps sentinels such as -9999 as numbers."""
     zero: Annotated[list[str], BeforeValidator(_listed)] = []
     """Marks that mean exactly zero, as `-` does for some publishers."""
     brackets: Literal["negative", "uncertain"] | None = None
