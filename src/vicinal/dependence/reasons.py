@@ -26,3 +26,5 @@ class Reason(StrEnum):
     """Too few distinct values remain after trimming to fit a robust slope."""
     EXACT_FIT = "exact_fit"
     """Half of the points lie on one line, so all four robust slopes are that line's. The test still holds."""
+    TOO_FEW_PERMUTATIONS = "too_few_permutations"
+    """With so few shuffles, not even the most extreme result could pass the correction for many tests."""
