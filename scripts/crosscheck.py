@@ -15,12 +15,15 @@ with running(snakemake) as job:
     settings = job.settings
     units, adjacency = Units.read(job.folder("units")), read_adjacency(job.folder("weights"))
     adjusted = adjusted_values(units.values, units.counts, units.bases, units.models)
-    ours = merged(job.folders("tests"), ["autocorrelation"])["autocorrelation"]
+    ours = merged(job.folders("tests"), ["autocorrelation", "local_moran"])
     job.output.publish(
         crosscheck=crosscheck(
-            units.values, adjusted, adjacency, ours, settings["style"], settings["alternative"]
+            units.values,
+            adjusted,
+            adjacency,
+            ours["autocorrelation"],
+            settings["style"],
+            settings["alternative"],
         ),
-        hot_spots=hot_spots(
-            adjusted, adjacency, settings["alpha"], settings["permutations"], settings["seed"]
-        ),
+        hot_spots=hot_spots(ours["local_moran"], adjacency),
     )

@@ -7,11 +7,17 @@ from scipy.stats import false_discovery_control
 from support.lattices import autoregressive, frame, from_dense, triangulated
 
 import vicinal
+from vicinal.dependence.clusters import cluster_table
 from vicinal.dependence.hot_spots import hot_spots
+from vicinal.dependence.options import Options
 from vicinal.dependence.tables import dependence_tables
 from vicinal.weights.adjacency import Adjacency
 
 MAP = triangulated(400)
+
+
+def spots_of(data, adjacency):
+    return hot_spots(cluster_table(data, adjacency, Options(), beside_ranks=True), adjacency)
 
 
 def neighbours_of(adjacency, unit):
@@ -41,15 +47,16 @@ def test_a_lone_discovery_on_a_large_map_is_paid_for_by_few_units():
     assert table["permutations"].mean() < 2000
     with pytest.warns(UserWarning, match="cannot discover a lone cluster"):
         few = vicinal.local_moran(frame(adjacency, values), adjacency, permutations=999)
-    assert (few["cluster"] == "none").all()
+    assert set(zip(few["cluster"], few["reason"], strict=True)) == {("not_tested", "too_few_permutations")}
     assert few["p_value"].min() == 0.002
 
 
-def test_a_clustered_map_stops_once_more_draws_could_change_no_label():
+def test_only_units_near_the_threshold_draw_on():
     adjacency = triangulated(5000)
     table = vicinal.local_moran(autoregressive(adjacency, 0.95), adjacency)
     assert (table["cluster"] != "none").mean() > 0.25
-    assert table["permutations"].max() == 9999
+    assert table["q_value"][table["permutations"] > 29_999].between(0.025, 0.1).all()
+    assert 0 < (table["permutations"] > 29_999).mean() < 0.1
 
 
 def test_noise_stops_once_no_unit_can_become_a_discovery():
@@ -93,7 +100,7 @@ def test_a_wild_cell_does_not_turn_a_high_cluster_into_a_low_one():
     data = autoregressive(adjacency, 0.95)
     clean = vicinal.local_moran(data, adjacency)["cluster"]
     data.iloc[0] = 1e9
-    clusters, spots = vicinal.local_moran(data, adjacency)["cluster"], hot_spots(data, adjacency)["spot"]
+    clusters, spots = vicinal.local_moran(data, adjacency)["cluster"], spots_of(data, adjacency)["spot"]
     assert (clean == "high-high").sum() > 300
     assert "low-low" not in set(clusters[clean == "high-high"])
     assert "cold" not in set(spots[clean == "high-high"])
@@ -121,7 +128,7 @@ def test_local_moran_needs_permutations():
 @pytest.mark.parametrize("factor", [1, -1e150])
 def test_hot_spots_follow_the_textbook_formula(factor):
     data = autoregressive(MAP, 0.9)
-    table, x = hot_spots(factor * data, MAP), np.sign(factor) * data["v000"].to_numpy()
+    table, x = spots_of(factor * data, MAP), np.sign(factor) * data["v000"].to_numpy()
     size = MAP.counts + 1
     z = (MAP.matrix @ x + x - size * x.mean()) / (x.std() * np.sqrt(size * (400 - size) / 399))
     np.testing.assert_allclose(table["z_score"], z, atol=1e-9)
@@ -131,7 +138,7 @@ def test_hot_spots_follow_the_textbook_formula(factor):
 
 
 def test_skewed_noise_has_hardly_any_hot_spots():
-    table = hot_spots(frame(MAP, np.random.default_rng(0).lognormal(0, 1.5, (400, 40))), MAP)
+    table = spots_of(frame(MAP, np.random.default_rng(0).lognormal(0, 1.5, (400, 40))), MAP)
     by_variable = pd.DataFrame({"ours": table["spot"] != "none", "normal": table["z_score"] > 4})
     share = by_variable.groupby(table["variable"]).any().mean()
     assert share["ours"] <= 0.15

@@ -86,6 +86,8 @@ def local_moran(
     style: str = "row",
     alpha: float = 0.05,
     rank: bool = False,
+    *,
+    population: pd.Series | None = None,
 ) -> pd.DataFrame:
     """Local Moran (Anselin 1995) by conditional permutation: one row per unit and variable.
 
@@ -93,10 +95,12 @@ def local_moran(
     the units of one variable by Benjamini-Hochberg. Where it is at most `alpha`, `cluster` is `high-high`,
     `low-low`, `high-low` or `low-high` (the unit, then its neighbours); else it is `none` or `not_tested`.
     It is also `none` where a wild value has moved the mean past significantly high or low neighbours.
+    `borderline` marks the units whose decision another seed could reverse.
 
-    permutations: the most draws per unit. By default 9,999, and more for the few units that need them to be
-        discovered on a large map.
-    rank: test midranks, which no wild value can distort.
+    permutations: the most draws per unit. By default a unit draws on while its decision is in doubt. If too
+        few are given and nothing is found, `cluster` is `not_tested` and `reason` is `too_few_permutations`.
+    rank: test midranks, which no wild value can distort. The report shows these clusters.
+    population: as for `autocorrelation`. Each neighbour's value is then drawn from units of its own size.
 
     >>> from libpysal.weights import lat2W
     >>> ramp = pd.Series(range(100), name="ramp")
@@ -105,7 +109,8 @@ def local_moran(
     """
     frame = numeric_frame(data)
     options = Options(permutations=permutations, seed=seed, style=style, alpha=alpha)
-    return cluster_table(frame, Adjacency.from_graph(graph, frame.index), options, rank=rank)
+    adjacency = Adjacency.from_graph(graph, frame.index)
+    return cluster_table(frame, adjacency, options, rank=rank, sizes=size_frame(frame, population))
 
 
 def _aligned(plain: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:

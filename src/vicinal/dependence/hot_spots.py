@@ -1,58 +1,64 @@
-"""Hot and cold spots: Getis and Ord's (1995) Gi*, from esda."""
+"""Hot and cold spots: Getis and Ord's (1995) Gi*, from esda, of values and of ranks.
 
-from functools import lru_cache
+Given a unit's own value, Gi* and local Moran both move only with the sum of its neighbours. Under binary
+links they share one conditional permutation test, so the spots take theirs from the table of clusters.
+"""
 
 import numpy as np
 import pandas as pd
 from esda import G_Local
-from numpy.typing import NDArray
 from scipy.sparse import eye_array
 
-from vicinal.dependence.by_unit import Kind, unit_table
-from vicinal.dependence.conditional import conditional_p
-from vicinal.dependence.corrections import q_values
-from vicinal.dependence.layouts import Layout
+from vicinal.dependence.layouts import layouts
 from vicinal.dependence.moments import deviations
-from vicinal.dependence.options import Options
 from vicinal.dependence.peer_weights import FixedWeights
 from vicinal.frames import Floats
+from vicinal.robust.scale import midranks
 from vicinal.weights.adjacency import Adjacency
 
 SPOTS = ("not_tested", "none", "cold", "hot")
-KINDS: dict[str, Kind] = {"z_score": float, "p_value": float, "q_value": float, "spot": SPOTS}
 
 
-def hot_spots(
-    data: pd.DataFrame,
-    adjacency: Adjacency,
-    alpha: float = 0.05,
-    permutations: int | None = None,
-    seed: int = 1,
-    *,
-    sizes: pd.DataFrame | None = None,
-) -> pd.DataFrame:
-    """One row per unit and variable: Gi* of the unit with its neighbours, under binary weights.
+def hot_spots(clusters: pd.DataFrame, adjacency: Adjacency) -> pd.DataFrame:
+    """A row for each of `clusters`, a `cluster_table` with ranks beside it, on the same `adjacency`."""
+    variables, names = pd.factorize(clusters["variable"])
+    cells = variables, adjacency.ids.get_indexer(clusters["id"])
+    columns = np.full((len(names), len(adjacency.ids)), np.nan)
+    columns[cells] = clusters["value"]
+    scores = np.full((2, *columns.shape), np.nan)
+    for layout, positions in layouts(columns, adjacency, "binary"):
+        if layout.n:
+            with_self = FixedWeights(layout.weights + eye_array(layout.n, format="csr"))
+            for position in positions:
+                values = columns[position, layout.kept]
+                scores[0, position, layout.kept] = gi_star(values, with_self)
+                scores[1, position, layout.kept] = gi_star(midranks(values), with_self)
+    classic, ranked = (
+        {
+            f"{prefix}z_score": z[cells],
+            **{prefix + name: clusters[prefix + name] for name in ("p_value", "q_value")},
+            f"{prefix}spot": _spots(z[cells], clusters[f"{prefix}cluster"]),
+        }
+        for prefix, z in zip(("", "rank_"), scores, strict=True)
+    )
+    marks = {name: clusters[name] for name in ("borderline", "rank_borderline")}
+    return clusters[["id", "variable"]].assign(**classic, reason=clusters["reason"], **ranked, **marks)
 
-    The normal curve finds hot spots in almost any skewed noise, so p-values come from conditional
-    permutation. A spot's neighbours are significantly high or low, and its Gi* has the same sign.
-    """
-    options = Options(permutations=permutations, seed=seed, alpha=alpha)
 
-    @lru_cache(maxsize=1)
-    def with_self(layout: Layout) -> FixedWeights:
-        return FixedWeights(layout.weights + eye_array(layout.n, format="csr"))
+def gi_star(values: Floats, with_self: FixedWeights) -> Floats:
+    """The z-scores, shape (n,). A unit that neighbours all others has no variance, and gets NaN."""
+    # The z-score does not depend on the origin, but esda's formula needs a positive mean.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        z = G_Local(deviations(values) + 1, with_self, transform="B", permutations=0, star=True).Zs
+    return np.where(np.diff(with_self.sparse.indptr) == len(values), np.nan, z)
 
-    def compute(values: Floats, layout: Layout) -> dict[str, NDArray]:
-        centred = deviations(values)
-        # The z-score does not depend on the origin, but esda's formula needs a positive mean. A unit that
-        # neighbours all others has no variance, and gets NaN.
-        with np.errstate(divide="ignore", invalid="ignore"):
-            z = G_Local(centred + 1, with_self(layout), transform="B", permutations=0, star=True).Zs
-        z[layout.adjacency.counts == layout.n - 1] = np.nan
-        p, _, is_high = conditional_p(values, np.zeros(layout.n, dtype=bool), layout.weights, options)
-        q = q_values(p)
-        found = (q <= alpha) & np.where(is_high, z > 0, z < 0)
-        spot = np.where(found, SPOTS.index("cold") + (z > 0), SPOTS.index("none"))
-        return {"z_score": z, "p_value": p, "q_value": q, "spot": spot}
 
-    return unit_table(data, adjacency, "binary", compute, KINDS, sizes)
+def _spots(z: Floats, clusters: pd.Series) -> pd.api.extensions.ExtensionArray:
+    """A spot's neighbours are significantly high or low, and its Gi* has the same sign."""
+    cases = {
+        "not_tested": clusters == "not_tested",
+        "cold": clusters.isin(["low-low", "high-low"]) & (z < 0),
+        "hot": clusters.isin(["high-high", "low-high"]) & (z > 0),
+    }
+    codes = np.select(list(cases.values()), [*map(SPOTS.index, cases)], SPOTS.index("none"))
+    return pd.array(SPOTS, dtype="str").take(codes)

@@ -32,6 +32,8 @@ def dependence_tables(
     table, draws = global_tests(adjusted, values, adjacency, options, keep_draws=True, sizes=sizes)
     return {
         "autocorrelation": table,
-        "local_moran": cluster_table(adjusted, adjacency, options, beside_ranks=True),
+        "local_moran": cluster_table(
+            adjusted, adjacency, options, beside_ranks=True, sizes=sizes, plain=values
+        ),
         "null_draws": pd.DataFrame(draws),
     }

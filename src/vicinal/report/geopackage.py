@@ -81,5 +81,8 @@ def _fields(results: Results) -> pa.Table:
         fields += [
             (f"{name}_{what}", labels.take(row)) for name, row in zip(results.indicators, codes, strict=True)
         ]
+    fields += [
+        (f"{name}_borderline", row) for name, row in zip(results.indicators, results.borderline, strict=True)
+    ]
     names = distinct([*OWN_FIELDS, *(name for name, _ in fields)], "_")[len(OWN_FIELDS) : MOST_FIELDS]
     return pa.table([pa.array(values, from_pandas=True) for _, values in fields[: len(names)]], names)

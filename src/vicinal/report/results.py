@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vicinal.frames import Floats, Integers
+from vicinal.frames import Flags, Floats, Integers
 from vicinal.report import colours
 from vicinal.report.measure import Measure
 from vicinal.report.wording import user_text
@@ -115,14 +115,26 @@ class Results:
 
     @cached_property
     def clusters(self) -> Integers:
-        """Positions in `colours.CLUSTERS`, or `NOT_TESTED`."""
-        return self.local(positions_in(self.tables["local_moran"]["cluster"], colours.CLUSTERS), NOT_TESTED)
+        """Positions in `colours.CLUSTERS`, or `NOT_TESTED`. Readers get those of the ranks."""
+        labels = self.tables["local_moran"]["rank_cluster"]
+        return self.local(positions_in(labels, colours.CLUSTERS), NOT_TESTED)
+
+    @cached_property
+    def borderline(self) -> Flags:
+        """Where another seed could make or unmake a cluster."""
+        return self.local(self.tables["local_moran"]["rank_borderline"].to_numpy(bool), False)
+
+    @cached_property
+    def too_few_shuffles(self) -> Flags:
+        """Per indicator, whether its clusters are not tested for want of shuffles."""
+        wanting = (self.tables["local_moran"]["reason"] == "too_few_permutations").to_numpy(bool)
+        return (self.local(wanting, False) & (self.clusters == NOT_TESTED)).any(axis=1)
 
     @cached_property
     def spots(self) -> Integers:
         """Positions in `SPOTS`, or `NOT_TESTED`."""
         table, spots = self.tables["hot_spots"], np.full(self.values.shape, NOT_TESTED, dtype=np.int8)
-        spots[self.cells(table)] = positions_in(table["spot"], SPOTS)
+        spots[self.cells(table)] = positions_in(table["rank_spot"], SPOTS)
         return spots
 
     def local(self, column: np.ndarray, absent: float) -> np.ndarray:

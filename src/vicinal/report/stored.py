@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import shapely
 
-# Of the tables with a row per link, or per place and variable: the columns of repeated text, and of numbers.
+# Of the tables with a row per link, or per place and variable: the columns of repeated text, and the others.
 LONG_TABLES = {
-    "local_moran": (["id", "variable", "cluster"], ["value", "lag"]),
-    "hot_spots": (["id", "variable", "spot"], []),
+    "local_moran": (["id", "variable", "rank_cluster", "reason"], ["value", "lag", "rank_borderline"]),
+    "hot_spots": (["id", "variable", "rank_spot"], []),
     "neighbours": (["id", "neighbour"], []),
 }
 SHAPES_AT_ONCE = 2000

@@ -25,7 +25,9 @@ NAMED_DOTS = 3
 def unsteady_clusters(results: Results) -> Counter[str]:
     """Per variable, the places whose cluster fails under another neighbour rule."""
     table = results.tables["sensitivity"]
-    failed = table.loc[(table["subject"] == "cluster") & ~table["holds"].astype(bool), ["variable", "id"]]
+    failed = table.loc[
+        (table["subject"] == "rank_cluster") & ~table["holds"].astype(bool), ["variable", "id"]
+    ]
     return Counter(failed.drop_duplicates()["variable"].value_counts().to_dict())
 
 
@@ -95,8 +97,12 @@ class IndicatorSection:
             yield say("indicator.clusters", high=high, low=low, odd=high_low + low_high)
             if results.verdicts[self.indicator.name].rules_tried:
                 yield say("indicator.clusters_hold", holding=found - self.unsteady, total=found)
+        elif results.too_few_shuffles[self.indicator.position]:
+            yield say("indicator.too_few_shuffles")
         elif (codes != NOT_TESTED).any():
             yield say("indicator.no_clusters")
+        if len(names := results.names[results.borderline[self.indicator.position]]):
+            yield say("indicator.borderline", count=len(names), places=say.listing(names))
 
     def _spots(self) -> str:
         spots = self.layers.results.spots[self.indicator.position]
