@@ -98,7 +98,7 @@ class Shares:
 
 def link_moments(law: Events | Shares, exposure: Floats) -> Floats:
     """By chance alone, (4, n): the link's mean, and its variance between Cacoullos's (1982) bounds."""
-    pairs, position = np.unique(exposure + 1j * law.rate, return_inverse=True)
+    pairs, position = np.unique(np.add(exposure, 1j * law.rate, dtype=complex), return_inverse=True)
     exposure, law = pairs.real, replace(law, rate=pairs.imag)
     variance = law.variance(exposure)
     moments = np.array([law.link(law.rate * exposure, exposure), *[1 / variance] * 3])
