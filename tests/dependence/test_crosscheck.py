@@ -6,9 +6,10 @@ from support.lattices import autoregressive, frame, lopsided, triangulated
 
 import vicinal
 from vicinal.dependence import moments
+from vicinal.dependence.clusters import cluster_table
 from vicinal.dependence.crosscheck import DisagreementError, crosscheck
 from vicinal.dependence.hot_spots import hot_spots
-from vicinal.dependence.options import CLASSIC_TESTS
+from vicinal.dependence.options import CLASSIC_TESTS, Options
 
 MAP = triangulated(150)
 
@@ -74,10 +75,11 @@ def test_no_dense_array_is_built():
     adjacency = triangulated(5000)
     data = autoregressive(adjacency, 0.9)
     table = analytic(data, adjacency)
-    hot_spots(data, adjacency)
+    clusters = cluster_table(data, adjacency, Options(), beside_ranks=True)
+    hot_spots(clusters, adjacency)
     tracemalloc.start()
     crosscheck(data, data, adjacency, table, "row")
-    hot_spots(data, adjacency)
+    hot_spots(clusters, adjacency)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 5000**2

@@ -324,7 +324,7 @@ def test_a_name_without_a_label_reads_as_words_in_sentences_only(rich):
 
 
 def test_hot_spots_and_the_crosscheck_are_counted(rich):
-    spots = rich.project.table("hot_spots").query("variable == 'age'")["spot"].value_counts()
+    spots = rich.project.table("hot_spots").query("variable == 'age'")["rank_spot"].value_counts()
     checks, page = len(rich.project.table("crosscheck")), rich.release / "report.html"
     assert f"Hot spots (Gi*): {spots['hot']}; cold spots: {spots['cold']}." in section_text(page, "explore")
     assert f"{checks} of {checks} figures agree" in section_text(page, "data-audit")

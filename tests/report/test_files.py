@@ -128,9 +128,9 @@ def test_the_geopackage_holds_the_shapes_values_and_findings(rich):
     assert layer.crs == source.crs
     assert layer.geom_equals(source.geometry, align=False).all()
     np.testing.assert_array_equal(layer["income"], rich.project.table("units")["income"])
-    assert layer["age_cluster"].tolist() == clusters["cluster"].tolist()
+    assert layer["age_cluster"].tolist() == clusters["rank_cluster"].tolist()
     spots = rich.project.table("hot_spots").query("variable == 'age'")
-    assert layer["age_spot"].tolist() == spots["spot"].tolist()
+    assert layer["age_spot"].tolist() == spots["rank_spot"].tolist()
     assert layer.loc[WILD, ["outlier_status", "outlier_driver", "likely_error"]].tolist() == [
         "outlier",
         "income",
