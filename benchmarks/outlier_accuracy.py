@@ -1,10 +1,10 @@
-"""Measure the default detector against its accuracy targets.
+"""Measure the default detector and the published ones on planted faults.
 
     python -m benchmarks.outlier_accuracy fields [STUDY...]   Matérn fields: a grid, Tokyo, each study's map
     python -m benchmarks.outlier_accuracy planted STUDY...    faults planted in each study's own data
     python -m benchmarks.outlier_accuracy sizes STUDY...      flags among small places, in the unaltered data
 
-Studies must name local files.
+Studies must name local files. Of a large map, each replicate of `planted` takes 3,200 adjacent places.
 """
 
 import argparse
@@ -25,8 +25,9 @@ from vicinal.weights.ground import ground_points
 
 SMOOTHNESSES = (0.5, 1.5)
 PLANTED_FAULTS = ("random_swap", "copied_row", "tenfold")
+MOST_PLACES = 3200
 SCORES = ["fault", "detector", "tested_share", "measure", "value"]
-MEASURES = ["kappa", "kappa_of_all_units", "right_variable", "any_outlier"]
+MEASURES = ["kappa", "average_precision", "right_variable", "any_outlier"]
 
 
 def read(path):
@@ -39,6 +40,12 @@ def read(path):
     values = formed.units[list(formed.variables.index)]
     declared = {"variables": formed.variables, "bases": formed.bases, "compositions": study.compositions}
     return values, declared, ground_points(area.shapes.geometry), population
+
+
+def window(points, most, rng):
+    """The ids of the `most` places nearest to a random one."""
+    offsets = points - points.iloc[rng.integers(len(points))]
+    return points.index[np.sort(np.argsort((offsets**2).sum(axis=1).to_numpy())[:most])]
 
 
 def on_fields(studies, methods, replicates, rng):
@@ -61,7 +68,8 @@ def planted(studies, methods, replicates, rng):
     for path in studies:
         values, declared, points, population = read(path)
         for _ in range(replicates):
-            scores = observed_scores(values, points, population, PLANTED_FAULTS, methods, rng, **declared)
+            part = values.loc[window(points, MOST_PLACES, rng)]
+            scores = observed_scores(part, points, population, PLANTED_FAULTS, methods, rng, **declared)
             rows += [(path.stem, *row) for row in scores]
     return summary(pd.DataFrame(rows, columns=["data", *SCORES]))
 

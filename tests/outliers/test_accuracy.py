@@ -9,7 +9,8 @@ from support.maps import example
 
 from vicinal import local_outliers
 from vicinal.outliers.tables import METHODS
-from vicinal.simulation.outliers import FIELD_FAULTS, field_scores, observed_scores
+from vicinal.simulation.fields import tenfold_errors
+from vicinal.simulation.outliers import FIELD_FAULTS, agreement, field_scores, observed_scores
 from vicinal.weights.ground import ground_points
 
 
@@ -48,19 +49,32 @@ def test_p_values_are_near_uniform_on_noise_and_nothing_is_misplaced():
     assert result["posterior"].max() < 0.1
 
 
-def test_faults_planted_in_belgium(belgium):
+def test_rows_swapped_in_belgium(belgium):
     table, geometry = belgium
-    rng, faults = np.random.default_rng(33), ["random_swap", "tenfold"] * 4
+    rng, faults = np.random.default_rng(33), ["random_swap"] * 4
     scores = means(
         observed_scores(table.iloc[:, 3:], ground_points(geometry), table["population"], faults, METHODS, rng)
     )
-    for measure in ("kappa", "kappa_of_all_units"):
-        swaps = scores["random_swap", measure]
-        assert swaps["conditional"] >= 0.80
-        # The target of twice the best published kappa is missed: it exceeds one. This only guards the lead.
-        assert 1 - swaps["conditional"] <= (1 - swaps.drop("conditional").max()) / 2
-    assert scores["tenfold", "kappa", "conditional"] >= 0.80
-    assert scores["tenfold", "right_variable", "conditional"] >= 0.95
+    swaps = scores["random_swap", "kappa"]
+    assert swaps["conditional"] >= 0.80
+    assert 1 - swaps["conditional"] <= (1 - swaps.drop("conditional").max()) / 2
+
+
+def test_tenfold_cells_planted_in_belgium(belgium):
+    table, geometry = belgium
+    rng, values = np.random.default_rng(33), table.iloc[:, 3:]
+    is_sound = local_outliers(values, geometry, population=table["population"])["status"] != "outlier"
+    runs = []
+    for _ in range(4):
+        cells, wrong = tenfold_errors(values.to_numpy(), 12, rng)
+        data = pd.DataFrame(cells, values.index)
+        runs.append(
+            local_outliers(data, geometry, population=table["population"]).assign(wrong=wrong)[is_sound]
+        )
+    result = pd.concat(runs)
+    is_faulty, flagged = result["wrong"] >= 0, result["status"] == "outlier"
+    assert agreement(is_faulty, flagged)["kappa"] >= 0.80
+    assert (result["driver"] == result["wrong"])[is_faulty & flagged].mean() >= 0.95
 
 
 def test_belgiums_real_outliers_stay_flagged_and_are_not_called_errors(belgium):

@@ -3,13 +3,14 @@
 A unit fits its place, or has a row from elsewhere on the map, or has one cell off by a power of ten.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.linalg import eigh
 
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Flags, Floats, Integers
+from vicinal.outliers.chance import Rate, deviations
 from vicinal.outliers.exchanges import Exchanges, candidate_pairs, find_exchanges, no_exchanges
 from vicinal.outliers.kriging import FIRST_MODEL, Surroundings, choose_models, krige
 from vicinal.outliers.mixture import posteriors, temperature
@@ -33,6 +34,8 @@ MOST_TRIED = 1500
 # With fewer units per variable, rotating the variables would fit each unit's own noise.
 UNITS_PER_ROTATED_VARIABLE = 10
 LEAST_POSTERIOR = 0.5
+# Errors within this many deviations are ordinary, and need no excuse.
+LEAST_EXCUSED = 1.0
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,12 @@ class Problem:
     """(n,): log population; all zero if none is given."""
     fitted: Integers
     """The complete units from which parameters are estimated."""
+    rates: list[Rate] = field(default_factory=list)
+
+    @property
+    def nearby(self) -> Integers:
+        """The units that show how much values vary around each unit."""
+        return self.around.neighbours[:, :SPREAD_NEIGHBOURS]
 
     def is_among_smallest(self, share: float) -> Flags:
         """No unit is, if all are of one size."""
@@ -70,6 +79,10 @@ class Findings:
 
     predictor: Predictor
     predicted: Floats
+    residuals: Floats
+    """Less what chance in small numbers excuses."""
+    weight: Floats
+    """Small for a unit that is far from its prediction, whether by chance or not."""
     log_variance: Floats
     law: Student
     """Of the residuals, each divided by its unit's standard deviation."""
@@ -94,7 +107,7 @@ class Findings:
     @property
     def trust(self) -> Floats:
         """How much each unit counts as a neighbour."""
-        return self.belief * np.minimum(self.measured.weight(), 1)
+        return self.belief * np.minimum(self.weight, 1)
 
 
 def pose(scores: Floats, cells: Cells, points: Floats, population: Floats | None, most_k: int) -> Problem:
@@ -150,7 +163,7 @@ def _rotation(problem: Problem, found: Findings) -> Floats:
 def _train(problem: Problem, around: Surroundings, centre: Floats, found: Findings) -> Predictor:
     rotation = _rotation(problem, found)
     components = (problem.scores - centre) @ rotation
-    importance = found.belief * found.measured.weight() * np.exp(-found.log_variance)
+    importance = found.belief * found.weight * np.exp(-found.log_variance)
     rows = evenly(problem.fitted, MOST_TRIED)
     return Predictor(centre, rotation, choose_models(around, components, found.trust, rows, importance))
 
@@ -173,9 +186,15 @@ def _judge(
 
     _, measured = _measure(residuals, log_variance, rows, belief)
     covariates = [layout, np.log(around.spacing), *broken_line(problem.size)]
-    nearby = problem.around.neighbours[:, :SPREAD_NEIGHBOURS]
-    log_variance = log_variances(measured, log_variance, layout, covariates, nearby, belief, rows)
+    log_variance = log_variances(measured, log_variance, layout, covariates, problem.nearby, belief, rows)
     law, measured = _measure(residuals, log_variance, rows, belief)
+
+    weight = measured.weight()
+    if problem.rates:
+        spread = np.exp(log_variance / 2)[:, None]
+        excused = spread * _excused(problem, residuals / spread, law, measured, trust)
+        scores, residuals = scores - excused, residuals - excused
+        measured = distances(law, residuals / spread)
 
     in_place = measured.log_density() - measured.observed / 2 * log_variance
     evidence = distances(whole, scores).log_density() - in_place
@@ -193,6 +212,8 @@ def _judge(
     return Findings(
         predictor,
         predicted,
+        residuals,
+        weight,
         log_variance,
         law,
         measured,
@@ -203,6 +224,18 @@ def _judge(
         slipped,
         exchanges,
     )
+
+
+def _excused(problem: Problem, errors: Floats, law: Student, measured: Distances, trust: Floats) -> Floats:
+    """The part of the scaled `errors` (n, p) by which rates lie further out than their counts do."""
+    columns = [rate.column for rate in problem.rates]
+    readings = np.linalg.pinv(problem.cells.directions)[:, columns]
+    by_rate = np.nan_to_num(errors) @ readings
+    limits = np.maximum(deviations(problem.rates, problem.nearby, trust), LEAST_EXCUSED)
+    limits *= np.sqrt((readings * (law.scatter @ readings)).sum(axis=0))
+    excess = (by_rate - np.clip(by_rate, -limits, limits)) @ problem.cells.directions[columns]
+    # Among correlated variables, drawing one cell in can make the row stranger.
+    return excess * (distances(law, errors - excess).squared < measured.squared)[:, None]
 
 
 def _measure(

@@ -1,12 +1,13 @@
 """The default detector's findings, in the user's own variables and units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.outliers import conditional
+from vicinal.outliers.chance import Rate, declared_rate, inferred_rate
 from vicinal.outliers.conditional import Findings, Problem
 from vicinal.outliers.joint import Prepared
 from vicinal.outliers.reasons import Kind, Status
@@ -67,8 +68,22 @@ def run_conditional(
     cells = Cells(published, tested, list(prepared.transforms.values()), prepared.loadings / scale, caps.T)
     sizes = None if population is None else population[tested]
     problem = conditional.pose(standard, cells, points[tested], sizes, most_k)
+    problem = replace(problem, rates=_rates(prepared, problem, sizes))
     found = conditional.detect(problem, k)
     return Run(prepared, tested, centre, scale, problem, found, decide(problem, found))
+
+
+def _rates(prepared: Prepared, problem: Problem, population: Floats | None) -> list[Rate]:
+    """The variables that chance in small numbers can move."""
+    rates: list[Rate | None] = []
+    for column, name in enumerate(prepared.transforms):
+        values = problem.cells.values[:, column]
+        if counted := prepared.counted.get(name):
+            bases = counted.bases[problem.cells.units]
+            rates.append(declared_rate(column, values, bases, counted.scale, counted.is_share))
+        elif population is not None:
+            rates.append(inferred_rate(column, values, population, problem.nearby, problem.fitted))
+    return [rate for rate in rates if rate]
 
 
 def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarray]:
@@ -122,7 +137,7 @@ def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarra
 def _contributions(run: Run) -> Floats:
     """Each variable's part (m, q) of the squared distance; they sum to it. NaN where it is missing."""
     found, loadings = run.found, run.prepared.loadings
-    residuals = (run.problem.scores - found.predicted) * np.exp(-found.log_variance / 2)[:, None]
+    residuals = found.residuals * np.exp(-found.log_variance / 2)[:, None]
     absent = np.isnan(residuals)
     parts = (np.where(absent, 0, residuals) * run.scale) @ loadings.T
     parts *= (found.measured.gradient / run.scale) @ loadings.T

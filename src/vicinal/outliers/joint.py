@@ -23,6 +23,15 @@ Compositions = Mapping[str, Sequence[Hashable]]
 
 
 @dataclass(frozen=True)
+class Counted:
+    """A variable that is scale * count / base."""
+
+    bases: Floats
+    scale: float
+    is_share: bool
+
+
+@dataclass(frozen=True)
 class Prepared:
     """q variables in use, as p <= q coordinates: each composition has one coordinate fewer than parts."""
 
@@ -36,6 +45,8 @@ class Prepared:
     """(q, p), with orthonormal columns: coordinates = transformed variables @ loadings."""
     compositions: list[list[int]]
     """The positions of each composition's parts among the q variables."""
+    counted: dict[Hashable, Counted]
+    """Those of the q variables that are declared as a count and its base."""
 
     def in_user_units(self, coordinates: Floats, observed: Floats, rows: Integers) -> Floats:
         """Values (m, q) of the units `rows` at `coordinates` (m, p). Parts keep their `observed` total."""
@@ -75,10 +86,13 @@ def prepare(
     groups = [kept for group in groups if len(kept := [part for part in group if part in used]) > 1]
 
     maps: dict[Hashable, Transform] = {}
+    counted: dict[Hashable, Counted] = {}
     for name in used:
         is_counted = counts is not None and bases is not None and name in counts
         base = bases[name].reindex(values.index).to_numpy(float) if bases is not None and is_counted else None
         maps[name] = _transform(values[name], settings[name], base, any(name in group for group in groups))
+        if base is not None:
+            counted[name] = Counted(base, settings[name]["scale"], settings[name]["model"] == "share")
     reasons |= {group[0]: (Reason.REFERENCE_PART, ", ".join(map(str, group[1:]))) for group in groups}
     positions = [[used.index(part) for part in group] for group in groups]
     coordinates, loadings = _coordinates(values[used].to_numpy(), list(maps.values()), positions)
@@ -94,6 +108,7 @@ def prepare(
         maps,
         loadings,
         positions,
+        counted,
     )
 
 

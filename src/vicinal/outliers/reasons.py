@@ -38,7 +38,7 @@ class Status(StrEnum):
     OUTLIER = "outlier"
     """The evidence holds after allowing for the number of units."""
     UNUSUAL = "unusual"
-    """The row or one cell stands out, as it does by chance for about one unit in a hundred."""
+    """The row or one cell stands out, as it does by chance for up to about one unit in a hundred."""
     ORDINARY = "ordinary"
     """Nothing stands out."""
     NOT_TESTED = "not_tested"

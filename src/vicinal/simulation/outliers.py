@@ -26,8 +26,6 @@ OBSERVED_FAULTS = ("component_swap", "random_swap", "copied_row", "tenfold")
 FIELD_SHARE = 0.05
 OBSERVED_SHARE = 0.04
 TENFOLD_SHARE = 0.02
-# Real data have real outliers: each detector's top ranks on the unaltered data are left out of its scores.
-REAL_OUTLIER_SHARE = 0.03
 ERNST_SHARES = np.arange(1, 10) / 10
 COLUMNS = ["map", "field", "fault", "detector", "tested_share", "measure", "value"]
 
@@ -83,13 +81,12 @@ def field_scores(
 ) -> Iterator[tuple[str, *Row]]:
     """The fault and a `Row`, for each measure of each method on one Matérn field."""
     values = fields.matern_field(points, smoothness, VARIABLES, rng)
-    everywhere = np.ones(len(points), dtype=bool)
     for fault in faults:
         planted = plant(values, points, fault, FIELD_SHARE, rng)
         frame = pd.DataFrame(planted.values)
         units = gather(prepare(frame), frame, pd.DataFrame(points), None)
         for method, table in detect(units, methods).items():
-            yield from ((fault, *row) for row in _rows(method, table, planted, everywhere))
+            yield from ((fault, *row) for row in _rows(method, table, planted))
 
 
 def observed_scores(
@@ -120,16 +117,11 @@ def observed_scores(
         return detect(gather(chosen, frame, points, population), methods)
 
     real, places = values.loc[ids, names].to_numpy(), points.loc[ids].to_numpy()
-    unaltered = judged(real)
     for fault in faults:
         planted = plant(real, places, fault, TENFOLD_SHARE if fault == "tenfold" else OBSERVED_SHARE, rng)
         for method, table in judged(planted.values).items():
-            counted = ~(unaltered[method]["rank"].to_numpy() <= round(REAL_OUTLIER_SHARE * len(ids)))
             numbered = table.assign(driver=names.get_indexer(pd.Index(table["driver"])))
-            yield from ((fault, *row) for row in _rows(method, numbered, planted, counted))
-            if table["rank"].notna().any():
-                flagged = (table["status"] == Status.OUTLIER).to_numpy()
-                yield fault, method, 1.0, "kappa_of_all_units", agreement(planted.is_faulty, flagged)["kappa"]
+            yield from ((fault, *row) for row in _rows(method, numbered, planted))
 
 
 def plant(values: Floats, points: Floats, fault: str, share: float, rng: np.random.Generator) -> Planted:
@@ -158,15 +150,15 @@ def detect(units: Units, methods: Sequence[str]) -> dict[str, pd.DataFrame]:
     }
 
 
-def _rows(method: str, table: pd.DataFrame, planted: Planted, counted: Flags) -> Iterator[Row]:
+def _rows(method: str, table: pd.DataFrame, planted: Planted) -> Iterator[Row]:
     """Nothing if the method does not apply."""
     ranks, truth = table["rank"].to_numpy(), planted.is_faulty
     if np.isnan(ranks).all():
         return
     flagged = (table["status"] == Status.OUTLIER).to_numpy()
-    measures = agreement(truth[counted], flagged[counted])
+    measures = agreement(truth, flagged)
     if truth.any():
-        measures["average_precision"] = average_precision(truth[counted], ranks[counted])
+        measures["average_precision"] = average_precision(truth, ranks)
     else:
         measures = {
             "false_positive_rate": measures["false_positive_rate"],
@@ -179,7 +171,7 @@ def _rows(method: str, table: pd.DataFrame, planted: Planted, counted: Flags) ->
     if method == "ernst" and truth.any():
         for share in ERNST_SHARES:
             found = most_homogeneous(table["score"].to_numpy(), table["homogeneity"].to_numpy(), share)
-            yield method, share, "kappa", agreement(truth[counted], found.flagged[counted])["kappa"]
+            yield method, share, "kappa", agreement(truth, found.flagged)["kappa"]
 
 
 def agreement(truth: Flags, flagged: Flags) -> dict[str, float]:
@@ -220,8 +212,8 @@ EXPERIMENT = Experiment(
         "the places exchange their rows: the highest with the lowest on the first principal component, "
         "or at random. The values stay ordinary for the map and become wrong for their place.",
         "With a study, faults are also planted in its own data: exchanged rows (4%), rows overwritten by "
-        "another place's (4%), and one cell multiplied or divided by ten (2% of rows). Real data have real "
-        "outliers, so each detector's top 3% on the unaltered data are left out of its scores.",
+        "another place's (4%), and one cell multiplied or divided by ten (2% of rows). Every place is "
+        "counted, so a real outlier that is flagged is a false alarm.",
     ),
     charts=(
         _on_fields("kappa", "Agreement with the truth", "1 is perfect and 0 is guessing."),
