@@ -74,6 +74,22 @@ def test_nothing_is_told_of_a_withdrawn_value(previous, withdraw, kind):
     assert found[["kind", "old", "new"]].to_numpy().tolist() == [[kind, "", ""]]
 
 
+@pytest.mark.parametrize(
+    ("keys", "old"),
+    [
+        ({}, "1.0"),
+        ({"zero": ["-"]}, ""),
+        ({"aggregate": "sum"}, ""),
+        ({"columns": {"income": {"column": "a", "no_rows": "zero"}}}, ""),
+    ],
+)
+def test_a_zero_that_may_be_a_withdrawal_hides_the_value_before_it(previous, keys, old):
+    now = results()
+    now["units"].loc[3, "income"] = 0
+    found = changes(previous, now, making(tables=[{"source": "t.csv", "id": "c", **keys}]))
+    assert found.query("kind == 'value'")[["old", "new"]].to_numpy().tolist() == [[old, "0.0"]]
+
+
 def test_revisions_come_largest_first_whatever_their_unit(tmp_path):
     before = results()
     before["units"]["population"] = 1000.0 * np.arange(1, 41)

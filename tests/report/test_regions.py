@@ -56,6 +56,7 @@ def test_a_regional_legend_gives_the_range_of_its_own_places_in_each_national_cl
 @pytest.mark.parametrize("language", ["en", "fr", "nl"])
 def test_changes_of_strength_and_clusters_and_the_largest_revisions_are_told(rich, tmp_path, language):
     rows = [("value", "age", f"u00000{at}", f"Town {at}", "1", str(at)) for at in (9, 8, 7, 6)]
+    rows[1] = ("value", "age", "u000008", "Town 8", "", "0")
     rows += [
         ("value_withdrawn", "income", "u000020", "Town 20", "", ""),
         ("strength", "age", "", "", "weak", "strong"),
@@ -69,6 +70,7 @@ def test_changes_of_strength_and_clusters_and_the_largest_revisions_are_told(ric
     sentences = {
         "en": [
             "4 values were revised, the largest revisions first: “Mean age” in Town 9 (1 → 9)",
+            "“Mean age” in Town 8 (now 0)",
             "One value is no longer given: “Income” in Town 20.",
             "One pattern changed in strength: “Mean age” (weakly clustered → strongly clustered).",
             "2 indicators changed: “Income” (one place joined a cluster and 2 places left a cluster) and",

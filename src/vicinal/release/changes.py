@@ -46,7 +46,7 @@ def changes(previous: Release | None, tables: Tables, provenance: Mapping[str, A
     parts = [pd.DataFrame([asdict(row) for row in found])]
     stored = _stored_tables(previous)
     names = pd.concat([tables["units"], stored["units"]]).drop_duplicates("id").set_index("id")["name"]
-    for kind, rows in _findings(stored, tables):
+    for kind, rows in _findings(stored, tables, _infers_zeros(provenance["study"])):
         named = rows.assign(name=rows["id"].map(names)) if "id" in rows else rows
         parts.append(named.assign(kind=kind, cause=cause_of(kind.partition("_")[0], found)))
     return pd.concat(
@@ -54,23 +54,32 @@ def changes(previous: Release | None, tables: Tables, provenance: Mapping[str, A
     )
 
 
-def _findings(old: Tables, new: Tables) -> Iterator[tuple[str, pd.DataFrame]]:
+def _infers_zeros(study: Mapping[str, Any]) -> bool:
+    """Whether a zero may stand for a mark or an absent row, as a withdrawn small count may."""
+    columns = [column for table in study["tables"] for column in (table["columns"] or {}).values()]
+    sections = [section for section in (*study["tables"], *columns) if isinstance(section, dict)]
+    return any(it.get("zero") or it.get("aggregate") or it.get("no_rows") == "zero" for it in sections)
+
+
+def _findings(old: Tables, new: Tables, infers_zeros: bool) -> Iterator[tuple[str, pd.DataFrame]]:
     before, after = (side["units"].set_index("id").drop(columns=["name", "region"]) for side in (old, new))
     yield "place_added", pd.DataFrame({"id": after.index.difference(before.index)})
     yield "place_removed", pd.DataFrame({"id": before.index.difference(after.index)})
     yield "variable_added", pd.DataFrame({"variable": after.columns.difference(before.columns)})
     yield "variable_removed", pd.DataFrame({"variable": before.columns.difference(after.columns)})
     cells = _revisions(*before.align(after, join="inner"))
-    withdrawn = cells.loc[cells["new"].isna(), ["variable", "id"]]
-    yield "value", cells.dropna(subset="new")
-    yield "value_withdrawn", withdrawn
+    withdrawn = cells["new"].isna()
+    private = withdrawn | (cells["new"].eq(0) & infers_zeros)
+    cells["old"] = cells["old"].mask(private)
+    yield "value", cells[~withdrawn]
+    yield "value_withdrawn", cells[withdrawn].sort_values(["id", "variable"])
 
     ours = [side["outliers"].query("method == 'conditional'") for side in (old, new)]
     statuses = _side_by_side(ours[0], ours[1], "id")
     statuses = statuses.rename(columns={"status_old": "old", "status_new": "new"})
     was, now = statuses["old"] == "outlier", statuses["new"] == "outlier"
     # That a value stood out says much about it, and one that is gone has not become ordinary.
-    still_shown = statuses["id"].isin(after.index) & ~statuses["id"].isin(withdrawn["id"])
+    still_shown = statuses["id"].isin(after.index) & ~statuses["id"].isin(cells.loc[private, "id"])
     yield "outlier_added", statuses[now & ~was].rename(columns={"driver_new": "variable"})
     yield "outlier_removed", statuses[was & ~now & still_shown].rename(columns={"driver_old": "variable"})
 

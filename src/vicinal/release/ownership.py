@@ -33,7 +33,8 @@ def check_owner(shelf: Shelf, file: Path | None, making: Callable[[], Making], r
             return
     elif file and latest and _is_clone(file, homes, latest, making):
         return
-    raise InputError(f"{shelf.root} holds the results of another study, {_named(homes, latest)}. {remedy}")
+    others = [home for home in homes if not (file and _is(file, home))]
+    raise InputError(f"{shelf.root} holds the results of another study, {_named(others, latest)}. {remedy}")
 
 
 def record_owner(shelf: Shelf, file: Path) -> None:
@@ -116,6 +117,6 @@ def data_sections(study: Mapping[str, Any]) -> dict[str, Any]:
 
 def _named(homes: list[Path], latest: Release | None) -> str:
     if homes or latest is None:
-        return str(homes[-1])
+        return str(homes[0])
     study = latest.provenance["study"]
     return repr(study["title"]) if study["title"] else f"on {study['boundaries']['source']}"

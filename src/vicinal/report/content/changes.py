@@ -94,8 +94,10 @@ def _item(results: Results, say: Wording, row: Row) -> str:
             old=say(f"outcome.{row.old}"),
             new=say(f"outcome.{row.new}"),
         )
+    if row.kind == "value" and not row.old and float(row.new) == 0:
+        return say("change.zero_item", indicator=label, place=place)
     if row.kind == "value":
-        old, new = _told_apart(say, float(row.old or "nan"), float(row.new or "nan"))
+        old, new = _told_apart(say, float(row.old or "nan"), float(row.new))
         return say("change.value_item", indicator=label, place=place, old=old, new=new)
     return label if row.kind.startswith("variable") else place
 
