@@ -38,7 +38,7 @@ def test_every_kind_of_change_is_listed(previous):
     now["outliers"].loc[[1, 3], "status"] = ["unusual", "outlier"]
     now["verdicts"].loc[1, ["verdict", "strength"]] = "no_evidence", "weak"
     now["verdicts"].loc[0, "strength"] = "moderate"
-    now["local_moran"].loc[[2, 6, 20], "rank_cluster"] = ["none", "", "high-high"]
+    now["local_moran"].loc[[2, 6, 20], "rank_cluster"] = ["none", "not_tested", "high-high"]
     found = changes(previous, now, making(table="d"))
     assert found.drop(columns="cause").to_numpy().tolist() == [
         ["input", "", "", "t.csv", "a" * 12, "d" * 12],
@@ -69,7 +69,7 @@ def test_every_kind_of_change_is_listed(previous):
 def test_nothing_is_told_of_a_withdrawn_value(previous, withdraw, kind):
     now = results()
     now["units"] = withdraw(now["units"])
-    now["outliers"].loc[1, "status"], now["local_moran"].loc[1, "rank_cluster"] = "not_tested", ""
+    now["outliers"].loc[1, "status"] = now["local_moran"].loc[1, "rank_cluster"] = "not_tested"
     found = changes(previous, now, making()).query("id == '001'")
     assert found[["kind", "old", "new"]].to_numpy().tolist() == [[kind, "", ""]]
 
@@ -88,6 +88,21 @@ def test_a_zero_that_may_be_a_withdrawal_hides_the_value_before_it(previous, key
     now["units"].loc[3, "income"] = 0
     found = changes(previous, now, making(tables=[{"source": "t.csv", "id": "c", **keys}]))
     assert found.query("kind == 'value'")[["old", "new"]].to_numpy().tolist() == [[old, "0.0"]]
+
+
+def test_neither_its_cluster_nor_its_place_in_the_list_tells_of_a_hidden_value(previous):
+    now = results()
+    now["units"].loc[[2, 5, 8], "income"] = [30, 0, 2.7]
+    now["local_moran"].loc[[2, 5], "rank_cluster"] = "none"
+    found = changes(previous, now, making(tables=[{"source": "t.csv", "id": "c", "zero": ["-"]}]))
+    assert found.query("kind == 'value'")["id"].tolist() == ["002", "008", "005"]
+    assert found.query("kind == 'cluster'")["id"].tolist() == ["002"]
+
+
+def test_a_place_that_is_tested_for_the_first_time_has_not_changed_its_cluster(tmp_path):
+    before = results()
+    before["local_moran"]["rank_cluster"] = "not_tested"
+    assert changes(shelve(Shelf(tmp_path), making(), before), results(), making()).empty
 
 
 def test_revisions_come_largest_first_whatever_their_unit(tmp_path):

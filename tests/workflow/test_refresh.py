@@ -74,6 +74,8 @@ def test_a_broken_source_fails_with_its_cause_and_changes_nothing(project, serve
         (Page(two_rows_fewer), 2, "coverage fell"),
     ]
     for server.pages[ADDRESS], code, cause in faults:
+        (link := project.output / "latest").unlink()
+        shutil.copytree(before, link)  # as zip and unzip leave it
         assert cause in served(expect=code).stderr
         assert cause in project.status["cause"]
         assert project.latest == before

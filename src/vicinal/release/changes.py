@@ -71,7 +71,9 @@ def _findings(old: Tables, new: Tables, infers_zeros: bool) -> Iterator[tuple[st
     withdrawn = cells["new"].isna()
     private = withdrawn | (cells["new"].eq(0) & infers_zeros)
     cells["old"] = cells["old"].mask(private)
-    yield "value", cells[~withdrawn]
+    # The size of a revision would give the hidden value away.
+    cells["size"] = cells["size"].mask(private)
+    yield "value", cells[~withdrawn].sort_values(["size", "id", "variable"], ascending=[False, True, True])
     yield "value_withdrawn", cells[withdrawn].sort_values(["id", "variable"])
 
     ours = [side["outliers"].query("method == 'conditional'") for side in (old, new)]
@@ -87,7 +89,9 @@ def _findings(old: Tables, new: Tables, infers_zeros: bool) -> Iterator[tuple[st
     lasting = verdicts.query("verdict_old == verdict_new and verdict_new in @PATTERNS")
     yield "verdict", _unequal(verdicts, "verdict")
     yield "strength", _unequal(lasting, "strength")
-    yield "cluster", _clusters(old["local_moran"], new["local_moran"])
+    moves = _clusters(old["local_moran"], new["local_moran"])
+    hidden = pd.MultiIndex.from_frame(cells.loc[private, ["id", "variable"]])
+    yield "cluster", moves[~pd.MultiIndex.from_frame(moves[["id", "variable"]]).isin(hidden)]
 
 
 def _unequal(both: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -97,7 +101,7 @@ def _unequal(both: pd.DataFrame, column: str) -> pd.DataFrame:
 
 def _clusters(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """Places that were tested both times. One variable at a time, since the tables are long."""
-    before, after = (side[side["rank_cluster"] != ""].groupby("variable") for side in (old, new))
+    before, after = (side[side["rank_cluster"] != "not_tested"].groupby("variable") for side in (old, new))
     parts = [
         _unequal(
             _side_by_side(rows[["id", "rank_cluster"]], after.get_group(name), "id"), "rank_cluster"
@@ -105,7 +109,7 @@ def _clusters(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
         for name, rows in before
         if name in after.indices
     ]
-    return pd.concat(parts) if parts else pd.DataFrame()
+    return pd.concat(parts) if parts else pd.DataFrame(columns=["id", "variable"])
 
 
 def _side_by_side(old: pd.DataFrame, new: pd.DataFrame, key: str) -> pd.DataFrame:
@@ -113,7 +117,7 @@ def _side_by_side(old: pd.DataFrame, new: pd.DataFrame, key: str) -> pd.DataFram
 
 
 def _revisions(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
-    """The largest first, measured by how far the variable's values lie from their median."""
+    """Their `size` is measured by how far the variable's values lie from their median."""
     old, new = before.to_numpy(float), after.to_numpy(float)
     rows, columns = np.nonzero(~np.isclose(old, new, rtol=SAME_VALUE, atol=0, equal_nan=True))
     cells = pd.DataFrame({"variable": before.columns[columns], "id": before.index[rows]})
@@ -121,7 +125,7 @@ def _revisions(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
     # The smaller spread, since a wild value on either side would widen its own yardstick.
     spread = np.fmin(_spread(before), _spread(after))
     size = (cells["new"] - cells["old"]).abs() / spread[columns]
-    return cells.assign(size=size).sort_values(["size", "id", "variable"], ascending=[False, True, True])
+    return cells.assign(size=size)
 
 
 def _spread(values: pd.DataFrame) -> np.ndarray:
