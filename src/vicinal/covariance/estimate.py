@@ -1,11 +1,12 @@
 """One cleaned matrix from one set of complete rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from vicinal.covariance.spectrum import ZERO, clipping, is_null, linear_shrinkage, rie
+from vicinal.covariance.spectrum import ZERO, ascending_with_sum, clipping, is_null, linear_shrinkage, rie
 from vicinal.covariance.validation import cross_validated, hashed_folds, spatial_blocks
 from vicinal.errors import InputError, suggestion
 from vicinal.frames import Flags, Floats
@@ -18,6 +19,9 @@ NEAR_SQUARE_IF_SMALL = (0.45, 1.5)
 SMALL_GAP = 60
 # A variable takes part in an exact relation if this much of it lies in the null space.
 NULL_SHARE = 1e-8
+# A cell is wild beyond this many standard deviations.
+WILD = 5
+FEWEST_TO_TAME = 10
 
 
 @dataclass(frozen=True)
@@ -105,22 +109,42 @@ def check_method(method: str) -> None:
 
 
 def estimate(sample: Sample, method: str, ids: pd.Index, points: Floats | None) -> Estimate:
-    """Clean `sample` by one of `METHODS`. Cross-validation uses `points` (n, d), or without them `ids`."""
+    """Clean `sample` by one of `METHODS`. Blocks come from `points` (n, d), and random folds from `ids`."""
     check_method(method)
-    rows, eigenvalues = sample.rows, sample.eigenvalues
+    eigenvalues, n = sample.eigenvalues, len(sample.rows) - 1
     if method == "sample":
         return Estimate(sample, eigenvalues, method)
     if method == "linear":
-        cleaned = linear_shrinkage(eigenvalues, rows)
+        cleaned = _learnt(sample, lambda tame: linear_shrinkage(tame.eigenvalues, tame.rows))
     elif method == "clipping":
-        cleaned = clipping(eigenvalues, len(rows) - 1)
+        cleaned = clipping(eigenvalues, n)
     elif method == "rie" and not sample.is_nearly_square:
-        cleaned = rie(eigenvalues, len(rows) - 1)
-    elif points is None:
-        method, cleaned = "random_folds", cross_validated(rows, hashed_folds(ids))
+        cleaned = rie(eigenvalues, n)
     else:
-        method, cleaned = "blocked", cross_validated(rows, spatial_blocks(points))
+        if method == "blocked" and points is not None:
+            folds = spatial_blocks(points)
+        else:
+            method, folds = "random_folds", hashed_folds(ids)
+        cleaned = _learnt(sample, lambda tame: cross_validated(tame.rows, folds))
     return Estimate(sample, np.maximum(cleaned, ZERO * cleaned[-1]), method)
+
+
+def _learnt(sample: Sample, rule: Callable[[Sample], Floats]) -> Floats:
+    """Clean as `rule` does without the wild cells, one of which would make everything look like noise."""
+    rows, n = sample.rows, len(sample.rows)
+    totals = np.einsum("ij,ij->j", rows, rows)
+    # Each cell is held against the spread of the rest of its column.
+    wild = rows**2 > totals * WILD**2 / (n - 1 + WILD**2)
+    if n < FEWEST_TO_TAME or not wild.any():
+        return rule(sample)
+    tamed = np.where(wild, np.median(rows, axis=0), rows)
+    tamed = np.where(np.ptp(tamed, axis=0) > 0, tamed - tamed.mean(axis=0), rows)
+    tamed *= np.sqrt(totals / np.einsum("ij,ij->j", tamed, tamed))
+    eigenvalues, axes = np.linalg.eigh(tamed.T @ tamed / (n - 1))
+    tame = Sample(tamed, sample.scales, np.maximum(eigenvalues, 0), axes)
+    trace = sample.eigenvalues.sum()
+    cleaned = np.interp(sample.eigenvalues, [*tame.eigenvalues, trace], [*rule(tame), trace])
+    return ascending_with_sum(cleaned, trace)
 
 
 def unit_diagonal(matrix: Floats) -> Floats:
