@@ -18,7 +18,7 @@ def cases(scene: Scene) -> Iterator[Case]:
     data, geometry = scene.data(NARROW), scene.frame.geometry
     robustbase = RCall("robustbase", "covMcd(x, alpha = 0.75)", {"d": data}, "x <- as.matrix(d)")
     default = Call(partial(vicinal.clean_covariance, data, geometry))
-    yield Case("Screened, blocked covariance", default, {"robustbase covMcd": robustbase}, NARROW, 2)
+    yield Case("Screened covariance", default, {"robustbase covMcd": robustbase}, NARROW, 2)
 
     inputs = data, ground_points(geometry), None, Adjacency.from_graph(scene.graph, data.index)
     yield Case(
@@ -39,7 +39,7 @@ def cases(scene: Scene) -> Iterator[Case]:
             "RIE", Call(partial(vicinal.clean_covariance, wide, method="rie", screen=False)), variables=WIDE
         )
         yield Case(
-            "Screened, blocked covariance",
+            "Screened covariance",
             Call(partial(vicinal.clean_covariance, wide, geometry)),
             variables=WIDE,
         )

@@ -34,7 +34,7 @@ def test_blocked_follows_its_definition(p):
             squares[variances < 1e-9] = squares[variances < 1e-9].mean()
         totals += squares
     eigenvalues = isotonic_regression(totals).x * p / totals.sum()
-    result = clean_covariance(pd.DataFrame(values, index=SHAPES.index), SHAPES, screen=False)
+    result = clean_covariance(pd.DataFrame(values, index=SHAPES.index), SHAPES, "blocked", screen=False)
     np.testing.assert_allclose(result.eigenvalues["cleaned"], eigenvalues[::-1])
     axes = np.linalg.eigh(np.cov(z.T))[1]
     matrix = axes * eigenvalues @ axes.T

@@ -49,7 +49,7 @@ def test_the_screen_and_what_depends_on_it_are_published(data):
 def test_summary_says_when_cleaning_changes_little(data):
     tables, summary = run(data)
     assert summary.changes_little
-    assert (summary.signal_components, summary.estimator, summary.reason) == (1, "blocked", "")
+    assert (summary.signal_components, summary.estimator, summary.reason) == (1, "rie", "")
     assert summary.effective_n > 850
     assert np.isnan(summary.screened_population_share)
     for name, columns in COLUMNS.items():

@@ -1,12 +1,14 @@
 """Cleaned covariance and correlation matrices."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from vicinal.covariance.estimate import check_method, estimate
+from vicinal.covariance.ranks import rank_correlation
 from vicinal.covariance.reasons import Reason
 from vicinal.covariance.rows import HEAVY_SCREEN, Rows, choose_rows, left_out
 from vicinal.covariance.structure import component_table, covariance_in_units, eigenvalue_table
@@ -37,17 +39,24 @@ class CleanCovariance:
     """The rows used."""
     estimator: str
     """The method, or for cross-validation its folds: `blocked` or `random_folds`."""
+    _data: pd.DataFrame = field(kw_only=True, repr=False)
     innovation_correlation: pd.DataFrame | None = None
     """With a graph: the correlation of what is left once neighbours are filtered out."""
     rho: float | None = None
     effective_n: float | None = None
+
+    @cached_property
+    def rank_correlation(self) -> pd.DataFrame:
+        """Neither screened nor cleaned: `data.corr(method="spearman")`."""
+        names = self._data.columns
+        return pd.DataFrame(rank_correlation(self._data.to_numpy(dtype=float)), names, names)
 
 
 @one_blas_thread()
 def clean_covariance(
     data: pd.DataFrame,
     geometry: "GeoSeries | None" = None,
-    method: str = "blocked",
+    method: str = "rie",
     *,
     screen: bool = True,
     standardise: bool = True,
@@ -56,8 +65,8 @@ def clean_covariance(
 ) -> CleanCovariance:
     """Estimate the covariance of `data` (units x variables), with less sampling noise in its eigenvalues.
 
-    `method` is `blocked` (cross-validation over eight blocks of `geometry`, or ten folds without it), `rie`
-    (Ledoit & Péché 2011), or for comparison `linear`, `clipping` or `sample`. Incomplete rows are left out,
+    `method` is `rie` (Ledoit & Péché 2011), `blocked` (cross-validation over eight blocks of `geometry`, or
+    ten folds without it), or for comparison `linear`, `clipping` or `sample`. Incomplete rows are left out,
     and with `screen` so are outlying ones. Values are never transformed.
 
     The correlation matrix is cleaned and the variances kept, so units of measurement do not matter. With
@@ -83,7 +92,7 @@ def clean_covariance(
     eigenvalues = eigenvalue_table(fit, 1.0 if standardise else fit.sample.scales[0] ** 2)
     spatial: dict[str, Any] = {}
     if graph is not None:
-        whitening = _whitening(rows, graph, ids, points)
+        whitening = _whitening(rows, graph, ids)
         eigenvalues["rho"] = whitening.component_rhos
         spatial = {
             "innovation_correlation": labelled(whitening.correlation),
@@ -99,6 +108,7 @@ def clean_covariance(
         left_out=left_out(data, rows),
         n=len(ids),
         estimator=fit.estimator,
+        _data=data,
         **spatial,
     )
 
@@ -112,8 +122,8 @@ def _points(geometry: "GeoSeries", ids: pd.Index, crs: Any) -> Floats:
     return ground_points(shapes).to_numpy()
 
 
-def _whitening(rows: Rows, graph: Any, ids: pd.Index, points: Floats | None) -> Whitening:
-    whitening = whiten(rows.sample, Adjacency.from_graph(graph, ids), points)
+def _whitening(rows: Rows, graph: Any, ids: pd.Index) -> Whitening:
+    whitening = whiten(rows.sample, Adjacency.from_graph(graph, ids))
     if whitening is None:
         raise InputError(
             "No two of the rows used are neighbours in the graph. Use another rule, or no graph."

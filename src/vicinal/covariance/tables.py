@@ -65,7 +65,7 @@ def covariance_tables(
     points: pd.DataFrame,
     population: pd.Series | None,
     adjacency: Adjacency,
-    method: str = "blocked",
+    method: str = "rie",
     screen: bool = True,
 ) -> dict[str, pd.DataFrame]:
     """The tables of `COLUMNS` and a one-row `covariance_summary`. All inputs share one sorted index.
@@ -103,7 +103,7 @@ def covariance_tables(
         ),
     }
     summary |= _screen_summary(rows, people) | _cleaning_summary(fit)
-    whitening = whiten(rows.sample, Adjacency.from_graph(adjacency, ids), located[rows.kept])
+    whitening = whiten(rows.sample, Adjacency.from_graph(adjacency, ids))
     if whitening is None:
         summary["innovation_reason"] = Reason.NO_NEIGHBOURS.value
     else:

@@ -13,6 +13,8 @@ from vicinal.weights.adjacency import Adjacency
 
 @dataclass(frozen=True)
 class Whitening:
+    sample: Sample
+    """Of the innovations."""
     correlation: Floats
     rho: float
     """The median over variables."""
@@ -21,12 +23,14 @@ class Whitening:
     """Largest component first. If these differ much, the innovation and marginal correlations differ too."""
 
 
-def whiten(sample: Sample, adjacency: Adjacency, points: Floats | None) -> Whitening | None:
+def whiten(sample: Sample, adjacency: Adjacency) -> Whitening | None:
     """Filter all variables with their median rho, and clean by the RIE. None if no unit has a neighbour."""
     if not adjacency.matrix.nnz:
         return None
     model = Autoregression.on(adjacency.standardised("row"))
     rho = float(np.median(model.rho(sample.rows)))
-    filtered = estimate(sample_of(model.innovations(sample.rows, rho)), "rie", adjacency.ids, points)
+    filtered = estimate(sample_of(model.innovations(sample.rows, rho)), "rie", adjacency.ids, None)
     component_rhos = np.where(is_null(sample.eigenvalues), np.nan, model.rho(sample.rows @ sample.axes))
-    return Whitening(filtered.correlation, rho, model.effective_size(rho), component_rhos[::-1])
+    return Whitening(
+        filtered.sample, filtered.correlation, rho, model.effective_size(rho), component_rhos[::-1]
+    )

@@ -70,7 +70,7 @@ EXPERIMENT = Experiment(
             measure="oracle_ratio",
             title="Distance from the oracle",
             caption="Minimum-variance loss over the oracle's, with independent rows. The line is at 1.15. "
-            "Near p = n the RIE hands over to spatial blocks.",
+            "Near p = n the RIE hands over to random folds.",
             x="variables",
             series="estimator",
             where={"question": "width", "estimator": ("linear", "rie", "blocked")},
@@ -101,7 +101,7 @@ EXPERIMENT = Experiment(
         "rie": "RIE",
         "random_folds": "Random folds",
         "blocked": "Spatial blocks",
-        "default": "Screen and blocks (default)",
+        "default": "Screen and RIE (default)",
         "whitened": "Pre-whitened RIE",
         "mcd": "MCD",
     },
@@ -167,14 +167,14 @@ def _trial(design: Design, sites: Sites, rng: Generator) -> dict[str, dict[str, 
         elif name == "mcd":
             matrix = unit_diagonal(mcd(values).covariance)
         elif name == "whitened":
-            if (whitening := whiten(sample, sites.adjacency, points)) is None:
+            if (whitening := whiten(sample, sites.adjacency)) is None:
                 continue
             matrix = whitening.correlation
         elif name == "random_folds":
             matrix = estimate(sample, "blocked", ids, None).correlation
         elif name == "default":
             rows = choose_rows(pd.DataFrame(values), screen=True)
-            matrix = estimate(rows.sample, "blocked", ids[rows.kept], points[rows.kept]).correlation
+            matrix = estimate(rows.sample, "rie", ids[rows.kept], points[rows.kept]).correlation
             extra = {"screened": rows.screened.mean()}
         else:
             matrix = estimate(sample, name, ids, points).correlation

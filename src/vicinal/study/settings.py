@@ -83,7 +83,7 @@ class Outliers(Section):
 class Covariance(Section):
     """How the covariance matrix is cleaned."""
 
-    method: Literal["blocked", "rie", "linear", "clipping", "sample"] = "blocked"
-    """Spatially blocked cross-validation, the Ledoit-Péché RIE, or a method for comparison."""
+    method: Literal["blocked", "rie", "linear", "clipping", "sample"] = "rie"
+    """The Ledoit-Péché RIE, spatially blocked cross-validation, or a method for comparison."""
     screen: bool = True
     """Leave outlying rows out of the main matrix. The unscreened correlations are published either way."""
