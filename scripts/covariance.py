@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING
 
+from vicinal.covariance.rare import size_effects
 from vicinal.covariance.tables import covariance_tables
 from vicinal.outliers.joint import prepare
 from vicinal.pipeline.handover import Units
@@ -11,8 +12,12 @@ if TYPE_CHECKING:
 
 with running(snakemake) as job:
     units, points = Units.read(job.folder("units")), job.folder("boundaries").frame("points")
-    transformed = prepare(*units.joint(job.settings["joint"])).values
+    prepared = prepare(*units.joint(job.settings["joint"]))
+    effects = size_effects(units.values, prepared.transforms, units.bases, units.population)
+    transformed = prepared.values - effects @ prepared.loadings
     adjacency = read_adjacency(job.folder("weights"))
     job.output.publish(
-        **covariance_tables(transformed, points, units.population, adjacency, **job.settings["options"])
+        **covariance_tables(
+            transformed, points, units.population, adjacency, values=units.values, **job.settings["options"]
+        )
     )

@@ -5,7 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from vicinal.covariance.chance import chance, signal_components
 from vicinal.covariance.estimate import Estimate, check_method, estimate, sample_of
+from vicinal.covariance.patterns import Patterns
+from vicinal.covariance.ranks import rank_correlation
 from vicinal.covariance.reasons import Reason
 from vicinal.covariance.rows import HEAVY_SCREEN, Rows, UnusableDataError, choose_rows, left_out
 from vicinal.covariance.spectrum import is_null, marchenko_pastur, noise_edges
@@ -21,13 +24,16 @@ LITTLE_CHANGE = 0.05
 MATRICES = (
     "correlation",
     "correlation_unscreened",
+    "rank_correlation",
     "covariance",
     "partial_correlation",
     "innovation_correlation",
 )
 COLUMNS: dict[str, dict[str, type]] = {
     **{name: {"variable": str} for name in MATRICES},
-    "eigenvalues": {"rank": int} | dict.fromkeys(["sample", "cleaned", "share", "rho"], float),
+    "eigenvalues": {"rank": int}
+    | dict.fromkeys(["sample", "cleaned", "share", "rho"], float)
+    | {"signal": bool},
     "components": {"variable": str, "order": int} | dict.fromkeys(COMPONENTS, float),
     "screen": {"id": str, "reason": str} | dict.fromkeys(["distance", "cutoff", "population"], float),
     "screen_effects": {"variable": str, "other": str}
@@ -48,7 +54,9 @@ BLANK_SUMMARY: dict[str, Any] = {
     "screen_reason": "",
     "mp_lower": np.nan,
     "mp_upper": np.nan,
+    "noise_edge": np.nan,
     "signal_components": 0,
+    "chance_correlation": np.nan,
     "largest_change": np.nan,
     "largest_eigenvalue_change": np.nan,
     "changes_little": False,
@@ -67,9 +75,12 @@ def covariance_tables(
     adjacency: Adjacency,
     method: str = "rie",
     screen: bool = True,
+    *,
+    values: pd.DataFrame | None = None,
 ) -> dict[str, pd.DataFrame]:
     """The tables of `COLUMNS` and a one-row `covariance_summary`. All inputs share one sorted index.
 
+    Rank correlations are those of `values`, the variables before their transforms, where these are given.
     If no covariance can be estimated, the tables have no rows and the summary gives the reason.
     """
     check_method(method)
@@ -89,9 +100,11 @@ def covariance_tables(
     people = np.full(len(transformed), np.nan) if population is None else population.to_numpy(dtype=float)
     fit = estimate(rows.sample, method, ids, located[rows.kept])
     unscreened = _unscreened(transformed, located, rows, method) if rows.screened.any() else fit.correlation
+    plain = transformed if values is None else values[variables]
     tables |= {
         "correlation": _square(fit.correlation, variables),
         "correlation_unscreened": _square(unscreened, variables),
+        "rank_correlation": _square(rank_correlation(plain.to_numpy(dtype=float)), variables),
         "covariance": _square(covariance_in_units(fit), variables),
         "partial_correlation": _square(fit.partial_correlation, variables),
         "eigenvalues": eigenvalue_table(fit).assign(rho=np.nan),
@@ -102,8 +115,17 @@ def covariance_tables(
             np.transpose(marchenko_pastur(fit.sample.ratio)), columns=["x", "density"]
         ),
     }
+    neighbours = Adjacency.from_graph(adjacency, ids)
+    whitening, patterns = whiten(rows.sample, neighbours), Patterns.on(located[rows.kept], neighbours)
+    edges = chance(rows.sample.rows, patterns)
+    signals = signal_components(rows.sample, edges.eigenvalue, whitening, patterns, neighbours)
+    tables["eigenvalues"]["signal"] = signals[::-1]
     summary |= _screen_summary(rows, people) | _cleaning_summary(fit)
-    whitening = whiten(rows.sample, Adjacency.from_graph(adjacency, ids))
+    summary |= {
+        "noise_edge": edges.eigenvalue,
+        "signal_components": signals.sum(),
+        "chance_correlation": edges.correlation,
+    }
     if whitening is None:
         summary["innovation_reason"] = Reason.NO_NEIGHBOURS.value
     else:
@@ -160,7 +182,6 @@ def _cleaning_summary(fit: Estimate) -> dict[str, Any]:
         "ratio": sample.ratio,
         "mp_lower": lower,
         "mp_upper": upper,
-        "signal_components": np.sum(sample.eigenvalues > upper),
         "largest_change": change,
         "largest_eigenvalue_change": np.abs(
             fit.eigenvalues[positive] / sample.eigenvalues[positive] - 1

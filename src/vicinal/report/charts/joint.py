@@ -38,7 +38,7 @@ def distance_plot(say: Wording, detections: pd.DataFrame) -> Plot:
 
 
 def spectrum(say: Wording, eigenvalues: pd.DataFrame, law: pd.DataFrame) -> str:
-    """Eigenvalues from the largest down, over the density of those of pure noise."""
+    """Eigenvalues from the largest down, over their law for independent places. Signals are ringed."""
 
     def powers(values: pd.Series) -> Floats:
         return np.log10(np.maximum(values.to_numpy(float), LEAST_EIGENVALUE))
@@ -59,6 +59,9 @@ def spectrum(say: Wording, eigenvalues: pd.DataFrame, law: pd.DataFrame) -> str:
         top = floor + (count - 1) * heights / heights.max()
         plot.area(noise, np.full(len(law), floor), top, colours.PLAIN, say("chart.noise_law"))
     radius = 4 if count <= MOST_LABELLED else 2
+    if (signal := eigenvalues["signal"].to_numpy(bool)).any():
+        heights = -eigenvalues["rank"].to_numpy(float)[signal]
+        plot.dots(sample[signal], heights, colours.INK, say("chart.signal"), radius + 2)
     plot.dots(sample, -eigenvalues["rank"].to_numpy(float), colours.ORANGE, say("chart.sample"), radius)
     plot.dots(
         cleaned, -eigenvalues["rank"].to_numpy(float), colours.BLUE, say("chart.cleaned"), 0.65 * radius

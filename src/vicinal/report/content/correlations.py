@@ -1,9 +1,10 @@
 """The section on how indicators go together, and on what cleaning and screening did to that."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
+import pandas as pd
 
 from vicinal.report.charts.joint import MOST_LABELLED, correlation_grid, spectrum
 from vicinal.report.content.cells import (
@@ -15,7 +16,7 @@ from vicinal.report.content.cells import (
     sentences,
 )
 from vicinal.report.document import Beside, Block, Figure, Paragraph, Section, Table
-from vicinal.report.results import Indicator, Results, Row, rows_of
+from vicinal.report.results import Results, Row, rows_of
 from vicinal.report.wording import Wording, user_text
 
 STRONGEST_PAIRS = 15
@@ -23,21 +24,30 @@ MOST_EFFECTS = 40
 NOTABLE_CORRELATION = 0.5
 # A larger matrix would be a blur and weigh megabytes.
 MOST_DRAWN = 250
-MATRICES = ("correlation", "correlation_unscreened", "partial_correlation", "innovation_correlation")
+MATRICES = (
+    "correlation",
+    "rank_correlation",
+    "correlation_unscreened",
+    "partial_correlation",
+    "innovation_correlation",
+)
 
 
-def strongest_pairs(results: Results) -> list[tuple[Indicator, Indicator, float]]:
-    table = results.tables["correlation"]
-    indicators = [results.indicators[name] for name in table["variable"]]
-    matrix = table.drop(columns="variable").to_numpy(float)
-    rows, others = np.triu_indices(len(matrix), 1)
-    order = np.argsort(-np.abs(matrix[rows, others]), kind="stable")[:STRONGEST_PAIRS]
-    return [(indicators[rows[at]], indicators[others[at]], matrix[rows[at], others[at]]) for at in order]
+def _pairs(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """first, second, and their cleaned and rank correlation; the strongest cleaned one first."""
+    names = tables["correlation"]["variable"].to_numpy()
+    rows, others = np.triu_indices(len(names), 1)
+    cleaned, rank = (tables[name].iloc[:, 1:].to_numpy(float)[rows, others] for name in MATRICES[:2])
+    pairs = pd.DataFrame({"first": names[rows], "second": names[others], "cleaned": cleaned, "rank": rank})
+    return pairs.sort_values("cleaned", key=abs, ascending=False, kind="stable")
 
 
-def screen_dependent(results: Results) -> set[frozenset[str]]:
-    table = results.tables["screen_effects"]
-    return set(map(frozenset, zip(table["variable"].tolist(), table["other"].tolist(), strict=True)))
+def notable_pair(tables: Mapping[str, pd.DataFrame]) -> Row | None:
+    """The strongest link that is beyond chance both as cleaned and in the ranks of all places."""
+    pairs = _pairs(tables)
+    weaker = np.minimum(pairs["cleaned"].abs(), pairs["rank"] * np.sign(pairs["cleaned"]))
+    least = max(NOTABLE_CORRELATION, tables["covariance_summary"]["chance_correlation"].item())
+    return next(pairs[weaker > least].itertuples(index=False), None)
 
 
 def correlations(results: Results, say: Wording) -> Section:
@@ -62,12 +72,14 @@ def _cleaning(say: Wording, about: Row) -> Iterator[str]:
         yield say("correlation.not_cleaned")
     else:
         key = "correlation.changes_little" if about.changes_little else "correlation.changes_much"
-        # Rounded up, because the sentence says "no more than".
-        yield say(key, change=say.number(math.ceil(100 * about.largest_change) / 100, 2))
+        yield say(key, change=_at_most(say, about.largest_change))
     signal = about.signal_components
     yield say("correlation.signal", count=signal) if signal else say("correlation.no_signal")
-    if math.isfinite(about.effective_n):
-        yield say("correlation.effective", effective=round(about.effective_n))
+    yield say("correlation.chance", size=_at_most(say, about.chance_correlation))
+
+
+def _at_most(say: Wording, bound: float) -> str:
+    return say.number(math.ceil(100 * bound) / 100, 2)
 
 
 def _screening(results: Results, say: Wording, about: Row) -> Iterator[str]:
@@ -111,11 +123,10 @@ def _pair_table(results: Results, say: Wording) -> Table:
     }
     rows = [
         [
-            indicator_cell(first),
-            indicator_cell(second),
-            *(number_cell(say, matrix.at[first.name, second.name], places=2) for matrix in matrices.values()),
+            *(indicator_cell(results.indicators[name]) for name in (pair.first, pair.second)),
+            *(number_cell(say, matrix.at[pair.first, pair.second], places=2) for matrix in matrices.values()),
         ]
-        for first, second, _ in strongest_pairs(results)
+        for pair in rows_of(_pairs(results.tables).head(STRONGEST_PAIRS))
     ]
     heads = columns(say, "indicator", "other", *(f"#{name}" for name in matrices))
     return Table(heads, rows, say("table.pairs"), say("table.pairs_note"))
@@ -137,11 +148,8 @@ def _effects(results: Results, say: Wording) -> list[Table]:
 
 
 def correlation_finding(results: Results, say: Wording) -> Paragraph | None:
-    """The strongest link that does not depend on leaving out unusual places."""
-    dependent = screen_dependent(results)
-    for first, second, value in strongest_pairs(results):
-        if abs(value) >= NOTABLE_CORRELATION and frozenset((first.name, second.name)) not in dependent:
-            names = {"first": labels(say, [first]), "second": labels(say, [second])}
-            sense = "together" if value > 0 else "opposite"
-            return Paragraph(say(f"finding.{sense}_text"), say(f"finding.{sense}", **names))
-    return None
+    if (pair := notable_pair(results.tables)) is None:
+        return None
+    first, second = (labels(say, [results.indicators[name]]) for name in (pair.first, pair.second))
+    sense = "together" if pair.cleaned > 0 else "opposite"
+    return Paragraph(say(f"finding.{sense}_text"), say(f"finding.{sense}", first=first, second=second))
