@@ -41,6 +41,7 @@ with running(snakemake) as job:
             read_other_adjacencies(weights),
             tests["autocorrelation"],
             tests["local_moran"],
+            sizes=sizes,
             **{key: options[key] for key in ("alpha", "alternative", "trim")},
             **common,
         )

@@ -2,7 +2,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from vicinal.dependence.corrections import with_q_values
+from vicinal.dependence.doubts import settle
+from vicinal.dependence.options import Options
+from vicinal.dependence.rates import adjusted_values
+from vicinal.dependence.sizes import size_frame
 from vicinal.fragility.verdicts import verdicts
 from vicinal.pipeline.handover import Units
 from vicinal.pipeline.job import running
@@ -15,22 +18,30 @@ if TYPE_CHECKING:
 
 with running(snakemake) as job:
     tables, outliers = merged(job.folders("tests")), job.folder("outliers")
-    tables["autocorrelation"] = with_q_values(tables["autocorrelation"], job.settings["correction"])
+    units, adjacency = Units.read(job.folder("units")), read_adjacency(job.folder("weights"))
+    options = Options(**job.settings["options"], study_variables=len(units.variables))
+    tables["autocorrelation"] = settle(
+        tables["autocorrelation"],
+        adjusted_values(units.values, units.counts, units.bases, units.models),
+        units.values,
+        adjacency,
+        options,
+        size_frame(units.values, units.population, units.bases, units.models),
+    )
     tables |= verdicts(
         tables["autocorrelation"],
         tables["resistance"],
         tables["witnesses"],
         pd.concat([tables["sensitivity"], outliers.table("sensitivity")], ignore_index=True),
         tables.pop("suspects"),
-        job.settings["alpha"],
-        job.settings["correction"],
+        options.alpha,
+        options.correction,
     )
-    units = Units.read(job.folder("units"))
     noise = noise_table(
         units.counts,
         units.bases,
         units.models,
-        read_adjacency(job.folder("weights")),
+        adjacency,
         job.folder("boundaries").frame("points"),
         outliers.table("outliers"),
         tables.pop("null_checks"),

@@ -9,7 +9,8 @@ from support.lattices import autoregressive, frame, from_dense, lopsided, triang
 import vicinal
 from vicinal import kernels
 from vicinal.dependence import layouts, refits
-from vicinal.dependence.options import CLASSIC_TESTS, DRAY_TESTS, SLOPE_TESTS, TESTS
+from vicinal.dependence.doubts import settle
+from vicinal.dependence.options import CLASSIC_TESTS, DRAY_TESTS, SLOPE_TESTS, TESTS, Options
 from vicinal.dependence.tables import dependence_tables
 from vicinal.weights.adjacency import Adjacency
 
@@ -132,7 +133,9 @@ def test_row_order_threads_and_other_variables_change_no_byte(monkeypatch):
     assert dependence_tables(data, data, MAP, tests=[])["local_moran"].equals(whole["local_moran"])
     shuffled = data.sample(frac=1, random_state=0).iloc[:, ::-1]
     again = vicinal.autocorrelation(shuffled, MAP, TESTS, other_permutations=299)
-    assert again.to_csv() == whole["autocorrelation"].to_csv()
+    options = Options(other_permutations=299, study_variables=5)
+    settled = settle(whole["autocorrelation"], data, data, MAP, options, data * np.nan)
+    assert again.to_csv() == settled.to_csv()
     part = dependence_tables(data[["v002"]], data[["v002"]], MAP, tests=["mm"], other_permutations=299)
     assert part["null_draws"]["v002"].equals(whole["null_draws"]["v002"])
     for name, keys in (("autocorrelation", ["variable", "test"]), ("local_moran", ["variable", "id"])):

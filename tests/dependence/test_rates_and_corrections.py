@@ -8,7 +8,7 @@ from statsmodels.stats.multitest import multipletests
 from support.lattices import autoregressive, frame, triangulated
 
 import vicinal
-from vicinal.dependence.corrections import q_values, with_q_values
+from vicinal.dependence.corrections import q_values
 from vicinal.dependence.rates import adjusted_values, fit_rates
 
 RNG = np.random.default_rng
@@ -28,8 +28,11 @@ def test_holm_matches_statsmodels():
 
 
 def test_each_test_is_corrected_over_the_variables():
-    table = pd.DataFrame({"test": ["a", "b"] * 3, "p_permutation": [0.01, 0.2, 0.04, np.nan, 0.03, 0.01]})
-    np.testing.assert_allclose(with_q_values(table, "holm")["q_value"], [0.03, 0.2, 0.06, np.nan, 0.06, 0.02])
+    graph = triangulated(60)
+    data = autoregressive(graph, 0.3, variables=4)
+    table = vicinal.autocorrelation(data, graph, ["moran", "geary"], correction="holm")
+    for _, rows in table.groupby("test"):
+        np.testing.assert_allclose(rows["q_value"], multipletests(rows["p_permutation"], method="holm")[1])
 
 
 def test_events_match_esda_and_invert():

@@ -9,6 +9,7 @@ from scipy.stats import norm, rankdata
 
 import vicinal
 from vicinal.dependence.rates import adjusted_values
+from vicinal.dependence.sizes import size_frame
 from vicinal.dependence.tables import dependence_tables
 from vicinal.fragility.tables import fragility_tables
 from vicinal.fragility.verdicts import verdicts
@@ -117,13 +118,16 @@ def shorter_answers(test, search, seeds, n=12):
     return beaten
 
 
-def analyse(values, adjacency, rules=None, bases=None, models=None, permutations=None, **settings):
+def analyse(
+    values, adjacency, rules=None, bases=None, models=None, permutations=None, population=None, **settings
+):
     """Every table of the pipeline's stage. Count variables are percentages of `bases`."""
     values, models = pd.DataFrame(values), models or {}
     bases = values[[]] if bases is None else bases
     counts = values[list(models)] * bases / 100
     adjusted = adjusted_values(values, counts, bases, models)
     tests = ["geary", "getis_ord", "mm"]
+    settings["sizes"] = size_frame(values, population, bases, models)
     tables = dependence_tables(
         values,
         adjusted,

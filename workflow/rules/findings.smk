@@ -4,8 +4,7 @@ FINDINGS = steps.one(
     "findings",
     Load(cells),
     {"boundaries": BOUNDARIES, "units": UNITS, "weights": WEIGHTS, "outliers": OUTLIERS, "tests": AUTOCORRELATION},
-    alpha=study["autocorrelation"]["alpha"],
-    correction=study["autocorrelation"]["correction"],
+    options={**study["autocorrelation"], "style": study["weights"]["style"], "seed": study["seed"]},
 )
 PROVENANCE = steps.one(
     "provenance",
@@ -19,7 +18,7 @@ RESULTS = [BOUNDARIES, UNITS, WEIGHTS, OUTLIERS, COVARIANCE, CROSSCHECK, FINDING
 
 
 rule findings:
-    """All batches together: q-values, a verdict per variable, and what could be chance."""
+    """All batches together: more shuffles for close calls, a verdict per variable, and what could be chance."""
     input:
         unpack(FINDINGS.input),
     output:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from vicinal.dependence.clusters import cluster_table
 from vicinal.dependence.corrections import Correction
+from vicinal.dependence.doubts import settle
 from vicinal.dependence.global_tests import global_tests
 from vicinal.dependence.options import DEFAULT_TESTS, OTHER_PERMUTATIONS, Alternative, Options
 from vicinal.dependence.sizes import size_frame
@@ -40,7 +41,8 @@ def autocorrelation(
     tests: any of `moran` (Moran 1950), `rank_moran`, `geary` (Geary 1954), `getis_ord` (Getis and Ord 1992),
         `dray_positive` and `dray_negative` (Dray 2011), and the robust slopes `s`, `lts`, `mm` and `rewlse`.
     permutations: the most shuffles per test, or 0 for analytic p-values alone. By default Moran, rank Moran
-        and Geary get 9,999, or more if one variable among many needs more to reach a q-value of `alpha` / 5.
+        and Geary get 9,999, or more if one variable among many needs more to reach a q-value of `alpha` / 5,
+        and up to 99,999 in a close call. `borderline` marks what more shuffles could still decide otherwise.
     other_permutations: the same for the other tests. By default `permutations` if that is given, or else 999.
     style: `row`, `binary` or `global`. The slopes always use row weights, and G uses `g_style`.
     alternative: `greater` (clustering, also for Geary), `less` or `two-sided`.
@@ -75,7 +77,9 @@ def autocorrelation(
     )
     rates = frame if plain is None else _aligned(numeric_frame(plain), frame)
     adjacency = Adjacency.from_graph(graph, frame.index)
-    return global_tests(frame, rates, adjacency, options, sizes=size_frame(rates, population))[0]
+    sizes = size_frame(rates, population)
+    table = global_tests(frame, rates, adjacency, options, sizes=sizes)[0]
+    return settle(table, frame, rates, adjacency, options, sizes)
 
 
 def local_moran(

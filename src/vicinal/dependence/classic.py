@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from vicinal.dependence import moments
+from vicinal.dependence.banded_moments import NO_VARIANCE
 from vicinal.dependence.engine import FIRST_CHEAP, Tails, checkpoints, permutation_test
 from vicinal.dependence.layouts import Layout
 from vicinal.dependence.options import PERMUTATIONS, Options
@@ -22,8 +23,6 @@ from vicinal.robust.scale import midranks
 NEAR_SPREAD, NEAR_SIZE = 1e-4, 1e-5
 # The share of that distance within which two sums are tied.
 TIE = 1e-6
-# A variance below this share of the terms that it is the difference of is rounding error.
-NO_VARIANCE = 1e-11
 # A value more than this many times all others changes G no further, but would outrun single precision.
 DWARFS = 1e20
 
@@ -94,7 +93,7 @@ class Sums:
         return float(self._form.links.terms(self._values[np.append(order, len(order))]).sum())
 
 
-def _tails(parts: list[Sums], spread: float, shuffles: Shuffles, limit: int) -> Tails:
+def _tails(parts: list[Sums], spread: float, shuffles: Shuffles, stops: list[int]) -> Tails:
     """Test the total of some sums, whose null standard deviation is `spread`."""
     observed = sum(part.observed for part in parts)
     near = NEAR_SPREAD * spread + NEAR_SIZE * sum(part.size for part in parts)
@@ -106,7 +105,6 @@ def _tails(parts: list[Sums], spread: float, shuffles: Shuffles, limit: int) -> 
             totals[row] = sum(part.exact(order) for part in parts)
         return totals[:, None]
 
-    stops = checkpoints(limit, FIRST_CHEAP)
     return permutation_test(statistics, np.array([observed]), TIE * near, shuffles, stops)
 
 
@@ -133,7 +131,7 @@ class ClassicTests:
             return Result(reason=Reason.NO_VARIANCE)
         statistic = self._products.observed / sums.s0
         result = Result(statistic, expected, intercept=self.layout.intercept(self.values, statistic))
-        result = self._with_normal_tests(result, statistic - expected, normal, variance)
+        result = self._with_normal_tests(result, test, self.values, normal, variance)
         return self._with_shuffles(result, test, [self._products], sums.s0 * math.sqrt(variance))
 
     def rank_moran(self) -> Result:
@@ -146,7 +144,7 @@ class ClassicTests:
         if variance <= NO_VARIANCE * (normal + 1 / sums.n):
             return Result(reason=Reason.NO_VARIANCE)
         statistic = moments.geary(self._centred, self.layout.weights, sums)
-        result = self._with_normal_tests(Result(statistic, 1.0), 1 - statistic, normal, variance)
+        result = self._with_normal_tests(Result(statistic, 1.0), "geary", self.values, normal, variance)
         # These two add up to a constant less c times a factor, so the upper tail means clustering.
         parts = [self._products, Sums(self.forms.squares, self._centred, self.shuffles)]
         return self._with_shuffles(result, "geary", parts, sums.s0 * math.sqrt(variance))
@@ -165,7 +163,7 @@ class ClassicTests:
             return Result(reason=Reason.NO_VARIANCE)
         statistic = moments.dot(values, layout.weights @ values) / divisor
         result = Result(statistic, expected)
-        result = self._with_normal_tests(result, statistic - expected, math.nan, (spread / divisor) ** 2)
+        result = self._with_normal_tests(result, "getis_ord", values, math.nan, (spread / divisor) ** 2)
         # Around the median, neither a large mean nor a wild value drowns the rest in single precision.
         scale = math.sqrt(spread)
         products = Sums(self.forms.shifted, (values - middle) / scale, self.shuffles, middle / scale)
@@ -179,11 +177,19 @@ class ClassicTests:
         excess = shuffled / sums.s0 - moments.moran_expectation(sums.n)
         return excess / math.sqrt(moments.moran_variance_normal(sums))
 
-    def _with_normal_tests(self, result: Result, excess: float, normal: float, variance: float) -> Result:
-        z = excess / math.sqrt(variance)
-        p_normal, p = moments.normal_p(np.array([excess / math.sqrt(normal), z]), self.options.alternative)
-        return result._replace(p_normal=float(p_normal), p_randomisation=float(p), z_score=z)
+    def _with_normal_tests(
+        self, result: Result, test: str, values: Floats, normal: float, variance: float
+    ) -> Result:
+        """`result` and the two variances are those of the whole map. Only `p_normal` knows of no bands."""
+        banded = (self.forms.g_layout if test == "getis_ord" else self.layout).banded
+        expected, spread = banded.null(test, values) if banded else (result.expected, math.sqrt(variance))
+        excess = (result.statistic - np.array([result.expected, expected])) * (-1 if test == "geary" else 1)
+        z_normal, z = excess / [math.sqrt(normal), spread]
+        p_normal, p = moments.normal_p(np.array([z_normal, z]), self.options.alternative)
+        return result._replace(
+            expected=expected, p_normal=float(p_normal), p_randomisation=float(p), z_score=float(z)
+        )
 
     def _with_shuffles(self, result: Result, test: str, parts: list[Sums], spread: float) -> Result:
-        tails = _tails(parts, spread, self.shuffles, self.options.limit(test))
+        tails = _tails(parts, spread, self.shuffles, self.options.stops(test))
         return result.with_tails(tails, 0, self.options.alternative)

@@ -3,7 +3,6 @@
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from vicinal.errors import InputError, suggestion
@@ -33,12 +32,3 @@ def q_values(p: ArrayLike, method: Correction = "fdr") -> Floats:
     q = np.full(len(p), np.nan)
     q[order] = np.minimum(adjusted, 1.0)
     return q
-
-
-def with_q_values(table: pd.DataFrame, method: Correction = "fdr") -> pd.DataFrame:
-    """The autocorrelation table with `q_value`: each test's `p_permutation`, corrected over the variables."""
-    p, tests = table["p_permutation"].to_numpy(), table["test"].to_numpy()
-    q = np.empty(len(table))
-    for test in set(tests):
-        q[tests == test] = q_values(p[tests == test], method)
-    return table.assign(q_value=q)

@@ -20,6 +20,8 @@ TOLERANCE = 1e-8
 # Relative error allowed in terms that nearly cancel, as a variance's do when one value dwarfs the rest.
 CANCELLATION = 1e-12
 SHOWN = 10
+# These allow for bands of like size, which the peers know nothing of.
+BANDED = ("z_score", "p_randomisation")
 COLUMNS = {
     **dict.fromkeys(["variable", "test", "quantity", "peer"], "str"),
     **dict.fromkeys(["ours", "theirs", "difference", "tolerance"], "float64"),
@@ -63,7 +65,8 @@ def crosscheck(
                     figures = _getis_ord(plain[position][layout.kept], binary)
                 else:
                     figures = _moran_or_geary(test, columns[position][layout.kept], weights, alternative)
-                checks += [(position, _compare(row, figure)) for figure in figures]
+                known = (it for it in figures if row["bands"] == 1 or it.quantity not in BANDED)
+                checks += [(position, _compare(row, figure)) for figure in known]
     checks.sort(key=lambda check: check[0])
     result = pd.DataFrame([check for _, check in checks], columns=list(COLUMNS)).astype(COLUMNS)
     if not result["agrees"].all():

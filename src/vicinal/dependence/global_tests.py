@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -28,20 +27,28 @@ class _Variable:
     values: Floats
     plain: Floats
     results: dict[str, Result]
+    bands: int
     null_draws: Floats | None = None
 
 
 class _Tester:
     """What the variables of one layout share."""
 
-    def __init__(self, layout: Layout, options: Options, keep_draws: bool) -> None:
-        self.layout, self.options, self.keep_draws = layout, options, keep_draws
-        self.shuffles = Shuffles.draw(layout.n, options.seed)
+    def __init__(
+        self, layout: Layout, options: Options, keep_draws: bool, spectra: dict[bytes, Spectrum]
+    ) -> None:
+        self.layout, self.options, self.keep_draws, self.spectra = layout, options, keep_draws, spectra
+        self.shuffles = Shuffles.draw(layout.n, options.seed, layout.narrow_bands)
         self.forms = Forms(layout, self.shuffles, options.g_style)
 
-    @cached_property
+    @property
     def spectrum(self) -> Spectrum:
-        return Spectrum.of(self.layout.sums)
+        """Layouts that differ only in their sizes follow each other, and share it."""
+        key = self.layout.kept.tobytes()
+        if key not in self.spectra:
+            self.spectra.clear()
+            self.spectra[key] = Spectrum.of(self.layout.sums)
+        return self.spectra[key]
 
     def add_classic(self, variable: _Variable) -> None:
         classic, results = ClassicTests(variable.values, self.forms, self.options), variable.results
@@ -68,7 +75,7 @@ class _Tester:
         if any(test in options.tests for test in DRAY_TESTS):
             results |= dray_tests(variable.values, self.spectrum, self.shuffles, options)
         if slopes := [test for test in SLOPE_TESTS if test in options.tests]:
-            results |= slope_tests(variable.values, slopes, self.layout, self.shuffles, options)
+            results |= slope_tests(variable.values, slopes, self.layout, self.layout.narrow_bands, options)
 
 
 def global_tests(
@@ -87,19 +94,22 @@ def global_tests(
     names, columns = variables_of(data)
     plain_columns = columns if plain is data else variables_of(plain)[1]
     variables: dict[int, _Variable] = {}
+    spectra: dict[bytes, Spectrum] = {}
     size_columns = None if sizes is None else variables_of(sizes)[1]
     for layout, positions in layouts(columns, adjacency, options.style, size_columns):
         testable = []
         for position in positions:
             values = columns[position][layout.kept]
             rates = values if plain is data else plain_columns[position][layout.kept]
-            variables[position] = variable = _Variable(values, rates, {})
+            variables[position] = variable = _Variable(
+                values, rates, {}, int(layout.narrow_bands.max(initial=0)) + 1
+            )
             if reason := layout.obstacle(values):
                 variable.results = dict.fromkeys(TESTS, Result(reason=reason))
             else:
                 testable.append(variable)
         if testable:
-            tester = _Tester(layout, options, keep_draws)
+            tester = _Tester(layout, options, keep_draws, spectra)
             map_variables(tester.add_classic, testable, layout)
             for variable in testable:
                 tester.add_others(variable)
@@ -125,4 +135,5 @@ def _table(names: pd.Index, variables: list[_Variable], options: Options) -> pd.
         columns[name] = pd.array(cells, dtype="str") if kind is str else np.array(cells, dtype=kind)
     by_test = columns["p_permutation"].reshape(len(names), len(tests)).T
     columns["q_value"] = np.array([q_values(p, options.correction) for p in by_test]).T.ravel()
+    columns["bands"] = np.repeat([variable.bands for variable in variables], len(tests)).astype(np.int64)
     return pd.DataFrame(columns, copy=False)

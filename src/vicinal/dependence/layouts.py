@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from vicinal.dependence.banded_moments import BandedMoments
 from vicinal.dependence.moments import MIN_UNITS, WeightSums, dot, is_constant, weight_sums
 from vicinal.dependence.reasons import Reason
-from vicinal.dependence.sizes import size_bands
+from vicinal.dependence.sizes import narrow_bands, size_bands
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.kernels import Item, map_threads
 from vicinal.robust.slopes_points import renumbered
@@ -48,6 +49,16 @@ class Layout:
     @cached_property
     def sums(self) -> WeightSums:
         return weight_sums(self.weights)
+
+    @cached_property
+    def narrow_bands(self) -> Integers:
+        """The bands of the global tests."""
+        return self.bands if self.sizes is None else narrow_bands(self.sizes)
+
+    @cached_property
+    def banded(self) -> BandedMoments | None:
+        """The null moments within `narrow_bands`; none if there is only one."""
+        return BandedMoments(self.sums, self.narrow_bands) if self.narrow_bands.any() else None
 
     @cached_property
     def row_weights(self) -> csr_array:

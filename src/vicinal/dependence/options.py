@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Literal, get_args
 
 from vicinal.dependence.corrections import Correction
+from vicinal.dependence.engine import FIRST_CHEAP, FIRST_DEAR, checkpoints
 from vicinal.errors import InputError, suggestion
 from vicinal.weights.adjacency import STYLES
 
@@ -21,11 +22,14 @@ DEFAULT_TESTS = CLASSIC_TESTS + SLOPE_TESTS
 PERMUTATIONS, OTHER_PERMUTATIONS = 9999, 999
 # A verdict of "dispersed" needs a q-value this many times below alpha.
 DISPERSED_FACTOR = 5
+# By default, a close call gets up to this many shuffles.
+CLOSE_CALL_PERMUTATIONS = 99_999
+CHEAP_TESTS = ("moran", "rank_moran", "geary")
 
 
 @dataclass(frozen=True)
 class Options:
-    """`permutations` of None means 9,999, and more wherever a lone discovery needs more."""
+    """`permutations` of None means 9,999, and more wherever a lone discovery or a close call needs more."""
 
     tests: Sequence[str] = DEFAULT_TESTS
     permutations: int | None = None
@@ -39,6 +43,8 @@ class Options:
     correction: Correction = "fdr"
     study_variables: int = 1
     """The number of variables that q-values are corrected over."""
+    early: bool = True
+    """Whether a global test may stop before its usual number of shuffles."""
 
     def __post_init__(self) -> None:
         if not self.tests:
@@ -56,13 +62,18 @@ class Options:
         if not (isinstance(self.alpha, Real) and 0 < self.alpha < 1):
             raise InputError(f"`alpha` must lie between 0 and 1, got {self.alpha!r}.")
 
+    def stops(self, test: str) -> list[int]:
+        """The numbers of shuffles at which a global test may stop, before any close call is known."""
+        usual = self.permutations if test in CHEAP_TESTS else self.other_permutations
+        if usual is None:
+            usual = max(PERMUTATIONS, math.ceil(DISPERSED_FACTOR * self.study_variables / self.alpha))
+        first = FIRST_CHEAP if test in CLASSIC_TESTS else FIRST_DEAR
+        return checkpoints(int(usual), first if self.early else usual)
+
     def limit(self, test: str) -> int:
         """The most shuffles that a global test may use."""
-        if test not in ("moran", "rank_moran", "geary"):
-            return int(self.other_permutations)
-        if self.permutations is not None:
-            return int(self.permutations)
-        return max(PERMUTATIONS, math.ceil(DISPERSED_FACTOR * self.study_variables / self.alpha))
+        extends = test in CHEAP_TESTS and self.permutations is None
+        return max([CLOSE_CALL_PERMUTATIONS * extends, *self.stops(test)])
 
 
 def _check_choice(what: str, value: object, choices: Sequence[str]) -> None:

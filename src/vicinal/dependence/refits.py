@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from vicinal.dependence.engine import FIRST_DEAR, Tails, checkpoints, permutation_test
+from vicinal.dependence.engine import Tails, permutation_test
 from vicinal.dependence.layouts import Layout
 from vicinal.dependence.moments import deviations
 from vicinal.dependence.options import DRAY_TESTS, Alternative, Options
@@ -32,7 +32,7 @@ def dray_tests(values: Floats, spectrum: Spectrum, shuffles: Shuffles, options: 
     def parts(orders: Integers, positions: Integers) -> Floats:
         return spectrum.parts(centred[orders], TESTED_TERMS)[:, positions]
 
-    tails, means = _test(parts, observed, shuffles, options.limit(DRAY_TESTS[0]))
+    tails, means = _test(parts, observed, shuffles, options.stops(DRAY_TESTS[0]))
     reported = spectrum.parts(centred[None], REPORTED_TERMS)[0]
     directions: tuple[Alternative, ...] = ("greater", "less")
     results = {}
@@ -47,7 +47,7 @@ def dray_tests(values: Floats, spectrum: Spectrum, shuffles: Shuffles, options: 
 
 
 def slope_tests(
-    values: Floats, tests: Sequence[str], layout: Layout, shuffles: Shuffles, options: Options
+    values: Floats, tests: Sequence[str], layout: Layout, bands: Integers, options: Options
 ) -> dict[str, Result]:
     """Robust slopes of the row-weighted lag on the value. Shuffled data get the identical algorithm."""
     centre, scale = median_and_mad(values)
@@ -65,8 +65,8 @@ def slope_tests(
     tails, means = _test(
         lambda orders, positions: fit(orders, positions).slopes[:, columns[positions]],
         slopes,
-        shuffles,
-        options.limit(tests[0]),
+        Shuffles.draw(layout.n, options.seed, bands[units]),
+        options.stops(tests[0]),
     )
     intercepts = centre * (1 - slopes) + scale * observed.intercepts[0, columns]
     return {
@@ -84,7 +84,7 @@ def slope_tests(
 
 
 def _test(
-    statistics: Callable[[Integers, Integers], Floats], observed: Floats, shuffles: Shuffles, limit: int
+    statistics: Callable[[Integers, Integers], Floats], observed: Floats, shuffles: Shuffles, stops: list[int]
 ) -> tuple[Tails, Floats]:
     """The tails of `statistics(orders, positions)`, and their null means, in threaded batches."""
     totals = np.zeros(len(observed))
@@ -97,5 +97,5 @@ def _test(
         totals[positions] += shuffled.cumsum(axis=0)[-1]  # in one order, however many columns there are
         return shuffled
 
-    tails = permutation_test(in_batches, observed, TIE, shuffles, checkpoints(limit, FIRST_DEAR))
+    tails = permutation_test(in_batches, observed, TIE, shuffles, stops)
     return tails, totals / np.where(tails.used > 0, tails.used, np.nan)

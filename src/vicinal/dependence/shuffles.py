@@ -3,7 +3,8 @@
 The values are shuffled round a ring, each unit has a fixed random seat on it, and the ring turns one seat per
 arrangement; after a block of turns the values are shuffled afresh. Each arrangement is uniformly random. One
 link reads neighbouring memory for a whole block, so the loop vectorises, and a variable's ring stays in the
-processor's cache where a table of all variables would not.
+processor's cache where a table of all variables would not. Where values may move only within bands of units,
+each band has a ring of its own, and all turn together.
 
 Arrangements of one block are nearly, but not quite, independent. Tests are exact all the same: the observed
 arrangement is itself a uniformly placed member of the sequence, and of every window of it that is counted.
@@ -22,12 +23,17 @@ MOST_TURNS = 256
 # A block uses at most one in this many of the ring's positions.
 SEATS_PER_TURN = 2
 VECTOR = 16
+# Each ring is stored with a seat more per turn. Many tiny rings may add this many seats per unit.
+SPARE_SEATS = 4
 STRIPE = 4096
 UNROLL = 4
 # Groups of links summed in single precision before the sum is carried over into double precision.
 GROUPS_PER_CARRY = 64
 # Smaller values count as zero in single precision, where their products would be slow subnormal numbers.
 NEGLIGIBLE = 1e-15
+
+# The units band by band; the same in the order of block 0; and where each band starts among them.
+Rings = tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[np.int64]]
 
 
 @dataclass(frozen=True)
@@ -54,27 +60,37 @@ class SeatedLinks:
 
 @dataclass(frozen=True)
 class Shuffles:
-    """An endless, numbered sequence of arrangements of n values, fixed by n and the seed."""
+    """An endless, numbered sequence of arrangements of n values, fixed by the bands and the seed."""
 
     key: np.uint64
     turns: int
     seats: NDArray[np.uint32]
-    home: NDArray[np.uint32]
-    """The order of the ring in block 0."""
+    rings: Rings
     observed: int
     """The number of the arrangement that leaves every value in place."""
     share_before: float
     """The share of each window that precedes the observed arrangement."""
 
     @classmethod
-    def draw(cls, n: int, seed: int) -> Self:
+    def draw(cls, n: int, seed: int, bands: Integers | None = None) -> Self:
+        """`bands`, numbered from 0 without gaps, keep each value among the units of its own."""
         rng = np.random.default_rng(seed)
-        turns = min(MOST_TURNS, 2 ** (max(n // SEATS_PER_TURN, 1).bit_length() - 1))
+        bands = np.zeros(n, dtype=np.intp) if bands is None else bands
+        lengths = np.bincount(bands)
+        starts = np.append(0, lengths.cumsum())
+        # One ring turned further would repeat its links' values; rings of unlike lengths do not.
+        usual = int(np.median(lengths[bands])) // (SEATS_PER_TURN if len(lengths) == 1 else 1)
+        most = min(MOST_TURNS, usual, max(VECTOR, SPARE_SEATS * n // len(lengths)))
+        turns = 2 ** (max(most, 1).bit_length() - 1)
         observed = int(rng.integers(turns))
-        seats = rng.permutation(n).astype(np.uint32)
+        places = np.empty(n, dtype=np.int64)
+        places[np.lexsort((rng.permutation(n), bands))] = np.arange(n)
+        first = starts[bands]
         home = np.empty(n, dtype=np.uint32)
-        home[(seats + observed) % n] = np.arange(n)
-        return cls(rng.integers(2**64, dtype=np.uint64), turns, seats, home, observed, rng.random())
+        home[first + (places - first + observed) % lengths[bands]] = np.arange(n)
+        seats = (places + turns * bands).astype(np.uint32)
+        rings = np.argsort(bands, kind="stable").astype(np.uint32), home, starts
+        return cls(rng.integers(2**64, dtype=np.uint64), turns, seats, rings, observed, rng.random())
 
     def numbers(self, done: int, upto: int) -> Integers:
         """The arrangements that widen a window of `done` shuffles to `upto`."""
@@ -86,11 +102,11 @@ class Shuffles:
 
     def orders(self, numbers: Integers) -> NDArray[np.int32]:
         """Shape (m, n): arrangement `numbers[r]` of x is `x[orders[r]]`."""
-        return _orders(self.home, self.key, self.turns, numbers, self.seats)
+        return _orders(self.rings, self.key, self.turns, numbers, self.seats)
 
     def seat(self, links: Links) -> SeatedLinks:
         """Prepare a form for `sums`."""
-        constant = len(self.seats) + self.turns + VECTOR
+        constant = _length(self.rings, self.turns) + VECTOR
         seats = np.append(self.seats, constant).astype(np.int64)
         first, second = seats.take(links.first), seats.take(links.second)
         # One end of the links stays within a stripe that fits the fastest cache; the other sweeps the ring.
@@ -106,7 +122,7 @@ class Shuffles:
         """The form at each arrangement of the first n values, to single precision."""
         single = np.where(np.abs(values) < NEGLIGIBLE, 0, values).astype(np.float32)
         return _sums(
-            self.home, self.key, self.turns, numbers, single, links.first, links.second, links.weight
+            self.rings, self.key, self.turns, numbers, single, links.first, links.second, links.weight
         )
 
 
@@ -119,43 +135,52 @@ def _mix(state: np.uint64) -> np.uint64:
 
 
 @kernel()
-def _fill_ring(ring: NDArray[np.uint32], home: NDArray[np.uint32], key: np.uint64, block: int) -> None:
-    """The units round the ring in one block, by Fisher and Yates, repeated to the end of `ring`."""
-    n = len(home)
-    if block == 0:
-        for seat in range(n):
-            ring[seat] = home[seat]
-    else:
-        state = _mix(key + np.uint64(block))
-        for seat in range(n):
-            state += np.uint64(0x9E3779B97F4A7C15)
-            # 38 random bits times fewer than 2**26 seats fit in one word.
-            other = ((_mix(state) >> np.uint64(26)) * np.uint64(seat + 1)) >> np.uint64(38)
-            ring[seat] = ring[other]
-            ring[other] = seat
-    for seat in range(n, len(ring)):
-        ring[seat] = ring[seat - n]
+def _length(rings: Rings, turns: int) -> int:
+    members, _, starts = rings
+    return len(members) + turns * (len(starts) - 1)
+
+
+@kernel()
+def _fill_rings(seats: NDArray[np.uint32], rings: Rings, turns: int, key: np.uint64, block: int) -> None:
+    """The units round each ring in one block, by Fisher and Yates, repeated for `turns` seats more."""
+    members, home, starts = rings
+    state = _mix(key + np.uint64(block))
+    for band in range(len(starts) - 1):
+        start, n = np.uint64(starts[band]), np.uint64(starts[band + 1] - starts[band])
+        first = start + np.uint64(turns * band)
+        if block == 0:
+            for seat in range(n):
+                seats[first + seat] = home[start + seat]
+        else:
+            for seat in range(n):
+                state += np.uint64(0x9E3779B97F4A7C15)
+                # 38 random bits times fewer than 2**26 seats fit in one word.
+                other = ((_mix(state) >> np.uint64(26)) * (seat + np.uint64(1))) >> np.uint64(38)
+                seats[first + seat] = seats[first + other]
+                seats[first + other] = members[start + seat]
+        for seat in range(first, first + np.uint64(turns)):
+            seats[seat + n] = seats[seat]
 
 
 @kernel()
 def _orders(
-    home: NDArray[np.uint32], key: np.uint64, turns: int, numbers: Integers, seats: NDArray[np.uint32]
+    rings: Rings, key: np.uint64, turns: int, numbers: Integers, seats: NDArray[np.uint32]
 ) -> NDArray[np.int32]:
-    orders = np.empty((len(numbers), len(home)), dtype=np.int32)
-    ring = np.empty(len(home) + turns, dtype=np.uint32)
+    orders = np.empty((len(numbers), len(seats)), dtype=np.int32)
+    ring = np.empty(_length(rings, turns), dtype=np.uint32)
     for row in range(len(numbers)):
         block = numbers[row] // turns
         if row == 0 or block != numbers[row - 1] // turns:
-            _fill_ring(ring, home, key, block)
+            _fill_rings(ring, rings, turns, key, block)
         turn = np.uint64(numbers[row] % turns)
-        for unit in range(len(home)):
+        for unit in range(len(seats)):
             orders[row, unit] = ring[seats[unit] + turn]
     return orders
 
 
 @kernel(fastmath={"contract"})
 def _sums(
-    home: NDArray[np.uint32],
+    rings: Rings,
     key: np.uint64,
     turns: int,
     numbers: Integers,
@@ -165,8 +190,8 @@ def _sums(
     weight: NDArray[np.float32],
 ) -> Floats:
     sums = np.zeros(len(numbers))
-    ring = np.empty(len(home) + turns + VECTOR, dtype=np.uint32)
-    seated = np.empty(len(ring) + turns + VECTOR, dtype=np.float32)
+    ring = np.empty(_length(rings, turns), dtype=np.uint32)
+    seated = np.empty(len(ring) + turns + 2 * VECTOR, dtype=np.float32)
     for seat in range(len(seated)):
         seated[seat] = values[-1]
     partial = np.zeros(turns + VECTOR, dtype=np.float32)
@@ -175,7 +200,7 @@ def _sums(
         turn, run = numbers[row] % turns, 1
         while turn + run < turns and row + run < len(numbers) and numbers[row + run] == numbers[row] + run:
             run += 1
-        _fill_ring(ring, home, key, numbers[row] // turns)
+        _fill_rings(ring, rings, turns, key, numbers[row] // turns)
         for seat in range(np.uint64(len(ring) - turn)):
             seated[seat] = values[ring[seat + np.uint64(turn)]]
         width = np.uint64(run + -run % VECTOR)

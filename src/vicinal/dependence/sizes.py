@@ -17,6 +17,8 @@ from vicinal.robust.scale import midranks
 
 # A band holds about this many times the root of the number of places.
 BAND_WIDTH = 1.5
+# Narrow bands cut the ranks into at most so many steps, and this many interquartile ranges of log size too.
+MOST_STEPS, LOG_SPAN = 64, 2
 # A correlation with size beyond this, plus so many standard errors, is not the work of chance.
 FOLLOWS, STANDARD_ERRORS = 0.1, 3
 # One in this many values at each end is clipped, so that a wrong cell decides nothing.
@@ -35,6 +37,24 @@ def size_bands(sizes: Floats, count: int | None = None) -> Integers:
     bands = count + np.arange(len(sizes))
     bands[known] = (midranks(sizes[known]) - 0.5) * count // max(n, 1)
     return np.unique(bands, return_inverse=True)[1]
+
+
+def narrow_bands(sizes: Floats) -> Integers:
+    """`size_bands` that are also narrow in the ratio of their sizes, for the tests of a whole map.
+
+    The few largest places differ manyfold, lie together and hold most rare events. A sum over the map needs
+    no large bands to draw from, so it can keep them apart.
+    """
+    positive = sizes > 0
+    count = min(MOST_STEPS, int(math.sqrt(positive.sum()) / BAND_WIDTH))
+    steps = np.where(np.isnan(sizes), np.nan, -np.inf)
+    steps[positive] = 0
+    if count > 1:
+        logs = np.log(sizes[positive])
+        low, median, high = np.quantile(logs, [0.25, 0.5, 0.75])
+        by_ratio = (logs - median) / (LOG_SPAN * (high - low) or np.inf)
+        steps[positive] = np.floor(count * ((midranks(logs) - 0.5) / len(logs) + by_ratio))
+    return size_bands(steps, count=len(steps))
 
 
 def size_frame(

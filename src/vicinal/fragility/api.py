@@ -19,14 +19,15 @@ from vicinal.dependence.options import (
     Alternative,
     Options,
 )
+from vicinal.dependence.sizes import size_frame
 from vicinal.errors import InputError, some, suggestion
 from vicinal.fragility.blocks import to_tables
 from vicinal.fragility.curves import SHIFTS
-from vicinal.fragility.influence import by_recomputing, by_updating, most_influential
+from vicinal.fragility.influence import by_recomputing, by_retesting, by_updating, most_influential
 from vicinal.fragility.layout import Layouts
 from vicinal.fragility.probe import Probe
 from vicinal.fragility.resistance import MAX_UNITS, Rows, resistance_rows
-from vicinal.fragility.variable import Variable
+from vicinal.fragility.variable import Variable, sizes_of
 from vicinal.frames import Floats, Integers, numeric_frame
 from vicinal.weights.adjacency import Adjacency
 
@@ -62,6 +63,8 @@ def resistance(
     permutations: int = OTHER_PERMUTATIONS,
     trim: bool = True,
     seed: int = 1,
+    *,
+    population: pd.Series | None = None,
 ) -> Resistance:
     """Find few units that overturn each test (Ylvisaker 1977), and prove it by running the test again.
 
@@ -76,6 +79,7 @@ def resistance(
     assumption: the null variance of Moran and Geary.
     permutations, trim: for the test of a robust slope on the data as they are.
     seed: for that test and for the rearrangements.
+    population: as for `autocorrelation`.
 
     >>> from libpysal.weights import lat2W
     >>> ramp = pd.Series(range(100), name="ramp")
@@ -94,12 +98,11 @@ def resistance(
     if isinstance(max_units, bool) or not isinstance(max_units, Integral) or max_units < 1:
         raise InputError(f"`max_units` must be a whole number above 0, got {max_units!r}.")
     frame = numeric_frame(data)
-    results, layouts = _tested(frame, graph, options, for_search=True)
-    columns = dict(zip(frame.columns.to_flat_index(), frame.to_numpy().T, strict=True))
+    results, layouts, variables = _tested(frame, graph, population, options, for_search=True)
 
     def rows() -> Rows:
         for result in results.itertuples(index=False):
-            variable = Variable(result.variable, columns[result.variable].copy())
+            variable = variables[result.variable]
             probe = _probe(variable, layouts, result.test, style, assumption)
             for table, block in resistance_rows(probe, result, options, int(max_units), for_readers=False):
                 yield table, {"variable": variable.name, **block}
@@ -120,6 +123,8 @@ def influence(
     permutations: int = 199,
     trim: bool = True,
     seed: int = 1,
+    *,
+    population: pd.Series | None = None,
 ) -> pd.DataFrame:
     """The test's result when one unit's value is shifted, for a hair-plot (Genton and Ruiz-Gazen 2010).
 
@@ -131,6 +136,7 @@ def influence(
         and, either way, 0.5, 1, 2 ... 16,384 standard deviations. G is NaN where a value would be negative.
     units: identifiers. By default all that are tested or, if the test must be run again, the ten that can
         move rank Moran furthest.
+    population: as for `autocorrelation`. Within bands of like size, every test must be run again.
 
     >>> from libpysal.weights import lat2W
     >>> hair = influence(pd.Series(range(25)), lat2W(5, 5), shifts=[0, np.inf], units=[12])
@@ -141,15 +147,15 @@ def influence(
     frame = numeric_frame(values)
     if frame.shape[1] != 1:
         raise InputError(f"Influence takes one variable, got {some(frame.columns)}. Pass one column.")
-    results, layouts = _tested(frame, graph, options, for_search=False)
-    name = frame.columns[0]
+    results, layouts, variables = _tested(frame, graph, population, options, for_search=False)
+    [name] = variables
     if results["statistic"].isna().all():
         raise InputError(f"The test {test!r} is not defined for {name!r}: {results['reason'].iloc[0]}.")
-    probe = _probe(Variable(name, frame.to_numpy()[:, 0].copy()), layouts, test, style, assumption)
+    probe = _probe(variables[name], layouts, test, style, assumption)
     ids = frame.index.to_flat_index()[probe.layout.positions]
     chosen, shifts = _chosen_units(probe, ids, units), _checked_shifts(probe, shifts)
     if test in CLASSIC_TESTS:
-        statistic, z, p = by_updating(probe, chosen, shifts, options)
+        statistic, z, p = (by_retesting if probe.banded else by_updating)(probe, chosen, shifts, options)
         before = normal_p(probe.z, alternative)
     else:
         statistic, z, p = by_recomputing(probe, chosen, shifts, options)
@@ -184,17 +190,30 @@ def _options(tests: tuple[str, ...], permutations: int, **settings: Any) -> Opti
 
 
 def _tested(
-    frame: pd.DataFrame, graph: Any, options: Options, for_search: bool
-) -> tuple[pd.DataFrame, Layouts]:
+    frame: pd.DataFrame, graph: Any, population: pd.Series | None, options: Options, for_search: bool
+) -> tuple[pd.DataFrame, Layouts, dict[Hashable, Variable]]:
     """The tests of the data as they are."""
     adjacency = Adjacency.from_graph(graph, frame.index)
-    return global_tests(frame, frame, adjacency, options)[0], Layouts(adjacency, for_search)
+    sizes, columns = size_frame(frame, population), frame.to_numpy().T
+    variables = {
+        name: Variable(name, columns[position].copy(), sizes=sizes_of(sizes, position))
+        for position, name in enumerate(frame.columns.to_flat_index())
+    }
+    return (
+        global_tests(frame, frame, adjacency, options, sizes=sizes)[0],
+        Layouts(adjacency, for_search),
+        variables,
+    )
 
 
 def _probe(variable: Variable, layouts: Layouts, test: str, style: str, assumption: str) -> Probe:
     choices = ("randomisation", "normality")
     if assumption not in choices:
         raise InputError(f"There is no assumption {assumption!r}. {suggestion(str(assumption), choices)}")
+    if assumption == "normality" and variable.sizes is not None:
+        raise InputError(
+            "`assumption='normality'` takes all units to be alike. Leave out it or `population`."
+        )
     return Probe(variable, layouts, test, style, assumption == "normality" and test in ("moran", "geary"))
 
 
@@ -202,7 +221,7 @@ def _chosen_units(probe: Probe, ids: pd.Index, units: Iterable[Hashable] | None)
     if units is None:
         return (
             np.arange(probe.layout.n)
-            if probe.test in CLASSIC_TESTS
+            if probe.test in CLASSIC_TESTS and not probe.banded
             else most_influential(probe, RECOMPUTED_UNITS)
         )
     wanted = [units] if isinstance(units, str) or not isinstance(units, Iterable) else list(units)

@@ -13,7 +13,6 @@ from vicinal.dependence.moments import deviations
 from vicinal.dependence.options import Options
 from vicinal.dependence.refits import slope_tests
 from vicinal.dependence.results import Result
-from vicinal.dependence.shuffles import Shuffles
 from vicinal.fragility.goal import Goal
 from vicinal.fragility.layout import LinkedLayout
 from vicinal.fragility.probe import Change, Probe, Witness
@@ -59,8 +58,9 @@ def fewest_permutations(goal: Goal) -> int:
 def slope_test(probe: Probe, values: Floats, permutations: int, options: Options) -> Result:
     """The test of the slope `probe.test` on the whole map's `values`, from scratch."""
     layout, few = probe.layout, replace(options, other_permutations=permutations)
-    shuffles = Shuffles.draw(layout.n, options.seed)
-    return slope_tests(probe.scores(values), [probe.test], layout, shuffles, few)[probe.test]
+    return slope_tests(probe.scores(values), [probe.test], layout, probe.variable.bands(layout), few)[
+        probe.test
+    ]
 
 
 def forced_by_breakdown(

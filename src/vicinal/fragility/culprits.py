@@ -45,7 +45,12 @@ def may_disagree(classic: Any, rank: Any) -> bool:
     if classic.reason or rank.reason:
         return False
     beyond_all_shuffles = all(test.p_greater <= 1 / (test.permutations + 1) for test in (classic, rank))
-    return not beyond_all_shuffles or abs(classic.statistic - rank.statistic) >= WIDE_GAP
+    return not beyond_all_shuffles or _gap(classic.statistic, classic, rank) >= WIDE_GAP
+
+
+def _gap(statistic: float, classic: Any, rank: Any) -> float:
+    """How far a classic I lies from rank I, each taken from its own value under chance."""
+    return float(abs(statistic - classic.expected - rank.statistic + rank.expected))
 
 
 def explain(evidence: Evidence, alpha: float) -> tuple[str, Places]:
@@ -54,7 +59,7 @@ def explain(evidence: Evidence, alpha: float) -> tuple[str, Places]:
     if rank.verdict == "not_tested":
         return "", []
     classic_dissents = any(test is classic for test in dissenters)
-    wide = abs(classic.statistic - rank.statistic) >= WIDE_GAP
+    wide = _gap(classic.statistic, classic, rank) >= WIDE_GAP
     if (classic_dissents or wide) and (places := _extreme_places(evidence, alpha)):
         return "extreme_places" if classic_dissents else "strength", places
     return _tipping_places(evidence) if dissenters else ("", [])
@@ -66,9 +71,7 @@ def _extreme_places(evidence: Evidence, alpha: float) -> Places:
     alone = judge(classic.p_greater, classic.p_less, alpha)
     for step, suspect in enumerate(evidence.suspects, 1):
         agrees = judge(suspect.p_without, 1 - suspect.p_without, alpha) == rank.verdict
-        closer = (
-            abs(suspect.statistic_without - rank.statistic) <= abs(classic.statistic - rank.statistic) / 2
-        )
+        closer = _gap(suspect.statistic_without, classic, rank) <= _gap(classic.statistic, classic, rank) / 2
         if agrees and (closer or alone != rank.verdict):
             return [
                 {**row._asdict(), "cause": "extreme", "test": "moran"} for row in evidence.suspects[:step]

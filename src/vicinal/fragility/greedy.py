@@ -59,17 +59,17 @@ def removal(probe: Probe, goal: Goal, cap: int) -> Witness | None:
         z, _, wildest = probe.without(scores, alive, after)
         if np.isnan(z):
             return z, np.full(n, -np.inf), gone
-        progress = route.progress(after)
         # The scan keeps S1 and S2, which matters on a small map, and cannot subtract a unit that dwarfs all.
-        units = leaders(progress, SHORTLIST).tolist() if n <= SMALL_MAP else []
+        units = leaders(route.progress(after), SHORTLIST).tolist() if n <= SMALL_MAP else []
         if units:
-            progress[:] = -np.inf
+            after[:] = np.nan
         for unit in {*units, wildest} - {-1}:
             rest = values.copy()
             rest[probe.layout.positions[unit]] = np.nan
             scores = probe.scores(rest)
-            progress[unit] = route.progress(probe.without(scores, ~np.isnan(scores), unwanted)[0])
-        return z, progress, gone
+            after[unit] = probe.without(scores, ~np.isnan(scores), unwanted)[0]
+        z, after = probe.in_bands(values, z, after)
+        return z, route.progress(after), gone
 
     return _best_route(probe, goal, removal_cap(probe, cap), options)
 

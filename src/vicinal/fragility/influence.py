@@ -8,7 +8,7 @@ import pandas as pd
 from vicinal.dependence.global_tests import global_tests
 from vicinal.dependence.moments import normal_p
 from vicinal.dependence.options import Options
-from vicinal.fragility.probe import Probe
+from vicinal.fragility.probe import Change, Probe
 from vicinal.frames import Floats, Integers
 
 # In multiples of sqrt(n) standard deviations: stands for infinity where the limit depends on the data.
@@ -34,11 +34,23 @@ def by_updating(
     return statistic, z, normal_p(z, options.alternative)
 
 
+def by_retesting(
+    probe: Probe, units: Integers, shifts: Floats, options: Options
+) -> tuple[Floats, Floats, Floats]:
+    """The same for an analytic test within bands, at the cost of a pass over the map per cell."""
+    statistic, z = np.full((2, len(shifts), len(units)), np.nan)
+    new = probe.values[units] + _finite(probe, shifts)[:, None]
+    for row, column in np.argwhere(new >= probe.limits[0]):
+        change = Change(units[[column]], new[row, [column]])
+        statistic[row, column], z[row, column] = probe.recompute(probe.applied(change))
+    return statistic, z, normal_p(z, options.alternative)
+
+
 def by_recomputing(
     probe: Probe, units: Integers, shifts: Floats, options: Options
 ) -> tuple[Floats, Floats, Floats]:
     """The same for a test that has only a permutation p-value. Every cell gets the same shuffles."""
-    layout = probe.layout
+    layout, own = probe.layout, probe.variable.sizes
     cell_shifts, cell_units = np.repeat(_finite(probe, shifts), len(units)), np.tile(units, len(shifts))
     step = max(1, CELLS_PER_BATCH // layout.n)
     tables = []
@@ -47,7 +59,8 @@ def by_recomputing(
         copies = np.tile(probe.values, (len(changed), 1))
         copies[np.arange(len(changed)), changed] += cell_shifts[start : start + step]
         data = pd.DataFrame(copies.T, index=layout.adjacency.ids)
-        tables.append(global_tests(data, data, layout.adjacency, options)[0])
+        sizes = None if own is None else pd.DataFrame(np.tile(own[layout.positions], (len(changed), 1)).T)
+        tables.append(global_tests(data, data, layout.adjacency, options, sizes=sizes)[0])
     table = pd.concat(tables)
     statistic, z, p = (
         table[["statistic", "z_score", "p_permutation"]].to_numpy().T.reshape(3, len(shifts), -1)

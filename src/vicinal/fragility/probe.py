@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from vicinal.dependence import moments
-from vicinal.dependence.classic import NO_VARIANCE
+from vicinal.dependence.banded_moments import NO_VARIANCE, BandedMoments
 from vicinal.dependence.rates import RateFit
 from vicinal.fragility.goal import Goal
 from vicinal.fragility.layout import Layouts, LinkedLayout
@@ -59,6 +59,11 @@ class Probe:
         return self.layouts.shared(~np.isnan(self.variable.values), self._style)
 
     @cached_property
+    def banded(self) -> BandedMoments | None:
+        """The null moments, if values are shuffled only within bands. The scans then only estimate."""
+        return self.variable.banded(self.layout)
+
+    @cached_property
     def values(self) -> Floats:
         """The data, in the user's units."""
         return self.variable.values[self.layout.positions]
@@ -102,7 +107,21 @@ class Probe:
         """The statistic and its z-score from scratch: adjustment, islands, weights, ranks and moments."""
         removed = np.isnan(values[self.layout.positions]).any()
         layout = self.layouts.build(~np.isnan(values), self._style) if removed else self.layout
-        return classic_test(self.test, self.tested(values)[layout.positions], layout, self.gaussian)
+        banded = self.variable.banded(layout) if removed else self.banded
+        return classic_test(self.test, self.tested(values)[layout.positions], layout, self.gaussian, banded)
+
+    def in_bands(
+        self, values: Floats, z: float, after: Floats, kept: Floats | float = 1.0
+    ) -> tuple[float, Floats]:
+        """Carry a scan's z-scores, of `values` and after each further step, over to the test within bands.
+
+        The first becomes exact. The others get its correction, times the share `kept` of the sum of squares
+        that is not the step's own: what the bands explain counts for nothing beside a wild value.
+        """
+        if not self.banded:
+            return z, after
+        exact = self.recompute(values)[1]
+        return exact, (after - (z - self._widening * exact) * kept) / (1 + (self._widening - 1) * kept)
 
     def confirm(self, change: Change, goal: Goal) -> Witness | None:
         """The witness, if the test recomputed on the changed data reaches the goal."""
@@ -112,23 +131,27 @@ class Probe:
     def outcomes(self, new: Floats) -> tuple[Floats, Floats]:
         """The z-score, and the statistic less its null mean, if unit i alone had the value `new[k, i]`.
 
-        They are exact, except that the adjustment of counts keeps its two parameters.
+        They are exact, except that the adjustment of counts keeps its two parameters, and that the z-scores
+        of a test within bands are estimates.
         """
         tested, new = self._as_tested(self.variable.values, new)
-        if self.test == "rank_moran":
-            return scan_rank_changes(self.layout, tested, new)
-        return self.scan(tested, new)[1:]
+        ranked = self.test == "rank_moran"
+        z, departure = scan_rank_changes(self.layout, tested, new) if ranked else self.scan(tested, new)[1:]
+        if self.banded:
+            kept = 1.0 if ranked else _squares_kept(tested, new)
+            z = self.in_bands(self.variable.values, self._unbanded_z, z, kept)[1]
+        return z, departure
 
     def change_options(self, values: Floats, new: Floats) -> tuple[float, Floats]:
         """The z-score of the whole map's `values`, and roughly that after each further change in `new`."""
         tested, new = self._as_tested(values, new)
         if self.test == "rank_moran" and self.layout.n <= SMALL_MAP:
             z = scan_rank_changes(self.layout, tested, np.vstack([tested, new + np.zeros(self.layout.n)]))[0]
-            return z[0, 0], z[1:]
+            return self.in_bands(values, z[0, 0], z[1:])
         if self.test == "rank_moran":
             # The other units keep their ranks.
             tested, new = estimated_ranks(tested, self._sorting, new)
-        return self.scan(tested, new)[:2]
+        return self.in_bands(values, *self.scan(tested, new)[:2])
 
     def scan(self, scores: Floats, new: Floats) -> tuple[float, Floats, Floats]:
         """`scan_changes` of values that are already adjusted and ranked. `new` is (m, n) or (m, 1)."""
@@ -150,6 +173,17 @@ class Probe:
         return scan_removals(*links, self.form, scores, alive, options)
 
     @cached_property
+    def _unbanded_z(self) -> float:
+        return classic_test(self.test, self.scores(self.variable.values), self.layout)[1]
+
+    @cached_property
+    def _widening(self) -> float:
+        """The statistic's null standard deviation within bands, over that on the whole map."""
+        scores, whole = self.scores(self.variable.values), np.zeros(self.layout.n, np.intp)
+        free = BandedMoments(self.layout.sums, whole)
+        return (self.banded or free).null(self.test, scores)[1] / free.null(self.test, scores)[1]
+
+    @cached_property
     def _sorting(self) -> Integers:
         return self.tested(self.variable.values)[self.layout.positions].argsort()
 
@@ -168,13 +202,30 @@ class Probe:
         return own.adjusted(values[positions]), own.adjusted(new)
 
 
+def _squares_kept(values: Floats, new: Floats) -> Floats:
+    """The values' sum of squares over that after each change in `new`, where the change raises it."""
+    size = np.abs(values).max()
+    mean = (values / size).mean()
+    squares = (values / size - mean) ** 2
+    return squares.sum() / (squares.sum() + np.maximum((new / size - mean) ** 2 - squares, 0))
+
+
 def classic_test(
-    test: str, values: Floats, layout: LinkedLayout, gaussian: bool = False
+    test: str,
+    values: Floats,
+    layout: LinkedLayout,
+    gaussian: bool = False,
+    banded: BandedMoments | None = None,
 ) -> tuple[float, float]:
     """The statistic and a z-score that is positive under clustering; NaN where they are not defined."""
     if layout.obstacle(values) or (test == "getis_ord" and np.count_nonzero(values) < 2):
         return np.nan, np.nan
     weights, sums = layout.weights, layout.sums
+    if banded:
+        scores = midranks(values) if test == "rank_moran" else values
+        statistic = classic_test("moran" if test == "rank_moran" else test, scores, layout)[0]
+        expected, spread = banded.null(test, scores)
+        return statistic, (statistic - expected) / (-spread if test == "geary" else spread)
     if test == "getis_ord":
         statistic, variance = moments.getis_ord(values, weights), moments.getis_ord_variance(values, sums)
         excess = statistic - moments.getis_ord_expectation(sums)

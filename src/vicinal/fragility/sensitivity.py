@@ -12,6 +12,7 @@ from vicinal.fragility.blocks import Block
 from vicinal.fragility.judgement import judge
 from vicinal.fragility.layout import LinkedLayout
 from vicinal.fragility.probe import classic_test
+from vicinal.fragility.variable import Variable
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.robust.scale import standardise
 
@@ -26,13 +27,13 @@ SMALLEST_P = 1e-12
 
 
 def verdict_blocks(
-    ranks: Floats, rules: Mapping[str, LinkedLayout], verdict: str, alpha: float
+    variable: Variable, ranks: Floats, rules: Mapping[str, LinkedLayout], verdict: str, alpha: float
 ) -> Iterator[Block]:
     """Rank Moran under each rule. `verdicts` corrects the results over all variables later."""
     for setting, layout in rules.items():
         # Ranks need only be taken again where the rule leaves islands.
         test = "moran" if layout.n == np.count_nonzero(layout.present) else "rank_moran"
-        statistic, z = classic_test(test, ranks[layout.positions], layout)
+        statistic, z = classic_test(test, ranks[layout.positions], layout, banded=variable.banded(layout))
         greater, less = moments.normal_p(z, "greater"), moments.normal_p(z, "less")
         result = str(judge(greater, less, alpha))
         yield {

@@ -29,6 +29,7 @@ def suspect_block(probe: Probe) -> Block:
         z[step], departure, _ = probe.without(scores, alive, np.empty(0))
         if not np.isnan(z[step]):
             statistics[step] = departure + moran_expectation(int(alive.sum()))
+            z[step] = probe.in_bands(values, z[step], np.empty(0))[0]
     return {
         "id": probe.layout.positions[units],
         "value": probe.values[units],

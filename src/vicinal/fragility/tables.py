@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -19,7 +20,7 @@ from vicinal.fragility.probe import Probe
 from vicinal.fragility.resistance import MAX_UNITS, Rows, resistance_rows
 from vicinal.fragility.sensitivity import FIRST_KIND, NONE, cluster_blocks, verdict_blocks
 from vicinal.fragility.suspects import suspect_block
-from vicinal.fragility.variable import Counted, Variable
+from vicinal.fragility.variable import Counted, Variable, sizes_of
 from vicinal.frames import Integers
 from vicinal.kernels import map_threads
 from vicinal.robust.scale import midranks
@@ -40,11 +41,14 @@ def fragility_tables(
     other_adjacencies: Mapping[str, Adjacency],
     autocorrelation: pd.DataFrame,
     local_moran: pd.DataFrame,
+    *,
+    sizes: pd.DataFrame | None = None,
     **settings: Any,
 ) -> dict[str, pd.DataFrame]:
     """The `TABLES` for the tests in `autocorrelation`. Frames are in `adjacency` order.
 
-    `settings` are fields of `dependence.options.Options`. One robust slope stands for all.
+    `sizes` is the `size_frame` that the tests had, and `settings` are fields of `dependence.options.Options`.
+    One robust slope stands for all.
     """
     options = Options(**settings)
     layouts = Layouts(adjacency, for_search=True)
@@ -58,21 +62,25 @@ def fragility_tables(
 
     def rows_of(name: Any) -> Rows:
         variable = _variable(name, values, counts, bases, models)
+        variable = replace(variable, sizes=sizes_of(sizes, values.columns.get_loc(name)))
         for test, result in results[name].items():
             probe = Probe(variable, layouts, test, options.style)
             yield from resistance_rows(probe, result, options, MAX_UNITS, for_readers=True)
             if test == "moran" and may_disagree(result, results[name]["rank_moran"]):
                 yield "suspects", suspect_block(probe)
         if rules and not results[name]["rank_moran"].reason:
-            yield from (("sensitivity", block) for block in under_rules(name, results[name]["rank_moran"]))
+            yield from (
+                ("sensitivity", block) for block in under_rules(variable, results[name]["rank_moran"])
+            )
 
-    def under_rules(name: Any, rank: Any) -> Iterator[Block]:
+    def under_rules(variable: Variable, rank: Any) -> Iterator[Block]:
+        name = variable.name
         tested = adjusted[name].to_numpy(np.float64)
         present = ~np.isnan(tested)
         own = layouts.shared(present, options.style)
         others = {setting: rule.shared(present, options.style) for setting, rule in rules.items()}
         ranks, verdict = midranks(tested), str(judge(rank.p_greater, rank.p_less, options.alpha))
-        yield from verdict_blocks(ranks, others, verdict, options.alpha)
+        yield from verdict_blocks(variable, ranks, others, verdict, options.alpha)
         for subject, scores in (("cluster", tested), ("rank_cluster", ranks)):
             found = clusters[subject][values.columns.get_loc(name)]
             if found.max() >= FIRST_KIND:

@@ -4,9 +4,13 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
+from vicinal.dependence.banded_moments import BandedMoments
 from vicinal.dependence.rates import RateFit, fit_rates
-from vicinal.frames import Floats
+from vicinal.dependence.sizes import narrow_bands
+from vicinal.fragility.layout import LinkedLayout
+from vicinal.frames import Floats, Integers
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class Variable:
     name: Hashable
     values: Floats
     counted: Counted | None = None
+    sizes: Floats | None = None
+    """The units' sizes, if values are shuffled only within bands of like size."""
 
     def fit(self, values: Floats) -> RateFit | None:
         """The empirical Bayes adjustment that `values` would get; none unless the variable is a count."""
@@ -32,9 +38,26 @@ class Variable:
             return None
         return fit_rates(values, self.counted.bases, self.counted.model, self.counted.scale)
 
+    def bands(self, layout: LinkedLayout) -> Integers:
+        """The band of each of the layout's units."""
+        return (
+            np.zeros(layout.n, np.intp) if self.sizes is None else narrow_bands(self.sizes[layout.positions])
+        )
+
+    def banded(self, layout: LinkedLayout) -> BandedMoments | None:
+        """The null moments within the bands; none if there is only one."""
+        bands = self.bands(layout)
+        return BandedMoments(layout.sums, bands) if bands.any() else None
+
     @property
     def limits(self) -> tuple[float, float]:
         """The values that are possible: a count is not negative, and a share does not exceed its base."""
         if self.counted is None:
             return -np.inf, np.inf
         return 0.0, self.counted.scale if self.counted.model == "share" else np.inf
+
+
+def sizes_of(sizes: pd.DataFrame | None, position: int) -> Floats | None:
+    """One column of a `size_frame`, if it holds any."""
+    column = None if sizes is None else sizes.iloc[:, position].to_numpy()
+    return None if column is None or np.isnan(column).all() else column

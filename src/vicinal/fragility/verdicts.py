@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from vicinal.dependence.corrections import Correction, q_values
+from vicinal.dependence.doubts import verdict_doubts
+from vicinal.dependence.reasons import Reason
 from vicinal.fragility.culprits import CULPRIT_COLUMNS, Evidence, explain
 from vicinal.fragility.judgement import judge, leading_slope, towards
-from vicinal.fragility.reasons import Reason
 
 # The least distance of rank I from its null mean for each word.
 STRENGTHS = {"strong": 0.5, "moderate": 0.25, "weak": 0.1, "negligible": 0.0}
@@ -33,6 +34,8 @@ VERDICT_COLUMNS = {
     **dict.fromkeys(["changes_to_flip", "no_flip_within"], "float64"),
     "fragile": "bool",
     "reason": "str",
+    "expected": "float64",
+    "borderline": "bool",
 }
 
 
@@ -92,18 +95,23 @@ def verdicts(
 def _judged(
     autocorrelation: pd.DataFrame, test: str, alpha: float, correction: Correction
 ) -> dict[Hashable, Any]:
-    """One test's rows by variable, with `verdict`, and the `q_value` and `at_floor` of the verdict's tail."""
+    """One test's rows by variable, with `verdict`, `borderline`, and its tail's `q_value` and `at_floor`."""
     table = autocorrelation[autocorrelation["test"] == test]
     greater, less = table["p_greater"].to_numpy(), table["p_less"].to_numpy()
     q_greater, q_less = q_values(greater, correction), q_values(less, correction)
     verdict = judge(q_greater, q_less, alpha)
-    floor = 1 / (table["permutations"].to_numpy() + 1)
-    undecidable = (verdict == "no_evidence") & (np.minimum(greater, less) <= floor)
+    used = table["permutations"].to_numpy()
+    floor = 1 / (used + 1)
+    borderline, too_few = verdict_doubts(greater, less, used, alpha, correction)
+    undecidable = (verdict == "no_evidence") & too_few
+    few = Reason.TOO_FEW_PERMUTATIONS.value
     table = table.assign(
         verdict=np.where(undecidable, "not_tested", verdict),
         q_value=np.where(verdict == "dispersed", q_less, q_greater),
+        borderline=borderline & ~undecidable,
         at_floor=np.where(verdict == "dispersed", less, greater) <= floor,
-        reason=np.where(undecidable, Reason.TOO_FEW_PERMUTATIONS.value, table["reason"]),
+        # The table's own reason concerns its alternative, which need not be the verdict's tail.
+        reason=np.where(undecidable, few, table["reason"].replace(few, "")),
     )
     return {row.variable: row for row in table.itertuples(index=False)}
 
@@ -138,6 +146,8 @@ def _headline(rank: Any) -> dict[str, object]:
         "q_value": rank.q_value,
         "q_is_bound": rank.at_floor,
         "reason": rank.reason,
+        "expected": rank.expected,
+        "borderline": rank.borderline,
     }
 
 

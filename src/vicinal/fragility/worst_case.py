@@ -18,15 +18,16 @@ def forced_by_spikes(probe: Probe, goal: Goal) -> Witness | None:
     """Huge values in a few units, chosen from the map alone, so that the other values stop mattering.
 
     The count is minimal if it is 1, or if it is 2 and no single unit has a limit that reaches the goal.
+    Within bands those limits are only estimates.
     """
-    minimal = True
+    minimal = not probe.banded
     for signs, z in _spike_sets(probe, goal):
         if goal.reached(z):
             units = np.flatnonzero(signs)
             for size in SPIKE_SIZES * np.sqrt(probe.layout.n) * probe.deviation:
                 values = np.clip(probe.median + size * signs[units], *probe.limits)
                 if witness := probe.confirm(Change(units, values), goal):
-                    return Witness(witness.change, witness.p, witness.z, minimal and len(units) <= 2)
+                    return Witness(witness.change, witness.p, witness.z, len(units) <= 1 + minimal)
             minimal = False
     return None
 

@@ -29,7 +29,7 @@ def test_table(results: Results, say: Wording, indicator: Indicator) -> Table:
     tests = sorted(results.rows("autocorrelation", indicator), key=lambda row: TESTS.index(row.test))
     rows = [
         [
-            Cell(say(f"test.{row.test}"), say.reason(row.reason) if row.reason else ""),
+            Cell(say(f"test.{row.test}"), _test_note(say, row)),
             number_cell(say, row.statistic, places=None if row.test == "getis_ord" else 3),
             number_cell(say, row.expected, places=None if row.test == "getis_ord" else 3),
             p_cell(say, row.p_randomisation),
@@ -50,12 +50,17 @@ def test_table(results: Results, say: Wording, indicator: Indicator) -> Table:
         for row in tests
         if row.test == "moran" and math.isfinite(row.minimum)
     ]
+    notes += [say("table.bands_note")] * any(row.bands > 1 for row in tests)
     trimmed = max((row.trimmed_share for row in tests if row.trimmed_share > 0), default=0)
     notes += [say("table.trimmed_note", share=say.percent(trimmed))] * bool(trimmed)
     heads = columns(
         say, "test", "#statistic", "#under_chance", "#p_formula", "#p_shuffles", "#q", "#shuffles"
     )
     return Table(heads, rows, say("table.tests"), " ".join(notes))
+
+
+def _test_note(say: Wording, row: Row) -> str:
+    return say.reason(row.reason) if row.reason else say("cell.borderline") if row.borderline else ""
 
 
 def culprit_table(results: Results, say: Wording, indicator: Indicator) -> Table:

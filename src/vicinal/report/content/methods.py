@@ -79,6 +79,8 @@ def _patterns(results: Results, say: Wording) -> Iterator[str]:
         yield say("methods.trimmed" if settings["trim"] else "methods.untrimmed")
     if _has_counts(results):
         yield say("methods.rates")
+    if (table["bands"] > 1).any():
+        yield say("methods.bands")
 
 
 def _verdicts(results: Results, say: Wording) -> Iterator[str]:

@@ -28,8 +28,9 @@ def pattern_finding(results: Results, say: Wording, area: Area) -> Paragraph:
         for strength in ("strong", "moderate", "weak", "negligible")
     }
     strengths = [strength for strength, found in by_strength.items() if found]
+    too_few = [it for it in results.headline if results.verdicts[it.name].reason == "too_few_permutations"]
     if not strengths:
-        lead = say("finding.no_clusters")
+        lead = say("finding.too_few_lead" if too_few else "finding.no_clusters")
     elif tested == 1:
         lead = say(f"finding.only_{strengths[0]}", indicator=labels(say, clustered))
     elif len(by_strength[strengths[0]]) == len(results.headline):
@@ -44,6 +45,7 @@ def pattern_finding(results: Results, say: Wording, area: Area) -> Paragraph:
         else "",
         say("finding.dispersed", indicators=labels(say, dispersed)) if dispersed else "",
         say("finding.no_evidence", indicators=labels(say, plain)) if plain else "",
+        say("finding.too_few", indicators=labels(say, too_few)) if too_few else "",
     )
     return Paragraph(text, lead)
 
@@ -74,6 +76,7 @@ def _doubts(
         )
     rest = [it for it in doubtful if it not in blamed[:1] or results.verdicts[it.name].tests_agree]
     for key, applies in (
+        ("borderline", lambda verdict: verdict.borderline),
         ("methods_differ", lambda verdict: not verdict.tests_agree),
         ("rules_differ", verdicts.fails_a_rule),
         ("few_changes", lambda verdict: verdict.fragile),

@@ -14,6 +14,8 @@ from vicinal.report.wording import NO_VALUE, Wording
 PATTERNS = ("clustered", "dispersed")
 HIGH, LOW = 0, 1
 NAMED_CULPRITS = 3
+# From here on, rank I cannot be read without its value under chance.
+NOTABLE_CHANCE = 0.05
 
 
 def verdict_words(say: Wording, verdict: Row) -> str:
@@ -27,7 +29,9 @@ def is_tested(verdict: Row) -> bool:
 
 
 def is_doubtful(verdict: Row) -> bool:
-    return is_tested(verdict) and (verdict.fragile or not verdict.tests_agree or fails_a_rule(verdict))
+    return is_tested(verdict) and (
+        verdict.borderline or verdict.fragile or not verdict.tests_agree or fails_a_rule(verdict)
+    )
 
 
 def fails_a_rule(verdict: Row) -> bool:
@@ -49,6 +53,17 @@ def culprit_names(results: Results, say: Wording, indicator: Indicator) -> str:
 
 
 def agreement(results: Results, say: Wording, indicator: Indicator) -> str:
+    """What bears on the rank test's figures, and then what the other tests say."""
+    verdict = results.verdicts[indicator.name]
+    by_size = verdict.expected >= NOTABLE_CHANCE
+    return sentences(
+        say("indicator.under_chance", expected=say.number(verdict.expected, 2)) if by_size else "",
+        say("indicator.borderline") if verdict.borderline else "",
+        _other_tests(results, say, indicator),
+    )
+
+
+def _other_tests(results: Results, say: Wording, indicator: Indicator) -> str:
     """Whether the classic, rank and robust tests agree, and if not, which places cause it."""
     verdict = results.verdicts[indicator.name]
     cause = ""
@@ -124,13 +139,14 @@ def verdict_table(results: Results, say: Wording, area: Area) -> Table:
 def _verdict_cell(results: Results, say: Wording, indicator: Indicator) -> Cell:
     verdict = results.verdicts[indicator.name]
     notes = [say.reason(verdict.reason)] if verdict.reason else []
+    notes += [say("cell.borderline")] * bool(verdict.borderline)
     notes += [say("cell.fragile")] * bool(verdict.fragile) + [say("cell.chance")] * is_mostly_chance(
         results, indicator
     )
     mark = {"clustered": colours.STRENGTHS.get(verdict.strength), "dispersed": colours.ORANGE}.get(
         verdict.verdict
     )
-    order = float(verdict.rank_moran) if is_tested(verdict) else None
+    order = float(verdict.rank_moran - verdict.expected) if is_tested(verdict) else None
     return Cell(verdict_words(say, verdict), "; ".join(notes), order, mark=mark or colours.PLAIN)
 
 

@@ -1,0 +1,84 @@
+"""What the shuffles leave open: whether to draw more, and which decisions still hang on the seed."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from vicinal.dependence.corrections import Correction, q_values
+from vicinal.dependence.engine import ENOUGH, p_bounds
+from vicinal.dependence.global_tests import global_tests
+from vicinal.dependence.options import DISPERSED_FACTOR, Options
+from vicinal.dependence.reasons import Reason
+from vicinal.frames import Flags, Floats, Integers
+from vicinal.weights.adjacency import Adjacency
+
+# The chance that unlimited shuffles would put a p-value beyond one of the bounds that decide here.
+RISK = 0.01
+# Each further round of a close call has this many times the shuffles of the last, and includes them.
+GROWTH = 10
+DRAWN = ["p_permutation", "p_greater", "p_less", "permutations", "expected"]
+
+
+def settle(
+    table: pd.DataFrame,
+    data: pd.DataFrame,
+    plain: pd.DataFrame,
+    adjacency: Adjacency,
+    options: Options,
+    sizes: pd.DataFrame,
+) -> pd.DataFrame:
+    """The `global_tests` of all variables, with more shuffles for every close call, and `borderline`.
+
+    A call is a test's q-value at alpha, or either tail's at the level of its verdict.
+    """
+    table = table.reset_index(drop=True).assign(borderline=False)
+    alpha, correction, sides = options.alpha, options.correction, 1 + (options.alternative == "two-sided")
+    for test in table["test"].unique():
+        rows, limit = table.index[table["test"] == test], options.limit(test)
+        while True:
+            p, greater, less, used = (table[name].to_numpy()[rows] for name in DRAWN[:4])
+            borderline, too_few = doubts(p, used, alpha, correction, sides)
+            close = (borderline | verdict_doubts(greater, less, used, alpha, correction)[0]) & (used < limit)
+            if not close.any():
+                break
+            fewest = int(used[close].min())
+            again, more = rows[close & (used == fewest)], min(GROWTH * (fewest + 1) - 1, limit)
+            columns = data.columns.to_flat_index().get_indexer(pd.Index(table["variable"][again]))
+            values, rates, own = (it.iloc[:, columns].set_axis(again, axis=1) for it in (data, plain, sizes))
+            longer = replace(options, tests=(test,), permutations=more, other_permutations=more, early=False)
+            tested = global_tests(values, rates, adjacency, longer, sizes=own)[0].set_axis(again)
+            table.loc[again, DRAWN] = tested[DRAWN]
+        table.loc[rows, "q_value"] = q_values(p, correction)
+        table.loc[rows[borderline], "borderline"] = True
+        table.loc[rows[too_few], "reason"] = Reason.TOO_FEW_PERMUTATIONS.value
+    return table
+
+
+def verdict_doubts(
+    greater: Floats, less: Floats, used: Integers, alpha: float, correction: Correction
+) -> tuple[Flags, Flags]:
+    """The `doubts` of verdicts. Too few shuffles for "dispersed" count only if none went beyond the map."""
+    borderline, too_few = doubts(greater, used, alpha, correction)
+    below, unreachable = doubts(less, used, alpha / DISPERSED_FACTOR, correction)
+    return borderline | below, too_few | (unreachable & (less <= 1 / (used + 1)))
+
+
+def doubts(
+    p: Floats, used: Integers, level: float, correction: Correction, sides: int = 1
+) -> tuple[Flags, Flags]:
+    """Per variable: whether more shuffles could change its decision, and whether too few bar a discovery.
+
+    `p` is `sides` times a tail's p-value, and the decision is whether its q-value is at most `level`.
+    """
+    count = np.rint(np.nan_to_num(p, nan=1) / sides * (used + 1) - 1).astype(np.int64).clip(0, used)
+    low, high = p_bounds(count, used, RISK)
+    low, high = np.minimum(sides * low, p), np.maximum(sides * high, p)
+    borderline = (q_values(low, correction) <= level) & (q_values(high, correction) > level)
+    too_few = np.zeros(len(p), dtype=bool)
+    # A test with a full tail may have stopped early, so its shuffles say nothing about the limit.
+    for position in np.flatnonzero((count < ENOUGH) & (q_values(p, correction) > level)):
+        best = p.copy()
+        best[position] = sides / (used[position] + 1)
+        too_few[position] = q_values(best, correction)[position] > level
+    return borderline, too_few
