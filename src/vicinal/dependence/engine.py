@@ -1,7 +1,7 @@
 """The permutation engine: every test, global or local, counts its tails and stops early here.
 
-A statistic stops at the first checkpoint where both of its tails hold `ENOUGH` shuffles (after Besag and
-Clifford 1991). Counts only grow, so (count + 1) / (shuffles + 1) is still a valid p-value there.
+By default a statistic stops at the first checkpoint where both of its tails hold `ENOUGH` shuffles (after
+Besag and Clifford 1991). Counts only grow, so (count + 1) / (shuffles + 1) stays a valid p-value.
 """
 
 from collections.abc import Callable, Sequence
@@ -61,10 +61,9 @@ def count_tails(
     count: Counter,
     size: int,
     stops: Sequence[int],
-    settled: Callable[[Tails], bool] | None = None,
     in_doubt: Callable[[Tails], Integers] = lambda tails: tails.undecided,
 ) -> Tails:
-    """Count the tails of `size` statistics, up to the last of `stops` or until `settled` says so.
+    """Count the tails of `size` statistics, up to the last of `stops`.
 
     `count(done, upto, positions)` gives both tails' counts among the next `upto - done` shuffles.
     At each stop, `in_doubt` gives the positions that go on. It may take up one that it had left.
@@ -81,7 +80,7 @@ def count_tails(
         if upto == stops[-1]:
             break
         undecided = in_doubt(tails)
-        if not len(undecided) or (settled and settled(tails)):
+        if not len(undecided):
             break
     return tails
 

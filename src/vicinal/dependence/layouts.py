@@ -35,7 +35,7 @@ class Layout:
 
     @cached_property
     def bands(self) -> Integers:
-        """Each kept unit's band of like size. Values are shuffled only within a band."""
+        """Each kept unit's band of like size, within which the local tests draw."""
         return np.zeros(self.n, dtype=np.intp) if self.sizes is None else size_bands(self.sizes)
 
     @cached_property

@@ -8,7 +8,7 @@ from vicinal.report import colours
 from vicinal.report.areas import Area
 from vicinal.report.content.cells import columns, indicator_cell, number_cell, sentences
 from vicinal.report.document import Cell, Table
-from vicinal.report.results import Indicator, Results, Row
+from vicinal.report.results import NOT_TESTED, Indicator, Results, Row
 from vicinal.report.wording import NO_VALUE, Wording
 
 PATTERNS = ("clustered", "dispersed")
@@ -58,7 +58,7 @@ def agreement(results: Results, say: Wording, indicator: Indicator) -> str:
     by_size = verdict.expected >= NOTABLE_CHANCE
     return sentences(
         say("indicator.under_chance", expected=say.number(verdict.expected, 2)) if by_size else "",
-        say("indicator.borderline") if verdict.borderline else "",
+        say("indicator.close_call") if verdict.borderline else "",
         _other_tests(results, say, indicator),
     )
 
@@ -127,7 +127,8 @@ def verdict_table(results: Results, say: Wording, area: Area) -> Table:
         row.append(_rules_cell(say, verdict))
         if area.region:
             clusters = results.clusters[indicator.position, area.units]
-            row += [number_cell(say, int(np.count_nonzero(clusters == kind))) for kind in (HIGH, LOW)]
+            counts = (number_cell(say, int(np.count_nonzero(clusters == kind))) for kind in (HIGH, LOW))
+            row += [Cell(NO_VALUE)] * 2 if (clusters == NOT_TESTED).all() else counts
         else:
             row.append(_flips_cell(say, verdict))
         rows.append(row)
