@@ -10,6 +10,7 @@ import vicinal
 from vicinal import kernels
 from vicinal.dependence import layouts, refits
 from vicinal.dependence.doubts import settle
+from vicinal.dependence.global_tests import global_tests
 from vicinal.dependence.options import CLASSIC_TESTS, DRAY_TESTS, SLOPE_TESTS, TESTS, Options
 from vicinal.dependence.tables import dependence_tables
 from vicinal.weights.adjacency import Adjacency
@@ -134,7 +135,11 @@ def test_row_order_threads_and_other_variables_change_no_byte(monkeypatch):
     shuffled = data.sample(frac=1, random_state=0).iloc[:, ::-1]
     again = vicinal.autocorrelation(shuffled, MAP, TESTS, other_permutations=299)
     options = Options(other_permutations=299, study_variables=5)
-    settled = settle(whole["autocorrelation"], data, data, MAP, options, data * np.nan)
+    settled = settle(
+        whole["autocorrelation"],
+        options,
+        lambda names, longer: global_tests(data[names], data[names], MAP, longer)[0],
+    )
     assert again.to_csv() == settled.to_csv()
     part = dependence_tables(data[["v002"]], data[["v002"]], MAP, tests=["mm"], other_permutations=299)
     assert part["null_draws"]["v002"].equals(whole["null_draws"]["v002"])

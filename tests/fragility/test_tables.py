@@ -5,6 +5,8 @@ from support.fragility import analyse, changed, dense_p, dense_test, field, scat
 
 import vicinal
 from vicinal.dependence.clusters import CLUSTERS
+from vicinal.dependence.global_tests import global_tests
+from vicinal.dependence.options import Options
 from vicinal.dependence.rates import adjusted_values
 from vicinal.fragility import curves, layout
 from vicinal.fragility.blocks import COLUMNS
@@ -14,15 +16,17 @@ from vicinal.fragility.tables import TABLES
 from vicinal.weights.adjacency import Adjacency
 
 
+@pytest.mark.parametrize("banded", [False, True])
 @pytest.mark.parametrize(
     ("model", "rate", "rho"), [("events", 0.004, 0.8), ("share", 0.3, 0.8), ("events", 0.004, 0)]
 )
-def test_witnesses_of_counts_hold_when_the_adjustment_is_redone(model, rate, rho):
+def test_witnesses_of_counts_hold_when_the_adjustment_is_redone(model, rate, rho, banded):
     graph, rng = scattered(150), np.random.default_rng(1)
     bases = pd.DataFrame({"x": rng.lognormal(8, 1, 150).round()}, graph.ids)
     risk = rate * np.exp(0.2 * (field(graph, rho) - 10))
     values = 100 * rng.binomial(bases["x"].astype(int), risk) / bases["x"]
-    tables = analyse(values, graph, bases=bases, models={"x": model})
+    sizes = bases if banded else None
+    tables = analyse(values, graph, bases=bases, models={"x": model}, sizes=sizes)
     links = graph.matrix.toarray()
     for name, witnesses, key in (
         ("resistance", "witnesses", "search"),
@@ -39,10 +43,12 @@ def test_witnesses_of_counts_hold_when_the_adjustment_is_redone(model, rate, rho
                 if test == "getis_ord"
                 else adjusted_values(rates, rates * bases / 100, bases, {"x": model})
             )
+            options = Options([test], permutations=0, other_permutations=199, seed=3)
+            again = global_tests(tested, tested, graph, options, sizes=sizes)[0].iloc[0]
             if test == "mm":
-                p = vicinal.autocorrelation(tested, graph, "mm", 199, seed=3)["p_permutation"].item()
+                p = again.p_permutation
             else:
-                p = dense_p(tested["x"], links, test)
+                p = again.p_randomisation if banded else dense_p(tested["x"], links, test)
                 assert row.p_after == pytest.approx(p, rel=1e-4, abs=1e-9)
             assert (p <= 0.05) == ((which if key == "goal" else row.goal) == "reject")
     assert tables["worst_case"]["found"].all()

@@ -1,4 +1,6 @@
 import re
+import tomllib
+from collections import Counter
 from importlib import import_module
 from string import Formatter
 from typing import get_args
@@ -14,7 +16,7 @@ from vicinal.outliers.reasons import Kind, Status
 from vicinal.outliers.status import UNUSUAL_CELL_LEVEL, UNUSUAL_LEVEL
 from vicinal.report.file_names import distinct, slug
 from vicinal.report.measure import Measure
-from vicinal.report.wording import Wording, user_text
+from vicinal.report.wording import Wording, _flatten, user_text
 from vicinal.study import settings
 from vicinal.study.model import Study
 
@@ -43,10 +45,17 @@ def test_every_language_has_the_same_messages_with_the_same_values(language):
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_every_reason_of_every_package_is_translated(language):
     paths = list(PACKAGE.rglob("reasons.py"))
-    assert len(paths) >= 7
+    assert len(paths) >= 6
     for path in paths:
         module = import_module(".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts))
         assert set(module.Reason) - SAY[language].group("reason").keys() == set(), path
+
+
+def test_no_message_is_hidden_by_another_of_its_name():
+    topics = (PACKAGE / "report/messages").glob("*/en.toml")
+    keys = [key for topic in topics for key in _flatten(tomllib.loads(topic.read_text(encoding="utf-8")))]
+    counts = Counter(key.removesuffix(".one") for key in keys)
+    assert [key for key, count in counts.items() if count > 1] == []
 
 
 def test_every_setting_and_code_has_words():

@@ -127,7 +127,7 @@ def analyse(
     counts = values[list(models)] * bases / 100
     adjusted = adjusted_values(values, counts, bases, models)
     tests = ["geary", "getis_ord", "mm"]
-    settings["sizes"] = size_frame(values, population, bases, models)
+    settings.setdefault("sizes", size_frame(values, population, bases, models))
     tables = dependence_tables(
         values,
         adjusted,

@@ -78,8 +78,13 @@ def autocorrelation(
     rates = frame if plain is None else _aligned(numeric_frame(plain), frame)
     adjacency = Adjacency.from_graph(graph, frame.index)
     sizes = size_frame(rates, population)
-    table = global_tests(frame, rates, adjacency, options, sizes=sizes)[0]
-    return settle(table, frame, rates, adjacency, options, sizes)
+
+    def retest(names: pd.Index, longer: Options) -> pd.DataFrame:
+        columns = frame.columns.to_flat_index().get_indexer(names)
+        tested, own_rates, own_sizes = (it.iloc[:, columns] for it in (frame, rates, sizes))
+        return global_tests(tested, own_rates, adjacency, longer, sizes=own_sizes)[0]
+
+    return settle(global_tests(frame, rates, adjacency, options, sizes=sizes)[0], options, retest)
 
 
 def local_moran(

@@ -1,5 +1,6 @@
 """What the shuffles leave open: whether to draw more, and which decisions still hang on the seed."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -7,11 +8,9 @@ import pandas as pd
 
 from vicinal.dependence.corrections import Correction, q_values
 from vicinal.dependence.engine import ENOUGH, p_bounds
-from vicinal.dependence.global_tests import global_tests
 from vicinal.dependence.options import DISPERSED_FACTOR, Options
 from vicinal.dependence.reasons import Reason
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.weights.adjacency import Adjacency
 
 # The chance that unlimited shuffles would put a p-value beyond one of the bounds that decide here.
 RISK = 0.01
@@ -21,16 +20,12 @@ DRAWN = ["p_permutation", "p_greater", "p_less", "permutations", "expected"]
 
 
 def settle(
-    table: pd.DataFrame,
-    data: pd.DataFrame,
-    plain: pd.DataFrame,
-    adjacency: Adjacency,
-    options: Options,
-    sizes: pd.DataFrame,
+    table: pd.DataFrame, options: Options, retest: Callable[[pd.Index, Options], pd.DataFrame]
 ) -> pd.DataFrame:
     """The `global_tests` of all variables, with more shuffles for every close call, and `borderline`.
 
     A call is a test's q-value at alpha, or either tail's at the level of its verdict.
+    `retest(names, options)` gives the table of those variables alone.
     """
     table = table.reset_index(drop=True).assign(borderline=False)
     alpha, correction, sides = options.alpha, options.correction, 1 + (options.alternative == "two-sided")
@@ -44,10 +39,8 @@ def settle(
                 break
             fewest = int(used[close].min())
             again, more = rows[close & (used == fewest)], min(GROWTH * (fewest + 1) - 1, limit)
-            columns = data.columns.to_flat_index().get_indexer(pd.Index(table["variable"][again]))
-            values, rates, own = (it.iloc[:, columns].set_axis(again, axis=1) for it in (data, plain, sizes))
             longer = replace(options, tests=(test,), permutations=more, other_permutations=more, early=False)
-            tested = global_tests(values, rates, adjacency, longer, sizes=own)[0].set_axis(again)
+            tested = retest(pd.Index(table["variable"][again]), longer).set_axis(again)
             table.loc[again, DRAWN] = tested[DRAWN]
         table.loc[rows, "q_value"] = q_values(p, correction)
         table.loc[rows[borderline], "borderline"] = True

@@ -6,12 +6,15 @@ Besag and Clifford 1991). Counts only grow, so (count + 1) / (shuffles + 1) stay
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import betaincinv
 
-from vicinal.dependence.shuffles import Shuffles
 from vicinal.frames import Floats, Integers
+
+if TYPE_CHECKING:
+    from vicinal.dependence.shuffles import Shuffles
 
 ENOUGH = 20
 # The first checkpoint. Sums of products are cheap enough to give every p-value two good digits.
@@ -89,7 +92,7 @@ def permutation_test(
     statistics: Callable[[Integers, Integers], Floats],
     observed: Floats,
     tie: float,
-    shuffles: Shuffles,
+    shuffles: "Shuffles",
     stops: Sequence[int],
 ) -> Tails:
     """The tails of s statistics of a whole map.

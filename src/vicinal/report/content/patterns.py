@@ -76,7 +76,7 @@ def _doubts(
         )
     rest = [it for it in doubtful if it not in blamed[:1] or results.verdicts[it.name].tests_agree]
     for key, applies in (
-        ("borderline", lambda verdict: verdict.borderline),
+        ("close_call", lambda verdict: verdict.borderline),
         ("methods_differ", lambda verdict: not verdict.tests_agree),
         ("rules_differ", verdicts.fails_a_rule),
         ("few_changes", lambda verdict: verdict.fragile),
