@@ -95,3 +95,13 @@ def test_a_variable_that_is_no_noisier_in_small_places_gets_no_excuse():
     sizes[0], incomes = 50, rng.normal(2000, 100, N)
     incomes[0] = 4000
     assert judged(incomes, points, sizes)["status"][0] == "outlier"
+
+
+def test_errors_that_widen_with_the_level_make_no_outliers():
+    rng, flagged = np.random.default_rng(6), 0
+    for _ in range(10):
+        points, sizes = places(rng)
+        levels = np.column_stack([points, 1e5 - points]) / 1e5
+        values = 40 * levels + np.exp(1.5 * levels) * rng.normal(size=(N, 4)) / 2
+        flagged += (judged(values - 20, points, sizes)["status"] == "outlier").any()
+    assert flagged <= 1

@@ -17,7 +17,7 @@ from vicinal.outliers.mixture import posteriors, temperature
 from vicinal.outliers.reasons import Reason
 from vicinal.outliers.sampling import evenly
 from vicinal.outliers.slips import Cells, Slips, find_slips
-from vicinal.outliers.spread import broken_line, log_sizes, log_variances
+from vicinal.outliers.spread import broken_line, level_spreads, log_sizes, log_variances
 from vicinal.outliers.student import TINY, Distances, Student, distances, fit_student
 from vicinal.outliers.surprises import Surprises, find_surprises
 from vicinal.weights.nearest import nearest
@@ -80,7 +80,7 @@ class Findings:
     predictor: Predictor
     predicted: Floats
     residuals: Floats
-    """Less what chance in small numbers excuses."""
+    """Less what chance in small numbers excuses and, in the end, what their level does."""
     weight: Floats
     """Small for a unit that is far from its prediction, whether by chance or not."""
     log_variance: Floats
@@ -143,9 +143,22 @@ def detect(problem: Problem, k: int) -> Findings:
 def another_round(problem: Problem, found: Findings, k: int) -> Findings:
     """Predict and judge once more, from `k` nearest units, with the correlation models of `found`."""
     around = _nearest(problem, k)
-    return _judge(
+    found = _judge(
         problem, around, found.predictor, found.whole, found.trust, found.belief, found.log_variance
     )
+    return _allow_for_levels(problem, found)
+
+
+def _allow_for_levels(problem: Problem, found: Findings) -> Findings:
+    """Measure each error against those at its own level, for the tests of whether a unit is extreme."""
+    law, rows = found.law, problem.fitted
+    spread = np.exp(found.log_variance / 2)[:, None]
+    errors = found.residuals / spread
+    evened = errors / level_spreads(errors / np.sqrt(law.scatter.diagonal()), found.predicted, rows)
+    errors = _nearer(law, errors, evened)
+    measured = distances(law, errors)
+    surprises = find_surprises(problem.cells.directions, law, measured, np.isnan(errors), rows, found.belief)
+    return replace(found, residuals=errors * spread, measured=measured, surprises=surprises)
 
 
 def _nearest(problem: Problem, k: int) -> Surroundings:
@@ -192,9 +205,9 @@ def _judge(
     weight = measured.weight()
     if problem.rates:
         spread = np.exp(log_variance / 2)[:, None]
-        excused = spread * _excused(problem, residuals / spread, law, measured, trust)
-        scores, residuals = scores - excused, residuals - excused
-        measured = distances(law, residuals / spread)
+        errors = _within_chance(problem, residuals / spread, law, trust)
+        residuals, measured = errors * spread, distances(law, errors)
+        scores = predicted + residuals
 
     in_place = measured.log_density() - measured.observed / 2 * log_variance
     evidence = distances(whole, scores).log_density() - in_place
@@ -226,16 +239,21 @@ def _judge(
     )
 
 
-def _excused(problem: Problem, errors: Floats, law: Student, measured: Distances, trust: Floats) -> Floats:
-    """The part of the scaled `errors` (n, p) by which rates lie further out than their counts do."""
+def _within_chance(problem: Problem, errors: Floats, law: Student, trust: Floats) -> Floats:
+    """The scaled `errors` (n, p), with no rate further out than its count is."""
     columns = [rate.column for rate in problem.rates]
     readings = np.linalg.pinv(problem.cells.directions)[:, columns]
     by_rate = np.nan_to_num(errors) @ readings
     limits = np.maximum(deviations(problem.rates, problem.nearby, trust), LEAST_EXCUSED)
     limits *= np.sqrt((readings * (law.scatter @ readings)).sum(axis=0))
     excess = (by_rate - np.clip(by_rate, -limits, limits)) @ problem.cells.directions[columns]
-    # Among correlated variables, drawing one cell in can make the row stranger.
-    return excess * (distances(law, errors - excess).squared < measured.squared)[:, None]
+    return _nearer(law, errors, errors - excess)
+
+
+def _nearer(law: Student, errors: Floats, drawn_in: Floats) -> Floats:
+    """Each row's nearer form: among correlated variables, drawing one cell in can make the row stranger."""
+    is_nearer = distances(law, drawn_in).squared < distances(law, errors).squared
+    return np.where(is_nearer[:, None], drawn_in, errors)
 
 
 def _measure(

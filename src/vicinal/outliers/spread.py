@@ -13,6 +13,11 @@ SIZE_KNOTS = (0.25, 0.5, 0.75)
 # Covariates are capped at these quantiles, so that no line is extended to a lone island or metropolis.
 COVARIATE_RANGE = (0.002, 0.998)
 LARGEST_LOG_RATIO = 10.0
+# In a variable's own line of variance on level: the cap on squared errors, the quantiles that cap the level,
+# and the chi-square below which the slope is nothing.
+LARGEST_SQUARE = 9.0
+LEVEL_RANGE = (0.01, 0.99)
+LEAST_LEVEL_EVIDENCE = 4.0
 
 
 def log_sizes(population: Floats | None, n: int) -> Floats:
@@ -25,6 +30,21 @@ def log_sizes(population: Floats | None, n: int) -> Floats:
 def broken_line(size: Floats) -> list[Floats]:
     """Covariates that span the lines in `size` (n,) which bend at its quartiles; none if it is constant."""
     return [size, *(np.minimum(size, knot) for knot in np.quantile(size, SIZE_KNOTS))] if size.any() else []
+
+
+def level_spreads(errors: Floats, levels: Floats, rows: Integers) -> Floats:
+    """How many times wider (n, p), at least once, standardised `errors` are at their predicted `levels`.
+
+    A transform is chosen to make values symmetric, which need not make their errors even.
+    """
+    squares = np.minimum(errors[rows] ** 2, LARGEST_SQUARE)
+    squares = squares / (squares.mean(axis=0) + TINY) - 1
+    levels = np.clip(levels, *np.quantile(levels[rows], LEVEL_RANGE, axis=0))
+    levels = (levels - levels[rows].mean(axis=0)) / (levels[rows].std(axis=0) + TINY)
+    slopes = (squares * levels[rows]).mean(axis=0)
+    strength = len(rows) * slopes**2 / (squares.var(axis=0) + TINY)
+    slopes *= np.maximum(1 - LEAST_LEVEL_EVIDENCE / (strength + TINY), 0)
+    return np.exp(np.maximum(levels * slopes, 0) / 2)
 
 
 def log_variances(
