@@ -106,6 +106,16 @@ def real_indicators(values: pd.DataFrame, people: pd.Series, adjacency: Adjacenc
     )
 
 
+def wrong_cell(values: pd.DataFrame, people: pd.Series, adjacency: Adjacency) -> Iterator[dict]:
+    """The places in clusters, over all indicators, before and after a random cell of each is made tenfold."""
+    cells = np.random.default_rng(3).integers(len(values), size=values.shape[1])
+    wrong = values.mask(np.arange(len(values))[:, None] == cells, 10 * values)
+    before, after = (clusters(table, people, adjacency) for table in (values, wrong))
+    for kind, label in (("classic", "cluster"), ("rank", "rank_cluster")):
+        kept = before[kind] & (before[label] == after[label])
+        yield {"kind": kind, "before": before[kind].sum(), "after": after[kind].sum(), "kept": kept.sum()}
+
+
 def seeds(values: pd.DataFrame, people: pd.Series, adjacency: Adjacency) -> Iterator[dict]:
     """The range of the number of clusters, and the most places that differ from the majority unmarked."""
     tables = [clusters(values, people, adjacency, seed=seed) for seed in range(1, SEEDS + 1)]
@@ -130,6 +140,7 @@ def main(path: str, maps: str = "200", places: str | None = None) -> None:
     values, people = units[formed.variables.index], units["population"]
     for table in (
         real_indicators(values, people, adjacency),
+        wrong_cell(values, people, adjacency),
         seeds(values.iloc[:, :1], people, adjacency),
         false_clusters(people, adjacency, int(maps)),
         power(people, adjacency, max(1, int(maps) // 10)),
