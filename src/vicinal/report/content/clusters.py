@@ -14,7 +14,7 @@ from vicinal.report.wording import Wording
 def cluster_finding(results: Results, say: Wording, area: Area) -> Paragraph | None:
     """The indicator on which most of a region's places lie in clusters of high, or of low, values."""
     shown = [it.position for it in results.headline]
-    clusters, borderline = (cells[:, area.units][shown] for cells in (results.clusters, results.borderline))
+    clusters, borderline = results.clusters[:, area.units][shown], results.borderline[:, area.units][shown]
     blind = [it for it in results.headline if results.too_few_shuffles[it.position]]
     too_few = say("finding.too_few_shuffles_text", indicators=labels(say, blind)) if blind else ""
     counts = np.array([(clusters == kind).sum(axis=1) for kind in (verdicts.HIGH, verdicts.LOW)])
