@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy.sparse import csr_array
 
-from vicinal.dependence.moments import WeightSums, all_products, deviations, dot, rescaled
+from vicinal.dependence.moments import WeightSums, all_products, capped, deviations, dot
 from vicinal.frames import Floats, Integers
 
 # A variance below this share of the terms that it is the difference of is rounding error.
@@ -46,7 +46,7 @@ class BandedMoments:
         """
         sums = self.sums
         if test == "getis_ord":
-            values = rescaled(values)
+            values = capped(values)
             factor = 1 / all_products(values)
         else:
             values = deviations(values)

@@ -23,8 +23,6 @@ from vicinal.robust.scale import midranks
 NEAR_SPREAD, NEAR_SIZE = 1e-4, 1e-5
 # The share of that distance within which two sums are tied.
 TIE = 1e-6
-# A value more than this many times all others changes G no further, but would outrun single precision.
-DWARFS = 1e20
 
 
 @dataclass(frozen=True)
@@ -154,8 +152,7 @@ class ClassicTests:
             return Result(reason=Reason.NEGATIVE_VALUES)
         if np.count_nonzero(self.values) < 2:
             return Result(reason=Reason.TOO_FEW_POSITIVE)
-        runner_up = float(np.partition(self.values, -2)[-2])
-        layout, values = self.forms.g_layout, moments.rescaled(np.minimum(self.values, DWARFS * runner_up))
+        layout, values = self.forms.g_layout, moments.capped(self.values)
         middle, divisor = moments.middle(values), moments.all_products(values)
         expected = moments.getis_ord_expectation(layout.sums)
         spread = math.sqrt(max(0.0, moments.product_variance(values, middle, layout.sums)))

@@ -19,6 +19,8 @@ from vicinal.kernels import kernel
 MIN_UNITS = 4
 # Values that differ by no more than this share of their size differ by rounding alone.
 ROUNDING = 4 * float(np.finfo(np.float64).eps)
+# A value more than this many times all others changes G no further, but its moments would underflow.
+DWARFS = 1e20
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,12 @@ def is_constant(values: Floats) -> bool:
 def rescaled(values: Floats) -> Floats:
     """Values times the power of two that brings them within (-1, 1), so that no moment overflows."""
     return np.ldexp(values, -math.frexp(np.abs(values).max())[1])
+
+
+def capped(values: Floats) -> Floats:
+    """`rescaled` values with the same G, none of which dwarfs all others beyond need."""
+    runner_up = float(np.partition(values, -2)[-2])
+    return rescaled(np.minimum(values, DWARFS * runner_up))
 
 
 def deviations(values: Floats) -> Floats:
@@ -140,7 +148,7 @@ def geary_variance(sums: WeightSums, b2: Any) -> Any:
 
 def getis_ord(values: Floats, weights: csr_array) -> float:
     """General G (Getis and Ord 1992) of values that are not negative, two or more of them positive."""
-    values = rescaled(values)
+    values = capped(values)
     return dot(values, weights @ values) / all_products(values)
 
 
@@ -151,7 +159,7 @@ def getis_ord_expectation(sums: WeightSums) -> float:
 
 def getis_ord_variance(values: Floats, sums: WeightSums) -> float:
     """The variance of G over all arrangements of the values."""
-    values = rescaled(values)
+    values = capped(values)
     return product_variance(values, middle(values), sums) / all_products(values) ** 2
 
 
