@@ -21,8 +21,8 @@ from vicinal.weights.adjacency import Adjacency
 from vicinal.weights.api import neighbours
 
 MEDIAN_COUNTS = (0.1, 0.3, 1, 3, 10, 50)
-# Maps per figure, and per draw of the shuffles. A map of over `LARGE` places gets half as many.
-NOISE_MAPS, PATTERNED_MAPS, BATCH, LARGE = 2000, 200, 50, 5000
+# Maps of noise and of patterns per figure, up to `LARGE` places and beyond; maps per draw of the shuffles.
+MAPS, FEWER_MAPS, LARGE, BATCH = (6000, 200), (1000, 100), 5000, 50
 # The fewest shuffles with which both tails reach their levels exactly.
 PERMUTATIONS = 99
 # The true log rates of a patterned map: Z = rho W Z + e, scaled to this standard deviation.
@@ -58,11 +58,11 @@ def verdicts(
 
 def accuracy(people: pd.Series, adjacency: Adjacency, median: float) -> dict[str, float]:
     def drawn(spread: float, maps: int) -> pd.DataFrame:
-        batches = maps // BATCH // (2 if len(people) > LARGE else 1)
-        return pd.concat([verdicts(people, adjacency, median, spread, seed) for seed in range(batches)])
+        return pd.concat([verdicts(people, adjacency, median, spread, seed) for seed in range(maps // BATCH)])
 
-    false = (drawn(0, NOISE_MAPS) != "no_evidence").mean().add_prefix("false, ")
-    found = (drawn(SPREAD, PATTERNED_MAPS) == "clustered").mean().add_prefix("found, ")
+    noise, patterned = MAPS if len(people) <= LARGE else FEWER_MAPS
+    false = (drawn(0, noise) != "no_evidence").mean().add_prefix("false, ")
+    found = (drawn(SPREAD, patterned) == "clustered").mean().add_prefix("found, ")
     return (100 * pd.concat([false, found])).to_dict()
 
 

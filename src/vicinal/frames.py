@@ -14,6 +14,11 @@ Integers = NDArray[np.integer]
 Flags = NDArray[np.bool_]
 Indexed = TypeVar("Indexed", pd.Series, pd.DataFrame)
 
+# Larger values leave no room to ask what a wrong one would do: the shifts overflow.
+LARGEST_VALUE = 1e300
+# Beside a larger count, base or population, all other units' part of the total is lost in rounding.
+LARGEST_COUNT = 1e18
+
 
 def sorted_ids(index: pd.Index, what: str) -> pd.Index:
     """Unique identifiers in the order that every computation uses, so that row order changes nothing."""
@@ -29,8 +34,8 @@ def sorted_ids(index: pd.Index, what: str) -> pd.Index:
     return index[index.astype(str).argsort()] if "mixed" in index.inferred_type else index.sort_values()
 
 
-def numeric_frame(data: pd.DataFrame | pd.Series) -> pd.DataFrame:
-    """A float copy of `data`, sorted by identifier, with NaN for missing cells."""
+def numeric_frame(data: pd.DataFrame | pd.Series, largest: float = np.inf) -> pd.DataFrame:
+    """A float copy of `data`, sorted by identifier, with NaN for missing cells and none beyond `largest`."""
     if isinstance(data, pd.Series):
         name: Hashable = "value" if data.name is None else data.name
         data = data.to_frame(name)
@@ -45,12 +50,12 @@ def numeric_frame(data: pd.DataFrame | pd.Series) -> pd.DataFrame:
     if text:
         raise InputError(f"The columns {some(text)} are not numeric. Convert them or leave them out.")
     values = data.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
-    infinite = np.isinf(values)
-    if infinite.any():
-        raise InputError(
-            f"The columns {some(data.columns[infinite.any(axis=0)])} are infinite for "
-            f"{some(data.index[infinite.any(axis=1)])}. Set those cells to NaN."
-        )
+    for fault, cells in (("infinite", np.isinf(values)), (f"beyond ±{largest:g}", np.abs(values) > largest)):
+        if cells.any():
+            raise InputError(
+                f"The columns {some(data.columns[cells.any(axis=0)])} are {fault} for "
+                f"{some(data.index[cells.any(axis=1)])}. Set those cells to NaN."
+            )
     frame = pd.DataFrame(values, index=data.index, columns=data.columns, copy=False)
     ids = sorted_ids(data.index, "the data")
     return frame if ids is data.index else frame.reindex(ids)
@@ -64,3 +69,16 @@ def aligned(given: Indexed, ids: pd.Index, what: str) -> Indexed:
     if len(absent := ids[~ids.isin(given.index)]):
         raise InputError(f"The units {some(absent)} are not in {what}. Index it like the data.")
     return given.reindex(ids)
+
+
+def population_of(population: pd.Series, ids: pd.Index) -> pd.Series:
+    """The checked sizes of `ids`, in their order."""
+    if not isinstance(population, pd.Series):
+        raise InputError(
+            f"`population` must be a Series indexed like the data, got {type(population).__name__}."
+        )
+    given = aligned(population, ids, "`population`").rename("population")
+    sizes = numeric_frame(given, LARGEST_COUNT)["population"].reindex(ids)
+    if (sizes < 0).any():
+        raise InputError(f"`population` is negative for {some(ids[sizes < 0])}. Correct it or set it to NaN.")
+    return sizes

@@ -140,3 +140,20 @@ def test_a_faulty_column_stops_only_the_studies_that_use_it(form):
     for variables in (["cases"], None):
         with pytest.raises(InputError, match="column 'cases', row 3: cannot read '5o0'"):
             form(variables, text)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1e300,1,10,1", r"`population`\) is above 1e\+18 for '01002'"),
+        ("10,1e300,10,1", r"rate.count`\) is above 1e\+18 for '01002'"),
+        ("10,1,1.7e308,1", r"rate.per`\) is above 1e\+18 for '01002'"),
+        ("10,1,1e-300,1", "rate` is too large to compute for '01002'"),
+        ("10,1,10,1.7e308", "level` is too large to compute for '01002'"),
+        ("10,1,10,-1.7e308", "level` is too large to compute for '01002'"),
+    ],
+)
+def test_a_cell_beyond_the_limits_is_named(form, row, message):
+    text = f"code,pop,cases,base,level\n01001,10,1,10,1\n01002,{row}\n01003,10,2,10,3\n"
+    with pytest.raises(InputError, match=message):
+        form({"rate": {"count": "cases", "per": "base"}, "level": {"value": "level"}}, text)

@@ -51,3 +51,21 @@ def test_a_variable_with_no_value_is_named(tmp_path):
     project = study_of(tmp_path, grid(3), {"void": pd.Series([np.nan] * 9), "x": np.arange(9.0) ** 2})
     project.vicinal("run")
     assert project.table("verdicts").set_index("variable").loc["void", "reason"] == "missing"
+
+
+def test_cells_at_the_limits_of_size_leave_the_verdicts(tmp_path):
+    rng, place = np.random.default_rng(1), np.arange(100)
+    level, people = 20 + place / 10 + rng.normal(size=(3, 100)), rng.integers(2000, 9000, 100)
+    columns = {
+        "high": np.where(place == 33, 1e300, level[0]),
+        "both": np.select([place == 15, place == 66], [1e300, -1e300], level[1]),
+        "cases": np.where(place == 44, 1e18, rng.poisson(people * level[2] / 100)),
+        "people": np.where(place == 77, 1e18, people),
+    }
+    rate = {"count": "cases", "per": "people", "model": "events"}
+    variables = {"high": {"value": "high"}, "both": {"value": "both"}, "rate": rate}
+    project = study_of(tmp_path, grid(10), columns, population="people", variables=variables)
+    project.vicinal("run")
+    assert list(project.table("verdicts")["verdict"]) == ["clustered"] * 3
+    flagged = project.table("outliers").query("status == 'outlier'")
+    assert {"p015", "p033", "p044", "p066"} <= set(flagged["id"])

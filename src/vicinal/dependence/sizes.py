@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 
 from vicinal.dependence.moments import deviations, dot, is_constant
-from vicinal.errors import InputError, some
-from vicinal.frames import Floats, Integers, aligned, numeric_frame
+from vicinal.frames import Floats, Integers, population_of
 from vicinal.robust.scale import midranks
 
 # A band holds about this many times the root of the number of places.
@@ -69,7 +68,7 @@ def size_frame(
     variable really follows size.
     """
     sizes = np.full(values.shape[::-1], np.nan)
-    people = None if population is None else _checked(population, values.index)
+    people = None if population is None else population_of(population, values.index)
     for position, name in enumerate(values.columns):
         own = (
             bases[name].reindex(values.index) if bases is not None and models and models.get(name) else people
@@ -104,15 +103,3 @@ def _direction(values: Floats, sizes: Floats) -> int:
         return 0
     correlation = dot(deviations(values), deviations(midranks(sizes))) / len(values)
     return int(np.sign(correlation)) * (abs(correlation) > FOLLOWS + STANDARD_ERRORS / math.sqrt(len(values)))
-
-
-def _checked(population: pd.Series, ids: pd.Index) -> pd.Series:
-    if not isinstance(population, pd.Series):
-        raise InputError(
-            f"`population` must be a Series indexed like the data, got {type(population).__name__}."
-        )
-    sizes = numeric_frame(aligned(population, ids, "`population`").rename("population"))["population"]
-    if (sizes < 0).any():
-        negative = some(sizes.index[sizes < 0])
-        raise InputError(f"`population` is negative for {negative}. Correct it or set it to NaN.")
-    return sizes.reindex(ids)

@@ -23,12 +23,18 @@ from vicinal.dependence.sizes import size_frame
 from vicinal.errors import InputError, some, suggestion
 from vicinal.fragility.blocks import to_tables
 from vicinal.fragility.curves import SHIFTS
-from vicinal.fragility.influence import by_recomputing, by_retesting, by_updating, most_influential
+from vicinal.fragility.influence import (
+    by_recomputing,
+    by_retesting,
+    by_updating,
+    can_update,
+    most_influential,
+)
 from vicinal.fragility.layout import Layouts
 from vicinal.fragility.probe import Probe
 from vicinal.fragility.resistance import MAX_UNITS, Rows, resistance_rows
 from vicinal.fragility.variable import Variable, sizes_of
-from vicinal.frames import Floats, Integers, numeric_frame
+from vicinal.frames import LARGEST_VALUE, Floats, Integers, numeric_frame
 from vicinal.weights.adjacency import Adjacency
 
 Assumption = Literal["randomisation", "normality"]
@@ -97,7 +103,7 @@ def resistance(
         )
     if isinstance(max_units, bool) or not isinstance(max_units, Integral) or max_units < 1:
         raise InputError(f"`max_units` must be a whole number above 0, got {max_units!r}.")
-    frame = numeric_frame(data)
+    frame = numeric_frame(data, LARGEST_VALUE)
     results, layouts, variables = _tested(frame, graph, population, options, for_search=True)
 
     def rows() -> Rows:
@@ -144,7 +150,7 @@ def influence(
     [0.84, -0.04]
     """
     options = _options((test,), permutations, seed=seed, style=style, alternative=alternative, trim=trim)
-    frame = numeric_frame(values)
+    frame = numeric_frame(values, LARGEST_VALUE)
     if frame.shape[1] != 1:
         raise InputError(f"Influence takes one variable, got {some(frame.columns)}. Pass one column.")
     results, layouts, variables = _tested(frame, graph, population, options, for_search=False)
@@ -155,7 +161,7 @@ def influence(
     ids = frame.index.to_flat_index()[probe.layout.positions]
     chosen, shifts = _chosen_units(probe, ids, units), _checked_shifts(probe, shifts)
     if test in CLASSIC_TESTS:
-        statistic, z, p = (by_retesting if probe.banded else by_updating)(probe, chosen, shifts, options)
+        statistic, z, p = (by_updating if can_update(probe) else by_retesting)(probe, chosen, shifts, options)
         before = normal_p(probe.z, alternative)
     else:
         statistic, z, p = by_recomputing(probe, chosen, shifts, options)
@@ -219,11 +225,7 @@ def _probe(variable: Variable, layouts: Layouts, test: str, style: str, assumpti
 
 def _chosen_units(probe: Probe, ids: pd.Index, units: Iterable[Hashable] | None) -> Integers:
     if units is None:
-        return (
-            np.arange(probe.layout.n)
-            if probe.test in CLASSIC_TESTS and not probe.banded
-            else most_influential(probe, RECOMPUTED_UNITS)
-        )
+        return np.arange(probe.layout.n) if can_update(probe) else most_influential(probe, RECOMPUTED_UNITS)
     wanted = [units] if isinstance(units, str) or not isinstance(units, Iterable) else list(units)
     positions = ids.get_indexer(wanted)
     if absent := [unit for unit, position in zip(wanted, positions, strict=True) if position < 0]:

@@ -7,13 +7,22 @@ import pandas as pd
 
 from vicinal.dependence.global_tests import global_tests
 from vicinal.dependence.moments import normal_p
-from vicinal.dependence.options import Options
+from vicinal.dependence.options import CLASSIC_TESTS, Options
 from vicinal.fragility.probe import Change, Probe
 from vicinal.frames import Floats, Integers
 
 # In multiples of sqrt(n) standard deviations: stands for infinity where the limit depends on the data.
 NEARLY_INFINITE = 1e4
 CELLS_PER_BATCH = 2_000_000
+# G's sums cannot be updated beside a value this many times all others: they cancel to rounding error.
+CANCELS = 1e3
+
+
+def can_update(probe: Probe) -> bool:
+    """Whether `by_updating` is exact."""
+    runner_up, largest = np.partition(probe.values, -2)[-2:]
+    cancels = probe.test == "getis_ord" and largest > CANCELS * runner_up
+    return probe.test in CLASSIC_TESTS and not probe.banded and not cancels
 
 
 def by_updating(
@@ -37,7 +46,7 @@ def by_updating(
 def by_retesting(
     probe: Probe, units: Integers, shifts: Floats, options: Options
 ) -> tuple[Floats, Floats, Floats]:
-    """The same for an analytic test within bands, at the cost of a pass over the map per cell."""
+    """The same for any analytic test, at the cost of a pass over the map per cell."""
     statistic, z = np.full((2, len(shifts), len(units)), np.nan)
     new = probe.values[units] + _finite(probe, shifts)[:, None]
     for row, column in np.argwhere(new >= probe.limits[0]):

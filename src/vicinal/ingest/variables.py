@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from vicinal.errors import InputError, some
-from vicinal.frames import Flags, Floats
+from vicinal.frames import LARGEST_COUNT, LARGEST_VALUE, Flags, Floats
 from vicinal.ingest.amounts import scales_with
 from vicinal.ingest.head_counts import settle_head_counts
 from vicinal.ingest.joined import Joined
@@ -203,7 +203,7 @@ def _combined(entry: Entry, is_total: bool, asked_for: bool, ids: pd.Index, orig
 
 def _population(entry: Entry, ids: pd.Index, origin: str) -> Floats:
     sizes = _combined(entry, True, True, ids, origin)
-    _refuse_negative(sizes, entry, "population", ids, origin)
+    _check_counts(sizes, entry, "population", ids, origin)
     if not (sizes > 0).any():
         raise InputError(
             f"{origin}: {entry.full_name!r} (`population`) holds no positive number. Choose another column."
@@ -211,24 +211,33 @@ def _population(entry: Entry, ids: pd.Index, origin: str) -> Floats:
     return sizes
 
 
-def _refuse_negative(values: Floats, entry: Entry, key: str, ids: pd.Index, origin: str) -> None:
+def _check_counts(values: Floats, entry: Entry, key: str, ids: pd.Index, origin: str) -> None:
     if (values < 0).any():
         raise InputError(
             f"{origin}: {entry.full_name!r} (`{key}`) is negative for {some(ids[values < 0])}, such as "
             f"{values[values < 0][0]:g}. If that stands for no value, list it under the table's `missing`; "
             "if the column is a balance, use it as a `value`."
         )
+    if (huge := values > LARGEST_COUNT).any():
+        raise InputError(
+            f"{origin}: {entry.full_name!r} (`{key}`) is above {LARGEST_COUNT:g} for {some(ids[huge])}, such "
+            f"as {values[huge][0]:g}. Correct it, or list it under the table's `missing`."
+        )
 
 
 def _ratio(recipe: _Recipe, top: Floats, base: Floats, ids: pd.Index, origin: str) -> Floats:
     if recipe.spec.count:
-        _refuse_negative(top, recipe.top, f"variables.{recipe.name}.count", ids, origin)
+        _check_counts(top, recipe.top, f"variables.{recipe.name}.count", ids, origin)
+    largest = LARGEST_VALUE
+    if recipe.spec.count and recipe.base:
+        _check_counts(base.clip(0), recipe.base, f"variables.{recipe.name}.per", ids, origin)
+        largest = min(largest, LARGEST_COUNT * recipe.spec.scale)
     with np.errstate(over="ignore"):
         values = top / np.where(base > 0, base, np.nan) * recipe.spec.scale
-    if np.isinf(values).any():
+    if (huge := np.abs(values) > largest).any():
         raise InputError(
-            f"{origin}: `variables.{recipe.name}` is too large to compute for {some(ids[np.isinf(values)])}. "
-            "Check those cells, or lower `scale`."
+            f"{origin}: `variables.{recipe.name}` is too large to compute for {some(ids[huge])}: beyond "
+            f"±{largest:g}. Correct those cells, list them under the table's `missing`, or lower `scale`."
         )
     return values
 
