@@ -93,7 +93,8 @@ class Plot:
         """The part of a line that lies within the axes."""
         ends = np.array([self.x.low, self.x.high])
         if slope:
-            ends = np.clip(np.sort((np.array([self.y.low, self.y.high]) - intercept) / slope), *ends)
+            with np.errstate(over="ignore"):  # a nearly level line leaves the axes at infinity
+                ends = np.clip(np.sort((np.array([self.y.low, self.y.high]) - intercept) / slope), *ends)
         if ends[0] < ends[1]:
             self.curve(ends, intercept + slope * ends, colour, label, **style)
 
