@@ -114,9 +114,11 @@ def stage(sites: Sites, values: np.ndarray, declared: bool = False) -> dict[str,
 
 def claims(tables: dict[str, pd.DataFrame]) -> dict[str, bool]:
     about = tables["covariance_summary"].iloc[0]
+    largest = np.abs(np.triu(tables["correlation"].iloc[:, 1:], 1)).max()
     return {
         "component": about.signal_components > 0,
         "without the spatial null": tables["eigenvalues"]["sample"].max() > about.mp_upper,
+        "pair": largest > about.chance_correlation,
         "page one": notable_pair(tables) is not None,
     }
 
@@ -125,6 +127,8 @@ def read(path: Path) -> Sites:
     area, _, formed = read_study(
         load_study(path), lambda source: (path.parent / source.source, Path(source.source).name)
     )
+    if not (formed.units["population"] > 0).any():
+        sys.exit(f"{path} has no population. Give a study that declares one.")
     adjacency = Adjacency.from_graph(vicinal.neighbours(area.shapes.geometry), formed.units.index)
     return Sites(ground_points(area.shapes.geometry), adjacency, population=formed.units["population"])
 

@@ -6,7 +6,8 @@ import pytest
 
 from vicinal import clean_covariance
 from vicinal.covariance.autoregression import solve
-from vicinal.covariance.estimate import METHODS
+from vicinal.covariance.chance import chance
+from vicinal.covariance.estimate import METHODS, sample_of
 from vicinal.covariance.patterns import Patterns
 from vicinal.covariance.rare import size_effects
 from vicinal.covariance.tables import covariance_tables
@@ -65,6 +66,15 @@ def test_unrelated_fields_show_no_component_and_do_not_go_together(kind):
     assert (largest > about["mp_upper"]).sum() >= 3
     assert (about["signal_components"] > 0).sum() <= 1
     assert sum(notable_pair(tables) is not None for tables in found) <= 1
+
+
+def test_regions_are_allowed_for_with_too_few_variables_to_judge_them():
+    rng, patterns, passed = np.random.default_rng(10), Patterns.on(POINTS, SITES.adjacency), 0
+    for _ in range(60):
+        region = np.linalg.norm(POINTS[:, None] - POINTS[rng.choice(N, 12)], axis=2).argmin(axis=1)
+        sample = sample_of(rng.normal(size=(12, 3))[region] + rng.normal(0, 0.3, (N, 3)))
+        passed += sample.eigenvalues[-1] > chance(sample.rows, patterns).eigenvalue
+    assert passed <= 3
 
 
 @pytest.mark.parametrize("rho", [0, 0.85])

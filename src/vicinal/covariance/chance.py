@@ -94,8 +94,9 @@ def _energies(rows: Floats, patterns: Patterns) -> Floats:
     """Squared coefficients in the basis that fits best. Any other would understate what chance does."""
     means, details = patterns.split(rows)
     waves = max(((basis @ means) ** 2 for basis in patterns.waves), key=_pair_variance)
-    # Regions would fit whichever variables drew them, so the others judge them.
-    regions, judges = patterns.regions(means, guides=np.s_[::2]) ** 2, np.s_[:, 1::2]
+    # Regions would fit whichever variables drew them, so the others judge them, if they make a pair.
+    regions = patterns.regions(means, guides=np.s_[::2]) ** 2
+    judges = np.s_[:, 1::2] if rows.shape[1] > 3 else np.s_[:, :]
     broad = max(waves, regions, key=lambda energies: _pair_variance(energies[judges]))
     # Places themselves are the best basis when small ones are noisy.
     return max(np.vstack([broad, details**2]), rows**2, key=_pair_variance)
