@@ -78,7 +78,7 @@ class BandedMoments:
         return mean, variance if variance > NO_VARIANCE * size else math.nan
 
     def _total(self, values: Floats) -> Floats:
-        return np.bincount(self.bands, values)
+        return np.bincount(self.bands, values).astype(np.float64)
 
     def _centred(self, values: Floats) -> Floats:
         return values - (self._total(values) / self.members)[self.bands]
