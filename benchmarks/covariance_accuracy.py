@@ -18,7 +18,7 @@ from vicinal.covariance.rare import size_effects
 from vicinal.covariance.tables import covariance_tables
 from vicinal.ingest.check import read_study
 from vicinal.outliers.joint import prepare
-from vicinal.report.content.correlations import notable_pair
+from vicinal.report.content.correlations import CHANCE_PLACES, notable_pair
 from vicinal.simulation.sites import Sites
 from vicinal.study.load import load_study
 from vicinal.weights.adjacency import Adjacency
@@ -118,7 +118,7 @@ def claims(tables: dict[str, pd.DataFrame]) -> dict[str, bool]:
     return {
         "component": about.signal_components > 0,
         "without the spatial null": tables["eigenvalues"]["sample"].max() > about.mp_upper,
-        "pair": largest > about.chance_correlation,
+        "pair": largest > np.ceil(about.chance_correlation * 10**CHANCE_PLACES) / 10**CHANCE_PLACES,
         "page one": notable_pair(tables) is not None,
     }
 

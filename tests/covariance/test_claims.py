@@ -119,6 +119,15 @@ def test_rare_events_are_not_tied_by_the_size_of_places(declared):
     assert not run(even)["eigenvalues"]["signal"].any()
 
 
+def test_the_screen_makes_no_component_of_skewed_small_places():
+    rng, sites = np.random.default_rng(11), grid_sites(50)
+    expected = rng.lognormal(1.5, 1.5, (2500, 1))
+    rates = pd.DataFrame(rng.poisson(expected, (2500, 4)) / expected, sites.points.index).rename(columns=str)
+    tables = covariance_tables(rates, sites.points, None, sites.adjacency)
+    assert tables["eigenvalues"]["sample"].max() > tables["covariance_summary"]["noise_edge"].item()
+    assert not tables["eigenvalues"]["signal"].any()
+
+
 def test_what_is_no_rare_count_keeps_its_tie_to_size():
     people = pd.Series(np.random.default_rng(5).lognormal(8, 1.2, N), SITES.points.index)
     values = pd.DataFrame({"density": people / 7, "forest": (np.log(people) - 6).clip(lower=0) ** 3})

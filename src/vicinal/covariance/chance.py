@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import triu
 
-from vicinal.covariance.estimate import Sample, sample_of
+from vicinal.covariance.estimate import WILD, Sample, sample_of
 from vicinal.covariance.patterns import Patterns
 from vicinal.covariance.spectrum import noise_edges
 from vicinal.covariance.whitening import Whitening
@@ -70,6 +70,15 @@ def signal_components(
     # One real component may be spread over several axes, and counts once.
     places = (-variances).argsort().argsort()
     return signals | ((variances > local_edge) & (places < count))
+
+
+def components_without_screen(complete: Floats, kept: Floats) -> int:
+    """How many components all `complete` rows show, with wild cells drawn in to the spread of those `kept`.
+
+    A screen cuts the long tails of small places in every variable, which ties the variables slightly.
+    """
+    sample = sample_of(((complete - kept.mean(axis=0)) / kept.std(axis=0)).clip(-WILD, WILD))
+    return int(np.sum(sample.eigenvalues > _edges(sample.rows**2 / (len(complete) - 1)).eigenvalue))
 
 
 def _steps(rows: Floats, adjacency: Adjacency) -> Floats:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vicinal.covariance.chance import chance, signal_components
+from vicinal.covariance.chance import chance, components_without_screen, signal_components
 from vicinal.covariance.estimate import Estimate, check_method, estimate, sample_of
 from vicinal.covariance.patterns import Patterns
 from vicinal.covariance.ranks import rank_correlation
@@ -118,8 +118,11 @@ def covariance_tables(
     neighbours = Adjacency.from_graph(adjacency, ids)
     whitening, patterns = whiten(rows.sample, neighbours), Patterns.on(located[rows.kept], neighbours)
     edges = chance(rows.sample.rows, patterns)
-    signals = signal_components(rows.sample, edges.eigenvalue, whitening, patterns, neighbours)
-    tables["eigenvalues"]["signal"] = signals[::-1]
+    signals = signal_components(rows.sample, edges.eigenvalue, whitening, patterns, neighbours)[::-1]
+    if signals.any() and rows.screened.any():
+        cells = transformed.to_numpy(dtype=float)
+        signals &= signals.cumsum() <= components_without_screen(cells[rows.complete], cells[rows.kept])
+    tables["eigenvalues"]["signal"] = signals
     summary |= _screen_summary(rows, people) | _cleaning_summary(fit)
     summary |= {
         "noise_edge": edges.eigenvalue,

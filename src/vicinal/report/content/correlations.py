@@ -22,6 +22,8 @@ from vicinal.report.wording import Wording, user_text
 STRONGEST_PAIRS = 15
 MOST_EFFECTS = 40
 NOTABLE_CORRELATION = 0.5
+# The screen alone can move a correlation by some hundredths.
+CHANCE_PLACES = 1
 # A larger matrix would be a blur and weigh megabytes.
 MOST_DRAWN = 250
 MATRICES = (
@@ -72,14 +74,14 @@ def _cleaning(say: Wording, about: Row) -> Iterator[str]:
         yield say("correlation.not_cleaned")
     else:
         key = "correlation.changes_little" if about.changes_little else "correlation.changes_much"
-        yield say(key, change=_at_most(say, about.largest_change))
+        yield say(key, change=_at_most(say, about.largest_change, 2))
     signal = about.signal_components
     yield say("correlation.signal", count=signal) if signal else say("correlation.no_signal")
-    yield say("correlation.chance", size=_at_most(say, about.chance_correlation))
+    yield say("correlation.chance", size=_at_most(say, about.chance_correlation, CHANCE_PLACES))
 
 
-def _at_most(say: Wording, bound: float) -> str:
-    return say.number(math.ceil(100 * bound) / 100, 2)
+def _at_most(say: Wording, bound: float, places: int) -> str:
+    return say.number(math.ceil(10**places * bound) / 10**places, places)
 
 
 def _screening(results: Results, say: Wording, about: Row) -> Iterator[str]:
