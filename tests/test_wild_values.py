@@ -70,3 +70,13 @@ def test_a_value_too_large_to_shift_is_named(function):
 def test_a_wild_population_is_named(function):
     with pytest.raises(vicinal.InputError, match=r"'population' are beyond ±1e\+18 for 'u000009'"):
         function(DATA, GRAPH, population=spoilt(PEOPLE, [1e300]))
+
+
+def test_the_detector_flags_wild_cells_or_names_them():
+    for cells in WILD:
+        found = vicinal.local_outliers(DATA.assign(a=spoilt(DATA["a"], cells)), SHAPES)
+        assert (found["status"].iloc[[9, 40][: len(cells)]] == "outlier").all()
+    with pytest.raises(vicinal.InputError, match=r"'a' are beyond ±1e\+300 for 'u000009'"):
+        vicinal.local_outliers(DATA.assign(a=spoilt(DATA["a"], [1.7e308])), SHAPES, population=PEOPLE)
+    with pytest.raises(vicinal.InputError, match=r"'population' are beyond ±1e\+18"):
+        vicinal.local_outliers(DATA, SHAPES, population=spoilt(PEOPLE, [1.7e308]))

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from vicinal.errors import InputError, some, suggestion
-from vicinal.frames import aligned, numeric_frame
+from vicinal.errors import InputError, suggestion
+from vicinal.frames import LARGEST_VALUE, aligned, numeric_frame, population_of
 from vicinal.outliers.joint import Compositions, prepare
 from vicinal.outliers.tables import CONDITIONAL, METHODS, conditional_table, gather, published_table
 from vicinal.robust.blas import one_blas_thread
@@ -51,12 +51,12 @@ def local_outliers(
     ['outlier', 'power_of_ten', 'b']
     """
     _check_settings(method, k, share, groups)
-    values = numeric_frame(data)
+    values = numeric_frame(data, LARGEST_VALUE)
     if population is not None and not isinstance(population, pd.Series):
         if not isinstance(population, Hashable) or population not in values.columns:
             raise InputError("`population` must be a Series indexed like the data, or the name of a column.")
         population = values.pop(population)
-    sizes = None if population is None else _sizes(population, values.index)
+    sizes = None if population is None else population_of(population, values.index)
     points = ground_points(checked_geometry(aligned(geometry, values.index, "the geometry"), crs))
     prepared = prepare(
         values, _requested(transform, values.columns), population=sizes, compositions=compositions
@@ -87,13 +87,6 @@ def _check_settings(method: str, k: int | None, share: float | None, groups: pd.
     for name, value, owner in (("share", share, "ernst"), ("groups", groups, "ssmrcd")):
         if value is not None and method != owner:
             raise InputError(f"`{name}` only applies to the method {owner!r}. Use that method or remove it.")
-
-
-def _sizes(population: pd.Series, ids: pd.Index) -> pd.Series:
-    sizes = numeric_frame(aligned(population, ids, "`population`").rename("population"))["population"]
-    if (sizes < 0).any():
-        raise InputError(f"`population` is negative for {some(ids[sizes < 0])}. Correct it or set it to NaN.")
-    return sizes
 
 
 def _requested(transform: str | Mapping[Hashable, str], names: pd.Index) -> pd.DataFrame:
