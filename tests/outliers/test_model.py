@@ -135,7 +135,7 @@ def test_the_evidence_for_a_slip_is_a_ratio_of_densities_of_published_values(sam
     # Only the wrong cell is examined.
     surprises.values[199, 0] = 0
     cells = Cells(published, np.arange(200), maps, np.eye(3), np.tile([-np.inf, np.inf], (3, 1)))
-    slips = find_slips(cells, surprises, np.ones(200))
+    slips = find_slips(cells, surprises, np.ones(200), np.zeros(cells.values.shape))
 
     def density(row):
         return stats.multivariate_t(shape=law.scatter[:2, :2], df=law.degrees).pdf(

@@ -202,10 +202,11 @@ def _judge(
     log_variance = log_variances(measured, log_variance, layout, covariates, problem.nearby, belief, rows)
     law, measured = _measure(residuals, log_variance, rows, belief)
 
-    weight = measured.weight()
+    weight, excused = measured.weight(), np.zeros(problem.cells.values.shape)
     if problem.rates:
         spread = np.exp(log_variance / 2)[:, None]
         errors = _within_chance(problem, residuals / spread, law, trust)
+        excused = np.nan_to_num(residuals - errors * spread) @ np.linalg.pinv(problem.cells.directions)
         residuals, measured = errors * spread, distances(law, errors)
         scores = predicted + residuals
 
@@ -214,7 +215,7 @@ def _judge(
     factor = temperature(evidence)
     evidence *= factor
     surprises = find_surprises(problem.cells.directions, law, measured, np.isnan(scores), rows, belief)
-    slips = find_slips(problem.cells, surprises, np.exp(log_variance / 2))
+    slips = find_slips(problem.cells, surprises, np.exp(log_variance / 2), excused)
     misplaced, slipped, rival = posteriors(evidence, slips.log_bayes_factor, slips.allowance)
     exchanges = no_exchanges(misplaced)
     if misplaced.max() >= LEAST_POSTERIOR:

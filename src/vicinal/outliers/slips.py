@@ -45,11 +45,12 @@ class Slips:
     """What it should be multiplied by."""
 
 
-def find_slips(cells: Cells, surprises: Surprises, spread: Floats) -> Slips:
+def find_slips(cells: Cells, surprises: Surprises, spread: Floats, excused: Floats) -> Slips:
     """Compare the density of each row with its densities once a cell is corrected.
 
     `spread` (n,) is each unit's relative error deviation. The densities are those of the published values, so
-    the evidence does not hang on the transform.
+    the evidence does not hang on the transform. `excused` (n, q) is the part of each transformed value that
+    the surprises put down to chance; a correction starts from the value as published.
     """
     n, q = cells.values.shape
     suspect = (np.abs(surprises.values) > LEAST_SURPRISE) & (np.abs(cells.values) > 0)
@@ -59,7 +60,7 @@ def find_slips(cells: Cells, surprises: Surprises, spread: Floats) -> Slips:
         rows = np.flatnonzero(suspect[:, column])
         change, log_jacobian = _corrected(cells, rows, column)
         before, degrees = surprises.values[rows, column], surprises.degrees[rows]
-        after = before + change * surprises.gains[rows, column] / spread[rows]
+        after = before + (change + excused[rows, column]) * surprises.gains[rows, column] / spread[rows]
         evidence = log_density(after, degrees) - log_density(before, degrees)
         evidence += log_jacobian + np.log(PRIORS / q)[:, None]
         evidence[np.isnan(evidence)] = -np.inf
