@@ -77,7 +77,7 @@ def test_every_spelling_gives_the_same_numbers(
 
     joined = Files(tmp_path_factory.getbasetemp()).join(
         text.getvalue().replace("\n", line_end).encode(encoding),
-        places(codes),
+        places(codes).assign(name=NAMES),
         id="code" if key == "code" else f"#{list(order).index(0) + 1}",
         columns={"a": "Mean income", "b": "Y"},
         coverage=1,

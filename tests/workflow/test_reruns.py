@@ -17,7 +17,7 @@ ANALYSIS = TESTS | {"outliers", "covariance"}
         (lambda study: study.update(title="Another"), set()),
         (lambda study: study["variables"]["income"].update(label="Pay"), set()),
         (lambda study: study.update(seed=2), TESTS),
-        (lambda study: study.update(covariance={"method": "rie"}), {"covariance"}),
+        (lambda study: study.update(covariance={"method": "blocked"}), {"covariance"}),
         (
             lambda study: study["variables"]["income"].update(transform="log"),
             {"outliers", "covariance", "findings"},
