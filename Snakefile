@@ -12,7 +12,7 @@ from vicinal.pipeline.resources import Load
 
 mend_executor()
 steps = configure(config, workflow)
-plan, shelf, study = steps.plan, steps.shelf, steps.plan.study
+plan, outdir, study = steps.plan, steps.outdir, steps.plan.study
 
 
 if study:
@@ -37,4 +37,4 @@ include: "workflow/rules/simulation.smk"
 
 
 onerror:
-    stop_on_bad_input(shelf)
+    stop_on_bad_input(outdir)

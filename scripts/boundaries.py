@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING
 
-from vicinal.ingest.boundaries import read_boundaries
+from vicinal.ingest.maps.boundaries import read_boundaries
 from vicinal.pipeline.job import running
 from vicinal.study.sources import Boundaries
 from vicinal.weights.ground import ground_points

@@ -22,7 +22,7 @@ with running(snakemake) as job:
         map(job.folder, ("units", "outliers", "findings")),
         lambda path: pd.read_parquet(path, columns=FINDINGS.get(path.stem)),
     )
-    previous = job.shelf.release(plan["previous"])
+    previous = job.outdir.release(plan["previous"])
     if previous and job.settings["guarded"]:
         check_against(previous, provenance, tables["units"])
     changed = changes(previous, tables, provenance)

@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING
 
-from vicinal.ingest.sources import remember
+from vicinal.ingest.sources.gather import remember
 from vicinal.pipeline.job import running
 from vicinal.pipeline.store import Tables
 from vicinal.release.pruning import prune_work
@@ -12,6 +12,6 @@ if TYPE_CHECKING:
 with running(snakemake) as job:
     files = [path for folder in job.folders("files") for path in folder.files().iterdir()]
     tables = Tables(job.folders("results")).paths
-    publish(job.shelf, job.folder("provenance").value("provenance"), tables, files)
-    remember(job.settings["downloads"], job.shelf.inputs)
-    prune_work(job.shelf, job.settings["current"] | {"publish": []})
+    publish(job.outdir, job.folder("provenance").value("provenance"), tables, files)
+    remember(job.settings["downloads"], job.outdir.inputs)
+    prune_work(job.outdir, job.settings["current"] | {"publish": []})

@@ -2,15 +2,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vicinal.pipeline.store import Folder, Tables
+from vicinal.release.folders import OutputFolder
 from vicinal.release.pruning import prune_work
 from vicinal.release.publish import publish_simulation
-from vicinal.release.shelf import Shelf
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 result = Folder(Path(snakemake.input.result))
-shelf = Shelf(result.path.parent.parent)
+outdir = OutputFolder(result.path.parent.parent)
 version = result.path.name.rpartition("-")[2]
-publish_simulation(shelf, snakemake.params.kind, version, Tables([result]).paths, result.files().iterdir())
-prune_work(shelf, snakemake.params.current)
+publish_simulation(outdir, snakemake.params.kind, version, Tables([result]).paths, result.files().iterdir())
+prune_work(outdir, snakemake.params.current)

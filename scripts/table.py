@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING
 
-from vicinal.ingest.join import join_table
+from vicinal.ingest.join.table import join_table
 from vicinal.pipeline.job import running
 from vicinal.study.sources import Table
 

@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING
 
-from vicinal.ingest.joined import Joined, join_audit
+from vicinal.ingest.join.joined import Joined, join_audit
 from vicinal.ingest.variables import form_variables
 from vicinal.pipeline.job import running
 from vicinal.study.sources import Variable

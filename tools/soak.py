@@ -20,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from support.studies import BIN, Project, tables_of, write_project
 
-from vicinal.release.shelf import Release
+from vicinal.release.folders import Release
 
 # How far down the tree of processes a kill reaches: the command, Snakemake too, or everything.
 DEPTHS = (0, 1, None)

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Call, Case
-from vicinal.ingest.boundaries import read_boundaries
-from vicinal.ingest.join import join_table
+from vicinal.ingest.join.table import join_table
+from vicinal.ingest.maps.boundaries import read_boundaries
 from vicinal.study.sources import Boundaries, Table
 
 CUBE_ROWS = 457_051

@@ -13,7 +13,7 @@ import typer
 
 from vicinal.errors import InputError, RunError, exit_code
 from vicinal.files import without_home
-from vicinal.release.shelf import Release, Shelf
+from vicinal.release.folders import OutputFolder, Release
 
 if TYPE_CHECKING:
     from vicinal.driver.launch import Execution
@@ -133,10 +133,10 @@ def reproduce(
     from vicinal.driver import runs
 
     stored = Release(release.resolve())
-    shelf = _shelf(output, f"reproduced-{stored.provenance['release']}")
-    store = inputs or Shelf(stored.folder.parent.parent).inputs
-    tables = runs.reproduce(stored, store, shelf, _execution(context, cores, profile))
-    print(f"All {tables} tables have the same bytes as in {stored.id}.\nReport: {_report(shelf.link)}")
+    outdir = _outdir(output, f"reproduced-{stored.provenance['release']}")
+    store = inputs or OutputFolder(stored.folder.parent.parent).inputs
+    tables = runs.reproduce(stored, store, outdir, _execution(context, cores, profile))
+    print(f"All {tables} tables have the same bytes as in {stored.id}.\nReport: {_report(outdir.link)}")
 
 
 @app.command(epilog=PASSES_ON)
@@ -152,10 +152,10 @@ def simulate(
     """Measure the methods where the truth is known."""
     from vicinal.driver import runs
 
-    shelf = _shelf(output, study.stem if study else "grid")
-    runs.simulate(kind, study, replicates, shelf, _execution(context, cores, profile))
-    if (shelf.simulations / kind).exists():
-        print(f"Report: {_report(shelf.simulations / kind)}")
+    outdir = _outdir(output, study.stem if study else "grid")
+    runs.simulate(kind, study, replicates, outdir, _execution(context, cores, profile))
+    if (outdir.simulations / kind).exists():
+        print(f"Report: {_report(outdir.simulations / kind)}")
 
 
 @app.command()
@@ -167,14 +167,14 @@ def prune(
     from vicinal.driver import runs
     from vicinal.release.pruning import foreign_releases
 
-    deleted = runs.prune(Shelf(output), keep)
+    deleted = runs.prune(OutputFolder(output), keep)
     print("\n".join(f"Deleted {release.id}" for release in deleted) or "Nothing to delete.")
-    for release in foreign_releases(Shelf(output)):
+    for release in foreign_releases(OutputFolder(output)):
         print(f"Kept {release.id}, which seems to be another study's. Delete its folder if it is not needed.")
 
 
-def _shelf(output: Path | None, name: str) -> Shelf:
-    return Shelf(output or Path("results", name))
+def _outdir(output: Path | None, name: str) -> OutputFolder:
+    return OutputFolder(output or Path("results", name))
 
 
 def _execution(context: typer.Context, cores: int | None, profile: str | None) -> "Execution":
@@ -195,16 +195,16 @@ def _publish(
     from vicinal.driver import runs
     from vicinal.driver.status import Status
 
-    shelf, status = _shelf(output, study.stem), Status()
+    outdir, status = _outdir(output, study.stem), Status()
     try:
         with status.noting_failure():
-            runs.run(study, shelf, execution, status, **options)
+            runs.run(study, outdir, execution, status, **options)
     finally:
         if as_json:
             print(json.dumps(asdict(status)))
     if not as_json and status.outcome != "unfinished":
         news = "Published" if status.outcome == "published" else "Nothing changed since"
-        print(f"{news} {status.release}.\nReport: {_report(shelf.link)}")
+        print(f"{news} {status.release}.\nReport: {_report(outdir.link)}")
 
 
 def _interrupt(*_: object) -> None:

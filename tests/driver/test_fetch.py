@@ -11,8 +11,9 @@ import pytest
 from support.server import Page, serving
 
 from vicinal.errors import FetchError, InputError
-from vicinal.ingest import fetch, limits, urls, web
-from vicinal.ingest.sources import forget_unproved, gather, public_study, remember
+from vicinal.ingest import limits
+from vicinal.ingest.sources import fetch, urls, web
+from vicinal.ingest.sources.gather import forget_unproved, gather, public_study, remember
 from vicinal.study.load import parse_study
 
 TABLE = b"code,value\n" + b"".join(b"%d,%d\n" % (code, 1000 + code) for code in range(200))

@@ -3,7 +3,7 @@ from support.maps import grid
 
 from vicinal.errors import InputError
 from vicinal.files import without_home
-from vicinal.ingest.kept import keep
+from vicinal.ingest.sources.copies import keep
 
 
 def test_a_shapefile_is_kept_with_its_side_files(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from support.ingest import listed, places, squares
 
 from vicinal.errors import InputError
-from vicinal.ingest.amounts import has_total, names_a_rate
+from vicinal.ingest.sheets.amounts import has_total, names_a_rate
 from vicinal.ingest.variables import form_variables
 from vicinal.study.sources import Variable
 

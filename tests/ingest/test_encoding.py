@@ -1,6 +1,6 @@
 import pytest
 
-from vicinal.ingest.encoding import BLOCK_BYTES, detect_encoding
+from vicinal.ingest.formats.encoding import BLOCK_BYTES, detect_encoding
 
 POLISH = "Łódź, Kraków, Wrocław, Poznań, Gdańsk, Ruda Śląska, Nowy Sącz, Zamość"
 CZECH = "Plzeň, České Budějovice, Děčín, Přerov, Třebíč, Kroměříž, Šumperk, Žďár nad Sázavou"

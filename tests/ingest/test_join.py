@@ -4,7 +4,7 @@ import pytest
 from support.ingest import CODES, listed, places
 
 from vicinal.errors import InputError
-from vicinal.ingest.joined import AUDIT_COLUMNS, join_audit
+from vicinal.ingest.join.joined import AUDIT_COLUMNS, join_audit
 from vicinal.ingest.variables import form_variables
 from vicinal.study.sources import Variable
 

@@ -11,7 +11,7 @@ from support.ingest import CODES, squares
 from support.server import serving
 
 from vicinal.errors import InputError
-from vicinal.ingest.kept import keep
+from vicinal.ingest.sources.copies import keep
 
 RINGS = [[[x, 0], [x, 1], [x + 1, 1], [x, 0]] for x in range(3)]
 NEXT = [{"rel": "self", "href": "items"}, {"rel": "next", "href": "items?offset=3"}]

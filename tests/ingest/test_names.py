@@ -6,9 +6,9 @@ import pytest
 from support.ingest import listed, places, squares
 
 from vicinal.errors import InputError
-from vicinal.ingest.boundaries import read_boundaries
-from vicinal.ingest.join import join_table
-from vicinal.ingest.propose import propose_study
+from vicinal.ingest.join.table import join_table
+from vicinal.ingest.maps.boundaries import read_boundaries
+from vicinal.ingest.propose.study import propose_study
 from vicinal.study.sources import Boundaries, Table
 
 FRENCH = ["Anvers", "Bruges", "Gand", "Liège", "Louvain", "Malines", "Mons", "Namur", "Ostende", "Tournai"]

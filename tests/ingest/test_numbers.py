@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from support.ingest import CODES, places
 
 from vicinal.errors import InputError
-from vicinal.ingest.codes import as_texts
-from vicinal.ingest.numerals import read_numerals
+from vicinal.ingest.formats.numerals import read_numerals
+from vicinal.ingest.sheets.codes import as_texts
 
 
 def table(*cells, delimiter=";", other=("1", "2", "3")):

@@ -8,8 +8,8 @@ import yaml
 from support.maps import example, grid
 
 from vicinal.errors import InputError
-from vicinal.ingest.overlaps import nested_pairs
-from vicinal.ingest.propose import propose_study
+from vicinal.ingest.maps.overlaps import nested_pairs
+from vicinal.ingest.propose.study import propose_study
 
 TOWNS = grid(4).translate(150_000, 150_000).to_numpy()
 CODES = [f"XA{row}{column}" for row in "1234" for column in "1234"]

@@ -7,7 +7,7 @@ from support.ingest import squares
 
 from vicinal.errors import InputError
 from vicinal.ingest.check import check_study, read_study
-from vicinal.ingest.propose import propose_study
+from vicinal.ingest.propose.study import propose_study
 from vicinal.study.load import load_study
 
 UNITS = 40

@@ -8,7 +8,7 @@ import pytest
 
 from vicinal.errors import InputError
 from vicinal.ingest.check import read_study
-from vicinal.ingest.propose import propose_study
+from vicinal.ingest.propose.study import propose_study
 from vicinal.study.load import load_study, parse_study
 
 STUDIES = [

@@ -7,7 +7,7 @@ from support.ingest import listed, places, squares
 
 from vicinal.errors import InputError
 from vicinal.ingest.check import check_study
-from vicinal.ingest.join import join_table
+from vicinal.ingest.join.table import join_table
 from vicinal.ingest.variables import form_variables
 from vicinal.study.sources import Table, Variable
 

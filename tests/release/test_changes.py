@@ -7,14 +7,14 @@ from support.releases import making, results, shelve
 from vicinal.errors import InputError, RunError
 from vicinal.pipeline.plan import plan_release
 from vicinal.release.changes import changes
+from vicinal.release.folders import OutputFolder
 from vicinal.release.guard import check_against
 from vicinal.release.pruning import prune_releases
-from vicinal.release.shelf import Shelf
 
 
 @pytest.fixture
 def previous(tmp_path):
-    return shelve(Shelf(tmp_path), making())
+    return shelve(OutputFolder(tmp_path), making())
 
 
 def test_equal_releases_have_no_changes(previous):
@@ -102,7 +102,7 @@ def test_neither_its_cluster_nor_its_place_in_the_list_tells_of_a_hidden_value(p
 def test_a_place_that_is_tested_for_the_first_time_has_not_changed_its_cluster(tmp_path):
     before = results()
     before["local_moran"]["rank_cluster"] = "not_tested"
-    assert changes(shelve(Shelf(tmp_path), making(), before), results(), making()).empty
+    assert changes(shelve(OutputFolder(tmp_path), making(), before), results(), making()).empty
 
 
 def test_revisions_come_largest_first_whatever_their_unit(tmp_path):
@@ -112,7 +112,7 @@ def test_revisions_come_largest_first_whatever_their_unit(tmp_path):
     before["units"].loc[0, "income"] = np.nan
     now["units"].loc[[2, 30, 35], "income"] += [0.001, -5, 100]
     now["units"].loc[4, "population"] += 500
-    found = changes(shelve(Shelf(tmp_path), making(), before), now, making())
+    found = changes(shelve(OutputFolder(tmp_path), making(), before), now, making())
     assert found["id"].tolist() == ["035", "030", "004", "002", "000"]
 
 
@@ -153,21 +153,21 @@ def test_a_refresh_accepts_what_the_study_allows_or_asks_for(previous):
 
 
 def test_a_late_run_cannot_replace_a_newer_release(previous, tmp_path):
-    newer = shelve(Shelf(tmp_path), making(2, previous.id))
+    newer = shelve(OutputFolder(tmp_path), making(2, previous.id))
     with pytest.raises(RunError, match="Another run"):
-        shelve(Shelf(tmp_path), making(3, previous.id))
-    assert Shelf(tmp_path).latest() == newer
+        shelve(OutputFolder(tmp_path), making(3, previous.id))
+    assert OutputFolder(tmp_path).latest() == newer
 
 
 def test_pruning_spares_the_inputs_of_the_releases_that_stay(previous, tmp_path):
-    shelf = Shelf(tmp_path)
-    newer = shelve(shelf, making(2, previous.id, table="d"))
+    outdir = OutputFolder(tmp_path)
+    newer = shelve(outdir, making(2, previous.id, table="d"))
     for letter in "abd":
-        (shelf.inputs / (letter * 64)).mkdir(parents=True)
-    assert prune_releases(shelf, keep=2) == []
-    assert prune_releases(shelf, keep=1) == [previous]
-    assert shelf.all() == [newer]
-    assert sorted(path.name[0] for path in shelf.inputs.iterdir()) == ["b", "d"]
+        (outdir.inputs / (letter * 64)).mkdir(parents=True)
+    assert prune_releases(outdir, keep=2) == []
+    assert prune_releases(outdir, keep=1) == [previous]
+    assert outdir.all() == [newer]
+    assert sorted(path.name[0] for path in outdir.inputs.iterdir()) == ["b", "d"]
 
 
 def test_an_unrelated_edit_does_not_switch_the_guard_off(previous):
@@ -179,7 +179,7 @@ def test_an_unrelated_edit_does_not_switch_the_guard_off(previous):
 
 @pytest.mark.parametrize("name", ["tables/units.csv", "provenance.json"])
 def test_a_damaged_latest_is_passed_over(previous, tmp_path, name):
-    shelf = Shelf(tmp_path)
-    (shelve(shelf, making(2, previous.id)).folder / name).unlink()
-    assert plan_release({}, {}, shelf).previous == previous.id
-    assert shelve(shelf, making(3, previous.id)).has_whole_tables()
+    outdir = OutputFolder(tmp_path)
+    (shelve(outdir, making(2, previous.id)).folder / name).unlink()
+    assert plan_release({}, {}, outdir).previous == previous.id
+    assert shelve(outdir, making(3, previous.id)).has_whole_tables()

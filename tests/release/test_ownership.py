@@ -12,21 +12,21 @@ from vicinal.driver import runs
 from vicinal.driver.launch import Execution
 from vicinal.driver.status import Status
 from vicinal.errors import InputError
+from vicinal.release.folders import OutputFolder, Release
 from vicinal.release.provenance import provenance_of
-from vicinal.release.shelf import Release, Shelf
 
 
 @pytest.fixture(autouse=True)
 def without_the_analysis(monkeypatch):
-    def launch(plan, shelf, *_, **__):
-        shelve(shelf, provenance_of(plan.identity(), [{}], {}) | {"changes": {}})
+    def launch(plan, outdir, *_, **__):
+        shelve(outdir, provenance_of(plan.identity(), [{}], {}) | {"changes": {}})
 
     monkeypatch.setattr(runs, "launch", launch)
 
 
 def run(study, output, **options):
-    runs.run(study, Shelf(output), Execution(), Status(), **options)
-    return Shelf(output).latest()
+    runs.run(study, OutputFolder(output), Execution(), Status(), **options)
+    return OutputFolder(output).latest()
 
 
 def write(folder, table="code,income\n1,2", **keys):
@@ -112,14 +112,14 @@ def test_no_other_command_takes_the_folder(tmp_path):
     run(write(tmp_path / "a"), output := tmp_path / "out")
     other = run(write(tmp_path / "b", title="B"), tmp_path / "theirs")
     with pytest.raises(InputError, match="another study"):
-        runs.simulate("power", tmp_path / "b/study.yaml", 2, Shelf(output), Execution())
+        runs.simulate("power", tmp_path / "b/study.yaml", 2, OutputFolder(output), Execution())
     with pytest.raises(InputError, match="another study"):
-        runs.reproduce(Release(other.folder), tmp_path / "theirs/inputs", Shelf(output), Execution())
+        runs.reproduce(Release(other.folder), tmp_path / "theirs/inputs", OutputFolder(output), Execution())
 
 
 def test_the_record_does_not_name_the_user_nor_a_release_the_machine(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "someone"))
     release = run(write(tmp_path / "someone/a"), output := tmp_path / "out")
-    assert "someone" not in Shelf(output).mark.read_text()
+    assert "someone" not in OutputFolder(output).mark.read_text()
     assert str(tmp_path) not in (release.folder / "provenance.json").read_text()
     assert is_refused(write(tmp_path / "someone/b", seed=2), output)

@@ -6,9 +6,9 @@ import pandas as pd
 import shapely
 import yaml
 
-from vicinal.ingest.boundaries import read_boundaries
 from vicinal.ingest.check import read_study
-from vicinal.ingest.join import join_table
+from vicinal.ingest.join.table import join_table
+from vicinal.ingest.maps.boundaries import read_boundaries
 from vicinal.study.load import parse_study
 from vicinal.study.sources import Boundaries, Table
 

@@ -9,7 +9,7 @@ import zlib
 import numpy as np
 import pandas as pd
 
-from vicinal.ingest.sources import public_study
+from vicinal.ingest.sources.gather import public_study
 from vicinal.release.provenance import provenance_of
 from vicinal.release.publish import publish
 from vicinal.study.load import parse_study
@@ -53,13 +53,13 @@ def results():
     }
 
 
-def shelve(shelf, provenance, tables=None):
-    shelf.work.mkdir(parents=True, exist_ok=True)
-    paths = {name: shelf.work / name for name in results()}
+def shelve(outdir, provenance, tables=None):
+    outdir.work.mkdir(parents=True, exist_ok=True)
+    paths = {name: outdir.work / name for name in results()}
     for name, table in (tables or results()).items():
         table.to_parquet(paths[name])
-    publish(shelf, provenance, paths, [])
-    return shelf.latest()
+    publish(outdir, provenance, paths, [])
+    return outdir.latest()
 
 
 def page_data(page):

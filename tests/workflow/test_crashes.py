@@ -12,7 +12,7 @@ import pytest
 from support.shared import CHECKOUT
 from support.studies import BIN, Project, command, tables_of
 
-from vicinal.release.shelf import Release
+from vicinal.release.folders import Release
 
 # Python imports sitecustomize in every process; this one makes one rule's script fail or hang.
 SABOTAGE = """

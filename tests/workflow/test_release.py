@@ -12,7 +12,7 @@ from support.shared import CHECKOUT
 from support.studies import WILD_PLACE, command, rules_in, tables_of, write_project
 
 from vicinal.files import sha256_of
-from vicinal.release.shelf import Release
+from vicinal.release.folders import Release
 
 PROMISED = {
     "units": "id name region population",

@@ -6,9 +6,9 @@ import subprocess
 import pytest
 from support.studies import command, tables_of
 
-from vicinal.driver.lock import Holder, holding
+from vicinal.driver.lock import LockOwner, holding
 from vicinal.pipeline.resources import Load
-from vicinal.release.shelf import Shelf
+from vicinal.release.folders import OutputFolder
 
 needs_slurm = pytest.mark.skipif(
     not os.environ.get("VICINAL_TEST_SLURM"), reason="needs tools/slurm.sh start, and VICINAL_TEST_SLURM=1"
@@ -50,8 +50,8 @@ def test_replicates_fan_out(tmp_path):
 def test_a_dead_drivers_jobs_are_cancelled_before_the_next_run(tmp_path):
     submit = ["sbatch", "--parsable", "--mem=10", "--output=/dev/null", "--wrap=sleep 300"]
     [orphan], [other] = (slurm(*submit, f"--job-name={name}") for name in ("dead-run", "other-run"))
-    Holder(tmp_path.stat().st_ino, slurm_run="dead-run").save(Shelf(tmp_path))
-    with holding(Shelf(tmp_path)):
+    LockOwner(tmp_path.stat().st_ino, slurm_run="dead-run").save(OutputFolder(tmp_path))
+    with holding(OutputFolder(tmp_path)):
         queued = slurm("squeue", "--noheader", "--format=%i")
     slurm("scancel", other)
     assert (orphan in queued, other in queued) == (False, True)

@@ -1,10 +1,10 @@
 """Needs the kept inputs. Gives the shapes, and one row of variables per unit."""
 
-from vicinal.ingest.sources import crosswalk_role, table_role, without_locations
+from vicinal.ingest.sources.gather import crosswalk_role, table_role, without_locations
 from vicinal.pipeline.declared import formulas
 from vicinal.pipeline.resources import cells_in_files, cells_in_study
 
-file_cells = cells_in_files(kept.path(shelf.inputs) for kept in plan.inputs.values())
+file_cells = cells_in_files(kept.path(outdir.inputs) for kept in plan.inputs.values())
 
 BOUNDARIES = steps.one(
     "boundaries",

@@ -85,7 +85,7 @@ for kind, usual in DEFAULT_REPLICATES.items():
             kind=kind,
             current=steps.current(BATCH, SUMMARY),
         log:
-            shelf.logs / f"simulate_{kind}.log",
+            outdir.logs / f"simulate_{kind}.log",
         conda:
             conda_environment
         message:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from platformdirs import user_cache_path
 
 from vicinal.driver.leftovers import TOKEN_VARIABLE
-from vicinal.driver.lock import Holder
+from vicinal.driver.lock import LockOwner
 from vicinal.driver.progress import Progress
 from vicinal.driver.slurm import RUN_ID, slurm_arguments
 from vicinal.errors import InputError, RunError
@@ -19,7 +19,7 @@ from vicinal.files import without_home
 from vicinal.pipeline.failures import clear_failures, settle_failure
 from vicinal.pipeline.installed import SNAKEFILE
 from vicinal.pipeline.plan import Plan
-from vicinal.release.shelf import Shelf
+from vicinal.release.folders import OutputFolder
 
 OUR_OPTIONS = re.compile(r"-[Cds]|--(config(files?)?|directory|snakefile)(=|$)")
 SHOWN_LINES = 12
@@ -40,30 +40,32 @@ class Execution:
             raise InputError(f"Vicinal sets Snakemake's {taken[0]} itself. Edit the study, or use --output.")
 
 
-def launch(plan: Plan, shelf: Shelf, holder: Holder, execution: Execution, target: str = "all") -> None:
+def launch(
+    plan: Plan, outdir: OutputFolder, owner: LockOwner, execution: Execution, target: str = "all"
+) -> None:
     """Run Snakemake in the output folder, so that every path in its log is a relative one."""
-    plan.save(shelf)
-    shelf.logs.mkdir(exist_ok=True)
-    clear_failures(shelf)
-    command = [target, "--snakefile", str(SNAKEFILE), "--directory", str(shelf.root.resolve())]
+    plan.save(outdir)
+    outdir.logs.mkdir(exist_ok=True)
+    clear_failures(outdir)
+    command = [target, "--snakefile", str(SNAKEFILE), "--directory", str(outdir.root.resolve())]
     command += [*_placement(execution), *ARGUMENTS, "--config", "planned=True", "output=."]
     command += ["--scheduler", "greedy", *execution.arguments]
     lines = []
     with (
-        (shelf.logs / "snakemake.log").open("wb", buffering=0) as log,
+        (outdir.logs / "snakemake.log").open("wb", buffering=0) as log,
         Progress(verbose=bool(execution.arguments)) as progress,
-        _child(command, shelf, holder) as process,
+        _child(command, outdir, owner) as process,
     ):
         for line in map(without_home, process.stdout or ()):
             lines.append(line)
             log.write(line.encode())
             progress.read(line)
             if slurm := RUN_ID.search(line):
-                holder.slurm_run = slurm[1]
-                holder.save(shelf)
+                owner.slurm_run = slurm[1]
+                owner.save(outdir)
         failed = process.wait() != 0
     if failed:
-        raise settle_failure(shelf) or _unexplained(lines)
+        raise settle_failure(outdir) or _unexplained(lines)
 
 
 def _placement(execution: Execution) -> list[str]:
@@ -75,10 +77,10 @@ def _placement(execution: Execution) -> list[str]:
 
 
 @contextmanager
-def _child(command: list[str], shelf: Shelf, holder: Holder) -> Iterator[subprocess.Popen[str]]:
-    environment = os.environ | {TOKEN_VARIABLE: holder.token, "PYTHONIOENCODING": "utf-8"}
+def _child(command: list[str], outdir: OutputFolder, owner: LockOwner) -> Iterator[subprocess.Popen[str]]:
+    environment = os.environ | {TOKEN_VARIABLE: owner.token, "PYTHONIOENCODING": "utf-8"}
     if not _can_cache():
-        environment["XDG_CACHE_HOME"] = str(shelf.work.resolve() / "cache")
+        environment["XDG_CACHE_HOME"] = str(outdir.work.resolve() / "cache")
     lifeline, ours = os.pipe()
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "vicinal.driver.child", str(lifeline), *command],
@@ -98,7 +100,7 @@ def _child(command: list[str], shelf: Shelf, holder: Holder) -> Iterator[subproc
         finally:
             os.close(ours)
             process.wait()
-            _tidy_logs(shelf)
+            _tidy_logs(outdir)
 
 
 def _can_cache() -> bool:
@@ -108,12 +110,12 @@ def _can_cache() -> bool:
     return False
 
 
-def _tidy_logs(shelf: Shelf) -> None:
+def _tidy_logs(outdir: OutputFolder) -> None:
     """Snakemake's own logs hold home paths. Ours is a copy without them; Slurm's are rewritten."""
-    for path in shelf.root.glob(".snakemake/log/*.snakemake.log"):
+    for path in outdir.root.glob(".snakemake/log/*.snakemake.log"):
         if b"planned=True" in path.read_bytes():
             path.unlink()
-    for path in shelf.logs.glob("slurm/**/*.log"):
+    for path in outdir.logs.glob("slurm/**/*.log"):
         path.write_text(without_home(path.read_text(errors="replace")))
 
 

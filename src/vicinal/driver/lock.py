@@ -15,15 +15,15 @@ from vicinal.driver.leftovers import cancel_slurm_jobs, kill_local_jobs
 from vicinal.driver.status import now
 from vicinal.errors import RunError
 from vicinal.files import read_json, write_json
+from vicinal.release.folders import OutputFolder
 from vicinal.release.pruning import remove_drafts
-from vicinal.release.shelf import Shelf
 
-# A holder writes its name just after taking the lock; a rival waits this long to be able to give it.
+# An owner writes its name just after taking the lock; a rival waits this long to be able to give it.
 PATIENCE_SECONDS = 1
 
 
 @dataclass
-class Holder:
+class LockOwner:
     """The run that holds an output folder, and how to find its jobs."""
 
     folder_inode: int
@@ -34,8 +34,8 @@ class Holder:
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
     slurm_run: str | None = None
 
-    def save(self, shelf: Shelf) -> None:
-        write_json(_holder_path(shelf), asdict(self))
+    def save(self, outdir: OutputFolder) -> None:
+        write_json(_owner_path(outdir), asdict(self))
 
     def stop_jobs(self) -> None:
         kill_local_jobs(self.token)
@@ -43,31 +43,31 @@ class Holder:
             cancel_slurm_jobs(self.slurm_run)
 
 
-def _holder_path(shelf: Shelf) -> Path:
-    return shelf.root / ".holder.json"
+def _owner_path(outdir: OutputFolder) -> Path:
+    return outdir.root / ".holder.json"
 
 
-def _last_holder(shelf: Shelf) -> Holder | None:
+def _last_owner(outdir: OutputFolder) -> LockOwner | None:
     with suppress(FileNotFoundError):
-        return Holder(**read_json(_holder_path(shelf)))
+        return LockOwner(**read_json(_owner_path(outdir)))
     return None
 
 
 @contextmanager
-def locked(shelf: Shelf) -> Iterator[None]:
+def locked(outdir: OutputFolder) -> Iterator[None]:
     """Keep other runs out. The lock ends with its process, so it never needs unlocking."""
-    shelf.claim()
-    lock = FileLock(shelf.lock, timeout=PATIENCE_SECONDS)
+    outdir.claim()
+    lock = FileLock(outdir.lock, timeout=PATIENCE_SECONDS)
     try:
         lock.acquire()
     except Timeout:
-        rival = _last_holder(shelf)
+        rival = _last_owner(outdir)
         who = (
             f"process {rival.process} of {rival.user} on {rival.host}, since {rival.since}"
             if rival
             else "another run"
         )
-        raise RunError(f"{shelf.root} is held by {who}. Wait for it to end.") from None
+        raise RunError(f"{outdir.root} is held by {who}. Wait for it to end.") from None
     try:
         yield
     finally:
@@ -75,19 +75,19 @@ def locked(shelf: Shelf) -> Iterator[None]:
 
 
 @contextmanager
-def holding(shelf: Shelf) -> Iterator[Holder]:
+def holding(outdir: OutputFolder) -> Iterator[LockOwner]:
     """Hold the output folder for a run, and clear up before and after it."""
-    with locked(shelf):
-        inode = shelf.root.stat().st_ino
+    with locked(outdir):
+        inode = outdir.root.stat().st_ino
         # A copy of a folder in use names a run that is alive in the original.
-        if (dead := _last_holder(shelf)) and dead.folder_inode == inode:
+        if (dead := _last_owner(outdir)) and dead.folder_inode == inode:
             dead.stop_jobs()
-        remove_drafts(shelf)
-        holder = Holder(inode)
-        holder.save(shelf)
+        remove_drafts(outdir)
+        owner = LockOwner(inode)
+        owner.save(outdir)
         try:
-            yield holder
+            yield owner
         finally:
-            holder.stop_jobs()
-            remove_drafts(shelf)
-            _holder_path(shelf).unlink()
+            owner.stop_jobs()
+            remove_drafts(outdir)
+            _owner_path(outdir).unlink()

@@ -6,9 +6,9 @@ from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from vicinal.ingest import urls
-from vicinal.ingest.kept import describe, local_path
-from vicinal.ingest.sources import check_pin
+from vicinal.ingest.sources import urls
+from vicinal.ingest.sources.copies import describe, local_path
+from vicinal.ingest.sources.gather import check_pin
 from vicinal.study.load import load_study
 from vicinal.study.sources import Source
 
@@ -22,7 +22,7 @@ def _locating(base: Path) -> Iterator[Callable[..., Path]]:
         def locate(source: str, token_env: str | None = None) -> Path:
             if not urls.is_url(source):
                 return local_path(source, base)
-            from vicinal.ingest.fetch import fetch
+            from vicinal.ingest.sources.fetch import fetch
 
             return fetch(source, token_env, Path(folder), None, pinned=False).kept.path(Path(folder))
 
@@ -31,7 +31,7 @@ def _locating(base: Path) -> Iterator[Callable[..., Path]]:
 
 def propose(boundaries: str, tables: list[str]) -> str:
     """A commented study. Its paths are absolute, so that it runs wherever it is saved."""
-    from vicinal.ingest.propose import propose_study
+    from vicinal.ingest.propose.study import propose_study
 
     first, *others = (
         source if urls.is_url(source) else str(local_path(source, Path.cwd()))

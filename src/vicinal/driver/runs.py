@@ -6,31 +6,31 @@ from dataclasses import replace
 from pathlib import Path
 
 from vicinal.driver.launch import Execution, launch
-from vicinal.driver.lock import Holder, holding, locked
+from vicinal.driver.lock import LockOwner, holding, locked
 from vicinal.driver.status import Status
 from vicinal.errors import InputError, RunError, some
 from vicinal.files import sha256_of
-from vicinal.ingest.kept import Kept, keep
-from vicinal.ingest.sources import public_study, remember
+from vicinal.ingest.sources.copies import InputFile, keep
+from vicinal.ingest.sources.gather import public_study, remember
 from vicinal.pipeline.installed import software_digest
 from vicinal.pipeline.plan import Plan, claim_for, plan_release, plan_study
+from vicinal.release.folders import OutputFolder, Release
 from vicinal.release.links import mend_latest
 from vicinal.release.ownership import check_owner
 from vicinal.release.pruning import prune_releases
-from vicinal.release.shelf import Release, Shelf
 from vicinal.study.load import load_study, parse_study
 
 
 @contextmanager
-def _holding_for(study_file: Path, shelf: Shelf, adopt: bool = False) -> Iterator[Holder]:
-    with holding(shelf) as holder:
-        claim_for(shelf, study_file, lambda: load_study(study_file), study_file.parent, adopt)
-        yield holder
+def _holding_for(study_file: Path, outdir: OutputFolder, adopt: bool = False) -> Iterator[LockOwner]:
+    with holding(outdir) as owner:
+        claim_for(outdir, study_file, lambda: load_study(study_file), study_file.parent, adopt)
+        yield owner
 
 
 def run(
     study_file: Path,
-    shelf: Shelf,
+    outdir: OutputFolder,
     execution: Execution,
     status: Status,
     refresh: bool = False,
@@ -38,57 +38,57 @@ def run(
     adopt: bool = False,
 ) -> None:
     """Publish the study's release, unless the latest one is it already."""
-    if not shelf.root.exists():
+    if not outdir.root.exists():
         load_study(study_file)  # A mistyped path should leave no folder behind.
-    with _holding_for(study_file, shelf, adopt) as holder, status.kept_in(shelf):
-        latest = shelf.latest()
+    with _holding_for(study_file, outdir, adopt) as owner, status.kept_in(outdir):
+        latest = outdir.latest()
         status.release = latest.id if latest else None
-        plan = plan_study(load_study(study_file), study_file.parent, shelf, fetch_again=refresh)
+        plan = plan_study(load_study(study_file), study_file.parent, outdir, fetch_again=refresh)
         if plan.release == status.release and not execution.arguments:
-            remember(plan.downloads, shelf.inputs)
+            remember(plan.downloads, outdir.inputs)
         else:
-            launch(replace(plan, guarded=refresh and not accept), shelf, holder, execution)
-        now = shelf.latest()
+            launch(replace(plan, guarded=refresh and not accept), outdir, owner, execution)
+        now = outdir.latest()
         if now and now != latest:
             status.outcome, status.release, status.changes = "published", now.id, now.provenance["changes"]
         else:
             status.outcome = "unchanged" if plan.release == status.release else "unfinished"
 
 
-def prune(shelf: Shelf, keep: int) -> list[Release]:
-    if not shelf.releases.is_dir():
-        raise InputError(f"{shelf.root}: no releases/ here. Name a study's output folder.")
-    with locked(shelf):
-        mend_latest(shelf)
-        return prune_releases(shelf, keep)
+def prune(outdir: OutputFolder, keep: int) -> list[Release]:
+    if not outdir.releases.is_dir():
+        raise InputError(f"{outdir.root}: no releases/ here. Name a study's output folder.")
+    with locked(outdir):
+        mend_latest(outdir)
+        return prune_releases(outdir, keep)
 
 
 def simulate(
-    kind: str, study_file: Path | None, replicates: int | None, shelf: Shelf, execution: Execution
+    kind: str, study_file: Path | None, replicates: int | None, outdir: OutputFolder, execution: Execution
 ) -> None:
     """Run one experiment on the study's map, or on the built-in grids."""
     study = load_study(study_file) if study_file else None
-    with _holding_for(study_file, shelf) if study_file else holding(shelf) as holder:
+    with _holding_for(study_file, outdir) if study_file else holding(outdir) as owner:
         plan = (
-            plan_study(study, study_file.parent, shelf)
+            plan_study(study, study_file.parent, outdir)
             if study and study_file
             else Plan(simulate_on_study=False)
         )
-        launch(replace(plan, replicates=replicates), shelf, holder, execution, target=f"simulate_{kind}")
+        launch(replace(plan, replicates=replicates), outdir, owner, execution, target=f"simulate_{kind}")
 
 
-def reproduce(release: Release, store: Path, shelf: Shelf, execution: Execution) -> int:
+def reproduce(release: Release, store: Path, outdir: OutputFolder, execution: Execution) -> int:
     """Rebuild a release from the inputs kept in `store`. Returns the number of tables, which all agree."""
     provenance = release.provenance
     if damaged := release.damaged_files():
         raise InputError(
             f"{release.folder}: {some(damaged)} are gone or not as published. Restore them first."
         )
-    if shelf.releases.resolve() == release.folder.parent:
-        raise InputError(f"{shelf.root} holds the release itself. Reproduce it into another --output.")
+    if outdir.releases.resolve() == release.folder.parent:
+        raise InputError(f"{outdir.root} holds the release itself. Reproduce it into another --output.")
     study = public_study(parse_study(provenance["study"], str(release.folder)))
     inputs = {
-        entry["role"]: Kept(entry["label"], entry["name"], entry["sha256"], entry["bytes"])
+        entry["role"]: InputFile(entry["label"], entry["name"], entry["sha256"], entry["bytes"])
         for entry in provenance["inputs"]
     }
     for kept in inputs.values():
@@ -97,13 +97,13 @@ def reproduce(release: Release, store: Path, shelf: Shelf, execution: Execution)
                 f"{kept.path(store)}: the kept copy of {kept.label} is missing or altered. "
                 "Give --inputs the `inputs` folder that lay beside `releases`."
             )
-    with holding(shelf) as holder:
-        check_owner(shelf, None, lambda: provenance, "Reproduce the release into another --output.")
-        mend_latest(shelf)
+    with holding(outdir) as owner:
+        check_owner(outdir, None, lambda: provenance, "Reproduce the release into another --output.")
+        mend_latest(outdir)
         for kept in inputs.values():
-            keep(kept.path(store), shelf.inputs)
-        launch(plan_release(study, inputs, shelf), shelf, holder, execution)
-        return _compare_tables(release, shelf.link)
+            keep(kept.path(store), outdir.inputs)
+        launch(plan_release(study, inputs, outdir), outdir, owner, execution)
+        return _compare_tables(release, outdir.link)
 
 
 def _compare_tables(release: Release, rebuilt: Path) -> int:

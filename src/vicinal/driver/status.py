@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from vicinal.errors import exit_code
 from vicinal.files import without_home, write_json
-from vicinal.release.shelf import Shelf
+from vicinal.release.folders import OutputFolder
 
 
 def now() -> str:
@@ -36,13 +36,13 @@ class Status:
         self.exit_code = 0
 
     @contextmanager
-    def kept_in(self, shelf: Shelf) -> Iterator[None]:
+    def kept_in(self, outdir: OutputFolder) -> Iterator[None]:
         """Write status.json before and after, so that an older run's never passes for this one's."""
-        write_json(shelf.status, asdict(self))
+        write_json(outdir.status, asdict(self))
         try:
             with self.noting_failure():
                 yield
         finally:
             # On a full disk the cause must still reach the user.
             with suppress(OSError):
-                write_json(shelf.status, asdict(self))
+                write_json(outdir.status, asdict(self))

@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from vicinal.errors import some
-from vicinal.ingest.audit import listing, named_codes
-from vicinal.ingest.boundaries import Map, read_boundaries
-from vicinal.ingest.join import join_table
-from vicinal.ingest.joined import Joined
+from vicinal.ingest.join.audit import listing, named_codes
+from vicinal.ingest.join.joined import Joined
+from vicinal.ingest.join.table import join_table
+from vicinal.ingest.maps.boundaries import Map, read_boundaries
 from vicinal.ingest.reasons import Reason
 from vicinal.ingest.variables import Formed, form_variables
 from vicinal.study.model import Study

@@ -6,7 +6,7 @@ import numpy as np
 
 from vicinal.errors import InputError
 from vicinal.ingest.pool import MAP, Entry, Pool
-from vicinal.ingest.thousands import THOUSAND
+from vicinal.ingest.sheets.thousands import THOUSAND
 from vicinal.study.sources import Variable
 
 # A few cells may be wrong in any case.

@@ -9,13 +9,13 @@ import pandas as pd
 
 from vicinal.errors import InputError, some, suggestion
 from vicinal.frames import Flags, Floats
-from vicinal.ingest.codes import as_texts
-from vicinal.ingest.header import Header, fold_name, position_of
-from vicinal.ingest.joined import About, Joined
-from vicinal.ingest.keys import map_cells
-from vicinal.ingest.numbers import NumberFormat, TextColumnError
+from vicinal.ingest.join.joined import About, Joined
+from vicinal.ingest.join.keys import map_cells
 from vicinal.ingest.reasons import Reason
-from vicinal.ingest.roles import non_measure
+from vicinal.ingest.sheets.codes import as_texts
+from vicinal.ingest.sheets.header import Header, fold_name, position_of
+from vicinal.ingest.sheets.numbers import NumberFormat, TextColumnError
+from vicinal.ingest.sheets.roles import non_measure
 
 MAP = "map"
 

@@ -8,11 +8,11 @@ import pandas as pd
 
 from vicinal.errors import InputError, some
 from vicinal.frames import LARGEST_COUNT, LARGEST_VALUE, Flags, Floats
-from vicinal.ingest.amounts import scales_with
 from vicinal.ingest.head_counts import settle_head_counts
-from vicinal.ingest.joined import Joined
+from vicinal.ingest.join.joined import Joined
 from vicinal.ingest.pool import Entry, Pool
 from vicinal.ingest.reasons import Reason
+from vicinal.ingest.sheets.amounts import scales_with
 from vicinal.study.sources import Variable
 
 # Published tables and maps have columns of these names beside one per variable.

@@ -17,8 +17,8 @@ from vicinal.pipeline.failures import clear_failures, settle_failure
 from vicinal.pipeline.installed import DEMOS
 from vicinal.pipeline.plan import Plan, claim_for, plan_study
 from vicinal.pipeline.steps import Steps
+from vicinal.release.folders import OutputFolder
 from vicinal.release.pruning import prune_work
-from vicinal.release.shelf import Shelf
 from vicinal.study.load import parse_study, read_settings
 from vicinal.study.model import Study
 
@@ -34,30 +34,30 @@ def configure(config: dict[str, Any], workflow: Any) -> Steps:
     _name_python_for_shells()
     files, overrides = _layers(config, workflow)
     named = files[0] if files else Path("study")
-    shelf = Shelf(Path(str(config.get("output", Path("results", named.stem)))))
+    outdir = OutputFolder(Path(str(config.get("output", Path("results", named.stem)))))
     if not workflow.is_main_process:
-        return Steps(Plan.load(shelf), shelf)
+        return Steps(Plan.load(outdir), outdir)
     try:
         if config.get("planned"):
-            plan = Plan.load(shelf)
+            plan = Plan.load(outdir)
         else:
             study = _study(files, overrides)
-            _hold(shelf)
+            _hold(outdir)
             base = Path(str(config.get("base_dir", named.parent)))
-            claim_for(shelf, _home(files, workflow), lambda: study, base, config.get("adopt") is True)
-            plan = plan_study(study, base, shelf)
+            claim_for(outdir, _home(files, workflow), lambda: study, base, config.get("adopt") is True)
+            plan = plan_study(study, base, outdir)
             plan = replace(plan, replicates=config.get("replicates"), simulate_on_study=named != DEMO)
     except (InputError, RunError) as error:
         _stop(error)
     # On one machine threads share the work, and every further job would pay for its imports.
     plan = replace(plan, batches=min(workflow.resource_settings.nodes or 1, MOST_BATCHES))
-    plan.save(shelf)
-    clear_failures(shelf)
-    latest = shelf.latest()
+    plan.save(outdir)
+    clear_failures(outdir)
+    latest = outdir.latest()
     if latest is None or latest.id != plan.release:
         # Whatever an earlier run published, this one has yet to.
-        prune_work(shelf, {"publish": []})
-    return Steps(plan, shelf)
+        prune_work(outdir, {"publish": []})
+    return Steps(plan, outdir)
 
 
 def _name_python_for_shells() -> None:
@@ -96,12 +96,12 @@ def _home(files: list[Path], workflow: Any) -> Path | None:
     return Path(workflow.main_snakefile)
 
 
-def _hold(shelf: Shelf) -> None:
-    shelf.claim()
+def _hold(outdir: OutputFolder) -> None:
+    outdir.claim()
     try:
-        _lock(shelf.lock.resolve()).acquire(blocking=False)
+        _lock(outdir.lock.resolve()).acquire(blocking=False)
     except Timeout:
-        raise RunError(f"{shelf.root} is held by another run. Wait for it to end.") from None
+        raise RunError(f"{outdir.root} is held by another run. Wait for it to end.") from None
 
 
 @cache
@@ -110,9 +110,9 @@ def _lock(path: Path) -> FileLock:
     return FileLock(path)
 
 
-def stop_on_bad_input(shelf: Shelf) -> None:
+def stop_on_bad_input(outdir: OutputFolder) -> None:
     """End with the message and exit code that `vicinal run` would give."""
-    failure = settle_failure(shelf)
+    failure = settle_failure(outdir)
     if isinstance(failure, InputError):
         _stop(failure)
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from vicinal.errors import InputError, RunError
 from vicinal.files import read_json, without_home, write_json
-from vicinal.ingest.sources import forget_unproved
-from vicinal.release.shelf import Shelf
+from vicinal.ingest.sources.gather import forget_unproved
+from vicinal.release.folders import OutputFolder
 
 SUFFIX = ".failure"
 # A job's line that starts with this is shown to the user.
@@ -22,16 +22,16 @@ def record_failure(log: Path, error: Exception) -> None:
     write_json(log.with_suffix(SUFFIX), {"bad_input": isinstance(error, InputError), "cause": cause})
 
 
-def settle_failure(shelf: Shelf) -> InputError | RunError | None:
+def settle_failure(outdir: OutputFolder) -> InputError | RunError | None:
     """Why the run stopped. Bad input comes first, since it can cause the other faults."""
-    failures = [read_json(path) for path in sorted(shelf.logs.glob(f"*{SUFFIX}"))]
+    failures = [read_json(path) for path in sorted(outdir.logs.glob(f"*{SUFFIX}"))]
     for failure in failures:
         if failure["bad_input"]:
-            forget_unproved(shelf.inputs)
+            forget_unproved(outdir.inputs)
             return InputError(failure["cause"])
     return RunError(failures[0]["cause"]) if failures else None
 
 
-def clear_failures(shelf: Shelf) -> None:
-    for path in shelf.logs.glob(f"*{SUFFIX}"):
+def clear_failures(outdir: OutputFolder) -> None:
+    for path in outdir.logs.glob(f"*{SUFFIX}"):
         path.unlink()

@@ -18,7 +18,7 @@ from vicinal.errors import InputError, RunError
 from vicinal.files import draft_of, without_home
 from vicinal.pipeline.failures import NOTICE, SUFFIX, record_failure
 from vicinal.pipeline.store import Folder
-from vicinal.release.shelf import Shelf
+from vicinal.release.folders import OutputFolder
 
 COMPILING = "Compiling the numerical kernels. This happens once per installation and takes up to a minute."
 BLAS_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -31,7 +31,7 @@ class Job:
     inputs: Any
     settings: dict[str, Any]
     output: Folder
-    shelf: Shelf
+    outdir: OutputFolder
 
     def folders(self, role: str) -> list[Folder]:
         return [Folder(Path(path)) for path in self.inputs.get(role, [])]
@@ -61,7 +61,10 @@ def running(snakemake: Any) -> Iterator[Job]:
             with draft_of(Path(snakemake.output[0])) as draft:
                 draft.mkdir()
                 yield Job(
-                    snakemake.input, snakemake.params.settings, Folder(draft), Shelf(draft.parent.parent)
+                    snakemake.input,
+                    snakemake.params.settings,
+                    Folder(draft),
+                    OutputFolder(draft.parent.parent),
                 )
         except Exception as error:
             # On a full disk nothing can be written, and the driver has only this line.

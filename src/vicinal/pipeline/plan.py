@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from vicinal.files import fingerprint, read_json, write_json
-from vicinal.ingest.kept import Kept, describe, local_path
-from vicinal.ingest.sources import gather, public_study
-from vicinal.ingest.urls import is_url
+from vicinal.ingest.sources.copies import InputFile, describe, local_path
+from vicinal.ingest.sources.gather import gather, public_study
+from vicinal.ingest.sources.urls import is_url
 from vicinal.pipeline.installed import software_digest
+from vicinal.release.folders import OutputFolder, Release
 from vicinal.release.links import mend_latest
 from vicinal.release.ownership import Making, check_owner, data_sections, record_owner
-from vicinal.release.shelf import Release, Shelf
 from vicinal.study.model import Study
 
 ANOTHER_FOLDER = (
@@ -30,7 +30,7 @@ class Plan:
     """
 
     study: dict[str, Any] | None = None
-    inputs: dict[str, Kept] = field(default_factory=dict)
+    inputs: dict[str, InputFile] = field(default_factory=dict)
     downloads: dict[str, Any] = field(default_factory=dict)
     software: str = ""
     fingerprint: str = ""
@@ -46,22 +46,26 @@ class Plan:
         keys = ("study", "inputs", "software", "fingerprint", "release", "previous")
         return {key: value for key, value in asdict(self).items() if key in keys}
 
-    def save(self, shelf: Shelf) -> None:
-        write_json(shelf.plan, asdict(self))
+    def save(self, outdir: OutputFolder) -> None:
+        write_json(outdir.plan, asdict(self))
 
     @classmethod
-    def load(cls, shelf: Shelf) -> Self:
-        content = read_json(shelf.plan)
-        return cls(**content | {"inputs": {role: Kept(**kept) for role, kept in content["inputs"].items()}})
+    def load(cls, outdir: OutputFolder) -> Self:
+        content = read_json(outdir.plan)
+        return cls(
+            **content | {"inputs": {role: InputFile(**kept) for role, kept in content["inputs"].items()}}
+        )
 
 
-def claim_for(shelf: Shelf, file: Path | None, study: Callable[[], Study], base: Path, adopt: bool) -> None:
+def claim_for(
+    outdir: OutputFolder, file: Path | None, study: Callable[[], Study], base: Path, adopt: bool
+) -> None:
     """Make the folder this study's, unless it is another's. The study is read only in case of doubt."""
     if not adopt:
-        check_owner(shelf, file, lambda: _making(study(), base), ANOTHER_FOLDER)
-    mend_latest(shelf)
+        check_owner(outdir, file, lambda: _making(study(), base), ANOTHER_FOLDER)
+    mend_latest(outdir)
     if file and file.exists():
-        record_owner(shelf, file)
+        record_owner(outdir, file)
 
 
 def _making(study: Study, base: Path) -> Making:
@@ -76,19 +80,22 @@ def _making(study: Study, base: Path) -> Making:
     return {"study": public_study(study), "inputs": inputs}
 
 
-def plan_study(study: Study, base: Path, shelf: Shelf, fetch_again: bool = False) -> Plan:
+def plan_study(study: Study, base: Path, outdir: OutputFolder, fetch_again: bool = False) -> Plan:
     """Keep a copy of the study's sources, whose paths start at `base`, and plan its release."""
-    gathered = gather(study, base, shelf.inputs, fetch_again)
-    return plan_release(public_study(study), gathered.inputs, shelf, gathered.downloads)
+    gathered = gather(study, base, outdir.inputs, fetch_again)
+    return plan_release(public_study(study), gathered.inputs, outdir, gathered.downloads)
 
 
 def plan_release(
-    study: dict[str, Any], inputs: dict[str, Kept], shelf: Shelf, downloads: dict[str, Any] | None = None
+    study: dict[str, Any],
+    inputs: dict[str, InputFile],
+    outdir: OutputFolder,
+    downloads: dict[str, Any] | None = None,
 ) -> Plan:
     """Name the release that these inputs give: the one that is there already, or a new one."""
     software = software_digest()
     mark = fingerprint(study, {role: asdict(kept) for role, kept in inputs.items()}, software)
-    release, previous = _names(shelf, mark)
+    release, previous = _names(outdir, mark)
     return Plan(
         study,
         inputs,
@@ -100,15 +107,15 @@ def plan_release(
     )
 
 
-def _names(shelf: Shelf, mark: str) -> tuple[str, str | None]:
+def _names(outdir: OutputFolder, mark: str) -> tuple[str, str | None]:
     """The id of the release with this fingerprint, and of the one that it is compared with."""
-    latest = shelf.latest()
+    latest = outdir.latest()
     if latest and _is(latest, mark):
         return latest.id, latest.provenance["previous"]
-    whole = shelf.last_whole()
+    whole = outdir.last_whole()
     previous = whole.id if whole else None
     # A run killed between its last two renames leaves a whole release that `latest` does not lead to yet.
-    for newest in shelf.all()[-1:]:
+    for newest in outdir.all()[-1:]:
         if _is(newest, mark) and newest.provenance["previous"] == previous:
             return newest.id, previous
     return f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{mark[:8]}", previous

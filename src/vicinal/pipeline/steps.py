@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from vicinal.files import fingerprint
-from vicinal.ingest.kept import Kept
+from vicinal.ingest.sources.copies import InputFile
 from vicinal.pipeline.installed import script_digest
 from vicinal.pipeline.plan import Plan
 from vicinal.pipeline.resources import Load
-from vicinal.release.shelf import Shelf
+from vicinal.release.folders import OutputFolder
 
-Inputs = Mapping[str, "Step | list[Step] | Kept | None"]
+Inputs = Mapping[str, "Step | list[Step] | InputFile | None"]
 Settings = Mapping[str, Any]
 
 
@@ -58,7 +58,7 @@ class Steps:
     """The steps of one plan."""
 
     plan: Plan
-    shelf: Shelf
+    outdir: OutputFolder
     declared: list[Step] = field(default_factory=list)
 
     def one(self, name: str, load: Load, inputs: Inputs, script: str = "", **settings: Any) -> Step:
@@ -70,18 +70,18 @@ class Steps:
         keyed: dict[str, tuple[dict[str, list[str]], Settings]] = {}
         for inputs, settings in jobs:
             folders = {role: self._folders(source) for role, source in inputs.items()}
-            kept = {role: asdict(source) for role, source in inputs.items() if isinstance(source, Kept)}
+            kept = {role: asdict(source) for role, source in inputs.items() if isinstance(source, InputFile)}
             names = {role: [Path(folder).name for folder in found] for role, found in folders.items()}
             key = fingerprint(script_digest(script or name), names, kept, settings)
             keyed[key] = (folders, {**settings, **kept})
-        self.declared.append(Step(name, self.shelf.work, self.shelf.logs, keyed, load))
+        self.declared.append(Step(name, self.outdir.work, self.outdir.logs, keyed, load))
         return self.declared[-1]
 
-    def _folders(self, source: Step | list[Step] | Kept | None) -> list[str]:
+    def _folders(self, source: Step | list[Step] | InputFile | None) -> list[str]:
         if isinstance(source, list):
             return [folder for step in source for folder in step.folders]
-        if isinstance(source, Kept):
-            return [str(source.path(self.shelf.inputs).parent)]
+        if isinstance(source, InputFile):
+            return [str(source.path(self.outdir.inputs).parent)]
         return source.folders if source else []
 
     def current(self, *steps: Step) -> dict[str, list[str]]:

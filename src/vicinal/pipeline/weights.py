@@ -7,7 +7,7 @@ import pandas as pd
 from geopandas import GeoSeries
 
 from vicinal.errors import some
-from vicinal.ingest.codes import as_texts, match_codes
+from vicinal.ingest.sheets.codes import as_texts, match_codes
 from vicinal.weights.adjacency import Adjacency
 from vicinal.weights.ground import ground_points
 from vicinal.weights.rules import build_adjacency, other_rules

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from vicinal.ingest.sources import LOCATION_KEYS
+from vicinal.ingest.sources.gather import LOCATION_KEYS
 
 CAUSES = ("data", "boundaries", "settings", "software")
 # The study's top-level keys and input roles that can change each kind of finding.

@@ -9,7 +9,7 @@ import pandas as pd
 
 from vicinal.release.causes import cause_of, differences
 from vicinal.release.csv_tables import read_csv
-from vicinal.release.shelf import Release
+from vicinal.release.folders import Release
 
 COLUMNS = ["kind", "variable", "id", "name", "old", "new", "cause"]
 PLACE_TEXT = ["id", "name", "region"]

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from vicinal.errors import InputError, some
-from vicinal.ingest.sources import table_role
+from vicinal.ingest.sources.gather import table_role
 from vicinal.release.changes import PLACE_TEXT, stored_units
-from vicinal.release.shelf import Release
+from vicinal.release.folders import Release
 
 # Offices suppress a few other cells each year, and merge a few municipalities.
 USUAL_FALL = 0.05

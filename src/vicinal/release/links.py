@@ -8,26 +8,26 @@ from pathlib import Path
 from filelock import FileLock
 
 from vicinal.files import point, remove_at_once
-from vicinal.release.shelf import Shelf, target_of
+from vicinal.release.folders import OutputFolder, target_of
 
 
-def publishing(shelf: Shelf) -> FileLock:
+def publishing(outdir: OutputFolder) -> FileLock:
     """Held while `latest` is moved."""
-    return FileLock(shelf.work / "publishing.lock")
+    return FileLock(outdir.work / "publishing.lock")
 
 
-def mend_latest(shelf: Shelf) -> None:
+def mend_latest(outdir: OutputFolder) -> None:
     """Make `latest` a link again, to the release that it stood for."""
-    if shelf.link.is_symlink() and shelf.link.exists():
+    if outdir.link.is_symlink() and outdir.link.exists():
         return
-    with publishing(shelf):
-        name = target_of(shelf.link)
-        if name and shelf.link.is_dir() and not shelf.release(name):
+    with publishing(outdir):
+        name = target_of(outdir.link)
+        if name and outdir.link.is_dir() and not outdir.release(name):
             # The copy is all that is left of this release.
-            shelf.releases.mkdir(exist_ok=True)
-            point(shelf.link, shelf.link.rename(shelf.releases / name))
-        elif latest := shelf.latest():
-            relink(shelf.link, latest.folder, [latest.folder])
+            outdir.releases.mkdir(exist_ok=True)
+            point(outdir.link, outdir.link.rename(outdir.releases / name))
+        elif latest := outdir.latest():
+            relink(outdir.link, latest.folder, [latest.folder])
 
 
 def relink(link: Path, target: Path, originals: Iterable[Path]) -> None:

@@ -13,20 +13,20 @@ from typing import Any
 
 from vicinal.errors import InputError
 from vicinal.files import read_json, without_home, write_json
-from vicinal.ingest.sources import table_role
-from vicinal.release.shelf import Release, Shelf
+from vicinal.ingest.sources.gather import table_role
+from vicinal.release.folders import OutputFolder, Release
 
 # A provenance, or as much of one as is known before a run: `study`, and `inputs` with `role` and `sha256`.
 Making = Mapping[str, Any]
 
 
-def check_owner(shelf: Shelf, file: Path | None, making: Callable[[], Making], remedy: str) -> None:
+def check_owner(outdir: OutputFolder, file: Path | None, making: Callable[[], Making], remedy: str) -> None:
     """Refuse a folder that holds another study's results. `file` is None for a study without one."""
-    homes, surest = _homes(shelf)
+    homes, surest = _homes(outdir)
     if file and surest and _is(file, surest):
         return
-    latest = next((it for it in (shelf.latest(), *reversed(shelf.all())) if it and it.is_readable), None)
-    if latest is None and not any(shelf.simulations.glob("*")):
+    latest = next((it for it in (outdir.latest(), *reversed(outdir.all())) if it and it.is_readable), None)
+    if latest is None and not any(outdir.simulations.glob("*")):
         return
     if not homes or (file and any(_is(file, home) for home in homes)):
         if latest is None or resembles(latest.provenance, making()):
@@ -34,16 +34,16 @@ def check_owner(shelf: Shelf, file: Path | None, making: Callable[[], Making], r
     elif file and latest and _is_clone(file, homes, latest, making):
         return
     others = [home for home in homes if not (file and _is(file, home))]
-    raise InputError(f"{shelf.root} holds the results of another study, {_named(others, latest)}. {remedy}")
+    raise InputError(f"{outdir.root} holds the results of another study, {_named(others, latest)}. {remedy}")
 
 
-def record_owner(shelf: Shelf, file: Path) -> None:
+def record_owner(outdir: OutputFolder, file: Path) -> None:
     """Note where the study lies, in ways that outlast a move of the folder and a move of both."""
-    study, root = (without_home(_absolute(path)) for path in (file, shelf.root))
+    study, root = (without_home(_absolute(path)) for path in (file, outdir.root))
     # A path that leads into the home folder from outside would name the user.
     apart = study.startswith("~") and not root.startswith("~")
-    relative = None if apart else os.path.relpath(file, shelf.root)
-    write_json(shelf.mark, {"study": study, "from_here": relative, "here": root})
+    relative = None if apart else os.path.relpath(file, outdir.root)
+    write_json(outdir.mark, {"study": study, "from_here": relative, "here": root})
 
 
 def _absolute(path: Path) -> str:
@@ -54,17 +54,17 @@ def _is(path: Path, other: Path) -> bool:
     return path.exists() and path.samefile(other)
 
 
-def _homes(shelf: Shelf) -> tuple[list[Path], Path | None]:
+def _homes(outdir: OutputFolder) -> tuple[list[Path], Path | None]:
     """The files that lie where the folder's study did, and the one that is surely it."""
     try:
-        record = read_json(shelf.mark)
+        record = read_json(outdir.mark)
         study, here = (Path(record[key]).expanduser() for key in ("study", "here"))
-        beside = [Path(_absolute(shelf.root / record["from_here"]))] if record["from_here"] else []
+        beside = [Path(_absolute(outdir.root / record["from_here"]))] if record["from_here"] else []
     except (OSError, ValueError, KeyError, TypeError):
         return [], None
     homes = [path for path in (*beside, study) if os.access(path, os.R_OK)]
     # Two files and two folders are a project and its copy. With one folder, it may have been moved to either.
-    is_sure = homes and (_is(homes[0], homes[-1]) or os.access(here / shelf.mark.name, os.R_OK))
+    is_sure = homes and (_is(homes[0], homes[-1]) or os.access(here / outdir.mark.name, os.R_OK))
     return homes, homes[0] if is_sure else None
 
 

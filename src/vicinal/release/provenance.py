@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from vicinal.ingest.sources import table_role
-from vicinal.release.shelf import FORMAT_VERSION
+from vicinal.ingest.sources.gather import table_role
+from vicinal.release.folders import FORMAT_VERSION
 
 
 def provenance_of(plan: Mapping[str, Any], found: list[Any], versions: Mapping[str, str]) -> dict[str, Any]:

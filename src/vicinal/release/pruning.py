@@ -3,61 +3,61 @@
 from collections.abc import Mapping
 
 from vicinal.files import DRAFT_PATTERN, FINGERPRINT_DIGITS, read_json, remove, remove_at_once
+from vicinal.release.folders import OutputFolder, Release
 from vicinal.release.ownership import resembles
-from vicinal.release.shelf import Release, Shelf
 
 
-def prune_work(shelf: Shelf, current: Mapping[str, list[str]]) -> None:
+def prune_work(outdir: OutputFolder, current: Mapping[str, list[str]]) -> None:
     """Delete the folders and logs of these steps that have another hash than their current ones."""
     for name, keys in current.items():
         pattern = f"{name}-" + "[0-9a-f]" * FINGERPRINT_DIGITS
-        for path in (*shelf.work.glob(pattern), *shelf.logs.glob(f"{pattern}.log")):
+        for path in (*outdir.work.glob(pattern), *outdir.logs.glob(f"{pattern}.log")):
             if path.stem.removeprefix(f"{name}-") not in keys:
                 remove_at_once(path)
 
 
-def remove_drafts(shelf: Shelf) -> None:
+def remove_drafts(outdir: OutputFolder) -> None:
     """Delete what killed jobs were writing. No job may be running."""
     parts = (
-        shelf.work,
-        shelf.logs,
-        shelf.inputs,
-        *shelf.inputs.glob("*/"),
-        shelf.releases,
-        shelf.simulations,
+        outdir.work,
+        outdir.logs,
+        outdir.inputs,
+        *outdir.inputs.glob("*/"),
+        outdir.releases,
+        outdir.simulations,
     )
-    for folder in (shelf.root, *parts):
+    for folder in (outdir.root, *parts):
         for path in list(folder.glob(DRAFT_PATTERN)):
             remove(path)
 
 
-def prune_releases(shelf: Shelf, keep: int) -> list[Release]:
+def prune_releases(outdir: OutputFolder, keep: int) -> list[Release]:
     """Delete all but the study's last `keep` releases and the latest, and the inputs that only they used."""
-    latest, foreign = shelf.latest(), foreign_releases(shelf)
-    releases = shelf.all()
+    latest, foreign = outdir.latest(), foreign_releases(outdir)
+    releases = outdir.all()
     doomed = [
         release for release in [it for it in releases if it not in foreign][:-keep] if release != latest
     ]
-    spared = {read_json(path)["kept"]["sha256"] for path in shelf.inputs.glob("urls/*.json")}
+    spared = {read_json(path)["kept"]["sha256"] for path in outdir.inputs.glob("urls/*.json")}
     # The jobs of a killed Snakemake may still be reading these.
-    if shelf.plan.exists():
-        spared |= {kept["sha256"] for kept in read_json(shelf.plan)["inputs"].values()}
+    if outdir.plan.exists():
+        spared |= {kept["sha256"] for kept in read_json(outdir.plan)["inputs"].values()}
     for release in releases:
         if release not in doomed:
             spared |= {entry["sha256"] for entry in release.provenance["inputs"]}
     for release in doomed:
         remove_at_once(release.folder)
-    for path in list(shelf.inputs.glob("[0-9a-f]" * 64)):
+    for path in list(outdir.inputs.glob("[0-9a-f]" * 64)):
         if path.name not in spared:
             remove_at_once(path)
     return doomed
 
 
-def foreign_releases(shelf: Shelf) -> list[Release]:
+def foreign_releases(outdir: OutputFolder) -> list[Release]:
     """Those that another study may have published here, at a time when nothing stopped it."""
     own: list[Release] = []
     foreign = []
-    for release in (release for release in reversed(shelf.all()) if release.is_readable):
+    for release in (release for release in reversed(outdir.all()) if release.is_readable):
         is_checked = any(
             "study_checked" in it.provenance and release.id in (it.id, it.previous)
             for it in (release, *own[-1:])

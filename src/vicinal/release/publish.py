@@ -10,19 +10,19 @@ from pyarrow import parquet
 from vicinal.errors import RunError
 from vicinal.files import draft_of, sha256_of, write_json
 from vicinal.release.csv_tables import write_csv
+from vicinal.release.folders import PROVENANCE, OutputFolder
 from vicinal.release.links import publishing, relink
-from vicinal.release.shelf import PROVENANCE, Shelf
 
 READ_ONLY = 0o444
 
 
 def publish(
-    shelf: Shelf, provenance: dict[str, Any], tables: Mapping[str, Path], files: Iterable[Path]
+    outdir: OutputFolder, provenance: dict[str, Any], tables: Mapping[str, Path], files: Iterable[Path]
 ) -> None:
     """Write the release that `provenance` names, unless it is there, and make it the latest."""
-    folder = shelf.releases / provenance["release"]
-    with publishing(shelf):
-        latest = shelf.latest()
+    folder = outdir.releases / provenance["release"]
+    with publishing(outdir):
+        latest = outdir.latest()
         if (
             latest
             and latest.id not in (provenance["previous"], provenance["release"])
@@ -33,18 +33,18 @@ def publish(
             with draft_of(folder) as draft:
                 _assemble(draft, tables, files)
                 _seal(draft, provenance)
-        relink(shelf.link, folder, [latest.folder] if latest else [])
+        relink(outdir.link, folder, [latest.folder] if latest else [])
 
 
 def publish_simulation(
-    shelf: Shelf, kind: str, version: str, tables: Mapping[str, Path], files: Iterable[Path]
+    outdir: OutputFolder, kind: str, version: str, tables: Mapping[str, Path], files: Iterable[Path]
 ) -> None:
     """Keep an experiment's result as simulations/`kind`-`version`, and point simulations/`kind` at it."""
-    folder = shelf.simulations / f"{kind}-{version}"
+    folder = outdir.simulations / f"{kind}-{version}"
     if not folder.exists():
         with draft_of(folder) as draft:
             _assemble(draft, tables, files)
-    relink(shelf.simulations / kind, folder, shelf.simulations.glob(f"{kind}-*"))
+    relink(outdir.simulations / kind, folder, outdir.simulations.glob(f"{kind}-*"))
 
 
 def _assemble(folder: Path, tables: Mapping[str, Path], files: Iterable[Path]) -> None:

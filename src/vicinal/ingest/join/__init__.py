@@ -1,0 +1,1 @@
+"""Joining a table to the map, and the audit of that join."""

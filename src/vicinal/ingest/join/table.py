@@ -1,0 +1,135 @@
+"""Join one table to the map."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from vicinal.errors import InputError
+from vicinal.frames import Integers
+from vicinal.ingest.join.audit import coverage_failure, table_audit
+from vicinal.ingest.join.columns import ColumnReader, declared_columns, rows_where
+from vicinal.ingest.join.crosswalk import Routes, has_new_codes, read_crosswalk, refuse_chains, route
+from vicinal.ingest.join.joined import Joined, about_table
+from vicinal.ingest.join.names import Comparison, compare_names, refuse_other_places
+from vicinal.ingest.sheets.codes import as_texts, listed, odd_widths
+from vicinal.ingest.sheets.numbers import NumberFormat
+from vicinal.ingest.sheets.sheet import Key, Sheet, open_sheet
+from vicinal.study.sources import Table
+
+RELIABLE_NAMES = 0.9
+
+
+def join_table(
+    path: Path,
+    crosswalk_path: Path | None,
+    spec: Table,
+    places: pd.DataFrame,
+    min_coverage: float,
+    label: str,
+    crosswalk_label: str = "the crosswalk",
+) -> Joined:
+    """The table's numbers for each of the map's units, with an audit of every code.
+
+    `places` is `Map.columns`. `label` names the file in messages and in the audit.
+    """
+    ids = as_texts(places.index)
+    transfers = None
+    if spec.crosswalk and crosswalk_path:
+        transfers = read_crosswalk(Path(crosswalk_path), spec.crosswalk, ids, crosswalk_label)
+    known = ids if transfers is None else as_texts([*places.index, *transfers.pairs["old"]])
+    wanted = [*spec.where, *(column.column for column in declared_columns(spec).values())]
+    key = Key(listed(spec.id), known, spec.id_pattern, fill_down=spec.fill_down)
+    sheet = open_sheet(Path(path), spec, key, wanted, label)
+    needed = min_coverage if spec.min_coverage is None else spec.min_coverage
+    joined = join_sheet(sheet, spec, places, None if transfers is None else transfers.pairs, needed, label)
+    if transfers is not None:
+        joined.detected["crosswalk"] = transfers.detected
+    return joined
+
+
+def join_sheet(
+    sheet: Sheet,
+    spec: Table,
+    places: pd.DataFrame,
+    pairs: pd.DataFrame | None,
+    min_coverage: float,
+    label: str,
+) -> Joined:
+    """`join_table` for a table that is already open. `pairs` are those of its crosswalk."""
+    numbers = number_format(sheet, spec)
+    rows = np.flatnonzero(rows_where(sheet, spec.where, numbers))
+    present = np.flatnonzero(np.bincount(sheet.codes.index[rows], minlength=1))
+    codes = pd.Series(sheet.codes.texts.take(present), dtype="str").set_axis(present).sort_values()
+    texts, ids = as_texts(codes), as_texts(places.index)
+    notes = []
+    if pairs is not None:
+        refuse_chains(texts, ids, pairs, sheet.origin)
+        if has_new_codes(texts, ids, pairs, sheet.origin):
+            pairs = None
+            notes.append("The table has the new codes already, so the crosswalk changes nothing.")
+    routes = route(texts, ids, pairs)
+    single = np.flatnonzero(routes.one_to_one())
+    names = None
+    if spec.check_names:
+        names = compare_names(
+            sheet, spec, rows, codes.index.to_numpy()[routes.code[single]], routes.unit[single], places
+        )
+    routes = _without_other_levels(routes, single, texts, ids, names)
+    audit = table_audit(sheet, spec, rows, codes, routes, places, label)
+    matched = int(audit["status"].isin(["matched", "repaired"]).sum())
+    if matched / len(places) < min_coverage or not matched:
+        raise InputError(coverage_failure(sheet, spec, audit, places, min_coverage))
+    if names:
+        refuse_other_places(names, sheet.origin)
+
+    code_of_text = np.full(len(sheet.codes.texts), -1)
+    routed = routes.code[routes.code >= 0]
+    code_of_text[codes.index[routed]] = routed
+    code = code_of_text[sheet.codes.index]
+    on_map = code[rows] >= 0
+    reader = ColumnReader(
+        sheet, spec, numbers, rows[on_map], rows[~on_map], code, len(codes), routes, places.index
+    )
+    columns, about = reader.read_all()
+    detected = {
+        **sheet.detected,
+        "table": label,
+        "decimal": "".join(sorted(numbers.used)),
+        "coverage": matched / len(places),
+        "marks": reader.marks,
+        "summed_over": [sheet.header.names[at] for at in sorted(reader.summed_over)],
+        "notes": sheet.detected["notes"] + notes + reader.notes,
+    }
+    absent = pd.DataFrame(
+        [(name, unit) for name, units in reader.absent.items() if name in columns for unit in units],
+        columns=["column", "id"],
+        dtype="str",
+    )
+    return Joined(pd.DataFrame(columns, places.index), about_table(about), audit, detected, absent)
+
+
+def _without_other_levels(
+    routes: Routes, single: Integers, codes: pa.Array, ids: pa.Array, names: Comparison | None
+) -> Routes:
+    """Undoes repairs that put a subtotal on a place. `names` are those of the `single` routes."""
+    if not routes.repaired.any():
+        return routes
+    wrong, short = odd_widths(codes.take(routes.code[single]), ids.take(routes.unit[single]))
+    if names:
+        same = np.ones(len(single), bool)
+        same[names.differing] = False
+        unlike = np.zeros(len(single), bool)
+        unlike[names.judged[~names.related]] = names.agreement >= RELIABLE_NAMES
+        wrong = (wrong & ~same) | (short & unlike)
+    kept = np.ones(len(routes.code), bool)
+    kept[single[wrong]] = False
+    return routes.only(kept | routes.listed)
+
+
+def number_format(sheet: Sheet, spec: Table) -> NumberFormat:
+    """Codes say nothing of how numbers are written, so the key and the filters give no evidence."""
+    coded = {*sheet.key, *(sheet.header.find(name, "where") for name in spec.where)}
+    columns = [cells for at, cells in enumerate(sheet.columns) if at not in coded]
+    return NumberFormat.of_table(columns, sheet, spec)

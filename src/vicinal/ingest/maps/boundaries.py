@@ -1,0 +1,192 @@
+"""Read the map: one valid shape per code, with names, regions and the file's own columns."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from vicinal.errors import InputError, some
+from vicinal.ingest.formats.cells import Cells
+from vicinal.ingest.join.keys import map_cells
+from vicinal.ingest.limits import check_limit
+from vicinal.ingest.maps.features import read_features
+from vicinal.ingest.maps.overlaps import NestedError, Nesting, nested_pairs
+from vicinal.ingest.maps.shapes import coordinate_system, repair, usable
+from vicinal.ingest.reasons import Reason
+from vicinal.ingest.sheets.amounts import names_a_rate
+from vicinal.ingest.sheets.codes import key_cells, listed
+from vicinal.ingest.sheets.filters import kept_rows
+from vicinal.ingest.sheets.header import Header, fold_name
+from vicinal.ingest.sheets.numbers import NumberFormat, sentinels
+from vicinal.study.sources import Boundaries
+
+FIXED = ["name", "region"]
+MOST_LEVELS = 8
+
+
+@dataclass(frozen=True)
+class Map:
+    shapes: gpd.GeoDataFrame
+    """By id: name, region and a valid, non-empty geometry. The CRS is None for `planar`."""
+    columns: pd.DataFrame
+    """By id: name, region, then the file's own columns as numbers or text."""
+    audit: pd.DataFrame
+    """id, name, issue: the features that were repaired, united or left out."""
+    detected: dict[str, Any]
+
+
+def read_boundaries(path: Path, spec: Boundaries, label: str) -> Map:
+    """The map at `path`, sorted by id. `label` names the file in messages."""
+    features, detected = read_features(Path(path), spec, label)
+    return build_map(features, detected, spec, label)
+
+
+def own_columns(features: gpd.GeoDataFrame) -> pd.DataFrame:
+    """The attributes, each as numbers or as text."""
+    columns = {}
+    for name, column in features.items():
+        if column.dtype.kind in "iuf":
+            columns[str(name)] = column
+        elif column.dtype == "str":
+            columns[str(name)] = column.fillna("")
+        elif not isinstance(column, gpd.GeoSeries):
+            columns[str(name)] = column.map(str, na_action="ignore").astype("str").fillna("")
+    return pd.DataFrame(columns, features.index)
+
+
+def build_map(features: gpd.GeoDataFrame, detected: dict[str, Any], spec: Boundaries, label: str) -> Map:
+    """`read_boundaries` for features that are already read."""
+    own = own_columns(features)
+    if not len(own):
+        raise InputError(f"{label}: the map has no features. Check `source` and `layer`.")
+    units = _identify(own, spec, label)
+    check_limit("units", len(units), label)
+    shapes = features.geometry.to_numpy()[units.index]
+    drawn = usable(shapes)
+    if not drawn.any():
+        raise InputError(f"{label}: every shape is empty. If the file is cut short, download it again.")
+    crs = coordinate_system(shapes[drawn], features.crs, spec.crs, detected.get("format") == "json", label)
+    shapes, issues = repair(shapes, drawn, geographic=crs is not None and crs.is_geographic)
+    units["issue"] = np.where(units["id"] == "", Reason.NO_CODE.value, issues)
+    audit = units.loc[units["issue"] != "", ["id", "name", "issue"]]
+
+    own = own.rename(columns={name: f"{name} (map)" for name in FIXED})
+    kept = (units["id"] != "").to_numpy() & ~shapely.is_missing(shapes)
+    if not kept.any():
+        raise InputError(
+            f"{label}: no feature has both a code and an area. Give polygons or points, and check `id`."
+        )
+    ids = pd.Index(units["id"][kept], dtype="str", name="id")
+    columns = pd.concat([units[FIXED], own.loc[units.index]], axis=1)[kept].set_axis(ids)
+    geometry = pd.Series(shapes[kept], ids)
+    if ids.has_duplicates:
+        repeated = ids[ids.duplicated()].unique().sort_values()
+        columns, geometry = _dissolve(columns, geometry, spec, label)
+        united = {
+            "id": repeated,
+            "name": columns["name"][repeated].to_numpy(),
+            "issue": Reason.DISSOLVED.value,
+        }
+        audit = pd.concat([audit, pd.DataFrame(united)])
+
+    columns = columns.sort_index()
+    frame = gpd.GeoDataFrame(columns[FIXED], geometry=geometry.reindex(columns.index).to_numpy(), crs=crs)
+    _check_overlaps(frame, columns, spec, label)
+    detected = {
+        **detected,
+        "crs": crs.to_string() if crs else "planar",
+        "features": len(own),
+        "units": len(frame),
+    }
+    return Map(
+        frame, columns, audit.astype("str").sort_values(["id", "issue", "name"], ignore_index=True), detected
+    )
+
+
+def _check_overlaps(frame: gpd.GeoDataFrame, columns: pd.DataFrame, spec: Boundaries, label: str) -> None:
+    shapes = frame.geometry.to_numpy()
+    pairs = nested_pairs(shapes)
+    if pairs is None:
+        raise InputError(
+            f"{label}: the polygons overlap many times over, so they are not places. Give a map on which "
+            "they lie side by side, or keep one layer of them with `where`."
+        )
+    if len(pairs):
+        own = columns.drop(columns=FIXED).rename(columns={f"{name} (map)": name for name in FIXED})
+        cells, keys = map_cells(own), {fold_name(name) for name in listed(spec.id)}
+        # A level has few values. Failing that, codes name the units better than a measure would.
+        order = sorted(
+            cells, key=lambda name: (min(len(cells[name].texts), MOST_LEVELS), fold_name(name) not in keys)
+        )
+        spelt = {fold_name(name): name for name in spec.where}
+        named = {spelt.get(fold_name(name), name): cells[name] for name in order}
+        raise NestedError(Nesting(pairs, frame["name"], shapely.area(shapes), named, spec.where), label)
+
+
+def _identify(own: pd.DataFrame, spec: Boundaries, label: str) -> pd.DataFrame:
+    """The id, name and region of the features that `where` keeps, by their position in the file."""
+    header = Header([(name,) for name in own.columns], list(own.columns), label, "")
+
+    def column(reference: str, key: str) -> Cells:
+        return map_cells(own.iloc[:, [header.find(reference, f"boundaries.{key}")]]).popitem()[1]
+
+    rows = np.flatnonzero(
+        kept_rows(spec.where, column, len(own), NumberFormat([], label, ",").decimal_of, label)
+    )
+    parts = [column(reference, "id").take(rows) for reference in listed(spec.id)]
+    if spec.id_pattern:
+        missed = [
+            code
+            for code in key_cells(parts, None).texts.to_pylist()
+            if code and not re.search(spec.id_pattern, code)
+        ]
+        if missed:
+            raise InputError(
+                f"{label}, column {spec.id!r}: `id_pattern` does not match {some(sorted(missed))}. "
+                "Correct the pattern, or leave those features out with `where`."
+            )
+    units = pd.DataFrame({"id": _by_row(key_cells(parts, spec.id_pattern))}, rows)
+    for key, reference in (("name", spec.name), ("region", spec.region)):
+        units[key] = _by_row(column(reference, key).take(rows)) if reference else ""
+    units["name"] = units["name"].where(units["name"] != "", units["id"])
+    return units
+
+
+def _by_row(cells: Cells) -> pd.api.extensions.ExtensionArray:
+    return pd.array(cells.texts.take(cells.index), dtype="str")
+
+
+def _dissolve(
+    columns: pd.DataFrame, geometry: pd.Series, spec: Boundaries, label: str
+) -> tuple[pd.DataFrame, pd.Series]:
+    repeated = columns.index.duplicated(keep=False)
+    parts = columns[repeated]
+    if not spec.dissolve:
+        names = parts["name"].groupby("id").min()
+        raise InputError(
+            f"{label}, column {spec.id!r}: duplicate codes; several features have "
+            f"{some(code if code == name else f'{code} {name}' for code, name in names.items())}. Set "
+            "`dissolve: true` if they are parts of one unit, keep one with `where`, or choose another `id`."
+        )
+    groups = parts.groupby("id")
+    united = groups.min().where(groups.nunique(dropna=False) == 1)
+    united[FIXED] = groups[FIXED].min()
+    numeric = parts.select_dtypes("number").columns
+    if spec.aggregate:
+        for name in numeric:
+            if not names_a_rate([name]):
+                values = columns[name].mask(sentinels(columns[name].to_numpy(float, na_value=np.nan)))[
+                    repeated
+                ]
+                united[name] = values.sort_values().groupby("id").sum(skipna=False)
+    united = united.fillna(dict.fromkeys(parts.columns.difference(numeric), ""))
+    # A union's vertices depend on the order of its parts, and results must not depend on the file's order.
+    shapes = (
+        geometry[repeated].groupby("id").agg(lambda part: shapely.union_all(sorted(part, key=shapely.to_wkb)))
+    )
+    return pd.concat([columns[~repeated], united]), pd.concat([geometry[~repeated], shapes])

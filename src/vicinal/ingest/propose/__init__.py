@@ -1,0 +1,1 @@
+"""`vicinal init`: proposing a study from its files."""

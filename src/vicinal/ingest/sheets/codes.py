@@ -1,0 +1,112 @@
+"""Unit codes: taking them from cells, and matching them between two files."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vicinal.frames import Flags, Integers
+from vicinal.ingest.formats.cells import Cells
+from vicinal.ingest.formats.numerals import GROUPER, matches
+
+
+def as_texts(values: Iterable[str]) -> pa.Array:
+    texts = pa.array(values if isinstance(values, pd.Index | pd.Series) else list(values), pa.large_string())
+    return texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
+
+
+def listed(columns: str | Sequence[str]) -> Sequence[str]:
+    """The columns of an `id`, which may be one or several."""
+    return [columns] if isinstance(columns, str) else columns
+
+
+def fold_codes(codes: pa.Array) -> pa.Array:
+    """Codes without what spreadsheets and typists change: case, leading zeros, a final ".0", digit groups."""
+    codes = pc.utf8_lower(codes)
+    if not pc.all(pc.ascii_is_alnum(codes)).as_py():
+        codes = pc.utf8_normalize(codes, "NFKC")
+        codes = pc.replace_substring_regex(codes, r"^'?(\d+)([.,]00?)?$", r"\1")
+        grouped = matches(codes, rf"^[1-9]\d{{0,2}}(({GROUPER}|[.,])\d{{3}})+$")
+        codes = pc.if_else(grouped, pc.replace_substring_regex(codes, r"\D", ""), codes)
+    stripped = pc.utf8_ltrim(codes, "0")
+    return pc.if_else(pc.equal(stripped, ""), pc.utf8_slice_codeunits(codes, 0, 1), stripped)
+
+
+def among(codes: pa.Array, known: pa.Array) -> Flags:
+    """Whether each code is one of `known`, once both are folded."""
+    return np.asarray(pc.is_in(fold_codes(codes), value_set=fold_codes(known)))
+
+
+def match_codes(codes: pa.Array, targets: pa.Array) -> Integers:
+    """For each of the distinct `codes`, its position among the distinct `targets`, or -1.
+
+    Equal codes match. Others match when folded, unless folding makes two codes of either side collide.
+    """
+    found = _positions(codes, targets)
+    if (found < 0).any() and len(targets):
+        ours, theirs = fold_codes(codes), fold_codes(targets)
+        folded = _positions(ours, theirs)
+        repairable = (found < 0) & (folded >= 0) & _alone(ours) & _alone(theirs)[folded]
+        found = np.where(repairable, folded, found)
+    return found
+
+
+def odd_widths(codes: pa.Array, targets: pa.Array) -> tuple[Flags, Flags]:
+    """Which codes, each matched to its target, may belong to another level, as 01 does beside 00004.
+
+    First those that neither pad nor drop zeros as the other codes do; then those that are merely far shorter.
+    """
+    digits, zero_led = matches(codes, r"^\d+$"), matches(codes, r"^0\d")
+    length, target_length = (pc.utf8_length(texts).to_numpy() for texts in (codes, targets))
+    width = np.bincount(length[digits], minlength=1).argmax()
+    padded = np.sum(digits & zero_led & (length == width)) > np.sum(digits & ~zero_led & (length < width))
+    resized, short = digits & (length != target_length), length < width - 1
+    return resized & np.where(zero_led, ~padded | (length != width), padded & short), resized & short
+
+
+def key_cells(parts: Sequence[Cells], pattern: str | None, known: pa.Array | None = None) -> Cells:
+    """The code in each row, as a column of distinct texts."""
+    cells = parts[0] if len(parts) == 1 else _concatenated(parts)
+    texts = cells.texts if pattern is None else extract(cells.texts, pattern, known)
+    coded = texts.dictionary_encode()
+    return Cells(coded.indices.to_numpy()[cells.index], coded.dictionary)
+
+
+def extract(texts: pa.Array, pattern: str, known: pa.Array | None = None) -> pa.Array:
+    """What the groups of `pattern` catch in each text.
+
+    A text that it misses stays whole for the audit, or is emptied if it would pass for a `known` code.
+    """
+    found = map(re.compile(pattern).search, texts.to_pylist())
+    caught = pa.array([match and "".join(match.groups("")) for match in found], pa.large_string())
+    if known is not None and caught.null_count:
+        texts = pc.if_else(among(texts, known), "", texts)
+    return pc.coalesce(caught, texts)
+
+
+def shapes_of(codes: pa.Array) -> pa.Array:
+    """What codes of one kind have in common: "aa9999" for "GM0785"."""
+    return pc.replace_substring_regex(pc.replace_substring_regex(codes, r"\pL", "a"), r"\d", "9")
+
+
+def _concatenated(parts: Sequence[Cells]) -> Cells:
+    """Each part is padded to its longest number, or 1 + 11 and 11 + 1 would be one code."""
+    joined = pd.Series("", index=range(len(parts[0].index)), dtype="str")
+    for part in parts:
+        texts = pd.Series(part.texts, dtype="str")
+        digits = texts.str.isdigit()
+        padded = texts.mask(digits, texts.str.zfill(texts[digits].str.len().to_numpy().max(initial=0)))
+        joined += padded.take(part.index).reset_index(drop=True)
+    return Cells.from_arrow(pa.array(joined))
+
+
+def _positions(codes: pa.Array, targets: pa.Array) -> Integers:
+    return np.asarray(pc.index_in(codes, value_set=targets).fill_null(-1))
+
+
+def _alone(codes: pa.Array) -> Flags:
+    index = codes.dictionary_encode().indices.to_numpy()
+    return np.bincount(index)[index] == 1

@@ -1,0 +1,72 @@
+"""Which numeric columns measure nothing."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vicinal.ingest.formats.cells import Cells
+from vicinal.ingest.reasons import Reason
+from vicinal.ingest.sheets.codes import fold_codes
+from vicinal.ingest.sheets.layout import are_years
+
+CODE_WORDS = {
+    *("id", "fid", "gid", "oid", "uid", "objectid", "geoid", "key", "fips", "zip", "postcode", "iso"),
+    *("code", "cd", "cod", "codice", "codigo", "código", "kod", "schlüssel", "rownum", "unnamed", "date"),
+}
+PERIOD_WORDS = {"year", "yr", "jaar", "jahr", "année", "annee", "anno", "año", "ano", "period", "time"}
+GEOMETRY = re.compile(
+    r"(?i)shape_*(st)?(area|len\w*|le_\d)|st_(area|length)\w*|perimeter|lat(itude)?|lon(g|gitude)?|lng"
+    r"|(x|y)_?(coord|cent)\w*|(point|coord|centroid)_?(x|y)|easting|northing|intpt(lat|lon)\d*"
+)
+SHORTEST_COUNTER = 5
+MOSTLY = 0.8
+SAMPLED_ROWS = 500
+
+
+def spaced_words(name: str) -> str:
+    """The words "area key 2" for "AreaKey2" or "AREA_KEY_2"."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)|[_\s]+", " ", name).casefold()
+
+
+def name_words(name: str) -> set[str]:
+    """The words of a name, without its numbers."""
+    return set(re.findall(r"[^\W\d_]+", spaced_words(name)))
+
+
+def non_measure(name: str, cells: Cells, codes: pa.Array) -> str:
+    """Why a column of numbers is no variable, or "". `codes` holds the unit code of each row."""
+    if GEOMETRY.fullmatch(name):
+        return Reason.GEOMETRY
+    numbers = cells.numerals.point[cells.numerals.number]
+    if not len(numbers) or (numbers != np.trunc(numbers)).any():
+        return ""
+    words = name_words(name)
+    period = are_years(numbers) and (len(numbers) == 1 or (words & PERIOD_WORDS and len(words) == 1))
+    if words & CODE_WORDS or period or _zero_padded(cells) or _follows_codes(cells, codes):
+        return Reason.CODE
+    return Reason.COUNTER if is_counter(cells) else ""
+
+
+def is_counter(cells: Cells) -> bool:
+    """Whether the rows hold 0, 1, 2 ... or 1, 2, 3 ..., in any order."""
+    if len(cells.texts) != len(cells.index) or len(cells.index) < SHORTEST_COUNTER:
+        return False
+    numbers = np.sort(cells.numerals.point)
+    return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
+
+
+def _zero_padded(cells: Cells) -> bool:
+    return bool(cells.matching(r"^0\d+$").any())
+
+
+def _follows_codes(cells: Cells, codes: pa.Array) -> bool:
+    """Whether the column repeats the unit's code, or the start of it as the codes of provinces do."""
+    rows = np.arange(0, len(codes), max(len(codes) // SAMPLED_ROWS, 1))
+    own = fold_codes(cells.texts.take(cells.index[rows])).to_pylist()
+    digits = fold_codes(pc.replace_substring_regex(codes.take(rows), r"^\D+", "")).to_pylist()
+    pairs = list(zip(own, digits, strict=True))
+    if np.mean([text == code for text, code in pairs]) >= MOSTLY:
+        return True
+    return len(set(own)) > 2 and all(text and code.startswith(text.rstrip("0")) for text, code in pairs)

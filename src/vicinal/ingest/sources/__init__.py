@@ -1,0 +1,1 @@
+"""Fetching a study's files and keeping copies of them."""

@@ -1,0 +1,132 @@
+"""Every file that a study names, gathered into the store of kept inputs."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vicinal.errors import InputError
+from vicinal.files import fingerprint, read_json, write_json
+from vicinal.ingest.sources import urls
+from vicinal.ingest.sources.copies import InputFile, keep, local_path
+
+if TYPE_CHECKING:
+    from vicinal.study.model import Study
+
+# Keys that say where a file comes from, which changes nothing in how it is read.
+LOCATION_KEYS = {"source", "sha256", "token_env"}
+
+
+@dataclass(frozen=True)
+class Gathered:
+    """Inputs by role, and by file name what to remember of each URL once its copy has proved good."""
+
+    inputs: dict[str, InputFile]
+    downloads: dict[str, Any]
+
+
+def table_role(number: int) -> str:
+    return f"tables.{number}"
+
+
+def crosswalk_role(number: int) -> str:
+    return f"tables.{number}.crosswalk"
+
+
+def _sections(study: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any], str]]:
+    """Each source's role, the mapping that holds it and its key there."""
+    yield "boundaries", study["boundaries"], "source"
+    for number, table in enumerate(study["tables"], 1):
+        yield table_role(number), table, "source"
+        if table["crosswalk"]:
+            yield crosswalk_role(number), table["crosswalk"], "source"
+    if study["weights"]["source"]:
+        yield "weights", study["weights"], "source"
+    if study["logo"]:
+        yield "logo", study, "logo"
+
+
+def public_study(study: "Study") -> dict[str, Any]:
+    """The study with its defaults filled in, and without folders, passwords or query values."""
+    settings = study.model_dump(mode="json")
+    for _, section, key in _sections(settings):
+        section[key] = urls.public(section[key])
+    return settings
+
+
+def without_locations(section: dict[str, Any]) -> dict[str, Any]:
+    """A section of a study with its sources blanked, so that a file that only moves changes nothing."""
+    blank = {
+        key: "kept" if key == "source" and section[key] else None for key in LOCATION_KEYS & section.keys()
+    }
+    crosswalk = {"crosswalk": without_locations(section["crosswalk"])} if section.get("crosswalk") else {}
+    return section | blank | crosswalk
+
+
+def gather(study: "Study", base: Path, store: Path, fetch_again: bool = False) -> Gathered:
+    """Keep a copy of each source. A URL is downloaded only if no copy is kept, or `fetch_again` is set."""
+    by_source: dict[str, InputFile] = {}
+    roles, downloads = {}, {}
+    for role, section, key in _sections(study.model_dump(mode="json")):
+        source, pin = section[key], (section.get("sha256") or "").lower()
+        shown = urls.public(source)
+        if source not in by_source and urls.is_url(source):
+            record = fingerprint(urls.expanded(source)) + ".json"
+            downloads[record] = _download(source, section.get("token_env"), pin, store, record, fetch_again)
+            by_source[source] = InputFile(**downloads[record]["kept"])
+        elif source not in by_source:
+            by_source[source] = keep(local_path(source, base), store)
+        check_pin(shown, pin, by_source[source])
+        roles[role] = by_source[source]
+    return Gathered(_with_unique_labels(roles), downloads)
+
+
+def check_pin(shown: str, pin: str | None, kept: InputFile) -> None:
+    if pin and pin.lower() != kept.sha256:
+        raise InputError(
+            f"{shown}: its hash is {kept.sha256}, not the `sha256` that the study pins. "
+            "Restore the pinned file, or pin this one."
+        )
+
+
+def _download(url: str, token_env: str | None, pin: str, store: Path, record: str, again: bool) -> Any:
+    path = store / "urls" / record
+    known = read_json(path) if path.exists() else None
+    if known and not InputFile(**known["kept"]).is_in(store):
+        known = None
+    if known and (pin == known["kept"]["sha256"] if pin else not again):
+        return {key: known[key] for key in ("kept", "validators")}
+
+    from vicinal.ingest.sources.fetch import Download, fetch
+
+    last = Download(InputFile(**known["kept"]), known["validators"]) if known else None
+    download = fetch(url, token_env, store, last, pinned=bool(pin))
+    if not known:
+        # Without validators, so that a refresh can replace it.
+        write_json(path, asdict(Download(download.kept)) | {"unproved": True})
+    return asdict(download)
+
+
+def remember(downloads: dict[str, Any], store: Path) -> None:
+    """Make these copies the ones that their URLs stand for."""
+    for record, download in downloads.items():
+        write_json(store / "urls" / record, download)
+
+
+def forget_unproved(store: Path) -> None:
+    """After bad input, download again whatever no release has been made from: it may have been the fault."""
+    for path in store.glob("urls/*.json"):
+        if read_json(path).get("unproved"):
+            path.unlink()
+
+
+def _with_unique_labels(inputs: dict[str, InputFile]) -> dict[str, InputFile]:
+    seen: Counter[str] = Counter()
+    labelled = {}
+    for role, kept in inputs.items():
+        seen[kept.name] += 1
+        labelled[role] = (
+            kept if seen[kept.name] == 1 else replace(kept, label=f"{kept.name} ({seen[kept.name]})")
+        )
+    return labelled
