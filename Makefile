@@ -20,7 +20,7 @@ lint: .venv/development
 	$(BIN)/snakemake --lint --config output=build/lint
 
 schema: .venv/product
-	$(BIN)/python -m vicinal.study.reference
+	$(BIN)/python -m vicinal.reference
 
 benchmark: .venv/development
 	$(INSTALL) --editable '.[benchmark]'

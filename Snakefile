@@ -5,24 +5,32 @@
     snakemake --cores all simulate_power             an experiment; also _outliers and _covariance
 """
 
+from pathlib import Path
+
+from vicinal.analyses.registry import Registry
 from vicinal.driver.slurm import mend_executor
 from vicinal.pipeline.configuration import configure, stop_on_bad_input
+from vicinal.pipeline.current import Current
 from vicinal.pipeline.installed import conda_environment
-from vicinal.pipeline.resources import Load
+from vicinal.pipeline.resources import Size
 
 mend_executor()
-steps = configure(config, workflow)
-plan, outdir, study = steps.plan, steps.outdir, steps.plan.study
+plan, outdir = configure(config, workflow)
+study, registry = plan.study, Registry()
+# Outputs are folders whose {key} is a hash of code, params and inputs. current(rules.x) names those of this run.
+current = Current()
+
+
+def kept(role):
+    """The folder that holds the copy of a source, if the study has one in this role."""
+    return [str(outdir.inputs / plan.inputs[role].sha256)] if role in plan.inputs else []
 
 
 if study:
 
     include: "workflow/rules/ingest.smk"
-    include: "workflow/rules/weights.smk"
-    include: "workflow/rules/outliers.smk"
-    include: "workflow/rules/autocorrelation.smk"
-    include: "workflow/rules/covariance.smk"
-    include: "workflow/rules/findings.smk"
+    include: "workflow/rules/analyses.smk"
+    include: "workflow/rules/provenance.smk"
     include: "workflow/rules/report.smk"
     include: "workflow/rules/release.smk"
 
@@ -30,7 +38,8 @@ if study:
         """The release, and every step before it, so that a retry cannot leave an old report standing."""
         default_target: True
         input:
-            [folder for step in steps.declared for folder in step.folders],
+            release=current(rules.publish),
+            steps=current.so_far(),
 
 
 include: "workflow/rules/simulation.smk"

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 import vicinal
+from vicinal.analyses.registry import load_study
 from vicinal.dependence.clusters import cluster_table
 from vicinal.dependence.options import Options
 from vicinal.dependence.rates import adjusted_values
 from vicinal.dependence.sizes import size_frame
 from vicinal.ingest.check import read_study
-from vicinal.study.load import load_study
 from vicinal.weights.adjacency import Adjacency
 
 MEDIAN_COUNTS = (0.1, 0.3, 1, 3, 10, 50)
@@ -135,9 +135,9 @@ def main(path: str, maps: str = "200", places: str | None = None) -> None:
     area, _, formed = read_study(
         load_study(path), lambda file: (Path(path).parent / file.source, file.source)
     )
-    units = formed.units.query("population > 0").iloc[: int(places) if places else None]
+    units = formed.dataset.table().query("population > 0").iloc[: int(places) if places else None]
     adjacency = Adjacency.from_graph(vicinal.neighbours(area.shapes.geometry[units.index]), units.index)
-    values, people = units[formed.variables.index], units["population"]
+    values, people = units[formed.dataset.variables.index], units["population"]
     for table in (
         real_indicators(values, people, adjacency),
         wrong_cell(values, people, adjacency),

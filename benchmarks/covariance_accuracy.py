@@ -14,13 +14,13 @@ from scipy.sparse import eye_array
 from scipy.sparse.linalg import splu
 
 import vicinal
+from vicinal.analyses.registry import load_study
 from vicinal.covariance.rare import size_effects
 from vicinal.covariance.tables import covariance_tables
+from vicinal.data.joint import prepare
 from vicinal.ingest.check import read_study
-from vicinal.outliers.joint import prepare
 from vicinal.report.content.correlations import CHANCE_PLACES, notable_pair
 from vicinal.simulation.sites import Sites
-from vicinal.study.load import load_study
 from vicinal.weights.adjacency import Adjacency
 from vicinal.weights.ground import ground_points
 
@@ -127,10 +127,10 @@ def read(path: Path) -> Sites:
     area, _, formed = read_study(
         load_study(path), lambda source: (path.parent / source.source, Path(source.source).name)
     )
-    if not (formed.units["population"] > 0).any():
+    if formed.dataset.population is None:
         sys.exit(f"{path} has no population. Give a study that declares one.")
-    adjacency = Adjacency.from_graph(vicinal.neighbours(area.shapes.geometry), formed.units.index)
-    return Sites(ground_points(area.shapes.geometry), adjacency, population=formed.units["population"])
+    adjacency = Adjacency.from_graph(vicinal.neighbours(area.shapes.geometry), formed.dataset.ids)
+    return Sites(ground_points(area.shapes.geometry), adjacency, population=formed.dataset.population)
 
 
 def measure(sites: Sites, maps: int, widths: list[int]) -> pd.DataFrame:

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from vicinal.analyses.noise.run import chance_share
+from vicinal.analyses.registry import load_study
 from vicinal.ingest.check import read_study
-from vicinal.stein.counts import Events
-from vicinal.stein.noise import chance_share
-from vicinal.stein.places import chance_variances, local_chance
-from vicinal.study.load import load_study
+from vicinal.noise.counts import Events
+from vicinal.noise.places import chance_variances, local_chance
 from vicinal.weights.adjacency import Adjacency
 from vicinal.weights.api import neighbours
 
@@ -60,7 +60,7 @@ def main(studies: list[Path]) -> None:
     rows = {}
     for path in studies:
         area, _, formed = read_study(load_study(path), lambda it, path=path: (path.parent / it.source, ""))
-        sizes = formed.units["population"].where(lambda size: size > 0).dropna()
+        sizes = formed.dataset.table()["population"].where(lambda size: size > 0).dropna()
         adjacency = Adjacency.from_graph(neighbours(area.shapes.geometry), sizes.index)
         rows |= {(path.stem, median): accuracy(sizes, adjacency, median) for median in MEDIAN_COUNTS}
     print(pd.DataFrame(rows).T.to_string(float_format="{:.2f}".format))

@@ -15,12 +15,12 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from vicinal.analyses.registry import load_study
+from vicinal.data.joint import prepare
 from vicinal.ingest.check import read_study
-from vicinal.outliers.joint import prepare
 from vicinal.outliers.tables import CONDITIONAL, METHODS, conditional_table, gather
 from vicinal.simulation.outliers import FIELD_FAULTS, GRID_SIDE, field_scores, observed_scores
 from vicinal.simulation.sites import grid_sites
-from vicinal.study.load import load_study
 from vicinal.weights.ground import ground_points
 
 SMOOTHNESSES = (0.5, 1.5)
@@ -36,9 +36,13 @@ def read(path):
     area, _, formed = read_study(
         study, lambda source: (path.parent / source.source, Path(source.source).name)
     )
-    population = formed.units["population"] if study.population else None
-    values = formed.units[list(formed.variables.index)]
-    declared = {"variables": formed.variables, "bases": formed.bases, "compositions": study.compositions}
+    population = formed.dataset.table()["population"] if study.population else None
+    values = formed.dataset.table()[list(formed.dataset.variables.index)]
+    declared = {
+        "variables": formed.dataset.variables,
+        "bases": formed.dataset.bases,
+        "compositions": study.compositions,
+    }
     return values, declared, ground_points(area.shapes.geometry), population
 
 

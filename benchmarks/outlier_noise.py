@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.outlier_accuracy import read, window
-from vicinal.outliers.joint import prepare
+from vicinal.data.joint import prepare
 from vicinal.outliers.tables import conditional_table, gather
 from vicinal.simulation.fields import matern_field
 

@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from vicinal.analyses.registry import load_study
 from vicinal.dependence.global_tests import global_tests
 from vicinal.dependence.options import Options
 from vicinal.dependence.rates import adjusted_values
 from vicinal.dependence.sizes import size_frame
 from vicinal.fragility.judgement import judge
 from vicinal.ingest.check import read_study
-from vicinal.study.load import load_study
 from vicinal.weights.adjacency import Adjacency
 from vicinal.weights.api import neighbours
 
@@ -68,13 +68,16 @@ def accuracy(people: pd.Series, adjacency: Adjacency, median: float) -> dict[str
 
 def report(path: Path) -> None:
     area, _, formed = read_study(load_study(path), lambda it: (path.parent / it.source, it.source))
-    adjacency = Adjacency.from_graph(neighbours(area.shapes.geometry), formed.units.index)
-    people, values = formed.units["population"], formed.units[formed.variables.index]
+    adjacency = Adjacency.from_graph(neighbours(area.shapes.geometry), formed.dataset.table().index)
+    people, values = (
+        formed.dataset.table()["population"],
+        formed.dataset.table()[formed.dataset.variables.index],
+    )
     table = pd.DataFrame({median: accuracy(people, adjacency, median) for median in MEDIAN_COUNTS})
     print(path.stem, table.round(1), sep="\n")
-    models = formed.variables["model"].to_dict()
-    adjusted = adjusted_values(values, formed.counts, formed.bases, models)
-    nulls = {"whole map": None, "with sizes": size_frame(values, people, formed.bases, models)}
+    models = formed.dataset.variables["model"].to_dict()
+    adjusted = adjusted_values(values, formed.dataset.counts, formed.dataset.bases, models)
+    nulls = {"whole map": None, "with sizes": size_frame(values, people, formed.dataset.bases, models)}
     tables = {name: rank_tests(adjusted, sizes, adjacency, 1) for name, sizes in nulls.items()}
     columns = ["verdict", "statistic", "expected", "bands"]
     print(pd.concat({name: it[columns] for name, it in tables.items()}, axis=1).round(3).to_string())

@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with running(snakemake) as job:
-    spec = Boundaries.model_validate(job.settings["spec"])
-    found = read_boundaries(job.file("source"), spec, job.settings["source"]["label"])
+    spec = Boundaries.model_validate(job.params.spec)
+    found = read_boundaries(job.file("source"), spec, job.params.source["label"])
     points = ground_points(found.shapes.geometry)
-    job.output.save(shapes=found.shapes, places=found.columns, points=points, detected=found.detected)
+    job.output.save(geometry=found.shapes, places=found.columns, points=points, detected=found.detected)
     job.output.publish(shapes=found.audit)

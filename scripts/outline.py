@@ -8,5 +8,5 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with running(snakemake) as job:
-    shapes = Shapes(job.folder("boundaries").path / "shapes.parquet")
-    draw_outline(shapes).save(job.output.path / "outline.npz")
+    shapes = Shapes(job.folders("geometry")[0].path / "geometry.parquet")
+    job.output.save(outline=draw_outline(shapes))

@@ -2,7 +2,6 @@ from typing import TYPE_CHECKING
 
 from vicinal.pipeline.job import running
 from vicinal.pipeline.store import Tables
-from vicinal.report.maps.outline import Outline
 from vicinal.report.publish import Report
 from vicinal.report.render.logo import read_logo
 from vicinal.report.results import Results
@@ -13,6 +12,6 @@ if TYPE_CHECKING:
 
 with running(snakemake) as job:
     tables = Tables(job.folders("results"), read_table)
-    results = Results(tables, job.folder("provenance").value("provenance"))
-    outline = Outline.load(job.folder("outline").path / "outline.npz")
+    results = Results(tables, job.load("provenance"))
+    outline = job.load("outline")
     Report(results, outline, read_logo(job.file("logo"))).write_print(job.output.files())

@@ -15,21 +15,19 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with running(snakemake) as job:
-    plan = job.settings["plan"]
-    detected = [folder.value("detected") for folder in (job.folder("boundaries"), *job.folders("tables"))]
-    provenance = provenance_of(plan, detected, versions())
+    plan = job.params.plan
+    provenance = provenance_of(plan, job.load_each("detected"), versions())
     tables = Tables(
-        map(job.folder, ("units", "outliers", "findings")),
-        lambda path: pd.read_parquet(path, columns=FINDINGS.get(path.stem)),
+        job.folders("results"), lambda path: pd.read_parquet(path, columns=FINDINGS.get(path.stem))
     )
     previous = job.outdir.release(plan["previous"])
-    if previous and job.settings["guarded"]:
+    if previous and job.params.guarded:
         check_against(previous, provenance, tables["units"])
     changed = changes(previous, tables, provenance)
-    formed, joint = (job.folder(step).frame("variables") for step in ("units", "outliers"))
-    variables = variables_table(
-        formed, joint, declared(plan["study"], "label"), declared(plan["study"], "unit")
+    dataset = job.load("dataset").described(
+        **{key: declared(plan["study"], key) for key in ("label", "unit")}
     )
+    variables = variables_table(dataset.variables, job.load("joint_variables"))
     job.output.save(
         provenance=provenance | {"changes": changed["kind"].value_counts().sort_index().to_dict()}
     )

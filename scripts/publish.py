@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vicinal.ingest.sources.gather import remember
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 with running(snakemake) as job:
     files = [path for folder in job.folders("files") for path in folder.files().iterdir()]
     tables = Tables(job.folders("results")).paths
-    publish(job.outdir, job.folder("provenance").value("provenance"), tables, files)
-    remember(job.settings["downloads"], job.outdir.inputs)
-    prune_work(job.outdir, job.settings["current"] | {"publish": []})
+    publish(job.outdir, job.load("provenance"), tables, files)
+    remember(job.params.downloads, job.outdir.inputs)
+    prune_work(
+        job.outdir, "(?!replicates-|simulation-).+", [*job.params.current, Path(snakemake.output[0]).name]
+    )

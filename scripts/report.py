@@ -3,7 +3,6 @@ from typing import TYPE_CHECKING
 from vicinal.pipeline.job import running
 from vicinal.pipeline.store import Tables
 from vicinal.report.geopackage import write_geopackage
-from vicinal.report.maps.outline import Outline
 from vicinal.report.publish import Report
 from vicinal.report.render.logo import read_logo
 from vicinal.report.results import Results
@@ -14,8 +13,8 @@ if TYPE_CHECKING:
 
 with running(snakemake) as job:
     tables = Tables(job.folders("results"), read_table)
-    results = Results(tables, job.folder("provenance").value("provenance"))
-    outline = Outline.load(job.folder("outline").path / "outline.npz")
+    results = Results(tables, job.load("provenance"))
+    outline = job.load("outline")
     Report(results, outline, read_logo(job.file("logo"))).write_pages(job.output.files())
-    shapes = Shapes(job.folder("boundaries").path / "shapes.parquet")
+    shapes = Shapes(job.folders("geometry")[0].path / "geometry.parquet")
     write_geopackage(results, shapes, job.output.files() / "units.gpkg")

@@ -9,8 +9,9 @@ from vicinal.release.publish import publish_simulation
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-result = Folder(Path(snakemake.input.result))
+result = Folder(Path(snakemake.input.result[0]))
 outdir = OutputFolder(result.path.parent.parent)
 version = result.path.name.rpartition("-")[2]
 publish_simulation(outdir, snakemake.params.kind, version, Tables([result]).paths, result.files().iterdir())
-prune_work(outdir, snakemake.params.current)
+current = [*snakemake.params.batches, result.path.name]
+prune_work(outdir, f"(replicates|simulation)-{snakemake.params.kind}.*", current)

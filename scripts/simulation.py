@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with running(snakemake) as job:
-    rows = pd.concat([folder.frame("rows") for folder in job.folders("batches")], ignore_index=True)
+    rows = pd.concat(job.load_each("rows"), ignore_index=True)
     summary = summarise(rows)
-    page = render_page(job.settings["kind"], summary, job.settings["seed"], job.settings["title"])
+    page = render_page(job.params.kind, summary, job.params.seed, job.params.page["title"])
     (job.output.files() / "report.html").write_text(page, encoding="utf-8")
     job.output.publish(summary=summary, replicates=rows)

@@ -11,10 +11,10 @@ with running(snakemake) as job:
     joined = join_table(
         job.file("source"),
         job.file("crosswalk"),
-        Table.model_validate(job.settings["spec"]),
-        job.folder("boundaries").frame("places"),
-        job.settings["min_coverage"],
-        job.settings["source"]["label"],
-        job.settings.get("crosswalk", {}).get("label", ""),
+        Table.model_validate(job.params.spec),
+        job.load("places"),
+        job.params.min_coverage,
+        job.params.source["label"],
+        job.params.crosswalk.get("label", ""),
     )
-    job.output.save(**vars(joined))
+    job.output.save(joined=joined, detected=joined.detected)

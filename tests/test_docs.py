@@ -7,8 +7,8 @@ import yaml
 from support.shared import CHECKOUT
 from typer.main import get_command
 
+from vicinal.analyses.registry import parse_study
 from vicinal.cli import app
-from vicinal.study.load import parse_study
 
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/**/*.md"))]
 

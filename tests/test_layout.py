@@ -8,24 +8,27 @@ import pytest
 from support.shared import CHECKOUT
 
 BASE = {"errors", "frames", "kernels"}
-STATISTICS = BASE | {"weights", "robust"}
-METHODS = STATISTICS | {"outliers", "dependence", "covariance", "stein"}
-PLUMBING = {"errors", "files", "study", "ingest"}
+STATISTICS = BASE | {"weights", "robust", "data"}
+METHODS = STATISTICS | {"outliers", "dependence", "covariance", "noise", "stein"}
+PLUMBING = {"errors", "files", "study", "data", "ingest"}
 MAY_IMPORT = {
     "study": {"errors"},
-    "ingest": BASE | {"files", "study"},
     "weights": BASE,
     "robust": BASE,
+    "data": BASE | {"robust"},
+    "ingest": BASE | {"files", "study", "data"},
     "dependence": STATISTICS,
     "covariance": STATISTICS,
-    "stein": STATISTICS,
+    "noise": STATISTICS,
+    "stein": STATISTICS | {"noise"},
     "outliers": STATISTICS | {"dependence"},
     "fragility": METHODS,
     "simulation": METHODS,
-    "report": BASE,
+    "report": BASE | {"data"},
+    "analyses": METHODS | {"fragility", "study", "report"},
     "release": PLUMBING,
-    "pipeline": PLUMBING | {"release", "weights"},
-    "driver": PLUMBING | {"release", "pipeline"},
+    "pipeline": PLUMBING | {"release", "weights", "analyses"},
+    "driver": PLUMBING | {"release", "pipeline", "analyses"},
 }
 
 

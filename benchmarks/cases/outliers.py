@@ -8,7 +8,7 @@ import pandas as pd
 import vicinal
 from benchmarks.harness import Call, Case
 from benchmarks.scenes import Scene
-from vicinal.outliers.joint import prepare
+from vicinal.data.joint import prepare
 from vicinal.outliers.tables import METHODS, outlier_tables
 from vicinal.weights.ground import ground_points
 

@@ -13,7 +13,7 @@ import yaml
 
 from benchmarks.harness import Call, Case
 from benchmarks.scenes import Scene
-from vicinal.pipeline.store import Folder, Tables
+from vicinal.pipeline.store import Folder, Tables, load
 from vicinal.report.geopackage import write_geopackage
 from vicinal.report.maps.outline import draw_outline
 from vicinal.report.publish import Report
@@ -23,7 +23,6 @@ from vicinal.report.stored import Shapes, read_table
 VARIABLES = 14
 REGIONS_ACROSS = 10
 LEAST_PER_REGION = 50
-STEPS = ("boundaries", "units", "weights", "outliers", "covariance", "crosscheck", "findings", "provenance")
 
 
 def cases(scene: Scene) -> Iterator[Case]:
@@ -63,8 +62,8 @@ def _analyse(scene: Scene, folder: Path) -> tuple[dict[str, pd.DataFrame], dict]
     (folder / "study.yaml").write_text(yaml.safe_dump(study))
     command = [Path(sys.executable).with_name("vicinal"), "run", "study.yaml", "--output", "out"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    steps = [Folder(next(folder.glob(f"out/work/{step}-*"))) for step in STEPS]
-    return dict(Tables(steps, read_table)), steps[-1].value("provenance")
+    jobs, provenance = ([*map(Folder, folder.glob(f"out/work/{rule}-*"))] for rule in ("*", "provenance"))
+    return dict(Tables(jobs, read_table)), load(provenance, "provenance")
 
 
 def _regions(anchors: np.ndarray) -> np.ndarray:

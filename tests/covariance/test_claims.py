@@ -5,16 +5,16 @@ import pandas as pd
 import pytest
 
 from vicinal import clean_covariance
+from vicinal.analyses.covariance.settings import Covariance
 from vicinal.covariance.autoregression import solve
 from vicinal.covariance.chance import chance
 from vicinal.covariance.estimate import METHODS, sample_of
 from vicinal.covariance.patterns import Patterns
 from vicinal.covariance.rare import size_effects
 from vicinal.covariance.tables import covariance_tables
-from vicinal.outliers.joint import prepare
+from vicinal.data.joint import prepare
 from vicinal.report.content.correlations import notable_pair
 from vicinal.simulation.sites import grid_sites
-from vicinal.study.settings import Covariance
 from vicinal.weights.adjacency import Adjacency
 
 SITES = grid_sites(20)

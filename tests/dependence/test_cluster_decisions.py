@@ -9,9 +9,9 @@ from scipy.stats import rankdata
 from support.lattices import autoregressive, frame, from_dense, triangulated
 
 import vicinal
+from vicinal.analyses.hot_spots.run import hot_spots
 from vicinal.dependence.clusters import cluster_table
 from vicinal.dependence.conditional import BandedLinks, lag_tests
-from vicinal.dependence.hot_spots import hot_spots
 from vicinal.dependence.options import Options
 from vicinal.dependence.rates import adjusted_values
 from vicinal.dependence.tables import dependence_tables

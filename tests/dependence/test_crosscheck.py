@@ -5,10 +5,10 @@ import pytest
 from support.lattices import autoregressive, frame, lopsided, triangulated
 
 import vicinal
+from vicinal.analyses.crosscheck.run import DisagreementError, crosscheck
+from vicinal.analyses.hot_spots.run import hot_spots
 from vicinal.dependence import moments
 from vicinal.dependence.clusters import cluster_table
-from vicinal.dependence.crosscheck import DisagreementError, crosscheck
-from vicinal.dependence.hot_spots import hot_spots
 from vicinal.dependence.options import CLASSIC_TESTS, Options
 
 MAP = triangulated(150)

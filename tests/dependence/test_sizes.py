@@ -10,8 +10,8 @@ from support.fragility import field, scattered
 from support.towns import MAP, PEOPLE, rare_rates
 
 import vicinal
+from vicinal.analyses.crosscheck.run import crosscheck
 from vicinal.dependence.banded_moments import BandedMoments
-from vicinal.dependence.crosscheck import crosscheck
 from vicinal.dependence.moments import weight_sums
 from vicinal.dependence.options import TESTS
 from vicinal.dependence.rates import adjusted_values

@@ -10,11 +10,11 @@ from base64 import b64encode
 import pytest
 from support.server import Page, serving
 
+from vicinal.analyses.registry import parse_study
 from vicinal.errors import FetchError, InputError
 from vicinal.ingest import limits
 from vicinal.ingest.sources import fetch, urls, web
 from vicinal.ingest.sources.gather import forget_unproved, gather, public_study, remember
-from vicinal.study.load import parse_study
 
 TABLE = b"code,value\n" + b"".join(b"%d,%d\n" % (code, 1000 + code) for code in range(200))
 REVISED = TABLE.replace(b"1007", b"1700")

@@ -49,7 +49,7 @@ def test_clearing_up_spares_the_users_files(tmp_path):
     for path in theirs + ours:
         path.touch()
     with holding(outdir):
-        prune_work(outdir, {"report": []})
+        prune_work(outdir, "report")
     assert [path.exists() for path in theirs + ours] == [True, True, False, False]
 
 

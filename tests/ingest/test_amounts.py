@@ -36,7 +36,7 @@ def test_rows_of_medians_and_rates_are_not_summed(files, name):
     assert listed(forced.columns["x"]) == list(2 * CATTLE + 1)
 
     formed = form_variables(ON, [files.join(text, ON, aggregate="sum")], None, None)
-    assert list(formed.variables.index) == ["people"]
+    assert list(formed.dataset.variables.index) == ["people"]
     assert formed.left_out.set_index("column")["reason"][name] == "not_summable"
 
 
@@ -85,13 +85,13 @@ def with_country():
 
 def test_a_row_of_totals_shows_what_measures_size(files):
     formed = form_variables(ON, [files.join(with_country(), ON)], "people", None)
-    assert formed.variables["size_only"].to_dict() == {"people": True, "cattle": True, "age": False}
+    assert formed.dataset.variables["size_only"].to_dict() == {"people": True, "cattle": True, "age": False}
 
 
 def test_a_row_of_totals_shows_what_a_crosswalk_may_sum(files):
     on = places(CODES[1:])
     joined = files.join(with_country(), on, walk="old,new\n01001,01002\n")
-    first = form_variables(on, [joined], None, None).units.iloc[0]
+    first = form_variables(on, [joined], None, None).dataset.table().iloc[0]
     assert listed(first[["people", "cattle", "age"]]) == [460, 940, None]
 
 

@@ -20,7 +20,7 @@ def units(files):
         sources = (
             f"boundaries: {{source: m.gpkg, id: code}}\ntables: [{{source: {file}, id: code, {keys}}}]\n"
         )
-        return files.run(sources + study)[2].units
+        return files.run(sources + study)[2].dataset.table()
 
     return read
 

@@ -159,7 +159,7 @@ def formed(joined, variables, on=NEW):
 
 def test_counts_are_summed_before_rates_are_formed(files):
     joined = files.join(OLD, NEW, walk=MERGER)
-    units = formed(joined, RATE).units
+    units = formed(joined, RATE).dataset.table()
     assert (list(units["population"]), list(units["rate"])) == ([50, 200, 400], [10, 10, 25])
     assert joined.audit[["code", "detail"]].to_numpy().tolist() == [
         ["C", ""],
@@ -184,13 +184,13 @@ def test_a_median_is_never_summed(files, keys):
 )
 def test_the_study_may_say_how_a_column_combines(files, keys, merged):
     joined = files.join(OLD, NEW, walk=MERGER, columns={"pop": "pop", "m": {"column": "median", **keys}})
-    assert listed(formed(joined, ["m"]).units["m"]) == [30, 25, merged]
+    assert listed(formed(joined, ["m"]).dataset.table()["m"]) == [30, 25, merged]
 
 
 @pytest.mark.parametrize("text", [OLD.replace("B,300,90,40\n", ""), OLD.replace(",90,", ",s,")])
 def test_a_merged_unit_with_a_missing_part_is_missing(files, text):
     joined = files.join(text, NEW, walk=MERGER)
-    assert listed(formed(joined, RATE).units["rate"]) == [10, 10, None]
+    assert listed(formed(joined, RATE).dataset.table()["rate"]) == [10, 10, None]
     assert ("missing_part" in set(joined.audit["detail"])) == ("B," not in text)
 
 
@@ -205,7 +205,7 @@ def test_an_unlisted_unit_absorbs_its_neighbours_but_is_not_doubled(files):
 def test_splits_share_counts_out(files, weights):
     walk = "old,new,weight\nA,E,{}\nA,N,{}\nB,N,{}\n".format(*weights)
     joined = files.join(OLD, NEW, walk=walk)
-    assert list(formed(joined, RATE).units["population"]) == [50, 25, 375]
+    assert list(formed(joined, RATE).dataset.table()["population"]) == [50, 25, 375]
     assert statuses(joined)["D"] == "no_polygon"
 
 

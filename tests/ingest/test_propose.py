@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from support.ingest import squares
 
+from vicinal.analyses.registry import load_study
 from vicinal.errors import InputError
 from vicinal.ingest.check import check_study, read_study
 from vicinal.ingest.propose.study import propose_study
-from vicinal.study.load import load_study
 
 UNITS = 40
 CODES = [f"0{1000 + 7 * i}" for i in range(UNITS)]
@@ -33,7 +33,7 @@ def propose(files):
         paths = [files.write(text, f"t{number}.csv") for number, text in enumerate(texts)]
         text = propose_study(files.write(area() if on is None else on, map_file), paths)
         study = load_study(files.write(text, "study.yaml"))
-        return study, read_study(study, files.locate)[2].units
+        return study, read_study(study, files.locate)[2].dataset.table()
 
     return propose
 

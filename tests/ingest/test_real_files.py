@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from vicinal.analyses.registry import load_study, parse_study
 from vicinal.errors import InputError
 from vicinal.ingest.check import read_study
 from vicinal.ingest.propose.study import propose_study
-from vicinal.study.load import load_study, parse_study
 
 STUDIES = [
     "belgium",
@@ -33,10 +33,10 @@ def test_studies(shared, name):
     folder = shared / "studies"
     expected = json.loads((folder / "expected.json").read_text())[name]
     _, joined, formed = read(load_study(folder / f"{name}.yaml"), folder)
-    assert len(formed.units) == expected["polygons"]
+    assert len(formed.dataset.table()) == expected["polygons"]
     for variable, figures in expected["variables"].items():
-        assert formed.units[variable].count() == figures["present"]
-        assert formed.units[variable].mean() == pytest.approx(figures["mean"], rel=1e-6)
+        assert formed.dataset.table()[variable].count() == figures["present"]
+        assert formed.dataset.table()[variable].mean() == pytest.approx(figures["mean"], rel=1e-6)
     if name == "belgium-raw":
         assert (joined[-1].audit["status"] == "no_row").sum() == 27
 
@@ -58,7 +58,7 @@ def test_init_alone_gives_a_working_study(shared, tmp_path, country, key, popula
     _, joined, formed = read(study, folder)
     assert (study.tables[0].id, study.population) == (key, population)
     assert min(table.detected["coverage"] for table in joined) > 0.99
-    assert len(formed.variables) >= variables
+    assert len(formed.dataset.variables) >= variables
 
 
 def test_lost_zeros_are_repaired_and_a_better_key_is_named(shared):

@@ -190,8 +190,11 @@ def counted(files, counts, **keys):
 )
 def test_a_stray_count_is_left_out_and_does_not_choose_the_model(files, usual, keys, model):
     formed = counted(files, [3000] + [usual] * 39, **keys)
-    assert formed.variables.loc["x", ["model", "n"]].tolist() == [model, 39]
-    assert all(np.isnan(part.loc["X00", "x"]) for part in (formed.units, formed.counts, formed.bases))
+    assert formed.dataset.variables.loc["x", ["model", "n"]].tolist() == [model, 39]
+    assert all(
+        np.isnan(part.loc["X00", "x"])
+        for part in (formed.dataset.table(), formed.dataset.counts, formed.dataset.bases)
+    )
     assert formed.set_aside.to_numpy().tolist() == [["x", "X00", "Place X00", "above_base", 3000, 100]]
 
 
@@ -199,7 +202,7 @@ def test_a_stray_count_is_left_out_and_does_not_choose_the_model(files, usual, k
 def test_events_may_exceed_their_base(files, above, keys):
     counts = [150] * above + [70] * (40 - above)
     formed = counted(files, counts, **keys)
-    assert formed.variables.loc["x", ["model", "n"]].tolist() == ["events", 40]
+    assert formed.dataset.variables.loc["x", ["model", "n"]].tolist() == ["events", 40]
     assert formed.set_aside.empty
 
 

@@ -29,19 +29,19 @@ def test_values_counts_and_their_models(form):
             "net": {"value": "balance", "per": "pop"},
         }
     )
-    assert listed(formed.units["share"]) == [20, 25, None]
-    assert list(formed.units["net"]) == [-0.05, 0.025, 0.02]
-    assert list(formed.variables["model"]) == ["share", "events", "events", ""]
-    assert formed.variables.loc["share", ["label", "unit", "n"]].tolist() == ["Cases", "%", 2]
-    assert list(formed.counts) == list(formed.bases) == ["share", "events", "above"]
-    assert listed(formed.bases["share"]) == [100, 200, None]
+    assert listed(formed.dataset.table()["share"]) == [20, 25, None]
+    assert list(formed.dataset.table()["net"]) == [-0.05, 0.025, 0.02]
+    assert list(formed.dataset.variables["model"]) == ["share", "events", "events", ""]
+    assert formed.dataset.variables.loc["share", ["label", "unit", "n"]].tolist() == ["Cases", "%", 2]
+    assert list(formed.dataset.counts) == list(formed.dataset.bases) == ["share", "events", "above"]
+    assert listed(formed.dataset.bases["share"]) == [100, 200, None]
 
 
 def test_a_zero_or_negative_base_gives_no_value(form):
     formed = form({"x": {"count": "rare", "per": "base"}})
-    assert listed(formed.units["x"]) == [None, None, 0.5]
-    assert listed(formed.counts["x"]) == [None, None, 2]
-    assert formed.variables.loc["x", "no_base"] == 2
+    assert listed(formed.dataset.table()["x"]) == [None, None, 0.5]
+    assert listed(formed.dataset.counts["x"]) == [None, None, 2]
+    assert formed.dataset.variables.loc["x", "no_base"] == 2
 
 
 @pytest.mark.parametrize(
@@ -63,15 +63,15 @@ def test_faulty_variables(form, variables, population, message):
 @pytest.mark.parametrize("name", ["id", "name", "region", "population", "variable", "geometry"])
 def test_a_variable_cannot_displace_a_fixed_column(form, name):
     formed = form({name: {"value": "balance"}})
-    assert list(formed.units) == ["name", "region", "population", f"{name}_value"]
-    assert formed.units.iloc[0].tolist() == ["Place 01001", "", 100, -5]
-    assert formed.variables.loc[f"{name}_value", "label"] == name
+    assert list(formed.dataset.table()) == ["name", "region", "population", f"{name}_value"]
+    assert formed.dataset.table().iloc[0].tolist() == ["Place 01001", "", 100, -5]
+    assert formed.dataset.variables.loc[f"{name}_value", "label"] == name
 
 
 def test_population_may_be_a_variable_too(form):
     formed = form({"population": {"value": "pop"}})
-    assert list(formed.units[formed.variables.index]["population"]) == [100, 200, 400]
-    assert list(formed.units) == ["name", "region", "population"]
+    assert list(formed.dataset.table()[formed.dataset.variables.index]["population"]) == [100, 200, 400]
+    assert list(formed.dataset.table()) == ["name", "region", "population"]
 
 
 def test_tables_with_the_same_column_names(files):
@@ -87,11 +87,11 @@ def test_tables_with_the_same_column_names(files):
 
 def test_the_maps_own_columns_are_a_table(files):
     own = places(x=[1.5, -9999, 2], written=["1,5", "2,5", "-"], OBJECTID=[5, 9, 7], Shape_Area=[1.1, 2, 3])
-    units = form_variables(own, [], None, None).units
+    units = form_variables(own, [], None, None).dataset.table()
     assert list(units)[3:] == ["x", "written"]
     assert (listed(units["x"]), listed(units["written"])) == ([1.5, None, 2], [1.5, 2.5, None])
     declared = files.join("code,y\n01001,7\n01002,8\n01003,9\n", own, columns={"x": "y"})
-    assert list(form_variables(own, [declared], None, ["x"]).units["x"]) == [7, 8, 9]
+    assert list(form_variables(own, [declared], None, ["x"]).dataset.table()["x"]) == [7, 8, 9]
 
 
 def test_without_a_list_codes_are_no_variables_and_totals_only_measure_size(files):
@@ -129,14 +129,14 @@ def test_without_a_list_codes_are_no_variables_and_totals_only_measure_size(file
         "balance": True,
         "constant": False,
     }
-    assert formed.variables["size_only"].to_dict() == expected
+    assert formed.dataset.variables["size_only"].to_dict() == expected
     reasons = formed.left_out.set_index("column")["reason"]
     assert reasons[["row", "nis", "town", "void"]].tolist() == ["counter", "code", "text", "empty"]
 
 
 def test_a_faulty_column_stops_only_the_studies_that_use_it(form):
     text = TEXT.replace(",50,", ",5o0,").replace(",s,", ",7,")
-    assert list(form(["rare"], text).units["rare"]) == [1, 0, 2]
+    assert list(form(["rare"], text).dataset.table()["rare"]) == [1, 0, 2]
     for variables in (["cases"], None):
         with pytest.raises(InputError, match="column 'cases', row 3: cannot read '5o0'"):
             form(variables, text)

@@ -7,8 +7,8 @@ import pytest
 from scipy.stats import binom, norm
 
 from vicinal import local_outliers
+from vicinal.data.joint import prepare
 from vicinal.outliers.chance import declared_rate, deviations, inferred_rate
-from vicinal.outliers.joint import prepare
 from vicinal.outliers.tables import outlier_tables
 from vicinal.weights.nearest import nearest
 

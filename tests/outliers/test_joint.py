@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from vicinal import InputError
-from vicinal.outliers import transforms
-from vicinal.outliers.joint import prepare
+from vicinal.data import transforms
+from vicinal.data.joint import prepare
 
 N = 300
 

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
+from vicinal.data.transforms import shifted_power
 from vicinal.outliers import kriging
 from vicinal.outliers.exchanges import Pairs, find_exchanges
 from vicinal.outliers.mixture import posteriors, temperature
-from vicinal.outliers.sampling import evenly
 from vicinal.outliers.slips import CORRECTIONS, PRIORS, Cells, find_slips
 from vicinal.outliers.spread import log_variances
 from vicinal.outliers.student import distances, fit_student
 from vicinal.outliers.surprises import find_surprises
-from vicinal.outliers.transforms import shifted_power
+from vicinal.robust.sampling import evenly
 from vicinal.weights.nearest import nearest
 
 SHAPE = np.array([[2.0, 0.8, 0.3], [0.8, 1.0, -0.2], [0.3, -0.2, 0.5]])

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from vicinal import kernels
+from vicinal.data.codes import Reason
 from vicinal.errors import InputError, NotApplicableError
 from vicinal.outliers.published import neighbourhoods
 from vicinal.outliers.published.catalogue import PUBLISHED
-from vicinal.outliers.published.reasons import Reason
 
 pytestmark = [pytest.mark.parametrize("name", PUBLISHED), pytest.mark.filterwarnings("error")]
 

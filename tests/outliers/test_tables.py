@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 from support.fields import grid_points, smooth_data
 
-from vicinal.outliers.joint import prepare
+from vicinal.data.joint import prepare
 from vicinal.outliers.overall import global_distances
 from vicinal.outliers.tables import METHODS, outlier_tables
 from vicinal.robust.mcd import mcd

@@ -13,7 +13,6 @@ from support.reports import outline_of
 
 from vicinal.report.maps import static
 from vicinal.report.maps.classes import NO_RESULT, Classes, value_classes
-from vicinal.report.maps.outline import Outline
 from vicinal.report.measure import Measure
 from vicinal.report.wording import Wording
 
@@ -162,8 +161,7 @@ def test_north_is_up_and_the_ground_keeps_its_shape():
 def test_every_unit_is_drawn_whatever_its_shape(shapes, crs, tmp_path):
     geometry = gpd.GeoSeries(shapes, crs=crs)
     before = geometry.to_wkt().tolist()
-    outline_of(geometry).save(tmp_path / "outline")
-    drawn = shapes_of(Outline.load(tmp_path / "outline"))
+    drawn = shapes_of(outline_of(geometry))
     assert len(drawn) == len(shapes)
     assert (shapely.area(drawn) > 0).all()
     assert geometry.to_wkt().tolist() == before

@@ -11,13 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.shared import CHECKOUT
 
+from vicinal.data.codes import Kind, Status
 from vicinal.fragility.verdicts import STRENGTHS
-from vicinal.outliers.reasons import Kind, Status
 from vicinal.outliers.status import UNUSUAL_CELL_LEVEL, UNUSUAL_LEVEL
 from vicinal.report.file_names import distinct, slug
 from vicinal.report.measure import Measure
 from vicinal.report.wording import Wording, _flatten, user_text
-from vicinal.study import settings
+from vicinal.study import weights as settings
 from vicinal.study.model import Study
 
 LANGUAGES = get_args(Study.model_fields["language"].annotation)

@@ -13,11 +13,11 @@ from libpysal.graph import Graph
 from scipy import stats
 from support.maps import example
 
+from vicinal.analyses.noise.run import ABSENT, noise_table
 from vicinal.errors import InputError
+from vicinal.noise.counts import Events, Shares, link_moments
 from vicinal.simulation.sites import grid_sites
 from vicinal.stein import Stein, count_noise, normal_gap, null_check
-from vicinal.stein.counts import Events, Shares, link_moments
-from vicinal.stein.noise import ABSENT, noise_table
 from vicinal.weights.adjacency import Adjacency
 
 SHARE = ["chance_low", "chance", "chance_high"]
@@ -273,7 +273,7 @@ def test_draws_that_say_nothing_have_a_reason():
 
 
 def test_the_pipeline_imports_no_heavy_library():
-    imported = "vicinal.stein.noise, vicinal.stein.null, vicinal.fragility.verdicts"
+    imported = "vicinal.analyses.noise.run, vicinal.noise.null, vicinal.fragility.verdicts"
     code = f"import sys, {imported}; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert not {"sympy", "scipy.stats", "libpysal", "numba"} & set(modules.stdout.split())

@@ -1,9 +1,9 @@
 import pytest
 from support.shared import CHECKOUT
 
+from vicinal.analyses.registry import load_study, parse_study
 from vicinal.errors import InputError
 from vicinal.study import sources
-from vicinal.study.load import load_study, parse_study
 from vicinal.study.section import Section
 
 MAP = "boundaries: {source: m.gpkg, id: code}\n"

@@ -5,7 +5,7 @@ import pytest
 import yaml
 from support.shared import CHECKOUT
 
-from vicinal.study import reference
+from vicinal import reference
 
 
 def test_the_schema_and_its_page_follow_the_model():

@@ -6,10 +6,10 @@ import pandas as pd
 import shapely
 import yaml
 
+from vicinal.analyses.registry import parse_study
 from vicinal.ingest.check import read_study
 from vicinal.ingest.join.table import join_table
 from vicinal.ingest.maps.boundaries import read_boundaries
-from vicinal.study.load import parse_study
 from vicinal.study.sources import Boundaries, Table
 
 CODES = ("01001", "01002", "01003")

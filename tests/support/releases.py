@@ -9,10 +9,10 @@ import zlib
 import numpy as np
 import pandas as pd
 
+from vicinal.analyses.registry import parse_study
 from vicinal.ingest.sources.gather import public_study
 from vicinal.release.provenance import provenance_of
 from vicinal.release.publish import publish
-from vicinal.study.load import parse_study
 
 IDS = [f"{number:03d}" for number in range(40)]
 

@@ -4,7 +4,6 @@ import html
 import io
 import re
 import subprocess
-from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,8 +15,8 @@ import yaml
 from support.maps import grid
 from support.studies import Project
 
-from vicinal.pipeline.store import Folder, Tables
-from vicinal.report.maps.outline import Outline, draw_outline
+from vicinal.pipeline.store import Folder, Tables, load
+from vicinal.report.maps.outline import draw_outline
 from vicinal.report.publish import Report
 from vicinal.report.results import Results
 from vicinal.report.stored import Shapes, read_table
@@ -125,24 +124,14 @@ class Run:
     def release(self) -> Path:
         return self.project.latest
 
-    def _folder(self, rule):
-        return Folder(next((self.project.output / "work").glob(f"{rule}-*")))
+    def _folders(self, rule):
+        return [Folder(path) for path in (self.project.output / "work").glob(f"{rule}-*")]
 
     def report(self, study=None, provenance=None, **tables) -> Report:
-        rules = (
-            "boundaries",
-            "units",
-            "weights",
-            "outliers",
-            "covariance",
-            "crosscheck",
-            "findings",
-            "provenance",
-        )
-        made = deepcopy(self._folder("provenance").value("provenance")) | (provenance or {})
+        made = load(self._folders("provenance"), "provenance") | (provenance or {})
         made["study"] |= study or {}
-        results = Results({**Tables(map(self._folder, rules), read_table), **tables}, made)
-        return Report(results, Outline.load(self._folder("outline").path / "outline.npz"))
+        results = Results({**Tables(self._folders("*"), read_table), **tables}, made)
+        return Report(results, load(self._folders("outline"), "outline"))
 
 
 def stored(geometry):

@@ -7,8 +7,8 @@ import pytest
 from support.shared import CHECKOUT
 
 LAST = {"provenance", "report", "pdf", "publish"}
-TESTS = {"autocorrelation", "crosscheck", "findings"}
-ANALYSIS = TESTS | {"outliers", "covariance"}
+TESTS = {"autocorrelation", "crosscheck", "verdicts", "hot_spots", "noise"}
+ANALYSIS = TESTS | {"joint", "outliers", "covariance"}
 
 
 @pytest.mark.parametrize(
@@ -20,10 +20,10 @@ ANALYSIS = TESTS | {"outliers", "covariance"}
         (lambda study: study.update(covariance={"method": "blocked"}), {"covariance"}),
         (
             lambda study: study["variables"]["income"].update(transform="log"),
-            {"outliers", "covariance", "findings"},
+            {"joint", "outliers", "covariance", "verdicts", "noise"},
         ),
         (lambda study: study.update(weights={"rule": "rook"}), TESTS | {"weights", "covariance"}),
-        (lambda study: study["variables"]["seniors"].update(scale=1), ANALYSIS | {"units"}),
+        (lambda study: study["variables"]["seniors"].update(scale=1), ANALYSIS | {"dataset"}),
     ],
     ids=["title", "label", "seed", "covariance", "transform", "weights", "formula"],
 )
@@ -43,12 +43,12 @@ def test_a_large_input_rewritten_with_the_same_bytes(project):
 def test_other_bytes_with_an_older_date(project):
     project.edit_table("money.csv", lambda table: table.assign(noise=table["noise"] + 1))
     os.utime(project.folder / "money.csv", (0, 0))
-    assert project.rules_pending() == ANALYSIS | LAST | {"table", "units"}
+    assert project.rules_pending() == ANALYSIS | LAST | {"table", "dataset"}
 
 
 @pytest.mark.parametrize(
     ("module", "affected"),
-    [("covariance/tables.py", {"covariance"}), ("fragility/verdicts.py", {"findings"}), (None, None)],
+    [("covariance/tables.py", {"covariance"}), ("fragility/verdicts.py", {"verdicts"}), (None, None)],
 )
 def test_an_edit_of_the_library(project, tmp_path, module, affected):
     for part in ("src", "scripts", "workflow"):

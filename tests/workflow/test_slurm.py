@@ -7,7 +7,7 @@ import pytest
 from support.studies import command, tables_of
 
 from vicinal.driver.lock import LockOwner, holding
-from vicinal.pipeline.resources import Load
+from vicinal.pipeline.resources import Size
 from vicinal.release.folders import OutputFolder
 
 needs_slurm = pytest.mark.skipif(
@@ -58,9 +58,9 @@ def test_a_dead_drivers_jobs_are_cancelled_before_the_next_run(tmp_path):
 
 
 def test_requests_grow_with_the_study_and_with_each_retry():
-    small, large = (Load(lambda cells=cells: cells, threaded=True) for cells in (1e4, 6e6))
+    small, large = (Size(lambda cells=cells: cells) for cells in (1e4, 6e6))
     assert (small.threads(None), large.threads(None)) == (1, 8)
-    for request in ("mem_mb", "runtime"):
-        first, retry = (getattr(large, request)(None, attempt) for attempt in (1, 2))
-        assert getattr(small, request)(None, 1) < first
+    for request in ("megabytes", "minutes"):
+        first, retry = (getattr(large, request)()(None, attempt) for attempt in (1, 2))
+        assert getattr(small, request)()(None, 1) < first
         assert retry == pytest.approx(2 * first, abs=1)

@@ -1,56 +1,29 @@
-"""Needs the kept inputs. Gives the shapes, and one row of variables per unit."""
+"""Needs the kept inputs. Gives the shapes, their neighbours, the dataset and its joint variables."""
 
 from vicinal.ingest.sources.gather import crosswalk_role, table_role, without_locations
-from vicinal.pipeline.declared import formulas
-from vicinal.pipeline.resources import cells_in_files, cells_in_study
+from vicinal.pipeline.declared import declared, formulas
 
-file_cells = cells_in_files(kept.path(outdir.inputs) for kept in plan.inputs.values())
-
-BOUNDARIES = steps.one(
-    "boundaries",
-    Load(file_cells),
-    {"source": plan.inputs["boundaries"]},
-    spec=without_locations(study["boundaries"]),
-)
-TABLE = steps.many(
-    "table",
-    Load(file_cells, megabytes=300),
-    [
-        (
-            {
-                "source": plan.inputs[table_role(number)],
-                "crosswalk": plan.inputs.get(crosswalk_role(number)),
-                "boundaries": BOUNDARIES,
-            },
-            {"spec": without_locations(table), "min_coverage": study["min_coverage"]},
-        )
-        for number, table in enumerate(study["tables"], 1)
-    ],
-)
-UNITS = steps.one(
-    "units",
-    Load(file_cells, megabytes=100),
-    {"boundaries": BOUNDARIES, "tables": TABLE},
-    population=study["population"],
-    variables=formulas(study),
-)
-cells = cells_in_study(UNITS.output, until_read=file_cells)
+current.wildcards["number"] = range(1, len(study["tables"]) + 1)
+file_size = Size.of_files(file.path(outdir.inputs) for file in plan.inputs.values())
 
 
 rule boundaries:
     """Valid shapes with their codes, names and centres."""
     input:
-        unpack(BOUNDARIES.input),
+        source=kept("boundaries"),
     output:
-        directory(BOUNDARIES.output),
+        shapes=directory(outdir.work / "boundaries-{key}"),
     params:
-        settings=BOUNDARIES.settings,
+        source=plan.file("boundaries"),
+        spec=without_locations(study["boundaries"]),
     log:
-        BOUNDARIES.log,
-    threads: BOUNDARIES.load.threads
+        outdir.logs / "boundaries-{key}.log",
+    benchmark:
+        outdir.benchmarks / "boundaries-{key}.tsv"
+    threads: 1
     resources:
-        mem_mb=BOUNDARIES.load.mem_mb,
-        runtime=BOUNDARIES.load.runtime,
+        mem_mb=file_size.megabytes(),
+        runtime=file_size.minutes(),
     group:
         "read"
     conda:
@@ -64,17 +37,24 @@ rule boundaries:
 rule table:
     """One table's columns, joined to the map by code."""
     input:
-        unpack(TABLE.input),
+        source=lambda wildcards: kept(table_role(wildcards.number)),
+        crosswalk=lambda wildcards: kept(crosswalk_role(wildcards.number)),
+        places=current(rules.boundaries),
     output:
-        directory(TABLE.output),
+        joined=directory(outdir.work / "table-{number}-{key}"),
     params:
-        settings=TABLE.settings,
+        source=lambda wildcards: plan.file(table_role(wildcards.number)),
+        crosswalk=lambda wildcards: plan.file(crosswalk_role(wildcards.number)),
+        spec=lambda wildcards: without_locations(study["tables"][int(wildcards.number) - 1]),
+        min_coverage=study["min_coverage"],
     log:
-        TABLE.log,
-    threads: TABLE.load.threads
+        outdir.logs / "table-{number}-{key}.log",
+    benchmark:
+        outdir.benchmarks / "table-{number}-{key}.tsv"
+    threads: 1
     resources:
-        mem_mb=TABLE.load.mem_mb,
-        runtime=TABLE.load.runtime,
+        mem_mb=file_size.megabytes(300),
+        runtime=file_size.minutes(),
     group:
         "read"
     conda:
@@ -85,20 +65,52 @@ rule table:
         "../../scripts/table.py"
 
 
-rule units:
+rule weights:
+    """Who neighbours whom, under the study's rule and a few others."""
+    input:
+        geometry=current(rules.boundaries),
+        points=current(rules.boundaries),
+        gal=kept("weights"),
+    output:
+        adjacency=directory(outdir.work / "weights-{key}"),
+    params:
+        gal=plan.file("weights"),
+        spec=without_locations(study["weights"]),
+    log:
+        outdir.logs / "weights-{key}.log",
+    benchmark:
+        outdir.benchmarks / "weights-{key}.tsv"
+    threads: 1
+    resources:
+        mem_mb=file_size.megabytes(),
+        runtime=file_size.minutes(),
+    group:
+        "read"
+    conda:
+        conda_environment
+    message:
+        "Finding neighbours"
+    script:
+        "../../scripts/weights.py"
+
+
+rule dataset:
     """The study's variables."""
     input:
-        unpack(UNITS.input),
+        places=current(rules.boundaries),
+        joined=current(rules.table),
     output:
-        directory(UNITS.output),
+        dataset=directory(outdir.work / "dataset-{key}"),
     params:
-        settings=UNITS.settings,
+        spec={"population": study["population"], "variables": formulas(study)},
     log:
-        UNITS.log,
-    threads: UNITS.load.threads
+        outdir.logs / "dataset-{key}.log",
+    benchmark:
+        outdir.benchmarks / "dataset-{key}.tsv"
+    threads: 1
     resources:
-        mem_mb=UNITS.load.mem_mb,
-        runtime=UNITS.load.runtime,
+        mem_mb=file_size.megabytes(100),
+        runtime=file_size.minutes(),
     group:
         "read"
     conda:
@@ -106,4 +118,34 @@ rule units:
     message:
         "Forming the variables"
     script:
-        "../../scripts/units.py"
+        "../../scripts/dataset.py"
+
+
+size = file_size.once_counted(*current(rules.dataset))
+
+
+rule joint:
+    """The variables that are analysed together, chosen and transformed."""
+    input:
+        dataset=current(rules.dataset),
+    output:
+        joint=directory(outdir.work / "joint-{key}"),
+    params:
+        transforms=declared(study, "transform"),
+        compositions=study["compositions"],
+    log:
+        outdir.logs / "joint-{key}.log",
+    benchmark:
+        outdir.benchmarks / "joint-{key}.tsv"
+    threads: 1
+    resources:
+        mem_mb=size.megabytes(100),
+        runtime=size.minutes(),
+    group:
+        "read"
+    conda:
+        conda_environment
+    message:
+        "Transforming the variables"
+    script:
+        "../../scripts/joint.py"

@@ -1,28 +1,25 @@
 """Needs everything. Gives releases/<id>/ and points `latest` at it."""
 
-PUBLISH = steps.one(
-    "publish",
-    Load(cells, megabytes=300),
-    {"provenance": PROVENANCE, "results": RESULTS, "files": [WEIGHTS, *PAGES]},
-    downloads=plan.downloads,
-    current=steps.current(),
-)
-
 
 rule publish:
-    """The whole release, by one rename. The rule's own output is only a receipt."""
+    """The whole release, by one rename."""
     input:
-        unpack(PUBLISH.input),
+        provenance=current(rules.provenance),
+        results=results + current(rules.provenance),
+        files=current(rules.weights) + current(rules.report) + current(rules.pdf),
     output:
-        directory(PUBLISH.output),
+        receipt=directory(outdir.work / "publish-{key}"),
     params:
-        settings=PUBLISH.settings,
+        downloads=plan.downloads,
+        current=[Path(folder).name for folder in current.so_far()],
     log:
-        PUBLISH.log,
-    threads: PUBLISH.load.threads
+        outdir.logs / "publish-{key}.log",
+    benchmark:
+        outdir.benchmarks / "publish-{key}.tsv"
+    threads: 1
     resources:
-        mem_mb=PUBLISH.load.mem_mb,
-        runtime=PUBLISH.load.runtime,
+        mem_mb=size.megabytes(300),
+        runtime=size.minutes(),
     group:
         "finish"
     conda:

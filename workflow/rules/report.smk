@@ -1,32 +1,22 @@
 """Needs the shapes and the published tables. Gives the pages, figures and GeoPackage."""
 
-OUTLINE = steps.one("outline", Load(file_cells), {"boundaries": BOUNDARIES})
-SHOWN = {
-    "outline": OUTLINE,
-    "provenance": PROVENANCE,
-    "results": RESULTS,
-    "logo": plan.inputs.get("logo"),
-}
-REPORT = steps.one("report", Load(cells), SHOWN | {"boundaries": BOUNDARIES})
-PDF = steps.one("pdf", Load(cells), SHOWN)
-# The steps whose release/ folders are copied into the release.
-PAGES = [REPORT, PDF]
+from vicinal.pipeline.digests import report_digest
 
 
 rule outline:
     """The shapes, simplified for drawing."""
     input:
-        unpack(OUTLINE.input),
+        geometry=current(rules.boundaries),
     output:
-        directory(OUTLINE.output),
-    params:
-        settings=OUTLINE.settings,
+        outline=directory(outdir.work / "outline-{key}"),
     log:
-        OUTLINE.log,
-    threads: OUTLINE.load.threads
+        outdir.logs / "outline-{key}.log",
+    benchmark:
+        outdir.benchmarks / "outline-{key}.tsv"
+    threads: 1
     resources:
-        mem_mb=OUTLINE.load.mem_mb,
-        runtime=OUTLINE.load.runtime,
+        mem_mb=file_size.megabytes(),
+        runtime=file_size.minutes(),
     group:
         "read"
     conda:
@@ -40,17 +30,24 @@ rule outline:
 rule report:
     """The national and regional pages, and the GeoPackage."""
     input:
-        unpack(REPORT.input),
+        geometry=current(rules.boundaries),
+        outline=current(rules.outline),
+        provenance=current(rules.provenance),
+        results=results + current(rules.provenance),
+        logo=kept("logo"),
     output:
-        directory(REPORT.output),
+        pages=directory(outdir.work / "report-{key}"),
     params:
-        settings=REPORT.settings,
+        logo=plan.file("logo"),
+        code=report_digest(registry),
     log:
-        REPORT.log,
-    threads: REPORT.load.threads
+        outdir.logs / "report-{key}.log",
+    benchmark:
+        outdir.benchmarks / "report-{key}.tsv"
+    threads: 1
     resources:
-        mem_mb=REPORT.load.mem_mb,
-        runtime=REPORT.load.runtime,
+        mem_mb=size.megabytes(),
+        runtime=size.minutes(),
     group:
         "finish"
     conda:
@@ -64,17 +61,23 @@ rule report:
 rule pdf:
     """The report in print, and its figures as files."""
     input:
-        unpack(PDF.input),
+        outline=current(rules.outline),
+        provenance=current(rules.provenance),
+        results=results + current(rules.provenance),
+        logo=kept("logo"),
     output:
-        directory(PDF.output),
+        pages=directory(outdir.work / "pdf-{key}"),
     params:
-        settings=PDF.settings,
+        logo=plan.file("logo"),
+        code=report_digest(registry),
     log:
-        PDF.log,
-    threads: PDF.load.threads
+        outdir.logs / "pdf-{key}.log",
+    benchmark:
+        outdir.benchmarks / "pdf-{key}.tsv"
+    threads: 1
     resources:
-        mem_mb=PDF.load.mem_mb,
-        runtime=PDF.load.runtime,
+        mem_mb=size.megabytes(),
+        runtime=size.minutes(),
     group:
         "finish"
     conda:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from vicinal.covariance.estimate import Sample, sample_of
-from vicinal.covariance.reasons import Reason
+from vicinal.data.codes import Reason
 from vicinal.errors import InputError, some
 from vicinal.frames import Flags, Floats
 from vicinal.robust.screen import Screen, screen_rows

@@ -9,11 +9,11 @@ from vicinal.covariance.chance import chance, components_without_screen, signal_
 from vicinal.covariance.estimate import Estimate, check_method, estimate, sample_of
 from vicinal.covariance.patterns import Patterns
 from vicinal.covariance.ranks import rank_correlation
-from vicinal.covariance.reasons import Reason
 from vicinal.covariance.rows import HEAVY_SCREEN, Rows, UnusableDataError, choose_rows, left_out
 from vicinal.covariance.spectrum import is_null, marchenko_pastur, noise_edges
 from vicinal.covariance.structure import COMPONENTS, component_table, covariance_in_units, eigenvalue_table
 from vicinal.covariance.whitening import whiten
+from vicinal.data.codes import Reason
 from vicinal.frames import Floats
 from vicinal.weights.adjacency import Adjacency
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from vicinal.data.codes import Reason
 from vicinal.dependence.layouts import Layout, layouts, map_variables, variables_of
-from vicinal.dependence.reasons import Reason
 from vicinal.frames import Floats
 from vicinal.weights.adjacency import Adjacency
 

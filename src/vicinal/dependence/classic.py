@@ -7,12 +7,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from vicinal.data.codes import Reason
 from vicinal.dependence import moments
 from vicinal.dependence.banded_moments import NO_VARIANCE
 from vicinal.dependence.engine import FIRST_CHEAP, Tails, checkpoints, permutation_test
 from vicinal.dependence.layouts import Layout
 from vicinal.dependence.options import PERMUTATIONS, Options
-from vicinal.dependence.reasons import Reason
 from vicinal.dependence.results import Result
 from vicinal.dependence.shuffles import Links, SeatedLinks, Shuffles
 from vicinal.frames import Floats, Integers

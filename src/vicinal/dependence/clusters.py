@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from vicinal.data.codes import Reason
 from vicinal.dependence.by_unit import REASONS, Kind, unit_table
 from vicinal.dependence.conditional import BandedLinks, lag_tests, lone_discovery_permutations
 from vicinal.dependence.corrections import q_values
 from vicinal.dependence.layouts import Layout, variables_of
 from vicinal.dependence.moments import deviations
 from vicinal.dependence.options import Options
-from vicinal.dependence.reasons import Reason
 from vicinal.errors import InputError
 from vicinal.frames import Floats, Integers
 from vicinal.robust.scale import midranks

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from vicinal.data.codes import Reason
 from vicinal.dependence.corrections import Correction, q_values
 from vicinal.dependence.engine import ENOUGH, p_bounds
 from vicinal.dependence.options import DISPERSED_FACTOR, Options
-from vicinal.dependence.reasons import Reason
 from vicinal.frames import Flags, Floats, Integers
 
 # The chance that unlimited shuffles would put a p-value beyond one of the bounds that decide here.

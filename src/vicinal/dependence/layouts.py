@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from vicinal.data.codes import Reason
 from vicinal.dependence.banded_moments import BandedMoments
 from vicinal.dependence.moments import MIN_UNITS, WeightSums, dot, is_constant, weight_sums
-from vicinal.dependence.reasons import Reason
 from vicinal.dependence.sizes import narrow_bands, size_bands
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.kernels import Item, map_threads

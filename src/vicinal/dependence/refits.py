@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from vicinal.data.codes import Reason
 from vicinal.dependence.engine import Tails, permutation_test
 from vicinal.dependence.layouts import Layout
 from vicinal.dependence.moments import deviations
 from vicinal.dependence.options import DRAY_TESTS, Alternative, Options
-from vicinal.dependence.reasons import Reason
 from vicinal.dependence.results import Result
 from vicinal.dependence.shuffles import Shuffles
 from vicinal.dependence.spectrum import Spectrum

@@ -6,10 +6,10 @@ from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from vicinal.analyses.registry import load_study
 from vicinal.ingest.sources import urls
 from vicinal.ingest.sources.copies import describe, local_path
 from vicinal.ingest.sources.gather import check_pin
-from vicinal.study.load import load_study
 from vicinal.study.sources import Source
 
 

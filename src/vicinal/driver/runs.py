@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from vicinal.analyses.registry import load_study, parse_study
 from vicinal.driver.launch import Execution, launch
 from vicinal.driver.lock import LockOwner, holding, locked
 from vicinal.driver.status import Status
@@ -12,13 +13,12 @@ from vicinal.errors import InputError, RunError, some
 from vicinal.files import sha256_of
 from vicinal.ingest.sources.copies import InputFile, keep
 from vicinal.ingest.sources.gather import public_study, remember
-from vicinal.pipeline.installed import software_digest
+from vicinal.pipeline.digests import software_digest
 from vicinal.pipeline.plan import Plan, claim_for, plan_release, plan_study
 from vicinal.release.folders import OutputFolder, Release
 from vicinal.release.links import mend_latest
 from vicinal.release.ownership import check_owner
 from vicinal.release.pruning import prune_releases
-from vicinal.study.load import load_study, parse_study
 
 
 @contextmanager

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from vicinal.data.codes import Reason
 from vicinal.dependence.moments import normal_p
 from vicinal.dependence.options import SLOPE_TESTS, Options
-from vicinal.dependence.reasons import Reason
 from vicinal.fragility.blocks import Block
 from vicinal.fragility.breakdown import breakdown, fewest_permutations, forced_by_breakdown, slope_test
 from vicinal.fragility.curves import one_value, trace

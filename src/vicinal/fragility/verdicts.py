@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from vicinal.data.codes import Reason
 from vicinal.dependence.corrections import Correction, q_values
 from vicinal.dependence.doubts import verdict_doubts
-from vicinal.dependence.reasons import Reason
 from vicinal.fragility.culprits import CULPRIT_COLUMNS, Evidence, explain
 from vicinal.fragility.judgement import judge, leading_slope, towards
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from vicinal.data.codes import Reason
 from vicinal.errors import some
 from vicinal.ingest.join.audit import listing, named_codes
 from vicinal.ingest.join.joined import Joined
 from vicinal.ingest.join.table import join_table
 from vicinal.ingest.maps.boundaries import Map, read_boundaries
-from vicinal.ingest.reasons import Reason
 from vicinal.ingest.variables import Formed, form_variables
 from vicinal.study.model import Study
 from vicinal.study.sources import Source
@@ -114,8 +114,7 @@ def _table_lines(table: Joined) -> Iterator[str]:
 
 
 def _variable_lines(formed: Formed) -> Iterator[str]:
-    variables = formed.variables
-    values = formed.units[variables.index]
+    variables, values = formed.dataset.variables, formed.dataset.values
     summary = pd.DataFrame({"present": variables["n"], "missing": len(values) - variables["n"]}).map(
         "{:,}".format
     )

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from vicinal.data.codes import Reason
 from vicinal.errors import InputError, some, suggestion
 from vicinal.frames import Flags, Floats
 from vicinal.ingest.join.joined import About, Joined
 from vicinal.ingest.join.keys import map_cells
-from vicinal.ingest.reasons import Reason
 from vicinal.ingest.sheets.codes import as_texts
 from vicinal.ingest.sheets.header import Header, fold_name, position_of
 from vicinal.ingest.sheets.numbers import NumberFormat, TextColumnError

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from vicinal.data.codes import Reason
+from vicinal.data.dataset import Dataset
 from vicinal.errors import InputError, some
 from vicinal.frames import LARGEST_COUNT, LARGEST_VALUE, Flags, Floats
 from vicinal.ingest.head_counts import settle_head_counts
 from vicinal.ingest.join.joined import Joined
 from vicinal.ingest.pool import Entry, Pool
-from vicinal.ingest.reasons import Reason
 from vicinal.ingest.sheets.amounts import scales_with
 from vicinal.study.sources import Variable
 
@@ -24,14 +25,10 @@ STRAY_SHARE, STRAY_NUMBER = 0.05, 2
 
 @dataclass(frozen=True)
 class Formed:
-    units: pd.DataFrame
-    """By id: name, region, population and a column per variable."""
-    variables: pd.DataFrame
-    """By variable: label, unit, n, transform, model, scale, size_only, column, per, no_base, not_combined."""
-    counts: pd.DataFrame
-    """By id: the numerator of each `count` variable that has `per`."""
-    bases: pd.DataFrame
-    """By id: their denominators."""
+    """A study's dataset, and what did not go into it."""
+
+    dataset: Dataset
+    """Its variables also tell how they were formed: n, column, per, no_base, not_combined."""
     left_out: pd.DataFrame
     """column, table, reason: what a study without a variable list does not take for a variable."""
     set_aside: pd.DataFrame
@@ -105,20 +102,28 @@ def form_variables(
             "not_combined": int(np.count_nonzero(np.isnan(top) & ~np.isnan(_values(recipe.top)))),
         }
 
-    units = pd.DataFrame(
-        {"name": places["name"], "region": places["region"], "population": sizes, **columns}, ids
-    )
     skipped = [
         (e.name, e.table, str(e.about.role)) for e in pool.entries if e.about.role and variables is None
     ]
+    dataset = Dataset(
+        places=places[["name", "region"]],
+        variables=pd.DataFrame.from_dict(rows, orient="index").rename_axis("variable"),
+        values=_frame(columns, ids),
+        counts=_frame(counts, ids),
+        bases=_frame(bases, ids),
+        errors=_frame({}, ids),
+        flags=_frame({}, ids),
+        population=None if size is None else pd.Series(sizes, ids, name="population"),
+    )
     return Formed(
-        units,
-        pd.DataFrame.from_dict(rows, orient="index").rename_axis("variable"),
-        pd.DataFrame(counts, ids, pd.Index(list(counts), dtype="str"), float),
-        pd.DataFrame(bases, ids, pd.Index(list(bases), dtype="str"), float),
+        dataset,
         pd.DataFrame(skipped, columns=["column", "table", "reason"], dtype="str"),
         pd.concat(set_aside, names=["variable"]).reset_index().astype({"variable": "str", "reason": "str"}),
     )
+
+
+def _frame(columns: Mapping[str, Floats], ids: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame(columns, ids, pd.Index(list(columns), dtype="str"), float)
 
 
 def _set_aside(

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from vicinal.data.joint import Compositions, prepare
 from vicinal.errors import InputError, suggestion
 from vicinal.frames import LARGEST_VALUE, aligned, numeric_frame, population_of
-from vicinal.outliers.joint import Compositions, prepare
 from vicinal.outliers.tables import CONDITIONAL, METHODS, conditional_table, gather, published_table
 from vicinal.robust.blas import one_blas_thread
 from vicinal.weights.geometry import checked_geometry

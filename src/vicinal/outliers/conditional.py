@@ -8,18 +8,18 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.linalg import eigh
 
+from vicinal.data.codes import Reason
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.outliers.chance import Rate, deviations
 from vicinal.outliers.exchanges import Exchanges, candidate_pairs, find_exchanges, no_exchanges
 from vicinal.outliers.kriging import FIRST_MODEL, Surroundings, choose_models, krige
 from vicinal.outliers.mixture import posteriors, temperature
-from vicinal.outliers.reasons import Reason
-from vicinal.outliers.sampling import evenly
 from vicinal.outliers.slips import Cells, Slips, find_slips
 from vicinal.outliers.spread import broken_line, level_spreads, log_sizes, log_variances
 from vicinal.outliers.student import TINY, Distances, Student, distances, fit_student
 from vicinal.outliers.surprises import Surprises, find_surprises
+from vicinal.robust.sampling import evenly
 from vicinal.weights.nearest import nearest
 
 DEFAULT_K = 16

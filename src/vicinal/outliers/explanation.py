@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from vicinal.data.codes import Kind, Status
+from vicinal.data.joint import Joint
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.outliers import conditional
 from vicinal.outliers.chance import Rate, declared_rate, inferred_rate
 from vicinal.outliers.conditional import Findings, Problem
-from vicinal.outliers.joint import Prepared
-from vicinal.outliers.reasons import Kind, Status
 from vicinal.outliers.slips import Cells
 from vicinal.outliers.status import Decision, decide
 from vicinal.outliers.student import TINY
@@ -30,7 +30,7 @@ REMOTE_RATIO = 5.0
 class Run:
     """The default detector, run on the units `tested`."""
 
-    prepared: Prepared
+    prepared: Joint
     tested: Integers
     centre: Floats
     scale: Floats
@@ -49,7 +49,7 @@ class Run:
 
 
 def run_conditional(
-    prepared: Prepared,
+    prepared: Joint,
     values: pd.DataFrame,
     points: Floats,
     population: Floats | None,
@@ -73,7 +73,7 @@ def run_conditional(
     return Run(prepared, tested, centre, scale, problem, found, decide(problem, found))
 
 
-def _rates(prepared: Prepared, problem: Problem, population: Floats | None) -> list[Rate]:
+def _rates(prepared: Joint, problem: Problem, population: Floats | None) -> list[Rate]:
     """The variables that chance in small numbers can move."""
     rates: list[Rate | None] = []
     for column, name in enumerate(prepared.transforms):

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vicinal.data.transforms import Transform
 from vicinal.frames import Floats, Integers
 from vicinal.outliers.surprises import Surprises, log_density
-from vicinal.outliers.transforms import Transform
 
 # What a wrong cell may have to be multiplied by, and how likely each is beforehand.
 CORRECTIONS = np.array([10, 0.1, 100, 0.01, 1000, 0.001])

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from vicinal.data.codes import Status
 from vicinal.dependence.corrections import q_values
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.outliers.conditional import LEAST_POSTERIOR, Findings, Problem
-from vicinal.outliers.reasons import Status
 from vicinal.outliers.student import radial_law
 
 FALSE_DISCOVERY_RATE = 0.05

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from vicinal.data.codes import Reason, Status
+from vicinal.data.joint import Joint
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Flags, Floats
 from vicinal.outliers.conditional import DEFAULT_K
 from vicinal.outliers.explanation import Run, explain, run_conditional
-from vicinal.outliers.joint import Prepared
 from vicinal.outliers.overall import global_distances
 from vicinal.outliers.published.catalogue import PUBLISHED
-from vicinal.outliers.reasons import Reason, Status
 
 CONDITIONAL = "conditional"
 METHODS = (CONDITIONAL, *PUBLISHED)
@@ -54,7 +54,7 @@ BLANKS: dict[str, Any] = {
 class Units:
     """What every detector works on, all in the order of `prepared.values`."""
 
-    prepared: Prepared
+    prepared: Joint
     values: pd.DataFrame
     points: Floats
     population: Floats | None
@@ -88,7 +88,7 @@ class Units:
 
 
 def outlier_tables(
-    prepared: Prepared,
+    prepared: Joint,
     values: pd.DataFrame,
     points: pd.DataFrame,
     population: pd.Series | None = None,
@@ -114,7 +114,7 @@ def outlier_tables(
 
 
 def gather(
-    prepared: Prepared, values: pd.DataFrame, points: pd.DataFrame, population: pd.Series | None
+    prepared: Joint, values: pd.DataFrame, points: pd.DataFrame, population: pd.Series | None
 ) -> Units:
     ids = prepared.values.index
     sizes = None if population is None else population.reindex(ids).to_numpy(float, na_value=np.nan)

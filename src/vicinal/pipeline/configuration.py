@@ -11,15 +11,15 @@ from typing import Any, NoReturn
 from filelock import FileLock, Timeout
 from snakemake.utils import update_config
 
+from vicinal.analyses.registry import parse_study
 from vicinal.errors import InputError, RunError, exit_code
 from vicinal.files import without_home
 from vicinal.pipeline.failures import clear_failures, settle_failure
 from vicinal.pipeline.installed import DEMOS
 from vicinal.pipeline.plan import Plan, claim_for, plan_study
-from vicinal.pipeline.steps import Steps
 from vicinal.release.folders import OutputFolder
 from vicinal.release.pruning import prune_work
-from vicinal.study.load import parse_study, read_settings
+from vicinal.study.load import read_settings
 from vicinal.study.model import Study
 
 # Keys that direct the workflow; all others belong to the study.
@@ -29,14 +29,14 @@ MOST_BATCHES = 100
 DEMO = DEMOS["tokyo"]
 
 
-def configure(config: dict[str, Any], workflow: Any) -> Steps:
-    """The steps of the configured study, or of the demo if there is none."""
+def configure(config: dict[str, Any], workflow: Any) -> tuple[Plan, OutputFolder]:
+    """The plan of the configured study, or of the demo if there is none, and where it writes."""
     _name_python_for_shells()
     files, overrides = _layers(config, workflow)
     named = files[0] if files else Path("study")
     outdir = OutputFolder(Path(str(config.get("output", Path("results", named.stem)))))
     if not workflow.is_main_process:
-        return Steps(Plan.load(outdir), outdir)
+        return Plan.load(outdir), outdir
     try:
         if config.get("planned"):
             plan = Plan.load(outdir)
@@ -56,8 +56,8 @@ def configure(config: dict[str, Any], workflow: Any) -> Steps:
     latest = outdir.latest()
     if latest is None or latest.id != plan.release:
         # Whatever an earlier run published, this one has yet to.
-        prune_work(outdir, {"publish": []})
-    return Steps(plan, outdir)
+        prune_work(outdir, "publish")
+    return plan, outdir
 
 
 def _name_python_for_shells() -> None:

@@ -29,10 +29,6 @@ def declared(study: Mapping[str, Any], key: str) -> dict[str, str]:
     return {name: keys[key] for name, keys in variables.items() if keys[key] is not None}
 
 
-def joint_settings(study: Mapping[str, Any]) -> dict[str, Any]:
-    return {"transforms": declared(study, "transform"), "compositions": study["compositions"]}
-
-
 def variable_batches(study: Mapping[str, Any], jobs: int) -> int:
     """Into how many of the `jobs` on offer the variables are split."""
     variables = study["variables"]

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from vicinal.errors import InputError, RunError
 from vicinal.files import draft_of, without_home
 from vicinal.pipeline.failures import NOTICE, SUFFIX, record_failure
-from vicinal.pipeline.store import Folder
+from vicinal.pipeline.store import Folder, load
 from vicinal.release.folders import OutputFolder
 
 COMPILING = "Compiling the numerical kernels. This happens once per installation and takes up to a minute."
@@ -29,20 +29,24 @@ class Job:
     """A script's view of its rule."""
 
     inputs: Any
-    settings: dict[str, Any]
+    params: Any
     output: Folder
     outdir: OutputFolder
 
-    def folders(self, role: str) -> list[Folder]:
-        return [Folder(Path(path)) for path in self.inputs.get(role, [])]
+    def folders(self, name: str) -> list[Folder]:
+        return [Folder(Path(path)) for path in self.inputs.get(name, [])]
 
-    def folder(self, role: str) -> Folder:
-        [folder] = self.folders(role)
-        return folder
+    def load(self, name: str) -> Any:
+        """The item of this name, from the input of this name."""
+        return load(self.folders(name), name)
 
-    def file(self, role: str) -> Path | None:
-        """The kept copy of a source, if the study has one in this role."""
-        return self.folder(role).path / self.settings[role]["name"] if role in self.settings else None
+    def load_each(self, name: str) -> list[Any]:
+        """The same from each job of a rule that fans out."""
+        return [load([folder], name) for folder in self.folders(name)]
+
+    def file(self, name: str) -> Path | None:
+        """The kept copy of a source, if the study has one for this input."""
+        return self.folders(name)[0].path / self.params[name]["name"] if self.params[name] else None
 
 
 @contextmanager
@@ -60,12 +64,7 @@ def running(snakemake: Any) -> Iterator[Job]:
         try:
             with draft_of(Path(snakemake.output[0])) as draft:
                 draft.mkdir()
-                yield Job(
-                    snakemake.input,
-                    snakemake.params.settings,
-                    Folder(draft),
-                    OutputFolder(draft.parent.parent),
-                )
+                yield Job(snakemake.input, snakemake.params, Folder(draft), OutputFolder(draft.parent.parent))
         except Exception as error:
             # On a full disk nothing can be written, and the driver has only this line.
             print(f"Error in {snakemake.rule}: {without_home(str(error))}", file=sys.stderr)

@@ -10,7 +10,7 @@ from vicinal.files import fingerprint, read_json, write_json
 from vicinal.ingest.sources.copies import InputFile, describe, local_path
 from vicinal.ingest.sources.gather import gather, public_study
 from vicinal.ingest.sources.urls import is_url
-from vicinal.pipeline.installed import software_digest
+from vicinal.pipeline.digests import software_digest
 from vicinal.release.folders import OutputFolder, Release
 from vicinal.release.links import mend_latest
 from vicinal.release.ownership import Making, check_owner, data_sections, record_owner
@@ -45,6 +45,10 @@ class Plan:
         """What goes into the release, without how it is run."""
         keys = ("study", "inputs", "software", "fingerprint", "release", "previous")
         return {key: value for key, value in asdict(self).items() if key in keys}
+
+    def file(self, role: str) -> dict[str, Any]:
+        """The label, name and hash of the input in this role; nothing if the study has none."""
+        return asdict(self.inputs[role]) if role in self.inputs else {}
 
     def save(self, outdir: OutputFolder) -> None:
         write_json(outdir.plan, asdict(self))

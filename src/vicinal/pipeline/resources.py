@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from vicinal.files import read_json
 
@@ -17,34 +17,49 @@ CELLS_PER_THREAD = 100_000
 # A unit's shape and neighbours weigh as much as this many variables.
 MAP_CELLS = 10
 FILE_BYTES_PER_CELL = 60
+SHAPE_FILE = "shape"
+
+Need = Callable[[Any, int], int]
 
 
 @dataclass(frozen=True)
-class Load:
-    """What a job needs per million cells. Snakemake calls the methods when the job is about to start."""
+class Size:
+    """A study's cells. Snakemake asks for a job's needs when the job is about to start."""
 
     cells: Callable[[], float]
-    megabytes: float = 600
-    minutes: float = 5
-    threaded: bool = False
+
+    @classmethod
+    def of_files(cls, paths: Iterable[Path]) -> Self:
+        """Before the study has been read: from its largest file."""
+        cells = max(map(_unzipped_bytes, paths)) / FILE_BYTES_PER_CELL
+        return cls(lambda: cells)
+
+    def once_counted(self, dataset_folder: str) -> Self:
+        """From the places and variables, as soon as the `dataset` rule has counted them."""
+        path = Path(dataset_folder, SHAPE_FILE)
+
+        def cells() -> float:
+            if not path.exists():
+                return self.cells()
+            places, variables = read_json(path)
+            return float(places * (variables + MAP_CELLS))
+
+        return type(self)(cells)
 
     def threads(self, wildcards: Any) -> int:
-        return min(math.ceil(self.cells() / CELLS_PER_THREAD), MOST_THREADS) or 1 if self.threaded else 1
+        return min(math.ceil(self.cells() / CELLS_PER_THREAD), MOST_THREADS) or 1
 
-    def mem_mb(self, wildcards: Any, attempt: int) -> int:
-        return self._scaled(BASE_MB, self.megabytes, attempt)
+    def megabytes(self, per_million: float = 600) -> Need:
+        return self._need(BASE_MB, per_million)
 
-    def runtime(self, wildcards: Any, attempt: int) -> int:
-        return self._scaled(BASE_MINUTES, self.minutes, attempt)
+    def minutes(self, per_million: float = 5) -> Need:
+        return self._need(BASE_MINUTES, per_million)
 
-    def _scaled(self, base: float, per_million: float, attempt: int) -> int:
-        return math.ceil((base + per_million * self.cells() / 1e6) * 2 ** (attempt - 1))
+    def _need(self, base: float, per_million: float) -> Need:
+        def need(wildcards: Any, attempt: int) -> int:
+            return math.ceil((base + per_million * self.cells() / 1e6) * 2 ** (attempt - 1))
 
-
-def cells_in_files(paths: Iterable[Path]) -> Callable[[], float]:
-    """The size of a study that has not been read yet, from its largest file."""
-    cells = max(map(_unzipped_bytes, paths)) / FILE_BYTES_PER_CELL
-    return lambda: cells
+        return need
 
 
 def _unzipped_bytes(path: Path) -> int:
@@ -53,16 +68,3 @@ def _unzipped_bytes(path: Path) -> int:
             return max((member.file_size for member in archive.infolist()), default=0)
     except (zipfile.BadZipFile, IsADirectoryError):
         return sum(part.stat().st_size for part in path.parent.rglob("*"))
-
-
-def cells_in_study(units_folder: str, until_read: Callable[[], float]) -> Callable[[], float]:
-    """The size of a study, once the `units` rule has counted it."""
-    path = Path(units_folder, "size.json")
-
-    def cells() -> float:
-        if not path.exists():
-            return until_read()
-        size = read_json(path)
-        return float(size["units"] * (size["variables"] + MAP_CELLS))
-
-    return cells

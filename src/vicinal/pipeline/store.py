@@ -1,19 +1,24 @@
-"""What jobs hand on: a folder of frames and JSON values. Its tables/ and release/ are published."""
+"""What jobs hand on: a folder of named items. Its tables/ and release/ are published.
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields
+Items are frames, arrays, JSON values and our own dataclasses of these. Nothing is pickled, since an output
+folder may come from someone else.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
+from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from pkgutil import resolve_name
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from vicinal.errors import RunError
 from vicinal.files import read_json, write_json
 
-if TYPE_CHECKING:
-    from geopandas import GeoDataFrame
-
-Record = TypeVar("Record")
+Read = Callable[[Path], pd.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -23,12 +28,13 @@ class Folder:
     path: Path
 
     def save(self, **items: Any) -> None:
-        """Keep frames, with their index, and JSON-able values for later jobs."""
+        """Keep items for later jobs."""
         for name, item in items.items():
             if isinstance(item, pd.DataFrame):
                 item.to_parquet(self.path / f"{name}.parquet")
             else:
-                write_json(self.path / f"{name}.json", item)
+                parts = (self.path / f"{name}.{number}" for number in count())
+                write_json(self.path / f"{name}.json", _packed(item, parts))
 
     def publish(self, **tables: pd.DataFrame) -> None:
         """Keep tables, or this job's rows of them, for the release."""
@@ -41,55 +47,96 @@ class Folder:
         (self.path / "release").mkdir(exist_ok=True)
         return self.path / "release"
 
-    def table(self, name: str) -> pd.DataFrame:
-        return self.frame(f"tables/{name}")
 
-    def frame(self, name: str) -> pd.DataFrame:
-        return pd.read_parquet(self.path / f"{name}.parquet")
-
-    def restore(self, kind: type[Record]) -> Record:
-        """A dataclass whose fields were saved under their names."""
-        names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
-        is_frame = {path.stem for path in self.path.glob("*.parquet")}
-        return kind(**{name: self.frame(name) if name in is_frame else self.value(name) for name in names})
-
-    def shapes(self) -> "GeoDataFrame":
-        import geopandas
-
-        return geopandas.read_parquet(self.path / "shapes.parquet")
-
-    def value(self, name: str) -> Any:
-        return read_json(self.path / f"{name}.json")
-
-
-def merged(batches: Iterable[Folder], names: Container[str] | None = None) -> dict[str, pd.DataFrame]:
-    """The tables that batches of variables wrote parts of, in an order that the split does not change."""
-    parts: dict[str, list[pd.DataFrame]] = {}
-    for batch in batches:
-        for name in Tables([batch]):
-            if names is None or name in names:
-                parts.setdefault(name, []).append(batch.table(name))
-    whole = {name: pd.concat([part for part in found if len(part)] or found) for name, found in parts.items()}
-    return {
-        name: table.sort_values("variable", kind="stable", ignore_index=True) for name, table in whole.items()
-    }
+def load(folders: Sequence[Folder], name: str) -> Any:
+    """An item or a table of one rule. A frame may lie in parts, one for each batch of variables."""
+    if (path := folders[0].path / f"{name}.json").exists():
+        return _unpacked(read_json(path), path.parent)
+    found = (folder.path / place / f"{name}.parquet" for folder in folders for place in ("", "tables"))
+    return _whole([path for path in found if path.exists()], _read_frame)
 
 
 class Tables(Mapping[str, pd.DataFrame]):
-    """The published tables of some folders, read on first use. Of two with one name, the later counts."""
+    """The published tables of some folders, read on first use."""
 
-    def __init__(
-        self, folders: Iterable[Folder], read: Callable[[Path], pd.DataFrame] = pd.read_parquet
-    ) -> None:
-        found = (path for folder in folders for path in sorted(folder.path.glob("tables/*.parquet")))
-        self.paths = {path.stem: path for path in found}
-        self._read = cache(read)
+    def __init__(self, folders: Iterable[Folder], read: Read = pd.read_parquet) -> None:
+        self.paths: dict[str, list[Path]] = {}
+        for path in (path for folder in folders for path in sorted(folder.path.glob("tables/*.parquet"))):
+            self.paths.setdefault(path.stem, []).append(path)
+        self._read = cache(lambda name: _whole(self.paths[name], read))
 
     def __getitem__(self, name: str) -> pd.DataFrame:
-        return self._read(self.paths[name])
+        return self._read(name)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.paths)
 
     def __len__(self) -> int:
         return len(self.paths)
+
+
+def _whole(paths: Sequence[Path], read: Read) -> pd.DataFrame:
+    parts = [read(path) for path in paths]
+    if len(parts) == 1:
+        return parts[0]
+    whole = pd.concat([part for part in parts if len(part)] or parts)
+    return whole.sort_values("variable", kind="stable", ignore_index=True)
+
+
+def _read_frame(path: Path) -> pd.DataFrame:
+    from pyarrow.parquet import read_schema
+
+    if b"geo" not in read_schema(path).metadata:
+        return pd.read_parquet(path)
+    import geopandas
+
+    return geopandas.read_parquet(path)
+
+
+def _packed(item: Any, parts: Iterator[Path]) -> Any:
+    """JSON in which everything but a plain value is a pair of its kind and its content."""
+    if is_dataclass(item):
+        content = {field.name: _packed(getattr(item, field.name), parts) for field in fields(item)}
+        return [f"{type(item).__module__}:{type(item).__name__}", content]
+    if isinstance(item, Mapping):
+        return ["dict", [[key, _packed(inner, parts)] for key, inner in item.items()]]
+    if isinstance(item, list | tuple):
+        return ["list" if isinstance(item, list) else "tuple", [_packed(inner, parts) for inner in item]]
+    if isinstance(item, pd.Index | pd.Series):
+        return ["index" if isinstance(item, pd.Index) else "series", _packed(item.to_frame(), parts)]
+    if hasattr(item, "indptr"):
+        return ["sparse", _packed((item.data, item.indices, item.indptr, item.shape), parts)]
+    if isinstance(item, pd.DataFrame):
+        item.to_parquet(path := next(parts))
+        return ["frame", path.name]
+    if isinstance(item, np.ndarray):
+        with (path := next(parts)).open("wb") as file:
+            np.save(file, item, allow_pickle=False)
+        return ["array", path.name]
+    return item.item() if isinstance(item, np.generic) else item
+
+
+def _unpacked(packed: Any, folder: Path) -> Any:
+    match packed:
+        case ["dict", pairs]:
+            return {key: _unpacked(inner, folder) for key, inner in pairs}
+        case ["list" | "tuple" as kind, items]:
+            return (list if kind == "list" else tuple)(_unpacked(inner, folder) for inner in items)
+        case ["index", frame]:
+            return _unpacked(frame, folder).index
+        case ["series", frame]:
+            return _unpacked(frame, folder).iloc[:, 0]
+        case ["sparse", arrays]:
+            from scipy.sparse import csr_array
+
+            *content, shape = _unpacked(arrays, folder)
+            return csr_array(tuple(content), shape)
+        case ["frame", name]:
+            return pd.read_parquet(folder / name)
+        case ["array", name]:
+            return np.load(folder / name)
+        case [name, content]:
+            if not (name.startswith("vicinal.") and is_dataclass(kind := resolve_name(name))):
+                raise RunError(f"{folder.name} holds a {name}, which jobs cannot hand on. Return a frame.")
+            return kind(**{key: _unpacked(inner, folder) for key, inner in content.items()})
+    return packed

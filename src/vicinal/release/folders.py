@@ -96,6 +96,10 @@ class OutputFolder:
         return self.work / "logs"
 
     @property
+    def benchmarks(self) -> Path:
+        return self.work / "benchmarks"
+
+    @property
     def inputs(self) -> Path:
         return self.root / "inputs"
 

@@ -1,19 +1,23 @@
 """Deleting what is no longer needed: outdated work at once, and releases only on request."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection
 
 from vicinal.files import DRAFT_PATTERN, FINGERPRINT_DIGITS, read_json, remove, remove_at_once
 from vicinal.release.folders import OutputFolder, Release
 from vicinal.release.ownership import resembles
 
 
-def prune_work(outdir: OutputFolder, current: Mapping[str, list[str]]) -> None:
-    """Delete the folders and logs of these steps that have another hash than their current ones."""
-    for name, keys in current.items():
-        pattern = f"{name}-" + "[0-9a-f]" * FINGERPRINT_DIGITS
-        for path in (*outdir.work.glob(pattern), *outdir.logs.glob(f"{pattern}.log")):
-            if path.stem.removeprefix(f"{name}-") not in keys:
-                remove_at_once(path)
+def prune_work(outdir: OutputFolder, jobs: str, current: Collection[str] = ()) -> None:
+    """Delete the folders, logs and benchmarks of the jobs that match a pattern, but for the current ones."""
+    for path in [
+        path for folder in (outdir.work, outdir.logs, outdir.benchmarks) for path in folder.glob("*")
+    ]:
+        if (
+            re.fullmatch(rf"(?:{jobs})-[0-9a-f]{{{FINGERPRINT_DIGITS}}}", path.stem)
+            and path.stem not in current
+        ):
+            remove_at_once(path)
 
 
 def remove_drafts(outdir: OutputFolder) -> None:
@@ -21,6 +25,7 @@ def remove_drafts(outdir: OutputFolder) -> None:
     parts = (
         outdir.work,
         outdir.logs,
+        outdir.benchmarks,
         outdir.inputs,
         *outdir.inputs.glob("*/"),
         outdir.releases,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pyarrow import parquet
+from pyarrow import concat_tables, parquet
 
 from vicinal.errors import RunError
 from vicinal.files import draft_of, sha256_of, write_json
@@ -17,7 +17,7 @@ READ_ONLY = 0o444
 
 
 def publish(
-    outdir: OutputFolder, provenance: dict[str, Any], tables: Mapping[str, Path], files: Iterable[Path]
+    outdir: OutputFolder, provenance: dict[str, Any], tables: Mapping[str, list[Path]], files: Iterable[Path]
 ) -> None:
     """Write the release that `provenance` names, unless it is there, and make it the latest."""
     folder = outdir.releases / provenance["release"]
@@ -37,7 +37,7 @@ def publish(
 
 
 def publish_simulation(
-    outdir: OutputFolder, kind: str, version: str, tables: Mapping[str, Path], files: Iterable[Path]
+    outdir: OutputFolder, kind: str, version: str, tables: Mapping[str, list[Path]], files: Iterable[Path]
 ) -> None:
     """Keep an experiment's result as simulations/`kind`-`version`, and point simulations/`kind` at it."""
     folder = outdir.simulations / f"{kind}-{version}"
@@ -47,11 +47,12 @@ def publish_simulation(
     relink(outdir.simulations / kind, folder, outdir.simulations.glob(f"{kind}-*"))
 
 
-def _assemble(folder: Path, tables: Mapping[str, Path], files: Iterable[Path]) -> None:
-    """Write Parquet `tables` as CSV, and copy `files`, which may be folders."""
+def _assemble(folder: Path, tables: Mapping[str, list[Path]], files: Iterable[Path]) -> None:
+    """Write Parquet `tables`, which may lie in batches, as CSV. Copy `files`, which may be folders."""
     (folder / "tables").mkdir(parents=True)
-    for name, path in tables.items():
-        write_csv(parquet.read_table(path), folder / "tables" / f"{name}.csv")
+    for name, parts in tables.items():
+        table = concat_tables(map(parquet.read_table, parts), promote_options="permissive")
+        write_csv(table.sort_by("variable") if parts[1:] else table, folder / "tables" / f"{name}.csv")
     for path in files:
         copy = shutil.copytree if path.is_dir() else shutil.copyfile
         copy(path, folder / path.name)

@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from vicinal.data.codes import Status
+from vicinal.data.joint import Compositions, prepare
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.outliers.joint import Compositions, prepare
 from vicinal.outliers.published.ernst import most_homogeneous
-from vicinal.outliers.reasons import Status
 from vicinal.outliers.tables import CONDITIONAL, METHODS, Units, conditional_table, gather, published_table
 from vicinal.simulation import fields
 from vicinal.simulation.experiment import Chart, Experiment

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from vicinal.frames import Floats
+from vicinal.noise.gap import gap_of_scores, mean_absolute, sorted_scores
 from vicinal.stein.conditions import ConditionError
-from vicinal.stein.gap import gap_of_scores, mean_absolute, sorted_scores
 from vicinal.stein.grid import Grid
 from vicinal.stein.integrate import compute, read_law
 from vicinal.stein.law import is_law

@@ -39,11 +39,6 @@ _TextLoader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile("^(~|null
 _TextLoader.add_implicit_resolver(MERGE_TAG, re.compile("^<<$"), ["<"])
 
 
-def load_study(path: str | Path) -> Study:
-    """The study in a YAML or JSON file. Its paths stay as written."""
-    return parse_study(read_settings(Path(path)), str(path))
-
-
 def read_settings(path: Path) -> Any:
     """The content of a study file, unchecked, with every scalar as text."""
     try:
@@ -65,7 +60,7 @@ def read_settings(path: Path) -> Any:
         raise InputError(f"{path}: nested too deeply for a study file. Check its brackets.") from None
 
 
-def parse_study(mapping: object, origin: str) -> Study:
+def validated(model: type[Study], mapping: object, origin: str) -> Study:
     """The study that a mapping describes. `origin` names it in messages."""
     if not isinstance(mapping, Mapping):
         raise InputError(
@@ -75,7 +70,7 @@ def parse_study(mapping: object, origin: str) -> Study:
     # A heading with nothing under it, such as `weights:`, asks for the defaults.
     given = {key: value for key, value in mapping.items() if value is not None}
     try:
-        return Study.model_validate(given)
+        return model.model_validate(given)
     except ValidationError as error:
         faults = _faults(error.errors(), given)
         raise InputError("\n".join(f"{origin}: {fault}" for fault in faults[:SHOWN_FAULTS])) from None

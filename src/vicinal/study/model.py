@@ -1,12 +1,12 @@
-"""A whole study."""
+"""The keys of a study that belong to no analysis. The registry adds the others."""
 
 from typing import Literal
 
 from pydantic import Field
 
 from vicinal.study.section import Section
-from vicinal.study.settings import Autocorrelation, Covariance, Outliers, Weights
 from vicinal.study.sources import Boundaries, Table, Variable
+from vicinal.study.weights import Weights
 
 
 class Study(Section):
@@ -40,11 +40,5 @@ class Study(Section):
     """Groups of variables that are parts of a whole. Outliers and covariance use their log-ratios."""
     weights: Weights = Weights()
     """Who neighbours whom."""
-    autocorrelation: Autocorrelation = Autocorrelation()
-    """Tests of whether neighbours resemble each other."""
-    outliers: Outliers = Outliers()
-    """Detectors of places that differ from their surroundings."""
-    covariance: Covariance = Covariance()
-    """How the covariance matrix is cleaned."""
     seed: int = Field(1, ge=0, lt=2**63)
     """Seeds every shuffle and simulation."""

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from vicinal.data.codes import Reason
 from vicinal.errors import some
 from vicinal.frames import Flags, Integers
 from vicinal.ingest.formats.cells import Cells
@@ -10,7 +11,6 @@ from vicinal.ingest.formats.numerals import matches
 from vicinal.ingest.join.crosswalk import Routes
 from vicinal.ingest.join.joined import AUDIT_COLUMNS
 from vicinal.ingest.join.keys import find_links, map_cells
-from vicinal.ingest.reasons import Reason
 from vicinal.ingest.sheets.codes import as_texts, match_codes
 from vicinal.ingest.sheets.header import fold_name
 from vicinal.ingest.sheets.sheet import Sheet

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from vicinal.data.codes import Reason
 from vicinal.errors import InputError, some
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.ingest.join.absent import Cube, find_cube, incomplete_codes
@@ -18,7 +19,6 @@ from vicinal.ingest.join.aggregate import (
 )
 from vicinal.ingest.join.crosswalk import Routes, carry
 from vicinal.ingest.join.joined import About
-from vicinal.ingest.reasons import Reason
 from vicinal.ingest.sheets.amounts import has_total, names_a_rate
 from vicinal.ingest.sheets.filters import kept_rows
 from vicinal.ingest.sheets.numbers import NumberFormat, Numbers, TextColumnError

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from vicinal.data.codes import Reason
 from vicinal.errors import InputError, some
 from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.join.keys import map_cells
@@ -17,7 +18,6 @@ from vicinal.ingest.limits import check_limit
 from vicinal.ingest.maps.features import read_features
 from vicinal.ingest.maps.overlaps import NestedError, Nesting, nested_pairs
 from vicinal.ingest.maps.shapes import coordinate_system, repair, usable
-from vicinal.ingest.reasons import Reason
 from vicinal.ingest.sheets.amounts import names_a_rate
 from vicinal.ingest.sheets.codes import key_cells, listed
 from vicinal.ingest.sheets.filters import kept_rows

@@ -5,9 +5,9 @@ import shapely
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
+from vicinal.data.codes import Reason
 from vicinal.errors import InputError
 from vicinal.frames import Flags
-from vicinal.ingest.reasons import Reason
 
 PLANAR = "planar"
 SLACK_DEGREES = 1e-3

@@ -23,8 +23,8 @@ from vicinal.ingest.sheets.amounts import names_a_rate, scales_with
 from vicinal.ingest.sheets.header import LEVELS
 from vicinal.ingest.sheets.roles import name_words, spaced_words
 from vicinal.ingest.variables import RESERVED
-from vicinal.study.settings import Weights
 from vicinal.study.sources import Boundaries
+from vicinal.study.weights import Weights
 
 POPULATION_WORDS = re.compile(
     r"^(tot|total)?pop(n|tot|total)?$|population|popolazione|poblaci|popula[cç]|bev(o|ö|oe)lk|befolk|ludno"

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from vicinal.data.codes import Reason
 from vicinal.ingest.formats.cells import Cells
-from vicinal.ingest.reasons import Reason
 from vicinal.ingest.sheets.codes import fold_codes
 from vicinal.ingest.sheets.layout import are_years
 

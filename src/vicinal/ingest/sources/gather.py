@@ -26,11 +26,11 @@ class Gathered:
     downloads: dict[str, Any]
 
 
-def table_role(number: int) -> str:
+def table_role(number: int | str) -> str:
     return f"tables.{number}"
 
 
-def crosswalk_role(number: int) -> str:
+def crosswalk_role(number: int | str) -> str:
     return f"tables.{number}.crosswalk"
 
 

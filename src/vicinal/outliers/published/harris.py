@@ -4,6 +4,7 @@ from math import ceil
 
 import numpy as np
 
+from vicinal.data.codes import Reason
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Floats, Integers
 from vicinal.outliers.published.detection import Detection
@@ -13,7 +14,6 @@ from vicinal.outliers.published.neighbourhoods import (
     require_affordable_local_fits,
     standardised,
 )
-from vicinal.outliers.published.reasons import Reason
 from vicinal.robust.blas import one_blas_thread
 from vicinal.robust.concentration import SINGULAR, Subsets
 from vicinal.robust.mcd import COVERAGE, FRACTION, ROWS_PER_VARIABLE, chi_square_quantile, consistency, mcd

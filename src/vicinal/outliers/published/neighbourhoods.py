@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from vicinal.data.codes import Reason
 from vicinal.errors import InputError, NotApplicableError
 from vicinal.frames import Floats, Integers
 from vicinal.kernels import map_threads
-from vicinal.outliers.published.reasons import Reason
 from vicinal.robust.scale import median, standardise
 from vicinal.weights.nearest import nearest
 

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
+from vicinal.data.codes import Reason
 from vicinal.errors import InputError, NotApplicableError
 from vicinal.frames import Floats, Integers
 from vicinal.kernels import map_threads
 from vicinal.outliers.published.detection import Detection
 from vicinal.outliers.published.neighbourhoods import BATCH_VALUES, neighbours_of, squared_norms, standardised
-from vicinal.outliers.published.reasons import Reason
 from vicinal.robust.blas import one_blas_thread
 from vicinal.robust.concentration import SINGULAR, Subsets, inverse_roots, regularised
 from vicinal.robust.fence import upper_fence

@@ -1,9 +1,7 @@
 """The map as the report draws it: simplified rings on an integer grid. It depends on the boundaries alone."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Self
 
 import numpy as np
 
@@ -73,15 +71,6 @@ class Outline:
             panels + (len(framed) == len(used)),
             self.frames[framed - 1],
         )
-
-    def save(self, path: Path | str) -> None:
-        with Path(path).open("wb") as file:
-            np.savez(file, **{field.name: getattr(self, field.name) for field in fields(self)})
-
-    @classmethod
-    def load(cls, path: Path | str) -> Self:
-        with np.load(path) as arrays:
-            return cls(**arrays)
 
 
 def draw_outline(shapes: Shapes) -> Outline:

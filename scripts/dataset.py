@@ -1,0 +1,26 @@
+from typing import TYPE_CHECKING
+
+from vicinal.files import write_json
+from vicinal.ingest.join.joined import join_audit
+from vicinal.ingest.variables import form_variables
+from vicinal.pipeline.job import running
+from vicinal.pipeline.resources import SHAPE_FILE
+from vicinal.study.sources import Variable
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with running(snakemake) as job:
+    joined, spec = job.load_each("joined"), job.params.spec
+    variables = spec["variables"]
+    if isinstance(variables, dict):
+        variables = {name: Variable.model_validate(keys) for name, keys in variables.items()}
+    formed = form_variables(job.load("places"), joined, spec["population"], variables)
+    write_json(job.output.path / SHAPE_FILE, formed.dataset.values.shape)
+    job.output.save(dataset=formed.dataset)
+    job.output.publish(
+        units=formed.dataset.table().reset_index(),
+        join=join_audit(joined),
+        left_out=formed.left_out,
+        set_aside=formed.set_aside,
+    )

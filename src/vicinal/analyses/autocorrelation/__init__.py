@@ -1,0 +1,12 @@
+"""Global and local tests of each variable, and the places that could overturn them."""
+
+from vicinal.analyses.autocorrelation.settings import Autocorrelation
+from vicinal.analyses.autocorrelation.tables import TABLES
+from vicinal.analyses.declaration import Analysis
+
+ANALYSIS = Analysis(
+    "autocorrelation",
+    run="vicinal.analyses.autocorrelation.run:run",
+    tables=TABLES,
+    settings=Autocorrelation,
+)

@@ -1,0 +1,29 @@
+"""What an analysis declares. Every run reads the declarations, so they import nothing heavy."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from vicinal.data.tables import Table
+
+if TYPE_CHECKING:
+    from vicinal.study.section import Section
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Code may be named as "module:attribute", and is then imported only by the job that needs it."""
+
+    name: str
+    """Also that of its rule, and of its key in the study."""
+    run: Callable[..., Mapping[str, Any]] | str
+    """Takes its rule's inputs and params by name. Returns its tables, and whatever else it hands on."""
+    tables: Sequence[Table] = ()
+    settings: "type[Section] | None" = None
+    chapter: type | str | None = None
+    """Its part of the report."""
+
+
+def resolved(code: Any) -> Any:
+    return resolve_name(code) if isinstance(code, str) else code

@@ -1,0 +1,5 @@
+"""The published tables."""
+
+from vicinal.data.tables import Table
+
+TABLES = (Table("hot_spots"),)

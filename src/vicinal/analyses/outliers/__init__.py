@@ -1,0 +1,12 @@
+"""Places that differ from their surroundings."""
+
+from vicinal.analyses.declaration import Analysis
+from vicinal.analyses.outliers.settings import Outliers
+from vicinal.analyses.outliers.tables import TABLES
+
+ANALYSIS = Analysis(
+    "outliers",
+    run="vicinal.analyses.outliers.run:run",
+    tables=TABLES,
+    settings=Outliers,
+)

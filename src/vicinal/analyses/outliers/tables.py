@@ -1,0 +1,8 @@
+"""The published tables."""
+
+from vicinal.data.tables import Table
+
+TABLES = (
+    Table("outliers"),
+    Table("expected"),
+)

@@ -1,0 +1,79 @@
+"""The analyses of a run, and the study file that their settings add up to."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vicinal.analyses.declaration import Analysis
+from vicinal.data import input_tables
+from vicinal.data.tables import Table
+from vicinal.errors import InputError, some
+
+if TYPE_CHECKING:
+    from vicinal.study.model import Study
+
+# Folders of this package, in the order of the report.
+BUILT_IN = (
+    "outliers",
+    "autocorrelation",
+    "verdicts",
+    "hot_spots",
+    "noise",
+    "covariance",
+    "crosscheck",
+)
+
+
+@dataclass(frozen=True)
+class Registry:
+    """A job that looks up one analysis imports no other."""
+
+    def __getitem__(self, name: str) -> Analysis:
+        analysis: Analysis = import_module(f"vicinal.analyses.{name}").ANALYSIS
+        return analysis
+
+    def __iter__(self) -> Iterator[Analysis]:
+        return map(self.__getitem__, BUILT_IN)
+
+    @cached_property
+    def tables(self) -> dict[str, Table]:
+        """Every table of a release, by name."""
+        tables = [*input_tables.TABLES, *(table for analysis in self for table in analysis.tables)]
+        if twice := [name for name, count in Counter(table.name for table in tables).items() if count > 1]:
+            raise InputError(f"The tables {some(twice)} are declared twice. Give each its own name.")
+        return {table.name: table for table in tables}
+
+    @cached_property
+    def study(self) -> "type[Study]":
+        """The model of the study file, with a key for each analysis that has settings."""
+        from pydantic import Field, create_model
+
+        from vicinal.study.model import Study
+
+        keys: dict[str, Any] = {
+            it.name: (it.settings, Field(it.settings(), description=it.settings.__doc__))
+            for it in self
+            if it.settings
+        }
+        return create_model("Study", __base__=Study, __doc__=Study.__doc__, **keys)
+
+
+BUILT_IN_ONLY = Registry()
+
+
+def load_study(path: str | Path, registry: Registry = BUILT_IN_ONLY) -> "Study":
+    """The study in a YAML or JSON file. Its paths stay as written."""
+    from vicinal.study.load import read_settings
+
+    return parse_study(read_settings(Path(path)), str(path), registry)
+
+
+def parse_study(mapping: object, origin: str, registry: Registry = BUILT_IN_ONLY) -> "Study":
+    """The study that a mapping describes. `origin` names it in messages."""
+    from vicinal.study.load import validated
+
+    return validated(registry.study, mapping, origin)

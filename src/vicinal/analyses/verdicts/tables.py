@@ -1,0 +1,10 @@
+"""The published tables."""
+
+from vicinal.data.tables import Table
+
+TABLES = (
+    Table("verdicts"),
+    Table("autocorrelation"),
+    Table("culprits"),
+    Table("sensitivity"),
+)

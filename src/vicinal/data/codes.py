@@ -1,0 +1,168 @@
+"""The words that stand in tables for statuses and reasons. Reports translate them."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    """Why something has no result or is left out, or what was done to it."""
+
+    MISSING = "missing"
+    """The place or the variable has no value, or too few."""
+    CONSTANT = "constant"
+    """All places have the same value."""
+    TIES = "ties"
+    """Half of the places or more have the same value."""
+    TOO_FEW_UNITS = "too_few_units"
+    """Too few places have the data that the method needs."""
+    TOO_FEW_VARIABLES = "too_few_variables"
+    """The method needs at least two variables."""
+    REDUNDANT = "redundant"
+    """A variable follows from others."""
+
+    # Reading and joining
+    EMPTY = "empty"
+    """The shape has no area, or the column no number. It is left out."""
+    REPAIRED_SHAPE = "repaired_shape"
+    """The shape was invalid and has been repaired."""
+    DISSOLVED = "dissolved"
+    """Several features with this code were united."""
+    NO_CODE = "no_code"
+    """The feature has no code. It is left out."""
+    NOT_AN_AREA = "not_an_area"
+    """The feature is a line. It is left out."""
+    CROSSES_180 = "crosses_180"
+    """The shape crosses the 180th meridian and has been cut there."""
+    RECODED = "recoded"
+    """The crosswalk gave the unit a new code."""
+    MERGED = "merged"
+    """The unit is made of several units of the table."""
+    SPLIT = "split"
+    """The unit holds a share of a unit of the table."""
+    MISSING_PART = "missing_part"
+    """One of the units that make up this one has no row."""
+    ABSENT_ROW = "absent_row"
+    """The unit has rows, but lacks one that the value needs and that is not taken for a zero."""
+    ABOVE_BASE = "above_base"
+    """The count exceeds its base, as hardly any other unit's does."""
+    CODE = "code"
+    """The column holds codes or years, which measure nothing."""
+    COUNTER = "counter"
+    """The column numbers the rows."""
+    TEXT = "text"
+    """The column holds text."""
+    NOT_SUMMABLE = "not_summable"
+    """The column is a median, a rate or a repeated figure, whose rows `aggregate` cannot add up."""
+    GEOMETRY = "geometry"
+    """The column holds coordinates, or the map's own bookkeeping."""
+
+    # Tests of dependence
+    ISLAND = "island"
+    """The unit has no neighbour with a value."""
+    NO_VARIANCE = "no_variance"
+    """Every arrangement of the values gives the same statistic, as when all units neighbour each other."""
+    NEGATIVE_VALUES = "negative_values"
+    """Getis-Ord G needs values that are not negative."""
+    TOO_FEW_POSITIVE = "too_few_positive"
+    """Getis-Ord G needs two or more positive values."""
+    NO_FIT = "no_fit"
+    """Too few distinct values remain after trimming to fit a robust slope."""
+    EXACT_FIT = "exact_fit"
+    """Half of the points lie on one line, so all four robust slopes are that line's. The test still holds."""
+    TOO_FEW_PERMUTATIONS = "too_few_permutations"
+    """With so few shuffles, not even the most extreme result could pass the correction for many tests."""
+
+    # Joint variables and outliers
+    GAPPY = "gappy"
+    """With this variable, too few units would be complete."""
+    SIZE_ONLY = "size_only"
+    """The variable only measures a unit's size."""
+    REFERENCE_PART = "reference_part"
+    """The first part of a composition, which enters through the other parts' log-ratios."""
+    ZERO_POPULATION = "zero_population"
+    """Nobody lives in the unit."""
+    NO_VARIABLES = "no_variables"
+    """Every variable was left out."""
+    SAME_LOCATION = "same_location"
+    """Most units share their location with all their nearest units."""
+    NOT_HOMOGENEOUS = "not_homogeneous"
+    """The unit's neighbourhood is not among the most homogeneous, which alone are tested."""
+    TOO_MANY_VARIABLES = "too_many_variables"
+    """The detector cannot handle this many variables on a map of this size."""
+
+    # Covariance and noise
+    NO_NEIGHBOURS = "no_neighbours"
+    """No two of the units used are neighbours."""
+    SCREENED = "screened"
+    """The unit lies far from the rest."""
+    INCOMPLETE = "incomplete"
+    """The unit has a missing cell."""
+    TURNED_OFF = "turned_off"
+    """The screen was not asked for."""
+    SCREEN_DEGENERATE = "screen_degenerate"
+    """The screen would have left variables constant or redundant, so no row was dropped."""
+    TOO_FEW_DRAWS = "too_few_draws"
+    """Too few shuffles were drawn to judge their distribution."""
+
+
+class Status(StrEnum):
+    """A detector's finding on a unit, from the strongest down."""
+
+    OUTLIER = "outlier"
+    """The evidence holds after allowing for the number of units."""
+    UNUSUAL = "unusual"
+    """The row or one cell stands out, as it does by chance for up to about one unit in a hundred."""
+    ORDINARY = "ordinary"
+    """Nothing stands out."""
+    NOT_TESTED = "not_tested"
+    """See the reason."""
+
+
+class Kind(StrEnum):
+    """How a unit stands out."""
+
+    POWER_OF_TEN = "power_of_ten"
+    """It fits its surroundings once the decimal point of one cell is moved."""
+    MISPLACED = "misplaced"
+    """It is ordinary for the whole map and wrong for its place."""
+    EXTREME = "extreme"
+    """It is far from what its neighbours suggest."""
+    EXTREME_GLOBAL = "extreme_global"
+    """It is far from what its neighbours suggest, and a global outlier too."""
+
+
+class Verdict(StrEnum):
+    """Whether neighbours resemble each other."""
+
+    CLUSTERED = "clustered"
+    DISPERSED = "dispersed"
+    NO_EVIDENCE = "no_evidence"
+    NOT_TESTED = "not_tested"
+
+
+class Strength(StrEnum):
+    """How far rank Moran lies from its value under chance."""
+
+    STRONG = "strong"
+    MODERATE = "moderate"
+    WEAK = "weak"
+    NEGLIGIBLE = "negligible"
+
+
+class Cluster(StrEnum):
+    """A place's own level, then its neighbours'."""
+
+    HIGH_HIGH = "high-high"
+    LOW_LOW = "low-low"
+    HIGH_LOW = "high-low"
+    LOW_HIGH = "low-high"
+    NONE = "none"
+    NOT_TESTED = "not_tested"
+
+
+class Spot(StrEnum):
+    """The level of a place and its neighbours together."""
+
+    HOT = "hot"
+    COLD = "cold"
+    NONE = "none"
+    NOT_TESTED = "not_tested"

@@ -1,0 +1,224 @@
+"""Needs the dataset and the neighbours. Gives each analysis's tables.
+
+An analysis's `run` takes its rule's inputs and params by name. An input is named after the item that is read.
+"""
+
+from vicinal.pipeline.declared import variable_batches
+from vicinal.pipeline.digests import run_digest
+
+batches = variable_batches(study, plan.batches)
+current.wildcards["batch"] = range(batches)
+
+
+def analysis(name):
+    return {"name": name, "code": run_digest(registry[name])}
+
+
+rule outliers:
+    """Places that differ from their surroundings."""
+    input:
+        dataset=current(rules.dataset),
+        joint=current(rules.joint),
+        points=current(rules.boundaries),
+    output:
+        tables=directory(outdir.work / "outliers-{key}"),
+    params:
+        analysis=analysis("outliers"),
+        settings=study["outliers"],
+    log:
+        outdir.logs / "outliers-{key}.log",
+    benchmark:
+        outdir.benchmarks / "outliers-{key}.tsv"
+    threads: size.threads
+    resources:
+        mem_mb=size.megabytes(),
+        runtime=size.minutes(),
+    priority: 1
+    conda:
+        conda_environment
+    message:
+        "Looking for unusual places"
+    script:
+        "../../scripts/analysis.py"
+
+
+rule autocorrelation:
+    """Global and local tests of each variable, and the places that could overturn them."""
+    input:
+        dataset=current(rules.dataset),
+        adjacency=current(rules.weights),
+        other_adjacencies=current(rules.weights),
+    output:
+        tables=directory(outdir.work / "autocorrelation-{batch}-{key}"),
+    params:
+        analysis=analysis("autocorrelation"),
+        settings=study["autocorrelation"],
+        style=study["weights"]["style"],
+        seed=study["seed"],
+        batch=lambda wildcards: int(wildcards.batch),
+        batches=batches,
+    log:
+        outdir.logs / "autocorrelation-{batch}-{key}.log",
+    benchmark:
+        outdir.benchmarks / "autocorrelation-{batch}-{key}.tsv"
+    threads: size.threads
+    resources:
+        mem_mb=size.megabytes(),
+        runtime=size.minutes(20 * (study["autocorrelation"]["permutations"] or 9999) / 9999),
+    priority: 2
+    conda:
+        conda_environment
+    message:
+        "Testing for clusters, and how firmly they hold"
+    script:
+        "../../scripts/analysis.py"
+
+
+rule verdicts:
+    """A verdict per variable, from the tests of all, and how firmly it holds."""
+    input:
+        dataset=current(rules.dataset),
+        adjacency=current(rules.weights),
+        global_tests=current(rules.autocorrelation),
+        resistance=current(rules.autocorrelation),
+        witnesses=current(rules.autocorrelation),
+        extremes=current(rules.autocorrelation),
+        tests_under_rules=current(rules.autocorrelation),
+        outliers_under_k=current(rules.outliers),
+    output:
+        tables=directory(outdir.work / "verdicts-{key}"),
+    params:
+        analysis=analysis("verdicts"),
+        options=study["autocorrelation"] | {"style": study["weights"]["style"], "seed": study["seed"]},
+    log:
+        outdir.logs / "verdicts-{key}.log",
+    benchmark:
+        outdir.benchmarks / "verdicts-{key}.tsv"
+    threads: 1
+    resources:
+        mem_mb=size.megabytes(),
+        runtime=size.minutes(),
+    group:
+        "finish"
+    conda:
+        conda_environment
+    message:
+        "Reaching verdicts"
+    script:
+        "../../scripts/analysis.py"
+
+
+rule hot_spots:
+    """Places that, with their neighbours, are high or low."""
+    input:
+        local_moran=current(rules.autocorrelation),
+        adjacency=current(rules.weights),
+    output:
+        tables=directory(outdir.work / "hot_spots-{key}"),
+    params:
+        analysis=analysis("hot_spots"),
+    log:
+        outdir.logs / "hot_spots-{key}.log",
+    benchmark:
+        outdir.benchmarks / "hot_spots-{key}.tsv"
+    threads: 1
+    resources:
+        mem_mb=size.megabytes(),
+        runtime=size.minutes(),
+    group:
+        "finish"
+    conda:
+        conda_environment
+    message:
+        "Finding hot and cold spots"
+    script:
+        "../../scripts/analysis.py"
+
+
+rule noise:
+    """How much of what was found could be chance."""
+    input:
+        dataset=current(rules.dataset),
+        adjacency=current(rules.weights),
+        points=current(rules.boundaries),
+        outliers=current(rules.outliers),
+        null_checks=current(rules.autocorrelation),
+    output:
+        tables=directory(outdir.work / "noise-{key}"),
+    params:
+        analysis=analysis("noise"),
+    log:
+        outdir.logs / "noise-{key}.log",
+    benchmark:
+        outdir.benchmarks / "noise-{key}.tsv"
+    threads: 1
+    resources:
+        mem_mb=size.megabytes(),
+        runtime=size.minutes(),
+    group:
+        "finish"
+    conda:
+        conda_environment
+    message:
+        "Telling findings from noise"
+    script:
+        "../../scripts/analysis.py"
+
+
+rule covariance:
+    """How the variables go together."""
+    input:
+        dataset=current(rules.dataset),
+        joint=current(rules.joint),
+        points=current(rules.boundaries),
+        adjacency=current(rules.weights),
+    output:
+        tables=directory(outdir.work / "covariance-{key}"),
+    params:
+        analysis=analysis("covariance"),
+        settings=study["covariance"],
+    log:
+        outdir.logs / "covariance-{key}.log",
+    benchmark:
+        outdir.benchmarks / "covariance-{key}.tsv"
+    threads: 1
+    resources:
+        mem_mb=size.megabytes(300),
+        runtime=size.minutes(),
+    conda:
+        conda_environment
+    message:
+        "Cleaning the correlations"
+    script:
+        "../../scripts/analysis.py"
+
+
+rule crosscheck:
+    """The classic statistics again, by esda and statsmodels. A disagreement fails the run."""
+    input:
+        dataset=current(rules.dataset),
+        adjacency=current(rules.weights),
+        global_tests=current(rules.autocorrelation),
+    output:
+        tables=directory(outdir.work / "crosscheck-{key}"),
+    params:
+        analysis=analysis("crosscheck"),
+        style=study["weights"]["style"],
+        alternative=study["autocorrelation"]["alternative"],
+    log:
+        outdir.logs / "crosscheck-{key}.log",
+    benchmark:
+        outdir.benchmarks / "crosscheck-{key}.tsv"
+    threads: 1
+    resources:
+        mem_mb=size.megabytes(),
+        runtime=size.minutes(),
+    group:
+        "finish"
+    priority: 1
+    conda:
+        conda_environment
+    message:
+        "Checking the statistics against esda and statsmodels"
+    script:
+        "../../scripts/analysis.py"

@@ -1,0 +1,34 @@
+"""Needs every analysis. Gives the record of the run, and the comparison with the last release."""
+
+with_tables = ["boundaries", "dataset", "weights", *(analysis.name for analysis in registry)]
+results = [folder for name in with_tables for folder in current(getattr(rules, name))]
+
+
+rule provenance:
+    """How this release was made, and how it differs from the last."""
+    input:
+        detected=current(rules.boundaries) + current(rules.table),
+        dataset=current(rules.dataset),
+        joint_variables=current(rules.joint),
+        results=results,
+    output:
+        provenance=directory(outdir.work / "provenance-{key}"),
+    params:
+        plan=plan.identity(),
+        guarded=plan.guarded,
+    log:
+        outdir.logs / "provenance-{key}.log",
+    benchmark:
+        outdir.benchmarks / "provenance-{key}.tsv"
+    threads: 1
+    resources:
+        mem_mb=size.megabytes(200),
+        runtime=size.minutes(),
+    group:
+        "finish"
+    conda:
+        conda_environment
+    message:
+        "Comparing with the last release"
+    script:
+        "../../scripts/provenance.py"
