@@ -8,7 +8,7 @@ import numpy as np
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.report.maps.rings import Rings, read_rings, spans
 from vicinal.report.maps.simplify import VERTICES_AT_ONCE, kept_vertices
-from vicinal.report.maps.territories import Layout, lay_out, part_boxes
+from vicinal.report.maps.territories import Arrangement, arrange, part_boxes
 from vicinal.report.stored import Shapes
 
 # Borders move by at most this share of the typical unit's width, within these shares of the map's.
@@ -80,22 +80,22 @@ def draw_outline(shapes: Shapes) -> Outline:
     on_globe = shapes.crs is not None and CRS(shapes.crs).geodetic_crs is not None
     rings = read_rings(shapes, on_globe)
     samples, sampled_parts = rings.samples()
-    layout = lay_out(samples, sampled_parts, rings.principal, on_globe)
-    boxes = part_boxes(layout.place(samples, sampled_parts), sampled_parts)[rings.principal]
+    arrangement = arrange(samples, sampled_parts, rings.principal, on_globe)
+    boxes = part_boxes(arrangement.place(samples, sampled_parts), sampled_parts)[rings.principal]
     typical = np.sqrt(np.median((boxes[:, 2:] - boxes[:, :2]).prod(axis=1)))
     tolerance = np.clip(DETAIL * typical, FINEST, COARSEST)
     cell = tolerance / CELLS_PER_TOLERANCE
 
-    vertices, ring_sizes = _thinned(rings, layout, cell)
-    anchors = _on_grid(layout.place(rings.anchors, np.flatnonzero(rings.principal)), cell)
+    vertices, ring_sizes = _thinned(rings, arrangement, cell)
+    anchors = _on_grid(arrangement.place(rings.anchors, np.flatnonzero(rings.principal)), cell)
     owners = np.repeat(np.arange(len(anchors)), rings.parts_per_unit)[rings.part_of_ring]
     point_radius = max(tolerance, min(LARGEST_DISC, POINT_SPACING / np.sqrt(len(anchors))))
     radii = np.where(rings.is_point, point_radius, tolerance) / cell
     return Outline(
         *_with_discs(vertices, ring_sizes[ring_sizes > 0], owners[ring_sizes > 0], anchors, radii),
         anchors,
-        layout.panel_of_part[rings.principal],
-        _on_grid(layout.frames, cell),
+        arrangement.panel_of_part[rings.principal],
+        _on_grid(arrangement.frames, cell),
     )
 
 
@@ -103,14 +103,14 @@ def _on_grid(points: Floats, cell: float) -> Integers:
     return np.rint(points / cell).astype(np.int32)
 
 
-def _thinned(rings: Rings, layout: Layout, cell: float) -> tuple[Integers, Integers]:
+def _thinned(rings: Rings, arrangement: Arrangement, cell: float) -> tuple[Integers, Integers]:
     """The vertices that remain, and how many per ring: none for a ring that no longer encloses anything."""
     ring_of_vertex = np.repeat(np.arange(len(rings.ring_sizes), dtype=np.int32), rings.ring_sizes)
     vertices, part_of_ring = np.empty(rings.vertices.shape, dtype=np.int32), rings.part_of_ring
     for start in range(0, len(vertices), VERTICES_AT_ONCE):
         batch = slice(start, start + VERTICES_AT_ONCE)
         vertices[batch] = _on_grid(
-            layout.place(rings.vertices[batch], part_of_ring[ring_of_vertex[batch]]), cell
+            arrangement.place(rings.vertices[batch], part_of_ring[ring_of_vertex[batch]]), cell
         )
     kept = kept_vertices(vertices, ring_of_vertex, CELLS_PER_TOLERANCE)
     sizes = np.bincount(ring_of_vertex[kept], minlength=len(part_of_ring))

@@ -1,6 +1,7 @@
 """Thin the rings of a map so that neighbours keep one common border.
 
-GEOS's coverage simplifier does this too, but takes four times as long, which would dominate the report.
+`shapely.coverage_simplify` does this too, but on France's communes it takes 4.7 s instead of 1.1 s, for as
+many vertices and borders that fit as well.
 """
 
 from itertools import pairwise

@@ -35,7 +35,7 @@ class Panel:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Arrangement:
     """The panels (0 is the mainland), each part's panel, and the insets' boxes. The page's y points down."""
 
     panels: list[Panel]
@@ -51,7 +51,7 @@ class Layout:
         return page
 
 
-def lay_out(samples: Floats, parts: Integers, principal: Flags, on_globe: bool) -> Layout:
+def arrange(samples: Floats, parts: Integers, principal: Flags, on_globe: bool) -> Arrangement:
     """Find a place on the page for every part of every shape.
 
     `samples` is (v, 2): some vertices of each part, in degrees if `on_globe`. `parts` ascends.
@@ -74,7 +74,7 @@ def lay_out(samples: Floats, parts: Integers, principal: Flags, on_globe: bool) 
         room = frame[2] - frame[0] - 3 * INSET_MARGIN
         scale = min(room / ((high - low).max() or side), MOST_MAGNIFIED / side)
         panels.append(Panel(centre, scale, (frame[:2] + frame[2:] - scale * (low + high)) / 2))
-    return Layout(panels, panel_of_part, frames)
+    return Arrangement(panels, panel_of_part, frames)
 
 
 def part_boxes(vertices: Floats, parts: Integers) -> Floats:
