@@ -9,11 +9,12 @@ import pytest
 from scipy import stats
 
 from vicinal.errors import InputError
+from vicinal.report.wording import Wording
 from vicinal.simulation import batches, page
 from vicinal.simulation.catalogue import DEFAULT_REPLICATES, experiment_module
+from vicinal.simulation.chart_data import chart_data
 from vicinal.simulation.experiment import Chart, Experiment
-from vicinal.simulation.layout import lay_out
-from vicinal.simulation.plots import series_styles
+from vicinal.simulation.plots import panel_svg, series_styles
 from vicinal.simulation.sites import grid_sites
 from vicinal.simulation.summary import summarise
 
@@ -77,17 +78,17 @@ def test_repeats_within_a_replicate_do_not_shrink_the_error():
 
 def test_error_bars_are_students_intervals_or_wilsons_for_yes_or_no():
     summary = summarise(run(range(5)))
-    first = lay_out(LINES, summary, {}).rows.iloc[0]
+    first = chart_data(LINES, summary, {}).rows.iloc[0]
     interval = stats.t.interval(0.95, 4, first["mean"], first["standard_error"])
     assert (first["low"], first["high"]) == pytest.approx(interval)
-    for row in lay_out(DOTS, summary, {}).rows.itertuples():
+    for row in chart_data(DOTS, summary, {}).rows.itertuples():
         wilson = stats.binomtest(round(5 * row.mean), 5).proportion_ci(method="wilson")
         assert (row.low, row.high) == pytest.approx(wilson)
 
 
 def test_a_column_that_a_chart_forgets_becomes_a_panel():
-    layout = lay_out(Chart("loss", "", "", x="method"), summarise(run(range(2))), TOY.labels)
-    assert layout.distinct("panel") == ["Size = 400", "Size = 10"]
+    data = chart_data(Chart("loss", "", "", x="method"), summarise(run(range(2))), TOY.labels)
+    assert data.distinct("panel") == ["Size = 400", "Size = 10"]
 
 
 def test_the_page_is_offline_repeatable_and_keeps_text_as_text():
@@ -103,9 +104,32 @@ def test_the_page_is_offline_repeatable_and_keeps_text_as_text():
     assert f"<td>{summary['mean'][0]:.2f} <small>± {summary['standard_error'][0]:.2f}" in html
 
 
+@pytest.mark.parametrize("chart", [LINES, replace(LINES, log=False), DOTS])
+def test_points_and_error_bars_read_back_from_the_axis_labels(chart):
+    data = chart_data(chart, summarise(run(range(60))), TOY.labels)
+    styles, panel = series_styles(data, [data]), data.panels[0]
+    picture = ElementTree.fromstring(panel_svg(Wording("en"), data, styles, panel))
+    # The value axis is upright beside lines, and level under rows. Its labels stand 4 below their ticks.
+    along, anchor, drop = (1, "end", 4) if data.is_line else (0, "middle", 0)
+    ticks = [
+        (float(text.get("xy"[along])) - drop, float(text.text.replace("%", "e-2")))
+        for text in picture.findall(f".//{{*}}text[@text-anchor='{anchor}']")
+        if text.text[0].isdigit()
+    ]
+    at, values = np.transpose(ticks)
+    scale = np.log if chart.log else np.asarray
+    place = np.poly1d(np.polyfit(scale(values), at, 1))
+    for series, (colour, _) in styles.items():
+        rows = data.rows[(data.rows["panel"] == panel) & (data.rows["series"] == series)]
+        for paint, columns in (("fill", ["mean"]), ("stroke", ["low", "high"])):
+            path = picture.find(f"{{*}}path[@{paint}='{colour}']").get("d")
+            drawn = [float(point[along]) for point in re.findall(r"[ML]([\d.]+) ([\d.]+)", path)]
+            assert sorted(drawn) == pytest.approx(np.sort(place(scale(rows[columns])), axis=None), abs=0.1)
+
+
 def test_a_series_keeps_its_colour_from_chart_to_chart():
     summary = summarise(run(range(2)))
-    both, second = (lay_out(replace(LINES, where=where), summary, {}) for where in ({}, {"method": "b_b"}))
+    both, second = (chart_data(replace(LINES, where=where), summary, {}) for where in ({}, {"method": "b_b"}))
     assert series_styles(second, [both, second]) == {"B b": series_styles(both, [both])["B b"]}
 
 

@@ -16,7 +16,7 @@ SYMBOLS = ("k", "n", "p", "rho")
 
 
 @dataclass(frozen=True)
-class Layout:
+class ChartData:
     """A chart's rows, as columns `panel`, `series`, `x`, `mean`, `standard_error`, `low` and `high`."""
 
     chart: Chart
@@ -50,7 +50,7 @@ def _capital(text: str) -> str:
     return text[0].upper() + text[1:] if word.islower() and word not in SYMBOLS else text
 
 
-def lay_out(chart: Chart, summary: pd.DataFrame, labels: Mapping[str, str]) -> Layout | None:
+def chart_data(chart: Chart, summary: pd.DataFrame, labels: Mapping[str, str]) -> ChartData | None:
     """None if the run has nothing for this chart."""
     rows = summary[(summary["measure"] == chart.measure) & summary["mean"].notna()]
     for column, wanted in chart.where.items():
@@ -67,7 +67,7 @@ def lay_out(chart: Chart, summary: pd.DataFrame, labels: Mapping[str, str]) -> L
         low=low,
         high=high,
     )
-    return Layout(
+    return ChartData(
         chart, shown, _capital(readable(chart.x, labels)), _capital(readable(chart.measure, labels))
     )
 

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from vicinal.report.wording import Wording
 from vicinal.simulation.catalogue import experiment_module
-from vicinal.simulation.layout import Layout, lay_out
-from vicinal.simulation.plots import MARKERS, Styles, columns, panel_svg, series_styles
+from vicinal.simulation.chart_data import ChartData, chart_data
+from vicinal.simulation.plots import Styles, columns, panel_svg, series_styles
 
 MOST_DECIMALS = 6
 
@@ -14,7 +15,10 @@ MOST_DECIMALS = 6
 def render_page(kind: str, summary: pd.DataFrame, seed: int, study: str | None = None) -> str:
     """The page for the rows of `summarise`. `study` is the title of the user's map, if it was used."""
     experiment = experiment_module(kind).EXPERIMENT
-    layouts = [shown for chart in experiment.charts if (shown := lay_out(chart, summary, experiment.labels))]
+    charts = [
+        shown for chart in experiment.charts if (shown := chart_data(chart, summary, experiment.labels))
+    ]
+    say = Wording("en")
     templates = Environment(
         loader=PackageLoader("vicinal.simulation", "."),
         autoescape=True,
@@ -24,8 +28,8 @@ def render_page(kind: str, summary: pd.DataFrame, seed: int, study: str | None =
     return templates.get_template("page.html").render(
         experiment=experiment,
         sections=[
-            _section(layout, series_styles(layout, layouts), number)
-            for number, layout in enumerate(layouts, start=1)
+            _section(say, data, series_styles(data, charts), number)
+            for number, data in enumerate(charts, start=1)
         ],
         replicates=int(summary["replicates"].to_numpy().max(initial=0)),
         seed=seed,
@@ -33,31 +37,31 @@ def render_page(kind: str, summary: pd.DataFrame, seed: int, study: str | None =
     )
 
 
-def _section(layout: Layout, styles: Styles, number: int) -> dict[str, object]:
-    panels = layout.panels
+def _section(say: Wording, data: ChartData, styles: Styles, number: int) -> dict[str, object]:
+    panels = data.panels
     return {
         "anchor": f"chart-{number}",
-        "chart": layout.chart,
-        "columns": columns(layout),
-        "legend": [(name, colour, MARKERS[marker]) for name, (colour, marker) in styles.items() if name],
-        "panels": [(name, panel_svg(layout, styles, name, f"{number}.{i}")) for i, name in enumerate(panels)],
-        "header": [layout.x_label, *(name or layout.value_label for name in styles)],
-        "tables": [(name, _table(layout, name)) for name in panels],
+        "chart": data.chart,
+        "columns": columns(data),
+        "legend": [(name, colour, marker) for name, (colour, marker) in styles.items() if name],
+        "panels": [(name, panel_svg(say, data, styles, name)) for name in panels],
+        "header": [data.x_label, *(name or data.value_label for name in styles)],
+        "tables": [(name, _table(data, name)) for name in panels],
     }
 
 
-def _table(layout: Layout, panel: str) -> list[tuple[str, list[tuple[str, str]]]]:
+def _table(data: ChartData, panel: str) -> list[tuple[str, list[tuple[str, str]]]]:
     """For each x, the mean and standard error of each series."""
-    rows = layout.rows[layout.rows["panel"] == panel]
-    typical_error = layout.rows["standard_error"].fillna(0).median()
+    rows = data.rows[data.rows["panel"] == panel]
+    typical_error = data.rows["standard_error"].fillna(0).median()
     cells = {
-        (x, series): _figures(mean, error, typical_error, layout.chart.percent)
+        (x, series): _figures(mean, error, typical_error, data.chart.percent)
         for x, series, mean, error in rows[["x", "series", "mean", "standard_error"]].to_numpy()
     }
     return [
         (
-            f"{x:,g}" if layout.is_line else x,
-            [cells.get((x, name), ("", "")) for name in layout.distinct("series")],
+            f"{x:,g}" if data.is_line else x,
+            [cells.get((x, name), ("", "")) for name in data.distinct("series")],
         )
         for x in rows["x"].drop_duplicates()
     ]

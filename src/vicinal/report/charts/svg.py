@@ -11,6 +11,14 @@ FONT_SIZE = 11
 LETTER_WIDTH = 0.59
 WIDTHS = dict.fromkeys(" .,:;'’!ijlI", 0.28) | dict.fromkeys("frt()-", 0.39) | dict.fromkeys("mwMW%", 0.87)
 FIRST_WIDE_LETTER = "\u2e80"
+# Paths around a point, by the character that looks like them.
+MARKERS = {
+    "●": "m-2.8 0a2.8 2.8 0 1 0 5.6 0a2.8 2.8 0 1 0-5.6 0",
+    "■": "m-2.5-2.5h5v5h-5z",
+    "▲": "m0-3.5 3.3 6h-6.6z",
+    "◆": "m0-3.5 3.5 3.5-3.5 3.5-3.5-3.5z",
+    "▼": "m0 3.5 3.3-6h-6.6z",
+}
 
 
 def element(tag: str, content: str = "", /, **attributes: str | float) -> str:
@@ -53,6 +61,11 @@ def dots(points: Floats, colour: str, radius: float, opacity: float = 1) -> str:
     return element(
         "path", d=path, stroke=colour, stroke_width=2 * radius, stroke_linecap="round", stroke_opacity=opacity
     )
+
+
+def markers(points: Floats, colour: str, marker: str) -> str:
+    path = "".join(f"M{x:.1f} {y:.1f}{MARKERS[marker]}" for x, y in points.tolist())
+    return element("path", d=path, fill=colour)
 
 
 def text_width(words: str) -> float:
