@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING
 
+from vicinal.analyses.registry import Registry
 from vicinal.pipeline.job import running
 from vicinal.pipeline.store import Tables
 from vicinal.report.publish import Report
@@ -14,4 +15,4 @@ with running(snakemake) as job:
     tables = Tables(job.folders("results"), read_table)
     results = Results(tables, job.load("provenance"))
     outline = job.load("outline")
-    Report(results, outline, read_logo(job.file("logo"))).write_print(job.output.files())
+    Report(results, outline, Registry().chapters, read_logo(job.file("logo"))).write_print(job.output.files())

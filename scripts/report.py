@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING
 
+from vicinal.analyses.registry import Registry
 from vicinal.pipeline.job import running
 from vicinal.pipeline.store import Tables
 from vicinal.report.geopackage import write_geopackage
@@ -15,6 +16,6 @@ with running(snakemake) as job:
     tables = Tables(job.folders("results"), read_table)
     results = Results(tables, job.load("provenance"))
     outline = job.load("outline")
-    Report(results, outline, read_logo(job.file("logo"))).write_pages(job.output.files())
+    Report(results, outline, Registry().chapters, read_logo(job.file("logo"))).write_pages(job.output.files())
     shapes = Shapes(job.folders("geometry")[0].path / "geometry.parquet")
     write_geopackage(results, shapes, job.output.files() / "units.gpkg")

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from vicinal.analyses.declaration import Analysis
+from vicinal.analyses.declaration import Analysis, resolved
 from vicinal.data import input_tables
 from vicinal.data.tables import Table
 from vicinal.errors import InputError, some
@@ -46,6 +46,10 @@ class Registry:
         if twice := [name for name, count in Counter(table.name for table in tables).items() if count > 1]:
             raise InputError(f"The tables {some(twice)} are declared twice. Give each its own name.")
         return {table.name: table for table in tables}
+
+    @cached_property
+    def chapters(self) -> list[type]:
+        return [resolved(analysis.chapter) for analysis in self if analysis.chapter]
 
     @cached_property
     def study(self) -> "type[Study]":

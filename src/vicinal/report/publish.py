@@ -1,10 +1,12 @@
 """Writes the report: the national page, the PDF with its figures, and a page per region."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from vicinal.report.areas import Area, regions, whole_map
+from vicinal.report.chapter import Chapter, Context, ordered
 from vicinal.report.content.audit import audit
 from vicinal.report.content.cells import MOST_ROWS
 from vicinal.report.content.correlations import correlations
@@ -34,11 +36,12 @@ class Report:
 
     results: Results
     outline: Outline
+    chapters: Sequence[type[Chapter]] = ()
     logo: bytes | None = None
 
     def write_pages(self, folder: Path) -> None:
         """report.html and regions/."""
-        pages, payload = Pages(self.results, self._say, self.logo), Payload(self._layers, self._places)
+        pages, payload = Pages(self.context, self.logo), Payload(self._layers, self._places, self.context)
         areas = list(regions(self.results, self.outline))
         paths = [f"regions/{name}.html" for name in distinct((slug(area.region) for area in areas), "-")]
         links = [(self._say.region(area.region), path) for area, path in zip(areas, paths, strict=True)]
@@ -90,7 +93,11 @@ class Report:
         return replace(
             self._opening(layers.area),
             indicators=[replace(section, layers=layers).in_region() for section in self._indicators],
-            sections=[unusual_places(layers, self._places, layers.area), self._methods],
+            sections=[
+                unusual_places(layers, self._places, layers.area),
+                *self._own(layers.area),
+                self._methods,
+            ],
         )
 
     def _opening(self, area: Area) -> Document:
@@ -107,20 +114,28 @@ class Report:
             say.region(area.region) or title,
             " · ".join(filter(None, facts)),
             user_text(study["organisation"] or ""),
-            summary(self._layers, self._places, area),
+            summary(self._layers, self._places, area, self.context),
         )
 
     def _sections(self, in_print: bool) -> list[Section]:
         return [
             unusual_places(self._layers, self._places, self._whole, in_print),
             self._correlations,
+            *self._own(self._whole),
             audit(self.results, self._say, MOST_PRINTED_ROWS if in_print else MOST_ROWS),
             self._methods,
         ]
 
+    def _own(self, area: Area) -> list[Section]:
+        return ordered(*(chapter.sections(area) for chapter in self.context.covering(area)))
+
+    @cached_property
+    def context(self) -> Context:
+        return Context(self.results, self.chapters)
+
     @cached_property
     def _say(self) -> Wording:
-        return Wording(self.results.study["language"])
+        return self.context.say
 
     @cached_property
     def _layers(self) -> Layers:

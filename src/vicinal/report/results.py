@@ -20,6 +20,7 @@ NOT_TESTED = -1
 SPOTS = ("hot", "cold", "none")
 # One row of a table, with its columns as attributes.
 Row = Any
+ABSENT = {"b": False, "f": np.nan, "O": ""}
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def rows_of(table: pd.DataFrame) -> list[Row]:
     return list(table.itertuples(index=False))
 
 
-def positions_in(values: pd.Series, choices: Iterable[str]) -> Integers:
+def positions_in(values: pd.Series | np.ndarray, choices: Iterable[str]) -> Integers:
     """Each value's position among the choices, or -1."""
     codes, distinct = pd.factorize(values)
     return np.append(pd.Index(list(choices), dtype=object).get_indexer(distinct), -1)[codes]
@@ -55,6 +56,7 @@ class Results:
     tables: Mapping[str, pd.DataFrame]
     provenance: Mapping[str, Any]
     _grouped: dict[str, dict[str, list[Row]]] = field(default_factory=dict, init=False, repr=False)
+    _cells: dict[str, tuple[Integers, ...]] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def study(self) -> Mapping[str, Any]:
@@ -146,6 +148,26 @@ class Results:
     @cached_property
     def _local_cells(self) -> tuple[Integers, Integers]:
         return self.cells(self.tables["local_moran"])
+
+    def column(self, table: str, name: str, absent: object = None) -> np.ndarray:
+        """A column by unit, or as (indicators, units) if the table has a `variable`.
+
+        Where the table has no row stands `absent`: by default NaN, False or "".
+        """
+        frame = self.tables[table]
+        if frame[name].dtype.kind in "bfiu":
+            values = frame[name].to_numpy(bool if frame[name].dtype.kind == "b" else float)
+        else:
+            codes, distinct = pd.factorize(frame[name], use_na_sentinel=False)
+            values = np.asarray(distinct, dtype=object)[codes]
+        if table not in self._cells:
+            self._cells[table] = self.cells(frame) if "variable" in frame else (self.units_of(frame["id"]),)
+        cells = self._cells[table]
+        # One more along each axis takes the rows about no indicator or unit of the study.
+        shape = [size + 1 for size in self.values.shape[-len(cells) :]]
+        spread = np.full(shape, ABSENT[values.dtype.kind] if absent is None else absent, values.dtype)
+        spread[cells] = values
+        return spread[(slice(-1),) * len(cells)]
 
     def cells(self, table: pd.DataFrame) -> tuple[Integers, Integers]:
         """The indicator and the unit of each row."""

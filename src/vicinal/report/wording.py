@@ -3,8 +3,10 @@
 import math
 import re
 import tomllib
-from collections.abc import Iterable
-from importlib.resources import files
+from collections.abc import Iterable, Mapping
+from copy import copy
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from vicinal.report.measure import MOST_DIGITS, Measure
@@ -46,11 +48,16 @@ class Wording:
     def __init__(self, language: str) -> None:
         self.language = language
         self.messages: dict[str, str] = {}
-        for topic in (files("vicinal.report") / "messages").iterdir():
-            self.messages |= _flatten(tomllib.loads((topic / f"{language}.toml").read_text(encoding="utf-8")))
+        for topic in Path(__file__).with_name("messages").iterdir():
+            self.messages |= read_messages(topic, language)
         self._marks = str.maketrans(
             {",": self.messages["format.thousands"], ".": self.messages["format.decimal"], "-": MINUS}
         )
+
+    def with_messages(self, messages: Mapping[str, str]) -> "Wording":
+        other = copy(self)
+        other.messages = {**self.messages, **messages}
+        return other
 
     def __call__(self, key: str, /, **values: Any) -> str:
         if key not in self.messages:
@@ -139,7 +146,21 @@ class Wording:
         return self("format.and", first=", ".join(items[:-1]), last=items[-1])
 
 
-def _flatten(table: dict[str, Any], prefix: str = "") -> dict[str, str]:
+def read_messages(source: Path | Mapping[str, Mapping[str, Any]], language: str) -> dict[str, str]:
+    """From a folder with a file per language, or from tables by language. English fills the gaps."""
+    english, own = (
+        _read(source / f"{code}.toml") if isinstance(source, Path) else _flatten(source.get(code, {}))
+        for code in ("en", language)
+    )
+    return {key: text for key, text in english.items() if f"{key}.other" not in own} | own
+
+
+@cache
+def _read(path: Path) -> dict[str, str]:
+    return _flatten(tomllib.loads(path.read_text(encoding="utf-8"))) if path.exists() else {}
+
+
+def _flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
     messages: dict[str, str] = {}
     for key, value in table.items():
         if isinstance(value, dict):

@@ -29,6 +29,10 @@ class Explorer {
 
   layer() {
     const { data, indicator } = this;
+    if (this.view in data.layers) {
+      const row = data.layers[this.view].perIndicator ? indicator : 0;
+      return { ...data.layers[this.view].legends[row], codes: column(data, `layer:${this.view}`, row) };
+    }
     if (this.view === "statuses") return { ...data.statusLegend, codes: data.statuses };
     if (this.view === "clusters") return { ...data.clusterLegend, codes: column(data, "clusters", indicator) };
     return { ...data.indicators[indicator].legend, codes: column(data, "classes", indicator) };

@@ -5,6 +5,7 @@ from itertools import islice
 import numpy as np
 
 from vicinal.report.areas import Area
+from vicinal.report.chapter import Context, ordered
 from vicinal.report.content import verdicts
 from vicinal.report.content.cells import labels, sentences
 from vicinal.report.content.clusters import cluster_finding
@@ -22,7 +23,7 @@ ENOUGH_FINDINGS = 3
 POOR_COVERAGE = 0.2
 
 
-def findings(places: Places, area: Area) -> list[Paragraph]:
+def findings(places: Places, area: Area, context: Context) -> list[Paragraph]:
     """From the most important down. That nothing stands out is a finding too."""
     results, say = places.results, places.say
     untested = np.mean(results.statuses[area.units] == NOT_TESTED)
@@ -31,6 +32,7 @@ def findings(places: Places, area: Area) -> list[Paragraph]:
         pattern_finding(results, say, area),
         cluster_finding(results, say, area) if area.region else firmness_finding(results, say),
         error_finding(places, area),
+        *ordered(*(chapter.findings(area) for chapter in context.covering(area))),
         None if area.region else _noise(results, say),
         _coverage(results, say, area) if POOR_COVERAGE < untested < 1 else None,
         None if area.region else correlation_finding(results, say),

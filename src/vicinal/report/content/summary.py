@@ -8,6 +8,7 @@ import numpy as np
 from vicinal.frames import Integers
 from vicinal.report import areas, colours
 from vicinal.report.areas import Area
+from vicinal.report.chapter import Context
 from vicinal.report.content.audit import count_of_base
 from vicinal.report.content.cells import columns, indicator_cell, labels, sentences, value_cell
 from vicinal.report.content.changes import what_changed
@@ -28,10 +29,13 @@ MANY_INDICATORS = 20
 LEFT_OUT_SHAPES = ("empty", "no_code", "not_an_area")
 
 
-def summary(layers: Layers, places: Places, area: Area) -> Section:
+def summary(layers: Layers, places: Places, area: Area, context: Context) -> Section:
     results, say = layers.results, layers.say
     top = places.ranked(area.units)[:TOP_PLACES]
-    opening: list[Block] = [Heading(say("summary.findings")), Points(findings(places, area), numbered=True)]
+    opening: list[Block] = [
+        Heading(say("summary.findings")),
+        Points(findings(places, area, context), numbered=True),
+    ]
     blocks: list[Block] = [
         Beside([opening, [_overview(layers, area, top)]]),
         *what_changed(results, say, area),

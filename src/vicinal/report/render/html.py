@@ -6,9 +6,8 @@ from importlib.resources import files
 
 import jinja2
 
+from vicinal.report.chapter import Context
 from vicinal.report.document import Document
-from vicinal.report.results import Results
-from vicinal.report.wording import Wording
 
 SCRIPTS = ("data", "raster", "map", "dots", "profile", "tables", "explorer")
 
@@ -16,7 +15,8 @@ SCRIPTS = ("data", "raster", "map", "dots", "profile", "tables", "explorer")
 class Pages:
     """Renders the national page and the regions'."""
 
-    def __init__(self, results: Results, say: Wording, logo: bytes | None) -> None:
+    def __init__(self, context: Context, logo: bytes | None) -> None:
+        results, say = context.results, context.say
         environment = jinja2.Environment(
             loader=jinja2.PackageLoader("vicinal.report", "assets"),
             autoescape=True,
@@ -31,6 +31,7 @@ class Pages:
         others = [it.position for it in results.indicators.values() if not it.about.size_only]
         shared = {
             "text": say.group("ui"),
+            "layers": list(context.layers.values()),
             "logo": logo and base64.b64encode(logo).decode(),
             "script": "\n".join((assets / f"{name}.js").read_text(encoding="utf-8") for name in SCRIPTS),
             "groups": [(say("ui.indicators"), others), (say("ui.sizes"), sizes)],

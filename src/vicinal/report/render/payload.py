@@ -13,6 +13,7 @@ import pandas as pd
 from vicinal.frames import Floats, Integers
 from vicinal.report import colours
 from vicinal.report.areas import Area
+from vicinal.report.chapter import Context
 from vicinal.report.content.cells import population_column
 from vicinal.report.content.places import Places
 from vicinal.report.layers import Layers, Scatter
@@ -31,6 +32,7 @@ class Payload:
 
     layers: Layers
     places: Places
+    context: Context
 
     def packed(self, area: Area, layers: Layers) -> str:
         """Base64 of a zlib stream: JSON, a zero byte, then the arrays that the JSON lists.
@@ -47,7 +49,13 @@ class Payload:
             "remarkCodes": remark_codes.astype("i4"),
             "regionCodes": region_codes.astype("i4"),
         }
+        context, views = self.context, {}
+        for name, layer in list(context.layers.items())[1:]:
+            rows = layer.within(area, context.say, context.classes[name])
+            arrays[f"layer:{name}"] = np.array([row.codes for row in rows], np.uint8)
+            views[name] = {"perIndicator": layer.per_indicator, "legends": list(map(_legend, rows))}
         header = self._common | {
+            "layers": views,
             "indicators": _indicators(layers),
             "ids": self.layers.results.ids[area.drawn].tolist(),
             "names": self.layers.results.names[area.drawn].tolist(),

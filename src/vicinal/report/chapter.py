@@ -1,0 +1,241 @@
+"""An analysis's part of the report."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from vicinal.frames import Flags, Floats, Integers
+from vicinal.report.areas import Area
+from vicinal.report.document import Block, Paragraph, Section
+from vicinal.report.maps.classes import Classes
+from vicinal.report.maps.layer import Layer
+from vicinal.report.results import Indicator, Results, Row
+from vicinal.report.wording import NAMES_IN_A_SENTENCE, Wording, read_messages
+
+T = TypeVar("T")
+C = TypeVar("C", bound="Chapter")
+# What a hook yields: items, or pairs of a priority and an item.
+Parts = Iterable[T | tuple[int, T]]
+USUAL = 50
+# A finding with this priority is shown only where page one has too few.
+FILLER = 0
+
+
+@dataclass(frozen=True)
+class Field:
+    """A field of units.gpkg, with a value per unit."""
+
+    name: str
+    values: Any
+
+
+@dataclass(frozen=True)
+class PlaceNotes:
+    """Sentences that open the profiles: a text per unit, or ""."""
+
+    texts: np.ndarray
+
+
+@dataclass(frozen=True)
+class CellNote:
+    """A few words beside the values that `where`, (indicators, units), marks."""
+
+    text: str
+    where: Flags
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A column beside the place's own values, in their units. `values` are (indicators, units)."""
+
+    title: str
+    values: Floats
+
+
+@dataclass(frozen=True)
+class Foremost:
+    """Per unit, the position of the indicator that its profile lists first, or -1."""
+
+    indicators: Integers
+
+
+@dataclass(frozen=True)
+class Change:
+    """A kind of row of changes.csv. The message `change.<kind>` gives their count, and `item` names one."""
+
+    kind: str
+    item: Callable[[Row], str]
+    named: int = NAMES_IN_A_SENTENCE
+    select: Callable[[pd.DataFrame], pd.DataFrame] = lambda rows: rows
+    """From its rows to those that are told, the most telling first."""
+
+
+class Chapter:
+    """Override the hooks that you need. Each yields items, or pairs of a priority and an item.
+
+    What all chapters yield is set in order of priority, the highest first, and then in the registry's order.
+    An item without one has 50. Among blocks, a string continues the paragraph of its priority, or opens one.
+    Every string is text, never markup. Arrays follow `results.indicators` and `results.ids`.
+    """
+
+    messages: ClassVar[Mapping[str, Mapping[str, Any]] | Path] = Path("messages")
+    """Messages by language, or a folder of en.toml, fr.toml ... beside its file. English fills gaps."""
+    regional: ClassVar[bool] = False
+    """Whether hooks that take an `area` are called for regions too. They must then keep to `area.units`."""
+    columns: ClassVar[Mapping[str, Sequence[str]]] = {}
+    """Of a long table, the columns that it uses. Those that no chapter names are then not read."""
+
+    def __init__(self, context: "Context") -> None:
+        self.context, self.results = context, context.results
+        self.say = context.say.with_messages(self.catalogue(context.say.language))
+
+    @classmethod
+    def catalogue(cls, language: str) -> dict[str, str]:
+        if isinstance(cls.messages, Mapping):
+            return read_messages(cls.messages, language)
+        return read_messages(Path(inspect.getfile(cls)).parent / cls.messages, language)
+
+    def findings(self, area: Area) -> Parts[Paragraph]:
+        """Page one opens with the five of highest priority."""
+        return ()
+
+    def overview(self, area: Area) -> Parts[Block]:
+        """Beside the findings."""
+        return ()
+
+    def summary(self, area: Area) -> Parts[Block | str]:
+        """Further down page one."""
+        return ()
+
+    def checks(self, area: Area) -> Parts[Block | str]:
+        """On page one, under "Values to check"."""
+        return ()
+
+    def coverage(self, area: Area) -> Parts[str]:
+        """On page one, a line each on what was left out."""
+        return ()
+
+    def changes(self) -> Parts[Change]:
+        """On page one, under "What changed"."""
+        return ()
+
+    def prominence(self, indicator: Indicator) -> float:
+        """Page one lists indicators by the sum over chapters, the highest first."""
+        return 0
+
+    def indicator(self, indicator: Indicator, area: Area) -> Parts[Block | str]:
+        """In the section on one indicator."""
+        return ()
+
+    def sections(self, area: Area) -> Parts[Section]:
+        """Its own, between the indicators and the data checks."""
+        return ()
+
+    def audit(self, area: Area) -> Parts[Block | str]:
+        """After the data checks."""
+        return ()
+
+    def methods(self) -> Parts[Block | str]:
+        return ()
+
+    def references(self) -> Iterable[str]:
+        """The works behind the methods that ran."""
+        return ()
+
+    def layers(self) -> Parts[Layer]:
+        """Views of the map. Those per indicator are printed too."""
+        return ()
+
+    def profile(self) -> Parts[PlaceNotes | CellNote | Comparison | Foremost]:
+        """What a place's profile shows beside its values."""
+        return ()
+
+    def fields(self) -> Parts[Field]:
+        return ()
+
+
+class Context:
+    """The chapters of a report, and what they share. `context[SomeChapter]` is that chapter."""
+
+    def __init__(self, results: Results, chapters: Sequence[type[Chapter]]) -> None:
+        self.results = results
+        own = Wording(results.study["language"])
+        shared: dict[str, str] = {}
+        for chapter in chapters:
+            shared = chapter.catalogue(own.language) | shared
+        # A chapter can use another's messages, and replaces a message for itself alone.
+        self.say = own.with_messages(shared | own.messages)
+        self.chapters = [chapter(self) for chapter in chapters]
+
+    def __getitem__(self, kind: type[C]) -> C:
+        return next(chapter for chapter in self.chapters if isinstance(chapter, kind))
+
+    def covering(self, area: Area) -> list[Chapter]:
+        return [chapter for chapter in self.chapters if chapter.regional or not area.region]
+
+    @cached_property
+    def headline(self) -> list[Indicator]:
+        """The indicators of page one, the most prominent first: all but those that only measure size."""
+        shown = [it for it in self.results.indicators.values() if not it.about.size_only]
+        return sorted(shown, key=lambda it: -sum(chapter.prominence(it) for chapter in self.chapters))
+
+    @cached_property
+    def layers(self) -> dict[str, Layer]:
+        """The values, then the chapters' layers."""
+        results = self.results
+        measures = [indicator.measure for indicator in results.indicators.values()]
+        values = Layer("values", self.say("ui.values"), results.values, measures=measures)
+        layers: dict[str, Layer] = {}
+        for layer in (values, *ordered(*(chapter.layers() for chapter in self.chapters))):
+            if layers.setdefault(layer.name, layer) is not layer:
+                raise ValueError(f"Two map layers are called {layer.name!r}. Give each its own name.")
+            if layer.values.shape not in (results.values.shape, results.ids.shape):
+                raise ValueError(
+                    f"The layer {layer.name!r} has values of shape {layer.values.shape}. Give "
+                    f"{results.ids.shape} or {results.values.shape}, as `results.column` does."
+                )
+        return layers
+
+    @cached_property
+    def classes(self) -> dict[str, list[Classes]]:
+        """Of each layer on the whole map: one item, or one per indicator."""
+        return {name: layer.classified(self.say) for name, layer in self.layers.items()}
+
+
+def ranked(*parts: Parts[T]) -> list[tuple[int, T]]:
+    """Every item with its priority, the highest first."""
+    pairs = [part if isinstance(part, tuple) else (USUAL, part) for part in chain(*parts)]
+    return sorted(pairs, key=lambda pair: -pair[0])
+
+
+def ordered(*parts: Parts[T]) -> list[T]:
+    return [item for _, item in ranked(*parts)]
+
+
+def at(priority: int, *items: T) -> list[tuple[int, T]]:
+    """Several items of one priority."""
+    return [(priority, item) for item in items]
+
+
+def composed(*parts: Parts[Block | str]) -> list[Block]:
+    """Blocks in order, with the strings joined into paragraphs."""
+    blocks: list[Block] = []
+    previous = None
+    for priority, item in ranked(*parts):
+        if not item:
+            continue
+        if not isinstance(item, str):
+            blocks.append(item)
+        elif priority == previous and isinstance(last := blocks[-1], Paragraph):
+            blocks[-1] = Paragraph(f"{last.text} {item}".lstrip(" "), last.lead, last.note)
+        else:
+            blocks.append(Paragraph(item))
+        previous = priority
+    return blocks

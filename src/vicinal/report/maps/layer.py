@@ -1,0 +1,70 @@
+"""A view of the map."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from vicinal.frames import Floats
+from vicinal.report.areas import Area
+from vicinal.report.maps.classes import NO_RESULT, Classes, value_classes, value_labels
+from vicinal.report.measure import Measure
+from vicinal.report.results import positions_in
+from vicinal.report.wording import Wording
+
+
+@dataclass(frozen=True)
+class Layer:
+    """`values` are (units,) or (indicators, units), as `Results.column` gives them.
+
+    Numbers get classes with about as many places each. For codes, `legend` gives each one's label and colour;
+    a place with any other code is hatched as not tested.
+    """
+
+    name: str
+    title: str
+    values: np.ndarray
+    legend: Mapping[str, tuple[str, str]] | None = None
+    measures: Sequence[Measure] | None = None
+    """How each row of numbers is written. Absent: without a unit."""
+
+    def __post_init__(self) -> None:
+        if len(self.legend or ()) > NO_RESULT:
+            raise ValueError(f"The legend of the layer {self.name!r} has more than {NO_RESULT} classes.")
+
+    @property
+    def per_indicator(self) -> bool:
+        return self.values.ndim == 2
+
+    @cached_property
+    def shown(self) -> Floats:
+        """Its rows of numbers, rounded as they are written."""
+        rows = np.atleast_2d(self.values)
+        rounded = [measure.rounded(row) for measure, row in zip(self._measures, rows, strict=True)]
+        return np.array(rounded).reshape(rows.shape)
+
+    @cached_property
+    def _measures(self) -> Sequence[Measure]:
+        return self.measures or [Measure.of(row) for row in np.atleast_2d(self.values)]
+
+    def classified(self, say: Wording) -> list[Classes]:
+        """One item per row."""
+        if self.legend is None:
+            return [value_classes(say, *row) for row in zip(self.shown, self._measures, strict=True)]
+        labels, fills = map(list, zip(*self.legend.values(), strict=True))
+        rows = (positions_in(row, self.legend) for row in np.atleast_2d(self.values))
+        untested = say("legend.not_tested")
+        return [
+            Classes(np.where(row < 0, NO_RESULT, row).astype("u1"), fills, labels, untested) for row in rows
+        ]
+
+    def within(self, area: Area, say: Wording, whole: list[Classes]) -> list[Classes]:
+        """A class keeps its colour, but has the region's own range: the whole map's tells others' values."""
+        parts = [area.classes(classes) for classes in whole]
+        if self.legend is not None or not area.region:
+            return parts
+        return [
+            replace(part, labels=value_labels(say, row[area.drawn], part.codes, len(part.colours), measure))
+            for part, row, measure in zip(parts, self.shown, self._measures, strict=True)
+        ]
