@@ -15,7 +15,7 @@ from scipy.sparse.linalg import splu
 
 import vicinal
 from vicinal.analyses.registry import load_study
-from vicinal.covariance.rare import size_effects
+from vicinal.covariance.size_effects import size_effects
 from vicinal.covariance.tables import covariance_tables
 from vicinal.data.joint import prepare
 from vicinal.ingest.check import read_study

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from vicinal.analyses.registry import load_study
+from vicinal.dependence.decisions import judge
 from vicinal.dependence.global_tests import global_tests
 from vicinal.dependence.options import Options
 from vicinal.dependence.rates import adjusted_values
 from vicinal.dependence.sizes import size_frame
-from vicinal.fragility.judgement import judge
 from vicinal.ingest.check import read_study
 from vicinal.weights.adjacency import Adjacency
 from vicinal.weights.api import neighbours

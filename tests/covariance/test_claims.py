@@ -10,7 +10,7 @@ from vicinal.covariance.autoregression import solve
 from vicinal.covariance.chance import chance
 from vicinal.covariance.estimate import METHODS, sample_of
 from vicinal.covariance.patterns import Patterns
-from vicinal.covariance.rare import size_effects
+from vicinal.covariance.size_effects import size_effects
 from vicinal.covariance.tables import covariance_tables
 from vicinal.data.joint import prepare
 from vicinal.report.content.correlations import notable_pair

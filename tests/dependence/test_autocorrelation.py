@@ -8,8 +8,8 @@ from support.lattices import autoregressive, frame, from_dense, lopsided, triang
 
 import vicinal
 from vicinal import kernels
-from vicinal.dependence import layouts, refits
-from vicinal.dependence.doubts import settle
+from vicinal.dependence import refits, subgraphs
+from vicinal.dependence.decisions import settle
 from vicinal.dependence.global_tests import global_tests
 from vicinal.dependence.options import CLASSIC_TESTS, DRAY_TESTS, SLOPE_TESTS, TESTS, Options
 from vicinal.dependence.tables import dependence_tables
@@ -129,7 +129,7 @@ def test_row_order_threads_and_other_variables_change_no_byte(monkeypatch):
     whole = dependence_tables(data, data, MAP, tests=TESTS, other_permutations=299)
     pd.testing.assert_frame_equal(data, original)
     monkeypatch.setattr(kernels, "thread_count", lambda: 3)
-    monkeypatch.setattr(layouts, "THREADED_FROM", 0)
+    monkeypatch.setattr(subgraphs, "THREADED_FROM", 0)
     monkeypatch.setattr(refits, "BATCH_VALUES", 0)
     assert dependence_tables(data, data, MAP, tests=[])["local_moran"].equals(whole["local_moran"])
     shuffled = data.sample(frac=1, random_state=0).iloc[:, ::-1]

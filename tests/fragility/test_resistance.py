@@ -8,7 +8,7 @@ from support.fragility import CRITICAL, changed, dense_p, dense_test, field, sca
 
 import vicinal
 from vicinal.dependence.options import CLASSIC_TESTS, SLOPE_TESTS
-from vicinal.fragility.rank_scan import estimated_ranks
+from vicinal.fragility.search.rank_scan import estimated_ranks
 from vicinal.weights.adjacency import Adjacency
 
 ALTERNATIVES = ["greater", "less", "two-sided"]

@@ -4,14 +4,16 @@ import pytest
 from support.fragility import analyse, changed, dense_p, dense_test, field, scattered
 
 import vicinal
-from vicinal.dependence.clusters import CLUSTERS
+from vicinal.data.codes import Cluster
+from vicinal.dependence.by_unit import code
 from vicinal.dependence.global_tests import global_tests
 from vicinal.dependence.options import Options
 from vicinal.dependence.rates import adjusted_values
-from vicinal.fragility import curves, layout
+from vicinal.fragility import curves
+from vicinal.fragility import subgraphs as subgraph
 from vicinal.fragility.blocks import COLUMNS
-from vicinal.fragility.layout import Layouts
 from vicinal.fragility.sensitivity import SumNull, cluster_blocks
+from vicinal.fragility.subgraphs import Subgraphs
 from vicinal.fragility.tables import TABLES
 from vicinal.weights.adjacency import Adjacency
 
@@ -120,13 +122,13 @@ def test_rank_clusters_hold_or_fail_as_the_clusters_of_the_ranks_do():
 
 def test_a_low_cluster_does_not_hold_among_significantly_high_neighbours():
     graph, present = scattered(200), np.ones(200, dtype=bool)
-    values, clusters = field(graph, 0).to_numpy(copy=True), np.zeros(200, dtype=int)
+    values, clusters = field(graph, 0).to_numpy(copy=True), np.full(200, code(Cluster.NONE))
     around = graph.matrix[[0]].indices
     values[around] += 8
     # A wild value elsewhere lifts the mean above them.
     values[np.setdiff1d(np.arange(1, 200), around)[0]] = 1e6
-    clusters[0] = CLUSTERS.index("low-low")
-    own, rule = (Layouts(links).build(present, "row") for links in (scattered(200, seed=1), graph))
+    clusters[0] = code(Cluster.LOW_LOW)
+    own, rule = (Subgraphs(links).build(present, "row") for links in (scattered(200, seed=1), graph))
     (block,) = cluster_blocks(values, own, {"other": rule}, clusters, 0.05)
     assert block["p_value"] < 1e-4
     assert block["result"] == "none"
@@ -147,10 +149,10 @@ def test_the_short_cuts_of_large_maps_change_no_answer(monkeypatch):
     values = field(graph, 0.8)
     values.iloc[::50], values.iloc[7] = np.nan, 60
     plain = analyse(values, graph, rules)
-    monkeypatch.setattr(layout, "RENUMBER_FROM", 0)
+    monkeypatch.setattr(subgraph, "RENUMBER_FROM", 0)
     monkeypatch.setattr(curves, "CELLS_PER_SCAN", 1000)
     quick = analyse(values, graph, rules)
-    for name in ("resistance", "witnesses", "sensitivity", "suspects"):
+    for name in ("resistance", "witnesses", "sensitivity", "extremes"):
         assert len(plain[name])
         pd.testing.assert_frame_equal(plain[name], quick[name], rtol=1e-6)
     pd.testing.assert_frame_equal(
@@ -162,7 +164,7 @@ def test_the_short_cuts_of_large_maps_change_no_answer(monkeypatch):
 def test_analytic_local_p_values_follow_the_permutations_on_skewed_data(k, skew):
     graph = scattered(1500, k=k)
     values = np.exp(skew * field(graph, 0.8))
-    whole = Layouts(graph).build(np.ones(1500, dtype=bool), "row")
+    whole = Subgraphs(graph).build(np.ones(1500, dtype=bool), "row")
     analytic = SumNull(values.to_numpy(), k).p_values(whole)[0]
     permuted = vicinal.local_moran(values, graph)["p_value"].to_numpy()
     assert np.mean((analytic <= 0.01) == (permuted <= 0.01)) > 0.98

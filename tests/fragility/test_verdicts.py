@@ -6,7 +6,7 @@ from support.fragility import analyse, dense_test, field, scattered
 from vicinal.fragility.verdicts import verdicts
 
 INFLATION = 3698 / 24
-INPUTS = ["autocorrelation", "resistance", "witnesses", "sensitivity", "suspects"]
+INPUTS = ["autocorrelation", "resistance", "witnesses", "sensitivity", "extremes"]
 
 
 @pytest.fixture(scope="module")

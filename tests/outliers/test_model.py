@@ -9,12 +9,12 @@ from scipy import integrate, special, stats
 
 from vicinal.data.transforms import shifted_power
 from vicinal.outliers import kriging
+from vicinal.outliers.cell_residuals import find_cell_residuals
 from vicinal.outliers.exchanges import Pairs, find_exchanges
 from vicinal.outliers.mixture import posteriors, temperature
 from vicinal.outliers.slips import CORRECTIONS, PRIORS, Cells, find_slips
 from vicinal.outliers.spread import log_variances
 from vicinal.outliers.student import distances, fit_student
-from vicinal.outliers.surprises import find_surprises
 from vicinal.robust.sampling import evenly
 from vicinal.weights.nearest import nearest
 
@@ -129,13 +129,13 @@ def test_the_evidence_for_a_slip_is_a_ratio_of_densities_of_published_values(sam
     maps = [replace(shifted_power(column, 0.5), unit=1.0) for column in published.T]
     coordinates = 2 * (np.sqrt(published) - 1)
     law, rows = fit(coordinates, np.arange(190)), np.arange(190)
-    surprises = find_surprises(
+    cell_residuals = find_cell_residuals(
         np.eye(3), law, distances(law, coordinates), np.isnan(published), rows, np.ones(200)
     )
     # Only the wrong cell is examined.
-    surprises.values[199, 0] = 0
+    cell_residuals.values[199, 0] = 0
     cells = Cells(published, np.arange(200), maps, np.eye(3), np.tile([-np.inf, np.inf], (3, 1)))
-    slips = find_slips(cells, surprises, np.ones(200), np.zeros(cells.values.shape))
+    slips = find_slips(cells, cell_residuals, np.ones(200), np.zeros(cells.values.shape))
 
     def density(row):
         return stats.multivariate_t(shape=law.scatter[:2, :2], df=law.degrees).pdf(

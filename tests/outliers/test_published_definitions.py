@@ -18,7 +18,7 @@ from vicinal.outliers.published.lasso import graphical_lasso
 from vicinal.outliers.published.ssmrcd import smoothed_scatters, ssmrcd
 from vicinal.robust.fence import upper_fence
 from vicinal.robust.mcd import choose_shrinkage, consistency, mcd
-from vicinal.weights.blocks import split_map
+from vicinal.robust.sampling import split_map
 from vicinal.weights.nearest import nearest
 
 N, P = 90, 4

@@ -7,7 +7,7 @@ from scipy import stats
 from support.fields import grid_points, smooth_data
 
 from vicinal.data.joint import prepare
-from vicinal.outliers.overall import global_distances
+from vicinal.outliers.global_distances import global_distances
 from vicinal.outliers.tables import METHODS, outlier_tables
 from vicinal.robust.mcd import mcd
 

@@ -7,7 +7,7 @@ import pytest
 from numba.extending import is_jitted
 
 
-@pytest.mark.parametrize("package", ["weights", "robust", "dependence", "outliers.published"])
+@pytest.mark.parametrize("package", ["weights", "robust", "dependence", "fragility", "outliers"])
 def test_kernels_call_only_kernels_of_their_own_file(package):
     root = import_module(f"vicinal.{package}")
     modules = [import_module(found.name) for found in walk_packages(root.__path__, f"{root.__name__}.")]

@@ -141,5 +141,5 @@ def analyse(
     tables |= fragility_tables(
         values, adjusted, counts, bases, models, adjacency, rules or {}, *results, **settings
     )
-    names = ["autocorrelation", "resistance", "witnesses", "sensitivity", "suspects"]
+    names = ["autocorrelation", "resistance", "witnesses", "sensitivity", "extremes"]
     return tables | verdicts(*(tables[name] for name in names))

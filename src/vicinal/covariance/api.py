@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from vicinal.covariance.autoregression import Whitening, whiten
 from vicinal.covariance.estimate import check_method, estimate
 from vicinal.covariance.ranks import rank_correlation
 from vicinal.covariance.rows import HEAVY_SCREEN, Rows, choose_rows, left_out
 from vicinal.covariance.structure import component_table, covariance_in_units, eigenvalue_table
-from vicinal.covariance.whitening import Whitening, whiten
 from vicinal.data.codes import Reason
 from vicinal.errors import InputError
 from vicinal.frames import Floats, aligned, numeric_frame

@@ -10,7 +10,10 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from vicinal.covariance.estimate import Sample, estimate, sample_of
+from vicinal.covariance.spectrum import is_null
 from vicinal.frames import Floats
+from vicinal.weights.adjacency import Adjacency
 
 RHO_GRID = np.arange(100) / 100
 POWERS = 64
@@ -98,3 +101,30 @@ def _probes(n: int) -> Floats:
     if count >= n:
         return np.eye(n)
     return np.random.default_rng(PROBE_SEED).choice([-1.0, 1.0], size=(n, count)) / np.sqrt(count)
+
+
+@dataclass(frozen=True)
+class Whitening:
+    """How variables go together once neighbours are filtered out."""
+
+    sample: Sample
+    """Of the innovations."""
+    correlation: Floats
+    rho: float
+    """The median over variables."""
+    effective_n: float
+    component_rhos: Floats
+    """Largest component first. If these differ much, the innovation and marginal correlations differ too."""
+
+
+def whiten(sample: Sample, adjacency: Adjacency) -> Whitening | None:
+    """Filter all variables with their median rho, and clean by the RIE. None if no unit has a neighbour."""
+    if not adjacency.matrix.nnz:
+        return None
+    model = Autoregression.on(adjacency.standardised("row"))
+    rho = float(np.median(model.rho(sample.rows)))
+    filtered = estimate(sample_of(model.innovations(sample.rows, rho)), "rie", adjacency.ids, None)
+    component_rhos = np.where(is_null(sample.eigenvalues), np.nan, model.rho(sample.rows @ sample.axes))
+    return Whitening(
+        filtered.sample, filtered.correlation, rho, model.effective_size(rho), component_rhos[::-1]
+    )

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import triu
 
+from vicinal.covariance.autoregression import Whitening
 from vicinal.covariance.estimate import WILD, Sample, sample_of
 from vicinal.covariance.patterns import Patterns
 from vicinal.covariance.spectrum import noise_edges
-from vicinal.covariance.whitening import Whitening
 from vicinal.frames import Flags, Floats
 from vicinal.weights.adjacency import Adjacency
 

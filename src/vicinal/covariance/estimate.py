@@ -6,8 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from vicinal.covariance.spectrum import ZERO, ascending_with_sum, clipping, is_null, linear_shrinkage, rie
-from vicinal.covariance.validation import cross_validated, hashed_folds, spatial_blocks
+from vicinal.covariance.spectrum import (
+    ZERO,
+    ascending_with_sum,
+    clipping,
+    cross_validated,
+    hashed_folds,
+    is_null,
+    linear_shrinkage,
+    rie,
+    spatial_blocks,
+)
 from vicinal.errors import InputError, suggestion
 from vicinal.frames import Flags, Floats
 

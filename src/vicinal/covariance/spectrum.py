@@ -1,13 +1,15 @@
-"""Closed-form rules for cleaning eigenvalues, and the spectrum of pure noise.
+"""Cleaning eigenvalues, by closed-form rules or by cross-validation, and the spectrum of pure noise.
 
 Eigenvalues are ascending. `n` is the degrees of freedom: the rows, less one if they were centred.
 """
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
 
-from vicinal.frames import Flags, Floats
+from vicinal.frames import Flags, Floats, Integers
+from vicinal.robust.sampling import split_map
 
 # An eigenvalue below this share of the largest counts as zero.
 ZERO = 1e-10
@@ -17,6 +19,8 @@ EXTRAPOLATE_FROM = 30
 # The nearer of the two offsets that it starts from, in bandwidths.
 NEARER_OFFSET = 1.5
 DENSITY_POINTS = 200
+BLOCK_SPLITS = 3
+RANDOM_FOLDS = 10
 
 
 def is_null(eigenvalues: Floats) -> Flags:
@@ -92,3 +96,37 @@ def marchenko_pastur(q: float) -> tuple[Floats, Floats]:
     # At q = 1 the density has a pole at zero.
     x = x[x > 0]
     return x, np.sqrt(np.maximum((upper - x) * (x - lower), 0)) / (2 * np.pi * q * x)
+
+
+def spatial_blocks(points: Floats) -> list[Integers]:
+    """Eight compact blocks, so that few held-out rows have a neighbour among the training rows."""
+    return split_map(points, BLOCK_SPLITS)
+
+
+def hashed_folds(ids: pd.Index) -> list[Integers]:
+    """Ten folds of equal size that look random, and depend on nothing but the identifiers."""
+    order = pd.util.hash_array(ids.map(str).to_numpy(dtype=object), categorize=False).argsort(kind="stable")
+    return [np.sort(order[first::RANDOM_FOLDS]) for first in range(min(RANDOM_FOLDS, len(ids)))]
+
+
+def cross_validated(centred: Floats, folds: list[Integers]) -> Floats:
+    """Ascending eigenvalues for the covariance of `centred` rows (n, p), with the sample's trace."""
+    n, p = centred.shape
+    sums, products = np.empty((len(folds), p)), np.empty((len(folds), p, p))
+    for place, fold in enumerate(folds):
+        rows = centred[fold]
+        sums[place], products[place] = rows.sum(axis=0), rows.T @ rows
+    totals = np.zeros(p)
+    for place, fold in enumerate(folds):
+        others = np.arange(len(folds)) != place
+        count = n - len(fold)
+        mean = sums[others].sum(axis=0) / count
+        variances, axes = np.linalg.eigh(products[others].sum(axis=0) - count * np.outer(mean, mean))
+        held_out = (centred[fold] - mean) @ axes
+        squares = np.einsum("ij,ij->j", held_out, held_out)
+        # The basis of the null space is arbitrary.
+        null = is_null(variances)
+        if null.any():
+            squares[null] = squares[null].mean()
+        totals += squares
+    return ascending_with_sum(totals, np.trace(products.sum(axis=0)) / (n - 1))

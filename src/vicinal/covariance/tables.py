@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from vicinal.covariance.autoregression import whiten
 from vicinal.covariance.chance import chance, components_without_screen, signal_components
 from vicinal.covariance.estimate import Estimate, check_method, estimate, sample_of
 from vicinal.covariance.patterns import Patterns
@@ -12,7 +13,6 @@ from vicinal.covariance.ranks import rank_correlation
 from vicinal.covariance.rows import HEAVY_SCREEN, Rows, UnusableDataError, choose_rows, left_out
 from vicinal.covariance.spectrum import is_null, marchenko_pastur, noise_edges
 from vicinal.covariance.structure import COMPONENTS, component_table, covariance_in_units, eigenvalue_table
-from vicinal.covariance.whitening import whiten
 from vicinal.data.codes import Reason
 from vicinal.frames import Floats
 from vicinal.weights.adjacency import Adjacency

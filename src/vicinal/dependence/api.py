@@ -7,7 +7,7 @@ import pandas as pd
 
 from vicinal.dependence.clusters import cluster_table
 from vicinal.dependence.corrections import Correction
-from vicinal.dependence.doubts import settle
+from vicinal.dependence.decisions import settle
 from vicinal.dependence.global_tests import global_tests
 from vicinal.dependence.options import DEFAULT_TESTS, OTHER_PERMUTATIONS, Alternative, Options
 from vicinal.dependence.sizes import size_frame

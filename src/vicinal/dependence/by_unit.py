@@ -1,6 +1,7 @@
 """Long tables with one row per unit and variable."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from enum import StrEnum
 from functools import partial
 
 import numpy as np
@@ -8,47 +9,56 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from vicinal.data.codes import Reason
-from vicinal.dependence.layouts import Layout, layouts, map_variables, variables_of
+from vicinal.dependence.subgraphs import Subgraph, map_variables, subgraphs, variables_of
 from vicinal.frames import Floats
 from vicinal.weights.adjacency import Adjacency
 
-# What a column holds: float, int, bool, or one of some labels, of which the first stands for "not tested".
-Kind = type | Sequence[str]
-REASONS = ["", *map(str, Reason)]
+# The code of a unit that has no reason, or was not tested.
+BLANK = 0
+
+
+def code(word: StrEnum) -> int:
+    """The small number that stands for a word in arrays."""
+    return 1 + list(type(word)).index(word)
+
+
+def words(kind: type[StrEnum]) -> list[str]:
+    """The word for each `code`."""
+    return [str(getattr(kind, "NOT_TESTED", "")), *map(str, kind)]
 
 
 def unit_table(
     data: pd.DataFrame,
     adjacency: Adjacency,
     style: str,
-    compute: Callable[[Floats, Layout, int], Mapping[str, NDArray]],
-    kinds: Mapping[str, Kind],
+    compute: Callable[[Floats, Subgraph, int], Mapping[str, NDArray]],
+    kinds: Mapping[str, type],
     sizes: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """id, variable, the columns of `kinds` and reason, sorted by id and then by variable.
 
-    `compute(values, layout, position)` gives those columns, and `reason`, for the units that can be tested,
-    with labels as numbers. `position` is the variable's in `variables_of`; `sizes` is a `size_frame`.
+    `compute(values, subgraph, position)` gives those columns, and `reason`, for the units that can be tested,
+    with words as `code`s. `position` is the variable's in `variables_of`; `sizes` is a `size_frame`.
     """
     names, columns = variables_of(data)
-    kinds = {**kinds, "reason": REASONS}
+    kinds = {**kinds, "reason": Reason}
     cells = {name: _untested(kind, columns.shape) for name, kind in kinds.items()}
     reasons = cells["reason"]
 
-    def fill(layout: Layout, position: int) -> None:
-        values = columns[position][layout.kept]
-        reasons[position][~layout.kept] = REASONS.index(Reason.ISLAND)
-        reasons[position][~layout.present] = REASONS.index(Reason.MISSING)
-        if reason := layout.obstacle(values):
-            reasons[position][layout.kept] = REASONS.index(reason)
+    def fill(subgraph: Subgraph, position: int) -> None:
+        values = columns[position][subgraph.kept]
+        reasons[position][~subgraph.kept] = code(Reason.ISLAND)
+        reasons[position][~subgraph.present] = code(Reason.MISSING)
+        if reason := subgraph.obstacle(values):
+            reasons[position][subgraph.kept] = code(reason)
             return
-        for name, column in compute(values, layout, position).items():
-            cells[name][position][layout.kept] = column
+        for name, column in compute(values, subgraph, position).items():
+            cells[name][position][subgraph.kept] = column
 
-    for layout, positions in layouts(
+    for subgraph, positions in subgraphs(
         columns, adjacency, style, None if sizes is None else variables_of(sizes)[1]
     ):
-        map_variables(partial(fill, layout), positions, layout)
+        map_variables(partial(fill, subgraph), positions, subgraph)
     table = {
         "id": data.index.to_flat_index().repeat(len(names)),
         "variable": names.take(np.tile(np.arange(len(names)), len(data))),
@@ -57,14 +67,12 @@ def unit_table(
     return pd.DataFrame(table, copy=False)
 
 
-def _untested(kind: Kind, shape: tuple[int, ...]) -> NDArray:
-    return (
-        np.full(shape, np.nan)
-        if kind is float
-        else np.zeros(shape, kind if isinstance(kind, type) else np.int8)
-    )
+def _untested(kind: type, shape: tuple[int, ...]) -> NDArray:
+    if issubclass(kind, StrEnum):
+        return np.full(shape, BLANK, np.int8)
+    return np.full(shape, np.nan if kind is float else 0, kind)
 
 
-def _column(cells: NDArray, kind: Kind) -> NDArray | pd.api.extensions.ExtensionArray:
+def _column(cells: NDArray, kind: type) -> NDArray | pd.api.extensions.ExtensionArray:
     flat = cells.T.ravel()
-    return flat if isinstance(kind, type) else pd.array(kind, dtype="str").take(flat)
+    return pd.array(words(kind), dtype="str").take(flat) if issubclass(kind, StrEnum) else flat

@@ -11,10 +11,10 @@ from vicinal.data.codes import Reason
 from vicinal.dependence import moments
 from vicinal.dependence.banded_moments import NO_VARIANCE
 from vicinal.dependence.engine import FIRST_CHEAP, Tails, checkpoints, permutation_test
-from vicinal.dependence.layouts import Layout
 from vicinal.dependence.options import PERMUTATIONS, Options
 from vicinal.dependence.results import Result
 from vicinal.dependence.shuffles import Links, SeatedLinks, Shuffles
+from vicinal.dependence.subgraphs import Subgraph
 from vicinal.frames import Floats, Integers
 from vicinal.robust.scale import midranks
 
@@ -34,27 +34,27 @@ class Form:
 
 
 class Forms:
-    """The sums of products on one layout."""
+    """The sums of products on one subgraph."""
 
-    def __init__(self, layout: Layout, shuffles: Shuffles, g_style: str) -> None:
-        self.layout, self.shuffles = layout, shuffles
-        self.g_layout = layout.restyled(g_style)
+    def __init__(self, subgraph: Subgraph, shuffles: Shuffles, g_style: str) -> None:
+        self.subgraph, self.shuffles = subgraph, shuffles
+        self.g_subgraph = subgraph.restyled(g_style)
 
     @cached_property
     def pairs(self) -> Form:
         """x'Wx, with each pair of neighbours taken once."""
-        return self._form(_pairs(self.layout))
+        return self._form(_pairs(self.subgraph))
 
     @cached_property
     def squares(self) -> Form:
         """What Geary's squared differences add to x'Wx, up to a factor and a constant."""
-        units, totals = np.arange(self.layout.n), self.layout.sums.totals
+        units, totals = np.arange(self.subgraph.n), self.subgraph.sums.totals
         return self._form(Links(units, units, (totals.mean() - totals) / 2))
 
     @cached_property
     def shifted(self) -> Form:
         """G's x'Wx of the values plus the constant, less the part that no arrangement changes."""
-        n, pairs, totals = self.layout.n, _pairs(self.g_layout), self.g_layout.sums.totals
+        n, pairs, totals = self.subgraph.n, _pairs(self.g_subgraph), self.g_subgraph.sums.totals
         excess = totals - moments.middle(totals)
         units = np.flatnonzero(excess)
         first, second = np.append(pairs.first, units), np.append(pairs.second, np.full(len(units), n))
@@ -64,9 +64,9 @@ class Forms:
         return Form(links, self.shuffles.seat(links))
 
 
-def _pairs(layout: Layout) -> Links:
-    both_ways = layout.sums.both_ways
-    rows = np.repeat(np.arange(layout.n), np.diff(both_ways.indptr))
+def _pairs(subgraph: Subgraph) -> Links:
+    both_ways = subgraph.sums.both_ways
+    rows = np.repeat(np.arange(subgraph.n), np.diff(both_ways.indptr))
     once = np.flatnonzero(rows < both_ways.indices)
     return Links(rows[once], both_ways.indices[once].astype(np.intp), both_ways.data[once])
 
@@ -107,11 +107,11 @@ def _tails(parts: list[Sums], spread: float, shuffles: Shuffles, stops: list[int
 
 
 class ClassicTests:
-    """The tests of one variable, given for the units of a layout and not constant."""
+    """The tests of one variable, given for the units of a subgraph and not constant."""
 
     def __init__(self, values: Floats, forms: Forms, options: Options) -> None:
         self.values, self.forms, self.options = values, forms, options
-        self.layout, self.shuffles = forms.layout, forms.shuffles
+        self.subgraph, self.shuffles = forms.subgraph, forms.shuffles
 
     @cached_property
     def _centred(self) -> Floats:
@@ -122,13 +122,13 @@ class ClassicTests:
         return Sums(self.forms.pairs, self._centred, self.shuffles)
 
     def moran(self, test: str = "moran") -> Result:
-        sums = self.layout.sums
+        sums = self.subgraph.sums
         expected, normal = moments.moran_expectation(sums.n), moments.moran_variance_normal(sums)
         variance = moments.moran_variance(sums, moments.kurtosis(self._centred))
         if variance <= NO_VARIANCE * (normal + expected**2):
             return Result(reason=Reason.NO_VARIANCE)
         statistic = self._products.observed / sums.s0
-        result = Result(statistic, expected, intercept=self.layout.intercept(self.values, statistic))
+        result = Result(statistic, expected, intercept=self.subgraph.intercept(self.values, statistic))
         result = self._with_normal_tests(result, test, self.values, normal, variance)
         return self._with_shuffles(result, test, [self._products], sums.s0 * math.sqrt(variance))
 
@@ -136,12 +136,12 @@ class ClassicTests:
         return ClassicTests(midranks(self.values), self.forms, self.options).moran("rank_moran")
 
     def geary(self) -> Result:
-        sums = self.layout.sums
+        sums = self.subgraph.sums
         normal = moments.geary_variance_normal(sums)
         variance = moments.geary_variance(sums, moments.kurtosis(self._centred))
         if variance <= NO_VARIANCE * (normal + 1 / sums.n):
             return Result(reason=Reason.NO_VARIANCE)
-        statistic = moments.geary(self._centred, self.layout.weights, sums)
+        statistic = moments.geary(self._centred, self.subgraph.weights, sums)
         result = self._with_normal_tests(Result(statistic, 1.0), "geary", self.values, normal, variance)
         # These two add up to a constant less c times a factor, so the upper tail means clustering.
         parts = [self._products, Sums(self.forms.squares, self._centred, self.shuffles)]
@@ -152,13 +152,13 @@ class ClassicTests:
             return Result(reason=Reason.NEGATIVE_VALUES)
         if np.count_nonzero(self.values) < 2:
             return Result(reason=Reason.TOO_FEW_POSITIVE)
-        layout, values = self.forms.g_layout, moments.capped(self.values)
+        subgraph, values = self.forms.g_subgraph, moments.capped(self.values)
         middle, divisor = moments.middle(values), moments.all_products(values)
-        expected = moments.getis_ord_expectation(layout.sums)
-        spread = math.sqrt(max(0.0, moments.product_variance(values, middle, layout.sums)))
+        expected = moments.getis_ord_expectation(subgraph.sums)
+        spread = math.sqrt(max(0.0, moments.product_variance(values, middle, subgraph.sums)))
         if spread <= moments.ROUNDING * expected * divisor:
             return Result(reason=Reason.NO_VARIANCE)
-        statistic = moments.dot(values, layout.weights @ values) / divisor
+        statistic = moments.dot(values, subgraph.weights @ values) / divisor
         result = Result(statistic, expected)
         result = self._with_normal_tests(result, "getis_ord", values, math.nan, (spread / divisor) ** 2)
         # Around the median, neither a large mean nor a wild value drowns the rest in single precision.
@@ -168,7 +168,7 @@ class ClassicTests:
 
     def null_draws(self) -> Floats:
         """9,999 shuffled values of I, as z-scores of the test that assumes Gaussian data."""
-        sums, stops = self.layout.sums, checkpoints(PERMUTATIONS, FIRST_CHEAP)
+        sums, stops = self.subgraph.sums, checkpoints(PERMUTATIONS, FIRST_CHEAP)
         windows = pairwise([0, *stops])
         shuffled = np.concatenate([self._products.shuffled(self.shuffles.numbers(*w)) for w in windows])
         excess = shuffled / sums.s0 - moments.moran_expectation(sums.n)
@@ -178,7 +178,7 @@ class ClassicTests:
         self, result: Result, test: str, values: Floats, normal: float, variance: float
     ) -> Result:
         """`result` and the two variances are those of the whole map. Only `p_normal` knows of no bands."""
-        banded = (self.forms.g_layout if test == "getis_ord" else self.layout).banded
+        banded = (self.forms.g_subgraph if test == "getis_ord" else self.subgraph).banded
         expected, spread = banded.null(test, values) if banded else (result.expected, math.sqrt(variance))
         excess = (result.statistic - np.array([result.expected, expected])) * (-1 if test == "geary" else 1)
         z_normal, z = excess / [math.sqrt(normal), spread]

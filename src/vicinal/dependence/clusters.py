@@ -7,22 +7,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from vicinal.data.codes import Reason
-from vicinal.dependence.by_unit import REASONS, Kind, unit_table
+from vicinal.data.codes import Cluster, Reason
+from vicinal.dependence.by_unit import BLANK, code, unit_table
 from vicinal.dependence.conditional import BandedLinks, lag_tests, lone_discovery_permutations
 from vicinal.dependence.corrections import q_values
-from vicinal.dependence.layouts import Layout, variables_of
 from vicinal.dependence.moments import deviations
 from vicinal.dependence.options import Options
+from vicinal.dependence.subgraphs import Subgraph, variables_of
 from vicinal.errors import InputError
-from vicinal.frames import Floats, Integers
+from vicinal.frames import Flags, Floats, Integers
 from vicinal.robust.scale import midranks
 from vicinal.weights.adjacency import Adjacency
 
-CLUSTERS = ("not_tested", "none", "low-low", "low-high", "high-low", "high-high")
-FINDINGS: dict[str, Kind] = {"statistic": float, "p_value": float, "q_value": float, "cluster": CLUSTERS}
-PARTICULARS: dict[str, Kind] = {"permutations": int, "value": float, "lag": float}
-MARKS: dict[str, Kind] = {"borderline": bool}
+FINDINGS: dict[str, type] = {"statistic": float, "p_value": float, "q_value": float, "cluster": Cluster}
+PARTICULARS: dict[str, type] = {"permutations": int, "value": float, "lag": float}
+MARKS: dict[str, type] = {"borderline": bool}
 # Standard deviations within which a value is the mean itself, but for rounding.
 AT_MEAN = 1e-14
 
@@ -49,25 +48,34 @@ def cluster_table(
     rates = None if plain is None else variables_of(plain)[1]
 
     @lru_cache(maxsize=1)
-    def links(layout: Layout) -> BandedLinks:
-        return BandedLinks.of(layout.weights, layout.bands)
+    def links(subgraph: Subgraph) -> BandedLinks:
+        return BandedLinks.of(subgraph.weights, subgraph.bands)
 
-    def compute(values: Floats, layout: Layout, position: int) -> dict[str, NDArray]:
+    def compute(values: Floats, subgraph: Subgraph, position: int) -> dict[str, NDArray]:
         def test(scores: Floats) -> dict[str, NDArray]:
             drawn = scores
-            if rates is not None and layout.sizes is not None:
-                drawn = _tied_as(rates[position, layout.kept], scores, layout.bands)
-            return _local_moran(scores, drawn, layout, links(layout), options)
+            if rates is not None and subgraph.sizes is not None:
+                drawn = _tied_as(rates[position, subgraph.kept], scores, subgraph.bands)
+            return _local_moran(scores, drawn, subgraph, links(subgraph), options)
 
         columns = test(midranks(values) if rank else values)
         if of_ranks:
             ranked = test(midranks(values))
             columns |= {f"rank_{name}": ranked[name] for name in of_ranks}
-            columns["reason"] = np.maximum(columns["reason"], ranked["reason"])
+            columns["reason"] = np.where(columns["reason"] == BLANK, ranked["reason"], columns["reason"])
         return columns
 
     kinds = FINDINGS | PARTICULARS | {f"rank_{name}": kind for name, kind in of_ranks.items()} | MARKS
     return unit_table(data, adjacency, options.style, compute, kinds, sizes)
+
+
+def quadrants(is_high: Flags, is_among_high: Flags) -> Integers:
+    """The `code` of each unit's quadrant in the Moran scatterplot."""
+    return np.where(
+        is_high,
+        np.where(is_among_high, code(Cluster.HIGH_HIGH), code(Cluster.HIGH_LOW)),
+        np.where(is_among_high, code(Cluster.LOW_HIGH), code(Cluster.LOW_LOW)),
+    )
 
 
 def _tied_as(rates: Floats, scores: Floats, bands: Integers) -> Floats:
@@ -80,27 +88,27 @@ def _tied_as(rates: Floats, scores: Floats, bands: Integers) -> Floats:
 
 
 def _local_moran(
-    values: Floats, drawn: Floats, layout: Layout, links: BandedLinks, options: Options
+    values: Floats, drawn: Floats, subgraph: Subgraph, links: BandedLinks, options: Options
 ) -> dict[str, NDArray]:
     centred = deviations(values)
-    lag = layout.weights @ centred
-    tests = lag_tests(drawn, np.abs(centred) <= AT_MEAN, layout.weights, links, options)
+    lag = subgraph.weights @ centred
+    tests = lag_tests(drawn, np.abs(centred) <= AT_MEAN, subgraph.weights, links, options)
     q = q_values(tests.p)
     # A wild value can lift the mean above the highest neighbourhoods, which must not then be called low.
     has_label = tests.is_high == (lag > 0)
     found, borderline = has_label & (q <= options.alpha), has_label & tests.in_doubt
-    is_blind = _too_few(layout.n, options) and borderline.any() and not found.any()
-    quadrant = CLUSTERS.index("low-low") + 2 * (centred > 0) + (lag > 0)
+    is_blind = _too_few(subgraph.n, options) and borderline.any() and not found.any()
+    otherwise = code(Cluster.NOT_TESTED if is_blind else Cluster.NONE)
     return {
         "statistic": centred * lag,
         "p_value": tests.p,
         "q_value": q,
-        "cluster": np.where(found, quadrant, CLUSTERS.index("not_tested" if is_blind else "none")),
+        "cluster": np.where(found, quadrants(centred > 0, lag > 0), otherwise),
         "permutations": tests.used,
         "value": values,
-        "lag": layout.lag(values),
+        "lag": subgraph.lag(values),
         "borderline": borderline & (not is_blind),
-        "reason": np.full(layout.n, REASONS.index(Reason.TOO_FEW_PERMUTATIONS if is_blind else "")),
+        "reason": np.full(subgraph.n, code(Reason.TOO_FEW_PERMUTATIONS) if is_blind else BLANK),
     }
 
 

@@ -8,12 +8,12 @@ import pandas as pd
 
 from vicinal.dependence.classic import ClassicTests, Forms
 from vicinal.dependence.corrections import q_values
-from vicinal.dependence.layouts import Layout, layouts, map_variables, variables_of
 from vicinal.dependence.options import DRAY_TESTS, PERMUTATIONS, SLOPE_TESTS, TESTS, Options
 from vicinal.dependence.refits import dray_tests, slope_tests
 from vicinal.dependence.results import Result
 from vicinal.dependence.shuffles import Shuffles
 from vicinal.dependence.spectrum import Spectrum
+from vicinal.dependence.subgraphs import Subgraph, map_variables, subgraphs, variables_of
 from vicinal.frames import Floats
 from vicinal.weights.adjacency import Adjacency
 
@@ -22,7 +22,7 @@ _KINDS = {name: type(default) for name, default in Result()._asdict().items()}
 
 @dataclass
 class _Variable:
-    """One variable on the units of its layout, and its results so far."""
+    """One variable on the units of its subgraph, and its results so far."""
 
     values: Floats
     plain: Floats
@@ -32,22 +32,22 @@ class _Variable:
 
 
 class _Tester:
-    """What the variables of one layout share."""
+    """What the variables of one subgraph share."""
 
     def __init__(
-        self, layout: Layout, options: Options, keep_draws: bool, spectra: dict[bytes, Spectrum]
+        self, subgraph: Subgraph, options: Options, keep_draws: bool, spectra: dict[bytes, Spectrum]
     ) -> None:
-        self.layout, self.options, self.keep_draws, self.spectra = layout, options, keep_draws, spectra
-        self.shuffles = Shuffles.draw(layout.n, options.seed, layout.narrow_bands)
-        self.forms = Forms(layout, self.shuffles, options.g_style)
+        self.subgraph, self.options, self.keep_draws, self.spectra = subgraph, options, keep_draws, spectra
+        self.shuffles = Shuffles.draw(subgraph.n, options.seed, subgraph.narrow_bands)
+        self.forms = Forms(subgraph, self.shuffles, options.g_style)
 
     @property
     def spectrum(self) -> Spectrum:
-        """Layouts that differ only in their sizes follow each other, and share it."""
-        key = self.layout.kept.tobytes()
+        """Subgraphs that differ only in their sizes follow each other, and share it."""
+        key = self.subgraph.kept.tobytes()
         if key not in self.spectra:
             self.spectra.clear()
-            self.spectra[key] = Spectrum.of(self.layout.sums)
+            self.spectra[key] = Spectrum.of(self.subgraph.sums)
         return self.spectra[key]
 
     def add_classic(self, variable: _Variable) -> None:
@@ -60,7 +60,7 @@ class _Tester:
             if test in self.options.tests:
                 results[test] = run()
         if "getis_ord" in self.options.tests:
-            reason = None if variable.plain is variable.values else self.layout.obstacle(variable.plain)
+            reason = None if variable.plain is variable.values else self.subgraph.obstacle(variable.plain)
             plain = ClassicTests(variable.plain, self.forms, self.options)
             results["getis_ord"] = Result(reason=reason) if reason else plain.getis_ord()
         if self.keep_draws and not results["moran"].reason:
@@ -75,7 +75,9 @@ class _Tester:
         if any(test in options.tests for test in DRAY_TESTS):
             results |= dray_tests(variable.values, self.spectrum, self.shuffles, options)
         if slopes := [test for test in SLOPE_TESTS if test in options.tests]:
-            results |= slope_tests(variable.values, slopes, self.layout, self.layout.narrow_bands, options)
+            results |= slope_tests(
+                variable.values, slopes, self.subgraph, self.subgraph.narrow_bands, options
+            )
 
 
 def global_tests(
@@ -96,21 +98,21 @@ def global_tests(
     variables: dict[int, _Variable] = {}
     spectra: dict[bytes, Spectrum] = {}
     size_columns = None if sizes is None else variables_of(sizes)[1]
-    for layout, positions in layouts(columns, adjacency, options.style, size_columns):
+    for subgraph, positions in subgraphs(columns, adjacency, options.style, size_columns):
         testable = []
         for position in positions:
-            values = columns[position][layout.kept]
-            rates = values if plain is data else plain_columns[position][layout.kept]
+            values = columns[position][subgraph.kept]
+            rates = values if plain is data else plain_columns[position][subgraph.kept]
             variables[position] = variable = _Variable(
-                values, rates, {}, int(layout.narrow_bands.max(initial=0)) + 1
+                values, rates, {}, int(subgraph.narrow_bands.max(initial=0)) + 1
             )
-            if reason := layout.obstacle(values):
+            if reason := subgraph.obstacle(values):
                 variable.results = dict.fromkeys(TESTS, Result(reason=reason))
             else:
                 testable.append(variable)
         if testable:
-            tester = _Tester(layout, options, keep_draws, spectra)
-            map_variables(tester.add_classic, testable, layout)
+            tester = _Tester(subgraph, options, keep_draws, spectra)
+            map_variables(tester.add_classic, testable, subgraph)
             for variable in testable:
                 tester.add_others(variable)
     in_order = [variables[position] for position in range(len(names))]

@@ -6,12 +6,12 @@ import numpy as np
 
 from vicinal.data.codes import Reason
 from vicinal.dependence.engine import Tails, permutation_test
-from vicinal.dependence.layouts import Layout
 from vicinal.dependence.moments import deviations
 from vicinal.dependence.options import DRAY_TESTS, Alternative, Options
 from vicinal.dependence.results import Result
 from vicinal.dependence.shuffles import Shuffles
 from vicinal.dependence.spectrum import Spectrum
+from vicinal.dependence.subgraphs import Subgraph
 from vicinal.frames import Floats, Integers
 from vicinal.kernels import map_threads
 from vicinal.robust.scale import median_and_mad, scores
@@ -47,25 +47,25 @@ def dray_tests(values: Floats, spectrum: Spectrum, shuffles: Shuffles, options: 
 
 
 def slope_tests(
-    values: Floats, tests: Sequence[str], layout: Layout, bands: Integers, options: Options
+    values: Floats, tests: Sequence[str], subgraph: Subgraph, bands: Integers, options: Options
 ) -> dict[str, Result]:
     """Robust slopes of the row-weighted lag on the value. Shuffled data get the identical algorithm."""
     centre, scale = median_and_mad(values)
     if 2 * np.count_nonzero(values == centre) > len(values):
         return dict.fromkeys(tests, Result(reason=Reason.TIES))
-    units, weights = layout.for_slopes
+    units, weights = subgraph.for_slopes
     fitter = SlopeFitter(scores(values[units], centre, scale), weights, options.trim, options.seed)
     columns = np.array([METHODS.index(test) for test in tests])
 
     def fit(orders: Integers, positions: Iterable[int]) -> Slopes:
         return fitter.fit(orders, [tests[position] for position in positions])
 
-    observed = fit(np.arange(layout.n, dtype=np.int32)[None], range(len(tests)))
+    observed = fit(np.arange(subgraph.n, dtype=np.int32)[None], range(len(tests)))
     slopes = observed.slopes[0, columns]
     tails, means = _test(
         lambda orders, positions: fit(orders, positions).slopes[:, columns[positions]],
         slopes,
-        Shuffles.draw(layout.n, options.seed, bands[units]),
+        Shuffles.draw(subgraph.n, options.seed, bands[units]),
         options.stops(tests[0]),
     )
     intercepts = centre * (1 - slopes) + scale * observed.intercepts[0, columns]

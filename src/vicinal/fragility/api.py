@@ -21,6 +21,7 @@ from vicinal.dependence.options import (
 )
 from vicinal.dependence.sizes import size_frame
 from vicinal.errors import InputError, some, suggestion
+from vicinal.fragility.baseline import Baseline
 from vicinal.fragility.blocks import to_tables
 from vicinal.fragility.curves import SHIFTS
 from vicinal.fragility.influence import (
@@ -30,9 +31,8 @@ from vicinal.fragility.influence import (
     can_update,
     most_influential,
 )
-from vicinal.fragility.layout import Layouts
-from vicinal.fragility.probe import Probe
 from vicinal.fragility.resistance import MAX_UNITS, Rows, resistance_rows
+from vicinal.fragility.subgraphs import Subgraphs
 from vicinal.fragility.variable import Variable, sizes_of
 from vicinal.frames import LARGEST_VALUE, Floats, Integers, numeric_frame
 from vicinal.weights.adjacency import Adjacency
@@ -104,13 +104,13 @@ def resistance(
     if isinstance(max_units, bool) or not isinstance(max_units, Integral) or max_units < 1:
         raise InputError(f"`max_units` must be a whole number above 0, got {max_units!r}.")
     frame = numeric_frame(data, LARGEST_VALUE)
-    results, layouts, variables = _tested(frame, graph, population, options, for_search=True)
+    results, subgraphs, variables = _tested(frame, graph, population, options, for_search=True)
 
     def rows() -> Rows:
         for result in results.itertuples(index=False):
             variable = variables[result.variable]
-            probe = _probe(variable, layouts, result.test, style, assumption)
-            for table, block in resistance_rows(probe, result, options, int(max_units), for_readers=False):
+            baseline = _baseline(variable, subgraphs, result.test, style, assumption)
+            for table, block in resistance_rows(baseline, result, options, int(max_units), for_readers=False):
                 yield table, {"variable": variable.name, **block}
 
     names = ["resistance", *(field.name for field in fields(Resistance)[1:])]
@@ -153,30 +153,32 @@ def influence(
     frame = numeric_frame(values, LARGEST_VALUE)
     if frame.shape[1] != 1:
         raise InputError(f"Influence takes one variable, got {some(frame.columns)}. Pass one column.")
-    results, layouts, variables = _tested(frame, graph, population, options, for_search=False)
+    results, subgraphs, variables = _tested(frame, graph, population, options, for_search=False)
     [name] = variables
     if results["statistic"].isna().all():
         raise InputError(f"The test {test!r} is not defined for {name!r}: {results['reason'].iloc[0]}.")
-    probe = _probe(variables[name], layouts, test, style, assumption)
-    ids = frame.index.to_flat_index()[probe.layout.positions]
-    chosen, shifts = _chosen_units(probe, ids, units), _checked_shifts(probe, shifts)
+    baseline = _baseline(variables[name], subgraphs, test, style, assumption)
+    ids = frame.index.to_flat_index()[baseline.subgraph.positions]
+    chosen, shifts = _chosen_units(baseline, ids, units), _checked_shifts(baseline, shifts)
     if test in CLASSIC_TESTS:
-        statistic, z, p = (by_updating if can_update(probe) else by_retesting)(probe, chosen, shifts, options)
-        before = normal_p(probe.z, alternative)
+        statistic, z, p = (by_updating if can_update(baseline) else by_retesting)(
+            baseline, chosen, shifts, options
+        )
+        before = normal_p(baseline.z, alternative)
     else:
-        statistic, z, p = by_recomputing(probe, chosen, shifts, options)
+        statistic, z, p = by_recomputing(baseline, chosen, shifts, options)
         before = results["p_permutation"].iloc[0]
     shift = np.tile(shifts, len(chosen))
     return pd.DataFrame(
         {
             "id": ids[chosen].repeat(len(shifts)),
             "shift": shift,
-            "shift_sd": shift / probe.deviation,
-            "value": probe.values[chosen].repeat(len(shifts)) + shift,
+            "shift_sd": shift / baseline.deviation,
+            "value": baseline.values[chosen].repeat(len(shifts)) + shift,
             "statistic": statistic.T.ravel(),
             "z_score": z.T.ravel(),
             "p_value": p.T.ravel(),
-            "influence": probe.layout.n * (p.T.ravel() - before),
+            "influence": baseline.subgraph.n * (p.T.ravel() - before),
         },
         copy=False,
     )
@@ -197,7 +199,7 @@ def _options(tests: tuple[str, ...], permutations: int, **settings: Any) -> Opti
 
 def _tested(
     frame: pd.DataFrame, graph: Any, population: pd.Series | None, options: Options, for_search: bool
-) -> tuple[pd.DataFrame, Layouts, dict[Hashable, Variable]]:
+) -> tuple[pd.DataFrame, Subgraphs, dict[Hashable, Variable]]:
     """The tests of the data as they are."""
     adjacency = Adjacency.from_graph(graph, frame.index)
     sizes, columns = size_frame(frame, population), frame.to_numpy().T
@@ -207,12 +209,12 @@ def _tested(
     }
     return (
         global_tests(frame, frame, adjacency, options, sizes=sizes)[0],
-        Layouts(adjacency, for_search),
+        Subgraphs(adjacency, for_search),
         variables,
     )
 
 
-def _probe(variable: Variable, layouts: Layouts, test: str, style: str, assumption: str) -> Probe:
+def _baseline(variable: Variable, subgraphs: Subgraphs, test: str, style: str, assumption: str) -> Baseline:
     choices = ("randomisation", "normality")
     if assumption not in choices:
         raise InputError(f"There is no assumption {assumption!r}. {suggestion(str(assumption), choices)}")
@@ -220,12 +222,18 @@ def _probe(variable: Variable, layouts: Layouts, test: str, style: str, assumpti
         raise InputError(
             "`assumption='normality'` takes all units to be alike. Leave out it or `population`."
         )
-    return Probe(variable, layouts, test, style, assumption == "normality" and test in ("moran", "geary"))
+    return Baseline(
+        variable, subgraphs, test, style, assumption == "normality" and test in ("moran", "geary")
+    )
 
 
-def _chosen_units(probe: Probe, ids: pd.Index, units: Iterable[Hashable] | None) -> Integers:
+def _chosen_units(baseline: Baseline, ids: pd.Index, units: Iterable[Hashable] | None) -> Integers:
     if units is None:
-        return np.arange(probe.layout.n) if can_update(probe) else most_influential(probe, RECOMPUTED_UNITS)
+        return (
+            np.arange(baseline.subgraph.n)
+            if can_update(baseline)
+            else most_influential(baseline, RECOMPUTED_UNITS)
+        )
     wanted = [units] if isinstance(units, str) or not isinstance(units, Iterable) else list(units)
     positions = ids.get_indexer(wanted)
     if absent := [unit for unit, position in zip(wanted, positions, strict=True) if position < 0]:
@@ -237,9 +245,9 @@ def _chosen_units(probe: Probe, ids: pd.Index, units: Iterable[Hashable] | None)
     return np.unique(positions)
 
 
-def _checked_shifts(probe: Probe, shifts: ArrayLike | None) -> Floats:
+def _checked_shifts(baseline: Baseline, shifts: ArrayLike | None) -> Floats:
     if shifts is None:
-        return np.sort([-np.inf, 0, np.inf, *probe.deviation * SHIFTS])
+        return np.sort([-np.inf, 0, np.inf, *baseline.deviation * SHIFTS])
     checked = pd.to_numeric(np.ravel(shifts), errors="coerce").astype(np.float64)
     if not len(checked) or np.isnan(checked).any():
         raise InputError(f"`shifts` must be one or more numbers, got {shifts!r}.")

@@ -53,7 +53,7 @@ COLUMNS: dict[str, Columns] = {
         "holds": bool,
         **dict.fromkeys(["statistic", "z_score", "p_value"], float),
     },
-    "suspects": {
+    "extremes": {
         "variable": object,
         "id": object,
         **dict.fromkeys(["value", "neighbours_value"], float),

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from vicinal.fragility.goal import Goal
-from vicinal.fragility.probe import Change, Probe, Witness
+from vicinal.fragility.baseline import Baseline, Change, Witness
+from vicinal.fragility.search.goal import Goal
 from vicinal.frames import Floats, Integers
 
 # In standard deviations, by size: -0.5, 0.5, -1, 1 ... 16,384.
@@ -21,34 +21,34 @@ ALL = slice(None)
 class Curves:
     """Row k of `values` and `z`, shape (m + 1, n), is for `shifts[k]`. The last row is for the median."""
 
-    probe: Probe
+    baseline: Baseline
     shifts: Floats
     limits: tuple[float, float]
 
     def values(self, rows: slice = ALL, units: Integers | slice = ALL) -> Floats:
         """The new values, in the user's units. A large map's would fill the memory if they were kept."""
         shifts = np.append(self.shifts, np.nan)[rows]
-        values = self.probe.values[units] + self.probe.deviation * shifts[:, None]
-        values[np.isnan(shifts)] = self.probe.median
+        values = self.baseline.values[units] + self.baseline.deviation * shifts[:, None]
+        values[np.isnan(shifts)] = self.baseline.median
         return np.clip(values, *self.limits, out=values) if np.isfinite(self.limits[0]) else values
 
     @cached_property
     def z(self) -> Floats:
-        z = np.empty((len(self.shifts) + 1, self.probe.layout.n))
+        z = np.empty((len(self.shifts) + 1, self.baseline.subgraph.n))
         for rows in _batches(z, CELLS_PER_SCAN):
-            z[rows] = self.probe.outcomes(self.values(rows))[0]
+            z[rows] = self.baseline.outcomes(self.values(rows))[0]
         return z
 
 
-def trace(probe: Probe, keep_sign: bool) -> Curves:
+def trace(baseline: Baseline, keep_sign: bool) -> Curves:
     """All units' hairs, within the variable's limits. With `keep_sign`, positive data stay positive."""
-    low, high = probe.limits
-    low = 0.0 if keep_sign and probe.values.min() >= 0 else low
+    low, high = baseline.limits
+    low = 0.0 if keep_sign and baseline.values.min() >= 0 else low
     shifts = SHIFTS
-    if probe.test == "rank_moran":
+    if baseline.test == "rank_moran":
         # Once a shift spans all the values, larger ones give the same ranks.
-        shifts = shifts[np.abs(shifts) <= 2 * np.ptp(probe.values) / probe.deviation]
-    return Curves(probe, shifts, (low, high))
+        shifts = shifts[np.abs(shifts) <= 2 * np.ptp(baseline.values) / baseline.deviation]
+    return Curves(baseline, shifts, (low, high))
 
 
 def best_units(z: Floats, goal: Goal) -> tuple[Integers, Floats]:
@@ -57,19 +57,19 @@ def best_units(z: Floats, goal: Goal) -> tuple[Integers, Floats]:
     return units, goal.progress(z[np.arange(len(z)), units])
 
 
-def one_value(probe: Probe, goal: Goal, curves: Curves) -> Witness | None:
+def one_value(baseline: Baseline, goal: Goal, curves: Curves) -> Witness | None:
     """The smallest shift of any one value that reaches the goal."""
     units, progress = best_units(curves.z, goal)
     rows = np.arange(len(units))
-    to_median = np.abs(probe.values - probe.median) / probe.deviation
+    to_median = np.abs(baseline.values - baseline.median) / baseline.deviation
     if progress[-1] >= 0:
         units[-1] = np.where(goal.progress(curves.z[-1]) >= 0, to_median, np.inf).argmin()
     sizes = np.append(np.abs(curves.shifts), to_median[units[-1]])
-    slack = ADJUSTMENT_SLACK if probe.variable.counted or probe.banded else 0.0
+    slack = ADJUSTMENT_SLACK if baseline.variable.counted or baseline.banded else 0.0
     for row in rows[np.lexsort((-progress, sizes))]:
         unit = units[row : row + 1]
         if progress[row] >= -slack and (
-            witness := probe.confirm(Change(unit, curves.values(units=unit)[row]), goal)
+            witness := baseline.confirm(Change(unit, curves.values(units=unit)[row]), goal)
         ):
             return witness
     return None

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from vicinal.dependence.moments import normal_p
+from vicinal.fragility.baseline import Baseline
 from vicinal.fragility.blocks import NO_UNIT, Block
 from vicinal.fragility.curves import Curves, best_units
-from vicinal.fragility.goal import Goal
-from vicinal.fragility.greedy import leaders
-from vicinal.fragility.probe import Probe
+from vicinal.fragility.search.goal import Goal
+from vicinal.fragility.search.greedy import leaders
 from vicinal.frames import Floats, Integers
 
 HAIRS = 5
@@ -18,23 +18,23 @@ HAIRS = 5
 REACH = 8.0
 
 
-def hair_blocks(probe: Probe, goal: Goal, curves: Curves) -> Iterator[Block]:
+def hair_blocks(baseline: Baseline, goal: Goal, curves: Curves) -> Iterator[Block]:
     """The places whose hairs cross alpha first, or else come nearest; then the lowest and highest p-value."""
     progress = best_units(curves.z[:-1], goal)[1]
     row = int((progress >= 0).argmax() if progress.max() >= 0 else progress.argmax())
-    reach = max(REACH * np.sqrt(probe.layout.n), abs(curves.shifts[row]))
+    reach = max(REACH * np.sqrt(baseline.subgraph.n), abs(curves.shifts[row]))
     drawn = np.count_nonzero(np.abs(curves.shifts) <= reach)
     rows = np.append(np.arange(drawn), -1)
     places = _places(goal, curves, row)
     for unit, moved in zip(places, curves.values(units=places).T, strict=True):
         # Shifts that stop at a limit of the variable coincide.
-        own = probe.values[unit]
+        own = baseline.values[unit]
         values, first = np.unique(np.append(own, moved[rows]), return_index=True)
-        z = np.append(probe.z, curves.z[rows, unit])[first]
+        z = np.append(baseline.z, curves.z[rows, unit])[first]
         yield {
-            **_points(probe, goal, values - own, z),
+            **_points(baseline, goal, values - own, z),
             "curve": "place",
-            "id": np.full(len(z), probe.layout.positions[unit]),
+            "id": np.full(len(z), baseline.subgraph.positions[unit]),
             "value": values,
             "decisive": goal.progress(z).max() >= 0,
         }
@@ -42,8 +42,8 @@ def hair_blocks(probe: Probe, goal: Goal, curves: Curves) -> Iterator[Block]:
     order = np.argsort(shifts)
     for curve, reject in (("lowest", True), ("highest", False)):
         units = best_units(curves.z[:drawn], replace(goal, reject=reject))[0]
-        z = np.append(probe.z, curves.z[np.arange(drawn), units])[order]
-        points = _points(probe, goal, probe.deviation * shifts[order], z)
+        z = np.append(baseline.z, curves.z[np.arange(drawn), units])[order]
+        points = _points(baseline, goal, baseline.deviation * shifts[order], z)
         yield {**points, "curve": curve, "id": NO_UNIT.repeat(len(z))}
 
 
@@ -57,11 +57,11 @@ def _places(goal: Goal, curves: Curves, row: int) -> Integers:
     return leaders(progress, HAIRS)
 
 
-def _points(probe: Probe, goal: Goal, shifts: Floats, z: Floats) -> Block:
+def _points(baseline: Baseline, goal: Goal, shifts: Floats, z: Floats) -> Block:
     return {
-        "test": probe.test,
+        "test": baseline.test,
         "shift": shifts,
-        "shift_sd": shifts / probe.deviation,
+        "shift_sd": shifts / baseline.deviation,
         "z_score": z,
         "p_value": normal_p(z, goal.alternative),
     }

@@ -8,20 +8,21 @@ import numpy as np
 from vicinal.data.codes import Reason
 from vicinal.dependence.moments import normal_p
 from vicinal.dependence.options import SLOPE_TESTS, Options
+from vicinal.fragility.baseline import Baseline, Witness
 from vicinal.fragility.blocks import Block
-from vicinal.fragility.breakdown import breakdown, fewest_permutations, forced_by_breakdown, slope_test
 from vicinal.fragility.curves import one_value, trace
-from vicinal.fragility.goal import Goal
-from vicinal.fragility.greedy import plausible, removal, removal_cap, shortest
 from vicinal.fragility.hairs import hair_blocks
-from vicinal.fragility.probe import Probe, Witness
-from vicinal.fragility.rearrangement import contrary_start, rearrangements
-from vicinal.fragility.worst_case import (
+from vicinal.fragility.search.breakdown import breakdown, fewest_permutations, forced_by_breakdown, slope_test
+from vicinal.fragility.search.goal import Goal
+from vicinal.fragility.search.greedy import plausible, removal, removal_cap, shortest
+from vicinal.fragility.search.worst_case import (
+    contrary_start,
     forced_by_search,
     forced_by_spikes,
     forced_in_ranks,
     most_corrupt,
     most_spikes,
+    rearrangements,
 )
 
 SEARCHES = ("one_value", "plausible", "removal")
@@ -32,20 +33,22 @@ MAX_UNITS = 100
 Rows = Iterator[tuple[str, Block]]
 
 
-def resistance_rows(probe: Probe, result: Any, options: Options, max_units: int, for_readers: bool) -> Rows:
+def resistance_rows(
+    baseline: Baseline, result: Any, options: Options, max_units: int, for_readers: bool
+) -> Rows:
     """`result` is the test's row of the autocorrelation table.
 
     `for_readers` adds the hairs, keeps the one wild value from being negative if no value is, and leaves out
     the rearrangements, which are as long as the map.
     """
     if np.isnan(result.statistic):
-        rows = _untested(probe.test, result.reason, options)
-    elif probe.test in SLOPE_TESTS:
-        rows = _slope_rows(probe, result.statistic, result.p_permutation, options)
+        rows = _untested(baseline.test, result.reason, options)
+    elif baseline.test in SLOPE_TESTS:
+        rows = _slope_rows(baseline, result.statistic, result.p_permutation, options)
     else:
-        rows = _classic_rows(probe, options, min(max_units, most_corrupt(probe)), for_readers)
+        rows = _classic_rows(baseline, options, min(max_units, most_corrupt(baseline)), for_readers)
     unwanted = "rearrangements" if for_readers else ""
-    return ((table, {"test": probe.test, **block}) for table, block in rows if table != unwanted)
+    return ((table, {"test": baseline.test, **block}) for table, block in rows if table != unwanted)
 
 
 def _untested(test: str, reason: str, options: Options) -> Rows:
@@ -56,43 +59,49 @@ def _untested(test: str, reason: str, options: Options) -> Rows:
         yield "worst_case", {"reason": reason}
 
 
-def _classic_rows(probe: Probe, options: Options, cap: int, for_readers: bool) -> Rows:
-    p = float(normal_p(probe.z, options.alternative))
-    goal, curves = Goal.overturning(p, options.alternative, options.alpha), trace(probe, for_readers)
-    witnesses = one_value(probe, goal, curves), plausible(probe, goal, cap), removal(probe, goal, cap)
-    before = {"goal": goal.name, "alternative": goal.alternative, "p_before": p, "z_before": probe.z}
-    for search, witness, most in zip(SEARCHES, witnesses, (1, cap, removal_cap(probe, cap)), strict=True):
+def _classic_rows(baseline: Baseline, options: Options, cap: int, for_readers: bool) -> Rows:
+    p = float(normal_p(baseline.z, options.alternative))
+    goal, curves = Goal.overturning(p, options.alternative, options.alpha), trace(baseline, for_readers)
+    witnesses = (
+        one_value(baseline, goal, curves),
+        plausible(baseline, goal, cap),
+        removal(baseline, goal, cap),
+    )
+    before = {"goal": goal.name, "alternative": goal.alternative, "p_before": p, "z_before": baseline.z}
+    for search, witness, most in zip(SEARCHES, witnesses, (1, cap, removal_cap(baseline, cap)), strict=True):
         yield "resistance", {"search": search, **before, **_answer(witness, most)}
         if witness:
-            yield "witnesses", {"search": search, **_changes(probe, witness)}
-    if for_readers and probe.test in MORAN_TESTS:
-        yield from (("hairs", block) for block in hair_blocks(probe, goal, curves))
-    if probe.test == "rank_moran":
-        yield from _worst_case(probe, goal, p, forced_in_ranks(probe, goal, shortest(*witnesses[:2])))
-        yield from _rearranged_rank_rows(probe, goal.opposite, options)
-    if probe.test == "moran":
+            yield "witnesses", {"search": search, **_changes(baseline, witness)}
+    if for_readers and baseline.test in MORAN_TESTS:
+        yield from (("hairs", block) for block in hair_blocks(baseline, goal, curves))
+    if baseline.test == "rank_moran":
+        yield from _worst_case(baseline, goal, p, forced_in_ranks(baseline, goal, shortest(*witnesses[:2])))
+        yield from _rearranged_rank_rows(baseline, goal.opposite, options)
+    if baseline.test == "moran":
         for aim in sorted([goal, goal.opposite], key=lambda aim: aim.reject):
-            witness = forced_by_spikes(probe, aim)
+            witness = forced_by_spikes(baseline, aim)
             if aim == goal:
                 # Spikes can fail where a share keeps them below 100%.
-                yield from _worst_case(probe, aim, p, witness or forced_by_search(probe, aim))
+                yield from _worst_case(baseline, aim, p, witness or forced_by_search(baseline, aim))
             else:
-                yield from _worst_case(probe, aim, p, witness, cap=most_spikes(probe))
+                yield from _worst_case(baseline, aim, p, witness, cap=most_spikes(baseline))
 
 
-def _rearranged_rank_rows(probe: Probe, goal: Goal, options: Options) -> Rows:
-    start = contrary_start(probe, goal, options.seed)
+def _rearranged_rank_rows(baseline: Baseline, goal: Goal, options: Options) -> Rows:
+    start = contrary_start(baseline, goal, options.seed)
     if start is None:
         return _never_contrary(goal)
     return _rearranged(start, goal, goal.p(start.z), forced_by_search(start, goal))
 
 
-def _slope_rows(probe: Probe, slope: float, p: float, options: Options) -> Rows:
-    goal, limit = Goal.overturning(p, options.alternative, options.alpha), breakdown(probe.layout)
+def _slope_rows(baseline: Baseline, slope: float, p: float, options: Options) -> Rows:
+    goal, limit = Goal.overturning(p, options.alternative, options.alpha), breakdown(baseline.subgraph)
     bounds = {"breakdown_at_least": limit.at_least, "breakdown_at_most": limit.at_most}
-    yield from _worst_case(probe, goal, p, forced_by_breakdown(probe, slope, goal, limit, options), **bounds)
+    yield from _worst_case(
+        baseline, goal, p, forced_by_breakdown(baseline, slope, goal, limit, options), **bounds
+    )
     held = goal.opposite
-    for start in rearrangements(probe, held, options.seed):
+    for start in rearrangements(baseline, held, options.seed):
         before = slope_test(start, start.variable.values, fewest_permutations(held), options)
         if goal.met_by(before.p_permutation):
             witness = forced_by_breakdown(start, before.statistic, held, limit, options)
@@ -101,9 +110,9 @@ def _slope_rows(probe: Probe, slope: float, p: float, options: Options) -> Rows:
     yield from _never_contrary(held)
 
 
-def _rearranged(start: Probe, goal: Goal, p: float, witness: Witness | None, **more: object) -> Rows:
+def _rearranged(start: Baseline, goal: Goal, p: float, witness: Witness | None, **more: object) -> Rows:
     yield from _worst_case(start, goal, p, witness, start="rearranged", **more)
-    yield "rearrangements", {"goal": goal.name, "id": start.layout.positions, "value": start.values}
+    yield "rearrangements", {"goal": goal.name, "id": start.subgraph.positions, "value": start.values}
 
 
 def _never_contrary(goal: Goal) -> Rows:
@@ -111,12 +120,12 @@ def _never_contrary(goal: Goal) -> Rows:
     yield "worst_case", {"goal": goal.name, "reason": Reason.TOO_FEW_UNITS.value}
 
 
-def _worst_case(probe: Probe, goal: Goal, p: float, witness: Witness | None, **more: object) -> Rows:
-    share = len(witness.change) / probe.layout.n if witness else np.nan
-    answer = {"start": "observed", **_answer(witness, most_corrupt(probe)), **more}
+def _worst_case(baseline: Baseline, goal: Goal, p: float, witness: Witness | None, **more: object) -> Rows:
+    share = len(witness.change) / baseline.subgraph.n if witness else np.nan
+    answer = {"start": "observed", **_answer(witness, most_corrupt(baseline)), **more}
     yield "worst_case", {"goal": goal.name, "share": share, "p_before": p, **answer}
     if witness:
-        yield "worst_case_witnesses", {"goal": goal.name, **_changes(probe, witness)}
+        yield "worst_case_witnesses", {"goal": goal.name, **_changes(baseline, witness)}
 
 
 def _answer(witness: Witness | None, cap: int) -> Block:
@@ -133,11 +142,11 @@ def _answer(witness: Witness | None, cap: int) -> Block:
     }
 
 
-def _changes(probe: Probe, witness: Witness) -> Block:
+def _changes(baseline: Baseline, witness: Witness) -> Block:
     units = witness.change.units
     return {
-        "id": probe.layout.positions[units],
-        "old_value": probe.values[units],
+        "id": baseline.subgraph.positions[units],
+        "old_value": baseline.values[units],
         "new_value": witness.change.values,
         "step": np.arange(1, len(units) + 1),
     }

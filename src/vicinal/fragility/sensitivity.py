@@ -5,18 +5,29 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from scipy.special import ndtr
 
+from vicinal.data.codes import Cluster
 from vicinal.dependence import moments
-from vicinal.dependence.clusters import CLUSTERS
+from vicinal.dependence.by_unit import code
+from vicinal.dependence.clusters import quadrants
 from vicinal.dependence.corrections import q_values
+from vicinal.dependence.decisions import judge
+from vicinal.fragility.baseline import classic_test
 from vicinal.fragility.blocks import Block
-from vicinal.fragility.judgement import judge
-from vicinal.fragility.layout import LinkedLayout
-from vicinal.fragility.probe import classic_test
+from vicinal.fragility.subgraphs import TwoWaySubgraph
 from vicinal.fragility.variable import Variable
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.robust.scale import standardise
 
-NOT_TESTED, NONE, FIRST_KIND = map(CLUSTERS.index, ("not_tested", "none", "low-low"))
+NOT_TESTED, NONE = code(Cluster.NOT_TESTED), code(Cluster.NONE)
+# The order of a rule's rows in the table.
+RESULTS = (
+    Cluster.NOT_TESTED,
+    Cluster.NONE,
+    Cluster.LOW_LOW,
+    Cluster.LOW_HIGH,
+    Cluster.HIGH_LOW,
+    Cluster.HIGH_HIGH,
+)
 
 LEVELS = 128
 WIDEST = 12.0  # robust deviations from the median
@@ -27,13 +38,15 @@ SMALLEST_P = 1e-12
 
 
 def verdict_blocks(
-    variable: Variable, ranks: Floats, rules: Mapping[str, LinkedLayout], verdict: str, alpha: float
+    variable: Variable, ranks: Floats, rules: Mapping[str, TwoWaySubgraph], verdict: str, alpha: float
 ) -> Iterator[Block]:
     """Rank Moran under each rule. `verdicts` corrects the results over all variables later."""
-    for setting, layout in rules.items():
+    for setting, subgraph in rules.items():
         # Ranks need only be taken again where the rule leaves islands.
-        test = "moran" if layout.n == np.count_nonzero(layout.present) else "rank_moran"
-        statistic, z = classic_test(test, ranks[layout.positions], layout, banded=variable.banded(layout))
+        test = "moran" if subgraph.n == np.count_nonzero(subgraph.present) else "rank_moran"
+        statistic, z = classic_test(
+            test, ranks[subgraph.positions], subgraph, banded=variable.banded(subgraph)
+        )
         greater, less = moments.normal_p(z, "greater"), moments.normal_p(z, "less")
         result = str(judge(greater, less, alpha))
         yield {
@@ -48,30 +61,32 @@ def verdict_blocks(
 
 
 def cluster_blocks(
-    tested: Floats, own: LinkedLayout, rules: Mapping[str, LinkedLayout], clusters: Integers, alpha: float
+    tested: Floats, own: TwoWaySubgraph, rules: Mapping[str, TwoWaySubgraph], clusters: Integers, alpha: float
 ) -> Iterator[Block]:
-    """The clusters found, under each rule. `clusters` gives each unit's place in `CLUSTERS`.
+    """The clusters found, under each rule. `clusters` gives the `code` of each unit's, or `NONE`.
 
     A cluster holds if it keeps its kind, and is again a discovery or has a p-value no larger than before.
     """
-    found = np.flatnonzero(clusters >= FIRST_KIND)
-    null = SumNull(tested, max(layout.adjacency.counts.max(initial=1) for layout in [own, *rules.values()]))
+    found = np.flatnonzero(clusters != NONE)
+    null = SumNull(
+        tested, max(subgraph.adjacency.counts.max(initial=1) for subgraph in [own, *rules.values()])
+    )
     before = null.p_values(own)[0][found]
-    for setting, layout in rules.items():
-        results, (p, is_high) = np.full(len(tested), NOT_TESTED), null.p_values(layout)
-        values = tested[layout.positions]
-        if not layout.obstacle(values):
+    for setting, subgraph in rules.items():
+        results, (p, is_high) = np.full(len(tested), NOT_TESTED), null.p_values(subgraph)
+        values = tested[subgraph.positions]
+        if not subgraph.obstacle(values):
             centred = moments.deviations(values)
-            above = layout.weights @ centred > 0
+            above = subgraph.weights @ centred > 0
             # As in the test itself, neighbours that are significantly high are never called low.
-            kinds = np.where(above == is_high, FIRST_KIND + 2 * (centred > 0) + above, NONE)
-            results[layout.positions] = kinds
+            kinds = np.where(above == is_high, quadrants(centred > 0, above), NONE)
+            results[subgraph.positions] = kinds
         results = results[found]
         results[(results != NOT_TESTED) & (q_values(p)[found] > alpha) & (p[found] > before)] = NONE
-        for result in np.unique(results):
-            units = found[results == result]
-            block = {"setting": setting, "result": CLUSTERS[result], "id": units}
-            yield {**block, "holds": clusters[units] == result, "p_value": p[units]}
+        for result in RESULTS:
+            if len(units := found[results == code(result)]):
+                block = {"setting": setting, "result": result.value, "id": units}
+                yield {**block, "holds": clusters[units] == code(result), "p_value": p[units]}
 
 
 class SumNull:
@@ -92,11 +107,11 @@ class SumNull:
         self.chances = np.fft.irfft(np.cumprod(np.tile(spectrum, (most, 1)), axis=0))
         self.at_most = self.chances.cumsum(axis=1)
 
-    def p_values(self, layout: LinkedLayout) -> tuple[Floats, Flags]:
+    def p_values(self, subgraph: TwoWaySubgraph) -> tuple[Floats, Flags]:
         """Two-sided p-values over the whole map, NaN where not tested; and which tested sums are high."""
-        counts = layout.adjacency.counts
-        starts, neighbours = layout.adjacency.matrix.indptr[:-1], layout.adjacency.matrix.indices
-        sums = np.add.reduceat(self.levels[layout.positions][neighbours], starts)
+        counts = subgraph.adjacency.counts
+        starts, neighbours = subgraph.adjacency.matrix.indptr[:-1], subgraph.adjacency.matrix.indices
+        sums = np.add.reduceat(self.levels[subgraph.positions][neighbours], starts)
         less = ndtr((sums - counts * self.mean) / (self.deviation * np.sqrt(counts)))
         greater = 1 - less
         few = counts <= MOST_CONVOLVED
@@ -104,5 +119,5 @@ class SumNull:
         less[few] = self.at_most[cell]
         greater[few] = 1 - less[few] + self.chances[cell]
         p = np.full(len(self.levels), np.nan)
-        p[layout.positions] = np.maximum(moments.tail_p(greater, less, "two-sided"), SMALLEST_P)
+        p[subgraph.positions] = np.maximum(moments.tail_p(greater, less, "two-sided"), SMALLEST_P)
         return p, greater < less

@@ -9,17 +9,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vicinal.dependence.clusters import CLUSTERS
+from vicinal.data.codes import Cluster
+from vicinal.dependence.by_unit import code
+from vicinal.dependence.decisions import judge
 from vicinal.dependence.options import CLASSIC_TESTS, Options
 from vicinal.dependence.rates import rate_scale
+from vicinal.fragility.baseline import Baseline
 from vicinal.fragility.blocks import COLUMNS, Block, to_tables
-from vicinal.fragility.culprits import may_disagree
-from vicinal.fragility.judgement import judge, leading_slope
-from vicinal.fragility.layout import Layouts
-from vicinal.fragility.probe import Probe
+from vicinal.fragility.culprits import leading_slope, may_disagree
+from vicinal.fragility.extremes import extremes_block
 from vicinal.fragility.resistance import MAX_UNITS, Rows, resistance_rows
-from vicinal.fragility.sensitivity import FIRST_KIND, NONE, cluster_blocks, verdict_blocks
-from vicinal.fragility.suspects import suspect_block
+from vicinal.fragility.sensitivity import NONE, cluster_blocks, verdict_blocks
+from vicinal.fragility.subgraphs import Subgraphs
 from vicinal.fragility.variable import Counted, Variable, sizes_of
 from vicinal.frames import Integers
 from vicinal.kernels import map_threads
@@ -51,8 +52,8 @@ def fragility_tables(
     One robust slope stands for all.
     """
     options = Options(**settings)
-    layouts = Layouts(adjacency, for_search=True)
-    rules = {setting: Layouts(other) for setting, other in other_adjacencies.items()}
+    subgraphs = Subgraphs(adjacency, for_search=True)
+    rules = {setting: Subgraphs(other) for setting, other in other_adjacencies.items()}
     tests = (*CLASSIC_TESTS, leading_slope(autocorrelation))
     results: dict[Hashable, dict[str, Any]] = defaultdict(dict)
     for result in autocorrelation.itertuples(index=False):
@@ -64,10 +65,10 @@ def fragility_tables(
         variable = _variable(name, values, counts, bases, models)
         variable = replace(variable, sizes=sizes_of(sizes, values.columns.get_loc(name)))
         for test, result in results[name].items():
-            probe = Probe(variable, layouts, test, options.style)
-            yield from resistance_rows(probe, result, options, MAX_UNITS, for_readers=True)
+            baseline = Baseline(variable, subgraphs, test, options.style)
+            yield from resistance_rows(baseline, result, options, MAX_UNITS, for_readers=True)
             if test == "moran" and may_disagree(result, results[name]["rank_moran"]):
-                yield "suspects", suspect_block(probe)
+                yield "extremes", extremes_block(baseline)
         if rules and not results[name]["rank_moran"].reason:
             yield from (
                 ("sensitivity", block) for block in under_rules(variable, results[name]["rank_moran"])
@@ -77,13 +78,13 @@ def fragility_tables(
         name = variable.name
         tested = adjusted[name].to_numpy(np.float64)
         present = ~np.isnan(tested)
-        own = layouts.shared(present, options.style)
+        own = subgraphs.shared(present, options.style)
         others = {setting: rule.shared(present, options.style) for setting, rule in rules.items()}
         ranks, verdict = midranks(tested), str(judge(rank.p_greater, rank.p_less, options.alpha))
         yield from verdict_blocks(variable, ranks, others, verdict, options.alpha)
         for subject, scores in (("cluster", tested), ("rank_cluster", ranks)):
             found = clusters[subject][values.columns.get_loc(name)]
-            if found.max() >= FIRST_KIND:
+            if (found != NONE).any():
                 for block in cluster_blocks(scores, own, others, found, options.alpha):
                     yield {"subject": subject, **block}
 
@@ -106,14 +107,13 @@ def _variable(
 
 
 def _cluster_codes(local_moran: pd.DataFrame, kind: str, values: pd.DataFrame) -> Integers:
-    """Per variable and unit, the position in `CLUSTERS` of the cluster that the column `kind` has there."""
-    found = local_moran.loc[local_moran[kind].isin(CLUSTERS[FIRST_KIND:]), ["variable", "id", kind]]
+    """Per variable and unit, the `code` of the cluster that the column `kind` has there, or `NONE`."""
+    found = local_moran.loc[
+        ~local_moran[kind].isin([Cluster.NONE, Cluster.NOT_TESTED]), ["variable", "id", kind]
+    ]
     codes = np.full(values.shape[::-1], NONE, dtype=np.int8)
-    variables, units, kinds = (
-        _positions(index, found[column])
-        for index, column in zip((values.columns, values.index, pd.Index(CLUSTERS)), found, strict=True)
-    )
-    codes[variables, units] = kinds
+    cells = _positions(values.columns, found["variable"]), _positions(values.index, found["id"])
+    codes[cells] = found[kind].map({cluster.value: code(cluster) for cluster in Cluster})
     return codes
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from vicinal.dependence.banded_moments import BandedMoments
 from vicinal.dependence.rates import RateFit, fit_rates
 from vicinal.dependence.sizes import narrow_bands
-from vicinal.fragility.layout import LinkedLayout
+from vicinal.fragility.subgraphs import TwoWaySubgraph
 from vicinal.frames import Floats, Integers
 
 
@@ -38,16 +38,18 @@ class Variable:
             return None
         return fit_rates(values, self.counted.bases, self.counted.model, self.counted.scale)
 
-    def bands(self, layout: LinkedLayout) -> Integers:
-        """The band of each of the layout's units."""
+    def bands(self, subgraph: TwoWaySubgraph) -> Integers:
+        """The band of each of the subgraph's units."""
         return (
-            np.zeros(layout.n, np.intp) if self.sizes is None else narrow_bands(self.sizes[layout.positions])
+            np.zeros(subgraph.n, np.intp)
+            if self.sizes is None
+            else narrow_bands(self.sizes[subgraph.positions])
         )
 
-    def banded(self, layout: LinkedLayout) -> BandedMoments | None:
+    def banded(self, subgraph: TwoWaySubgraph) -> BandedMoments | None:
         """The null moments within the bands; none if there is only one."""
-        bands = self.bands(layout)
-        return BandedMoments(layout.sums, bands) if bands.any() else None
+        bands = self.bands(subgraph)
+        return BandedMoments(subgraph.sums, bands) if bands.any() else None
 
     @property
     def limits(self) -> tuple[float, float]:

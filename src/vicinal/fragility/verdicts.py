@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vicinal.data.codes import Reason
+from vicinal.data.codes import Reason, Strength, Verdict
 from vicinal.dependence.corrections import Correction, q_values
-from vicinal.dependence.doubts import verdict_doubts
-from vicinal.fragility.culprits import CULPRIT_COLUMNS, Evidence, explain
-from vicinal.fragility.judgement import judge, leading_slope, towards
+from vicinal.dependence.decisions import judge, verdict_doubts
+from vicinal.fragility.culprits import CULPRIT_COLUMNS, Evidence, explain, leading_slope, towards
 
 # The least distance of rank I from its null mean for each word.
-STRENGTHS = {"strong": 0.5, "moderate": 0.25, "weak": 0.1, "negligible": 0.0}
+STRENGTHS = {Strength.STRONG: 0.5, Strength.MODERATE: 0.25, Strength.WEAK: 0.1, Strength.NEGLIGIBLE: 0.0}
 FRAGILE_UNITS = 3
 
 VERDICT_COLUMNS = {
@@ -44,7 +43,7 @@ def verdicts(
     resistance: pd.DataFrame,
     witnesses: pd.DataFrame,
     sensitivity: pd.DataFrame,
-    suspects: pd.DataFrame,
+    extremes: pd.DataFrame,
     alpha: float = 0.05,
     correction: Correction = "fdr",
 ) -> dict[str, pd.DataFrame]:
@@ -57,28 +56,30 @@ def verdicts(
     slopes = _judged(autocorrelation, leading_slope(autocorrelation), alpha, correction)
     of_verdicts = (sensitivity["subject"] == "verdict").to_numpy()
     settled = _settled(sensitivity[of_verdicts], ranks, alpha, correction)
-    rules, searches, extremes = _by_variable(settled), _by_variable(resistance), _by_variable(suspects)
+    rules, searches, far_out = _by_variable(settled), _by_variable(resistance), _by_variable(extremes)
     removed = _by_variable(witnesses[witnesses["search"] == "removal"])
     rows, culprits = [], []
     for name, rank in ranks.items():
         classic, slope = classics[name], slopes.get(name)
-        evidence = Evidence(rank, classic, slope, extremes[name], searches[name], removed[name])
+        evidence = Evidence(rank, classic, slope, far_out[name], searches[name], removed[name])
         disagreement, places = explain(evidence, alpha)
         culprits += places
-        failing = [rule.setting for rule in rules[name] if not rule.holds and rule.result != "not_tested"]
+        failing = [
+            rule.setting for rule in rules[name] if not rule.holds and rule.result != Verdict.NOT_TESTED
+        ]
         rows.append(
             {
                 **_headline(rank),
                 "moran": classic.statistic,
                 "robust_slope": slope.statistic if slope else np.nan,
                 "classic_verdict": classic.verdict,
-                "robust_verdict": slope.verdict if slope else "not_tested",
+                "robust_verdict": slope.verdict if slope else Verdict.NOT_TESTED,
                 "tests_agree": not evidence.dissenters,
                 "disagreement": disagreement,
                 "culprits": len(places),
                 "holds_under_rules": not failing,
                 "failing_rules": ", ".join(failing),
-                "rules_tried": sum(rule.result != "not_tested" for rule in rules[name]),
+                "rules_tried": sum(rule.result != Verdict.NOT_TESTED for rule in rules[name]),
                 **_fragility(rank.verdict, searches[name]),
             }
         )
@@ -103,13 +104,13 @@ def _judged(
     used = table["permutations"].to_numpy()
     floor = 1 / (used + 1)
     borderline, too_few = verdict_doubts(greater, less, used, alpha, correction)
-    undecidable = (verdict == "no_evidence") & too_few
+    undecidable = (verdict == Verdict.NO_EVIDENCE) & too_few
     few = Reason.TOO_FEW_PERMUTATIONS.value
     table = table.assign(
-        verdict=np.where(undecidable, "not_tested", verdict),
-        q_value=np.where(verdict == "dispersed", q_less, q_greater),
+        verdict=np.where(undecidable, Verdict.NOT_TESTED, verdict),
+        q_value=np.where(verdict == Verdict.DISPERSED, q_less, q_greater),
         borderline=borderline & ~undecidable,
-        at_floor=np.where(verdict == "dispersed", less, greater) <= floor,
+        at_floor=np.where(verdict == Verdict.DISPERSED, less, greater) <= floor,
         # The table's own reason concerns its alternative, which need not be the verdict's tail.
         reason=np.where(undecidable, few, table["reason"].replace(few, "")),
     )
@@ -136,11 +137,12 @@ def _by_variable(table: pd.DataFrame) -> dict[Hashable, list[Any]]:
 
 
 def _headline(rank: Any) -> dict[str, object]:
-    distance = abs(rank.statistic - rank.expected) if rank.verdict != "not_tested" else np.nan
+    distance = abs(rank.statistic - rank.expected) if rank.verdict != Verdict.NOT_TESTED else np.nan
+    reached = [word for word, least in STRENGTHS.items() if distance >= least]
     return {
         "variable": rank.variable,
         "verdict": rank.verdict,
-        "strength": next((word for word, least in STRENGTHS.items() if distance >= least), ""),
+        "strength": max(reached, key=STRENGTHS.__getitem__, default=""),
         "n": rank.n,
         "rank_moran": rank.statistic,
         "q_value": rank.q_value,
@@ -155,7 +157,7 @@ def _fragility(verdict: str, searches: list[Any]) -> dict[str, object]:
     """Searches overturn the uncorrected analytic test, which differs from the verdict in a close call."""
     searches = [row for row in searches if row.test == "rank_moran" and row.search != "one_value"]
     answer: dict[str, object] = {"changes_to_flip": np.nan, "no_flip_within": np.nan, "fragile": False}
-    if verdict == "not_tested" or towards(searches[0], verdict) is None:
+    if verdict == Verdict.NOT_TESTED or towards(searches[0], verdict) is None:
         return answer
     if towards(searches[0], verdict):
         return answer | {"fragile": True}

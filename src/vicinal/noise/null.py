@@ -10,7 +10,6 @@ from scipy.special import betaincinv, ndtr, ndtri
 from vicinal.data.codes import Reason
 from vicinal.errors import InputError, suggestion
 from vicinal.frames import Floats
-from vicinal.noise.gap import gap_of_scores, sorted_scores
 
 TOLERABLE_GAP = 0.5
 # The gap of B Gaussian draws is about 3 / sqrt(B), which must stay well under the tolerable gap.
@@ -75,3 +74,27 @@ def _rejections(scores: Floats, alpha: float, alternative: str) -> int:
     if alternative == "two-sided":
         return int(np.count_nonzero(np.abs(scores) >= -ndtri(alpha / 2)))
     return int(np.count_nonzero((scores if alternative == "greater" else -scores) >= -ndtri(alpha)))
+
+
+def mean_absolute(start: Floats, end: Floats) -> Floats:
+    """The mean absolute value of a line that runs from `start` to `end`."""
+    size = np.abs(start) + np.abs(end)
+    crosses = start * end < 0
+    return np.divide(start**2 + end**2, size, out=size, where=crosses) / 2
+
+
+def sorted_scores(sample: Floats) -> Floats:
+    """A sample that varies, sorted, with mean 0 and variance 1 (divisor n)."""
+    scores = np.sort(sample) / np.abs(sample).max()
+    scores -= scores.mean()
+    return scores / scores.std()
+
+
+def gap_of_scores(scores: Floats) -> float:
+    """The normal gap of sorted scores: twice the Wasserstein distance to the zero-bias law (Goldstein 2007).
+
+    That is 2 ∫ |F(t) - E[Z (Z - t); Z <= t]| dt, whose integrand is linear between the scores.
+    """
+    level = np.cumsum(1 - scores**2)[:-1] / len(scores)
+    slope = np.cumsum(scores)[:-1] / len(scores)
+    return float(2 * np.diff(scores) @ mean_absolute(level + slope * scores[:-1], level + slope * scores[1:]))

@@ -11,6 +11,7 @@ from scipy.linalg import eigh
 from vicinal.data.codes import Reason
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Flags, Floats, Integers
+from vicinal.outliers.cell_residuals import CellResiduals, find_cell_residuals
 from vicinal.outliers.chance import Rate, deviations
 from vicinal.outliers.exchanges import Exchanges, candidate_pairs, find_exchanges, no_exchanges
 from vicinal.outliers.kriging import FIRST_MODEL, Surroundings, choose_models, krige
@@ -18,7 +19,6 @@ from vicinal.outliers.mixture import posteriors, temperature
 from vicinal.outliers.slips import Cells, Slips, find_slips
 from vicinal.outliers.spread import broken_line, level_spreads, log_sizes, log_variances
 from vicinal.outliers.student import TINY, Distances, Student, distances, fit_student
-from vicinal.outliers.surprises import Surprises, find_surprises
 from vicinal.robust.sampling import evenly
 from vicinal.weights.nearest import nearest
 
@@ -90,7 +90,7 @@ class Findings:
     whole: Student
     """Of the scores, wherever they lie."""
     log_bayes_factor: Floats
-    surprises: Surprises
+    cell_residuals: CellResiduals
     slips: Slips
     slipped: Floats
     exchanges: Exchanges
@@ -157,8 +157,10 @@ def _allow_for_levels(problem: Problem, found: Findings) -> Findings:
     evened = errors / level_spreads(errors / np.sqrt(law.scatter.diagonal()), found.predicted, rows)
     errors = _nearer(law, errors, evened)
     measured = distances(law, errors)
-    surprises = find_surprises(problem.cells.directions, law, measured, np.isnan(errors), rows, found.belief)
-    return replace(found, residuals=errors * spread, measured=measured, surprises=surprises)
+    cell_residuals = find_cell_residuals(
+        problem.cells.directions, law, measured, np.isnan(errors), rows, found.belief
+    )
+    return replace(found, residuals=errors * spread, measured=measured, cell_residuals=cell_residuals)
 
 
 def _nearest(problem: Problem, k: int) -> Surroundings:
@@ -214,8 +216,10 @@ def _judge(
     evidence = distances(whole, scores).log_density() - in_place
     factor = temperature(evidence)
     evidence *= factor
-    surprises = find_surprises(problem.cells.directions, law, measured, np.isnan(scores), rows, belief)
-    slips = find_slips(problem.cells, surprises, np.exp(log_variance / 2), excused)
+    cell_residuals = find_cell_residuals(
+        problem.cells.directions, law, measured, np.isnan(scores), rows, belief
+    )
+    slips = find_slips(problem.cells, cell_residuals, np.exp(log_variance / 2), excused)
     misplaced, slipped, rival = posteriors(evidence, slips.log_bayes_factor, slips.allowance)
     exchanges = no_exchanges(misplaced)
     if misplaced.max() >= LEAST_POSTERIOR:
@@ -233,7 +237,7 @@ def _judge(
         measured,
         whole,
         evidence,
-        surprises,
+        cell_residuals,
         slips,
         slipped,
         exchanges,

@@ -92,7 +92,7 @@ def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarra
     decision = run.decision
     p, status = decision.p_value, decision.status
     is_slip = found.slipped >= np.maximum(found.exchanges.misplaced, conditional.LEAST_POSTERIOR / 2)
-    rest = found.surprises.rest[np.arange(len(p)), found.slips.variable]
+    rest = found.cell_residuals.rest[np.arange(len(p)), found.slips.variable]
     is_slip &= (status == Status.OUTLIER) & (rest <= found.measured.cutoff(REST_LEVEL))
     kind = np.select(
         [status == Status.ORDINARY, is_slip, is_global, found.posterior >= conditional.LEAST_POSTERIOR],

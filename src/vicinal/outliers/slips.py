@@ -6,7 +6,7 @@ import numpy as np
 
 from vicinal.data.transforms import Transform
 from vicinal.frames import Floats, Integers
-from vicinal.outliers.surprises import Surprises, log_density
+from vicinal.outliers.cell_residuals import CellResiduals, log_density
 
 # What a wrong cell may have to be multiplied by, and how likely each is beforehand.
 CORRECTIONS = np.array([10, 0.1, 100, 0.01, 1000, 0.001])
@@ -45,22 +45,22 @@ class Slips:
     """What it should be multiplied by."""
 
 
-def find_slips(cells: Cells, surprises: Surprises, spread: Floats, excused: Floats) -> Slips:
+def find_slips(cells: Cells, cell_residuals: CellResiduals, spread: Floats, excused: Floats) -> Slips:
     """Compare the density of each row with its densities once a cell is corrected.
 
     `spread` (n,) is each unit's relative error deviation. The densities are those of the published values, so
     the evidence does not hang on the transform. `excused` (n, q) is the part of each transformed value that
-    the surprises put down to chance; a correction starts from the value as published.
+    the cell residuals put down to chance; a correction starts from the value as published.
     """
     n, q = cells.values.shape
-    suspect = (np.abs(surprises.values) > LEAST_SURPRISE) & (np.abs(cells.values) > 0)
+    suspect = (np.abs(cell_residuals.values) > LEAST_SURPRISE) & (np.abs(cells.values) > 0)
     total, best = np.full(n, -np.inf), np.full(n, -np.inf)
     variable, correction = np.zeros(n, dtype=int), np.ones(n)
     for column in np.flatnonzero(suspect.any(axis=0)).tolist():
         rows = np.flatnonzero(suspect[:, column])
         change, log_jacobian = _corrected(cells, rows, column)
-        before, degrees = surprises.values[rows, column], surprises.degrees[rows]
-        after = before + (change + excused[rows, column]) * surprises.gains[rows, column] / spread[rows]
+        before, degrees = cell_residuals.values[rows, column], cell_residuals.degrees[rows]
+        after = before + (change + excused[rows, column]) * cell_residuals.gains[rows, column] / spread[rows]
         evidence = log_density(after, degrees) - log_density(before, degrees)
         evidence += log_jacobian + np.log(PRIORS / q)[:, None]
         evidence[np.isnan(evidence)] = -np.inf
@@ -71,7 +71,7 @@ def find_slips(cells: Cells, surprises: Surprises, spread: Floats, excused: Floa
             column,
             CORRECTIONS[evidence.argmax(axis=0)[better]],
         )
-    return Slips(total, surprises.allowance(variable), variable, correction)
+    return Slips(total, cell_residuals.allowance(variable), variable, correction)
 
 
 def _corrected(cells: Cells, rows: Integers, column: int) -> tuple[Floats, Floats]:

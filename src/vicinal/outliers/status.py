@@ -39,7 +39,7 @@ def decide(problem: Problem, found: Findings) -> Decision:
     """The smallest quarter of places is judged by its own tails, where those are heavier than the map's."""
     measured, belief = found.measured, found.belief
     p, cutoff = measured.p_value(), measured.cutoff(UNUSUAL_LEVEL)
-    cell, cell_p = found.surprises.worst(LEAST_CELL_DEGREES)
+    cell, cell_p = found.cell_residuals.worst(LEAST_CELL_DEGREES)
 
     is_small = problem.is_among_smallest(SMALL_SHARE)
     rows = problem.fitted[is_small[problem.fitted]]
@@ -49,7 +49,7 @@ def decide(problem: Problem, found: Findings) -> Decision:
         own = replace(measured, squared=measured.squared / scale, degrees=degrees)
         p = np.maximum(p, is_small * own.p_value())
         cutoff = np.maximum(cutoff, is_small * scale * own.cutoff(UNUSUAL_LEVEL))
-        _, own_p = found.surprises.with_tails_of(rows, belief).worst(LEAST_SMALL_CELL_DEGREES)
+        _, own_p = found.cell_residuals.with_tails_of(rows, belief).worst(LEAST_SMALL_CELL_DEGREES)
         cell_p = np.maximum(cell_p, is_small * own_p)
 
     is_explained = found.posterior >= LEAST_POSTERIOR

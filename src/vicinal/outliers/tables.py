@@ -14,7 +14,7 @@ from vicinal.errors import NotApplicableError
 from vicinal.frames import Flags, Floats
 from vicinal.outliers.conditional import DEFAULT_K
 from vicinal.outliers.explanation import Run, explain, run_conditional
-from vicinal.outliers.overall import global_distances
+from vicinal.outliers.global_distances import global_distances
 from vicinal.outliers.published.catalogue import PUBLISHED
 
 CONDITIONAL = "conditional"

@@ -8,11 +8,10 @@ import pandas as pd
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
-from vicinal.covariance.autoregression import expected_variance, solve
+from vicinal.covariance.autoregression import expected_variance, solve, whiten
 from vicinal.covariance.estimate import Estimate, Sample, estimate, sample_of, unit_diagonal
 from vicinal.covariance.rows import FEWEST_TO_SCREEN, choose_rows
 from vicinal.covariance.spectrum import is_null
-from vicinal.covariance.whitening import whiten
 from vicinal.errors import InputError
 from vicinal.frames import Floats
 from vicinal.robust.mcd import mcd

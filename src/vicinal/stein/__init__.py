@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from vicinal.noise.null import null_check
     from vicinal.noise.places import count_noise
-    from vicinal.stein.conditions import ConditionError
     from vicinal.stein.distance_bounds import distance_bound
     from vicinal.stein.distances import distance
+    from vicinal.stein.law import ConditionError
     from vicinal.stein.normal import normal_gap
     from vicinal.stein.operators import Stein
 
 __all__ = ["ConditionError", "Stein", "count_noise", "distance", "distance_bound", "normal_gap", "null_check"]
 
 _HOMES = {
-    "ConditionError": "stein.conditions",
+    "ConditionError": "stein.law",
     "Stein": "stein.operators",
     "count_noise": "noise.places",
     "distance": "stein.distances",

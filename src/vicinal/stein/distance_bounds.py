@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from vicinal.frames import Floats
-from vicinal.stein.conditions import ConditionError
 from vicinal.stein.equation import METRICS, Equation, require_choice, stays_inside
-from vicinal.stein.grid import Grid
-from vicinal.stein.integrate import compute, expect
-from vicinal.stein.logs import quietly
+from vicinal.stein.law import ConditionError
 from vicinal.stein.normal import normal_gap, standard_scores
 from vicinal.stein.operators import Stein
-from vicinal.stein.panels import Panels
+from vicinal.stein.quadrature.grid import Grid
+from vicinal.stein.quadrature.integrate import compute, expect
+from vicinal.stein.quadrature.logs import quietly
+from vicinal.stein.quadrature.panels import Panels
 from vicinal.stein.tails import MASS, MEAN, Tails
 
 ROUTES = ("score", "kernel", "gap")

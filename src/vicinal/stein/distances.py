@@ -11,8 +11,8 @@ import numpy as np
 
 from vicinal.frames import Flags, Floats
 from vicinal.stein.equation import METRICS, require_choice
-from vicinal.stein.integrate import compute
-from vicinal.stein.logs import quietly
+from vicinal.stein.quadrature.integrate import compute
+from vicinal.stein.quadrature.logs import quietly
 from vicinal.stein.tails import MEAN, Tails
 
 # A density may jump at its crossing. A distribution function cannot, so that its error counts squared.

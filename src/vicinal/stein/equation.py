@@ -8,11 +8,10 @@ import numpy as np
 
 from vicinal.errors import some, suggestion
 from vicinal.frames import Floats
-from vicinal.stein.conditions import ConditionError
 from vicinal.stein.functions import Function, as_function, identity
-from vicinal.stein.integrate import expect, read_law
-from vicinal.stein.law import Law, is_law
-from vicinal.stein.logs import quietly
+from vicinal.stein.law import ConditionError, Law, is_law
+from vicinal.stein.quadrature.integrate import expect, read_law
+from vicinal.stein.quadrature.logs import quietly
 from vicinal.stein.tails import MEAN, Tails
 
 METRICS = ("kolmogorov", "total_variation", "wasserstein")

@@ -7,11 +7,11 @@ from math import factorial
 import numpy as np
 
 from vicinal.frames import Floats
-from vicinal.stein.conditions import ConditionError
 from vicinal.stein.functions import Function
-from vicinal.stein.grid import Grid
-from vicinal.stein.logs import Logs
-from vicinal.stein.panels import Panels
+from vicinal.stein.law import ConditionError
+from vicinal.stein.quadrature.grid import Grid
+from vicinal.stein.quadrature.logs import Logs
+from vicinal.stein.quadrature.panels import Panels
 
 EPSILON = np.finfo(np.float64).eps
 WORST_ROUNDING = 1e-7

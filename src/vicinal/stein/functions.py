@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vicinal.frames import Floats
-from vicinal.stein.conditions import ConditionError
-from vicinal.stein.law import Law
-from vicinal.stein.logs import quietly
-from vicinal.stein.slopes import derivative
+from vicinal.stein.derivatives import derivative
+from vicinal.stein.law import ConditionError, Law
+from vicinal.stein.quadrature.logs import quietly
 
 Vectorised = Callable[[Floats], Any]
 

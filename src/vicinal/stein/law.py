@@ -6,12 +6,23 @@ from typing import Any
 
 import numpy as np
 
+from vicinal.errors import InputError
 from vicinal.frames import Flags, Floats
-from vicinal.stein.conditions import ConditionError
 
 # The centre is just off the median, where laws and functions tend to have their poles.
 QUANTILES = np.array([0.25, 0.49, 0.75])
 OFF_LATTICE = 1e-9
+
+
+class ConditionError(InputError):
+    """A law or function breaks a condition of the formula. The message names the condition."""
+
+
+class InfiniteError(ConditionError):
+    """An expectation that the formula needs is infinite."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"This needs {what} to be finite, and it is infinite.")
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from vicinal.frames import Floats
-from vicinal.noise.gap import gap_of_scores, mean_absolute, sorted_scores
-from vicinal.stein.conditions import ConditionError
-from vicinal.stein.grid import Grid
-from vicinal.stein.integrate import compute, read_law
-from vicinal.stein.law import is_law
-from vicinal.stein.logs import Logs
+from vicinal.noise.null import gap_of_scores, mean_absolute, sorted_scores
+from vicinal.stein.law import ConditionError, is_law
+from vicinal.stein.quadrature.grid import Grid
+from vicinal.stein.quadrature.integrate import compute, read_law
+from vicinal.stein.quadrature.logs import Logs
 from vicinal.stein.tails import MASS, MEAN
 
 VARIANCE = "the law's variance"

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vicinal.frames import Floats
-from vicinal.stein.conditions import ConditionError, InfiniteError
 from vicinal.stein.equation import Equation, canonical
 from vicinal.stein.expansions import Stage, expansion_terms, first_order_bounds, weight_factors
 from vicinal.stein.functions import Function, as_function, identity, is_symbolic
-from vicinal.stein.integrate import compute
-from vicinal.stein.logs import Logs, quietly
+from vicinal.stein.law import ConditionError, InfiniteError
+from vicinal.stein.quadrature.integrate import compute
+from vicinal.stein.quadrature.logs import Logs, quietly
 from vicinal.stein.tails import MEAN, Tails
 
 

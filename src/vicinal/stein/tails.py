@@ -8,12 +8,12 @@ import numpy as np
 from numpy.polynomial import laguerre
 
 from vicinal.frames import Flags, Floats
-from vicinal.stein.conditions import ConditionError
+from vicinal.stein.derivatives import derivative
 from vicinal.stein.functions import Function
-from vicinal.stein.grid import Grid
-from vicinal.stein.integrate import compute, expect, read_law
-from vicinal.stein.logs import Logs
-from vicinal.stein.slopes import derivative
+from vicinal.stein.law import ConditionError
+from vicinal.stein.quadrature.grid import Grid
+from vicinal.stein.quadrature.integrate import compute, expect, read_law
+from vicinal.stein.quadrature.logs import Logs
 
 # The running integrals from the left and from the right.
 Sides = Callable[[Grid], tuple[Logs, Logs]]

@@ -1,7 +1,7 @@
-"""GAL files, in which GeoDa, spdep and libpysal exchange neighbours."""
+"""GAL files, in which GeoDa, spdep and libpysal exchange neighbours, and the units that links name."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from urllib.parse import quote
 
@@ -9,14 +9,32 @@ import numpy as np
 import pandas as pd
 
 from vicinal.errors import InputError, some
+from vicinal.frames import Integers
 from vicinal.weights.adjacency import Adjacency
-from vicinal.weights.codes import Matcher, positions_of
 
 # GAL separates codes by spaces and has no quoting.
 UNWRITABLE = re.compile(r"[\s%]")
 LAYOUT = (
     "After its header, GAL lists each unit once: a line with its code and count, and one with its neighbours."
 )
+# For each of some distinct codes, its position among the map's codes, or -1.
+Matcher = Callable[[list[str], list[str]], Integers]
+
+
+def match_exactly(codes: list[str], known: list[str]) -> Integers:
+    """The `Matcher` of the library, where identifiers are taken as they are written."""
+    positions = {code: position for position, code in enumerate(known)}
+    return np.array([positions.get(code, -1) for code in codes], dtype=np.int64)
+
+
+def positions_of(codes: Iterable[object], ids: Iterable[object], match: Matcher) -> Integers:
+    """The position of each code in `ids`, or -1. Both are compared as text, without padding."""
+    which, distinct = pd.factorize(pd.Index(_texts(codes), dtype="str"))
+    return match(distinct.tolist(), _texts(ids))[which]
+
+
+def _texts(codes: Iterable[object]) -> list[str]:
+    return [str(code).strip() for code in codes]
 
 
 def write_gal(adjacency: Adjacency, path: Path) -> None:

@@ -12,9 +12,8 @@ from scipy.spatial import KDTree
 from vicinal.errors import InputError, some, suggestion
 from vicinal.frames import Floats
 from vicinal.weights.adjacency import Adjacency, link_limit
-from vicinal.weights.codes import Matcher, match_exactly, positions_of
 from vicinal.weights.contiguity import contiguity, has_polygons
-from vicinal.weights.gal import read_gal
+from vicinal.weights.gal import Matcher, match_exactly, positions_of, read_gal
 from vicinal.weights.ground import MEAN_RADIUS_M, ground_points
 from vicinal.weights.nearest import nearest
 

@@ -59,7 +59,6 @@ def run(
         "local_moran": tests["local_moran"],
         "null_checks": null_check(tests["null_draws"], alternative=settings.alternative),
         "tests_under_rules": fragility.pop("sensitivity"),
-        "extremes": fragility.pop("suspects"),
         **fragility,
     }
     # The order in which batches are put together, so that the split changes no byte.

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from vicinal.analyses.covariance.settings import Covariance
-from vicinal.covariance.rare import size_effects
+from vicinal.covariance.size_effects import size_effects
 from vicinal.covariance.tables import covariance_tables
 from vicinal.data.dataset import Dataset
 from vicinal.data.joint import Joint

@@ -11,10 +11,10 @@ from statsmodels.regression.linear_model import OLS
 
 from vicinal.analyses.crosscheck.peer_weights import FixedWeights
 from vicinal.data.dataset import Dataset
-from vicinal.dependence.layouts import layouts, variables_of
 from vicinal.dependence.moments import ROUNDING, normal_p, rescaled
 from vicinal.dependence.options import Alternative
 from vicinal.dependence.rates import adjusted_values
+from vicinal.dependence.subgraphs import subgraphs, variables_of
 from vicinal.frames import Floats
 from vicinal.weights.adjacency import Adjacency
 
@@ -62,18 +62,18 @@ def crosscheck(
     plain = variables_of(values)[1]
     tested = {(row["variable"], row["test"]): row for row in table[table["reason"] == ""].to_dict("records")}
     checks = []
-    for layout, positions in layouts(columns, adjacency, style):
-        if not layout.n:
+    for subgraph, positions in subgraphs(columns, adjacency, style):
+        if not subgraph.n:
             continue
-        weights, binary = FixedWeights(layout.weights), FixedWeights(layout.restyled("binary").weights)
+        weights, binary = FixedWeights(subgraph.weights), FixedWeights(subgraph.restyled("binary").weights)
         for position in positions:
             for test in ("moran", "rank_moran", "geary", "getis_ord"):
                 if (row := tested.get((names[position], test))) is None:
                     continue
                 if test == "getis_ord":
-                    figures = _getis_ord(plain[position][layout.kept], binary)
+                    figures = _getis_ord(plain[position][subgraph.kept], binary)
                 else:
-                    figures = _moran_or_geary(test, columns[position][layout.kept], weights, alternative)
+                    figures = _moran_or_geary(test, columns[position][subgraph.kept], weights, alternative)
                 known = (it for it in figures if row["bands"] == 1 or it.quantity not in BANDED)
                 checks += [(position, _compare(row, figure)) for figure in known]
     checks.sort(key=lambda check: check[0])

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, eye_array
 
-from vicinal.dependence.layouts import layouts
+from vicinal.data.codes import Cluster, Spot
+from vicinal.dependence.by_unit import code, words
 from vicinal.dependence.moments import deviations
+from vicinal.dependence.subgraphs import subgraphs
 from vicinal.frames import Floats
 from vicinal.robust.scale import midranks
 from vicinal.weights.adjacency import Adjacency
-
-SPOTS = ("not_tested", "none", "cold", "hot")
 
 
 def run(local_moran: pd.DataFrame, adjacency: Adjacency) -> dict[str, pd.DataFrame]:
@@ -28,13 +28,13 @@ def hot_spots(clusters: pd.DataFrame, adjacency: Adjacency) -> pd.DataFrame:
     columns = np.full((len(names), len(adjacency.ids)), np.nan)
     columns[cells] = clusters["value"]
     scores = np.full((2, *columns.shape), np.nan)
-    for layout, positions in layouts(columns, adjacency, "binary"):
-        if layout.n:
-            with_self = layout.weights + eye_array(layout.n, format="csr")
+    for subgraph, positions in subgraphs(columns, adjacency, "binary"):
+        if subgraph.n:
+            with_self = subgraph.weights + eye_array(subgraph.n, format="csr")
             for position in positions:
-                values = columns[position, layout.kept]
-                scores[0, position, layout.kept] = gi_star(values, with_self)
-                scores[1, position, layout.kept] = gi_star(midranks(values), with_self)
+                values = columns[position, subgraph.kept]
+                scores[0, position, subgraph.kept] = gi_star(values, with_self)
+                scores[1, position, subgraph.kept] = gi_star(midranks(values), with_self)
     classic, ranked = (
         {
             f"{prefix}z_score": z[cells],
@@ -60,9 +60,9 @@ def gi_star(values: Floats, with_self: csr_array) -> Floats:
 def _spots(z: Floats, clusters: pd.Series) -> pd.api.extensions.ExtensionArray:
     """A spot's neighbours are significantly high or low, and its Gi* has the same sign."""
     cases = {
-        "not_tested": clusters == "not_tested",
-        "cold": clusters.isin(["low-low", "high-low"]) & (z < 0),
-        "hot": clusters.isin(["high-high", "low-high"]) & (z > 0),
+        Spot.NOT_TESTED: clusters == Cluster.NOT_TESTED,
+        Spot.COLD: clusters.isin([Cluster.LOW_LOW, Cluster.HIGH_LOW]) & (z < 0),
+        Spot.HOT: clusters.isin([Cluster.HIGH_HIGH, Cluster.LOW_HIGH]) & (z > 0),
     }
-    codes = np.select(list(cases.values()), [*map(SPOTS.index, cases)], SPOTS.index("none"))
-    return pd.array(SPOTS, dtype="str").take(codes)
+    codes = np.select(list(cases.values()), [*map(code, cases)], code(Spot.NONE))
+    return pd.array(words(Spot), dtype="str").take(codes)

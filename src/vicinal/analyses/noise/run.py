@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from vicinal.data.codes import Reason
+from vicinal.data.codes import Reason, Status
 from vicinal.data.dataset import Dataset
 from vicinal.frames import Integers
 from vicinal.noise.places import CHANCE_COLUMNS, chance_variances, local_chance, overall_noise, usable_places
@@ -17,7 +17,7 @@ FEWEST_PLACES = 3
 # Standard errors on either side of a 95% interval.
 MARGIN = 1.96
 ISLAND_NEIGHBOURS = 6
-FLAGGED = ("outlier", "unusual")
+FLAGGED = (Status.OUTLIER, Status.UNUSUAL)
 ABSENT = {
     "variable": "",
     "check": "",
@@ -64,7 +64,7 @@ def noise_table(
     for variable, places in usable.items():
         model, driven = models[variable], flags[flags["driver"] == variable]
         # One wrong cell would pass for a real difference between places.
-        apart = driven["id"][driven["status"] == "outlier"]
+        apart = driven["id"][driven["status"] == Status.OUTLIER]
         share = chance_share(chance_variances(places.drop(apart, errors="ignore"), model))
         rows = [*_small_rows(overall_noise(places, model)), pd.DataFrame([share])]
         if len(driven):

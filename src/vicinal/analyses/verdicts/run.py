@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from vicinal.data.dataset import Dataset
-from vicinal.dependence.doubts import settle
+from vicinal.dependence.decisions import settle
 from vicinal.dependence.options import Options
 from vicinal.fragility.verdicts import verdicts
 from vicinal.weights.adjacency import Adjacency

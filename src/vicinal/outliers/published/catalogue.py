@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from vicinal.outliers.published.chen import chen
-from vicinal.outliers.published.detection import Detection
 from vicinal.outliers.published.ernst import ernst
 from vicinal.outliers.published.filzmoser import filzmoser
 from vicinal.outliers.published.harris import harris
+from vicinal.outliers.published.neighbourhoods import Detection
 from vicinal.outliers.published.ssmrcd import ssmrcd
 
 # Each takes complete values (n, p), points (n, d) and k. It raises NotApplicableError(Reason) if it

@@ -1,8 +1,12 @@
 """The median algorithm of Chen, Lu, Kou & Chen (2008)."""
 
 from vicinal.frames import Floats
-from vicinal.outliers.published.detection import Detection
-from vicinal.outliers.published.neighbourhoods import median_differences, neighbours_of, standardised
+from vicinal.outliers.published.neighbourhoods import (
+    Detection,
+    median_differences,
+    neighbours_of,
+    standardised,
+)
 from vicinal.robust.mcd import mcd
 
 

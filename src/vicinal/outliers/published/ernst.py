@@ -6,9 +6,9 @@ import numpy as np
 
 from vicinal.errors import InputError
 from vicinal.frames import Floats
-from vicinal.outliers.published.detection import Detection
 from vicinal.outliers.published.lasso import graphical_lasso
 from vicinal.outliers.published.neighbourhoods import (
+    Detection,
     distances_from_median,
     in_batches,
     median_differences,

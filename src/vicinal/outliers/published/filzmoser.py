@@ -8,8 +8,13 @@ from scipy.special import chndtr, ndtr
 from vicinal.data.codes import Reason
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Floats, Integers
-from vicinal.outliers.published.detection import Detection
-from vicinal.outliers.published.neighbourhoods import in_batches, neighbours_of, squared_norms, standardised
+from vicinal.outliers.published.neighbourhoods import (
+    Detection,
+    in_batches,
+    neighbours_of,
+    squared_norms,
+    standardised,
+)
 from vicinal.robust.blas import one_blas_thread
 from vicinal.robust.mcd import ROWS_PER_VARIABLE, mcd
 

@@ -7,8 +7,8 @@ import numpy as np
 from vicinal.data.codes import Reason
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Floats, Integers
-from vicinal.outliers.published.detection import Detection
 from vicinal.outliers.published.neighbourhoods import (
+    Detection,
     distances_from_median,
     in_batches,
     require_affordable_local_fits,

@@ -1,12 +1,14 @@
 """Steps that the published detectors share. They work in batches of units, so memory stays linear."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from vicinal.data.codes import Reason
 from vicinal.errors import InputError, NotApplicableError
-from vicinal.frames import Floats, Integers
+from vicinal.frames import Flags, Floats, Integers
 from vicinal.kernels import map_threads
 from vicinal.robust.scale import median, standardise
 from vicinal.weights.nearest import nearest
@@ -15,6 +17,22 @@ NEIGHBOURS = 10
 FEWEST_UNITS = 10
 BATCH_VALUES = 1 << 18
 NARROW = 40
+
+
+@dataclass(frozen=True)
+class Detection:
+    """One entry per unit. A higher score is more unusual; units that were not tested have NaN."""
+
+    score: Floats
+    flagged: Flags
+    tested: Flags
+    homogeneity: Floats | None = None
+    """Ernst and Haesbroeck only: the share of neighbourhoods at least as homogeneous as the unit's."""
+
+    @classmethod
+    def above(cls, score: Floats, cutoff: float) -> Self:
+        """Every unit is tested, and flagged if its score exceeds `cutoff`."""
+        return cls(score, score > cutoff, np.ones(len(score), dtype=bool))
 
 
 def standardised(values: Floats) -> Floats:

@@ -12,14 +12,19 @@ from vicinal.data.codes import Reason
 from vicinal.errors import InputError, NotApplicableError
 from vicinal.frames import Floats, Integers
 from vicinal.kernels import map_threads
-from vicinal.outliers.published.detection import Detection
-from vicinal.outliers.published.neighbourhoods import BATCH_VALUES, neighbours_of, squared_norms, standardised
+from vicinal.outliers.published.neighbourhoods import (
+    BATCH_VALUES,
+    Detection,
+    neighbours_of,
+    squared_norms,
+    standardised,
+)
 from vicinal.robust.blas import one_blas_thread
 from vicinal.robust.concentration import SINGULAR, Subsets, inverse_roots, regularised
 from vicinal.robust.fence import upper_fence
 from vicinal.robust.mcd import FEWEST_ROWS, FRACTION, choose_shrinkage, consistency, mcd
+from vicinal.robust.sampling import split_map
 from vicinal.robust.starts import START_COUNT, start_distances
-from vicinal.weights.blocks import split_map
 
 SMOOTHING = 0.5
 SMALLEST_GROUP = 30

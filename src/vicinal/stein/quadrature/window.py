@@ -5,11 +5,10 @@ from typing import Self
 import numpy as np
 
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.stein.conditions import ConditionError
-from vicinal.stein.ends import End
-from vicinal.stein.grid import DEPTH, INWARDS, LEFT, RIGHT, Cells, Grid, Record
-from vicinal.stein.law import Law
-from vicinal.stein.logs import Logs
+from vicinal.stein.law import ConditionError, Law
+from vicinal.stein.quadrature.ends import End
+from vicinal.stein.quadrature.grid import DEPTH, INWARDS, LEFT, RIGHT, Cells, Grid, Record
+from vicinal.stein.quadrature.logs import Logs
 
 REACHES = 2.0 ** np.arange(4, 23)
 # A heavy tail never falls far enough. It is cut at this many quartile widths, and its power extrapolated.

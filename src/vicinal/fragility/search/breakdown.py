@@ -13,10 +13,10 @@ from vicinal.dependence.moments import deviations
 from vicinal.dependence.options import Options
 from vicinal.dependence.refits import slope_tests
 from vicinal.dependence.results import Result
-from vicinal.fragility.goal import Goal
-from vicinal.fragility.layout import LinkedLayout
-from vicinal.fragility.probe import Change, Probe, Witness
-from vicinal.fragility.worst_case import most_corrupt
+from vicinal.fragility.baseline import Baseline, Change, Witness
+from vicinal.fragility.search.goal import Goal
+from vicinal.fragility.search.worst_case import most_corrupt
+from vicinal.fragility.subgraphs import TwoWaySubgraph
 from vicinal.frames import Floats, Integers
 from vicinal.kernels import kernel
 from vicinal.robust.scale import midranks
@@ -41,11 +41,11 @@ class Breakdown:
     order: Integers
 
 
-def breakdown(layout: LinkedLayout) -> Breakdown:
+def breakdown(subgraph: TwoWaySubgraph) -> Breakdown:
     """The upper bound is greedy. The lower one supposes that the largest neighbourhoods do not overlap."""
-    needed = (layout.n - 1) // 2
-    sizes = 1 + np.bincount(layout.adjacency.matrix.indices, minlength=layout.n)
-    order, spoilt = _spoiling_order(layout.indptr, layout.indices, layout.directed[1], sizes.copy())
+    needed = (subgraph.n - 1) // 2
+    sizes = 1 + np.bincount(subgraph.adjacency.matrix.indices, minlength=subgraph.n)
+    order, spoilt = _spoiling_order(subgraph.indptr, subgraph.indices, subgraph.directed[1], sizes.copy())
     at_least = np.searchsorted(np.sort(sizes)[::-1].cumsum(), needed) + 1
     return Breakdown(int(at_least), int(np.searchsorted(spoilt, needed) + 1), order)
 
@@ -55,53 +55,55 @@ def fewest_permutations(goal: Goal) -> int:
     return math.ceil((1 + goal.two_sided) / goal.alpha) - 1
 
 
-def slope_test(probe: Probe, values: Floats, permutations: int, options: Options) -> Result:
-    """The test of the slope `probe.test` on the whole map's `values`, from scratch."""
-    layout, few = probe.layout, replace(options, other_permutations=permutations)
-    return slope_tests(probe.scores(values), [probe.test], layout, probe.variable.bands(layout), few)[
-        probe.test
-    ]
+def slope_test(baseline: Baseline, values: Floats, permutations: int, options: Options) -> Result:
+    """The test of the slope `baseline.test` on the whole map's `values`, from scratch."""
+    subgraph, few = baseline.subgraph, replace(options, other_permutations=permutations)
+    return slope_tests(
+        baseline.scores(values), [baseline.test], subgraph, baseline.variable.bands(subgraph), few
+    )[baseline.test]
 
 
 def forced_by_breakdown(
-    probe: Probe, slope: float, goal: Goal, limit: Breakdown, options: Options
+    baseline: Baseline, slope: float, goal: Goal, limit: Breakdown, options: Options
 ) -> Witness | None:
-    """Corrupt enough units to break the `slope` of `probe.test`, with signs that tilt it towards the goal."""
+    """Corrupt enough units to break the baseline's `slope`, with signs that tilt it towards the goal."""
     rising = goal.reject != (slope < 0 if goal.two_sided else goal.alternative == "less")
     # High values beside high neighbours raise the slope.
-    around = deviations(midranks(probe.scores(probe.variable.values))) @ probe.layout.row_weights
-    tilts = np.where((around > 0) == rising, probe.deviation, -probe.deviation)
+    around = deviations(midranks(baseline.scores(baseline.variable.values))) @ baseline.subgraph.row_weights
+    tilts = np.where((around > 0) == rising, baseline.deviation, -baseline.deviation)
 
     def corrupted(units: Integers, size: float) -> Change:
-        return Change(units, np.clip(probe.median + size * tilts[units], *probe.limits))
+        return Change(units, np.clip(baseline.median + size * tilts[units], *baseline.limits))
 
     def levelling_size(units: Integers) -> float:
         """A two-sided test accepts only a slope near zero, so the tilt must not overshoot."""
         low, high = 1.0, CORRUPT_SIZE
         for _ in range(BISECTIONS):
             size = math.sqrt(low * high)
-            tilted = slope_test(probe, probe.applied(corrupted(units, size)), 0, options).statistic
+            tilted = slope_test(baseline, baseline.applied(corrupted(units, size)), 0, options).statistic
             low, high = (size, high) if tilted * slope > 0 else (low, size)
         return low
 
-    for count in sorted({math.ceil(min(growth * limit.at_most, most_corrupt(probe))) for growth in GROWTH}):
+    for count in sorted(
+        {math.ceil(min(growth * limit.at_most, most_corrupt(baseline))) for growth in GROWTH}
+    ):
         units = limit.order[:count]
         size = levelling_size(units) if goal.two_sided and not goal.reject else CORRUPT_SIZE
-        if witness := _confirmed(probe, corrupted(units, size), goal, options):
+        if witness := _confirmed(baseline, corrupted(units, size), goal, options):
             return witness
     return None
 
 
-def _confirmed(probe: Probe, change: Change, goal: Goal, options: Options) -> Witness | None:
-    values = probe.applied(change)
+def _confirmed(baseline: Baseline, change: Change, goal: Goal, options: Options) -> Witness | None:
+    values = baseline.applied(change)
     if not goal.reject:
-        p = slope_test(probe, values, ACCEPTANCE_PERMUTATIONS, options).p_permutation
+        p = slope_test(baseline, values, ACCEPTANCE_PERMUTATIONS, options).p_permutation
         clear = goal.met_by(p) and p >= CLEAR_ACCEPTANCE
         return Witness(change, p, permutations=ACCEPTANCE_PERMUTATIONS) if clear else None
     fewest = fewest_permutations(goal)
     most = EXPECTED_BEYOND * (fewest + 1) - 1
-    for permutations in (fewest, most) if probe.layout.n >= LARGE_MAP else (most,):
-        result = slope_test(probe, values, permutations, options)
+    for permutations in (fewest, most) if baseline.subgraph.n >= LARGE_MAP else (most,):
+        result = slope_test(baseline, values, permutations, options)
         if not result.p_permutation <= (1 + goal.two_sided) / (permutations + 1):
             return None
         if abs(result.statistic) > BROKEN_SLOPE:

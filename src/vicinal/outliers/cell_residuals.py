@@ -18,7 +18,7 @@ LARGEST_SCALE_RATIO = 1.25
 
 
 @dataclass(frozen=True)
-class Surprises:
+class CellResiduals:
     """The t statistics of the cells of n rows and q variables, and the tails that they really have."""
 
     values: Floats
@@ -55,9 +55,9 @@ class Surprises:
         return sizes.argmax(axis=1), np.minimum(tail * np.maximum((self.gains > 0).sum(axis=1), 1), 1)
 
 
-def find_surprises(
+def find_cell_residuals(
     directions: Floats, law: Student, measured: Distances, absent: Flags, rows: Integers, belief: Floats
-) -> Surprises:
+) -> CellResiduals:
     """`directions` (q, p) lead from each variable to the coordinates, of which `absent` (n, p) are missing.
 
     Tails are learnt from the complete `rows`, weighted by `belief` (n,).
@@ -75,7 +75,7 @@ def find_surprises(
     degrees = law.degrees + measured.observed - 1
     gains = np.sqrt(np.maximum(curvatures, 0) * degrees[:, None] / (law.degrees + rest))
     values = shifts * gains
-    return Surprises(values, gains * lengths, rest, degrees, *_tails(np.abs(values[rows]), belief[rows]))
+    return CellResiduals(values, gains * lengths, rest, degrees, *_tails(np.abs(values[rows]), belief[rows]))
 
 
 def log_density(t: Floats, degrees: Floats) -> Floats:

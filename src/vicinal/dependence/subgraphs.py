@@ -23,7 +23,7 @@ THREADED_FROM = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Subgraph:
     """The units that have a value and a neighbour with one, and the weights among them."""
 
     adjacency: Adjacency
@@ -69,7 +69,7 @@ class Layout:
         """The units in the order in which slopes are fitted, and the row weights in that order."""
         return renumbered(self.row_weights)
 
-    def restyled(self, style: str) -> "Layout":
+    def restyled(self, style: str) -> "Subgraph":
         """The same units under another style of weights."""
         return self if style == self.style else replace(self, style=style)
 
@@ -96,10 +96,10 @@ class Layout:
         return np.bincount(self.weights.indices, self.weights.data, self.n) / self.sums.s0
 
 
-def layouts(
+def subgraphs(
     columns: Floats, adjacency: Adjacency, style: str, sizes: Floats | None = None
-) -> Iterator[tuple[Layout, list[int]]]:
-    """Each layout among the variables, shape (p, n), with the positions of the variables that have it.
+) -> Iterator[tuple[Subgraph, list[int]]]:
+    """Each subgraph among the variables, shape (p, n), with the positions of the variables that have it.
 
     `sizes` has the same shape. A variable whose sizes are all NaN has none.
     """
@@ -115,7 +115,10 @@ def layouts(
             alike[b"" if sizes is None else sizes[position][kept].tobytes()].append(position)
         for key, sharing in alike.items():
             own = np.frombuffer(key).copy()
-            yield Layout(restricted, flags, kept, style, sizes=None if np.isnan(own).all() else own), sharing
+            yield (
+                Subgraph(restricted, flags, kept, style, sizes=None if np.isnan(own).all() else own),
+                sharing,
+            )
 
 
 def variables_of(data: pd.DataFrame) -> tuple[pd.Index, Floats]:
@@ -126,9 +129,9 @@ def variables_of(data: pd.DataFrame) -> tuple[pd.Index, Floats]:
     return names.take(order), data.to_numpy(dtype=np.float64).T[order]
 
 
-def map_variables(function: Callable[[Item], None], variables: list[Item], layout: Layout) -> None:
-    """Call `function` on each variable of a layout, in threads where that pays."""
-    if layout.n >= THREADED_FROM:
+def map_variables(function: Callable[[Item], None], variables: list[Item], subgraph: Subgraph) -> None:
+    """Call `function` on each variable of a subgraph, in threads where that pays."""
+    if subgraph.n >= THREADED_FROM:
         map_threads(function, variables)
     else:
         for variable in variables:

@@ -7,13 +7,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from vicinal.frames import Floats
-from vicinal.stein.conditions import ConditionError
-from vicinal.stein.grid import Grid
-from vicinal.stein.law import Law, describe_law
-from vicinal.stein.logs import quietly
-from vicinal.stein.memo import Memo
-from vicinal.stein.panels import Panels
-from vicinal.stein.window import Window
+from vicinal.stein.law import ConditionError, Law, describe_law
+from vicinal.stein.quadrature.grid import Grid, Memo
+from vicinal.stein.quadrature.logs import quietly
+from vicinal.stein.quadrature.panels import Panels
+from vicinal.stein.quadrature.window import Window
 
 Result = TypeVar("Result")
 

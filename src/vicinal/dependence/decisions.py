@@ -1,12 +1,14 @@
-"""What the shuffles leave open: whether to draw more, and which decisions still hang on the seed."""
+"""From p-values to verdicts: which calls need more shuffles, and which still hang on the seed."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from vicinal.data.codes import Reason
+from vicinal.data.codes import Reason, Verdict
 from vicinal.dependence.corrections import Correction, q_values
 from vicinal.dependence.engine import ENOUGH, p_bounds
 from vicinal.dependence.options import DISPERSED_FACTOR, Options
@@ -46,6 +48,14 @@ def settle(
         table.loc[rows[borderline], "borderline"] = True
         table.loc[rows[too_few], "reason"] = Reason.TOO_FEW_PERMUTATIONS.value
     return table
+
+
+def judge(greater: Any, less: Any, alpha: float) -> NDArray[np.str_]:
+    """The `Verdict`, from the p-values or q-values of both tails."""
+    calm = np.where(less <= alpha / DISPERSED_FACTOR, Verdict.DISPERSED, Verdict.NO_EVIDENCE)
+    return np.where(
+        np.isnan(greater), Verdict.NOT_TESTED, np.where(greater <= alpha, Verdict.CLUSTERED, calm)
+    )
 
 
 def verdict_doubts(

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from vicinal.dependence.moments import MIN_UNITS
-from vicinal.fragility.goal import Goal
-from vicinal.fragility.probe import SMALL_MAP, Change, Probe, Witness
-from vicinal.fragility.scans import keep_apart
+from vicinal.fragility.baseline import SMALL_MAP, Baseline, Change, Witness
+from vicinal.fragility.search.goal import Goal
+from vicinal.fragility.search.scans import keep_apart
 from vicinal.frames import Floats, Integers
 
 SHORTLIST = 10
@@ -28,35 +28,35 @@ Options = Callable[[Change, Goal], tuple[float, Floats, Floats]]
 NO_CHANGE = Change(np.empty(0, np.int64), np.empty(0))
 
 
-def plausible(probe: Probe, goal: Goal, cap: int) -> Witness | None:
+def plausible(baseline: Baseline, goal: Goal, cap: int) -> Witness | None:
     """Move values to the observed minimum, median or maximum."""
-    return replacements(probe, goal, cap, probe.values.min(), probe.values.max())
+    return replacements(baseline, goal, cap, baseline.values.min(), baseline.values.max())
 
 
-def replacements(probe: Probe, goal: Goal, cap: int, low: float, high: float) -> Witness | None:
+def replacements(baseline: Baseline, goal: Goal, cap: int, low: float, high: float) -> Witness | None:
     """Move at most `cap` values to `low`, the median or `high`."""
-    targets = np.array([low, probe.median, high])
+    targets = np.array([low, baseline.median, high])
 
     def options(change: Change, route: Goal) -> tuple[float, Floats, Floats]:
-        z, after = probe.change_options(probe.applied(change), targets[:, None])
+        z, after = baseline.change_options(baseline.applied(change), targets[:, None])
         down, middle, up = route.progress(after)
         outer = np.maximum(down, up)
         new = np.where(middle >= outer, targets[1], np.where(down >= up, low, high))
         return z, np.maximum(middle, outer), new
 
-    return _best_route(probe, goal, cap, options)
+    return _best_route(baseline, goal, cap, options)
 
 
-def removal(probe: Probe, goal: Goal, cap: int) -> Witness | None:
+def removal(baseline: Baseline, goal: Goal, cap: int) -> Witness | None:
     """Leave out at most `cap` units. Those that this turns into islands drop out too, and are not counted."""
-    n = probe.layout.n
+    n = baseline.subgraph.n
     gone, unwanted = np.full(n, np.nan), np.empty(0)
 
     def options(change: Change, route: Goal) -> tuple[float, Floats, Floats]:
-        values = probe.applied(change)
-        scores = probe.scores(values)
+        values = baseline.applied(change)
+        scores = baseline.scores(values)
         alive, after = ~np.isnan(scores), np.empty(n)
-        z, _, wildest = probe.without(scores, alive, after)
+        z, _, wildest = baseline.without(scores, alive, after)
         if np.isnan(z):
             return z, np.full(n, -np.inf), gone
         # The scan keeps S1 and S2, which matters on a small map, and cannot subtract a unit that dwarfs all.
@@ -65,18 +65,18 @@ def removal(probe: Probe, goal: Goal, cap: int) -> Witness | None:
             after[:] = np.nan
         for unit in {*units, wildest} - {-1}:
             rest = values.copy()
-            rest[probe.layout.positions[unit]] = np.nan
-            scores = probe.scores(rest)
-            after[unit] = probe.without(scores, ~np.isnan(scores), unwanted)[0]
-        z, after = probe.in_bands(values, z, after)
+            rest[baseline.subgraph.positions[unit]] = np.nan
+            scores = baseline.scores(rest)
+            after[unit] = baseline.without(scores, ~np.isnan(scores), unwanted)[0]
+        z, after = baseline.in_bands(values, z, after)
         return z, route.progress(after), gone
 
-    return _best_route(probe, goal, removal_cap(probe, cap), options)
+    return _best_route(baseline, goal, removal_cap(baseline, cap), options)
 
 
-def removal_cap(probe: Probe, cap: int) -> int:
+def removal_cap(baseline: Baseline, cap: int) -> int:
     """The cap, lowered so that enough units remain for a test."""
-    return min(cap, probe.layout.n - MIN_UNITS)
+    return min(cap, baseline.subgraph.n - MIN_UNITS)
 
 
 def shortest(*witnesses: Witness | None) -> Witness | None:
@@ -84,27 +84,27 @@ def shortest(*witnesses: Witness | None) -> Witness | None:
     return min(filter(None, witnesses), key=lambda witness: len(witness.change), default=None)
 
 
-def _best_route(probe: Probe, goal: Goal, cap: int, options: Options) -> Witness | None:
+def _best_route(baseline: Baseline, goal: Goal, cap: int, options: Options) -> Witness | None:
     best = None
     for route in goal.routes():
-        for start in _starts(probe, route, options):
-            if len(start) <= cap and (witness := _search(probe, goal, route, start, cap, options)):
+        for start in _starts(baseline, route, options):
+            if len(start) <= cap and (witness := _search(baseline, goal, route, start, cap, options)):
                 best, cap = witness, len(witness.change) - 1
     return best
 
 
-def _starts(probe: Probe, route: Goal, options: Options) -> Iterator[Change]:
+def _starts(baseline: Baseline, route: Goal, options: Options) -> Iterator[Change]:
     yield NO_CHANGE
-    if probe.layout.n <= TINY_MAP:
+    if baseline.subgraph.n <= TINY_MAP:
         _, progress, new = options(NO_CHANGE, route)
         yield from (Change(unit, new[unit]) for unit in leaders(progress, STARTS)[1:, None])
 
 
 def _search(
-    probe: Probe, goal: Goal, route: Goal, start: Change, cap: int, options: Options
+    baseline: Baseline, goal: Goal, route: Goal, start: Change, cap: int, options: Options
 ) -> Witness | None:
     change, taken = start, 0
-    largest = max(1, int(LARGEST_ROUND * probe.layout.n))
+    largest = max(1, int(LARGEST_ROUND * baseline.subgraph.n))
     while True:
         z, progress, new = options(change, route)
         now = route.progress(z)
@@ -112,15 +112,15 @@ def _search(
             # A long round went past the goal: take it back and go on in shorter ones.
             change, largest, taken = Change(change.units[:-taken], change.values[:-taken]), taken // 2, 0
             continue
-        if now >= 0 and (witness := probe.confirm(change, goal)):
+        if now >= 0 and (witness := baseline.confirm(change, goal)):
             return witness
         progress[change.units] = -np.inf
         best = progress.max()
-        if len(change) >= cap or best == -np.inf or (best <= now and probe.layout.n > TINY_MAP):
+        if len(change) >= cap or best == -np.inf or (best <= now and baseline.subgraph.n > TINY_MAP):
             return None
         left = _steps_left(now, best)
         wanted = max(1, PRECISION * len(change), left * (BOLD if left > FAR else CAUTIOUS))
-        units = _round(probe, progress, now, int(min(wanted, largest, cap - len(change))))
+        units = _round(baseline, progress, now, int(min(wanted, largest, cap - len(change))))
         taken = len(units)
         change = Change(np.concatenate([change.units, units]), np.concatenate([change.values, new[units]]))
 
@@ -129,12 +129,12 @@ def _steps_left(now: float, best: float) -> float:
     return -now / (best - now) if best > now > -np.inf else 0.0
 
 
-def _round(probe: Probe, progress: Floats, now: float, steps: int) -> Integers:
+def _round(baseline: Baseline, progress: Floats, now: float, steps: int) -> Integers:
     if steps == 1:
         return progress.argmax(axis=0, keepdims=True)
     units = leaders(progress, CANDIDATES_PER_STEP * steps)
     units = units[progress[units] > now]
-    return units[keep_apart(probe.layout.indptr, probe.layout.indices, units)][:steps]
+    return units[keep_apart(baseline.subgraph.indptr, baseline.subgraph.indices, units)][:steps]
 
 
 def leaders(progress: Floats, count: int) -> Integers:

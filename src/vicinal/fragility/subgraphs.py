@@ -6,20 +6,20 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 import pandas as pd
 
-from vicinal.dependence.layouts import Layout
+from vicinal.dependence.subgraphs import Subgraph
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.robust.slopes_points import renumbered
 from vicinal.weights.adjacency import STYLES, Adjacency
 
-# Variables often share their gaps, but each layout holds several copies of the graph.
+# Variables often share their gaps, but each subgraph holds several copies of the graph.
 MOST_REMEMBERED, FEWEST_REMEMBERED, REMEMBERED_LINKS = 12, 2, 3_000_000
 # From this size, a search wins back the cost of numbering the units for quick passes over the links.
 RENUMBER_FROM = 5000
 
 
 @dataclass(frozen=True, eq=False)
-class LinkedLayout(Layout):
-    """A layout whose links can be walked in both directions."""
+class TwoWaySubgraph(Subgraph):
+    """A subgraph whose links can be walked in both directions."""
 
     positions: Integers
     """Where the units lie among those of the whole map."""
@@ -46,8 +46,8 @@ class LinkedLayout(Layout):
         return links.real.copy(), links.imag.copy()
 
 
-class Layouts:
-    """The layouts of one map. With `for_search`, those of a large map order their units for speed."""
+class Subgraphs:
+    """The subgraphs of one map. With `for_search`, those of a large map order their units for speed."""
 
     def __init__(self, adjacency: Adjacency, for_search: bool = False) -> None:
         order: Integers = np.arange(len(adjacency.ids))
@@ -59,16 +59,16 @@ class Layouts:
         size = min(MOST_REMEMBERED, max(FEWEST_REMEMBERED, REMEMBERED_LINKS // max(1, matrix.nnz)))
         self._remembered = {style: lru_cache(size)(self._build) for style in STYLES}
 
-    def build(self, present: Flags, style: str) -> LinkedLayout:
-        """The layout of the whole map's units that are `present`."""
+    def build(self, present: Flags, style: str) -> TwoWaySubgraph:
+        """The subgraph of the whole map's units that are `present`."""
         return self._build(present.tobytes(), style)
 
-    def shared(self, present: Flags, style: str) -> LinkedLayout:
+    def shared(self, present: Flags, style: str) -> TwoWaySubgraph:
         """`build`, remembered for other tests and variables."""
         return self._remembered[style](present.tobytes(), style)
 
 
-def _build(adjacency: Adjacency, order: Integers, present: bytes, style: str) -> LinkedLayout:
+def _build(adjacency: Adjacency, order: Integers, present: bytes, style: str) -> TwoWaySubgraph:
     flags = np.frombuffer(present, dtype=bool)[order]
     restricted, kept = adjacency.restrict(flags)
-    return LinkedLayout(restricted, flags, kept, style, order[kept])
+    return TwoWaySubgraph(restricted, flags, kept, style, order[kept])

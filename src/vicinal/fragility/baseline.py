@@ -8,10 +8,10 @@ import numpy as np
 from vicinal.dependence import moments
 from vicinal.dependence.banded_moments import NO_VARIANCE, BandedMoments
 from vicinal.dependence.rates import RateFit
-from vicinal.fragility.goal import Goal
-from vicinal.fragility.layout import Layouts, LinkedLayout
-from vicinal.fragility.rank_scan import estimated_ranks, scan_rank_changes
-from vicinal.fragility.scans import Form, scan_changes, scan_removals
+from vicinal.fragility.search.goal import Goal
+from vicinal.fragility.search.rank_scan import estimated_ranks, scan_rank_changes
+from vicinal.fragility.search.scans import Form, scan_changes, scan_removals
+from vicinal.fragility.subgraphs import Subgraphs, TwoWaySubgraph
 from vicinal.fragility.variable import Variable
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.robust.scale import median, midranks
@@ -22,7 +22,7 @@ SMALL_MAP = 200
 
 @dataclass(frozen=True)
 class Change:
-    """New values, in the user's units, for some of a probe's units. NaN removes the unit."""
+    """New values, in the user's units, for some of a baseline's units. NaN removes the unit."""
 
     units: Integers
     values: Floats
@@ -45,28 +45,28 @@ class Witness:
 
 
 @dataclass(frozen=True)
-class Probe:
-    """Arrays over units cover only those that are tested, in the order of `layout`."""
+class Baseline:
+    """Arrays over units cover only those that are tested, in the order of `subgraph`."""
 
     variable: Variable
-    layouts: Layouts
+    subgraphs: Subgraphs
     test: str
     style: str = "row"
     gaussian: bool = False
 
     @cached_property
-    def layout(self) -> LinkedLayout:
-        return self.layouts.shared(~np.isnan(self.variable.values), self._style)
+    def subgraph(self) -> TwoWaySubgraph:
+        return self.subgraphs.shared(~np.isnan(self.variable.values), self._style)
 
     @cached_property
     def banded(self) -> BandedMoments | None:
         """The null moments, if values are shuffled only within bands. The scans then only estimate."""
-        return self.variable.banded(self.layout)
+        return self.variable.banded(self.subgraph)
 
     @cached_property
     def values(self) -> Floats:
         """The data, in the user's units."""
-        return self.variable.values[self.layout.positions]
+        return self.variable.values[self.subgraph.positions]
 
     @cached_property
     def deviation(self) -> float:
@@ -95,7 +95,7 @@ class Probe:
     def applied(self, change: Change) -> Floats:
         """The whole map's values after a change."""
         values = self.variable.values.copy()
-        values[self.layout.positions[change.units]] = change.values
+        values[self.subgraph.positions[change.units]] = change.values
         return values
 
     def tested(self, values: Floats) -> Floats:
@@ -105,10 +105,12 @@ class Probe:
 
     def recompute(self, values: Floats) -> tuple[float, float]:
         """The statistic and its z-score from scratch: adjustment, islands, weights, ranks and moments."""
-        removed = np.isnan(values[self.layout.positions]).any()
-        layout = self.layouts.build(~np.isnan(values), self._style) if removed else self.layout
-        banded = self.variable.banded(layout) if removed else self.banded
-        return classic_test(self.test, self.tested(values)[layout.positions], layout, self.gaussian, banded)
+        removed = np.isnan(values[self.subgraph.positions]).any()
+        subgraph = self.subgraphs.build(~np.isnan(values), self._style) if removed else self.subgraph
+        banded = self.variable.banded(subgraph) if removed else self.banded
+        return classic_test(
+            self.test, self.tested(values)[subgraph.positions], subgraph, self.gaussian, banded
+        )
 
     def in_bands(
         self, values: Floats, z: float, after: Floats, kept: Floats | float = 1.0
@@ -136,7 +138,7 @@ class Probe:
         """
         tested, new = self._as_tested(self.variable.values, new)
         ranked = self.test == "rank_moran"
-        z, departure = scan_rank_changes(self.layout, tested, new) if ranked else self.scan(tested, new)[1:]
+        z, departure = scan_rank_changes(self.subgraph, tested, new) if ranked else self.scan(tested, new)[1:]
         if self.banded:
             kept = 1.0 if ranked else _squares_kept(tested, new)
             z = self.in_bands(self.variable.values, self._unbanded_z, z, kept)[1]
@@ -145,8 +147,10 @@ class Probe:
     def change_options(self, values: Floats, new: Floats) -> tuple[float, Floats]:
         """The z-score of the whole map's `values`, and roughly that after each further change in `new`."""
         tested, new = self._as_tested(values, new)
-        if self.test == "rank_moran" and self.layout.n <= SMALL_MAP:
-            z = scan_rank_changes(self.layout, tested, np.vstack([tested, new + np.zeros(self.layout.n)]))[0]
+        if self.test == "rank_moran" and self.subgraph.n <= SMALL_MAP:
+            z = scan_rank_changes(
+                self.subgraph, tested, np.vstack([tested, new + np.zeros(self.subgraph.n)])
+            )[0]
             return self.in_bands(values, z[0, 0], z[1:])
         if self.test == "rank_moran":
             # The other units keep their ranks.
@@ -155,37 +159,37 @@ class Probe:
 
     def scan(self, scores: Floats, new: Floats) -> tuple[float, Floats, Floats]:
         """`scan_changes` of values that are already adjusted and ranked. `new` is (m, n) or (m, 1)."""
-        layout, sums = self.layout, self.layout.sums
-        targets = np.ascontiguousarray(new) if new.shape[1] > 1 else new.repeat(layout.n, axis=1)
-        links = (layout.indptr, layout.indices, layout.both_ways, sums.totals)
+        subgraph, sums = self.subgraph, self.subgraph.sums
+        targets = np.ascontiguousarray(new) if new.shape[1] > 1 else new.repeat(subgraph.n, axis=1)
+        links = (subgraph.indptr, subgraph.indices, subgraph.both_ways, sums.totals)
         frame = (float(sums.n), sums.s0, sums.s1, sums.s2)
         return scan_changes(*links, frame, self.form, scores, targets)
 
     def scores(self, values: Floats) -> Floats:
-        """The whole map's values, adjusted and ranked as the test needs, on the probe's units."""
-        tested = self.tested(values)[self.layout.positions]
+        """The whole map's values, adjusted and ranked as the test needs, on the baseline's units."""
+        tested = self.tested(values)[self.subgraph.positions]
         return midranks(tested) if self.test == "rank_moran" else tested
 
     def without(self, scores: Floats, alive: Flags, options: Floats) -> tuple[float, float, int]:
-        """`scan_removals` on the probe's weights."""
-        layout = self.layout
-        links = (layout.indptr, layout.indices, *layout.directed, layout.style == "row")
+        """`scan_removals` on the baseline's weights."""
+        subgraph = self.subgraph
+        links = (subgraph.indptr, subgraph.indices, *subgraph.directed, subgraph.style == "row")
         return scan_removals(*links, self.form, scores, alive, options)
 
     @cached_property
     def _unbanded_z(self) -> float:
-        return classic_test(self.test, self.scores(self.variable.values), self.layout)[1]
+        return classic_test(self.test, self.scores(self.variable.values), self.subgraph)[1]
 
     @cached_property
     def _widening(self) -> float:
         """The statistic's null standard deviation within bands, over that on the whole map."""
-        scores, whole = self.scores(self.variable.values), np.zeros(self.layout.n, np.intp)
-        free = BandedMoments(self.layout.sums, whole)
+        scores, whole = self.scores(self.variable.values), np.zeros(self.subgraph.n, np.intp)
+        free = BandedMoments(self.subgraph.sums, whole)
         return (self.banded or free).null(self.test, scores)[1] / free.null(self.test, scores)[1]
 
     @cached_property
     def _sorting(self) -> Integers:
-        return self.tested(self.variable.values)[self.layout.positions].argsort()
+        return self.tested(self.variable.values)[self.subgraph.positions].argsort()
 
     @property
     def _style(self) -> str:
@@ -195,7 +199,7 @@ class Probe:
         return None if self.test == "getis_ord" else self.variable.fit(values)
 
     def _as_tested(self, values: Floats, new: Floats) -> tuple[Floats, Floats]:
-        positions, fit = self.layout.positions, self._fit(values)
+        positions, fit = self.subgraph.positions, self._fit(values)
         if fit is None:
             return values[positions], new
         own = RateFit(fit.mean, fit.spread[positions])
@@ -213,17 +217,17 @@ def _squares_kept(values: Floats, new: Floats) -> Floats:
 def classic_test(
     test: str,
     values: Floats,
-    layout: LinkedLayout,
+    subgraph: TwoWaySubgraph,
     gaussian: bool = False,
     banded: BandedMoments | None = None,
 ) -> tuple[float, float]:
     """The statistic and a z-score that is positive under clustering; NaN where they are not defined."""
-    if layout.obstacle(values) or (test == "getis_ord" and np.count_nonzero(values) < 2):
+    if subgraph.obstacle(values) or (test == "getis_ord" and np.count_nonzero(values) < 2):
         return np.nan, np.nan
-    weights, sums = layout.weights, layout.sums
+    weights, sums = subgraph.weights, subgraph.sums
     if banded:
         scores = midranks(values) if test == "rank_moran" else values
-        statistic = classic_test("moran" if test == "rank_moran" else test, scores, layout)[0]
+        statistic = classic_test("moran" if test == "rank_moran" else test, scores, subgraph)[0]
         expected, spread = banded.null(test, scores)
         return statistic, (statistic - expected) / (-spread if test == "geary" else spread)
     if test == "getis_ord":

@@ -8,25 +8,25 @@ so running sums give every term but the product of the two staircases, which a F
 import numpy as np
 
 from vicinal.dependence.moments import moran_expectation, moran_variance_terms
-from vicinal.fragility.layout import LinkedLayout
+from vicinal.fragility.subgraphs import TwoWaySubgraph
 from vicinal.frames import Floats, Integers
 from vicinal.kernels import kernel
 
 NEARBY = 7
 
 
-def scan_rank_changes(layout: LinkedLayout, values: Floats, new: Floats) -> tuple[Floats, Floats]:
+def scan_rank_changes(subgraph: TwoWaySubgraph, values: Floats, new: Floats) -> tuple[Floats, Floats]:
     """The z-score and the departure of rank I from its null mean if `values[i]` became `new[k, i]`.
 
     The results have the shape of `new`, (m, n).
     """
-    n, sums = len(values), layout.sums
+    n, sums = len(values), subgraph.sums
     order, new = np.argsort(values), np.ascontiguousarray(new)
     position = np.empty(n, np.int32)
     position[order] = np.arange(n)
     # From here on, units and their links are in sorted order.
     low, high = _sorting_places(values[order], new, order)
-    links = _sorted_links(layout, order, position)
+    links = _sorted_links(subgraph, order, position)
     ranks = (low[0] + high[0] - n) / 2
     lags, square = (sums.both_ways @ ranks[position])[order], ranks * ranks
     running = np.zeros((6, n + 1))
@@ -51,13 +51,13 @@ def estimated_ranks(values: Floats, nearly_sorting: Integers, new: Floats) -> tu
 
 
 def _sorted_links(
-    layout: LinkedLayout, order: Integers, position: Integers
+    subgraph: TwoWaySubgraph, order: Integers, position: Integers
 ) -> tuple[Integers, Integers, Floats]:
     """W + W' in CSR form, with unit `order[i]` as row and column i."""
-    counts = np.diff(layout.indptr)[order].astype(np.int64)
+    counts = np.diff(subgraph.indptr)[order].astype(np.int64)
     indptr = np.append(0, counts.cumsum())
-    links = np.repeat(layout.indptr[order] - indptr[:-1], counts) + np.arange(indptr[-1])
-    return indptr, position.take(layout.indices.take(links)), layout.both_ways.take(links)
+    links = np.repeat(subgraph.indptr[order] - indptr[:-1], counts) + np.arange(indptr[-1])
+    return indptr, position.take(subgraph.indices.take(links)), subgraph.both_ways.take(links)
 
 
 @kernel()

@@ -6,16 +6,16 @@ longer grid until the result is accurate.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.stein.conditions import ConditionError, InfiniteError
-from vicinal.stein.ends import End, Remainder
-from vicinal.stein.law import Law
-from vicinal.stein.logs import Logs
+from vicinal.stein.law import ConditionError, InfiniteError, Law
+from vicinal.stein.quadrature.ends import End, Remainder
+from vicinal.stein.quadrature.logs import Logs
 
 LOG_TOLERANCE = np.log(1e-11)
 LOG_WORST_ERROR = np.log(1e-7)
@@ -176,3 +176,19 @@ def _require_accuracy(what: str, errors: Floats) -> None:
             f"This needs {what}, which does not converge. It may be infinite, a function may oscillate in "
             "a heavy tail, or scipy's density may be too imprecise there."
         )
+
+
+class Memo:
+    """A costly function, evaluated once per point while a grid is refined."""
+
+    def __init__(self, function: Callable[[Floats], Floats]) -> None:
+        self.function = function
+        self.known, self.values = np.array([np.inf]), np.array([np.nan])
+
+    def __call__(self, x: Floats) -> Floats:
+        new = np.unique(x[self.known[np.searchsorted(self.known, x)] != x])
+        if len(new):
+            slots = np.searchsorted(self.known, new)
+            self.values = np.insert(self.values, slots, self.function(new))
+            self.known = np.insert(self.known, slots, new)
+        return self.values[np.searchsorted(self.known, x)]

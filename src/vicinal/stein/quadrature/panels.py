@@ -6,13 +6,11 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.stein.conditions import ConditionError
-from vicinal.stein.ends import End
-from vicinal.stein.grid import DEPTH, INWARDS, LEFT, RIGHT, Cells, Grid, Record
-from vicinal.stein.ladder import distances, side_edges
-from vicinal.stein.law import Law
-from vicinal.stein.logs import Logs
-from vicinal.stein.memo import Memo
+from vicinal.stein.law import ConditionError, Law
+from vicinal.stein.quadrature.ends import End
+from vicinal.stein.quadrature.grid import DEPTH, INWARDS, LEFT, RIGHT, Cells, Grid, Memo, Record
+from vicinal.stein.quadrature.ladder import distances, side_edges
+from vicinal.stein.quadrature.logs import Logs
 
 # The nodes include both edges, so that no jump can hide between the last node and the next panel.
 WIDTH = 17

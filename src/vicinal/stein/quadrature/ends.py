@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vicinal.frames import Floats, Integers
-from vicinal.stein.logs import Logs
+from vicinal.stein.quadrature.logs import Logs
 
 SLOWEST_DECAY = 1e-5
 # A larger departure from a pure power is no correction to it, but a light tail or an oscillation.

@@ -1,0 +1,1 @@
+"""Searches for the few changes that overturn a test."""

@@ -1,0 +1,1 @@
+"""Integrals and sums under a law, accurate far into its tails."""
