@@ -3,6 +3,7 @@
 import re
 import shutil
 from dataclasses import replace
+from itertools import product
 
 import geopandas as gpd
 import numpy as np
@@ -104,7 +105,7 @@ def test_holes_and_separate_parts_belong_to_the_right_place(visit, rich, tmp_pat
 def test_hovering_and_clicking_show_a_place_against_its_neighbours(page, rich):
     income = rich.project.table("units").set_index("id").loc[WILD, "income"]
     page.hover("#map", position=spot(page, WILD))
-    expect(page.locator("#tip")).to_contain_text(f"{WILD_NAME}Income · {income:,.0f} €")
+    expect(page.locator("#tip")).to_contain_text(f"{WILD_NAME}Income · €{income:,.0f}")
     page.click("#map", position=spot(page, WILD))
     expect(page.locator("#profile")).to_contain_text("check the decimal point")
     neighbours = rich.project.table("neighbours").query("id == @WILD")["neighbour"].tolist()
@@ -239,8 +240,8 @@ def test_scripts_and_sentences_write_numbers_alike(page):
         rng.choice([-1, 1], 200) * 10 ** rng.uniform(-6, 17, 200), [0, 99.996, 999.96, 0.125, 15]
     )
     helpers = page.locator("script[type=module]").text_content().split("const NOWHERE")[0]
-    say = Wording("fr")
-    for measure in (Measure("%", 1), Measure("€", 0), Measure("", 3)):
+    measures = (Measure("%", 1), Measure("$", 0), Measure("km", 0), Measure("", 3))
+    for say, measure in product(map(Wording, ("en", "fr", "nl")), measures):
         write = page.evaluate_handle(f"() => {{ {helpers}; return formatNumber; }}")
         texts = write.evaluate(
             "(write, [format, values, measure]) => values.map((value) => write({ format }, value, measure))",

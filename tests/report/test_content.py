@@ -54,14 +54,14 @@ def test_the_wrong_cell_leads_page_one_in_the_users_units(rich):
         WILD_NAME,
         f"{units.loc[WILD, 'population']:,.0f}",
         "Income",
-        f"{income:,.0f}\u00a0€",
-        f"{expected:,.0f}\u00a0€",
+        f"€{income:,.0f}",
+        f"€{expected:,.0f}",
         "Stands out",
     ]
     ranked = outliers.query("method == 'conditional'").nsmallest(10, "rank")
     assert [row["Place"].place for row in top] == ranked["id"].tolist()
     [error] = rows_under(blocks, "Would fit")
-    assert (error["Place"].text, error["Would fit"].text) == (WILD_NAME, f"{income / 10:,.0f}\u00a0€")
+    assert (error["Place"].text, error["Would fit"].text) == (WILD_NAME, f"€{income / 10:,.0f}")
 
 
 def test_exchanged_rows_are_listed_once_among_the_errors(rich, tmp_path):
@@ -274,7 +274,7 @@ def test_a_cell_that_blinds_the_classic_test_is_a_value_to_check(rich, tmp_path)
         outliers=tables["outliers"].assign(likely_error=False),
     )
     checks = written(report, tmp_path, "summary").partition("Values to check")[2]
-    assert f"“Income” in {WILD_NAME} (3,698 €, against 24 € among its neighbours)" in checks
+    assert f"“Income” in {WILD_NAME} (€3,698, against €24 among its neighbours)" in checks
     assert "misleads" in section_text(tmp_path / "regions/ile-de-l-ouest.html", "summary")
     assert "misleads" not in section_text(tmp_path / "regions/east.html", "summary")
 

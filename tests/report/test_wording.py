@@ -7,6 +7,7 @@ from typing import get_args
 
 import numpy as np
 import pytest
+from babel.numbers import format_currency, format_decimal
 from hypothesis import given
 from hypothesis import strategies as st
 from support.shared import CHECKOUT
@@ -115,6 +116,31 @@ def test_numbers_follow_the_language(language, large, small, share):
     assert (say.number(1234567.8), say.number(-0.04567), say.percent(0.123)) == (large, small, share)
 
 
+@pytest.mark.parametrize("language", LANGUAGES)
+@given(st.integers(-(10**12), 10**12))
+def test_numbers_and_money_are_written_as_babel_writes_them(language, value):
+    say = SAY[language]
+    euros = format_currency(value, "EUR", locale=say.locale)
+    assert say.quantity(value, Measure("€")) == re.sub(r"[.,]00(?!\d)", "", euros).replace("-", "−")
+    assert say.number(value / 8, 3) == format_decimal(value / 8, "#,##0.000", say.locale).replace("-", "−")
+
+
+@pytest.mark.parametrize(
+    ("language", "money", "day"),
+    [
+        ("en", "$15,100", "2 March 2027"),
+        ("fr", "15\u202f100\u00a0$", "2 mars 2027"),
+        ("nl", "$\u00a015.100", "2 maart 2027"),
+    ],
+)
+def test_money_and_dates_follow_the_language(language, money, day):
+    say = SAY[language]
+    assert say.quantity(15100, Measure("$")) == money
+    assert say.date("2027-03-02") == day
+    for text in ("2021", "2011-12", "2027-02-30", "1974-78 and 1979-84"):
+        assert say.date(text) == text
+
+
 def test_rounding_never_tells_an_untruth():
     say = SAY["en"]
     assert [say.percent(share) for share in (0.00001, 0.99999, 1)] == ["<\u00a00.1%", ">\u00a099.9%", "100%"]
@@ -140,7 +166,8 @@ def test_a_quantity_reads_back_within_its_two_digits(value, places):
 def test_plurals_and_lists():
     say = SAY["en"]
     assert [say("document.places", count=count) for count in (1, 1200)] == ["1 place", "1,200 places"]
-    assert SAY["fr"]("document.places", count=0) == "0 territoire"
+    french = [SAY["fr"]("document.places", count=count).split()[-1] for count in (0, 1.5, 2, 10**6)]
+    assert french == ["territoire", "territoire", "territoires", "territoires"]
     assert say.listing("abc", 2) == "a, b and c"
     assert say.listing("abcd", 2) == "a, b and 2 more"
 

@@ -1,5 +1,6 @@
 """How the values of one indicator are written: with its unit, and with the same decimals throughout."""
 
+import unicodedata
 from dataclasses import dataclass
 from typing import Self
 
@@ -28,6 +29,11 @@ class Measure:
         wanted = max(0, USUAL_DIGITS - 1 - int(np.floor(np.log10(np.median(sizes)))))
         exact = (places for places in range(wanted) if np.allclose(sizes.round(places), sizes, 1e-9, 0))
         return cls(unit, next(exact, wanted))
+
+    @property
+    def is_money(self) -> bool:
+        """The unit is a currency sign, which stands where the language puts it."""
+        return len(self.unit) == 1 and unicodedata.category(self.unit) == "Sc"
 
     @property
     def long_unit(self) -> str:

@@ -1,16 +1,24 @@
-"""The message catalogue and the number formats of one language."""
+"""The message catalogue of one language, and its numbers, dates, lists and plurals by CLDR's rules."""
 
 import math
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from copy import copy
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from babel import Locale
+from babel.dates import format_date
+from babel.lists import format_list
+from babel.numbers import NumberPattern, get_decimal_symbol, get_group_symbol
+
 from vicinal.report.measure import MOST_DIGITS, Measure
 
+# The English messages are British: "2 January 2027", and no comma before "and".
+LOCALES = {"en": "en_GB"}
 NO_VALUE = "–"
 MINUS = "−"
 NO_BREAK = "\u00a0"
@@ -38,8 +46,27 @@ def _significant(value: float) -> str:
     return f"{value:,.{max(1, 2 - math.floor(math.log10(abs(value))))}f}".rstrip("0").rstrip(".")
 
 
+def _number_formats(locale: Locale) -> dict[str, str]:
+    """CLDR's marks and patterns, which the page's script also gets.
+
+    Python writes the digits: `format_decimal` takes 23 µs instead of 1, and reports hold many thousands.
+    """
+
+    def template(pattern: NumberPattern, is_negative: bool = False) -> str:
+        text = pattern.prefix[is_negative] + "{value}" + pattern.suffix[is_negative]
+        return text.replace("¤", "{unit}").replace("-", MINUS)
+
+    return {
+        "decimal": get_decimal_symbol(locale),
+        "thousands": get_group_symbol(locale),
+        "percent": template(locale.percent_formats[None]),
+        "money": template(locale.currency_formats["standard"]),
+        "negative_money": template(locale.currency_formats["standard"], is_negative=True),
+    }
+
+
 class Wording:
-    """Messages by dotted key. One with `one` and `other` forms is chosen by its `count`.
+    """Messages by dotted key. One with plural forms (`one`, `other`, ...) is chosen by its `count`.
 
     >>> Wording("fr").number(12345.6)
     '12\u202f346'
@@ -50,9 +77,10 @@ class Wording:
         self.messages: dict[str, str] = {}
         for topic in Path(__file__).with_name("messages").iterdir():
             self.messages |= read_messages(topic, language)
-        self._marks = str.maketrans(
-            {",": self.messages["format.thousands"], ".": self.messages["format.decimal"], "-": MINUS}
-        )
+        self.locale = Locale.parse(LOCALES.get(language, language))
+        formats = _number_formats(self.locale)
+        self.messages |= {f"format.{key}": text for key, text in formats.items()}
+        self._marks = str.maketrans({",": formats["thousands"], ".": formats["decimal"], "-": MINUS})
 
     def with_messages(self, messages: Mapping[str, str]) -> "Wording":
         other = copy(self)
@@ -61,8 +89,8 @@ class Wording:
 
     def __call__(self, key: str, /, **values: Any) -> str:
         if key not in self.messages:
-            single = values["count"] == 1 or (values["count"] == 0 and self.language == "fr")
-            key += ".one" if single else ".other"
+            form = f"{key}.{self.locale.plural_form(values['count'])}"
+            key = form if form in self.messages else f"{key}.other"
         texts = {
             name: value if isinstance(value, str) else self.number(value) for name, value in values.items()
         }
@@ -97,6 +125,9 @@ class Wording:
             text = self.number(shown)
         if measure.unit == "%":
             return self("format.percent", value=text)
+        if measure.is_money:
+            key = "format.negative_money" if shown < 0 else "format.money"
+            return self(key, value=text.removeprefix(MINUS), unit=measure.unit)
         return f"{text}{NO_BREAK}{measure.unit}" if measure.unit else text
 
     def percent(self, share: float) -> str:
@@ -109,6 +140,14 @@ class Wording:
         if 99.9 < value < 100:
             return f">{NO_BREAK}" + self("format.percent", value=99.9)
         return self("format.percent", value=round(value, 0 if 10 <= value <= 99 else 1))
+
+    def date(self, text: str) -> str:
+        """A day such as 2027-01-02 in words. Other text stays, since 2011-12 may be a month or two years."""
+        try:
+            day = datetime.strptime(text, "%Y-%m-%d")
+        except ValueError:
+            return user_text(text)
+        return format_date(day, "long", self.locale)
 
     def p_value(self, p: float) -> str:
         if p < SMALLEST_P:
@@ -141,9 +180,7 @@ class Wording:
         items = list(items)
         if len(items) > limit + 1:
             items = [*items[:limit], self("format.more", count=len(items) - limit)]
-        if len(items) < 2:
-            return "".join(items)
-        return self("format.and", first=", ".join(items[:-1]), last=items[-1])
+        return format_list(items, locale=self.locale)
 
 
 def read_messages(source: Path | Mapping[str, Mapping[str, Any]], language: str) -> dict[str, str]:

@@ -72,6 +72,10 @@ function formatNumber(data, value, { unit, places }) {
   const marks = { ",": data.format.thousands, ".": data.format.decimal, "-": "−" };
   text = text.replace(/[,.-]/g, (mark) => marks[mark]);
   if (unit === "%") return data.format.percent.replace("{value}", text);
+  if (/^\p{Sc}$/u.test(unit)) {
+    const pattern = shown < 0 ? data.format.negative_money : data.format.money;
+    return pattern.replace("{value}", text.replace(/^−/, "")).replace("{unit}", () => unit);
+  }
   return unit ? `${text}\u00a0${unit}` : text;
 }
 

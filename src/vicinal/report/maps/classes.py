@@ -48,7 +48,7 @@ def value_labels(say: Wording, shown: Floats, codes: Integers, count: int, measu
         members = shown[codes == code]
         low, high = members.min(), members.max()
         top = say.quantity(high, measure if code == used[-1] else measure.in_cells)
-        bottom = say.quantity(low, Measure("", measure.places))
+        bottom = say.quantity(low, measure if measure.is_money else Measure("", measure.places))
         labels[code] = top if low == high else say("format.range", low=bottom, high=top)
     return labels
 
