@@ -35,7 +35,7 @@ pins: .venv/development
 lowest:
 	$(PYTHON) -m venv --clear build/lowest
 	sed -En 's/.*"([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > build/lowest/bounds.txt
-	build/lowest/bin/python -m pip install --quiet --constraint build/lowest/bounds.txt --editable '.[dev]'
+	build/lowest/bin/python -m pip install --quiet --constraint build/lowest/bounds.txt --editable '.[dev,fonts]'
 	build/lowest/bin/pytest --numprocesses auto --dist loadgroup $(ARGS)
 
 $(BIN)/python:
@@ -49,5 +49,5 @@ $(BIN)/python:
 
 .venv/development: pyproject.toml $(PINS) | $(BIN)/python
 	@echo "Installing Vicinal and its test tools into .venv"
-	@$(INSTALL) --editable '.[dev,slurm]'
+	@$(INSTALL) --editable '.[dev,fonts,slurm]'
 	@touch $@ .venv/product

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from importlib.util import find_spec
 from xml.etree import ElementTree
 
 import geopandas as gpd
@@ -13,17 +14,21 @@ import numpy as np
 import pyogrio
 import pytest
 import shapely
+import typst
 from PIL import Image
 from support.reports import LOGO, MARKUP, SCRIPT_NAMES, WILD, WILD_NAME, pdf_text, stored
+from typst import Fonts
 
 from vicinal.errors import InputError
 from vicinal.report import publish
 from vicinal.report.geopackage import write_geopackage
+from vicinal.report.render import fonts
 from vicinal.report.render.fonts import fonts_for
 from vicinal.report.render.logo import read_logo
 from vicinal.report.results import Results
 
 SHAPED_NAMES = ("กรุงเทพมหานคร", "मुंबई", "ঢাকা", "አዲስ አበባ", "சென்னை", "ရန်ကုန်", "ភ្នំពេញ", "කොළඹ")
+needs_extra = pytest.mark.skipif(not all(map(find_spec, fonts.EXTRA)), reason="needs the fonts extra")
 needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler's pdftotext")
 
 
@@ -55,28 +60,51 @@ def test_the_pdf_says_when_it_draws_only_some_indicators(rich, tmp_path, monkeyp
     ]
 
 
-def test_the_installed_fonts_alone_cover_the_common_scripts():
-    fonts, missing = fonts_for(
-        set(
-            "".join(SCRIPT_NAMES.values())
-            + "서울 北京 Αθήνα חיפה Երևան თბილისი Łódź Huế"
-            + "".join(SHAPED_NAMES)
-        )
-    )
-    assert missing == []
-    assert all(font.path is None or "site-packages" in font.path for font in fonts.fonts())
+@pytest.fixture
+def no_system_fonts(monkeypatch):
+    monkeypatch.setattr(typst, "Fonts", lambda include_system_fonts, **given: Fonts(False, **given))
+
+
+@pytest.fixture
+def no_extra(monkeypatch):
+    monkeypatch.setattr(fonts, "EXTRA", ("not_installed",))
+
+
+def test_a_plain_installation_covers_europe_and_knows_what_it_lacks(no_system_fonts, no_extra):
+    with fonts_for(set("Київ القاهرة Αθήνα חיפה Երևան თბილისი Łódź Huế ວຽງຈັນ ⴰⴳⴰⴷⵉⵔ ≤−€ 東京")) as (
+        _,
+        missing,
+    ):
+        assert missing == ["京", "東"]
+
+
+@needs_extra
+def test_the_extra_covers_the_other_common_scripts(no_system_fonts):
+    with fonts_for(set("".join([*SCRIPT_NAMES.values(), *SHAPED_NAMES, "서울 北京"]))) as (_, missing):
+        assert missing == []
+
+
+def test_the_computers_fonts_serve_only_for_what_the_others_lack(no_extra):
+    if not any("CJK" in family for family in Fonts().families()):
+        pytest.skip("needs the Noto CJK fonts on this computer")
+    for name, is_searched in (("Київ", False), ("東京", True)):
+        with fonts_for(set(name)) as (found, missing):
+            assert missing == []
+            assert any("CJK" in family for family in found.families()) == is_searched
 
 
 @needs_poppler
-def test_a_character_without_a_font_is_announced(rich, tmp_path):
-    with pytest.warns(UserWarning, match="U\\+F8A01"):
-        rich.report({"title": "東京 \U000f8a01"}).write_print(tmp_path)
+def test_a_character_without_a_font_is_announced(rich, tmp_path, no_system_fonts, no_extra):
+    with pytest.warns(UserWarning, match=r"CJK UNIFIED.*U\+F8A01.*vicinal\[fonts\]"):
+        rich.report({"title": "Київ 東京 \U000f8a01"}).write_print(tmp_path)
     text = pdf_text(tmp_path / "report.pdf")
-    assert "東京" in text
+    assert "Київ ?? ?" in text
+    assert "vicinal[fonts]" in text
     assert "has no font for them" in text
 
 
 @needs_poppler
+@needs_extra
 def test_a_label_that_mixes_scripts_is_readable_in_a_figure(rich, tmp_path):
     units = rich.report().results.tables["units"].replace({"name": {WILD_NAME: "القاهرة சென்னை አዲስ"}})
     report = rich.report(units=units)

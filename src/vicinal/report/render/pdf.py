@@ -1,22 +1,31 @@
 """A document typeset by typst."""
 
 import json
+import re
 import unicodedata
 import warnings
+from html import unescape
 from importlib.resources import files
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 import typst
 
 from vicinal.errors import some
+from vicinal.report import colours
 from vicinal.report.charts.svg import text_width
 from vicinal.report.document import Document, Figure, Table
 from vicinal.report.render.fonts import FAMILIES, fonts_for
-from vicinal.report.render.lettering import lifted
 from vicinal.report.wording import Wording
 
 STAND_IN = "?"
+REMEDY = "To see them in report.pdf, install the extra vicinal[fonts], or the Noto fonts of your system."
+# The PDF's letters are small and narrow, so at this size they still fit the room that figures leave.
+LABEL_SIZE = 12.5
+TEXT = re.compile(r"<text [^>]*>([^<]*)</text>")
+# Anything but the Latin letters, punctuation and signs that the report itself uses.
+OTHER_SCRIPT = re.compile(r"[^\x20-\u017f\u2010-\u2026\u202f€−≤]")
 # Takes the room of a coloured dot.
 MARK = "oo"
 # In the units of `text_width`: the room across a page, the padding of a cell, and the widest unbroken word.
@@ -28,24 +37,53 @@ WIDEST_TEXT = 280
 def typeset(document: Document, say: Wording, logo: bytes | None) -> bytes:
     """Characters that no font has become question marks, with a notice on page one and a warning."""
     content = json.dumps(document, default=_fields, ensure_ascii=False)
-    fonts, missing = fonts_for(set(content))
-    notice = ""
-    if missing:
-        content = content.translate(dict.fromkeys(map(ord, missing), STAND_IN))
-        names = some(unicodedata.name(character, f"U+{ord(character):04X}") for character in missing)
-        warnings.warn(f"No font has {names}. Install the Noto fonts to see them in report.pdf.", stacklevel=2)
-        notice = say("pdf.missing_fonts")
-    extras = {"fonts": FAMILIES, "warning": notice, "logo": logo and list(logo)}
     template = (files("vicinal.report") / "assets/report.typ").read_bytes()
-    return typst.compile(
-        template, font_paths=fonts, sys_inputs={"report": content, "extras": json.dumps(extras)}
-    )
+    with fonts_for(set(content)) as (fonts, missing):
+        notice = ""
+        if missing:
+            content = content.translate(dict.fromkeys(map(ord, missing), STAND_IN))
+            names = some(unicodedata.name(character, f"U+{ord(character):04X}") for character in missing)
+            warnings.warn(f"No font has {names}. {REMEDY}", stacklevel=2)
+            notice = say("pdf.missing_fonts")
+        extras = {"fonts": FAMILIES, "warning": notice, "logo": logo and list(logo)}
+        return typst.compile(
+            template, font_paths=fonts, sys_inputs={"report": content, "extras": json.dumps(extras)}
+        )
 
 
 def _fields(block: Any) -> dict[str, Any]:
     if isinstance(block, Figure):
-        return vars(block) | lifted(block.svg)
+        return vars(block) | _lifted(block.svg)
     return vars(block) | {"widths": _widths(block)} if isinstance(block, Table) else vars(block)
+
+
+def _lifted(picture: str) -> dict[str, Any]:
+    """The `svg` without its labels in other scripts, those `labels`, and the `width` of its coordinates.
+
+    typst sets the labels over the figure, since inside an SVG it draws boxes for one that mixes scripts.
+    """
+    labels = []
+
+    def lift(match: re.Match[str]) -> str:
+        if not OTHER_SCRIPT.search(match[1]):
+            return match[0]
+        given = ElementTree.fromstring(match[0]).attrib
+        labels.append(
+            {
+                "text": unescape(match[1]),
+                "x": float(given["x"]),
+                "y": float(given["y"]),
+                "anchor": given["text-anchor"],
+                "size": float(given.get("font-size", LABEL_SIZE)),
+                "fill": given.get("fill", colours.INK),
+            }
+        )
+        return ""
+
+    face = f'font-family="{FAMILIES[0]}" font-size="{LABEL_SIZE}"'
+    picture = re.sub(r'font-family="[^"]*" font-size="[^"]*"', face, picture, count=1)
+    view = picture.partition('viewBox="')[2].partition('"')[0]
+    return {"svg": TEXT.sub(lift, picture), "labels": labels, "width": float(view.split()[2])}
 
 
 def _widths(table: Table) -> list[float]:
