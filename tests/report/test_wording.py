@@ -1,7 +1,6 @@
 import re
 import tomllib
 from collections import Counter
-from importlib import import_module
 from string import Formatter
 from typing import get_args
 
@@ -12,7 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.shared import CHECKOUT
 
-from vicinal.data.codes import Kind, Status
+from vicinal.analyses.autocorrelation.settings import Autocorrelation, Test
+from vicinal.analyses.covariance.settings import Covariance
+from vicinal.analyses.outliers.settings import Detector
+from vicinal.data.codes import Kind, Reason, Status
 from vicinal.fragility.verdicts import STRENGTHS
 from vicinal.outliers.status import UNUSUAL_CELL_LEVEL, UNUSUAL_LEVEL
 from vicinal.report.file_names import distinct, slug
@@ -44,12 +46,8 @@ def test_every_language_has_the_same_messages_with_the_same_values(language):
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_every_reason_of_every_package_is_translated(language):
-    paths = list(PACKAGE.rglob("reasons.py"))
-    assert len(paths) >= 6
-    for path in paths:
-        module = import_module(".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts))
-        assert set(module.Reason) - SAY[language].group("reason").keys() == set(), path
+def test_every_reason_is_translated(language):
+    assert set(Reason) - SAY[language].group("reason").keys() == set()
 
 
 def test_no_message_is_hidden_by_another_of_its_name():
@@ -61,12 +59,12 @@ def test_no_message_is_hidden_by_another_of_its_name():
 
 def test_every_setting_and_code_has_words():
     wanted = {
-        "test": get_args(settings.Test),
-        "detector": get_args(settings.Detector),
+        "test": get_args(Test),
+        "detector": get_args(Detector),
         "weights": choices(settings.Weights, "rule") + choices(settings.Weights, "style"),
-        "estimator": choices(settings.Covariance, "method"),
-        "alternative": choices(settings.Autocorrelation, "alternative"),
-        "correction": choices(settings.Autocorrelation, "correction"),
+        "estimator": choices(Covariance, "method"),
+        "alternative": choices(Autocorrelation, "alternative"),
+        "correction": choices(Autocorrelation, "correction"),
         "kind": Kind,
         "status": Status,
         "verdict": [
