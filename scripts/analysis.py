@@ -15,5 +15,7 @@ with running(snakemake) as job:
     inputs = {name: job.load(name) for name, _ in job.inputs.items()}
     items = dict(resolved(analysis.run)(**inputs, **params))
     if items:
-        job.output.publish(**{table.name: items.pop(table.name) for table in analysis.tables})
+        job.output.publish(
+            analysis.tables, **{table.name: items.pop(table.name) for table in analysis.tables}
+        )
         job.output.save(**items)

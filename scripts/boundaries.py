@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING
 
+from vicinal.data.input_tables import INPUTS
 from vicinal.ingest.maps.boundaries import read_boundaries
 from vicinal.pipeline.job import running
 from vicinal.study.sources import Boundaries
@@ -13,4 +14,4 @@ with running(snakemake) as job:
     found = read_boundaries(job.file("source"), spec, job.params.source["label"])
     points = ground_points(found.shapes.geometry)
     job.output.save(geometry=found.shapes, places=found.columns, points=points, detected=found.detected)
-    job.output.publish(shapes=found.audit)
+    job.output.publish(INPUTS, shapes=found.audit)

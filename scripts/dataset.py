@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING
 
+from vicinal.data.input_tables import INPUTS
 from vicinal.files import write_json
 from vicinal.ingest.join.joined import join_audit
 from vicinal.ingest.variables import form_variables
@@ -19,6 +20,7 @@ with running(snakemake) as job:
     write_json(job.output.path / SHAPE_FILE, formed.dataset.values.shape)
     job.output.save(dataset=formed.dataset)
     job.output.publish(
+        INPUTS,
         units=formed.dataset.table().reset_index(),
         join=join_audit(joined),
         left_out=formed.left_out,

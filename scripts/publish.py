@@ -1,6 +1,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vicinal.analyses.registry import Registry
 from vicinal.ingest.sources.gather import remember
 from vicinal.pipeline.job import running
 from vicinal.pipeline.store import Tables
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 with running(snakemake) as job:
     files = [path for folder in job.folders("files") for path in folder.files().iterdir()]
     tables = Tables(job.folders("results")).paths
-    publish(job.outdir, job.load("provenance"), tables, files)
+    publish(job.outdir, job.load("provenance"), tables, files, Registry().tables)
     remember(job.params.downloads, job.outdir.inputs)
     prune_work(
         job.outdir, "(?!replicates-|simulation-).+", [*job.params.current, Path(snakemake.output[0]).name]

@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING
 
+from vicinal.data.input_tables import INPUTS
 from vicinal.pipeline.job import running
 from vicinal.pipeline.weights import study_neighbours
 from vicinal.weights.gal import write_gal
@@ -13,5 +14,5 @@ with running(snakemake) as job:
         spec, job.load("geometry").geometry, job.load("points"), job.file("gal")
     )
     job.output.save(adjacency=chosen, other_adjacencies=others)
-    job.output.publish(neighbours=chosen.links(spec["style"]), neighbourhoods=chosen.components())
+    job.output.publish(INPUTS, neighbours=chosen.links(spec["style"]), neighbourhoods=chosen.components())
     write_gal(chosen, job.output.files() / "weights.gal")

@@ -2,14 +2,18 @@ import copy
 
 import numpy as np
 import pytest
-from support.releases import making, results, shelve
+from support.releases import DECLARED, making, results, shelve
 
 from vicinal.errors import InputError, RunError
 from vicinal.pipeline.plan import plan_release
-from vicinal.release.changes import changes
+from vicinal.release.changes import changes as all_changes
 from vicinal.release.folders import OutputFolder
 from vicinal.release.guard import check_against
 from vicinal.release.pruning import prune_releases
+
+
+def changes(previous, tables, provenance):
+    return all_changes(previous, tables, provenance, DECLARED.values())
 
 
 @pytest.fixture

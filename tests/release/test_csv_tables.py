@@ -1,12 +1,21 @@
 import csv
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.releases import DECLARED
 
+from vicinal.data.tables import ID, Table
+from vicinal.errors import InputError
 from vicinal.release.csv_tables import read_csv, write_csv
+from vicinal.release.folders import Release
+
+SERIES = Table("series", "", [ID], per_variable="Its value")
+(FORMAT_1,) = map(Release, Path(__file__).parent.glob("format-1/releases/*"))
 
 
 def written(frame, path):
@@ -30,10 +39,38 @@ def test_undefined_numbers_are_empty(tmp_path):
 
 
 @given(
-    st.lists(st.tuples(st.text("'=+-@ \t\n\",aé1", max_size=5), st.floats(allow_infinity=False)), min_size=1)
+    st.lists(st.tuples(st.text("'=+-@ \t\n\",aé1", max_size=5), st.floats(allow_infinity=False)), min_size=1),
+    st.text("'=-\n\",é", min_size=1, max_size=4),
 )
-def test_text_and_every_digit_come_back(tmp_path_factory, rows):
-    frame = pd.DataFrame(rows, columns=["id", "-value"])
+def test_text_and_every_digit_come_back(tmp_path_factory, rows, name):
+    frame = pd.DataFrame(rows, columns=["id", name])
     path = tmp_path_factory.mktemp("csv") / "t.csv"
     written(frame, path)
-    pd.testing.assert_frame_equal(read_csv(path, ["id"]), frame, check_exact=True)
+    pd.testing.assert_frame_equal(read_csv(path, SERIES), frame, check_exact=True)
+
+
+@pytest.mark.parametrize("name", DECLARED)
+def test_a_release_of_format_1_is_read_with_the_columns_of_today(name):
+    table, path = DECLARED[name], FORMAT_1.path_of(name)
+    frame = read_csv(path, table)
+    assert list(frame)[: len(table.names)] == table.names
+    dtypes = {str: "str", float: "float64", int: "Int64", bool: "boolean"}
+    assert frame.dtypes.map(str).tolist() == [dtypes[table[column].plain_type] for column in frame]
+    texts = {column: str for column in frame if table[column].plain_type is str}
+    plain = pd.read_csv(path, dtype=texts) if path.exists() else pd.DataFrame()
+    assert len(frame) == len(plain)
+    for column in frame:
+        cells = frame[column].replace("", None).dropna()
+        expected = plain[column].dropna() if column in plain else cells[:0]
+        if column in texts:
+            cells, expected = (side.map(lambda text: text.lstrip("'")) for side in (cells, expected))
+        pd.testing.assert_series_equal(
+            cells, expected, check_dtype=False, check_names=False, rtol=1e-12, atol=0
+        )
+
+
+def test_columns_are_read_as_chosen():
+    path, table = FORMAT_1.path_of("units"), DECLARED["units"]
+    assert list(read_csv(path, table, ["income", "id"])) == ["income", "id"]
+    with pytest.raises(InputError, match=r"no column 'incom'\. Did you mean 'income'"):
+        read_csv(path, table, ["incom"])

@@ -14,6 +14,11 @@ def test_the_schema_and_its_page_follow_the_model():
     assert (CHECKOUT / reference.REFERENCE_FILE).read_text() == reference.reference_text(), hint
 
 
+def test_the_page_of_outputs_follows_the_declared_tables():
+    page = (CHECKOUT / reference.OUTPUTS_FILE).read_text(encoding="utf-8")
+    assert page == reference.outputs_text(page), "Run `make schema`."
+
+
 def test_the_schema_accepts_the_demo_and_refuses_an_unknown_key():
     schema = json.loads(reference.schema_text())
     demo = yaml.safe_load((CHECKOUT / "config/demo.yaml").read_text())

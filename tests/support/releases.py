@@ -9,12 +9,13 @@ import zlib
 import numpy as np
 import pandas as pd
 
-from vicinal.analyses.registry import parse_study
+from vicinal.analyses.registry import Registry, parse_study
 from vicinal.ingest.sources.gather import public_study
 from vicinal.release.provenance import provenance_of
 from vicinal.release.publish import publish
 
 IDS = [f"{number:03d}" for number in range(40)]
+DECLARED = Registry().tables
 
 
 def making(day=1, previous=None, table="a", shapes="b", software="c", coverage=1.0, **keys):
@@ -53,12 +54,13 @@ def results():
     }
 
 
-def shelve(outdir, provenance, tables=None):
+def shelve(outdir, provenance, tables=None, declared=DECLARED):
     outdir.work.mkdir(parents=True, exist_ok=True)
-    paths = {name: outdir.work / name for name in results()}
-    for name, table in (tables or results()).items():
-        table.to_parquet(paths[name])
-    publish(outdir, provenance, paths, [])
+    tables = tables or results()
+    paths = {name: [outdir.work / name] for name in tables}
+    for name, table in tables.items():
+        table.to_parquet(paths[name][0])
+    publish(outdir, provenance, paths, [], declared)
     return outdir.latest()
 
 

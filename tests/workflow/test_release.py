@@ -45,12 +45,15 @@ def test_a_release_holds_what_is_promised(published):
     assert not any(path.stat().st_mode & 0o222 for path in published.latest.rglob("*") if path.is_file())
 
 
-def test_every_table_and_column_is_in_the_manual(published):
-    manual = (CHECKOUT / "docs/outputs.md").read_text()
-    for path in (published.latest / "tables").iterdir():
-        assert f"`{path.name}`" in manual
-        columns = set(published.table(path.stem)) - {"seniors", "income", "noise"}
-        assert [column for column in columns if f"`{column}`" not in manual] == [], path.name
+def test_the_data_package_is_true_of_every_table(published):
+    resources = json.loads((published.latest / "datapackage.json").read_text())["resources"]
+    assert {published.latest / it["path"] for it in resources} == set(published.latest.glob("tables/*"))
+    for resource in resources:
+        table, schema = published.table(resource["name"]), resource["schema"]
+        assert list(table) == [field["name"] for field in schema["fields"]]
+        assert all(field["description"] for field in schema["fields"])
+        if keys := schema.get("primaryKey"):
+            assert not table.duplicated(keys).any(), resource["name"]
 
 
 def test_the_wrong_cell_is_named_and_the_pattern_survives_it(published):

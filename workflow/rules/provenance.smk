@@ -1,5 +1,7 @@
 """Needs every analysis. Gives the record of the run, and the comparison with the last release."""
 
+from vicinal.pipeline.digests import tables_digest
+
 with_tables = ["boundaries", "dataset", "weights", *(analysis.name for analysis in registry)]
 results = [folder for name in with_tables for folder in current(getattr(rules, name))]
 
@@ -16,6 +18,7 @@ rule provenance:
     params:
         plan=plan.identity(),
         guarded=plan.guarded,
+        code=tables_digest(registry.tables.values()),
     log:
         outdir.logs / "provenance-{key}.log",
     benchmark:

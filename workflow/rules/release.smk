@@ -1,5 +1,7 @@
 """Needs everything. Gives releases/<id>/ and points `latest` at it."""
 
+from vicinal.pipeline.digests import tables_digest
+
 
 rule publish:
     """The whole release, by one rename."""
@@ -11,6 +13,7 @@ rule publish:
         receipt=directory(outdir.work / "publish-{key}"),
     params:
         downloads=plan.downloads,
+        code=tables_digest(registry.tables.values()),
         current=[Path(folder).name for folder in current.so_far()],
     log:
         outdir.logs / "publish-{key}.log",

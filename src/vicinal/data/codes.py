@@ -1,6 +1,15 @@
 """The words that stand in tables for statuses and reasons. Reports translate them."""
 
 from enum import StrEnum
+from typing import Literal
+
+# The choices of a study, which tables repeat.
+Detector = Literal["conditional", "chen", "harris", "filzmoser", "ernst", "ssmrcd"]
+Test = Literal[
+    "moran", "rank_moran", "geary", "getis_ord", "dray_positive", "dray_negative", "s", "lts", "mm", "rewlse"
+]
+Alternative = Literal["greater", "less", "two-sided"]
+CovarianceMethod = Literal["blocked", "rie", "linear", "clipping", "sample"]
 
 
 class Reason(StrEnum):
@@ -102,6 +111,15 @@ class Reason(StrEnum):
     """The screen would have left variables constant or redundant, so no row was dropped."""
     TOO_FEW_DRAWS = "too_few_draws"
     """Too few shuffles were drawn to judge their distribution."""
+
+
+class Match(StrEnum):
+    """How a table's code and a place found each other, or which of them is lacking."""
+
+    MATCHED = "matched"
+    REPAIRED = "repaired"
+    NO_ROW = "no_row"
+    NO_POLYGON = "no_polygon"
 
 
 class Status(StrEnum):

@@ -1,20 +1,104 @@
-"""The tables that every release has, whatever its analyses."""
+"""What was read, and who neighbours whom. See [inputs.md](inputs.md) and [weights](methods/weights.md)."""
 
-from vicinal.data.tables import Table
+from vicinal.data.codes import Match, Reason
+from vicinal.data.tables import DETAIL, ID, NAME, VARIABLE, Column, Table, columns
 
-TABLES = tuple(
-    map(
-        Table,
-        [
-            "units",
-            "variables",
-            "join",
-            "shapes",
-            "left_out",
-            "set_aside",
-            "neighbours",
-            "neighbourhoods",
-            "changes",
-        ],
-    )
+SOURCE = Column("table", str, "The input file")
+
+UNITS = Table(
+    "units",
+    "The places and their figures.",
+    [ID, NAME, Column("region", str, "Its region"), Column("population", float, "Its population")],
+    keys=["id"],
+    per_variable="Its value, untransformed",
 )
+VARIABLES = Table(
+    "variables",
+    "What each variable is, and how the steps treated it.",
+    [
+        VARIABLE,
+        *columns("label unit", str, "As the report shows it"),
+        Column("n", int, "Places with a value"),
+        Column("transform", str, "The one that outliers and covariance used"),
+        Column("adjustment", ("empirical_bayes_share", "empirical_bayes_events"), "The one that tests used"),
+        Column("reason", Reason, "Why outliers and covariance left it out"),
+        DETAIL,
+        Column("model", ("share", "events"), "That of a count"),
+        Column("scale", float, "The variable is `column` / `per` × `scale`"),
+        Column("size_only", bool, "Whether it only measures a place's size"),
+        *columns("column per", str, "The columns that it is formed from"),
+        Column("no_base", int, "Places without a value for want of a base"),
+        Column("not_combined", int, "Places without a value for want of a way to merge"),
+        Column("position", int, "In the study, from 1"),
+    ],
+    keys=["variable"],
+)
+JOIN = Table(
+    "join",
+    "How each table's codes met the places.",
+    [
+        SOURCE,
+        Column("id", str, "The place's code, or the table's where it has no place"),
+        Column("status", Match, "The outcome"),
+        NAME,
+        Column("code", str, "As the table spells it"),
+        Column("detail", Reason, "What the crosswalk did"),
+    ],
+)
+SHAPES = Table(
+    "shapes",
+    "Shapes that were repaired, united or left out.",
+    [ID, NAME, Column("issue", Reason, "What was wrong or done")],
+)
+LEFT_OUT = Table(
+    "left_out",
+    "Columns that are no variables.",
+    [Column("column", str, "Its header"), SOURCE, Column("reason", Reason, "Why it is none")],
+)
+SET_ASIDE = Table(
+    "set_aside",
+    "Values that were left missing.",
+    [
+        VARIABLE,
+        ID,
+        NAME,
+        Column("reason", (Reason.ABSENT_ROW, Reason.ABOVE_BASE), "Why"),
+        *columns("count base", float, "A count that exceeds its base, and that base"),
+    ],
+)
+NEIGHBOURS = Table(
+    "neighbours",
+    "The links between places.",
+    [ID, Column("neighbour", str, "The neighbour's code"), Column("weight", float, "In the study's style")],
+    keys=["id", "neighbour"],
+)
+NEIGHBOURHOODS = Table(
+    "neighbourhoods",
+    "How each place is linked.",
+    [
+        ID,
+        Column("neighbours", int, "Their number; 0 for an island"),
+        Column("component", int, "The connected part of the map that it lies in"),
+    ],
+    keys=["id"],
+)
+CHANGES = Table(
+    "changes",
+    "A release against the one before. It is empty in the first.",
+    [
+        Column("kind", str, "What changed"),
+        VARIABLE,
+        ID,
+        Column("name", str, "That of the place, file, study key or package"),
+        *columns("old new", str, "The state before and after"),
+        Column(
+            "cause",
+            str,
+            "data, boundaries, settings or software. If several changed at once, those that can reach this "
+            "kind of finding, joined by `+`: the analysis is not rerun to tell them apart",
+        ),
+    ],
+)
+
+INPUTS = (UNITS, VARIABLES, JOIN, SHAPES, LEFT_OUT, SET_ASIDE, NEIGHBOURS, NEIGHBOURHOODS)
+TABLES = (*INPUTS, CHANGES)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from enum import StrEnum
+from enum import EnumType, StrEnum
 
 from vicinal.data.codes import Reason
 from vicinal.errors import InputError, some
@@ -11,21 +11,31 @@ from vicinal.errors import InputError, some
 
 @dataclass(frozen=True)
 class Column:
-    """Its `type` is str, float, int, bool or a StrEnum. Any cell may be empty."""
+    """Its `type` is str, float, int, bool, a StrEnum or a tuple of words. Any cell may be empty."""
 
     name: str
-    type: type
+    type: type | tuple[str, ...]
     meaning: str = ""
 
     @property
     def codes(self) -> list[str]:
         """The words that it may hold, if they are a closed set."""
-        return [code.value for code in self.type] if issubclass(self.type, StrEnum) else []
+        return [str(code) for code in self.type] if isinstance(self.type, tuple | EnumType) else []
+
+    @property
+    def plain_type(self) -> type:
+        """str, float, int or bool."""
+        return self.type if isinstance(self.type, type) and not self.codes else str
+
+
+def columns(names: str, kind: type | tuple[str, ...], meaning: str) -> list[Column]:
+    """Several that one sentence explains. Their names are parted by spaces."""
+    return [Column(name, kind, meaning) for name in names.split()]
 
 
 @dataclass(frozen=True)
 class Watch:
-    """A column of words or flags whose changes from one release to the next are rows of changes.csv."""
+    """A column of words, or of flags ("true", "false"), whose changes are rows of changes.csv."""
 
     kind: str
     """That of those rows."""
@@ -41,7 +51,11 @@ class Watch:
     variable: str = "variable"
     """The column that changes.csv shows as `variable`."""
     settings: Collection[str] | None = None
-    """The study's keys, beside those of its data, that can cause a change. By default, all."""
+    """The study's keys, beside those of its data, that can cause a change. By default, any."""
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return (self.kind,) if self.finding is None else (f"{self.kind}_added", f"{self.kind}_removed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +68,11 @@ class Table:
     """
 
     name: str
-    meaning: str = ""
-    columns: Sequence[Column] = ()
+    meaning: str
+    columns: Sequence[Column]
     _: KW_ONLY
     keys: Sequence[str] = ()
-    """The columns that together tell its rows apart."""
+    """The columns that together tell its rows apart, and are never empty."""
     per_variable: str = ""
     """If a column of numbers follows for each variable, what these mean."""
     watch: Sequence[Watch] = ()
@@ -86,24 +100,34 @@ class Table:
         if twice := {name for name in self.names if self.names.count(name) > 1}:
             return f"{some(sorted(twice))} is listed twice"
         if untyped := [column.name for column in self.columns if not _is_type(column.type)]:
-            return f"the type of {some(untyped)} must be str, float, int, bool or a StrEnum"
+            return f"the type of {some(untyped)} must be str, float, int, bool, a StrEnum or a tuple"
         watched = [name for it in self.watch for name in (it.column, *it.where, *it.same)]
         shown = [it.variable for it in self.watch if it.variable != "variable"]
         if unknown := [name for name in (*self.keys, *watched, *shown) if name not in self.names]:
             return f"{some(unknown)} is not among its columns"
         if self.watch and not self.keys:
             return "it needs `keys` to be watched"
+        if fixed := [it.column for it in self.watch if it.column in (*self.keys, *it.same)]:
+            return f"{some(fixed)} is a key, and cannot change"
         # An old number could give away a value that has since been withdrawn, even a neighbour's.
         if numbers := [name for name in (*watched, *shown) if self[name].type in (float, int)]:
             return f"{some(numbers)} holds numbers, and only words and flags can be watched"
+        words = [(it.column, it.finding) for it in self.watch if it.finding]
+        words += [(name, word) for it in self.watch for name, some_of in it.where.items() for word in some_of]
+        for name, word in words:
+            if word not in (self[name].codes or [word]):
+                return f"{name!r} never holds {str(word)!r}"
         return None
 
 
 def _is_type(kind: object) -> bool:
+    if isinstance(kind, tuple):
+        return bool(kind) and all(isinstance(word, str) for word in kind)
     return kind in (str, float, int, bool) or (isinstance(kind, type) and issubclass(kind, StrEnum))
 
 
 ID = Column("id", str, "The place's code, as in the boundaries")
 VARIABLE = Column("variable", str, "The variable's name in the study")
 REASON = Column("reason", Reason, "Why a step could not apply")
+NAME = Column("name", str, "The place's name")
 DETAIL = Column("detail", str, "Particulars")

@@ -3,14 +3,17 @@
 import ast
 import hashlib
 import inspect
+import json
 import re
 from collections.abc import Iterable
+from dataclasses import asdict
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from vicinal.analyses.declaration import Analysis
+from vicinal.data.tables import Table
 from vicinal.files import fingerprint
 from vicinal.pipeline.installed import PACKAGE, SNAKEFILE, WORKFLOW_ROOT, versions
 
@@ -54,6 +57,15 @@ def report_digest(analyses: Iterable[Analysis]) -> str:
     """The same for what the analyses declare and say."""
     files = [file for analysis in analyses for file in _files_of(analysis.chapter or analysis.run)]
     return _digest(_reach(files).union(*(_files_in(file.parent / "messages") for file in files)))
+
+
+def tables_digest(tables: Iterable[Table]) -> str:
+    """A hash of what tables declare."""
+
+    def plain(part: Any) -> Any:
+        return sorted(part) if isinstance(part, Iterable) else part.__name__
+
+    return fingerprint(json.dumps([asdict(table) for table in tables], default=plain))
 
 
 def _files_of(code: Any) -> list[Path]:

@@ -14,7 +14,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pyarrow.parquet import read_schema, write_table
 
+from vicinal.data.conform import conformed
+from vicinal.data.tables import Table
 from vicinal.errors import RunError
 from vicinal.files import read_json, write_json
 
@@ -36,11 +39,16 @@ class Folder:
                 parts = (self.path / f"{name}.{number}" for number in count())
                 write_json(self.path / f"{name}.json", _packed(item, parts))
 
-    def publish(self, **tables: pd.DataFrame) -> None:
-        """Keep tables, or this job's rows of them, for the release."""
+    def publish(self, declared: Iterable[Table] = (), /, **frames: pd.DataFrame) -> None:
+        """Keep tables, or this job's rows of them, for the release. Those `declared` take that form."""
+        forms = {table.name: table for table in declared}
         (self.path / "tables").mkdir(exist_ok=True)
-        for name, table in tables.items():
-            table.to_parquet(self.path / "tables" / f"{name}.parquet", index=False)
+        for name, frame in frames.items():
+            path = self.path / "tables" / f"{name}.parquet"
+            if name in forms:
+                write_table(conformed(forms[name], frame), path)
+            else:
+                frame.to_parquet(path, index=False)
 
     def files(self) -> Path:
         """The folder whose content is copied into the release."""
@@ -84,9 +92,7 @@ def _whole(paths: Sequence[Path], read: Read) -> pd.DataFrame:
 
 
 def _read_frame(path: Path) -> pd.DataFrame:
-    from pyarrow.parquet import read_schema
-
-    if b"geo" not in read_schema(path).metadata:
+    if b"geo" not in (read_schema(path).metadata or {}):
         return pd.read_parquet(path)
     import geopandas
 

@@ -8,16 +8,11 @@ from typing import Any
 from vicinal.ingest.sources.gather import LOCATION_KEYS
 
 CAUSES = ("data", "boundaries", "settings", "software")
-# The study's top-level keys and input roles that can change each kind of finding.
-_PLACES = {"boundaries"}
-_VALUES = _PLACES | {"tables", "variables", "population"}
-REACH = {
-    "place": _PLACES,
-    "value": _VALUES,
-    "variable": _VALUES,
-    "outlier": _VALUES | {"compositions", "outliers"},
-    **dict.fromkeys(("verdict", "strength", "cluster"), _VALUES | {"weights", "autocorrelation", "seed"}),
-}
+# The study's top-level keys and input roles that can change the places, and their values.
+PLACES = {"boundaries"}
+VALUES = PLACES | {"tables", "variables", "population"}
+# Those that change no finding.
+WORDING = {"title", "organisation", "logo", "data_date", "language", "population_label"}
 PRESENTATION = (".label", ".unit")
 
 
@@ -55,9 +50,10 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[Differen
     return inputs + settings + ([row for row in packages if row.key != "vicinal code"] or packages)
 
 
-def cause_of(finding: str, found: list[Difference]) -> str:
-    """The causes, joined by "+", of those differences that can reach this kind of finding."""
-    reach = REACH[finding]
+def cause_of(reach: set[str] | None, found: list[Difference]) -> str:
+    """The causes, joined by "+", of those differences whose key is in `reach`; without one, of any."""
+    if reach is None:
+        reach = {row.key.partition(".")[0] for row in found} - WORDING
     present = {
         row.cause
         for row in found

@@ -1,56 +1,76 @@
 """changes.csv: a release against the one before it. What has been withdrawn since is never repeated."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from vicinal.release.causes import cause_of, differences
+from vicinal.data.input_tables import CHANGES, UNITS
+from vicinal.data.tables import Table, Watch
+from vicinal.errors import InputError, some
+from vicinal.release.causes import PLACES, VALUES, cause_of, differences
 from vicinal.release.csv_tables import read_csv
 from vicinal.release.folders import Release
+from vicinal.release.watched import Withdrawals, watched_changes
 
-COLUMNS = ["kind", "variable", "id", "name", "old", "new", "cause"]
 PLACE_TEXT = ["id", "name", "region"]
 # Sums in another order differ in the last digits, which is no revision.
 SAME_VALUE = 1e-12
-PATTERNS = ["clustered", "dispersed"]
-# The columns that are compared, beside the values.
-FINDINGS = {
-    "outliers": ["id", "method", "status", "driver"],
-    "verdicts": ["variable", "verdict", "strength"],
-    "local_moran": ["id", "variable", "rank_cluster"],
+OWN_KINDS = {
+    ("input", "setting", "software"): "A file's hash, a study key or a version",
+    ("place_added", "place_removed", "variable_added", "variable_removed"): "One of each",
+    ("value",): "A revised cell of units.csv. The largest come first, relative to the variable's median "
+    "distance from its median. A fall to a zero that may be a withdrawal comes last, without `old`",
+    ("value_withdrawn",): "A cell that no longer has a value. `old` is empty: see "
+    "[operations.md](operations.md#releases)",
 }
-
-Tables = Mapping[str, pd.DataFrame]
 
 
 def stored_units(release: Release) -> pd.DataFrame:
-    return read_csv(release.folder / "tables/units.csv", PLACE_TEXT)
+    return read_csv(release.path_of(UNITS.name), UNITS)
 
 
-def _stored_tables(release: Release) -> Tables:
-    tables = release.folder / "tables"
-    findings = {
-        name: read_csv(tables / f"{name}.csv", text, only_text=True) for name, text in FINDINGS.items()
-    }
-    return findings | {"units": stored_units(release)}
+def watches(declared: Iterable[Table]) -> list[tuple[Table, Watch]]:
+    """In the order of changes.csv: findings that come and go, then from the coarsest table to the finest."""
+    found = [(table, watch) for table in declared for watch in table.watch]
+    taken = Counter(kind for kinds in (*OWN_KINDS, *(it.kinds for _, it in found)) for kind in kinds)
+    if twice := [kind for kind, count in taken.items() if count > 1]:
+        raise InputError(f"changes.csv would have two kinds called {some(twice)}. Rename the watch.")
+    return sorted(found, key=lambda pair: (pair[1].finding is None, len(pair[0].keys)))
 
 
-def changes(previous: Release | None, tables: Tables, provenance: Mapping[str, Any]) -> pd.DataFrame:
-    """Revised values, new and gone places, variables and outliers, changed findings, and their causes."""
+def changes(
+    previous: Release | None,
+    tables: Mapping[str, pd.DataFrame],
+    provenance: Mapping[str, Any],
+    declared: Iterable[Table],
+) -> pd.DataFrame:
+    """Revised values, new and gone places and variables, what `declared` tables watch, and the causes."""
+    watched = watches(declared)
     if previous is None:
-        return pd.DataFrame(columns=COLUMNS, dtype="str")
+        return pd.DataFrame(columns=CHANGES.names, dtype="str")
     found = differences(previous.provenance, provenance)
+    old, new = stored_units(previous), tables[UNITS.name]
+    before, after = (side.set_index("id").drop(columns=["name", "region"]) for side in (old, new))
+    cells = _cells(before, after, _infers_zeros(provenance["study"]))
+    hidden = cells.loc[cells["private"], ["id", "variable"]]
+    withdrawals = Withdrawals(hidden, after.index, after.columns, before.columns.difference(after.columns))
+    kinds: list[tuple[str, pd.DataFrame, set[str] | None]] = [*_figures(before, after, cells)]
+    for table, watch in watched:
+        reach = None if watch.settings is None else VALUES | set(watch.settings)
+        each = watched_changes(table, watch, previous.path_of(table.name), tables[table.name], withdrawals)
+        kinds += [(kind, rows, reach) for kind, rows in each]
+
+    names = pd.concat([new, old]).drop_duplicates("id").set_index("id")["name"]
     parts = [pd.DataFrame([asdict(row) for row in found])]
-    stored = _stored_tables(previous)
-    names = pd.concat([tables["units"], stored["units"]]).drop_duplicates("id").set_index("id")["name"]
-    for kind, rows in _findings(stored, tables, _infers_zeros(provenance["study"])):
+    for kind, rows, reach in kinds:
         named = rows.assign(name=rows["id"].map(names)) if "id" in rows else rows
-        parts.append(named.assign(kind=kind, cause=cause_of(kind.partition("_")[0], found)))
+        parts.append(named.assign(kind=kind, cause=cause_of(reach, found)))
     return pd.concat(
-        [part.reindex(columns=COLUMNS).astype("str").fillna("") for part in parts], ignore_index=True
+        [part.reindex(columns=CHANGES.names).astype("str").fillna("") for part in parts], ignore_index=True
     )
 
 
@@ -61,59 +81,25 @@ def _infers_zeros(study: Mapping[str, Any]) -> bool:
     return any(it.get("zero") or it.get("aggregate") or it.get("no_rows") == "zero" for it in sections)
 
 
-def _findings(old: Tables, new: Tables, infers_zeros: bool) -> Iterator[tuple[str, pd.DataFrame]]:
-    before, after = (side["units"].set_index("id").drop(columns=["name", "region"]) for side in (old, new))
-    yield "place_added", pd.DataFrame({"id": after.index.difference(before.index)})
-    yield "place_removed", pd.DataFrame({"id": before.index.difference(after.index)})
-    yield "variable_added", pd.DataFrame({"variable": after.columns.difference(before.columns)})
-    yield "variable_removed", pd.DataFrame({"variable": before.columns.difference(after.columns)})
+def _cells(before: pd.DataFrame, after: pd.DataFrame, infers_zeros: bool) -> pd.DataFrame:
+    """The revisions, without the old value of those that are `private`."""
     cells = _revisions(*before.align(after, join="inner"))
-    withdrawn = cells["new"].isna()
-    private = withdrawn | (cells["new"].eq(0) & infers_zeros)
-    cells["old"] = cells["old"].mask(private)
+    private = cells["new"].isna() | (cells["new"].eq(0) & infers_zeros)
     # The size of a revision would give the hidden value away.
-    cells["size"] = cells["size"].mask(private)
-    yield "value", cells[~withdrawn].sort_values(["size", "id", "variable"], ascending=[False, True, True])
-    yield "value_withdrawn", cells[withdrawn].sort_values(["id", "variable"])
-
-    ours = [side["outliers"].query("method == 'conditional'") for side in (old, new)]
-    statuses = _side_by_side(ours[0], ours[1], "id")
-    statuses = statuses.rename(columns={"status_old": "old", "status_new": "new"})
-    was, now = statuses["old"] == "outlier", statuses["new"] == "outlier"
-    # That a value stood out says much about it, and one that is gone has not become ordinary.
-    still_shown = statuses["id"].isin(after.index) & ~statuses["id"].isin(cells.loc[private, "id"])
-    yield "outlier_added", statuses[now & ~was].rename(columns={"driver_new": "variable"})
-    yield "outlier_removed", statuses[was & ~now & still_shown].rename(columns={"driver_old": "variable"})
-
-    verdicts = _side_by_side(old["verdicts"], new["verdicts"], "variable")
-    lasting = verdicts.query("verdict_old == verdict_new and verdict_new in @PATTERNS")
-    yield "verdict", _unequal(verdicts, "verdict")
-    yield "strength", _unequal(lasting, "strength")
-    moves = _clusters(old["local_moran"], new["local_moran"])
-    hidden = pd.MultiIndex.from_frame(cells.loc[private, ["id", "variable"]])
-    yield "cluster", moves[~pd.MultiIndex.from_frame(moves[["id", "variable"]]).isin(hidden)]
+    return cells.assign(old=cells["old"].mask(private), size=cells["size"].mask(private), private=private)
 
 
-def _unequal(both: pd.DataFrame, column: str) -> pd.DataFrame:
-    both = both.rename(columns={f"{column}_old": "old", f"{column}_new": "new"})
-    return both.dropna(subset=["old", "new"]).query("old != new")
-
-
-def _clusters(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
-    """Places that were tested both times. One variable at a time, since the tables are long."""
-    before, after = (side[side["rank_cluster"] != "not_tested"].groupby("variable") for side in (old, new))
-    parts = [
-        _unequal(
-            _side_by_side(rows[["id", "rank_cluster"]], after.get_group(name), "id"), "rank_cluster"
-        ).assign(variable=str(name))
-        for name, rows in before
-        if name in after.indices
-    ]
-    return pd.concat(parts) if parts else pd.DataFrame(columns=["id", "variable"])
-
-
-def _side_by_side(old: pd.DataFrame, new: pd.DataFrame, key: str) -> pd.DataFrame:
-    return old.merge(new[old.columns], on=key, how="outer", suffixes=("_old", "_new"))
+def _figures(
+    before: pd.DataFrame, after: pd.DataFrame, cells: pd.DataFrame
+) -> Iterator[tuple[str, pd.DataFrame, set[str]]]:
+    """Each kind of change in units.csv, its rows, and what can cause it."""
+    yield "place_added", pd.DataFrame({"id": after.index.difference(before.index)}), PLACES
+    yield "place_removed", pd.DataFrame({"id": before.index.difference(after.index)}), PLACES
+    yield "variable_added", pd.DataFrame({"variable": after.columns.difference(before.columns)}), VALUES
+    yield "variable_removed", pd.DataFrame({"variable": before.columns.difference(after.columns)}), VALUES
+    revised, withdrawn = cells[cells["new"].notna()], cells[cells["new"].isna()]
+    yield "value", revised.sort_values(["size", "id", "variable"], ascending=[False, True, True]), VALUES
+    yield "value_withdrawn", withdrawn.sort_values(["id", "variable"]), VALUES
 
 
 def _revisions(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """A release's CSV files: full precision, empty where undefined, and no cell that a spreadsheet runs."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
+from csv import reader
 from pathlib import Path
 
 import pandas as pd
@@ -8,16 +9,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from vicinal.data.conform import ARROW_TYPES
+from vicinal.data.tables import Table
+from vicinal.errors import InputError, suggestion
+
 # Text that starts like a formula gets a leading apostrophe. So does text that starts with apostrophes and
 # then like a formula, so that removing one always gives the original.
 FORMULA = r"^('*[\s\x{feff}]*[=+\-@＝＋－＠]|'*[\t\r])"
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
 
 def write_csv(table: pa.Table, path: Path) -> None:
     columns = [_guarded_column(column) for column in table.columns]
-    names = _guarded(pa.array(table.column_names, pa.string())).to_pylist()
-    csv.write_csv(pa.Table.from_arrays(columns, names), path)
+    csv.write_csv(pa.Table.from_arrays(columns, header_of(table.column_names)), path)
+
+
+def header_of(names: Sequence[str]) -> list[str]:
+    """Columns' names as they are written."""
+    return list(_guarded(pa.array(names, pa.string())).to_pylist())
 
 
 def _guarded_column(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
@@ -39,17 +49,42 @@ def _guarded(text: pa.Array) -> pa.Array:
 
 
 def _unguarded(text: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    guarded = pc.and_(pc.starts_with(text, "'"), pc.match_substring_regex(text, FORMULA))
+    if not pc.any(marked := pc.starts_with(text, "'")).as_py():
+        return text
+    guarded = pc.and_(marked, pc.match_substring_regex(text, FORMULA))
     return pc.if_else(guarded, pc.utf8_slice_codeunits(text, 1), text)
 
 
-def read_csv(path: Path, text: Collection[str], only_text: bool = False) -> pd.DataFrame:
-    """A published table. The `text` columns stay text; the others are numbers, or are left out."""
-    parsing = csv.ParseOptions(newlines_in_values=True)
-    with csv.open_csv(path, parse_options=parsing) as reader:
-        names = reader.schema.names
-    types = {name: pa.string() if name in text else pa.float64() for name in names}
-    converting = csv.ConvertOptions(column_types=types, include_columns=list(text) if only_text else None)
-    table = csv.read_csv(path, parse_options=parsing, convert_options=converting)
-    columns = [_unguarded(table[name]) if name in text else table[name] for name in table.column_names]
-    return pa.Table.from_arrays(columns, _unguarded(pa.array(table.column_names)).to_pylist()).to_pandas()
+def columns_of(path: Path) -> list[str]:
+    """The names of a file's columns, as they were before they were written."""
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(_unguarded(pa.array(next(reader(file)))).to_pylist())
+
+
+def read_csv(path: Path, table: Table, columns: Sequence[str] | None = None) -> pd.DataFrame:
+    """A published table, or some of its `columns`, with the declared types.
+
+    Empty text is "", and whole numbers and flags are nullable. A declared column that an older release lacks
+    is empty, and so is a table that it lacks. A column that is no longer declared is text.
+    """
+    found = columns_of(path) if path.exists() else []
+    known = [*table.names, *(name for name in found if name not in table.names)]
+    if unknown := [name for name in columns or () if name not in known]:
+        raise InputError(f"{path} has no column {unknown[0]!r}. {suggestion(unknown[0], known)}")
+    types = {
+        name: ARROW_TYPES[table[name].plain_type if name in table.names or table.per_variable else str]
+        for name in (known if columns is None else columns)
+    }
+    cells = _parsed(path, found, types) if found else pa.schema(types).empty_table()
+    plain = [_unguarded(it.fill_null("")) if it.type == ARROW_TYPES[str] else it for it in cells.columns]
+    frame: pd.DataFrame = pa.table(plain, list(types)).to_pandas(types_mapper=NULLABLE.get)
+    return frame
+
+
+def _parsed(path: Path, names: list[str], types: dict[str, pa.DataType]) -> pa.Table:
+    return csv.read_csv(
+        path,
+        csv.ReadOptions(column_names=names, skip_rows_after_names=1),
+        csv.ParseOptions(newlines_in_values=True),
+        csv.ConvertOptions(column_types=types, include_columns=list(types), include_missing_columns=True),
+    )

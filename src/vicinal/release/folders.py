@@ -53,6 +53,9 @@ class Release:
     def previous(self) -> str | None:
         return self.provenance.get("previous") if self.is_readable else None
 
+    def path_of(self, table: str) -> Path:
+        return self.folder / "tables" / f"{table}.csv"
+
     def damaged_files(self) -> list[str]:
         """The files that are gone or no longer as published."""
         if not self.is_readable:

@@ -7,17 +7,23 @@ from typing import Any
 
 from pyarrow import concat_tables, parquet
 
+from vicinal.data.tables import Table
 from vicinal.errors import RunError
 from vicinal.files import draft_of, sha256_of, write_json
-from vicinal.release.csv_tables import write_csv
-from vicinal.release.folders import PROVENANCE, OutputFolder
+from vicinal.release.csv_tables import columns_of, write_csv
+from vicinal.release.datapackage import DATAPACKAGE, datapackage, resource
+from vicinal.release.folders import PROVENANCE, OutputFolder, Release
 from vicinal.release.links import publishing, relink
 
 READ_ONLY = 0o444
 
 
 def publish(
-    outdir: OutputFolder, provenance: dict[str, Any], tables: Mapping[str, list[Path]], files: Iterable[Path]
+    outdir: OutputFolder,
+    provenance: dict[str, Any],
+    tables: Mapping[str, list[Path]],
+    files: Iterable[Path],
+    declared: Mapping[str, Table],
 ) -> None:
     """Write the release that `provenance` names, unless it is there, and make it the latest."""
     folder = outdir.releases / provenance["release"]
@@ -32,6 +38,7 @@ def publish(
         if not folder.exists():
             with draft_of(folder) as draft:
                 _assemble(draft, tables, files)
+                _describe(draft, provenance["study"]["title"], [declared[name] for name in sorted(tables)])
                 _seal(draft, provenance)
         relink(outdir.link, folder, [latest.folder] if latest else [])
 
@@ -56,6 +63,11 @@ def _assemble(folder: Path, tables: Mapping[str, list[Path]], files: Iterable[Pa
     for path in files:
         copy = shutil.copytree if path.is_dir() else shutil.copyfile
         copy(path, folder / path.name)
+
+
+def _describe(folder: Path, title: str | None, tables: Iterable[Table]) -> None:
+    resources = [resource(table, columns_of(Release(folder).path_of(table.name))) for table in tables]
+    write_json(folder / DATAPACKAGE, datapackage(title, resources))
 
 
 def _seal(folder: Path, provenance: dict[str, Any]) -> None:

@@ -2,13 +2,10 @@
 
 import pandas as pd
 
-FIRST = ["variable", "label", "unit", "n", "transform", "adjustment", "reason", "detail"]
-
 
 def variables_table(formed: pd.DataFrame, joint: pd.DataFrame) -> pd.DataFrame:
     """Both are by variable: of the dataset, and of the choice of joint variables."""
     table = formed.drop(columns="transform").join(joint)
     table["adjustment"] = table["model"].where(table["model"] == "", "empirical_bayes_" + table["model"])
     table["position"] = range(1, len(table) + 1)
-    table = table.rename_axis("variable").sort_index().reset_index()
-    return table[[*FIRST, *table.columns.drop(FIRST)]]
+    return table.rename_axis("variable").sort_index()

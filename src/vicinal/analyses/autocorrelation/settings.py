@@ -4,11 +4,8 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
+from vicinal.data.codes import Alternative, Test
 from vicinal.study.section import Section
-
-Test = Literal[
-    "moran", "rank_moran", "geary", "getis_ord", "dray_positive", "dray_negative", "s", "lts", "mm", "rewlse"
-]
 
 
 class Autocorrelation(Section):
@@ -16,7 +13,7 @@ class Autocorrelation(Section):
 
     tests: list[Test] = [test for test in get_args(Test) if not test.startswith("dray")]
     """The tests to run. `moran` and `rank_moran` always run, since verdicts rest on them."""
-    alternative: Literal["greater", "less", "two-sided"] = "greater"
+    alternative: Alternative = "greater"
     """The alternative of the p-values in tables and of the resistance searches; `greater` is clustering."""
     alpha: float = Field(0.05, gt=0, lt=0.5)
     """The false-discovery rate of verdicts and clusters."""

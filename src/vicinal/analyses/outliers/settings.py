@@ -1,12 +1,11 @@
 """The study's `outliers`."""
 
-from typing import Literal, get_args
+from typing import get_args
 
 from pydantic import Field
 
+from vicinal.data.codes import Detector
 from vicinal.study.section import Section
-
-Detector = Literal["conditional", "chen", "harris", "filzmoser", "ernst", "ssmrcd"]
 
 
 class Outliers(Section):

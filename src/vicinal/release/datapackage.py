@@ -1,0 +1,36 @@
+"""datapackage.json: the tables of a release as a Frictionless Tabular Data Package."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from vicinal.data.tables import Table
+from vicinal.release.csv_tables import header_of
+
+DATAPACKAGE = "datapackage.json"
+FIELD_TYPES = {str: "string", float: "number", int: "integer", bool: "boolean"}
+# Readers would otherwise guess it from the first rows.
+DIALECT = {"delimiter": ",", "lineTerminator": "\n", "doubleQuote": True, "skipInitialSpace": False}
+
+
+def datapackage(title: str | None, resources: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    named = {"title": title} if title else {}
+    return {"profile": "tabular-data-package", "name": "vicinal-release", **named, "resources": resources}
+
+
+def resource(table: Table, names: Sequence[str]) -> dict[str, Any]:
+    """The description of a table that has these columns."""
+    fields = []
+    for column, written in zip(map(table.__getitem__, names), header_of(names), strict=True):
+        field = {"name": written, "type": FIELD_TYPES[column.plain_type], "description": column.meaning}
+        fields.append(field | ({"constraints": {"enum": column.codes}} if column.codes else {}))
+    return {
+        "profile": "tabular-data-resource",
+        "name": table.name,
+        "path": f"tables/{table.name}.csv",
+        "description": table.meaning,
+        "format": "csv",
+        "mediatype": "text/csv",
+        "encoding": "utf-8",
+        "dialect": DIALECT,
+        "schema": {"fields": fields} | ({"primaryKey": list(table.keys)} if table.keys else {}),
+    }
