@@ -15,15 +15,13 @@ from vicinal.pipeline.installed import conda_environment
 from vicinal.pipeline.resources import Size
 
 mend_executor()
-plan, outdir = configure(config, workflow)
+plan, outdir, store = configure(config, workflow)
 study, registry = plan.study, Registry()
 # Outputs are folders whose {key} is a hash of code, params and inputs. current(rules.x) names those of this run.
 current = Current()
 
 
-def kept(role):
-    """The folder that holds the copy of a source, if the study has one in this role."""
-    return [str(outdir.inputs / plan.inputs[role].sha256)] if role in plan.inputs else []
+include: "workflow/rules/common.smk"
 
 
 if study:

@@ -5,6 +5,7 @@ from vicinal.analyses.registry import Registry
 from vicinal.ingest.sources.gather import remember
 from vicinal.pipeline.job import running
 from vicinal.pipeline.store import Tables
+from vicinal.release.naming import find_release, named
 from vicinal.release.pruning import prune_work
 from vicinal.release.publish import publish
 
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
 with running(snakemake) as job:
     files = [path for folder in job.folders("files") for path in folder.files().iterdir()]
     tables = Tables(job.folders("results")).paths
-    publish(job.outdir, job.load("provenance"), tables, files, Registry().tables)
+    provenance = job.load("provenance")
+    release, _ = find_release(job.outdir, provenance["fingerprint"])
+    publish(job.outdir, named(provenance, release), tables, files, Registry().tables)
     remember(job.params.downloads, job.outdir.inputs)
     prune_work(
         job.outdir, "(?!replicates-|simulation-).+", [*job.params.current, Path(snakemake.output[0]).name]

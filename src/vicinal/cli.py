@@ -135,8 +135,8 @@ def reproduce(
     stored = Release(release.resolve())
     outdir = _outdir(output, f"reproduced-{stored.provenance['release']}")
     store = inputs or OutputFolder(stored.folder.parent.parent).inputs
-    tables = runs.reproduce(stored, store, outdir, _execution(context, cores, profile))
-    print(f"All {tables} tables have the same bytes as in {stored.id}.\nReport: {_report(outdir.link)}")
+    if tables := runs.reproduce(stored, store, outdir, _execution(context, cores, profile)):
+        print(f"All {tables} tables have the same bytes as in {stored.id}.\nReport: {_report(outdir.link)}")
 
 
 @app.command(epilog=PASSES_ON)
@@ -153,8 +153,9 @@ def simulate(
     from vicinal.driver import runs
 
     outdir = _outdir(output, study.stem if study else "grid")
-    runs.simulate(kind, study, replicates, outdir, _execution(context, cores, profile))
-    if (outdir.simulations / kind).exists():
+    execution = _execution(context, cores, profile)
+    runs.simulate(kind, study, replicates, outdir, execution)
+    if not execution.dry and (outdir.simulations / kind).exists():
         print(f"Report: {_report(outdir.simulations / kind)}")
 
 

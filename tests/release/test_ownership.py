@@ -13,13 +13,14 @@ from vicinal.driver.launch import Execution
 from vicinal.driver.status import Status
 from vicinal.errors import InputError
 from vicinal.release.folders import OutputFolder, Release
+from vicinal.release.naming import named
 from vicinal.release.provenance import provenance_of
 
 
 @pytest.fixture(autouse=True)
 def without_the_analysis(monkeypatch):
     def launch(plan, outdir, *_, **__):
-        shelve(outdir, provenance_of(plan.identity(), [{}], {}) | {"changes": {}})
+        shelve(outdir, named(provenance_of(plan.identity(), [{}], {}), plan.release) | {"changes": {}})
 
     monkeypatch.setattr(runs, "launch", launch)
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from vicinal.analyses.registry import Registry, parse_study
 from vicinal.ingest.sources.gather import public_study
+from vicinal.release.naming import named
 from vicinal.release.provenance import provenance_of
 from vicinal.release.publish import publish
 
@@ -35,7 +36,7 @@ def making(day=1, previous=None, table="a", shapes="b", software="c", coverage=1
         "release": f"2030010{day}T000000Z-f",
         "previous": previous,
     }
-    return provenance_of(plan, [{}, {"coverage": coverage}], {"vicinal": "1"})
+    return named(provenance_of(plan, [{}, {"coverage": coverage}], {"vicinal": "1"}), plan["release"])
 
 
 def results():

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import yaml
 from support.maps import grid
+from support.shared import CHECKOUT
 
 BIN = Path(sys.executable).parent
 SIDE = 9
@@ -75,8 +76,14 @@ class Project:
     def vicinal(self, verb, *arguments, **options):
         return command("vicinal", verb, self.study, "--output", self.output, *arguments, **options)
 
+    def snakemake(self, *arguments, config=(), **options):
+        """Plain Snakemake, in the project's folder."""
+        study = ["--snakefile", CHECKOUT / "Snakefile", "--configfile", "study.yaml", "--cores", 1]
+        config = ["--config", "output=out", *config]
+        return command("snakemake", *study, *config, *arguments, cwd=self.folder, **options)
+
     def rules_pending(self, **options):
-        return rules_in(self.vicinal("run", "--", "--dry-run", **options).stderr)
+        return rules_in(self.vicinal("run", "--", "--dry-run", **options).stdout)
 
     def edit(self, change):
         study = yaml.safe_load(self.study.read_text())

@@ -16,15 +16,17 @@ from vicinal.release.folders import Release
 
 # Python imports sitecustomize in every process; this one makes one rule's script fail or hang.
 SABOTAGE = """
-import pathlib, sys, time
-if sys.orig_argv[-1].endswith(".covariance.py"):
-    pathlib.Path(__file__).with_name("reached").touch()
-    {action}
+import os, pathlib, sys, time
+def sabotage(event, arguments):
+    if event == "open" and "work/logs/{rule}-" in str(arguments[0]) and ".snakemake" in sys.argv[0]:
+        pathlib.Path(__file__).with_name("reached").touch()
+        {action}
+sys.addaudithook(sabotage)
 """
 
 
-def sabotaged(folder, action):
-    (folder / "sitecustomize.py").write_text(SABOTAGE.format(action=action))
+def sabotaged(folder, action, rule="covariance"):
+    (folder / "sitecustomize.py").write_text(SABOTAGE.format(action=action, rule=rule))
     return os.environ | {"PYTHONPATH": str(folder)}
 
 
@@ -57,11 +59,20 @@ def is_recovered(project):
 
 def test_a_retry_after_a_failed_rule_does_not_leave_the_old_report(edited, tmp_path):
     before = edited.latest
-    edited.vicinal("run", env=sabotaged(tmp_path, "import os; os._exit(1)"), expect=1)
+    edited.vicinal("run", env=sabotaged(tmp_path, "os._exit(1)"), expect=1)
     assert edited.latest == before
     edited.vicinal("run")
     assert is_recovered(edited)
     assert (edited.latest / "report.html").read_bytes() != (before / "report.html").read_bytes()
+
+
+def test_a_crash_before_publishing_reuses_the_report(edited, tmp_path):
+    edited.vicinal("run", env=sabotaged(tmp_path, "os._exit(1)", "publish"), expect=1)
+    assert len(edited.releases()) == 1
+    edited.vicinal("run")
+    assert edited.rules_run == {"publish"}
+    assert is_recovered(edited)
+    assert f"Fingerprint {edited.latest.name[-8:]}" in (edited.latest / "report.html").read_text()
 
 
 @pytest.mark.parametrize("how", ["kill the command", "kill the command and Snakemake", "terminate"])

@@ -178,8 +178,9 @@ def test_plain_snakemake_also_exits_2(project, fault):
 def test_several_configuration_files_keep_their_codes_as_written(tmp_path):
     write_project(tmp_path)
     (tmp_path / "more.yaml").write_text("output: there\ntitle: NO\nboundaries: {where: {code: 01000}}\n")
-    arguments = ["--configfile", "study.yaml", "more.yaml", "--config", "seed=5", "--dry-run"]
-    command("snakemake", "--snakefile", CHECKOUT / "Snakefile", *arguments, cwd=tmp_path)
+    arguments = ["--configfile", "study.yaml", "more.yaml", "--config", "seed=5", "--cores", 1]
+    done = command("snakemake", "--snakefile", CHECKOUT / "Snakefile", *arguments, cwd=tmp_path, expect=2)
+    assert "01000" in done.stderr.splitlines()[-1]
     study = json.loads((tmp_path / "there/work/plan.json").read_text())["study"]
     assert (study["title"], study["boundaries"]["where"], study["seed"]) == ("NO", {"code": "01000"}, 5)
 

@@ -66,3 +66,14 @@ def test_a_damaged_release_is_published_anew(project):
     project.vicinal("run")
     assert (project.latest / "report.html").exists()
     assert project.rules_run == LAST
+
+
+def test_only_a_library_that_can_change_a_result_makes_a_new_release(project, tmp_path):
+    def upgraded(*names):
+        for name in names:
+            (tmp_path / f"{name}-999.dist-info").mkdir()
+            (tmp_path / f"{name}-999.dist-info/METADATA").write_text(f"Name: {name}\nVersion: 999\n")
+        return os.environ | {"PYTHONPATH": str(tmp_path)}
+
+    assert "Nothing changed" in project.vicinal("refresh", env=upgraded("rich", "typer", "requests")).stdout
+    assert project.rules_pending(env=upgraded("pyproj")) >= ANALYSIS | LAST

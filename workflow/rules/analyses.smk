@@ -4,14 +4,9 @@ An analysis's `run` takes its rule's inputs and params by name. An input is name
 """
 
 from vicinal.pipeline.declared import variable_batches
-from vicinal.pipeline.digests import run_digest
 
 batches = variable_batches(study, plan.batches)
 current.wildcards["batch"] = range(batches)
-
-
-def analysis(name):
-    return {"name": name, "code": run_digest(registry[name])}
 
 
 rule outliers:

@@ -4,7 +4,7 @@ from vicinal.ingest.sources.gather import crosswalk_role, table_role, without_lo
 from vicinal.pipeline.declared import declared, formulas
 
 current.wildcards["number"] = range(1, len(study["tables"]) + 1)
-file_size = Size.of_files(file.path(outdir.inputs) for file in plan.inputs.values())
+file_size = Size.of_files(file.path(store) for file in plan.inputs.values())
 
 
 rule boundaries:

@@ -14,6 +14,8 @@ rule publish:
     params:
         downloads=plan.downloads,
         code=tables_digest(registry.tables.values()),
+        # A real run deletes an outdated receipt. A dry one cannot, and so asks for another.
+        due=plan.dry and not plan.is_latest,
         current=[Path(folder).name for folder in current.so_far()],
     log:
         outdir.logs / "publish-{key}.log",

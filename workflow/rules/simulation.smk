@@ -10,10 +10,6 @@ map_size = size if on_study else Size(lambda: 100_000)
 seed = study["seed"] if study else 1
 
 
-def batches_of(kind):
-    return current(rules.replicates, kind=[kind], part=range(len(bounds[kind])))
-
-
 rule replicates:
     """Some replicates of an experiment."""
     input:

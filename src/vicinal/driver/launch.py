@@ -6,7 +6,9 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 
 from platformdirs import user_cache_path
 
@@ -16,6 +18,7 @@ from vicinal.driver.progress import Progress
 from vicinal.driver.slurm import RUN_ID, slurm_arguments
 from vicinal.errors import InputError, RunError
 from vicinal.files import without_home
+from vicinal.pipeline.dry_runs import is_dry
 from vicinal.pipeline.failures import clear_failures, settle_failure
 from vicinal.pipeline.installed import SNAKEFILE
 from vicinal.pipeline.plan import Plan
@@ -39,17 +42,19 @@ class Execution:
         if taken := [argument for argument in self.arguments if OUR_OPTIONS.match(argument)]:
             raise InputError(f"Vicinal sets Snakemake's {taken[0]} itself. Edit the study, or use --output.")
 
+    @cached_property
+    def dry(self) -> bool:
+        return is_dry(self.arguments)
+
 
 def launch(
     plan: Plan, outdir: OutputFolder, owner: LockOwner, execution: Execution, target: str = "all"
 ) -> None:
     """Run Snakemake in the output folder, so that every path in its log is a relative one."""
-    plan.save(outdir)
+    plan.save(outdir.plan)
     outdir.logs.mkdir(exist_ok=True)
     clear_failures(outdir)
-    command = [target, "--snakefile", str(SNAKEFILE), "--directory", str(outdir.root.resolve())]
-    command += [*_placement(execution), *ARGUMENTS, "--config", "planned=True", "output=."]
-    command += ["--scheduler", "greedy", *execution.arguments]
+    command = _command(target, outdir, outdir.plan, execution)
     lines = []
     with (
         (outdir.logs / "snakemake.log").open("wb", buffering=0) as log,
@@ -68,6 +73,23 @@ def launch(
         raise settle_failure(outdir) or _unexplained(lines)
 
 
+def launch_dry(plan: Plan, scratch: OutputFolder, execution: Execution, target: str = "all") -> None:
+    """Let Snakemake print, in a stand-in for the output folder."""
+    path = scratch.root / scratch.plan.name
+    replace(plan, dry=True).save(path)
+    command = [sys.executable, "-P", "-m", "snakemake", *_command(target, scratch, path, execution)]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, env=_environment(scratch.root))
+    if done.returncode:
+        raise RunError(f"Snakemake ended with exit code {done.returncode}.")
+
+
+def _command(target: str, outdir: OutputFolder, plan: Path, execution: Execution) -> list[str]:
+    config = [f"planned={plan.relative_to(outdir.root)}", "output=."]
+    command = [target, "--snakefile", str(SNAKEFILE), "--directory", str(outdir.root.resolve())]
+    command += [*_placement(execution), *ARGUMENTS, "--config", *config]
+    return [*command, "--scheduler", "greedy", *execution.arguments]
+
+
 def _placement(execution: Execution) -> list[str]:
     if execution.profile is None:
         return ["--cores", str(execution.cores or "all")]
@@ -78,9 +100,7 @@ def _placement(execution: Execution) -> list[str]:
 
 @contextmanager
 def _child(command: list[str], outdir: OutputFolder, owner: LockOwner) -> Iterator[subprocess.Popen[str]]:
-    environment = os.environ | {TOKEN_VARIABLE: owner.token, "PYTHONIOENCODING": "utf-8"}
-    if not _can_cache():
-        environment["XDG_CACHE_HOME"] = str(outdir.work.resolve() / "cache")
+    environment = _environment(outdir.work) | {TOKEN_VARIABLE: owner.token, "PYTHONIOENCODING": "utf-8"}
     lifeline, ours = os.pipe()
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "vicinal.driver.child", str(lifeline), *command],
@@ -103,17 +123,18 @@ def _child(command: list[str], outdir: OutputFolder, owner: LockOwner) -> Iterat
             _tidy_logs(outdir)
 
 
-def _can_cache() -> bool:
+def _environment(spare: Path) -> dict[str, str]:
     """Service accounts often have no home to keep kernels and Snakemake's sources in."""
     with suppress(OSError):
-        return os.access(user_cache_path("vicinal", ensure_exists=True), os.W_OK)
-    return False
+        if os.access(user_cache_path("vicinal", ensure_exists=True), os.W_OK):
+            return dict(os.environ)
+    return os.environ | {"XDG_CACHE_HOME": str(spare.resolve() / "cache")}
 
 
 def _tidy_logs(outdir: OutputFolder) -> None:
     """Snakemake's own logs hold home paths. Ours is a copy without them; Slurm's are rewritten."""
     for path in outdir.root.glob(".snakemake/log/*.snakemake.log"):
-        if b"planned=True" in path.read_bytes():
+        if b"planned=work/plan.json" in path.read_bytes():
             path.unlink()
     for path in outdir.logs.glob("slurm/**/*.log"):
         path.write_text(without_home(path.read_text(errors="replace")))

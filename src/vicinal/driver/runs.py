@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from vicinal.analyses.registry import load_study, parse_study
-from vicinal.driver.launch import Execution, launch
+from vicinal.driver.launch import Execution, launch, launch_dry
 from vicinal.driver.lock import LockOwner, holding, locked
 from vicinal.driver.status import Status
 from vicinal.errors import InputError, RunError, some
@@ -14,7 +15,8 @@ from vicinal.files import sha256_of
 from vicinal.ingest.sources.copies import InputFile, keep
 from vicinal.ingest.sources.gather import public_study, remember
 from vicinal.pipeline.digests import software_digest
-from vicinal.pipeline.plan import Plan, claim_for, plan_release, plan_study
+from vicinal.pipeline.dry_runs import stand_in
+from vicinal.pipeline.plan import Plan, check_claim, claim_for, plan_release, plan_study
 from vicinal.release.folders import OutputFolder, Release
 from vicinal.release.links import mend_latest
 from vicinal.release.ownership import check_owner
@@ -28,6 +30,12 @@ def _holding_for(study_file: Path, outdir: OutputFolder, adopt: bool = False) ->
         yield owner
 
 
+@contextmanager
+def _standing_in(outdir: OutputFolder) -> Iterator[OutputFolder]:
+    with TemporaryDirectory() as folder:
+        yield stand_in(outdir, Path(folder))
+
+
 def run(
     study_file: Path,
     outdir: OutputFolder,
@@ -38,13 +46,16 @@ def run(
     adopt: bool = False,
 ) -> None:
     """Publish the study's release, unless the latest one is it already."""
+    if execution.dry:
+        _run_dry(study_file, outdir, execution, refresh, adopt)
+        return
     if not outdir.root.exists():
         load_study(study_file)  # A mistyped path should leave no folder behind.
     with _holding_for(study_file, outdir, adopt) as owner, status.kept_in(outdir):
         latest = outdir.latest()
         status.release = latest.id if latest else None
-        plan = plan_study(load_study(study_file), study_file.parent, outdir, fetch_again=refresh)
-        if plan.release == status.release and not execution.arguments:
+        plan = plan_study(load_study(study_file), study_file.parent, outdir, outdir.inputs, refresh)
+        if plan.is_latest and not execution.arguments:
             remember(plan.downloads, outdir.inputs)
         else:
             launch(replace(plan, guarded=refresh and not accept), outdir, owner, execution)
@@ -52,7 +63,16 @@ def run(
         if now and now != latest:
             status.outcome, status.release, status.changes = "published", now.id, now.provenance["changes"]
         else:
-            status.outcome = "unchanged" if plan.release == status.release else "unfinished"
+            status.outcome = "unchanged" if plan.is_latest else "unfinished"
+
+
+def _run_dry(
+    study_file: Path, outdir: OutputFolder, execution: Execution, refresh: bool, adopt: bool
+) -> None:
+    study = load_study(study_file)
+    check_claim(outdir, study_file, lambda: study, study_file.parent, adopt)
+    with _standing_in(outdir) as scratch:
+        launch_dry(plan_study(study, study_file.parent, outdir, scratch.inputs, refresh), scratch, execution)
 
 
 def prune(outdir: OutputFolder, keep: int) -> list[Release]:
@@ -68,13 +88,18 @@ def simulate(
 ) -> None:
     """Run one experiment on the study's map, or on the built-in grids."""
     study = load_study(study_file) if study_file else None
+
+    def plan_in(store: Path) -> Plan:
+        if study and study_file:
+            return replace(plan_study(study, study_file.parent, outdir, store), replicates=replicates)
+        return Plan(simulate_on_study=False, replicates=replicates)
+
+    if execution.dry:
+        with _standing_in(outdir) as scratch:
+            launch_dry(plan_in(scratch.inputs), scratch, execution, f"simulate_{kind}")
+        return
     with _holding_for(study_file, outdir) if study_file else holding(outdir) as owner:
-        plan = (
-            plan_study(study, study_file.parent, outdir)
-            if study and study_file
-            else Plan(simulate_on_study=False)
-        )
-        launch(replace(plan, replicates=replicates), outdir, owner, execution, target=f"simulate_{kind}")
+        launch(plan_in(outdir.inputs), outdir, owner, execution, f"simulate_{kind}")
 
 
 def reproduce(release: Release, store: Path, outdir: OutputFolder, execution: Execution) -> int:
@@ -97,12 +122,20 @@ def reproduce(release: Release, store: Path, outdir: OutputFolder, execution: Ex
                 f"{kept.path(store)}: the kept copy of {kept.label} is missing or altered. "
                 "Give --inputs the `inputs` folder that lay beside `releases`."
             )
+
+    def plan_in(copies: Path) -> Plan:
+        for kept in inputs.values():
+            keep(kept.path(store), copies)
+        return plan_release(study, inputs, outdir)
+
+    if execution.dry:
+        with _standing_in(outdir) as scratch:
+            launch_dry(plan_in(scratch.inputs), scratch, execution)
+        return 0
     with holding(outdir) as owner:
         check_owner(outdir, None, lambda: provenance, "Reproduce the release into another --output.")
         mend_latest(outdir)
-        for kept in inputs.values():
-            keep(kept.path(store), outdir.inputs)
-        launch(plan_release(study, inputs, outdir), outdir, owner, execution)
+        launch(plan_in(outdir.inputs), outdir, owner, execution)
         return _compare_tables(release, outdir.link)
 
 

@@ -6,6 +6,7 @@ import sys
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any, NoReturn
 
 from filelock import FileLock, Timeout
@@ -14,50 +15,69 @@ from snakemake.utils import update_config
 from vicinal.analyses.registry import parse_study
 from vicinal.errors import InputError, RunError, exit_code
 from vicinal.files import without_home
+from vicinal.pipeline.dry_runs import is_dry, stand_in
 from vicinal.pipeline.failures import clear_failures, settle_failure
 from vicinal.pipeline.installed import DEMOS
-from vicinal.pipeline.plan import Plan, claim_for, plan_study
+from vicinal.pipeline.plan import Plan, check_claim, claim_for, plan_study
 from vicinal.release.folders import OutputFolder
 from vicinal.release.pruning import prune_work
 from vicinal.study.load import read_settings
 from vicinal.study.model import Study
 
 # Keys that direct the workflow; all others belong to the study.
-WORKFLOW_KEYS = ("study", "base_dir", "output", "replicates", "adopt", "planned")
+WORKFLOW_KEYS = ("study", "base_dir", "output", "replicates", "adopt")
 DATA_KEYS = {"boundaries", "tables", "variables"}
 MOST_BATCHES = 100
 DEMO = DEMOS["tokyo"]
 
 
-def configure(config: dict[str, Any], workflow: Any) -> tuple[Plan, OutputFolder]:
-    """The plan of the configured study, or of the demo if there is none, and where it writes."""
+def configure(config: dict[str, Any], workflow: Any) -> tuple[Plan, OutputFolder, Path]:
+    """The plan of the configured study or of the demo, where it writes, and where its inputs are kept."""
     _name_python_for_shells()
     files, overrides = _layers(config, workflow)
     named = files[0] if files else Path("study")
     outdir = OutputFolder(Path(str(config.get("output", Path("results", named.stem)))))
     if not workflow.is_main_process:
-        return Plan.load(outdir), outdir
+        return Plan.load(outdir.plan), outdir, outdir.inputs
+    store = outdir.inputs
     try:
-        if config.get("planned"):
-            plan = Plan.load(outdir)
+        if set("{}") & set(str(outdir.root)):
+            raise InputError(f"{outdir.root}: Snakemake reads braces as wildcards. Choose another `output`.")
+        if planned := workflow.config_settings.config.get("planned"):
+            plan = Plan.load(Path(planned))
         else:
             study = _study(files, overrides)
-            _hold(outdir)
             base = Path(str(config.get("base_dir", named.parent)))
-            claim_for(outdir, _home(files, workflow), lambda: study, base, config.get("adopt") is True)
-            plan = plan_study(study, base, outdir)
-            plan = replace(plan, replicates=config.get("replicates"), simulate_on_study=named != DEMO)
+            claim = outdir, _home(files, workflow), lambda: study, base, config.get("adopt") is True
+            if dry := _is_dry(workflow):
+                check_claim(*claim)
+                store = stand_in(outdir, Path(mkdtemp(dir=workflow.snakemake_tmp_dir))).inputs
+            else:
+                _hold(outdir)
+                claim_for(*claim)
+            plan = replace(
+                plan_study(study, base, outdir, store),
+                replicates=config.get("replicates"),
+                simulate_on_study=named != DEMO,
+                dry=dry,
+            )
     except (InputError, RunError) as error:
         _stop(error)
     # On one machine threads share the work, and every further job would pay for its imports.
     plan = replace(plan, batches=min(workflow.resource_settings.nodes or 1, MOST_BATCHES))
-    plan.save(outdir)
-    clear_failures(outdir)
-    latest = outdir.latest()
-    if latest is None or latest.id != plan.release:
-        # Whatever an earlier run published, this one has yet to.
-        prune_work(outdir, "publish")
-    return plan, outdir
+    if not plan.dry:
+        plan.save(outdir.plan)
+        clear_failures(outdir)
+        if not plan.is_latest:
+            # Whatever an earlier run published, this one has yet to.
+            prune_work(outdir, "publish")
+    return plan, outdir, store
+
+
+def _is_dry(workflow: Any) -> bool:
+    """Snakemake tells a workflow of `--dry-run`, but of `--dag` and its kin only once it has been read."""
+    is_command = "snakemake" in Path(sys.argv[0]).parts[-2:]
+    return bool(workflow.output_settings.dryrun) or (is_command and is_dry(sys.argv[1:]))
 
 
 def _name_python_for_shells() -> None:

@@ -12,13 +12,18 @@ PACKAGE = Path(__file__).resolve().parents[1]
 WORKFLOW_ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
 SNAKEFILE = WORKFLOW_ROOT / "Snakefile"
 DEMOS = {"tokyo": WORKFLOW_ROOT / "config/demo.yaml", "carolina": WORKFLOW_ROOT / "config/carolina.yaml"}
+# These lock, fetch, schedule and show, or read a study that is hashed as read. None can change a result.
+PLUMBING = {
+    *("filelock", "platformdirs", "psutil", "pyyaml", "requests"),
+    *("rich", "snakemake", "tenacity", "typer", "urllib3"),
+}
 
 
 @cache
 def versions() -> dict[str, str]:
-    """Vicinal's version, Python's and those of the libraries that Vicinal requires."""
+    """Vicinal's version, Python's and those of the libraries that can change a result."""
     required = [line for line in metadata.requires("vicinal") or [] if "extra ==" not in line]
-    names = sorted(re.split(r"[^\w-]", line, maxsplit=1)[0] for line in required)
+    names = sorted({re.split(r"[^\w-]", line, maxsplit=1)[0] for line in required} - PLUMBING)
     found = {name: metadata.version(name) for name in ["vicinal", *names]}
     return {**found, "python": platform.python_version()}
 

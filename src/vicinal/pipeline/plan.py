@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,8 +10,9 @@ from vicinal.ingest.sources.copies import InputFile, describe, local_path
 from vicinal.ingest.sources.gather import gather, public_study
 from vicinal.ingest.sources.urls import is_url
 from vicinal.pipeline.digests import software_digest
-from vicinal.release.folders import OutputFolder, Release
+from vicinal.release.folders import OutputFolder
 from vicinal.release.links import mend_latest
+from vicinal.release.naming import find_release
 from vicinal.release.ownership import Making, check_owner, data_sections, record_owner
 from vicinal.study.model import Study
 
@@ -34,28 +34,31 @@ class Plan:
     downloads: dict[str, Any] = field(default_factory=dict)
     software: str = ""
     fingerprint: str = ""
-    release: str = ""
+    release: str | None = None
+    """The release that is this one already. A new one is named when it is published."""
+    is_latest: bool = False
     previous: str | None = None
     guarded: bool = False
     batches: int = 1
     replicates: int | None = None
     simulate_on_study: bool = True
+    dry: bool = False
 
     def identity(self) -> dict[str, Any]:
         """What goes into the release, without how it is run."""
-        keys = ("study", "inputs", "software", "fingerprint", "release", "previous")
+        keys = ("study", "inputs", "software", "fingerprint", "previous")
         return {key: value for key, value in asdict(self).items() if key in keys}
 
     def file(self, role: str) -> dict[str, Any]:
         """The label, name and hash of the input in this role; nothing if the study has none."""
         return asdict(self.inputs[role]) if role in self.inputs else {}
 
-    def save(self, outdir: OutputFolder) -> None:
-        write_json(outdir.plan, asdict(self))
+    def save(self, path: Path) -> None:
+        write_json(path, asdict(self))
 
     @classmethod
-    def load(cls, outdir: OutputFolder) -> Self:
-        content = read_json(outdir.plan)
+    def load(cls, path: Path) -> Self:
+        content = read_json(path)
         return cls(
             **content | {"inputs": {role: InputFile(**kept) for role, kept in content["inputs"].items()}}
         )
@@ -64,12 +67,19 @@ class Plan:
 def claim_for(
     outdir: OutputFolder, file: Path | None, study: Callable[[], Study], base: Path, adopt: bool
 ) -> None:
-    """Make the folder this study's, unless it is another's. The study is read only in case of doubt."""
-    if not adopt:
-        check_owner(outdir, file, lambda: _making(study(), base), ANOTHER_FOLDER)
+    """Make the folder this study's, unless it is another's."""
+    check_claim(outdir, file, study, base, adopt)
     mend_latest(outdir)
     if file and file.exists():
         record_owner(outdir, file)
+
+
+def check_claim(
+    outdir: OutputFolder, file: Path | None, study: Callable[[], Study], base: Path, adopt: bool
+) -> None:
+    """Refuse another study's folder. The study is read only in case of doubt."""
+    if not adopt:
+        check_owner(outdir, file, lambda: _making(study(), base), ANOTHER_FOLDER)
 
 
 def _making(study: Study, base: Path) -> Making:
@@ -84,9 +94,11 @@ def _making(study: Study, base: Path) -> Making:
     return {"study": public_study(study), "inputs": inputs}
 
 
-def plan_study(study: Study, base: Path, outdir: OutputFolder, fetch_again: bool = False) -> Plan:
-    """Keep a copy of the study's sources, whose paths start at `base`, and plan its release."""
-    gathered = gather(study, base, outdir.inputs, fetch_again)
+def plan_study(
+    study: Study, base: Path, outdir: OutputFolder, store: Path, fetch_again: bool = False
+) -> Plan:
+    """Keep a copy in `store` of the study's sources, whose paths start at `base`, and plan its release."""
+    gathered = gather(study, base, store, fetch_again)
     return plan_release(public_study(study), gathered.inputs, outdir, gathered.downloads)
 
 
@@ -96,10 +108,11 @@ def plan_release(
     outdir: OutputFolder,
     downloads: dict[str, Any] | None = None,
 ) -> Plan:
-    """Name the release that these inputs give: the one that is there already, or a new one."""
+    """Plan the release that these inputs give: the one that is there already, or a new one."""
     software = software_digest()
     mark = fingerprint(study, {role: asdict(kept) for role, kept in inputs.items()}, software)
-    release, previous = _names(outdir, mark)
+    release, previous = find_release(outdir, mark)
+    latest = outdir.latest()
     return Plan(
         study,
         inputs,
@@ -107,27 +120,6 @@ def plan_release(
         software=software,
         fingerprint=mark,
         release=release,
+        is_latest=latest is not None and latest.id == release,
         previous=previous,
-    )
-
-
-def _names(outdir: OutputFolder, mark: str) -> tuple[str, str | None]:
-    """The id of the release with this fingerprint, and of the one that it is compared with."""
-    latest = outdir.latest()
-    if latest and _is(latest, mark):
-        return latest.id, latest.provenance["previous"]
-    whole = outdir.last_whole()
-    previous = whole.id if whole else None
-    # A run killed between its last two renames leaves a whole release that `latest` does not lead to yet.
-    for newest in outdir.all()[-1:]:
-        if _is(newest, mark) and newest.provenance["previous"] == previous:
-            return newest.id, previous
-    return f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{mark[:8]}", previous
-
-
-def _is(release: Release, mark: str) -> bool:
-    return (
-        release.id.endswith(mark[:8])
-        and not release.damaged_files()
-        and release.provenance["fingerprint"] == mark
     )

@@ -1,7 +1,6 @@
 """What a release records of its own making."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from typing import Any
 
 from vicinal.ingest.sources.gather import table_role
@@ -9,15 +8,12 @@ from vicinal.release.folders import FORMAT_VERSION
 
 
 def provenance_of(plan: Mapping[str, Any], found: list[Any], versions: Mapping[str, str]) -> dict[str, Any]:
-    """provenance.json without its list of files. `found` is what was detected in the map and each table."""
+    """provenance.json without its id and files. `found` is what was detected in the map and each table."""
     detected = dict(zip(["boundaries", *map(table_role, range(1, len(found)))], found, strict=True))
-    started = datetime.strptime(plan["release"].partition("-")[0], "%Y%m%dT%H%M%SZ").replace(tzinfo=UTC)
     return {
         "format_version": FORMAT_VERSION,
-        "release": plan["release"],
         "previous": plan["previous"],
         "study_checked": True,
-        "created": started.isoformat(),
         "fingerprint": plan["fingerprint"],
         "seed": plan["study"]["seed"],
         "study": plan["study"],

@@ -144,7 +144,9 @@ def _provenance(results: Results, say: Wording) -> list[Block]:
     ]
     versions = ", ".join(f"{name} {version}" for name, version in provenance["versions"].items())
     return [
-        Paragraph(say("methods.release", release=provenance["release"], seed=str(provenance["seed"]))),
+        Paragraph(
+            say("methods.release", fingerprint=provenance["fingerprint"][:8], seed=str(provenance["seed"]))
+        ),
         Table(columns(say, "file", "read_as", "#bytes", "sha256"), rows),
         Paragraph(
             sentences(say("methods.versions", versions=versions), say("methods.translation")), note=True

@@ -1,0 +1,20 @@
+"""What the rules' inputs and params are made with."""
+
+from vicinal.pipeline.digests import run_digest
+
+
+def kept(role):
+    """The folder that holds the copy of a source, if the study has one in this role."""
+    if role not in plan.inputs:
+        return []
+    folder = outdir.inputs / plan.inputs[role].sha256
+    # A dry run keeps a new source elsewhere.
+    return [str(folder if folder.exists() else store / folder.name)]
+
+
+def analysis(name):
+    return {"name": name, "code": run_digest(registry[name])}
+
+
+def batches_of(kind):
+    return current(rules.replicates, kind=[kind], part=range(len(bounds[kind])))
