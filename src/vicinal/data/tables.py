@@ -1,5 +1,6 @@
 """What a published table declares about itself. The Snakefile reads these, so nothing heavy is imported."""
 
+import builtins
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -23,7 +24,7 @@ class Column:
         return [str(code) for code in self.type] if isinstance(self.type, tuple | EnumType) else []
 
     @property
-    def plain_type(self) -> type:
+    def plain_type(self) -> builtins.type:
         """str, float, int or bool."""
         return self.type if isinstance(self.type, type) and not self.codes else str
 

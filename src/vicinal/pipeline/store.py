@@ -142,7 +142,8 @@ def _unpacked(packed: Any, folder: Path) -> Any:
         case ["array", name]:
             return np.load(folder / name)
         case [name, content]:
-            if not (name.startswith("vicinal.") and is_dataclass(kind := resolve_name(name))):
+            kind = resolve_name(name) if name.startswith("vicinal.") else None
+            if not (isinstance(kind, type) and is_dataclass(kind)):
                 raise RunError(f"{folder.name} holds a {name}, which jobs cannot hand on. Return a frame.")
             return kind(**{key: _unpacked(inner, folder) for key, inner in content.items()})
     return packed
