@@ -5,18 +5,16 @@ The study needs a `population`. PLACES keeps the first so many by code, and MAPS
 
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import vicinal
-from vicinal.analyses.registry import load_study
+from vicinal.data.dataset import Dataset
 from vicinal.dependence.clusters import cluster_table
 from vicinal.dependence.options import Options
-from vicinal.dependence.rates import adjusted_values
+from vicinal.dependence.rates import tested_values
 from vicinal.dependence.sizes import size_frame
-from vicinal.ingest.check import read_study
 from vicinal.weights.adjacency import Adjacency
 
 MEDIAN_COUNTS = (0.1, 0.3, 1, 3, 10, 50)
@@ -29,12 +27,15 @@ def clusters(
     rates: pd.DataFrame, people: pd.Series | None, adjacency: Adjacency, model: str = "", seed: int = 1
 ) -> pd.DataFrame:
     """As a run finds them: for declared counts under a `model`, or else for ready-made rates."""
-    tested = rates
-    if model:
-        bases = pd.DataFrame(dict.fromkeys(rates, people))
-        tested = adjusted_values(rates, rates * bases, bases, dict.fromkeys(rates, model))
+    bases = pd.DataFrame(dict.fromkeys(rates, people)) if model else None
+    dataset = Dataset.of(rates, people, bases=bases, variables=pd.DataFrame({"model": model}, rates.columns))
     table = cluster_table(
-        tested, adjacency, Options(seed=seed), beside_ranks=True, sizes=size_frame(rates, people), plain=rates
+        tested_values(dataset),
+        adjacency,
+        Options(seed=seed),
+        beside_ranks=True,
+        sizes=size_frame(dataset),
+        plain=rates,
     )
     return table.assign(
         classic=table["cluster"].str.contains("-"), rank=table["rank_cluster"].str.contains("-")
@@ -132,12 +133,10 @@ def seeds(values: pd.DataFrame, people: pd.Series, adjacency: Adjacency) -> Iter
 
 
 def main(path: str, maps: str = "200", places: str | None = None) -> None:
-    area, _, formed = read_study(
-        load_study(path), lambda file: (Path(path).parent / file.source, file.source)
-    )
-    units = formed.dataset.table().query("population > 0").iloc[: int(places) if places else None]
-    adjacency = Adjacency.from_graph(vicinal.neighbours(area.shapes.geometry[units.index]), units.index)
-    values, people = units[formed.dataset.variables.index], units["population"]
+    whole = vicinal.load(path)
+    dataset = whole.at(whole.ids[whole.population > 0][: int(places) if places else None])
+    adjacency = Adjacency.from_graph(vicinal.neighbours(dataset), dataset.ids)
+    values, people = dataset.values, dataset.population
     for table in (
         real_indicators(values, people, adjacency),
         wrong_cell(values, people, adjacency),

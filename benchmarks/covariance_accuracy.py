@@ -14,11 +14,7 @@ from scipy.sparse import eye_array
 from scipy.sparse.linalg import splu
 
 import vicinal
-from vicinal.analyses.registry import load_study
-from vicinal.covariance.size_effects import size_effects
 from vicinal.covariance.tables import covariance_tables
-from vicinal.data.joint import prepare
-from vicinal.ingest.check import read_study
 from vicinal.report.content.correlations import CHANCE_PLACES, notable_pair
 from vicinal.simulation.sites import Sites
 from vicinal.weights.adjacency import Adjacency
@@ -38,7 +34,7 @@ class Fields:
         self.rng, self.n = rng, len(sites.points)
         points = (sites.points - sites.points.median()).to_numpy()
         self.points = points / np.median(np.linalg.norm(points, axis=1))
-        people = sites.population.where(sites.population > 0)
+        people = sites.dataset.population.where(sites.dataset.population > 0)
         self.people = people.fillna(people.median()).to_numpy()[:, None]
         weights = sites.adjacency.standardised("row")
         self.factor = cache(lambda rho: splu((eye_array(self.n) - rho * weights).tocsc()))
@@ -106,10 +102,12 @@ class Fields:
 def stage(sites: Sites, values: np.ndarray, declared: bool = False) -> dict[str, pd.DataFrame]:
     """The pipeline's tables. `declared` values are shares of the population."""
     data = pd.DataFrame(values, sites.points.index).rename(columns=str)
-    bases = pd.DataFrame(dict.fromkeys(data.columns if declared else [], sites.population), data.index)
-    prepared = prepare(data, pd.DataFrame({"model": "share"}, bases.columns), bases, bases, sites.population)
-    effects = size_effects(data, prepared.transforms, bases, sites.population) @ prepared.loadings
-    return covariance_tables(prepared.values - effects, sites.points, None, sites.adjacency, values=data)
+    bases = pd.DataFrame(
+        dict.fromkeys(data.columns if declared else [], sites.dataset.population), data.index
+    )
+    shares = pd.DataFrame({"model": "share"}, bases.columns)
+    dataset = Dataset.of(data, sites.dataset.population, bases=bases, variables=shares)
+    return covariance_tables(dataset, joint_variables(dataset), sites.points, sites.adjacency)
 
 
 def claims(tables: dict[str, pd.DataFrame]) -> dict[str, bool]:
@@ -124,13 +122,11 @@ def claims(tables: dict[str, pd.DataFrame]) -> dict[str, bool]:
 
 
 def read(path: Path) -> Sites:
-    area, _, formed = read_study(
-        load_study(path), lambda source: (path.parent / source.source, Path(source.source).name)
-    )
-    if formed.dataset.population is None:
+    dataset = vicinal.load(path)
+    if dataset.population is None:
         sys.exit(f"{path} has no population. Give a study that declares one.")
-    adjacency = Adjacency.from_graph(vicinal.neighbours(area.shapes.geometry), formed.dataset.ids)
-    return Sites(ground_points(area.shapes.geometry), adjacency, population=formed.dataset.population)
+    adjacency = Adjacency.from_graph(vicinal.neighbours(dataset), dataset.ids)
+    return Sites(ground_points(dataset.geometry), adjacency, dataset)
 
 
 def measure(sites: Sites, maps: int, widths: list[int]) -> pd.DataFrame:

@@ -9,13 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from vicinal.analyses.noise.run import chance_share
-from vicinal.analyses.registry import load_study
-from vicinal.ingest.check import read_study
+import vicinal
 from vicinal.noise.counts import Events
 from vicinal.noise.places import chance_variances, local_chance
+from vicinal.noise.tables import chance_share
 from vicinal.weights.adjacency import Adjacency
-from vicinal.weights.api import neighbours
 
 MAPS = 100
 MEDIAN_COUNTS = (0.1, 1, 10, 50)
@@ -59,9 +57,9 @@ def accuracy(sizes: pd.Series, adjacency: Adjacency, median: float) -> dict[str,
 def main(studies: list[Path]) -> None:
     rows = {}
     for path in studies:
-        area, _, formed = read_study(load_study(path), lambda it, path=path: (path.parent / it.source, ""))
-        sizes = formed.dataset.table()["population"].where(lambda size: size > 0).dropna()
-        adjacency = Adjacency.from_graph(neighbours(area.shapes.geometry), sizes.index)
+        dataset = vicinal.load(path)
+        sizes = dataset.population[dataset.population > 0]
+        adjacency = Adjacency.from_graph(vicinal.neighbours(dataset), sizes.index)
         rows |= {(path.stem, median): accuracy(sizes, adjacency, median) for median in MEDIAN_COUNTS}
     print(pd.DataFrame(rows).T.to_string(float_format="{:.2f}".format))
 

@@ -4,7 +4,7 @@
     python -m benchmarks.outlier_accuracy planted STUDY...    faults planted in each study's own data
     python -m benchmarks.outlier_accuracy sizes STUDY...      flags among small places, in the unaltered data
 
-Studies must name local files. Of a large map, each replicate of `planted` takes 3,200 adjacent places.
+Of a large map, each replicate of `planted` takes 3,200 adjacent places.
 """
 
 import argparse
@@ -15,10 +15,8 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from vicinal.analyses.registry import load_study
-from vicinal.data.joint import prepare
-from vicinal.ingest.check import read_study
-from vicinal.outliers.tables import CONDITIONAL, METHODS, conditional_table, gather
+import vicinal
+from vicinal.outliers.tables import CONDITIONAL, METHODS, Observations, conditional_table
 from vicinal.simulation.outliers import FIELD_FAULTS, GRID_SIDE, field_scores, observed_scores
 from vicinal.simulation.sites import grid_sites
 from vicinal.weights.ground import ground_points
@@ -30,22 +28,6 @@ SCORES = ["fault", "detector", "tested_share", "measure", "value"]
 MEASURES = ["kappa", "average_precision", "right_variable", "any_outlier"]
 
 
-def read(path):
-    """The study's values, what else it says of them, its points and its population."""
-    study = load_study(path)
-    area, _, formed = read_study(
-        study, lambda source: (path.parent / source.source, Path(source.source).name)
-    )
-    population = formed.dataset.table()["population"] if study.population else None
-    values = formed.dataset.table()[list(formed.dataset.variables.index)]
-    declared = {
-        "variables": formed.dataset.variables,
-        "bases": formed.dataset.bases,
-        "compositions": study.compositions,
-    }
-    return values, declared, ground_points(area.shapes.geometry), population
-
-
 def window(points, most, rng):
     """The ids of the `most` places nearest to a random one."""
     offsets = points - points.iloc[rng.integers(len(points))]
@@ -55,7 +37,7 @@ def window(points, most, rng):
 def on_fields(studies, methods, replicates, rng):
     tokyo = gpd.read_file(Path(find_spec("libpysal").origin).parent / "examples/tokyo/tokyomet262.shp")
     maps = {"grid": grid_sites(GRID_SIDE).points, "tokyo": tokyo.centroid.get_coordinates()}
-    maps |= {path.stem: read(path)[2] for path in studies}
+    maps |= {path.stem: ground_points(vicinal.load(path).geometry) for path in studies}
     rows = [
         (f"{name}, {smoothness}", *row)
         for name, points in maps.items()
@@ -70,10 +52,11 @@ def on_fields(studies, methods, replicates, rng):
 def planted(studies, methods, replicates, rng):
     rows = []
     for path in studies:
-        values, declared, points, population = read(path)
+        dataset = vicinal.load(path)
+        points = ground_points(dataset.geometry)
         for _ in range(replicates):
-            part = values.loc[window(points, MOST_PLACES, rng)]
-            scores = observed_scores(part, points, population, PLANTED_FAULTS, methods, rng, **declared)
+            part = dataset.at(window(points, MOST_PLACES, rng))
+            scores = observed_scores(part, points, PLANTED_FAULTS, methods, rng)
             rows += [(path.stem, *row) for row in scores]
     return summary(pd.DataFrame(rows, columns=["data", *SCORES]))
 
@@ -81,18 +64,23 @@ def planted(studies, methods, replicates, rng):
 def sizes(studies, *_):
     rows = {}
     for path in studies:
-        values, declared, points, population = read(path)
-        if population is None:
+        dataset = vicinal.load(path)
+        if (population := dataset.population) is None:
             print(f"Skipped {path.name}: it names no population.")
             continue
-        prepared = prepare(values, counts=declared["bases"], population=population, **declared)
-        table = conditional_table(gather(prepared, values, points, population), None)[0].dropna(subset="rank")
+        observations = Observations.of(dataset, ground_points(dataset.geometry))
+        table = conditional_table(observations, None)[0].dropna(subset="rank")
         is_small = population[table.index] <= population[table.index].quantile(0.25)
         for statuses in (["outlier"], ["outlier", "unusual"]):
             flagged = table["status"].isin(statuses)
             small, rest = flagged[is_small], flagged[~is_small]
             ratio = small.mean() / rest.mean() if rest.any() else np.nan
-            rows[path.stem, " or ".join(statuses)] = (*prepared.values.shape, small.sum(), rest.sum(), ratio)
+            rows[path.stem, " or ".join(statuses)] = (
+                *observations.joint.values.shape,
+                small.sum(),
+                rest.sum(),
+                ratio,
+            )
     return pd.DataFrame(rows, index=["units", "variables", "smallest quarter", "rest", "ratio of rates"]).T
 
 

@@ -3,8 +3,8 @@
     python -m benchmarks.outlier_noise noise STUDY...   per cent of maps with an alarm, and of places unusual
     python -m benchmarks.outlier_noise power STUDY...   per cent found of places with 3 or 10 times the risk
 
-Each study lends its places and populations, and must name local files. Of a map with over 3,300 places, each
-replicate takes the 1,500 around a random one.
+Each study lends its places and populations. Of a map with over 3,300 places, each replicate
+takes the 1,500 around a random one.
 """
 
 import argparse
@@ -14,10 +14,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.outlier_accuracy import read, window
-from vicinal.data.joint import prepare
-from vicinal.outliers.tables import conditional_table, gather
+import vicinal
+from benchmarks.outlier_accuracy import window
+from vicinal.outliers.tables import Observations, conditional_table
 from vicinal.simulation.fields import matern_field
+from vicinal.weights.ground import ground_points
 
 MOST_WHOLE, WINDOW = 3300, 1500
 FORMS = ("declared", "ready-made")
@@ -46,13 +47,13 @@ def one_map(points, population, rng, median, form, layout, risk):
     if layout.startswith("beside"):
         field = matern_field(points.to_numpy(), 0.5, len(OTHERS), rng)
         values[OTHERS] = 50 + 5 * field if layout == "beside Gaussian" else np.exp(field / 5)
-    prepared = prepare(values, variables, bases, bases, population)
-    table = conditional_table(gather(prepared, values, points, population), None)[0]
+    observations = Observations.of(Dataset.of(values, population, bases=bases, variables=variables), points)
+    table = conditional_table(observations, None)[0]
     is_outlier = table["status"] == "outlier"
     if risk > 1:
         return {"found": is_outlier[is_planted].mean(), "others flagged": is_outlier[~is_planted].mean()}
     return {
-        "rate tested": "rate0" in prepared.transforms,
+        "rate tested": "rate0" in observations.joint.transforms,
         "outlier": is_outlier.any(),
         "likely error": (table["likely_error"] | (table["exchanged_with"] != "")).any(),
         "unusual": (table["status"] == "unusual")[table["rank"].notna()].mean(),
@@ -62,7 +63,8 @@ def one_map(points, population, rng, median, form, layout, risk):
 def measure(studies, design, replicates, rng):
     rows = []
     for path in studies:
-        _, _, points, population = read(path)
+        dataset = vicinal.load(path)
+        points, population = ground_points(dataset.geometry), dataset.population
         points = points[population > 0]
         for case, _ in product(product(*design.values()), range(replicates)):
             ids = points.index if len(points) <= MOST_WHOLE else window(points, WINDOW, rng)

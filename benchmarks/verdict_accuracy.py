@@ -10,15 +10,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from vicinal.analyses.registry import load_study
+import vicinal
+from vicinal.data.dataset import Dataset
 from vicinal.dependence.decisions import judge
 from vicinal.dependence.global_tests import global_tests
 from vicinal.dependence.options import Options
-from vicinal.dependence.rates import adjusted_values
+from vicinal.dependence.rates import adjusted_values, tested_values
 from vicinal.dependence.sizes import size_frame
-from vicinal.ingest.check import read_study
 from vicinal.weights.adjacency import Adjacency
-from vicinal.weights.api import neighbours
 
 MEDIAN_COUNTS = (0.1, 0.3, 1, 3, 10, 50)
 # Maps of noise and of patterns per figure, up to `LARGE` places and beyond; maps per draw of the shuffles.
@@ -50,7 +49,7 @@ def verdicts(
     counts = pd.DataFrame(rng.poisson(mean), people.index)
     rates, models = counts / bases, dict.fromkeys(range(BATCH), "events")
     forms = {"count": adjusted_values(rates, counts, bases, models), "rate": rates}
-    sizes = size_frame(rates, people)
+    sizes = size_frame(Dataset.of(rates, people))
     return pd.DataFrame(
         {form: rank_tests(data, sizes, adjacency, seed)["verdict"] for form, data in forms.items()}
     )
@@ -67,17 +66,11 @@ def accuracy(people: pd.Series, adjacency: Adjacency, median: float) -> dict[str
 
 
 def report(path: Path) -> None:
-    area, _, formed = read_study(load_study(path), lambda it: (path.parent / it.source, it.source))
-    adjacency = Adjacency.from_graph(neighbours(area.shapes.geometry), formed.dataset.table().index)
-    people, values = (
-        formed.dataset.table()["population"],
-        formed.dataset.table()[formed.dataset.variables.index],
-    )
+    dataset = vicinal.load(path)
+    adjacency, people = Adjacency.from_graph(vicinal.neighbours(dataset), dataset.ids), dataset.population
     table = pd.DataFrame({median: accuracy(people, adjacency, median) for median in MEDIAN_COUNTS})
     print(path.stem, table.round(1), sep="\n")
-    models = formed.dataset.variables["model"].to_dict()
-    adjusted = adjusted_values(values, formed.dataset.counts, formed.dataset.bases, models)
-    nulls = {"whole map": None, "with sizes": size_frame(values, people, formed.dataset.bases, models)}
+    adjusted, nulls = tested_values(dataset), {"whole map": None, "with sizes": size_frame(dataset)}
     tables = {name: rank_tests(adjusted, sizes, adjacency, 1) for name, sizes in nulls.items()}
     columns = ["verdict", "statistic", "expected", "bands"]
     print(pd.concat({name: it[columns] for name, it in tables.items()}, axis=1).round(3).to_string())

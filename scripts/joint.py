@@ -1,6 +1,7 @@
 from typing import TYPE_CHECKING
 
-from vicinal.data.joint import prepare
+from vicinal.data.dataset import Dataset
+from vicinal.data.joint import joint_variables
 from vicinal.pipeline.job import running
 
 if TYPE_CHECKING:
@@ -8,12 +9,5 @@ if TYPE_CHECKING:
 
 with running(snakemake) as job:
     dataset = job.load("dataset").described(transform=job.params.transforms)
-    joint = prepare(
-        dataset.values,
-        dataset.variables,
-        dataset.counts,
-        dataset.bases,
-        dataset.population,
-        job.params.compositions,
-    )
+    joint = joint_variables(Dataset.of(dataset, compositions=job.params.compositions))
     job.output.save(joint=joint, joint_variables=joint.variables)

@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING
 
+from vicinal.data.dataset import Dataset
 from vicinal.pipeline.job import running
 from vicinal.simulation.batches import run_batch
 from vicinal.simulation.sites import Sites
@@ -11,13 +12,6 @@ with running(snakemake) as job:
     params, sites = job.params, None
     if job.folders("dataset"):
         dataset = job.load("dataset").described(transform=params.transforms)
-        sites = Sites(
-            job.load("points"),
-            job.load("adjacency"),
-            dataset.values,
-            dataset.population,
-            dataset.variables,
-            dataset.bases,
-            params.compositions,
-        )
+        dataset = Dataset.of(dataset, compositions=params.compositions)
+        sites = Sites(job.load("points"), job.load("adjacency"), dataset)
     job.output.save(rows=run_batch(params.kind, sites, params.seed, range(*params.replicates)))

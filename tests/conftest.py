@@ -13,7 +13,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def shared():
-    """The folder of real data and reference values; the test is skipped without it."""
+    """The folder of real data; the test is skipped without it."""
     if not SHARED.is_dir():
-        pytest.skip("needs the real data and reference values in ../shared")
+        pytest.skip("needs the real data in ../shared")
     return SHARED

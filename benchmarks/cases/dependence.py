@@ -9,6 +9,7 @@ import esda
 import vicinal
 from benchmarks.harness import Call, Case
 from benchmarks.scenes import Scene
+from vicinal.data.dataset import Dataset
 from vicinal.dependence.tables import dependence_tables
 from vicinal.kernels import thread_count
 from vicinal.weights.adjacency import Adjacency
@@ -27,7 +28,7 @@ def cases(scene: Scene) -> Iterator[Case]:
     data, adjacency = scene.data(14), Adjacency.from_graph(scene.graph, scene.frame.index)
     yield Case(
         "Classic tests and local Moran, of values and ranks, at the default permutations",
-        Call(lambda: dependence_tables(data, data, adjacency, tests=["geary", "getis_ord"])),
+        Call(lambda: dependence_tables(Dataset.of(data), adjacency, tests=["geary", "getis_ord"])),
         variables=14,
     )
     if scene.units <= LARGEST_TARGET:

@@ -4,6 +4,7 @@ import numpy as np
 
 import vicinal
 from benchmarks.harness import Call, Case
+from vicinal.data.dataset import Dataset
 from vicinal.dependence.tables import dependence_tables
 from vicinal.fragility.tables import fragility_tables
 from vicinal.weights.adjacency import Adjacency
@@ -35,19 +36,9 @@ def cases(scene):
     adjacency, geometry = Adjacency.from_graph(scene.graph, data.index), scene.frame.geometry
     rules = other_rules(geometry, ground_points(geometry), "queen", None, 6)
     tests = dependence_tables(
-        data, data, adjacency, tests=["geary", "getis_ord", "mm"], other_permutations=19
+        Dataset.of(data), adjacency, tests=["geary", "getis_ord", "mm"], other_permutations=19
     )
-    inputs = (
-        data,
-        data,
-        data[[]],
-        data[[]],
-        {},
-        adjacency,
-        rules,
-        tests["autocorrelation"],
-        tests["local_moran"],
-    )
+    inputs = Dataset.of(data), adjacency, rules, tests["autocorrelation"], tests["local_moran"]
     yield Case(
         "Resistance, hairs and other rules, as in a run",
         Call(lambda: fragility_tables(*inputs)),

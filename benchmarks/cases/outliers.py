@@ -8,7 +8,6 @@ import pandas as pd
 import vicinal
 from benchmarks.harness import Call, Case
 from benchmarks.scenes import Scene
-from vicinal.data.joint import prepare
 from vicinal.outliers.tables import METHODS, outlier_tables
 from vicinal.weights.ground import ground_points
 
@@ -23,6 +22,6 @@ def cases(scene: Scene) -> Iterator[Case]:
         ours = Call(lambda data=data: vicinal.local_outliers(data, geometry, population=population))
         yield Case("Default outlier detector, with global distances", ours, variables=variables)
 
-    data, points = scene.data(14), ground_points(geometry)
-    stage = Call(lambda: outlier_tables(prepare(data), data, points, population, METHODS))
+    dataset, points = Dataset.of(scene.data(14), population), ground_points(geometry)
+    stage = Call(lambda: outlier_tables(dataset, joint_variables(dataset), points, METHODS))
     yield Case("All six outlier detectors, with sensitivity to k", stage, variables=14)

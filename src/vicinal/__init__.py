@@ -6,17 +6,21 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from vicinal import stein
     from vicinal.covariance.api import clean_covariance
+    from vicinal.data.dataset import Dataset
     from vicinal.dependence.api import autocorrelation, local_moran
+    from vicinal.driver.previews import load
     from vicinal.errors import InputError
     from vicinal.fragility.api import influence, resistance
     from vicinal.outliers.api import local_outliers
     from vicinal.weights.api import neighbours
 
 __all__ = [
+    "Dataset",
     "InputError",
     "autocorrelation",
     "clean_covariance",
     "influence",
+    "load",
     "local_moran",
     "local_outliers",
     "neighbours",
@@ -25,10 +29,12 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Dataset": "data.dataset",
     "InputError": "errors",
     "autocorrelation": "dependence.api",
     "clean_covariance": "covariance.api",
     "influence": "fragility.api",
+    "load": "driver.previews",
     "local_moran": "dependence.api",
     "local_outliers": "outliers.api",
     "neighbours": "weights.api",

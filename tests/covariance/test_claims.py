@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.datasets import counted, covariance_as_given
 
 from vicinal import clean_covariance
 from vicinal.analyses.covariance.settings import Covariance
@@ -10,9 +11,9 @@ from vicinal.covariance.autoregression import solve
 from vicinal.covariance.chance import chance
 from vicinal.covariance.estimate import METHODS, sample_of
 from vicinal.covariance.patterns import Patterns
-from vicinal.covariance.size_effects import size_effects
-from vicinal.covariance.tables import covariance_tables
-from vicinal.data.joint import prepare
+from vicinal.covariance.size_effects import without_size_effects
+from vicinal.data.dataset import Dataset
+from vicinal.data.joint import joint_variables
 from vicinal.report.content.correlations import notable_pair
 from vicinal.simulation.sites import grid_sites
 from vicinal.weights.adjacency import Adjacency
@@ -30,7 +31,7 @@ def frame(values):
 
 
 def run(data, **settings):
-    return covariance_tables(frame(data), SITES.points, None, SITES.adjacency, **settings)
+    return covariance_as_given(frame(data), SITES.points, None, SITES.adjacency, **settings)
 
 
 def clustered(rng, p, rho=0.95):
@@ -112,9 +113,9 @@ def test_rare_events_are_not_tied_by_the_size_of_places(declared):
     people = pd.Series(rng.lognormal(8, 1.2, N).round(), SITES.points.index)
     rates = frame(rng.poisson(people.to_numpy()[:, None] / 2000, (N, 30))).div(people, axis=0)
     bases = pd.DataFrame(dict.fromkeys(rates.columns if declared else [], people), people.index)
-    prepared = prepare(rates, pd.DataFrame({"model": "share"}, bases.columns), bases, bases)
-    even = prepared.values - size_effects(rates, prepared.transforms, bases, people)
-    assert abs(prepared.values.mean(axis=1).corr(np.log(people))) > 0.3
+    joint = joint_variables(dataset := counted(rates, bases, "share", population=people))
+    even = without_size_effects(dataset, joint)
+    assert abs(joint.values.mean(axis=1).corr(np.log(people))) > 0.3
     assert abs(even.mean(axis=1).corr(np.log(people))) < 0.2
     assert not run(even)["eigenvalues"]["signal"].any()
 
@@ -123,7 +124,7 @@ def test_the_screen_makes_no_component_of_skewed_small_places():
     rng, sites = np.random.default_rng(11), grid_sites(50)
     expected = rng.lognormal(1.5, 1.5, (2500, 1))
     rates = pd.DataFrame(rng.poisson(expected, (2500, 4)) / expected, sites.points.index).rename(columns=str)
-    tables = covariance_tables(rates, sites.points, None, sites.adjacency)
+    tables = covariance_as_given(rates, sites.points, None, sites.adjacency)
     assert tables["eigenvalues"]["sample"].max() > tables["covariance_summary"]["noise_edge"].item()
     assert not tables["eigenvalues"]["signal"].any()
 
@@ -131,9 +132,11 @@ def test_the_screen_makes_no_component_of_skewed_small_places():
 def test_what_is_no_rare_count_keeps_its_tie_to_size():
     people = pd.Series(np.random.default_rng(5).lognormal(8, 1.2, N), SITES.points.index)
     values = pd.DataFrame({"density": people / 7, "forest": (np.log(people) - 6).clip(lower=0) ** 3})
-    prepared = prepare(values.assign(forest=values["forest"].sample(frac=1, random_state=1).to_numpy()))
-    effects = size_effects(values, prepared.transforms, pd.DataFrame(), people)
-    assert (effects.std(axis=0) < 0.05 * prepared.values.std()).all()
+    joint = joint_variables(
+        Dataset.of(values.assign(forest=values["forest"].sample(frac=1, random_state=1).to_numpy()))
+    )
+    effects = joint.values - without_size_effects(Dataset.of(values, people), joint)
+    assert (effects.std(axis=0) < 0.05 * joint.values.std()).all()
 
 
 @pytest.mark.parametrize(("n", "p"), [(400, 2), (400, 5), (40, 3), (20, 12)])
@@ -141,7 +144,7 @@ def test_the_default_keeps_real_correlations(n, p):
     rng, kept = np.random.default_rng(6), np.zeros(2)
     for _ in range(5):
         data = frame(related(rng, p, 0.4, 0.85)).iloc[:n]
-        cleaned = covariance_tables(data, SITES.points.iloc[:n], None, SITES.adjacency, screen=False)
+        cleaned = covariance_as_given(data, SITES.points.iloc[:n], None, SITES.adjacency, screen=False)
         kept += [np.triu(matrix, 1).sum() for matrix in (cleaned["correlation"].iloc[:, 1:], data.corr())]
     assert kept[0] > (0.95 if n == N else 0.75) * kept[1]
     assert Covariance().method == clean_covariance(frame(clustered(rng, 3, 0))).estimator == "rie"
@@ -149,7 +152,7 @@ def test_the_default_keeps_real_correlations(n, p):
 
 def test_belgian_income_and_seniors_are_not_halved(shared):
     data = pd.read_csv(shared / "data/belgium/derived/indicators_589.csv", index_col="nis")[BELGIAN]
-    result = clean_covariance(prepare(data).values)
+    result = clean_covariance(Dataset.of(data))
     assert result.rank_correlation.iloc[0, 1] == pytest.approx(0.26, abs=0.005)
     assert result.correlation.iloc[0, 1] == pytest.approx(0.26, abs=0.02)
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.datasets import covariance_as_given
 
-from vicinal.covariance.tables import COLUMNS, MATRICES, covariance_tables
+from vicinal.covariance.tables import COLUMNS, MATRICES
 from vicinal.simulation.sites import grid_sites
 from vicinal.weights.adjacency import Adjacency
 
@@ -19,7 +20,7 @@ def data():
 
 
 def run(data, population=None, adjacency=SITES.adjacency, **settings):
-    tables = covariance_tables(data, SITES.points, population, adjacency, **settings)
+    tables = covariance_as_given(data, SITES.points, population, adjacency, **settings)
     return tables, tables["covariance_summary"].iloc[0]
 
 

@@ -8,6 +8,7 @@ from support.lattices import autoregressive, frame, from_dense, lopsided, triang
 
 import vicinal
 from vicinal import kernels
+from vicinal.data.dataset import Dataset
 from vicinal.dependence import refits, subgraphs
 from vicinal.dependence.decisions import settle
 from vicinal.dependence.global_tests import global_tests
@@ -126,12 +127,12 @@ def test_row_order_threads_and_other_variables_change_no_byte(monkeypatch):
     data.iloc[3, 1] = data.iloc[[7, 9], 4] = np.nan
     original = data.copy()
     monkeypatch.setattr(kernels, "thread_count", lambda: 1)
-    whole = dependence_tables(data, data, MAP, tests=TESTS, other_permutations=299)
+    whole = dependence_tables(Dataset.of(data), MAP, tests=TESTS, other_permutations=299)
     pd.testing.assert_frame_equal(data, original)
     monkeypatch.setattr(kernels, "thread_count", lambda: 3)
     monkeypatch.setattr(subgraphs, "THREADED_FROM", 0)
     monkeypatch.setattr(refits, "BATCH_VALUES", 0)
-    assert dependence_tables(data, data, MAP, tests=[])["local_moran"].equals(whole["local_moran"])
+    assert dependence_tables(Dataset.of(data), MAP, tests=[])["local_moran"].equals(whole["local_moran"])
     shuffled = data.sample(frac=1, random_state=0).iloc[:, ::-1]
     again = vicinal.autocorrelation(shuffled, MAP, TESTS, other_permutations=299)
     options = Options(other_permutations=299, study_variables=5)
@@ -141,7 +142,7 @@ def test_row_order_threads_and_other_variables_change_no_byte(monkeypatch):
         lambda names, longer: global_tests(data[names], data[names], MAP, longer)[0],
     )
     assert again.to_csv() == settled.to_csv()
-    part = dependence_tables(data[["v002"]], data[["v002"]], MAP, tests=["mm"], other_permutations=299)
+    part = dependence_tables(Dataset.of(data[["v002"]]), MAP, tests=["mm"], other_permutations=299)
     assert part["null_draws"]["v002"].equals(whole["null_draws"]["v002"])
     for name, keys in (("autocorrelation", ["variable", "test"]), ("local_moran", ["variable", "id"])):
         own = part[name].set_index(keys).drop(columns=["q_value"] * (name == "autocorrelation"))
@@ -176,7 +177,7 @@ def test_magnitude_does_not_matter(factor):
 )
 def test_untestable_variables_get_a_reason_and_no_number(values, reason):
     data = frame(MAP, values)
-    tables = dependence_tables(data, data, MAP, tests=TESTS)
+    tables = dependence_tables(Dataset.of(data), MAP, tests=TESTS)
     assert (tables["autocorrelation"]["reason"] == reason).all()
     assert tables["autocorrelation"].select_dtypes(float).isna().all(axis=None)
     assert (tables["local_moran"][["cluster", "rank_cluster"]] == "not_tested").all(axis=None)
@@ -223,7 +224,7 @@ def test_one_dispersed_variable_among_230_can_reach_a_fifth_of_alpha():
 
 def test_null_draws_have_the_randomisation_moments():
     data = autoregressive(MAP, 0.0)
-    draws = dependence_tables(data, data, MAP, tests=[], permutations=9999)["null_draws"]["v000"]
+    draws = dependence_tables(Dataset.of(data), MAP, tests=[], permutations=9999)["null_draws"]["v000"]
     assert len(draws) == 9999
     assert [draws.mean(), draws.std()] == pytest.approx([0, 1], abs=0.04)
 

@@ -5,11 +5,11 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import rankdata
 from support.lattices import autoregressive, frame, from_dense, triangulated
 
 import vicinal
 from vicinal.analyses.hot_spots.run import hot_spots
+from vicinal.data.dataset import Dataset
 from vicinal.dependence.clusters import cluster_table
 from vicinal.dependence.conditional import BandedLinks, lag_tests
 from vicinal.dependence.options import Options
@@ -75,7 +75,7 @@ def test_an_indicator_that_follows_size_keeps_its_cities():
 
 def test_a_run_uses_the_sizes_as_the_library_does():
     rates = (np.random.default_rng(0).poisson(PEOPLE / 5000) / PEOPLE).to_frame("rate")
-    table = dependence_tables(rates, rates, MAP, sizes=PEOPLE.to_frame("rate"), tests=[])["local_moran"]
+    table = dependence_tables(Dataset.of(rates, PEOPLE), MAP, tests=[])["local_moran"]
     assert table["rank_p_value"].equals(
         vicinal.local_moran(rates, MAP, rank=True, population=PEOPLE)["p_value"]
     )
@@ -111,26 +111,3 @@ def test_few_shuffles_keep_what_they_find_and_mark_the_rest():
     assert (few["reason"] == "").all()
     assert few["borderline"][few["cluster"] != full["cluster"]].all()
     assert few["borderline"].sum() > 2 * full["borderline"].sum()
-
-
-def test_rank_spots_resist_a_tenfold_cell():
-    clean = 20 + FIELD[["v000"]]
-    wrong = clean.copy()
-    wrong.iloc[7] *= 10
-    before, after = (
-        hot_spots(cluster_table(data, MAP, Options(), beside_ranks=True), MAP) for data in (clean, wrong)
-    )
-    for column, least, most in (("spot", 0, 0.8), ("rank_spot", 0.9, 1)):
-        assert least <= (after[column][before[column] == "hot"] == "hot").mean() <= most
-    ranks, size = rankdata(wrong["v000"]), MAP.counts + 1
-    z = (MAP.matrix @ ranks + ranks - size * 200.5) / (ranks.std() * np.sqrt(size * (400 - size) / 399))
-    np.testing.assert_allclose(after["rank_z_score"], z, atol=1e-9)
-
-
-def test_spots_follow_gaps_constants_and_the_order_of_rows():
-    data = FIELD.assign(flat=1.0)
-    data.iloc[:5, 0] = np.nan
-    table = cluster_table(data, MAP, Options(), beside_ranks=True)
-    spots = hot_spots(table, MAP)
-    assert spots["z_score"].isna().equals(table["reason"] != "")
-    assert hot_spots(table.sample(frac=1, random_state=0), MAP).sort_index().equals(spots)

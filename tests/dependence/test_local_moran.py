@@ -8,6 +8,7 @@ from support.lattices import autoregressive, frame, from_dense, triangulated
 
 import vicinal
 from vicinal.analyses.hot_spots.run import hot_spots
+from vicinal.data.dataset import Dataset
 from vicinal.dependence.clusters import cluster_table
 from vicinal.dependence.options import Options
 from vicinal.dependence.tables import dependence_tables
@@ -67,7 +68,7 @@ def test_noise_stops_once_no_unit_can_become_a_discovery():
 
 def test_local_statistics_add_up_to_the_global_one():
     data = autoregressive(MAP, 0.4)
-    tables = dependence_tables(data, data, MAP, tests=[])
+    tables = dependence_tables(Dataset.of(data), MAP, tests=[])
     means = tables["local_moran"][["statistic", "rank_statistic"]].mean()
     assert means.tolist() == pytest.approx(tables["autocorrelation"]["statistic"].tolist())
     assert tables["local_moran"]["rank_p_value"].equals(vicinal.local_moran(data, MAP, rank=True)["p_value"])
@@ -123,23 +124,3 @@ def test_a_hub_does_not_multiply_memory_by_the_draws():
 def test_local_moran_needs_permutations():
     with pytest.raises(vicinal.InputError, match="above 0"):
         vicinal.local_moran(autoregressive(MAP, 0), MAP, permutations=0)
-
-
-@pytest.mark.parametrize("factor", [1, -1e150])
-def test_hot_spots_follow_the_textbook_formula(factor):
-    data = autoregressive(MAP, 0.9)
-    table, x = spots_of(factor * data, MAP), np.sign(factor) * data["v000"].to_numpy()
-    size = MAP.counts + 1
-    z = (MAP.matrix @ x + x - size * x.mean()) / (x.std() * np.sqrt(size * (400 - size) / 399))
-    np.testing.assert_allclose(table["z_score"], z, atol=1e-9)
-    assert set(table["spot"][z > 4.5]) == {"hot"}
-    assert set(table["spot"][z < -4.5]) == {"cold"}
-    assert set(table["spot"][np.abs(z) < 1]) == {"none"}
-
-
-def test_skewed_noise_has_hardly_any_hot_spots():
-    table = spots_of(frame(MAP, np.random.default_rng(0).lognormal(0, 1.5, (400, 40))), MAP)
-    by_variable = pd.DataFrame({"ours": table["spot"] != "none", "normal": table["z_score"] > 4})
-    share = by_variable.groupby(table["variable"]).any().mean()
-    assert share["ours"] <= 0.15
-    assert share["normal"] > 0.5

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from libpysal.graph import Graph
-from support.maps import example
+from support.maps import example, from_r
 
 import vicinal
 from vicinal.dependence import moments
@@ -49,8 +49,8 @@ def test_islands_leave_the_test_altogether():
 
 @pytest.mark.parametrize("name", ["columbus", "sids2", "georgia"])
 @pytest.mark.parametrize("code", STYLES)
-def test_global_statistics_match_spdep(shared, name, code):
-    reference = json.loads((shared / "reference/global.json").read_text())[name]
+def test_global_statistics_match_spdep(name, code):
+    reference = from_r("global")[name]
     table = vicinal.autocorrelation(
         example(name)[list(reference)], queen(name), CLASSIC, 0, style=STYLES[code]
     )
@@ -68,8 +68,8 @@ def test_global_statistics_match_spdep(shared, name, code):
 
 
 @pytest.mark.parametrize("name", ["columbus", "sids2", "georgia"])
-def test_g_on_row_weights_matches_spdep(shared, name):
-    reference = json.loads((shared / "reference/global.json").read_text())[name]
+def test_g_on_row_weights_matches_spdep(name):
+    reference = from_r("global")[name]
     data = example(name)[list(reference)]
     for row in vicinal.autocorrelation(data, queen(name), "getis_ord", 0, g_style="row").itertuples():
         known = reference[row.variable]["W"]["getis_ord"]
@@ -79,12 +79,12 @@ def test_g_on_row_weights_matches_spdep(shared, name):
 
 
 @pytest.mark.parametrize("code", STYLES)
-def test_moments_match_spdep_with_tokyo_s_islands_kept(shared, code):
+def test_moments_match_spdep_with_tokyo_s_islands_kept(code):
     tokyo = example("tokyo")
     graph = Graph.build_contiguity(tokyo, rook=False)
     weights = Adjacency.from_graph(graph, tokyo.index).standardised(STYLES[code])
     sums = moments.weight_sums(weights)
-    for variable, styles in json.loads((shared / "reference/global.json").read_text())["tokyo"].items():
+    for variable, styles in from_r("global")["tokyo"].items():
         values, known = tokyo[variable].to_numpy(float), styles[code]
         centred, ranks = moments.deviations(values), moments.deviations(midranks(values))
         pairs = [
@@ -99,8 +99,8 @@ def test_moments_match_spdep_with_tokyo_s_islands_kept(shared, code):
 
 
 @pytest.mark.parametrize("name", ["columbus", "sids2", "georgia"])
-def test_local_moran_matches_spdep(shared, name):
-    reference = json.loads((shared / "reference/local_moran.json").read_text())[name]
+def test_local_moran_matches_spdep(name):
+    reference = from_r("local_moran")[name]
     data = example(name)[list(reference)]
     ours = vicinal.local_moran(data, queen(name)).pivot(index="id", columns="variable", values="statistic")
     np.testing.assert_allclose(ours.loc[data.index, data.columns], pd.DataFrame(reference), rtol=0, atol=1e-9)

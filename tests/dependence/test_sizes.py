@@ -6,11 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
+from support.datasets import counted
 from support.fragility import field, scattered
 from support.towns import MAP, PEOPLE, rare_rates
 
 import vicinal
 from vicinal.analyses.crosscheck.run import crosscheck
+from vicinal.data.dataset import Dataset
 from vicinal.dependence.banded_moments import BandedMoments
 from vicinal.dependence.moments import weight_sums
 from vicinal.dependence.options import TESTS
@@ -60,7 +62,9 @@ def test_a_variable_that_follows_size_keeps_its_result_despite_a_wrong_cell(powe
 
 def test_a_count_is_sized_by_its_base_and_mostly_unknown_sizes_are_not_used():
     rates = rare_rates(1, 2)
-    sizes = size_frame(rates, PEOPLE.where(np.arange(len(PEOPLE)) < 100), PEOPLE.to_frame(0), {0: "events"})
+    sizes = size_frame(
+        counted(rates, PEOPLE.to_frame(0), "events", 1, PEOPLE.where(np.arange(len(PEOPLE)) < 100))
+    )
     assert sizes[0].equals(PEOPLE)
     assert sizes[1].isna().all()
 
@@ -77,7 +81,7 @@ def test_a_wrong_population_is_named(people, message):
 def test_the_peers_still_check_the_statistics():
     rates = rare_rates(1, 1)
     table = vicinal.autocorrelation(rates, MAP, ["moran", "geary"], 0, population=PEOPLE)
-    assert set(crosscheck(rates, rates, MAP, table, "row")["quantity"]) == {"statistic", "p_normal"}
+    assert set(crosscheck(Dataset.of(rates), MAP, table, "row")["quantity"]) == {"statistic", "p_normal"}
 
 
 @pytest.mark.parametrize("banding", [size_bands, narrow_bands])

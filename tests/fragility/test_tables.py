@@ -22,13 +22,14 @@ from vicinal.weights.adjacency import Adjacency
 @pytest.mark.parametrize(
     ("model", "rate", "rho"), [("events", 0.004, 0.8), ("share", 0.3, 0.8), ("events", 0.004, 0)]
 )
-def test_witnesses_of_counts_hold_when_the_adjustment_is_redone(model, rate, rho, banded):
+def test_witnesses_of_counts_hold_when_the_adjustment_is_redone(model, rate, rho, banded, monkeypatch):
     graph, rng = scattered(150), np.random.default_rng(1)
     bases = pd.DataFrame({"x": rng.lognormal(8, 1, 150).round()}, graph.ids)
     risk = rate * np.exp(0.2 * (field(graph, rho) - 10))
     values = 100 * rng.binomial(bases["x"].astype(int), risk) / bases["x"]
     sizes = bases if banded else None
-    tables = analyse(values, graph, bases=bases, models={"x": model}, sizes=sizes)
+    monkeypatch.setattr("vicinal.dependence.sizes.follows_size", lambda *_: not banded)
+    tables = analyse(values, graph, bases=bases, models={"x": model})
     links = graph.matrix.toarray()
     for name, witnesses, key in (
         ("resistance", "witnesses", "search"),

@@ -8,6 +8,7 @@ from support.fields import grid_points
 from support.maps import example
 
 from vicinal import local_outliers
+from vicinal.data.dataset import Dataset
 from vicinal.outliers.tables import METHODS
 from vicinal.simulation.fields import tenfold_errors
 from vicinal.simulation.outliers import FIELD_FAULTS, agreement, field_scores, observed_scores
@@ -53,7 +54,9 @@ def test_rows_swapped_in_belgium(belgium):
     table, geometry = belgium
     rng, faults = np.random.default_rng(33), ["random_swap"] * 4
     scores = means(
-        observed_scores(table.iloc[:, 3:], ground_points(geometry), table["population"], faults, METHODS, rng)
+        observed_scores(
+            Dataset.of(table.iloc[:, 3:], table["population"]), ground_points(geometry), faults, METHODS, rng
+        )
     )
     swaps = scores["random_swap", "kappa"]
     assert swaps["conditional"] >= 0.80

@@ -5,9 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import binom, norm
+from support.datasets import counted
 
 from vicinal import local_outliers
-from vicinal.data.joint import prepare
+from vicinal.data.joint import joint_variables
 from vicinal.outliers.chance import declared_rate, deviations, inferred_rate
 from vicinal.outliers.tables import outlier_tables
 from vicinal.weights.nearest import nearest
@@ -26,9 +27,8 @@ def judged(values, points, sizes, model=None):
     values, population = pd.DataFrame(values), pd.Series(sizes)
     if model is None:
         return local_outliers(values, gpd.GeoSeries.from_xy(*points.T), population=population)
-    bases = pd.DataFrame({0: sizes})
-    prepared = prepare(values, pd.DataFrame({"model": [model], "scale": 100.0}), bases, bases, population)
-    return outlier_tables(prepared, values, pd.DataFrame(points), population, methods=[])["outliers"]
+    dataset = counted(values, pd.DataFrame({0: sizes}), model, 100, population)
+    return outlier_tables(dataset, joint_variables(dataset), pd.DataFrame(points), methods=[])["outliers"]
 
 
 @pytest.mark.parametrize("model", [None, "events", "share"])

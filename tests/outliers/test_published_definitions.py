@@ -1,13 +1,12 @@
 """Each detector against its definition, written out unit by unit, and against reference values."""
 
-import json
 from math import ceil
 
 import numpy as np
 import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
-from support.maps import example
+from support.maps import example, from_r
 
 from vicinal.errors import InputError, NotApplicableError
 from vicinal.outliers.published.chen import chen
@@ -67,8 +66,8 @@ def test_isolation_worked_example_and_far_units():
     assert far == pytest.approx(near, abs=1e-5)
 
 
-def test_isolation_agrees_with_mvoutlier(shared):
-    for name, theirs in json.loads((shared / "reference/isolation.json").read_text()).items():
+def test_isolation_agrees_with_mvoutlier():
+    for name, theirs in from_r("isolation").items():
         data = example(name)
         centred = data[theirs["variables"]].to_numpy(float) - theirs["centre"]
         whitened = np.linalg.solve(np.linalg.cholesky(theirs["covariance"]), centred.T).T

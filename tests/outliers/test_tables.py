@@ -6,7 +6,8 @@ import pytest
 from scipy import stats
 from support.fields import grid_points, smooth_data
 
-from vicinal.data.joint import prepare
+from vicinal.data.dataset import Dataset
+from vicinal.data.joint import joint_variables
 from vicinal.outliers.global_distances import global_distances
 from vicinal.outliers.tables import METHODS, outlier_tables
 from vicinal.robust.mcd import mcd
@@ -14,7 +15,8 @@ from vicinal.robust.mcd import mcd
 
 def run(values, **options):
     points = pd.DataFrame(grid_points(15)[: len(values)], values.index)
-    return outlier_tables(prepare(values), values, points, **options)
+    dataset = Dataset.of(values)
+    return outlier_tables(dataset, joint_variables(dataset), points, **options)
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +69,8 @@ def test_an_outlier_that_needs_many_neighbours_does_not_hold_with_few():
     values = smooth_data(side=30, p=6, smoothness=0.5)
     points = pd.DataFrame(grid_points(30), values.index)
     values.iloc[::20] += np.random.default_rng(1).normal(0, 1.2, (45, 6))
-    sensitivity = outlier_tables(prepare(values), values, points, methods=[], k=4)["sensitivity"]
+    dataset = Dataset.of(values)
+    sensitivity = outlier_tables(dataset, joint_variables(dataset), points, methods=[], k=4)["sensitivity"]
     holds = sensitivity.groupby("setting")["holds"].mean()
     assert holds["k=2"] < holds["k=6"]
 

@@ -1,4 +1,3 @@
-import json
 from itertools import combinations
 
 import numpy as np
@@ -6,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from support.maps import example
+from support.maps import example, from_r
 
 from vicinal.errors import InputError, NotApplicableError
 from vicinal.robust import mcd as module
@@ -26,8 +25,8 @@ def distances(values, centre, covariance):
 
 @pytest.mark.parametrize("name", ["columbus", "sids2", "georgia", "tokyo"])
 @pytest.mark.parametrize("fraction", [0.5, 0.75])
-def test_agrees_with_robustbase(shared, name, fraction):
-    reference = json.loads((shared / "reference/mcd.json").read_text())[name]
+def test_agrees_with_robustbase(name, fraction):
+    reference = from_r("mcd")[name]
     data, theirs = example(name)[reference["variables"]], reference[f"alpha_{fraction}"]
     fit = mcd(data.to_numpy(float), fraction)
     assert fit.subset.sum() == theirs["h"]

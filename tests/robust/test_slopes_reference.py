@@ -1,10 +1,8 @@
-import json
-
 import numpy as np
 import pytest
 from libpysal.graph import Graph
 from support import lines
-from support.maps import FILES, example
+from support.maps import FILES, example, from_r
 
 from vicinal.robust.slopes import moran_slopes
 from vicinal.weights.adjacency import Adjacency
@@ -14,12 +12,12 @@ LMROB_LOCAL_MINIMUM = "BIR74"
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_lines_agree_with_robustbase_for_every_seed(shared, name):
+def test_lines_agree_with_robustbase_for_every_seed(name):
     frame = example(name)
     whole = Adjacency.from_graph(Graph.build_contiguity(frame, rook=False), frame.index.sort_values())
     adjacency, _ = whole.restrict(np.ones(len(frame), dtype=bool))
     weights = adjacency.standardised("row")
-    for variable, expected in json.loads((shared / "reference/robust_slopes.json").read_text())[name].items():
+    for variable, expected in from_r("robust_slopes")[name].items():
         values = frame[variable][adjacency.ids].to_numpy(dtype=float)
         x = lines.standardised(values)
         unit = np.ptp(values) / np.ptp(x)

@@ -5,6 +5,7 @@ from scipy.spatial.distance import pdist
 from statsmodels.stats.inter_rater import cohens_kappa
 from support.fields import grid_points, smooth_data
 
+from vicinal.data.dataset import Dataset
 from vicinal.outliers.tables import METHODS
 from vicinal.simulation import fields, outliers
 from vicinal.simulation.page import render_page
@@ -86,7 +87,7 @@ def test_a_replicate_on_a_study_scores_every_detector_and_fills_the_page(rng):
     grid = grid_sites(12)
     values = smooth_data(side=12).set_axis(grid.points.index).assign(flat=1.0)
     values.iloc[3, 0] = np.nan
-    rows = outliers.replicate(Sites(grid.points, grid.adjacency, values, None), rng)
+    rows = outliers.replicate(Sites(grid.points, grid.adjacency, Dataset.of(values)), rng)
     kappas = rows.query("measure == 'kappa' and tested_share == 1").set_index(["field", "fault", "detector"])
     assert len(kappas) == (3 * 2 + 4) * len(METHODS)
     assert kappas.loc[("observed", "tenfold", "conditional"), "value"] == 1
@@ -103,18 +104,20 @@ def test_faults_are_planted_in_the_variables_that_a_run_would_use(rng, monkeypat
         {"size_only": values.columns == "heads", "transform": ["auto"] * 4 + ["logit"]}, values.columns
     )
     seen, detect = [], outliers.detect
-    monkeypatch.setattr(outliers, "detect", lambda *given: seen.append(given[0].prepared) or detect(*given))
+    monkeypatch.setattr(outliers, "detect", lambda *given: seen.append(given[0].joint) or detect(*given))
     points = pd.DataFrame(grid_points(12), values.index)
-    declared = {"variables": variables, "compositions": {"whole": ["v0", "v1", "v2"]}}
-    rows = outliers.observed_scores(values, points, None, ["tenfold"] * 4, ["conditional"], rng, **declared)
+    dataset = Dataset.of(values, variables=variables, compositions={"whole": ["v0", "v1", "v2"]})
+    rows = outliers.observed_scores(dataset, points, ["tenfold"] * 4, ["conditional"], rng)
     assert [row[-1] for row in rows if row[-2] == "right_variable"] == [1] * 4
-    assert {tuple(prepared.transforms) for prepared in seen} == {("v0", "v1", "v2", "share")}
-    assert all(prepared.compositions == [[0, 1, 2]] for prepared in seen)
+    assert {tuple(joint.transforms) for joint in seen} == {("v0", "v1", "v2", "share")}
+    assert all(joint.compositions == [[0, 1, 2]] for joint in seen)
 
 
 def test_three_places_fail_nothing(rng):
     grid = grid_sites(2)
     points = grid.points[:3]
-    rows = outliers.replicate(Sites(points, grid.adjacency, points.assign(x=[1.0, 2.0, 4.0]), None), rng)
+    rows = outliers.replicate(
+        Sites(points, grid.adjacency, Dataset.of(points.assign(x=[1.0, 2.0, 4.0]))), rng
+    )
     assert list(rows) == outliers.COLUMNS
     assert "conditional" not in set(rows["detector"])

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import Delaunay, KDTree
 from scipy.stats import norm, rankdata
+from support.datasets import counted
 
 import vicinal
-from vicinal.dependence.rates import adjusted_values
-from vicinal.dependence.sizes import size_frame
 from vicinal.dependence.tables import dependence_tables
 from vicinal.fragility.tables import fragility_tables
 from vicinal.fragility.verdicts import verdicts
@@ -124,22 +123,12 @@ def analyse(
     """Every table of the pipeline's stage. Count variables are percentages of `bases`."""
     values, models = pd.DataFrame(values), models or {}
     bases = values[[]] if bases is None else bases
-    counts = values[list(models)] * bases / 100
-    adjusted = adjusted_values(values, counts, bases, models)
+    dataset = counted(values, bases[list(models)], list(models.values()), 100, population)
     tests = ["geary", "getis_ord", "mm"]
-    settings.setdefault("sizes", size_frame(values, population, bases, models))
     tables = dependence_tables(
-        values,
-        adjusted,
-        adjacency,
-        tests=tests,
-        permutations=permutations,
-        other_permutations=199,
-        **settings,
+        dataset, adjacency, tests=tests, permutations=permutations, other_permutations=199, **settings
     )
     results = tables["autocorrelation"], tables["local_moran"]
-    tables |= fragility_tables(
-        values, adjusted, counts, bases, models, adjacency, rules or {}, *results, **settings
-    )
+    tables |= fragility_tables(dataset, adjacency, rules or {}, *results, **settings)
     names = ["autocorrelation", "resistance", "witnesses", "sensitivity", "extremes"]
     return tables | verdicts(*(tables[name] for name in names))

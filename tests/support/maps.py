@@ -1,5 +1,6 @@
 """Maps for tests: libpysal's examples and generated ones."""
 
+import json
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -31,6 +32,11 @@ def _example(name):
 def example(name):
     """One of libpysal's examples, planar, in shapefile order and indexed as the reference values are."""
     return _example(name).copy()
+
+
+def from_r(name):
+    """What R's packages give on the examples, by example."""
+    return json.loads((Path(__file__).parents[1] / f"reference/{name}.json").read_text())
 
 
 def grid(rows, columns=None):

@@ -2,7 +2,7 @@ import json
 
 import geopandas as gpd
 import pytest
-from support.maps import example
+from support.maps import example, from_r
 
 from vicinal.weights.rules import build_adjacency
 
@@ -25,8 +25,8 @@ MAPS = {
 
 
 @pytest.mark.parametrize(("name", "rule", "tolerance_m", "key"), SPDEP_CASES)
-def test_weights_agree_with_spdep(shared, name, rule, tolerance_m, key):
-    expected = json.loads((shared / "reference/weights.json").read_text())[name][key]
+def test_weights_agree_with_spdep(name, rule, tolerance_m, key):
+    expected = from_r("weights")[name][key]
     adjacency = build_adjacency(example(name).geometry, rule=rule, tolerance_m=tolerance_m)
     assert adjacency.counts.tolist() == expected["counts"]
     assert adjacency.components()["component"].max() == expected["components"]

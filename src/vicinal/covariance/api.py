@@ -11,10 +11,13 @@ from vicinal.covariance.autoregression import Whitening, whiten
 from vicinal.covariance.estimate import check_method, estimate
 from vicinal.covariance.ranks import rank_correlation
 from vicinal.covariance.rows import HEAVY_SCREEN, Rows, choose_rows, left_out
+from vicinal.covariance.size_effects import without_size_effects
 from vicinal.covariance.structure import component_table, covariance_in_units, eigenvalue_table
 from vicinal.data.codes import Reason
-from vicinal.errors import InputError
-from vicinal.frames import Floats, aligned, numeric_frame
+from vicinal.data.dataset import Dataset
+from vicinal.data.joint import joint_variables
+from vicinal.errors import InputError, some
+from vicinal.frames import Floats, aligned
 from vicinal.robust.blas import one_blas_thread
 from vicinal.weights.adjacency import Adjacency
 
@@ -54,7 +57,7 @@ class CleanCovariance:
 
 @one_blas_thread()
 def clean_covariance(
-    data: pd.DataFrame,
+    data: pd.DataFrame | Dataset,
     geometry: "GeoSeries | None" = None,
     method: str = "rie",
     *,
@@ -67,7 +70,8 @@ def clean_covariance(
 
     `method` is `rie` (Ledoit & Péché 2011), `blocked` (cross-validation over eight blocks of `geometry`, or
     ten folds without it), or for comparison `linear`, `clipping` or `sample`. Incomplete rows are left out,
-    and with `screen` so are outlying ones. Values are never transformed.
+    and with `screen` so are outlying ones. Frames are taken as they are; a Dataset's variables are chosen and
+    transformed as in a run, and it brings its geometry.
 
     The correlation matrix is cleaned and the variances kept, so units of measurement do not matter. With
     `standardise=False` the covariance itself is cleaned, as in the literature on variables with one unit.
@@ -79,7 +83,9 @@ def clean_covariance(
     True
     """
     check_method(method)
-    data = numeric_frame(data)
+    dataset = Dataset.of(data)
+    data = _transformed(dataset) if isinstance(data, Dataset) else dataset.values
+    geometry = dataset.geometry if geometry is None else geometry
     rows = choose_rows(data, screen, standardise)
     _warn_about_screen(rows)
     ids = data.index[rows.kept]
@@ -108,9 +114,17 @@ def clean_covariance(
         left_out=left_out(data, rows),
         n=len(ids),
         estimator=fit.estimator,
-        _data=data,
+        _data=dataset.values[data.columns],
         **spatial,
     )
+
+
+def _transformed(dataset: Dataset) -> pd.DataFrame:
+    joint = joint_variables(dataset)
+    if joint.values.columns.empty:
+        reasons = some(f"{name}: {reason}" for name, reason in joint.variables["reason"].items())
+        raise InputError(f"No variable can be used ({reasons}). Add others, or pass the dataset's `values`.")
+    return without_size_effects(dataset, joint)
 
 
 def _points(geometry: "GeoSeries", ids: pd.Index, crs: Any) -> Floats:

@@ -1,12 +1,13 @@
 """What a transform adds to the rates of rare events. It depends on size, so it would tie unrelated rates."""
 
-from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import gammaln, softmax
 
+from vicinal.data.dataset import Dataset
+from vicinal.data.joint import Joint
 from vicinal.frames import Floats
 
 # Beyond this many expected events, the effect no longer changes.
@@ -15,19 +16,14 @@ EVENTS = np.arange(2.0 * MANY_EVENTS)
 KNOTS = 64
 
 
-def size_effects(
-    values: pd.DataFrame,
-    transforms: Mapping[Hashable, Any],
-    bases: pd.DataFrame,
-    population: pd.Series | None,
-) -> Floats:
-    """(n, q), for each of `transforms`: how much a place's size alone is expected to move its value."""
-    effects = np.zeros((len(values), len(transforms)))
-    for effect, (name, transform) in zip(effects.T, transforms.items(), strict=True):
-        rates, sizes = values[name].to_numpy(float), bases.get(name, population)
+def without_size_effects(dataset: Dataset, joint: Joint) -> pd.DataFrame:
+    """The joint coordinates, less what a place's size alone is expected to add to them."""
+    effects = np.zeros((len(dataset.ids), len(joint.transforms)))
+    for effect, (name, transform) in zip(effects.T, joint.transforms.items(), strict=True):
+        rates, sizes = dataset.values[name].to_numpy(float), dataset.bases.get(name, dataset.population)
         if sizes is not None and np.nanmin(rates) == 0:
-            effect[:] = _effect(rates, sizes.reindex(values.index).to_numpy(float), transform)
-    return effects
+            effect[:] = _effect(rates, sizes.to_numpy(float), transform)
+    return joint.values - effects @ joint.loadings
 
 
 def _effect(rates: Floats, sizes: Floats, transform: Any) -> Floats | float:

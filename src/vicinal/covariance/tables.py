@@ -11,9 +11,12 @@ from vicinal.covariance.estimate import Estimate, check_method, estimate, sample
 from vicinal.covariance.patterns import Patterns
 from vicinal.covariance.ranks import rank_correlation
 from vicinal.covariance.rows import HEAVY_SCREEN, Rows, UnusableDataError, choose_rows, left_out
+from vicinal.covariance.size_effects import without_size_effects
 from vicinal.covariance.spectrum import is_null, marchenko_pastur, noise_edges
 from vicinal.covariance.structure import COMPONENTS, component_table, covariance_in_units, eigenvalue_table
 from vicinal.data.codes import Reason
+from vicinal.data.dataset import Dataset
+from vicinal.data.joint import Joint
 from vicinal.frames import Floats
 from vicinal.weights.adjacency import Adjacency
 
@@ -69,21 +72,20 @@ BLANK_SUMMARY: dict[str, Any] = {
 
 
 def covariance_tables(
-    transformed: pd.DataFrame,
+    dataset: Dataset,
+    joint: Joint,
     points: pd.DataFrame,
-    population: pd.Series | None,
     adjacency: Adjacency,
     method: str = "rie",
     screen: bool = True,
-    *,
-    values: pd.DataFrame | None = None,
 ) -> dict[str, pd.DataFrame]:
     """The tables of `COLUMNS` and a one-row `covariance_summary`. All inputs share one sorted index.
 
-    Rank correlations are those of `values`, the variables before their transforms, where these are given.
+    Rank correlations are those of the variables before their transforms.
     If no covariance can be estimated, the tables have no rows and the summary gives the reason.
     """
     check_method(method)
+    transformed, population = without_size_effects(dataset, joint), dataset.population
     complete = int(transformed.notna().all(axis=1).sum())
     summary = BLANK_SUMMARY | {"method": method, "n": complete, "p": transformed.shape[1]}
     summary["incomplete_units"] = len(transformed) - complete
@@ -100,11 +102,12 @@ def covariance_tables(
     people = np.full(len(transformed), np.nan) if population is None else population.to_numpy(dtype=float)
     fit = estimate(rows.sample, method, ids, located[rows.kept])
     unscreened = _unscreened(transformed, located, rows, method) if rows.screened.any() else fit.correlation
-    plain = transformed if values is None else values[variables]
     tables |= {
         "correlation": _square(fit.correlation, variables),
         "correlation_unscreened": _square(unscreened, variables),
-        "rank_correlation": _square(rank_correlation(plain.to_numpy(dtype=float)), variables),
+        "rank_correlation": _square(
+            rank_correlation(dataset.values[variables].to_numpy(dtype=float)), variables
+        ),
         "covariance": _square(covariance_in_units(fit), variables),
         "partial_correlation": _square(fit.partial_correlation, variables),
         "eigenvalues": eigenvalue_table(fit).assign(rho=np.nan),

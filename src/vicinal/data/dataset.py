@@ -1,15 +1,24 @@
 """The figures of a study, by place and variable: what every analysis starts from."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self
 
+import numpy as np
 import pandas as pd
 
-from vicinal.frames import aligned, numeric_frame, population_of
+from vicinal.errors import InputError, some, suggestion
+from vicinal.frames import LARGEST_COUNT, aligned, numeric_frame, population_of
+
+if TYPE_CHECKING:
+    from geopandas import GeoSeries
+
+Compositions = Mapping[str, Sequence[Hashable]]
 
 # What is known of a variable that is only a column of numbers.
 PLAIN_VARIABLE = {"unit": "", "transform": "auto", "model": "", "scale": 1.0, "size_only": False}
+MODELS = ("share", "events")
+BY_VARIABLE = ("values", "counts", "bases", "errors", "flags")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +44,10 @@ class Dataset:
     """Empty for a study without dates."""
     earlier: tuple["Dataset", ...] = ()
     """Oldest first, with the same places and variables."""
+    compositions: Compositions = field(default_factory=dict)
+    """The groups of variables that are parts of a whole."""
+    geometry: "GeoSeries | None" = None
+    """Jobs get none here, and name the shapes or their centres as an input if they need them."""
 
     @classmethod
     def of(
@@ -44,59 +57,94 @@ class Dataset:
         *,
         bases: pd.DataFrame | None = None,
         variables: pd.DataFrame | None = None,
+        compositions: Compositions | None = None,
+        largest: float = np.inf,
     ) -> "Dataset":
-        """Users' frames, checked and sorted. `variables` may give any column for any variable."""
-        if isinstance(data, Dataset):
-            return (
-                data if population is None else replace(data, population=population_of(population, data.ids))
-            )
-        values = numeric_frame(data)
-        ids, names = values.index, values.columns.rename("variable")
-        given = {} if variables is None else variables.to_dict("index")
-        described = pd.DataFrame(
-            [{"label": str(name)} | PLAIN_VARIABLE | given.get(name, {}) for name in names], names
-        )
-        none = pd.DataFrame(index=ids)
-        bases = none if bases is None else aligned(bases, ids, "`bases`").filter(names)
-        return cls(
-            places=none.assign(name="", region=""),
-            variables=described,
-            values=values,
-            counts=values[bases.columns] * bases / described["scale"][bases.columns],
-            bases=bases,
-            errors=none,
-            flags=none,
-            population=None if population is None else population_of(population, ids),
-        )
+        """Users' frames, checked and sorted. `variables` may give any column for any variable.
+
+        A variable with a `model` needs its column in `bases`. No value may lie beyond ±`largest`. Of a
+        Dataset, only `population` and `compositions` can be replaced.
+
+        >>> rates, people = pd.DataFrame({"old": [25.0, 10.0]}), pd.DataFrame({"old": [40, 300]})
+        >>> share = pd.DataFrame({"model": "share", "scale": 100}, index=["old"])
+        >>> Dataset.of(rates, bases=people, variables=share).counts["old"].tolist()
+        [10.0, 30.0]
+        """
+        if not isinstance(data, Dataset):
+            data = _from_frames(numeric_frame(data, largest), bases, variables)
+        elif bases is not None or variables is not None:
+            raise InputError("A Dataset has its own `bases` and `variables`. Leave those arguments out.")
+        if population is not None:
+            data = replace(data, population=population_of(population, data.ids))
+        return data if compositions is None else replace(data, compositions=compositions)
 
     @property
     def ids(self) -> pd.Index:
         return self.values.index
 
     @property
-    def models(self) -> dict[str, str]:
+    def models(self) -> dict[Hashable, str]:
         """`share` or `events`, for each variable that is a count over a base."""
         return {name: model for name, model in self.variables["model"].items() if model}
 
     def select(self, names: Iterable[Hashable]) -> Self:
         """These variables alone, in this order."""
         names = list(names)
-        parts = ("values", "counts", "bases", "errors", "flags")
+        kept = {title: [it for it in parts if it in names] for title, parts in self.compositions.items()}
         return replace(
             self,
             variables=self.variables.loc[names],
             earlier=tuple(before.select(names) for before in self.earlier),
-            **{part: getattr(self, part).filter(names) for part in parts},
+            compositions={title: parts for title, parts in kept.items() if len(parts) > 1},
+            **{part: getattr(self, part).filter(names) for part in BY_VARIABLE},
+        )
+
+    def at(self, ids: Iterable[Hashable]) -> Self:
+        """These places alone, in the dataset's order."""
+        kept = self.ids.isin(ids)
+        parts = {part: getattr(self, part) for part in (*BY_VARIABLE, "places", "population", "geometry")}
+        return replace(
+            self,
+            earlier=tuple(before.at(self.ids[kept]) for before in self.earlier),
+            **{part: rows[kept] for part, rows in parts.items() if rows is not None},
         )
 
     def described(self, **columns: Mapping[Hashable, str]) -> Self:
         """With another `label`, `unit` or `transform` for some variables."""
-        variables = self.variables.copy()
-        variables.update(pd.DataFrame(columns, dtype="str"))
-        return replace(self, variables=variables)
+        changed = {
+            column: [given.get(name, old) for name, old in self.variables[column].items()]
+            for column, given in columns.items()
+        }
+        return replace(self, variables=self.variables.assign(**changed))
 
     def table(self) -> pd.DataFrame:
         """By id: name, region, population and the values, as in units.csv."""
         population = float("nan") if self.population is None else self.population
         values = self.values.drop(columns="population", errors="ignore")
         return pd.concat([self.places.assign(population=population), values], axis=1)
+
+
+def _from_frames(values: pd.DataFrame, bases: pd.DataFrame | None, variables: pd.DataFrame | None) -> Dataset:
+    ids, names = values.index, values.columns.to_flat_index().rename("variable")
+    if not all(isinstance(frame, pd.DataFrame | None) for frame in (bases, variables)):
+        raise InputError("Each of `bases` and `variables` must be a DataFrame.")
+    given = {} if variables is None else {name: dict(row.dropna()) for name, row in variables.iterrows()}
+    if unknown := [name for name in given if name not in names]:
+        raise InputError(f"`variables` describes {some(unknown)}, which the data lack. Index it by column.")
+    rows = [{"label": str(name)} | PLAIN_VARIABLE | given.get(name, {}) for name in names]
+    described, none = pd.DataFrame(rows, names), pd.DataFrame(index=ids)
+    counted = [name for name, row in zip(names, rows, strict=True) if row["model"]]
+    for model in (row["model"] for row in rows):
+        if model and model not in MODELS:
+            raise InputError(f"Unknown count model {model!r}. {suggestion(str(model), MODELS)}")
+    if odd := set(counted) ^ set(() if bases is None else bases.columns):
+        raise InputError(
+            f"Give {some(sorted(odd, key=str))} both a `model` in `variables` and `bases`, or neither."
+        )
+    dataset = Dataset(
+        pd.DataFrame({"name": "", "region": ""}, ids), described, values, none, none, none, none
+    )
+    if bases is None or not counted:
+        return dataset
+    bases = numeric_frame(aligned(bases[counted], ids, "`bases`"), LARGEST_COUNT)
+    return replace(dataset, counts=values[counted] * bases / described["scale"][counted], bases=bases)

@@ -1,6 +1,6 @@
 """The variables of the joint steps, chosen and transformed once for outliers and covariance."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,16 +10,14 @@ from scipy.special import logsumexp
 
 from vicinal.data import transforms
 from vicinal.data.codes import Reason
+from vicinal.data.dataset import Compositions, Dataset
 from vicinal.data.selection import left_out
 from vicinal.data.transforms import Transform
 from vicinal.errors import InputError, some, suggestion
 from vicinal.frames import Floats, Integers
 
 TRANSFORMS = ("auto", "none", "log", "logit")
-DEFAULTS = {"transform": "auto", "model": "", "scale": 1.0, "size_only": False}
 PERCENT = 100.0
-
-Compositions = Mapping[str, Sequence[Hashable]]
 
 
 @dataclass(frozen=True)
@@ -58,28 +56,20 @@ class Joint:
         return np.column_stack([one.inverse(transformed[:, at], rows) for at, one in enumerate(maps)])
 
 
-def prepare(
-    values: pd.DataFrame,
-    variables: pd.DataFrame | None = None,
-    counts: pd.DataFrame | None = None,
-    bases: pd.DataFrame | None = None,
-    population: pd.Series | None = None,
-    compositions: Compositions | None = None,
-) -> Joint:
-    """Choose and transform the columns of `values` (floats by id).
+def joint_variables(dataset: Dataset) -> Joint:
+    """Choose and transform the variables that are analysed together.
 
-    `variables`, by variable, may give `transform`, `model`, `scale` and `size_only`. `counts` and `bases`
-    have a column for each variable that is scale * count / base. Units whose `population` is zero have no
-    say, and get no coordinates. `compositions` become isometric log-ratios (Egozcue et al. 2003).
+    Units whose population is zero have no say, and get no coordinates. Compositions become isometric
+    log-ratios (Egozcue et al. 2003).
 
     >>> values = pd.DataFrame({"a": np.arange(20.0), "b": 20 - np.arange(20.0), "c": 1.0})
-    >>> prepare(values).variables["reason"].tolist()
+    >>> joint_variables(Dataset.of(values)).variables["reason"].tolist()
     ['', 'redundant', 'constant']
     """
-    settings = _settings(values.columns, variables)
-    groups = _checked_compositions(values, compositions or {})
-    if population is not None:
-        values = values.mask(population.reindex(values.index) <= 0, axis=0)
+    values, settings = dataset.values, _checked_settings(dataset.variables)
+    groups = _checked_compositions(values, dataset.compositions)
+    if dataset.population is not None:
+        values = values.mask(dataset.population <= 0, axis=0)
     size_only = [name for name in values.columns if settings[name]["size_only"]]
     reasons = left_out(values, size_only, [part for group in groups for part in group])
     used = [name for name in values.columns if name not in reasons]
@@ -88,8 +78,7 @@ def prepare(
     maps: dict[Hashable, Transform] = {}
     counted: dict[Hashable, Counted] = {}
     for name in used:
-        is_counted = counts is not None and bases is not None and name in counts
-        base = bases[name].reindex(values.index).to_numpy(float) if bases is not None and is_counted else None
+        base = dataset.bases[name].to_numpy(float) if settings[name]["model"] else None
         maps[name] = _transform(values[name], settings[name], base, any(name in group for group in groups))
         if base is not None:
             counted[name] = Counted(base, settings[name]["scale"], settings[name]["model"] == "share")
@@ -102,9 +91,7 @@ def prepare(
     ]
     return Joint(
         pd.DataFrame(coordinates, index=values.index, columns=[name for name in used if name not in reasons]),
-        pd.DataFrame(
-            rows, index=values.columns.rename("variable"), columns=["transform", "reason", "detail"]
-        ),
+        pd.DataFrame(rows, index=dataset.variables.index, columns=["transform", "reason", "detail"]),
         maps,
         loadings,
         positions,
@@ -112,9 +99,8 @@ def prepare(
     )
 
 
-def _settings(names: pd.Index, variables: pd.DataFrame | None) -> dict[Hashable, dict]:
-    given = {} if variables is None else variables.to_dict("index")
-    settings = {name: DEFAULTS | given.get(name, {}) for name in names}
+def _checked_settings(variables: pd.DataFrame) -> dict[Hashable, dict]:
+    settings = variables.to_dict("index")
     for name, setting in settings.items():
         if (transform := setting["transform"]) not in TRANSFORMS:
             raise InputError(

@@ -1,15 +1,18 @@
 """The library's tests of spatial autocorrelation."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from vicinal.data.dataset import Dataset
 from vicinal.dependence.clusters import cluster_table
 from vicinal.dependence.corrections import Correction
 from vicinal.dependence.decisions import settle
 from vicinal.dependence.global_tests import global_tests
 from vicinal.dependence.options import DEFAULT_TESTS, OTHER_PERMUTATIONS, Alternative, Options
+from vicinal.dependence.rates import tested_values
 from vicinal.dependence.sizes import size_frame
 from vicinal.errors import InputError, some
 from vicinal.frames import aligned, numeric_frame
@@ -17,7 +20,7 @@ from vicinal.weights.adjacency import Adjacency
 
 
 def autocorrelation(
-    data: pd.DataFrame | pd.Series,
+    data: pd.DataFrame | pd.Series | Dataset,
     graph: Any,
     tests: str | Iterable[str] = DEFAULT_TESTS,
     permutations: int | None = None,
@@ -36,7 +39,8 @@ def autocorrelation(
     """Test whether neighbours resemble each other: one row per variable and test.
 
     `data` has a row per unit and a column per variable; `graph` is a libpysal `Graph` or `W`. They are
-    aligned by index. Each variable leaves out its missing units and the islands that remain.
+    aligned by index. Each variable leaves out its missing units and the islands that remain. A Dataset's
+    counts are adjusted for small numbers and its population is used, as in a run.
 
     tests: any of `moran` (Moran 1950), `rank_moran`, `geary` (Geary 1954), `getis_ord` (Getis and Ord 1992),
         `dray_positive` and `dray_negative` (Dray 2011), and the robust slopes `s`, `lts`, `mm` and `rewlse`.
@@ -59,7 +63,8 @@ def autocorrelation(
     >>> table[["statistic", "p_permutation"]].round(3).to_numpy().tolist()
     [[0.84, 0.001]]
     """
-    frame = numeric_frame(data)
+    dataset = Dataset.of(data, population)
+    frame = tested_values(dataset)
     if other_permutations is None:
         other_permutations = OTHER_PERMUTATIONS if permutations is None else permutations
     options = Options(
@@ -75,9 +80,9 @@ def autocorrelation(
         correction=correction,
         study_variables=frame.shape[1],
     )
-    rates = frame if plain is None else _aligned(numeric_frame(plain), frame)
+    rates = dataset.values if plain is None else _aligned(numeric_frame(plain), frame)
     adjacency = Adjacency.from_graph(graph, frame.index)
-    sizes = size_frame(rates, population)
+    sizes = size_frame(replace(dataset, values=rates))
 
     def retest(names: pd.Index, longer: Options) -> pd.DataFrame:
         columns = frame.columns.to_flat_index().get_indexer(names)
@@ -88,7 +93,7 @@ def autocorrelation(
 
 
 def local_moran(
-    data: pd.DataFrame | pd.Series,
+    data: pd.DataFrame | pd.Series | Dataset,
     graph: Any,
     permutations: int | None = None,
     seed: int = 1,
@@ -116,10 +121,12 @@ def local_moran(
     >>> local_moran(ramp, lat2W(10, 10)).set_index("id")["cluster"][[11, 50, 88]].tolist()
     ['low-low', 'none', 'high-high']
     """
-    frame = numeric_frame(data)
+    dataset = Dataset.of(data, population)
     options = Options(permutations=permutations, seed=seed, style=style, alpha=alpha)
-    adjacency = Adjacency.from_graph(graph, frame.index)
-    return cluster_table(frame, adjacency, options, rank=rank, sizes=size_frame(frame, population))
+    adjacency, plain = Adjacency.from_graph(graph, dataset.ids), dataset.values if dataset.models else None
+    return cluster_table(
+        tested_values(dataset), adjacency, options, rank, sizes=size_frame(dataset), plain=plain
+    )
 
 
 def _aligned(plain: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:

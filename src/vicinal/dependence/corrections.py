@@ -14,7 +14,8 @@ Correction = Literal["fdr", "holm"]
 def q_values(p: ArrayLike, method: Correction = "fdr") -> Floats:
     """Adjusted p-values, shape (m,): Benjamini and Hochberg's (1995) for `fdr`, or Holm's (1979).
 
-    A NaN stays NaN and does not count as a test. Importing statsmodels for this would cost each job a second.
+    A NaN stays NaN and does not count as a test. scipy's and statsmodels' versions both import scipy.stats,
+    which would cost four jobs half a second each, and neither is faster.
 
     >>> q_values([0.01, float("nan"), 0.04])
     array([0.02,  nan, 0.04])

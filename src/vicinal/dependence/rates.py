@@ -5,15 +5,15 @@ Small places have noisy rates, and small places lie together: tests on plain rat
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from vicinal.data.dataset import MODELS, Dataset
 from vicinal.dependence.moments import is_constant
 from vicinal.errors import InputError, suggestion
 from vicinal.frames import Floats
-
-MODELS = ("share", "events")
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,15 @@ def rate_scale(rates: Floats, counts: Floats, bases: Floats) -> float:
     return float((rates[known] * bases[known]).sum() / counts[known].sum()) if known.any() else 1.0
 
 
+def tested_values(dataset: Dataset) -> pd.DataFrame:
+    """The values that tests of dependence get: the dataset's `adjusted_values`."""
+    if not dataset.models:
+        return dataset.values
+    return adjusted_values(dataset.values, dataset.counts, dataset.bases, dataset.models)
+
+
 def adjusted_values(
-    values: pd.DataFrame, counts: pd.DataFrame, bases: pd.DataFrame, models: Mapping[str, str]
+    values: pd.DataFrame, counts: pd.DataFrame, bases: pd.DataFrame, models: Mapping[Any, str]
 ) -> pd.DataFrame:
     """`values`, with each variable that has a count model replaced by its empirical Bayes z-scores.
 

@@ -5,13 +5,13 @@ Small places lie together, so shuffling over the whole map would mistake the map
 """
 
 import math
-from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
+from vicinal.data.dataset import Dataset
 from vicinal.dependence.moments import deviations, dot, is_constant
-from vicinal.frames import Floats, Integers, population_of
+from vicinal.frames import Floats, Integers
 from vicinal.robust.scale import midranks
 
 # A band holds about this many times the root of the number of places.
@@ -56,23 +56,16 @@ def narrow_bands(sizes: Floats) -> Integers:
     return size_bands(steps, count=len(steps))
 
 
-def size_frame(
-    values: pd.DataFrame,
-    population: pd.Series | None,
-    bases: pd.DataFrame | None = None,
-    models: Mapping[str, str] | None = None,
-) -> pd.DataFrame:
-    """Each variable's sizes, shaped like the plain `values`: a count's base, or else the population.
+def size_frame(dataset: Dataset) -> pd.DataFrame:
+    """Each variable's sizes, shaped like the values: a count's base, or else the population.
 
     A column is all NaN, which means shuffling over the whole map, where most places have no size or the
     variable really follows size.
     """
+    values, models = dataset.values, dataset.models
     sizes = np.full(values.shape[::-1], np.nan)
-    people = None if population is None else population_of(population, values.index)
     for position, name in enumerate(values.columns):
-        own = (
-            bases[name].reindex(values.index) if bases is not None and models and models.get(name) else people
-        )
+        own = dataset.bases[name] if name in models else dataset.population
         if own is None:
             continue
         column, size = (cells.to_numpy(np.float64, na_value=np.nan) for cells in (values[name], own))

@@ -1,16 +1,20 @@
-"""`vicinal init` and `vicinal check`: looking at the sources without keeping or publishing anything."""
+"""`vicinal init`, `vicinal check` and `vicinal.load`: reading sources, and keeping nothing."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from vicinal.analyses.registry import load_study
 from vicinal.ingest.sources import urls
 from vicinal.ingest.sources.copies import describe, local_path
 from vicinal.ingest.sources.gather import check_pin
 from vicinal.study.sources import Source
+
+if TYPE_CHECKING:
+    from vicinal.data.dataset import Dataset
 
 
 @contextmanager
@@ -27,6 +31,12 @@ def _locating(base: Path) -> Iterator[Callable[..., Path]]:
             return fetch(source, token_env, Path(folder), None, pinned=False).kept.path(Path(folder))
 
         yield locate
+
+
+def _pinned(locate: Callable[..., Path], spec: Source) -> tuple[Path, str]:
+    path = locate(spec.source, spec.token_env)
+    check_pin(urls.public(spec.source), spec.sha256, describe(path))
+    return path, path.name
 
 
 def propose(boundaries: str, tables: list[str]) -> str:
@@ -48,12 +58,15 @@ def audit(study_file: Path) -> str:
 
     study = load_study(study_file)
     with _locating(study_file.parent) as locate:
-
-        def labelled(spec: Source) -> tuple[Path, str]:
-            path = locate(spec.source, spec.token_env)
-            check_pin(urls.public(spec.source), spec.sha256, describe(path))
-            return path, path.name
-
         gal = locate(study.weights.source) if study.weights.source else None
         neighbours = partial(check_neighbours, study.weights.model_dump(mode="json"), gal)
-        return check_study(study, labelled, study_file.name, neighbours=neighbours)
+        return check_study(study, partial(_pinned, locate), study_file.name, neighbours=neighbours)
+
+
+def load(study_file: str | Path) -> "Dataset":
+    """A study's Dataset, as a run forms it, with its geometry. URLs are downloaded on every call."""
+    from vicinal.ingest.check import read_study
+
+    study, path = load_study(study_file), Path(study_file)
+    with _locating(path.parent) as locate:
+        return read_study(study, partial(_pinned, locate), path.name)[2].dataset

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from vicinal.dependence.global_tests import global_tests
+from vicinal.data.dataset import Dataset
 from vicinal.dependence.moments import normal_p
 from vicinal.dependence.options import (
     CLASSIC_TESTS,
@@ -19,7 +19,7 @@ from vicinal.dependence.options import (
     Alternative,
     Options,
 )
-from vicinal.dependence.sizes import size_frame
+from vicinal.dependence.tables import global_table
 from vicinal.errors import InputError, some, suggestion
 from vicinal.fragility.baseline import Baseline
 from vicinal.fragility.blocks import to_tables
@@ -33,8 +33,8 @@ from vicinal.fragility.influence import (
 )
 from vicinal.fragility.resistance import MAX_UNITS, Rows, resistance_rows
 from vicinal.fragility.subgraphs import Subgraphs
-from vicinal.fragility.variable import Variable, sizes_of
-from vicinal.frames import LARGEST_VALUE, Floats, Integers, numeric_frame
+from vicinal.fragility.variable import Variable, variables_in
+from vicinal.frames import LARGEST_VALUE, Floats, Integers
 from vicinal.weights.adjacency import Adjacency
 
 Assumption = Literal["randomisation", "normality"]
@@ -58,7 +58,7 @@ class Resistance:
 
 
 def resistance(
-    data: pd.DataFrame | pd.Series,
+    data: pd.DataFrame | pd.Series | Dataset,
     graph: Any,
     alternative: Alternative = "greater",
     tests: str | Iterable[str] = (*CLASSIC_TESTS, "mm"),
@@ -78,8 +78,8 @@ def resistance(
     `getis_ord` get three searches: `one_value` shifts one value by as little as it can, `plausible` moves
     values to the observed minimum, median or maximum, and `removal` leaves units out. Moran, rank Moran and
     the robust slopes get a worst case for acceptance and one for rejection. `bound` says whether a count is
-    `exact` or `at_most`; `none_within` means that no flip was found within `cap` units. Unlike in a run,
-    `one_value` may make a value negative where none was, except for G.
+    `exact` or `at_most`; `none_within` means that no flip was found within `cap` units. Given frames,
+    `one_value` may make a value negative where none was, except for G. For a Dataset it may not.
 
     max_units: where the greedy searches give up. They never go beyond half of the map.
     assumption: the null variance of Moran and Geary.
@@ -103,22 +103,24 @@ def resistance(
         )
     if isinstance(max_units, bool) or not isinstance(max_units, Integral) or max_units < 1:
         raise InputError(f"`max_units` must be a whole number above 0, got {max_units!r}.")
-    frame = numeric_frame(data, LARGEST_VALUE)
-    results, subgraphs, variables = _tested(frame, graph, population, options, for_search=True)
+    dataset = Dataset.of(data, population, largest=LARGEST_VALUE)
+    results, subgraphs, variables = _tested(dataset, graph, options, for_search=True)
 
     def rows() -> Rows:
         for result in results.itertuples(index=False):
             variable = variables[result.variable]
             baseline = _baseline(variable, subgraphs, result.test, style, assumption)
-            for table, block in resistance_rows(baseline, result, options, int(max_units), for_readers=False):
+            for table, block in resistance_rows(
+                baseline, result, options, int(max_units), keep_sign=isinstance(data, Dataset)
+            ):
                 yield table, {"variable": variable.name, **block}
 
     names = ["resistance", *(field.name for field in fields(Resistance)[1:])]
-    return Resistance(*to_tables(rows(), names, frame.index.to_flat_index()).values())
+    return Resistance(*to_tables(rows(), names, dataset.ids.to_flat_index()).values())
 
 
 def influence(
-    values: pd.Series,
+    values: pd.Series | Dataset,
     graph: Any,
     test: str = "moran",
     shifts: ArrayLike | None = None,
@@ -142,7 +144,8 @@ def influence(
         and, either way, 0.5, 1, 2 ... 16,384 standard deviations. G is NaN where a value would be negative.
     units: identifiers. By default all that are tested or, if the test must be run again, the ten that can
         move rank Moran furthest.
-    population: as for `autocorrelation`. Within bands of like size, every test must be run again.
+    population: as for `autocorrelation`. Within bands of like size, and for a Dataset's count, every test
+        must be run again.
 
     >>> from libpysal.weights import lat2W
     >>> hair = influence(pd.Series(range(25)), lat2W(5, 5), shifts=[0, np.inf], units=[12])
@@ -150,15 +153,15 @@ def influence(
     [0.84, -0.04]
     """
     options = _options((test,), permutations, seed=seed, style=style, alternative=alternative, trim=trim)
-    frame = numeric_frame(values, LARGEST_VALUE)
-    if frame.shape[1] != 1:
-        raise InputError(f"Influence takes one variable, got {some(frame.columns)}. Pass one column.")
-    results, subgraphs, variables = _tested(frame, graph, population, options, for_search=False)
+    dataset = Dataset.of(values, population, largest=LARGEST_VALUE)
+    if len(dataset.variables) != 1:
+        raise InputError(f"Influence takes one variable, got {some(dataset.variables.index)}. Select one.")
+    results, subgraphs, variables = _tested(dataset, graph, options, for_search=False)
     [name] = variables
     if results["statistic"].isna().all():
         raise InputError(f"The test {test!r} is not defined for {name!r}: {results['reason'].iloc[0]}.")
     baseline = _baseline(variables[name], subgraphs, test, style, assumption)
-    ids = frame.index.to_flat_index()[baseline.subgraph.positions]
+    ids = dataset.ids.to_flat_index()[baseline.subgraph.positions]
     chosen, shifts = _chosen_units(baseline, ids, units), _checked_shifts(baseline, shifts)
     if test in CLASSIC_TESTS:
         statistic, z, p = (by_updating if can_update(baseline) else by_retesting)(
@@ -198,20 +201,11 @@ def _options(tests: tuple[str, ...], permutations: int, **settings: Any) -> Opti
 
 
 def _tested(
-    frame: pd.DataFrame, graph: Any, population: pd.Series | None, options: Options, for_search: bool
+    dataset: Dataset, graph: Any, options: Options, for_search: bool
 ) -> tuple[pd.DataFrame, Subgraphs, dict[Hashable, Variable]]:
     """The tests of the data as they are."""
-    adjacency = Adjacency.from_graph(graph, frame.index)
-    sizes, columns = size_frame(frame, population), frame.to_numpy().T
-    variables = {
-        name: Variable(name, columns[position].copy(), sizes=sizes_of(sizes, position))
-        for position, name in enumerate(frame.columns.to_flat_index())
-    }
-    return (
-        global_tests(frame, frame, adjacency, options, sizes=sizes)[0],
-        Subgraphs(adjacency, for_search),
-        variables,
-    )
+    adjacency = Adjacency.from_graph(graph, dataset.ids)
+    return global_table(dataset, adjacency, options), Subgraphs(adjacency, for_search), variables_in(dataset)
 
 
 def _baseline(variable: Variable, subgraphs: Subgraphs, test: str, style: str, assumption: str) -> Baseline:

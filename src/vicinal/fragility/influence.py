@@ -22,7 +22,7 @@ def can_update(baseline: Baseline) -> bool:
     """Whether `by_updating` is exact."""
     runner_up, largest = np.partition(baseline.values, -2)[-2:]
     cancels = baseline.test == "getis_ord" and largest > CANCELS * runner_up
-    return baseline.test in CLASSIC_TESTS and not baseline.banded and not cancels
+    return baseline.test in CLASSIC_TESTS and not (baseline.banded or baseline.variable.counted or cancels)
 
 
 def by_updating(
@@ -67,9 +67,9 @@ def by_recomputing(
     tables = []
     for start in range(0, len(cell_units), step):
         changed = cell_units[start : start + step]
-        copies = np.tile(baseline.values, (len(changed), 1))
-        copies[np.arange(len(changed)), changed] += cell_shifts[start : start + step]
-        data = pd.DataFrame(copies.T, index=subgraph.adjacency.ids)
+        new = baseline.values[changed] + cell_shifts[start : start + step]
+        maps = (baseline.applied(Change(*cell)) for cell in zip(changed[:, None], new[:, None], strict=True))
+        data = pd.DataFrame(np.transpose([*map(baseline.scores, maps)]), index=subgraph.adjacency.ids)
         sizes = None if own is None else pd.DataFrame(np.tile(own[subgraph.positions], (len(changed), 1)).T)
         tables.append(global_tests(data, data, subgraph.adjacency, options, sizes=sizes)[0])
     table = pd.concat(tables)

@@ -34,20 +34,25 @@ Rows = Iterator[tuple[str, Block]]
 
 
 def resistance_rows(
-    baseline: Baseline, result: Any, options: Options, max_units: int, for_readers: bool
+    baseline: Baseline,
+    result: Any,
+    options: Options,
+    max_units: int,
+    keep_sign: bool,
+    for_report: bool = False,
 ) -> Rows:
     """`result` is the test's row of the autocorrelation table.
 
-    `for_readers` adds the hairs, keeps the one wild value from being negative if no value is, and leaves out
-    the rearrangements, which are as long as the map.
+    `keep_sign` keeps the one wild value from being negative if no value is. `for_report` adds the hairs, and
+    leaves out the rearrangements, which are as long as the map.
     """
     if np.isnan(result.statistic):
         rows = _untested(baseline.test, result.reason, options)
     elif baseline.test in SLOPE_TESTS:
         rows = _slope_rows(baseline, result.statistic, result.p_permutation, options)
     else:
-        rows = _classic_rows(baseline, options, min(max_units, most_corrupt(baseline)), for_readers)
-    unwanted = "rearrangements" if for_readers else ""
+        rows = _classic_rows(baseline, options, min(max_units, most_corrupt(baseline)), keep_sign, for_report)
+    unwanted = "rearrangements" if for_report else ""
     return ((table, {"test": baseline.test, **block}) for table, block in rows if table != unwanted)
 
 
@@ -59,9 +64,9 @@ def _untested(test: str, reason: str, options: Options) -> Rows:
         yield "worst_case", {"reason": reason}
 
 
-def _classic_rows(baseline: Baseline, options: Options, cap: int, for_readers: bool) -> Rows:
+def _classic_rows(baseline: Baseline, options: Options, cap: int, keep_sign: bool, with_hairs: bool) -> Rows:
     p = float(normal_p(baseline.z, options.alternative))
-    goal, curves = Goal.overturning(p, options.alternative, options.alpha), trace(baseline, for_readers)
+    goal, curves = Goal.overturning(p, options.alternative, options.alpha), trace(baseline, keep_sign)
     witnesses = (
         one_value(baseline, goal, curves),
         plausible(baseline, goal, cap),
@@ -72,7 +77,7 @@ def _classic_rows(baseline: Baseline, options: Options, cap: int, for_readers: b
         yield "resistance", {"search": search, **before, **_answer(witness, most)}
         if witness:
             yield "witnesses", {"search": search, **_changes(baseline, witness)}
-    if for_readers and baseline.test in MORAN_TESTS:
+    if with_hairs and baseline.test in MORAN_TESTS:
         yield from (("hairs", block) for block in hair_blocks(baseline, goal, curves))
     if baseline.test == "rank_moran":
         yield from _worst_case(baseline, goal, p, forced_in_ranks(baseline, goal, shortest(*witnesses[:2])))

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -10,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from vicinal.data.codes import Cluster
+from vicinal.data.dataset import Dataset
 from vicinal.dependence.by_unit import code
 from vicinal.dependence.decisions import judge
 from vicinal.dependence.options import CLASSIC_TESTS, Options
-from vicinal.dependence.rates import rate_scale
 from vicinal.fragility.baseline import Baseline
 from vicinal.fragility.blocks import COLUMNS, Block, to_tables
 from vicinal.fragility.culprits import leading_slope, may_disagree
@@ -21,7 +20,7 @@ from vicinal.fragility.extremes import extremes_block
 from vicinal.fragility.resistance import MAX_UNITS, Rows, resistance_rows
 from vicinal.fragility.sensitivity import NONE, cluster_blocks, verdict_blocks
 from vicinal.fragility.subgraphs import Subgraphs
-from vicinal.fragility.variable import Counted, Variable, sizes_of
+from vicinal.fragility.variable import Variable, variables_in
 from vicinal.frames import Integers
 from vicinal.kernels import map_threads
 from vicinal.robust.scale import midranks
@@ -33,24 +32,18 @@ TABLES = tuple(name for name in COLUMNS if name != "rearrangements")
 
 
 def fragility_tables(
-    values: pd.DataFrame,
-    adjusted: pd.DataFrame,
-    counts: pd.DataFrame,
-    bases: pd.DataFrame,
-    models: Mapping[str, str],
+    dataset: Dataset,
     adjacency: Adjacency,
     other_adjacencies: Mapping[str, Adjacency],
     autocorrelation: pd.DataFrame,
     local_moran: pd.DataFrame,
-    *,
-    sizes: pd.DataFrame | None = None,
     **settings: Any,
 ) -> dict[str, pd.DataFrame]:
-    """The `TABLES` for the tests in `autocorrelation`. Frames are in `adjacency` order.
+    """The `TABLES` for the tests in `autocorrelation`. One robust slope stands for all.
 
-    `sizes` is the `size_frame` that the tests had, and `settings` are fields of `dependence.options.Options`.
-    One robust slope stands for all.
+    `settings` are fields of `dependence.options.Options`.
     """
+    values, variables = dataset.values, variables_in(dataset)
     options = Options(**settings)
     subgraphs = Subgraphs(adjacency, for_search=True)
     rules = {setting: Subgraphs(other) for setting, other in other_adjacencies.items()}
@@ -62,11 +55,10 @@ def fragility_tables(
     clusters = {kind: _cluster_codes(local_moran, kind, values) for kind in ("cluster", "rank_cluster")}
 
     def rows_of(name: Any) -> Rows:
-        variable = _variable(name, values, counts, bases, models)
-        variable = replace(variable, sizes=sizes_of(sizes, values.columns.get_loc(name)))
+        variable = variables[name]
         for test, result in results[name].items():
             baseline = Baseline(variable, subgraphs, test, options.style)
-            yield from resistance_rows(baseline, result, options, MAX_UNITS, for_readers=True)
+            yield from resistance_rows(baseline, result, options, MAX_UNITS, keep_sign=True, for_report=True)
             if test == "moran" and may_disagree(result, results[name]["rank_moran"]):
                 yield "extremes", extremes_block(baseline)
         if rules and not results[name]["rank_moran"].reason:
@@ -76,7 +68,8 @@ def fragility_tables(
 
     def under_rules(variable: Variable, rank: Any) -> Iterator[Block]:
         name = variable.name
-        tested = adjusted[name].to_numpy(np.float64)
+        fit = variable.fit(variable.values)
+        tested = variable.values if fit is None else fit.adjusted(variable.values)
         present = ~np.isnan(tested)
         own = subgraphs.shared(present, options.style)
         others = {setting: rule.shared(present, options.style) for setting, rule in rules.items()}
@@ -93,17 +86,6 @@ def fragility_tables(
 
     each = map_threads(named_rows, results) if len(values) >= THREADS_FROM else map(named_rows, results)
     return to_tables(chain.from_iterable(each), TABLES, adjacency.ids)
-
-
-def _variable(
-    name: str, values: pd.DataFrame, counts: pd.DataFrame, bases: pd.DataFrame, models: Mapping[str, str]
-) -> Variable:
-    rates = np.array(values[name], dtype=np.float64)
-    if not models.get(name):
-        return Variable(name, rates)
-    count, base = (frame[name].to_numpy(np.float64) for frame in (counts, bases))
-    rates[~(base > 0)] = np.nan
-    return Variable(name, rates, Counted(base, models[name], rate_scale(rates, count, base)))
 
 
 def _cluster_codes(local_moran: pd.DataFrame, kind: str, values: pd.DataFrame) -> Integers:

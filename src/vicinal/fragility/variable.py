@@ -4,11 +4,11 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
+from vicinal.data.dataset import Dataset
 from vicinal.dependence.banded_moments import BandedMoments
-from vicinal.dependence.rates import RateFit, fit_rates
-from vicinal.dependence.sizes import narrow_bands
+from vicinal.dependence.rates import RateFit, fit_rates, rate_scale
+from vicinal.dependence.sizes import narrow_bands, size_frame
 from vicinal.fragility.subgraphs import TwoWaySubgraph
 from vicinal.frames import Floats, Integers
 
@@ -59,7 +59,15 @@ class Variable:
         return 0.0, self.counted.scale if self.counted.model == "share" else np.inf
 
 
-def sizes_of(sizes: pd.DataFrame | None, position: int) -> Floats | None:
-    """One column of a `size_frame`, if it holds any."""
-    column = None if sizes is None else sizes.iloc[:, position].to_numpy()
-    return None if column is None or np.isnan(column).all() else column
+def variables_in(dataset: Dataset) -> dict[Hashable, Variable]:
+    """By name, with the sizes that the tests get."""
+    variables, models = {}, dataset.models
+    columns = dataset.values.to_numpy().T, size_frame(dataset).to_numpy().T
+    for name, column, sizes in zip(dataset.variables.index, *columns, strict=True):
+        values, counted = column.copy(), None
+        if name in models:
+            count, base = (frame[name].to_numpy(np.float64) for frame in (dataset.counts, dataset.bases))
+            values[~(base > 0)] = np.nan
+            counted = Counted(base, models[name], rate_scale(values, count, base))
+        variables[name] = Variable(name, values, counted, None if np.isnan(sizes).all() else sizes)
+    return variables

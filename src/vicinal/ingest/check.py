@@ -1,6 +1,7 @@
 """Read and join a study's files, and say what was found."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,9 @@ def read_study(study: Study, locate: Locate, origin: str = "the study") -> tuple
         joined.append(
             join_table(path, crosswalk, table, area.columns, study.min_coverage, label, crosswalk_label)
         )
-    return area, joined, form_variables(area.columns, joined, study.population, study.variables, origin)
+    formed = form_variables(area.columns, joined, study.population, study.variables, origin)
+    dataset = replace(formed.dataset, compositions=study.compositions, geometry=area.shapes.geometry)
+    return area, joined, replace(formed, dataset=dataset)
 
 
 def check_study(

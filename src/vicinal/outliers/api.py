@@ -6,10 +6,16 @@ from typing import Any
 
 import pandas as pd
 
-from vicinal.data.joint import Compositions, prepare
+from vicinal.data.dataset import Compositions, Dataset
 from vicinal.errors import InputError, suggestion
-from vicinal.frames import LARGEST_VALUE, aligned, numeric_frame, population_of
-from vicinal.outliers.tables import CONDITIONAL, METHODS, conditional_table, gather, published_table
+from vicinal.frames import LARGEST_VALUE, aligned
+from vicinal.outliers.tables import (
+    CONDITIONAL,
+    METHODS,
+    Observations,
+    conditional_table,
+    published_table,
+)
 from vicinal.robust.blas import one_blas_thread
 from vicinal.weights.geometry import checked_geometry
 from vicinal.weights.ground import ground_points
@@ -20,11 +26,11 @@ SHARED_COLUMNS = ["method", "score", "status", "reason", "rank", "scope", "globa
 
 @one_blas_thread()
 def local_outliers(
-    data: pd.DataFrame | pd.Series,
-    geometry: Any,
+    data: pd.DataFrame | pd.Series | Dataset,
+    geometry: Any = None,
     method: str = CONDITIONAL,
     population: pd.Series | Hashable | None = None,
-    transform: str | Mapping[Hashable, str] = "auto",
+    transform: str | Mapping[Hashable, str] | None = None,
     *,
     k: int | None = None,
     compositions: Compositions | None = None,
@@ -39,6 +45,7 @@ def local_outliers(
     `groups`. `population`, a Series or the name of a column that is then no variable, keeps small places from
     being flagged for their noise. `transform` is `auto`, `none`, `log` or `logit`, for all variables or by
     variable. `compositions` names groups of columns that are parts of a whole. `crs` replaces the geometry's.
+    A Dataset brings its own geometry, population, transforms and compositions; frames get `auto`.
 
     `result.attrs["variables"]` gives each variable's transform, or the reason why it was left out.
 
@@ -51,32 +58,40 @@ def local_outliers(
     ['outlier', 'power_of_ten', 'b']
     """
     _check_settings(method, k, share, groups)
-    values = numeric_frame(data, LARGEST_VALUE)
+    dataset = Dataset.of(data, largest=LARGEST_VALUE)
     if population is not None and not isinstance(population, pd.Series):
-        if not isinstance(population, Hashable) or population not in values.columns:
+        names = dataset.variables.index
+        if not isinstance(population, Hashable) or population not in names:
             raise InputError("`population` must be a Series indexed like the data, or the name of a column.")
-        population = values.pop(population)
-    sizes = None if population is None else population_of(population, values.index)
-    points = ground_points(checked_geometry(aligned(geometry, values.index, "the geometry"), crs))
-    prepared = prepare(
-        values, _requested(transform, values.columns), population=sizes, compositions=compositions
-    )
-    units = gather(prepared, values, points, sizes)
+        dataset, population = dataset.select(names.drop([population])), dataset.values[population]
+    dataset = Dataset.of(dataset, population, compositions=compositions)
+    if transform is not None:
+        dataset = dataset.described(transform=_requested(transform, dataset.variables.index))
+    observations = Observations.of(dataset, _points(dataset, geometry, crs))
 
     if method == CONDITIONAL:
-        table = conditional_table(units, k)[0].drop(columns="homogeneity")
+        table = conditional_table(observations, k)[0].drop(columns="homogeneity")
         table.insert(0, "method", method)
     else:
         options: dict[str, Any] = {} if share is None else {"share": share}
         if groups is not None:
-            options["groups"] = aligned(groups, values.index, "`groups`").to_numpy()
-        distance, cutoff = units.overall
-        table = published_table(units, method, k, **options)
+            options["groups"] = aligned(groups, dataset.ids, "`groups`").to_numpy()
+        distance, cutoff = observations.overall
+        table = published_table(observations, method, k, **options)
         table = table.assign(method=method, global_distance=distance, global_cutoff=cutoff)
         table = table[[*SHARED_COLUMNS, *(["homogeneity"] if method == "ernst" else [])]]
-    table = table.reindex(data.index)
-    table.attrs["variables"] = prepared.variables.to_dict("index")
+    table = table if isinstance(data, Dataset) else table.reindex(data.index)
+    table.attrs["variables"] = observations.joint.variables.to_dict("index")
     return table
+
+
+def _points(dataset: Dataset, geometry: Any, crs: Any) -> pd.DataFrame:
+    if (shapes := dataset.geometry if geometry is None else geometry) is None:
+        raise InputError("Local outliers need `geometry`: a GeoSeries indexed like the data.")
+    # A study has said which of its maps without a CRS are planar.
+    return ground_points(
+        checked_geometry(aligned(shapes, dataset.ids, "the geometry"), crs, geometry is not None)
+    )
 
 
 def _check_settings(method: str, k: int | None, share: float | None, groups: pd.Series | None) -> None:
@@ -89,10 +104,10 @@ def _check_settings(method: str, k: int | None, share: float | None, groups: pd.
             raise InputError(f"`{name}` only applies to the method {owner!r}. Use that method or remove it.")
 
 
-def _requested(transform: str | Mapping[Hashable, str], names: pd.Index) -> pd.DataFrame:
+def _requested(transform: str | Mapping[Hashable, str], names: pd.Index) -> Mapping[Hashable, str]:
     by_name = transform if isinstance(transform, Mapping) else dict.fromkeys(names, transform)
     for name in by_name:
         if name not in names:
             advice = suggestion(str(name), map(str, names))
             raise InputError(f"`transform` names {name!r}, which is no variable. {advice}")
-    return pd.DataFrame({"transform": [by_name.get(name, "auto") for name in names]}, index=names)
+    return by_name

@@ -30,7 +30,7 @@ REMOTE_RATIO = 5.0
 class Run:
     """The default detector, run on the units `tested`."""
 
-    prepared: Joint
+    joint: Joint
     tested: Integers
     centre: Floats
     scale: Floats
@@ -45,11 +45,11 @@ class Run:
     def expected(self) -> Floats:
         """What the neighbours suggest (m, q), in the user's units."""
         coordinates = self.centre + self.scale * self.found.predicted
-        return self.prepared.in_user_units(coordinates, self.problem.cells.values, self.tested)
+        return self.joint.in_user_units(coordinates, self.problem.cells.values, self.tested)
 
 
 def run_conditional(
-    prepared: Joint,
+    joint: Joint,
     values: pd.DataFrame,
     points: Floats,
     population: Floats | None,
@@ -58,27 +58,27 @@ def run_conditional(
     most_k: int,
 ) -> Run:
     """Test the units at positions `tested`. Raises NotApplicableError with a reason code."""
-    coordinates = prepared.values.to_numpy()[tested]
+    coordinates = joint.values.to_numpy()[tested]
     centre, scale = median_and_mad(coordinates)
     scale = np.where(scale > 0, scale, 1.0)
     standard = np.clip(scores(coordinates, centre, scale), -LARGEST_SCORE, LARGEST_SCORE)
 
-    caps = prepared.loadings @ centre + np.outer([-1, 1], np.abs(prepared.loadings) @ scale * LARGEST_SCORE)
-    published = values[list(prepared.transforms)].to_numpy(float)[tested]
-    cells = Cells(published, tested, list(prepared.transforms.values()), prepared.loadings / scale, caps.T)
+    caps = joint.loadings @ centre + np.outer([-1, 1], np.abs(joint.loadings) @ scale * LARGEST_SCORE)
+    published = values[list(joint.transforms)].to_numpy(float)[tested]
+    cells = Cells(published, tested, list(joint.transforms.values()), joint.loadings / scale, caps.T)
     sizes = None if population is None else population[tested]
     problem = conditional.pose(standard, cells, points[tested], sizes, most_k)
-    problem = replace(problem, rates=_rates(prepared, problem, sizes))
+    problem = replace(problem, rates=_rates(joint, problem, sizes))
     found = conditional.detect(problem, k)
-    return Run(prepared, tested, centre, scale, problem, found, decide(problem, found))
+    return Run(joint, tested, centre, scale, problem, found, decide(problem, found))
 
 
-def _rates(prepared: Joint, problem: Problem, population: Floats | None) -> list[Rate]:
+def _rates(joint: Joint, problem: Problem, population: Floats | None) -> list[Rate]:
     """The variables that chance in small numbers can move."""
     rates: list[Rate | None] = []
-    for column, name in enumerate(prepared.transforms):
+    for column, name in enumerate(joint.transforms):
         values = problem.cells.values[:, column]
-        if counted := prepared.counted.get(name):
+        if counted := joint.counted.get(name):
             bases = counted.bases[problem.cells.units]
             rates.append(declared_rate(column, values, bases, counted.scale, counted.is_share))
         elif population is not None:
@@ -108,7 +108,7 @@ def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarra
     cell = (np.arange(len(driver)), driver)
     observed = run.problem.cells.values[cell]
     is_exchanged = found.exchanges.exchanged >= LIKELY_ERROR
-    partners = run.prepared.values.index[run.tested[found.exchanges.partner]].to_numpy(object)
+    partners = run.joint.values.index[run.tested[found.exchanges.partner]].to_numpy(object)
     nearby_spacing = np.median(around.spacing[around.neighbours[:, : conditional.SPACING_NEIGHBOURS]], axis=1)
     return {
         "score": -np.log10(np.maximum(p, SMALLEST_P)) + 0.0,
@@ -120,7 +120,7 @@ def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarra
         "log_bayes_factor": found.log_bayes_factor,
         "posterior": found.posterior,
         "kind": kind,
-        "driver": np.fromiter(run.prepared.transforms, dtype=object)[driver],
+        "driver": np.fromiter(run.joint.transforms, dtype=object)[driver],
         "driver_value": observed,
         "driver_expected": expected[cell],
         "driver_share": np.clip(shares[cell], 0, 1),
@@ -136,7 +136,7 @@ def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarra
 
 def _contributions(run: Run) -> Floats:
     """Each variable's part (m, q) of the squared distance; they sum to it. NaN where it is missing."""
-    found, loadings = run.found, run.prepared.loadings
+    found, loadings = run.found, run.joint.loadings
     residuals = found.residuals * np.exp(-found.log_variance / 2)[:, None]
     absent = np.isnan(residuals)
     parts = (np.where(absent, 0, residuals) * run.scale) @ loadings.T

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from vicinal.data.codes import Reason, Status
-from vicinal.data.joint import Joint
+from vicinal.data.dataset import Dataset
+from vicinal.data.joint import Joint, joint_variables
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Flags, Floats
 from vicinal.outliers.conditional import DEFAULT_K
@@ -51,18 +52,26 @@ BLANKS: dict[str, Any] = {
 
 
 @dataclass(frozen=True)
-class Units:
-    """What every detector works on, all in the order of `prepared.values`."""
+class Observations:
+    """What every detector works on, all in the dataset's order."""
 
-    prepared: Joint
-    values: pd.DataFrame
+    dataset: Dataset
+    joint: Joint
     points: Floats
-    population: Floats | None
+
+    @classmethod
+    def of(cls, dataset: Dataset, points: pd.DataFrame) -> Self:
+        """With the joint variables chosen anew. `points` may have more rows."""
+        return cls(dataset, joint_variables(dataset), points.loc[dataset.ids].to_numpy(float))
+
+    @cached_property
+    def population(self) -> Floats | None:
+        return None if self.dataset.population is None else self.dataset.population.to_numpy(float)
 
     @cached_property
     def coordinates(self) -> Floats:
         """(n, p), NaN for units where nobody lives."""
-        return np.where(self.is_empty[:, None], np.nan, self.prepared.values.to_numpy(float))
+        return np.where(self.is_empty[:, None], np.nan, self.joint.values.to_numpy(float))
 
     @cached_property
     def is_empty(self) -> Flags:
@@ -88,22 +97,21 @@ class Units:
 
 
 def outlier_tables(
-    prepared: Joint,
-    values: pd.DataFrame,
+    dataset: Dataset,
+    joint: Joint,
     points: pd.DataFrame,
-    population: pd.Series | None = None,
     methods: Sequence[str] = METHODS,
     k: int | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """`outliers`, `expected` and `sensitivity`, for frames by id in one order. `conditional` always runs."""
-    units = gather(prepared, values, points, population)
+    """`outliers`, `expected` and `sensitivity`. `conditional` always runs."""
+    observations = Observations(dataset, joint, points.to_numpy(float))
     other_ks = [round(ratio * (k or DEFAULT_K)) for ratio in OTHER_K_RATIOS]
-    table, expected, run = conditional_table(units, k, max(other_ks))
+    table, expected, run = conditional_table(observations, k, max(other_ks))
     tables = {CONDITIONAL: table} | {
-        name: published_table(units, name, k) for name in PUBLISHED if name in methods
+        name: published_table(observations, name, k) for name in PUBLISHED if name in methods
     }
 
-    ids, count = prepared.values.index, len(tables)
+    ids, count = joint.values.index, len(tables)
     by_unit = np.arange(len(ids) * count).reshape(count, -1).T.ravel()
     outliers = pd.concat([one.assign(method=name) for name, one in tables.items()]).take(by_unit)
     return {
@@ -113,48 +121,48 @@ def outlier_tables(
     }
 
 
-def gather(
-    prepared: Joint, values: pd.DataFrame, points: pd.DataFrame, population: pd.Series | None
-) -> Units:
-    ids = prepared.values.index
-    sizes = None if population is None else population.reindex(ids).to_numpy(float, na_value=np.nan)
-    return Units(prepared, values.reindex(ids), points.reindex(ids).to_numpy(float), sizes)
-
-
 def conditional_table(
-    units: Units, k: int | None, most_k: int = 0
+    observations: Observations, k: int | None, most_k: int = 0
 ) -> tuple[pd.DataFrame, pd.DataFrame, Run | None]:
     """The default detector's findings and expected values by id, and its run, if it applies."""
-    prepared, k = units.prepared, k or DEFAULT_K
-    reasons = units.reasons(least_share=0.5)
+    joint, k = observations.joint, k or DEFAULT_K
+    reasons = observations.reasons(least_share=0.5)
     tested = np.flatnonzero(reasons == "")
-    expected = np.full((len(reasons), len(prepared.transforms)), np.nan)
+    expected = np.full((len(reasons), len(joint.transforms)), np.nan)
     columns: dict[str, np.ndarray] = {}
     run = None
     try:
         if len(tested):
             run = run_conditional(
-                prepared, units.values, units.points, units.population, tested, k, max(k, most_k)
+                joint,
+                observations.dataset.values,
+                observations.points,
+                observations.population,
+                tested,
+                k,
+                max(k, most_k),
             )
             expected[tested] = run.expected()
-            columns = explain(run, expected[tested], units.is_global[tested])
+            columns = explain(run, expected[tested], observations.is_global[tested])
     except NotApplicableError as error:
         reasons[tested] = str(error)
-    distance, cutoff = units.overall
-    table = _table(units, reasons, columns).assign(global_distance=distance, global_cutoff=cutoff)
-    return table, pd.DataFrame(expected, index=table.index, columns=list(prepared.transforms)), run
+    distance, cutoff = observations.overall
+    table = _table(observations, reasons, columns).assign(global_distance=distance, global_cutoff=cutoff)
+    return table, pd.DataFrame(expected, index=table.index, columns=list(joint.transforms)), run
 
 
-def published_table(units: Units, method: str, k: int | None, **options: Any) -> pd.DataFrame:
+def published_table(observations: Observations, method: str, k: int | None, **options: Any) -> pd.DataFrame:
     """A published detector's findings by id. `groups`, if given, has one label per unit."""
-    reasons = units.reasons(least_share=1)
+    reasons = observations.reasons(least_share=1)
     complete = np.flatnonzero(reasons == "")
     if "groups" in options:
         options["groups"] = options["groups"][complete]
     columns: dict[str, np.ndarray] = {}
     try:
         if len(complete):
-            found = PUBLISHED[method](units.coordinates[complete], units.points[complete], k, **options)
+            found = PUBLISHED[method](
+                observations.coordinates[complete], observations.points[complete], k, **options
+            )
             reasons[complete[~found.tested]] = Reason.NOT_HOMOGENEOUS
             columns = {
                 "score": found.score,
@@ -165,14 +173,16 @@ def published_table(units: Units, method: str, k: int | None, **options: Any) ->
             columns = {name: column[found.tested] for name, column in columns.items()}
     except NotApplicableError as error:
         reasons[complete] = str(error)
-    return _table(units, reasons, columns)
+    return _table(observations, reasons, columns)
 
 
-def _table(units: Units, reasons: np.ndarray, columns: Mapping[str, np.ndarray]) -> pd.DataFrame:
+def _table(
+    observations: Observations, reasons: np.ndarray, columns: Mapping[str, np.ndarray]
+) -> pd.DataFrame:
     """All columns by id, from those given for the units that have no reason."""
     tested = reasons == ""
     if columns:
-        is_local, is_global = columns["status"] == Status.OUTLIER, units.is_global[tested]
+        is_local, is_global = columns["status"] == Status.OUTLIER, observations.is_global[tested]
         scope = np.array(["neither", "local", "global", "both"])[is_local + 2 * is_global]
         evidence = columns.get("evidence", columns["score"])
         order = np.lexsort((-evidence, columns["status"] == Status.ORDINARY, ~is_local))
@@ -183,7 +193,7 @@ def _table(units: Units, reasons: np.ndarray, columns: Mapping[str, np.ndarray])
         if name in columns:
             table[name][tested] = columns[name]
     table["reason"][~tested] = [str(reason) for reason in reasons[~tested]]
-    return pd.DataFrame(table, index=units.prepared.values.index)
+    return pd.DataFrame(table, index=observations.joint.values.index)
 
 
 def _sensitivity(ids: pd.Index, run: Run | None, other_ks: Sequence[int]) -> pd.DataFrame:

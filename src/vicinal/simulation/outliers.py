@@ -1,17 +1,24 @@
 """The detectors compared on Matérn fields, and on a user's own data, with faults planted in both."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from vicinal.data.codes import Status
-from vicinal.data.joint import Compositions, prepare
+from vicinal.data.dataset import Dataset
+from vicinal.data.joint import joint_variables
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.outliers.published.ernst import most_homogeneous
-from vicinal.outliers.tables import CONDITIONAL, METHODS, Units, conditional_table, gather, published_table
+from vicinal.outliers.tables import (
+    CONDITIONAL,
+    METHODS,
+    Observations,
+    conditional_table,
+    published_table,
+)
 from vicinal.simulation import fields
 from vicinal.simulation.experiment import Chart, Experiment
 from vicinal.simulation.sites import Sites, grid_sites
@@ -54,18 +61,8 @@ def replicate(sites: Sites | None, rng: np.random.Generator) -> pd.DataFrame:
         for smoothness in SMOOTHNESSES
         for row in field_scores(points, smoothness, FIELD_FAULTS, METHODS, rng)
     ]
-    if sites is not None and sites.values is not None:
-        scores = observed_scores(
-            sites.values,
-            sites.points,
-            sites.population,
-            OBSERVED_FAULTS,
-            METHODS,
-            rng,
-            variables=sites.variables,
-            bases=sites.bases,
-            compositions=sites.compositions,
-        )
+    if sites is not None and sites.dataset is not None:
+        scores = observed_scores(sites.dataset, sites.points, OBSERVED_FAULTS, METHODS, rng)
         rows += [("study", "observed", *row) for row in scores]
     return pd.DataFrame(rows, columns=COLUMNS)
 
@@ -83,40 +80,32 @@ def field_scores(
     values = fields.matern_field(points, smoothness, VARIABLES, rng)
     for fault in faults:
         planted = plant(values, points, fault, FIELD_SHARE, rng)
-        frame = pd.DataFrame(planted.values)
-        units = gather(prepare(frame), frame, pd.DataFrame(points), None)
-        for method, table in detect(units, methods).items():
+        observations = Observations.of(Dataset.of(pd.DataFrame(planted.values)), pd.DataFrame(points))
+        for method, table in detect(observations, methods).items():
             yield from ((fault, *row) for row in _rows(method, table, planted))
 
 
 def observed_scores(
-    values: pd.DataFrame,
+    dataset: Dataset,
     points: pd.DataFrame,
-    population: pd.Series | None,
     faults: Sequence[str],
     methods: Sequence[str],
     rng: np.random.Generator,
-    *,
-    variables: pd.DataFrame | None = None,
-    bases: pd.DataFrame | None = None,
-    compositions: Compositions | None = None,
 ) -> Iterator[tuple[str, *Row]]:
     """Like `field_scores`, on real data's joint variables and complete rows. Populations stay in place."""
-    if variables is not None:
-        # A tenfold share can exceed its whole, which a logit that was asked for by name refuses.
-        variables = variables.replace({"transform": {"logit": "auto"}})
-    prepared = prepare(values, variables, bases, bases, population, compositions)
-    if prepared.values.empty or len(ids := prepared.values.dropna().index) < 2:
+    # A tenfold share can exceed its whole, which a logit that was asked for by name refuses.
+    dataset = replace(dataset, variables=dataset.variables.replace({"transform": {"logit": "auto"}}))
+    joint = joint_variables(dataset)
+    if joint.values.empty or len(ids := joint.values.dropna().index) < 2:
         return
-    names = pd.Index(list(prepared.transforms))
+    names, complete = pd.Index(list(joint.transforms)), dataset.at(ids)
 
     def judged(cells: Floats) -> dict[str, pd.DataFrame]:
         # The other columns are emptied, or a total that a fault has freed from its parts would give it away.
-        frame = pd.DataFrame(cells, ids, names).reindex(columns=values.columns)
-        chosen = prepare(frame, variables, bases, bases, population, compositions)
-        return detect(gather(chosen, frame, points, population), methods)
+        frame = pd.DataFrame(cells, ids, names).reindex(columns=dataset.values.columns)
+        return detect(Observations.of(replace(complete, values=frame), points), methods)
 
-    real, places = values.loc[ids, names].to_numpy(), points.loc[ids].to_numpy()
+    real, places = complete.values[names].to_numpy(), points.loc[ids].to_numpy()
     for fault in faults:
         planted = plant(real, places, fault, TENFOLD_SHARE if fault == "tenfold" else OBSERVED_SHARE, rng)
         for method, table in judged(planted.values).items():
@@ -140,12 +129,12 @@ def plant(values: Floats, points: Floats, fault: str, share: float, rng: np.rand
     return Planted(values, np.zeros(len(values), dtype=bool))
 
 
-def detect(units: Units, methods: Sequence[str]) -> dict[str, pd.DataFrame]:
+def detect(observations: Observations, methods: Sequence[str]) -> dict[str, pd.DataFrame]:
     """Each method's table."""
     return {
-        method: conditional_table(units, None)[0]
+        method: conditional_table(observations, None)[0]
         if method == CONDITIONAL
-        else published_table(units, method, None)
+        else published_table(observations, method, None)
         for method in methods
     }
 

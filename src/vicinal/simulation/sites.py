@@ -1,6 +1,5 @@
 """The places on which an experiment runs."""
 
-from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,23 +7,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from vicinal.data.dataset import Dataset
 from vicinal.weights.adjacency import Adjacency
 
 
 @dataclass(frozen=True)
 class Sites:
-    """A map. The frames and the adjacency share one index; only a user's map has values or a population.
-
-    `variables`, `bases` and `compositions` are what `outliers.joint.prepare` is told about the values.
-    """
+    """A map, whose parts share one index. Only a user's map has a dataset."""
 
     points: pd.DataFrame
     adjacency: Adjacency
-    values: pd.DataFrame | None = None
-    population: pd.Series | None = None
-    variables: pd.DataFrame | None = None
-    bases: pd.DataFrame | None = None
-    compositions: Mapping[str, Sequence[Hashable]] | None = None
+    dataset: Dataset | None = None
 
 
 def grid_sites(side: int, rule: Literal["queen", "rook"] = "queen") -> Sites:

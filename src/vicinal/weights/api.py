@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from geopandas import GeoDataFrame, GeoSeries
+from geopandas import GeoSeries
 from libpysal.graph import Graph
 
 from vicinal.frames import sorted_ids
@@ -18,7 +18,7 @@ TRANSFORMATIONS = {"binary": "O", "row": "R", "global": "C"}
 
 
 def neighbours(
-    geometry: GeoSeries | GeoDataFrame,
+    geometry: Any,
     rule: str = "queen",
     tolerance_m: float | None = None,
     *,
@@ -33,7 +33,7 @@ def neighbours(
     """Who neighbours whom, as a libpysal Graph in the order of `geometry`. Lengths are metres on the ground.
 
     Args:
-        geometry: One shape per unit, indexed by its identifier.
+        geometry: A GeoSeries or GeoDataFrame indexed by identifier, or a Dataset from `vicinal.load`.
         rule: "queen" (shapes that touch), "rook" (that share a border), "knn" (the `k` nearest centroids),
             "distance" (centroids within `distance_m`) or "file" (the GAL file `source`).
         tolerance_m: Gaps up to this wide count as contact. The default is 1; on a planar map, whose unit is

@@ -17,13 +17,13 @@ LARGEST_COORDINATE = 1e100
 
 
 def checked_geometry(geometry: Any, crs: Any = None, needs_lengths: bool = True) -> gpd.GeoSeries:
-    """The shapes of a GeoSeries or GeoDataFrame, in their own order, with `crs` in place of their own.
+    """The shapes of a GeoSeries, GeoDataFrame or Dataset, in their order, with `crs` in place of their own.
 
     The result has no CRS when the map is planar. Shapes without one are planar if their coordinates cannot
     be degrees; otherwise the caller must say which they are, unless no length will be measured.
     """
-    if isinstance(geometry, gpd.GeoDataFrame):
-        geometry = geometry.geometry
+    if isinstance(shapes := getattr(geometry, "geometry", None), gpd.GeoSeries):
+        geometry = shapes
     if not isinstance(geometry, gpd.GeoSeries):
         raise InputError(f"Expected a GeoSeries or GeoDataFrame, got {type(geometry).__name__}.")
     if geometry.empty:

@@ -1,13 +1,12 @@
 """The tests of one batch of variables. Verdicts need all batches, and come later."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
 from vicinal.analyses.autocorrelation.settings import Autocorrelation
 from vicinal.data.dataset import Dataset
-from vicinal.dependence.rates import adjusted_values
-from vicinal.dependence.sizes import size_frame
 from vicinal.dependence.tables import dependence_tables
 from vicinal.fragility.tables import fragility_tables
 from vicinal.noise.null import null_check
@@ -27,33 +26,11 @@ def run(
     own = dataset.select(dataset.variables.index[batch::batches])
     if own.variables.empty:
         return {}
-    adjusted = adjusted_values(own.values, own.counts, own.bases, own.models)
-    sizes = size_frame(own.values, own.population, own.bases, own.models)
-    tests = dependence_tables(
-        own.values,
-        adjusted,
-        adjacency,
-        sizes=sizes,
-        style=style,
-        seed=seed,
-        study_variables=len(dataset.variables),
-        **settings.model_dump(),
-    )
-    fragility = fragility_tables(
-        own.values,
-        adjusted,
-        own.counts,
-        own.bases,
-        own.models,
-        adjacency,
-        other_adjacencies,
-        tests["autocorrelation"],
-        tests["local_moran"],
-        sizes=sizes,
-        style=style,
-        seed=seed,
-        **settings.model_dump(include={"alpha", "alternative", "trim"}),
-    )
+    options: dict[str, Any] = settings.model_dump() | {"style": style, "seed": seed}
+    tests = dependence_tables(own, adjacency, study_variables=len(dataset.variables), **options)
+    results = tests["autocorrelation"], tests["local_moran"]
+    shared = {key: options[key] for key in ("style", "seed", "alpha", "alternative", "trim")}
+    fragility = fragility_tables(own, adjacency, other_adjacencies, *results, **shared)
     tables = {
         "global_tests": tests["autocorrelation"],
         "local_moran": tests["local_moran"],

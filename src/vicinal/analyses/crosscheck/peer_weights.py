@@ -13,7 +13,7 @@ class FixedWeights(W):
 
     def __init__(self, matrix: csr_array) -> None:
         self._matrix = csr_matrix(matrix, copy=True)
-        self._cache: dict[str, object] = {}
+        super().__init__({}, silence_warnings=True)
 
     @property
     def sparse(self) -> csr_matrix:

@@ -13,7 +13,7 @@ from vicinal.analyses.crosscheck.peer_weights import FixedWeights
 from vicinal.data.dataset import Dataset
 from vicinal.dependence.moments import ROUNDING, normal_p, rescaled
 from vicinal.dependence.options import Alternative
-from vicinal.dependence.rates import adjusted_values
+from vicinal.dependence.rates import tested_values
 from vicinal.dependence.subgraphs import subgraphs, variables_of
 from vicinal.frames import Floats
 from vicinal.weights.adjacency import Adjacency
@@ -45,21 +45,19 @@ class _Figure(NamedTuple):
 def run(
     dataset: Dataset, adjacency: Adjacency, global_tests: pd.DataFrame, style: str, alternative: Alternative
 ) -> dict[str, pd.DataFrame]:
-    adjusted = adjusted_values(dataset.values, dataset.counts, dataset.bases, dataset.models)
-    return {"crosscheck": crosscheck(dataset.values, adjusted, adjacency, global_tests, style, alternative)}
+    return {"crosscheck": crosscheck(dataset, adjacency, global_tests, style, alternative)}
 
 
 def crosscheck(
-    values: pd.DataFrame,
-    adjusted: pd.DataFrame,
+    dataset: Dataset,
     adjacency: Adjacency,
     table: pd.DataFrame,
     style: str,
     alternative: Alternative = "greater",
 ) -> pd.DataFrame:
     """One row per figure of the autocorrelation `table` that a peer recomputes; raises if any differs."""
-    names, columns = variables_of(adjusted)
-    plain = variables_of(values)[1]
+    names, columns = variables_of(tested_values(dataset))
+    plain = variables_of(dataset.values)[1]
     tested = {(row["variable"], row["test"]): row for row in table[table["reason"] == ""].to_dict("records")}
     checks = []
     for subgraph, positions in subgraphs(columns, adjacency, style):

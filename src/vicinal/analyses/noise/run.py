@@ -1,34 +1,10 @@
-"""The table of noise checks: small places, the share that is chance, outliers and Gaussian p-values."""
+"""How much of what was found could be chance."""
 
-from collections.abc import Mapping
-
-import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
-from vicinal.data.codes import Reason, Status
 from vicinal.data.dataset import Dataset
-from vicinal.frames import Integers
-from vicinal.noise.places import CHANCE_COLUMNS, chance_variances, local_chance, overall_noise, usable_places
+from vicinal.noise.tables import noise_table
 from vicinal.weights.adjacency import Adjacency
-
-MOSTLY_CHANCE = 0.5
-FEWEST_PLACES = 3
-# Standard errors on either side of a 95% interval.
-MARGIN = 1.96
-ISLAND_NEIGHBOURS = 6
-FLAGGED = (Status.OUTLIER, Status.UNUSUAL)
-ABSENT = {
-    "variable": "",
-    "check": "",
-    "id": "",
-    **dict.fromkeys(["value", "low", "high"], np.nan),
-    "warning": False,
-    **dict.fromkeys(
-        ["n", "count", "expected", "p_adjusted", "gap", "kolmogorov", "kolmogorov_margin"], np.nan
-    ),
-    "reason": "",
-}
 
 
 def run(
@@ -38,103 +14,4 @@ def run(
     outliers: pd.DataFrame,
     null_checks: pd.DataFrame,
 ) -> dict[str, pd.DataFrame]:
-    counted = dataset.counts, dataset.bases, dataset.models
-    return {"noise": noise_table(*counted, adjacency, points, outliers, null_checks)}
-
-
-def noise_table(
-    counts: pd.DataFrame,
-    bases: pd.DataFrame,
-    models: Mapping[str, str],
-    adjacency: Adjacency,
-    points: pd.DataFrame,
-    outliers: pd.DataFrame,
-    null_checks: pd.DataFrame,
-) -> pd.DataFrame:
-    """Every noise check, one row each, sorted by variable, check and place.
-
-    `counts` and `bases` have one column per count variable, in the order of `adjacency` and `points`.
-    `outliers` is the long table of all detectors, and `null_checks` holds the rows of `null_check`.
-    """
-    gaussian = null_checks.rename(columns={"real_size": "value", "draws": "n"}).assign(check="gaussian_p")
-    parts = [gaussian]
-    flags = outliers[(outliers["method"] == "conditional") & outliers["status"].isin(FLAGGED)]
-    usable = {name: usable_places(counts[name], bases[name], models[name]) for name in counts}
-    candidates = sum(map(len, usable.values()))
-    for variable, places in usable.items():
-        model, driven = models[variable], flags[flags["driver"] == variable]
-        # One wrong cell would pass for a real difference between places.
-        apart = driven["id"][driven["status"] == Status.OUTLIER]
-        share = chance_share(chance_variances(places.drop(apart, errors="ignore"), model))
-        rows = [*_small_rows(overall_noise(places, model)), pd.DataFrame([share])]
-        if len(driven):
-            rows.append(_outlier_rows(pd.Index(driven["id"]), places, adjacency, points, model, candidates))
-        parts += [part.assign(variable=variable) for part in rows]
-    table = pd.concat([_with_all_columns(part) for part in parts])
-    return table.sort_values(["variable", "check", "id"], ignore_index=True)
-
-
-def _with_all_columns(rows: pd.DataFrame) -> pd.DataFrame:
-    columns = {name: rows.get(name, absent) for name, absent in ABSENT.items()}
-    kinds = {name: type(absent) for name, absent in ABSENT.items()}
-    return pd.DataFrame(columns, index=rows.index).astype(kinds)
-
-
-def _small_rows(noise: pd.DataFrame) -> list[pd.DataFrame]:
-    small = noise[noise["too_small"]]
-    total = {"check": "too_small_total", "n": len(noise), "value": len(small), "warning": len(small) > 0}
-    if noise["gap"].isna().all():
-        total |= {"value": np.nan, "reason": (Reason.CONSTANT if len(noise) else Reason.MISSING).value}
-    each = small[["count", "expected"]].assign(
-        check="too_small", id=small.index, value=small["gap"], warning=True
-    )
-    return [pd.DataFrame([total]), each]
-
-
-def chance_share(noise: pd.DataFrame) -> dict[str, object]:
-    """The row for `chance_variances`: Cacoullos's bounds, widened by sampling error and capped at 1."""
-    row = {"check": "chance_share", "n": len(noise)}
-    if len(noise) < FEWEST_PLACES:
-        return row | {"reason": (Reason.TOO_FEW_UNITS if len(noise) else Reason.MISSING).value}
-    # The variance between places is itself an estimate.
-    error = np.exp(MARGIN * (noise["deviation"] - noise["chance"] / noise["chance"].mean()).sem())
-    low, value, high = (noise[CHANCE_COLUMNS].mean() * [1 / error, 1, error]).clip(upper=1)
-    if np.isnan(value):
-        return row | {"reason": Reason.CONSTANT.value}
-    return row | {"low": low, "value": value, "high": high, "warning": low > MOSTLY_CHANCE}
-
-
-def _outlier_rows(
-    driven: pd.Index,
-    places: pd.DataFrame,
-    adjacency: Adjacency,
-    points: pd.DataFrame,
-    model: str,
-    candidates: int,
-) -> pd.DataFrame:
-    tested = places.loc[driven.intersection(places.index)]
-    links = _links(places.index.get_indexer(tested.index), places.index, adjacency, points)
-    chance = local_chance(tested, places, links, model, candidates).join(tested["count"]).reindex(driven)
-    rows = chance.rename(columns={"p_value": "value", "neighbour_expected": "expected", "neighbours": "n"})
-    unknown = np.where(rows["count"].isna(), Reason.MISSING.value, Reason.TOO_FEW_UNITS.value)
-    return rows.assign(
-        check="outlier_chance",
-        id=driven,
-        warning=rows["could_be_chance"].eq(True),
-        reason=np.where(rows["value"].isna(), unknown, ""),
-    )
-
-
-def _links(tested: Integers, ids: pd.Index, adjacency: Adjacency, points: pd.DataFrame) -> csr_array:
-    """Neighbours with data, (tested, ids). Islands are tested for outliers too, so they get their nearest."""
-    among = Adjacency.from_graph(adjacency, ids)
-    islands = tested[among.counts[tested] == 0]
-    links = among.standardised("binary")
-    if len(islands) and len(ids) > 1:
-        # Most runs have no outlier on an island, and need not import the tree.
-        from vicinal.weights.nearest import nearest
-
-        k = min(ISLAND_NEIGHBOURS, len(ids) - 1)
-        found, _ = nearest(points.loc[ids].to_numpy(), k)
-        links = links + Adjacency.from_positions(ids, np.repeat(islands, k), found[islands].ravel()).matrix
-    return links[tested]
+    return {"noise": noise_table(dataset, adjacency, points, outliers, null_checks)}

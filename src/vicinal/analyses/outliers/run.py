@@ -9,6 +9,6 @@ from vicinal.outliers.tables import outlier_tables
 
 
 def run(dataset: Dataset, joint: Joint, points: pd.DataFrame, settings: Outliers) -> dict[str, pd.DataFrame]:
-    tables = outlier_tables(joint, dataset.values, points, dataset.population, settings.methods, settings.k)
+    tables = outlier_tables(dataset, joint, points, settings.methods, settings.k)
     tables["outliers_under_k"] = tables.pop("sensitivity")
     return tables

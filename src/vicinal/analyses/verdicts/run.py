@@ -32,10 +32,6 @@ def run(
 
 def _retest(dataset: Dataset, adjacency: Adjacency, options: Options) -> pd.DataFrame:
     # Most runs have no close call, and need not import numba.
-    from vicinal.dependence.global_tests import global_tests
-    from vicinal.dependence.rates import adjusted_values
-    from vicinal.dependence.sizes import size_frame
+    from vicinal.dependence.tables import global_table
 
-    adjusted = adjusted_values(dataset.values, dataset.counts, dataset.bases, dataset.models)
-    sizes = size_frame(dataset.values, dataset.population, dataset.bases, dataset.models)
-    return global_tests(adjusted, dataset.values, adjacency, options, sizes=sizes)[0]
+    return global_table(dataset, adjacency, options)

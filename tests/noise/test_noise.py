@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -11,11 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from libpysal.graph import Graph
 from scipy import stats
+from support.datasets import counted
 from support.maps import example
 
-from vicinal.analyses.noise.run import ABSENT, noise_table
 from vicinal.errors import InputError
 from vicinal.noise.counts import Events, Shares, link_moments
+from vicinal.noise.tables import ABSENT, noise_table
 from vicinal.simulation.sites import grid_sites
 from vicinal.stein import Stein, count_noise, normal_gap, null_check
 from vicinal.weights.adjacency import Adjacency
@@ -50,10 +52,15 @@ def flagged(ids, driver="y", status="outlier"):
     return pd.DataFrame({"id": ids, "method": "conditional", "status": status, "driver": driver})
 
 
+def of_counts(counts, bases, model):
+    """The noise checks read counts and bases, and no values."""
+    return replace(counted(counts * np.nan, bases * 0, model), counts=counts, bases=bases)
+
+
 def grid_table(counts, bases, model="events", outliers=NO_OUTLIERS):
     sites = grid_sites(3, "rook")
     counts, bases = (pd.DataFrame({"y": x}, sites.points.index, dtype=float) for x in (counts, bases))
-    table = noise_table(counts, bases, {"y": model}, sites.adjacency, sites.points, outliers, NO_CHECKS)
+    table = noise_table(of_counts(counts, bases, model), sites.adjacency, sites.points, outliers, NO_CHECKS)
     assert list(table) == list(ABSENT)
     return table.set_index(["check", "id"])
 
@@ -76,7 +83,7 @@ def test_carolina_in_the_table():
     counts, bases = (counties[column].to_frame("deaths") for column in ("SID74", "BIR74"))
     points = counties.centroid.get_coordinates()
 
-    table = noise_table(counts, bases, {"deaths": "events"}, adjacency, points, outliers, checks)
+    table = noise_table(of_counts(counts, bases, "events"), adjacency, points, outliers, checks)
     rows = dict(list(table.groupby("check")))
     assert rows["too_small_total"][["value", "n", "warning"]].to_numpy().tolist() == [[92, 100, True]]
     assert len(rows["too_small"]) == 92

@@ -7,7 +7,8 @@ from scipy import stats
 
 from vicinal import InputError
 from vicinal.data import transforms
-from vicinal.data.joint import prepare
+from vicinal.data.dataset import Dataset
+from vicinal.data.joint import joint_variables
 
 N = 300
 
@@ -22,8 +23,12 @@ def amounts(rng):
     return pd.DataFrame(rng.lognormal(3, 0.5, (N, 4)), columns=list("abcd"))
 
 
-def reasons(*arguments, **options):
-    table = prepare(*arguments, **options).variables
+def chosen(values, variables=None, **options):
+    return joint_variables(Dataset.of(values, variables=variables, **options))
+
+
+def reasons(*arguments):
+    table = chosen(*arguments).variables
     return table["reason"][table["reason"] != ""].to_dict()
 
 
@@ -71,34 +76,34 @@ def test_declared_shares_get_the_empirical_logit(rng):
     bases = pd.DataFrame({"old": rng.integers(5, 50, N)}, dtype=float)
     counts = pd.DataFrame({"old": rng.binomial(bases["old"].astype(int), 0.15)}, dtype=float)
     variables = pd.DataFrame({"model": "share", "scale": 100.0}, index=["old"])
-    prepared = prepare(100 * counts / bases, variables, counts, bases)
+    joint = chosen(100 * counts / bases, variables, bases=bases)
     assert (counts["old"] == 0).any()
-    pd.testing.assert_frame_equal(prepared.values, np.log((counts + 0.5) / (bases - counts + 0.5)))
+    pd.testing.assert_frame_equal(joint.values, np.log((counts + 0.5) / (bases - counts + 0.5)))
 
 
 @pytest.mark.parametrize("transform", ["auto", "none", "log", "logit"])
 def test_coordinates_lead_back_to_the_users_units(amounts, transform):
     values = amounts.clip(upper=99).assign(e=amounts["a"].mask(amounts["b"] < 10, 0) / 300)
     variables = pd.DataFrame({"transform": transform}, index=values.columns)
-    prepared = prepare(values, variables, compositions={"whole": ["c", "a", "b"]})
-    back = prepared.in_user_units(prepared.values.to_numpy(), values.to_numpy(), np.arange(N))
+    joint = chosen(values, variables, compositions={"whole": ["c", "a", "b"]})
+    back = joint.in_user_units(joint.values.to_numpy(), values.to_numpy(), np.arange(N))
     np.testing.assert_allclose(back, values, atol=1e-9)
 
 
 def test_a_composition_becomes_isometric_log_ratios(amounts):
     shares = amounts.div(amounts.sum(axis=1), axis=0)
-    prepared = prepare(shares[list("dbca")], compositions={"whole": list("cdab")})
+    joint = chosen(shares[list("dbca")], compositions={"whole": list("cdab")})
     logs = np.log(amounts)
     expected = np.sqrt(2 / 3) * (logs["c"] - logs[["a", "b"]].mean(axis=1))
-    np.testing.assert_allclose(prepared.values["c"], expected, atol=1e-12)
+    np.testing.assert_allclose(joint.values["c"], expected, atol=1e-12)
     centred = logs.sub(logs.mean(axis=1), axis=0)
-    np.testing.assert_allclose((prepared.values**2).sum(axis=1), (centred**2).sum(axis=1))
-    assert prepared.variables["reason"].to_dict() == {"a": "reference_part", "b": "", "c": "", "d": ""}
+    np.testing.assert_allclose((joint.values**2).sum(axis=1), (centred**2).sum(axis=1))
+    assert joint.variables["reason"].to_dict() == {"a": "reference_part", "b": "", "c": "", "d": ""}
 
 
 def test_a_missing_part_leaves_other_variables_alone(amounts):
     amounts.loc[5, "c"] = np.nan
-    coordinates = prepare(amounts, compositions={"whole": list("abc")}).values
+    coordinates = chosen(amounts, compositions={"whole": list("abc")}).values
     assert coordinates.loc[5].isna().to_dict() == {"b": True, "c": True, "d": False}
 
 
@@ -113,17 +118,17 @@ def test_a_missing_part_leaves_other_variables_alone(amounts):
 )
 def test_bad_compositions_are_refused(amounts, parts, message):
     with pytest.raises(InputError, match=message):
-        prepare(amounts.assign(n=-1.0), compositions={"whole": parts})
+        chosen(amounts.assign(n=-1.0), compositions={"whole": parts})
 
 
 def test_compositions_need_names(amounts):
     with pytest.raises(InputError, match="Give each composition a name"):
-        prepare(amounts, compositions=[list(amounts)])
+        chosen(amounts, compositions=[list(amounts)])
 
 
 def test_a_logit_of_values_that_are_no_shares_is_refused(amounts):
     with pytest.raises(InputError, match="from 0 to 100"):
-        prepare(amounts * 10, pd.DataFrame({"transform": "logit"}, index=["a"]))
+        chosen(amounts * 10, pd.DataFrame({"transform": "logit"}, index=["a"]))
 
 
 def test_each_unusable_column_gets_its_reason(amounts):
@@ -145,7 +150,7 @@ def test_each_unusable_column_gets_its_reason(amounts):
         "sparse": "gappy",
         "total": "redundant",
     }
-    assert prepare(values, variables).variables.loc["total", "detail"] == "a, c"
+    assert chosen(values, variables).variables.loc["total", "detail"] == "a, c"
 
 
 def test_units_without_any_data_make_no_variable_gappy(amounts):
