@@ -15,6 +15,8 @@ from scipy.sparse.linalg import splu
 
 import vicinal
 from vicinal.covariance.tables import covariance_tables
+from vicinal.data.dataset import Dataset
+from vicinal.data.joint import joint_variables
 from vicinal.report.content.correlations import CHANCE_PLACES, notable_pair
 from vicinal.simulation.sites import Sites
 from vicinal.weights.adjacency import Adjacency

@@ -16,6 +16,7 @@ import pandas as pd
 
 import vicinal
 from benchmarks.outlier_accuracy import window
+from vicinal.data.dataset import Dataset
 from vicinal.outliers.tables import Observations, conditional_table
 from vicinal.simulation.fields import matern_field
 from vicinal.weights.ground import ground_points

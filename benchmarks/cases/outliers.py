@@ -8,6 +8,8 @@ import pandas as pd
 import vicinal
 from benchmarks.harness import Call, Case
 from benchmarks.scenes import Scene
+from vicinal.data.dataset import Dataset
+from vicinal.data.joint import joint_variables
 from vicinal.outliers.tables import METHODS, outlier_tables
 from vicinal.weights.ground import ground_points
 

@@ -1,5 +1,7 @@
 """What the correlation section and page one say, where the truth is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +14,7 @@ from vicinal.covariance.chance import chance
 from vicinal.covariance.estimate import METHODS, sample_of
 from vicinal.covariance.patterns import Patterns
 from vicinal.covariance.size_effects import without_size_effects
+from vicinal.covariance.tables import covariance_tables
 from vicinal.data.dataset import Dataset
 from vicinal.data.joint import joint_variables
 from vicinal.report.content.correlations import notable_pair
@@ -187,5 +190,9 @@ def test_rank_correlations_are_pandas_on_the_untransformed_values():
     values.iloc[:, :3] = values.iloc[:, :3].mask(rng.random((N, 3)) < 0.1)
     expected = values.corr(method="spearman")
     pd.testing.assert_frame_equal(clean_covariance(values).rank_correlation, expected)
-    published = run(values + rng.normal(size=(N, 6)), values=values.assign(unused=1.0))["rank_correlation"]
+    dataset = Dataset.of(values.assign(unused=1.0))
+    joint = replace(
+        joint_variables(Dataset.of(frame(rng.normal(size=(N, 6))))), values=values + rng.normal(size=(N, 6))
+    )
+    published = covariance_tables(dataset, joint, SITES.points, SITES.adjacency)["rank_correlation"]
     np.testing.assert_allclose(published.set_index("variable"), expected)

@@ -47,6 +47,19 @@ def test_descriptions_that_do_not_fit_are_refused(given, message):
         Dataset.of(RATES, **given)
 
 
+def test_unknown_variables_and_places_are_named():
+    with pytest.raises(InputError, match=r"lacks the variables .*ab"):
+        Dataset.of(RATES).select("ab")
+    with pytest.raises(InputError, match=r"lacks the places .*nowhere"):
+        Dataset.of(RATES).at([MAP.ids[0], "nowhere"])
+
+
+@pytest.mark.parametrize("names", [[("a", 1), ("b", 2)], [False, True], [1, 0]], ids=str)
+def test_any_names_of_columns_can_be_selected(names):
+    data = RATES[["a", "b"]].set_axis(pd.Index(names), axis=1)
+    assert Dataset.of(data).select(names[1:]).values.equals(data.iloc[:, 1:])
+
+
 def test_a_dataset_without_shapes_is_asked_for_them():
     with pytest.raises(InputError, match="need `geometry`"):
         vicinal.local_outliers(Dataset.of(RATES))

@@ -17,6 +17,7 @@ def counted(values, bases, model, scale=1.0, population=None):
 
 def covariance_as_given(data, points, population, adjacency, **settings):
     """The covariance tables of variables that are neither chosen nor transformed."""
-    dataset, transforms = Dataset.of(data, population), dict.fromkeys(data, Identity(-np.inf))
+    dataset = Dataset.of(data.assign(unused=1.0), population).select(data.columns)
+    transforms = dict.fromkeys(data, Identity(-np.inf))
     joint = Joint(dataset.values, dataset.variables, transforms, np.eye(len(transforms)), [], {})
     return covariance_tables(dataset, joint, points, adjacency, **settings)

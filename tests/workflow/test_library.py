@@ -24,7 +24,7 @@ def assert_same(ours, table, keys):
                 ours[name].astype(float), table[name].astype(float), 1e-8, 1e-12, err_msg=name
             )
         else:
-            assert ours[name].fillna("").tolist() == table[name].fillna("").tolist(), name
+            assert ours[name].fillna("").tolist() == table[name].astype("str").fillna("").tolist(), name
 
 
 def test_the_dataset_is_the_runs(published, dataset):
@@ -49,7 +49,10 @@ def test_dependence(published, dataset):
 @pytest.mark.parametrize("method", ["conditional", "chen"])
 def test_outliers(published, dataset, method):
     table = published.table("outliers").query("method == @method")
-    assert_same(vicinal.local_outliers(dataset, method=method).reset_index(), table, "id")
+    # A release gives the global distances once, with the default detector.
+    repeated = [] if method == "conditional" else ["global_distance", "global_cutoff"]
+    ours = vicinal.local_outliers(dataset, method=method).drop(columns=repeated)
+    assert_same(ours.reset_index(), table, "id")
 
 
 @pytest.mark.parametrize("name", ["correlation", "rank_correlation", "covariance"])

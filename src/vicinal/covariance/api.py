@@ -114,7 +114,7 @@ def clean_covariance(
         left_out=left_out(data, rows),
         n=len(ids),
         estimator=fit.estimator,
-        _data=dataset.values[data.columns],
+        _data=dataset.select(data.columns).values,
         **spatial,
     )
 

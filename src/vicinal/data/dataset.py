@@ -89,19 +89,19 @@ class Dataset:
 
     def select(self, names: Iterable[Hashable]) -> Self:
         """These variables alone, in this order."""
-        names = list(names)
+        names = _known(names, self.variables.index, "variables")
         kept = {title: [it for it in parts if it in names] for title, parts in self.compositions.items()}
         return replace(
             self,
-            variables=self.variables.loc[names],
+            variables=self.variables.iloc[self.variables.index.get_indexer(names)],
             earlier=tuple(before.select(names) for before in self.earlier),
             compositions={title: parts for title, parts in kept.items() if len(parts) > 1},
-            **{part: getattr(self, part).filter(names) for part in BY_VARIABLE},
+            **{part: _columns(getattr(self, part), names) for part in BY_VARIABLE},
         )
 
     def at(self, ids: Iterable[Hashable]) -> Self:
         """These places alone, in the dataset's order."""
-        kept = self.ids.isin(ids)
+        kept = self.ids.isin(_known(ids, self.ids, "places"))
         parts = {part: getattr(self, part) for part in (*BY_VARIABLE, "places", "population", "geometry")}
         return replace(
             self,
@@ -122,6 +122,19 @@ class Dataset:
         population = float("nan") if self.population is None else self.population
         values = self.values.drop(columns="population", errors="ignore")
         return pd.concat([self.places.assign(population=population), values], axis=1)
+
+
+def _known(wanted: Iterable[Hashable], index: pd.Index, what: str) -> pd.Index:
+    labels = pd.Index([wanted] if isinstance(wanted, str) else list(wanted), tupleize_cols=False)
+    if len(unknown := labels[~labels.isin(index)]):
+        raise InputError(f"The dataset lacks the {what} {some(unknown)}. Its own are {some(index)}.")
+    return labels
+
+
+def _columns(frame: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
+    """Those of the columns that the frame has. By position, since a name may be a tuple or a boolean."""
+    positions = frame.columns.to_flat_index().get_indexer(names)
+    return frame.iloc[:, positions[positions >= 0]]
 
 
 def _from_frames(values: pd.DataFrame, bases: pd.DataFrame | None, variables: pd.DataFrame | None) -> Dataset:
