@@ -7,16 +7,18 @@
 
 from pathlib import Path
 
-from vicinal.analyses.registry import Registry
 from vicinal.driver.slurm import mend_executor
-from vicinal.pipeline.configuration import configure, stop_on_bad_input
+from vicinal.pipeline.configuration import configure, configure_plugins, stop_on_bad_input
 from vicinal.pipeline.current import Current
 from vicinal.pipeline.installed import conda_environment
 from vicinal.pipeline.resources import Size
 
 mend_executor()
-plan, outdir, store = configure(config, workflow)
-study, registry = plan.study, Registry()
+plugin_files, registry = configure_plugins(config, workflow)
+plan, outdir, store = configure(config, workflow, registry)
+study = plan.study
+# Scripts find the plugins here. In params, their paths would enter the hashes.
+config = {**config, "plugins": plugin_files}
 # Outputs are folders whose {key} is a hash of code, params and inputs. current(rules.x) names those of this run.
 current = Current()
 
@@ -28,6 +30,7 @@ if study:
 
     include: "workflow/rules/ingest.smk"
     include: "workflow/rules/analyses.smk"
+    include: "workflow/rules/plugins.smk"
     include: "workflow/rules/provenance.smk"
     include: "workflow/rules/report.smk"
     include: "workflow/rules/release.smk"

@@ -2,6 +2,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from vicinal.analyses.plugins import load_plugins
 from vicinal.analyses.registry import Registry
 from vicinal.pipeline.declared import declared
 from vicinal.pipeline.installed import versions
@@ -17,15 +18,18 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with running(snakemake) as job:
+    registry = Registry(load_plugins(snakemake.config["plugins"]))
     plan = job.params.plan
-    provenance = provenance_of(plan, job.load_each("detected"), versions())
-    forms = Registry().tables
+    provenance = provenance_of(plan, job.load_each("detected"), versions()) | {"skipped": job.skipped()}
+    forms = registry.tables
     compared = {name: compared_columns(table, *table.watch) or None for name, table in forms.items()}
     tables = Tables(job.folders("results"), lambda path: pd.read_parquet(path, columns=compared[path.stem]))
     previous = job.outdir.release(plan["previous"])
     if previous and job.params.guarded:
         check_against(previous, provenance, tables["units"])
-    changed = changes(previous, tables, provenance, forms.values())
+    # A finding that was not looked for has not gone.
+    unknown = [table for name in provenance["skipped"] for table in registry[name].tables]
+    changed = changes(previous, tables, provenance, [it for it in forms.values() if it not in unknown])
     dataset = job.load("dataset").described(
         **{key: declared(plan["study"], key) for key in ("label", "unit")}
     )

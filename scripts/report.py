@@ -1,5 +1,7 @@
 from typing import TYPE_CHECKING
 
+from vicinal.analyses.chapters import report_chapters
+from vicinal.analyses.plugins import load_plugins
 from vicinal.analyses.registry import Registry
 from vicinal.pipeline.job import running
 from vicinal.pipeline.store import Tables
@@ -16,6 +18,7 @@ with running(snakemake) as job:
     tables = Tables(job.folders("results"), read_table)
     results = Results(tables, job.load("provenance"))
     outline = job.load("outline")
-    Report(results, outline, Registry().chapters, read_logo(job.file("logo"))).write_pages(job.output.files())
+    chapters = report_chapters(Registry(load_plugins(snakemake.config["plugins"])), results.provenance)
+    Report(results, outline, chapters, read_logo(job.file("logo"))).write_pages(job.output.files())
     shapes = Shapes(job.folders("geometry")[0].path / "geometry.parquet")
     write_geopackage(results, shapes, job.output.files() / "units.gpkg")

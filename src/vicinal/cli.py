@@ -32,6 +32,9 @@ Cores = Annotated[int | None, typer.Option(min=1, metavar="N", help="Cores to us
 Profile = Annotated[str | None, typer.Option(help="`slurm`, or any Snakemake profile.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the outcome as JSON, as in status.json.")]
 Adopt = Annotated[bool, typer.Option("--adopt", help="Take the output folder's releases as this study's.")]
+Plugins = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE", help="An analysis of your own. Repeatable.")
+]
 PASSES_ON = "Arguments after `--` go to Snakemake."
 
 
@@ -83,11 +86,11 @@ def init(
 
 
 @app.command()
-def check(study: StudyFile) -> None:
+def check(study: StudyFile, plugin: Plugins = None) -> None:
     """Read and join only; print the audit and a summary of each variable."""
     from vicinal.driver.previews import audit
 
-    print(audit(study).rstrip())
+    print(audit(study, plugin or ()).rstrip())
 
 
 @app.command(epilog=PASSES_ON)
@@ -99,9 +102,10 @@ def run(
     profile: Profile = None,
     as_json: AsJson = False,
     adopt: Adopt = False,
+    plugin: Plugins = None,
 ) -> None:
     """Run a study and publish its release."""
-    _publish(study, output, _execution(context, cores, profile), as_json, adopt=adopt)
+    _publish(study, output, _execution(context, cores, profile, plugin), as_json, adopt=adopt)
 
 
 @app.command(epilog=PASSES_ON)
@@ -114,9 +118,10 @@ def refresh(
     accept: Annotated[bool, typer.Option("--accept", help="Publish even if the data have shrunk.")] = False,
     as_json: AsJson = False,
     adopt: Adopt = False,
+    plugin: Plugins = None,
 ) -> None:
     """Fetch the sources again, and publish a release only if something changed."""
-    execution = _execution(context, cores, profile)
+    execution = _execution(context, cores, profile, plugin)
     _publish(study, output, execution, as_json, refresh=True, accept=accept, adopt=adopt)
 
 
@@ -128,6 +133,7 @@ def reproduce(
     inputs: Annotated[Path | None, typer.Option(metavar="DIR", help="The kept inputs, if moved.")] = None,
     cores: Cores = None,
     profile: Profile = None,
+    plugin: Plugins = None,
 ) -> None:
     """Rebuild a release from what it kept, and check that its tables come out the same."""
     from vicinal.driver import runs
@@ -135,7 +141,7 @@ def reproduce(
     stored = Release(release.resolve())
     outdir = _outdir(output, f"reproduced-{stored.provenance['release']}")
     store = inputs or OutputFolder(stored.folder.parent.parent).inputs
-    if tables := runs.reproduce(stored, store, outdir, _execution(context, cores, profile)):
+    if tables := runs.reproduce(stored, store, outdir, _execution(context, cores, profile, plugin)):
         print(f"All {tables} tables have the same bytes as in {stored.id}.\nReport: {_report(outdir.link)}")
 
 
@@ -148,12 +154,13 @@ def simulate(
     output: Output = None,
     cores: Cores = None,
     profile: Profile = None,
+    plugin: Plugins = None,
 ) -> None:
     """Measure the methods where the truth is known."""
     from vicinal.driver import runs
 
     outdir = _outdir(output, study.stem if study else "grid")
-    execution = _execution(context, cores, profile)
+    execution = _execution(context, cores, profile, plugin)
     runs.simulate(kind, study, replicates, outdir, execution)
     if not execution.dry and (outdir.simulations / kind).exists():
         print(f"Report: {_report(outdir.simulations / kind)}")
@@ -178,10 +185,12 @@ def _outdir(output: Path | None, name: str) -> OutputFolder:
     return OutputFolder(output or Path("results", name))
 
 
-def _execution(context: typer.Context, cores: int | None, profile: str | None) -> "Execution":
+def _execution(
+    context: typer.Context, cores: int | None, profile: str | None, plugins: list[Path] | None
+) -> "Execution":
     from vicinal.driver.launch import Execution
 
-    return Execution(cores, profile, context.obj or ())
+    return Execution(cores, profile, context.obj or (), plugins or ())
 
 
 def _report(folder: Path) -> str:

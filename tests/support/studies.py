@@ -94,6 +94,12 @@ class Project:
         change(pd.read_csv(self.folder / name)).to_csv(self.folder / name, index=False)
 
 
+def write_example_plugin(folder):
+    example = (CHECKOUT / "docs/plugins.md").read_text().split("```python\n")[1].split("```")[0]
+    (folder / "gaps.py").write_text(example)
+    return folder / "gaps.py"
+
+
 def write_project(folder):
     """Income rises eastwards, but one place's is ten times too high; `noise` has no pattern."""
     folder.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from support.studies import command, tables_of
+from support.studies import command, tables_of, write_example_plugin, write_project
 
 from vicinal.driver.lock import LockOwner, holding
 from vicinal.pipeline.resources import Size
@@ -39,6 +39,14 @@ def test_the_demo_runs_with_its_small_rules_grouped(tmp_path):
 @needs_slurm
 def test_the_belgian_variables_fan_out(shared, tmp_path):
     assert same_on_slurm(tmp_path, "latest", "run", shared / "studies/belgium.yaml") == 6
+
+
+@needs_slurm
+def test_a_plugin_runs_on_the_nodes(tmp_path):
+    project = write_project(tmp_path / "l'étude")
+    plugin = write_example_plugin(project.folder)
+    assert same_on_slurm(tmp_path, "latest", "run", project.study, "--plugin", plugin) == 6
+    assert "gaps.csv" in tables_of(tmp_path / "là bas/latest")
 
 
 @needs_slurm

@@ -13,7 +13,7 @@ def kept(role):
 
 
 def analysis(name):
-    return {"name": name, "code": run_digest(registry[name])}
+    return {"name": name, "code": run_digest(registry, name)}
 
 
 def batches_of(kind):

@@ -14,6 +14,7 @@ from vicinal.data.tables import Table
 from vicinal.errors import InputError, some
 
 if TYPE_CHECKING:
+    from vicinal.analyses.plugins import Plugin
     from vicinal.study.model import Study
 
 # Folders of this package, in the order of the report.
@@ -26,18 +27,29 @@ BUILT_IN = (
     "covariance",
     "crosscheck",
 )
+NOT_FROM_A_STUDY = (
+    "a study cannot name `plugins`, since they are code. Remove the key, and give --plugin FILE "
+    "(to Snakemake, --config plugins=FILE)."
+)
 
 
 @dataclass(frozen=True)
 class Registry:
     """A job that looks up one analysis imports no other."""
 
+    plugins: "tuple[Plugin, ...]" = ()
+
+    def plugin(self, name: str) -> "Plugin | None":
+        return next((plugin for plugin in self.plugins if plugin.analysis.name == name), None)
+
     def __getitem__(self, name: str) -> Analysis:
+        if plugin := self.plugin(name):
+            return plugin.analysis
         analysis: Analysis = import_module(f"vicinal.analyses.{name}").ANALYSIS
         return analysis
 
     def __iter__(self) -> Iterator[Analysis]:
-        return map(self.__getitem__, BUILT_IN)
+        return map(self.__getitem__, [*BUILT_IN, *(plugin.analysis.name for plugin in self.plugins)])
 
     @cached_property
     def tables(self) -> dict[str, Table]:
@@ -59,7 +71,7 @@ class Registry:
         from vicinal.study.model import Study
 
         keys: dict[str, Any] = {
-            it.name: (it.settings, Field(it.settings(), description=it.settings.__doc__))
+            it.name: (it.settings, Field(_defaults(it.settings), description=it.settings.__doc__))
             for it in self
             if it.settings
         }
@@ -67,6 +79,11 @@ class Registry:
 
 
 BUILT_IN_ONLY = Registry()
+
+
+def _defaults(settings: Any) -> Any:
+    """pydantic's mark of a required key, if a setting has no default."""
+    return ... if any(field.is_required() for field in settings.model_fields.values()) else settings()
 
 
 def load_study(path: str | Path, registry: Registry = BUILT_IN_ONLY) -> "Study":
@@ -80,4 +97,6 @@ def parse_study(mapping: object, origin: str, registry: Registry = BUILT_IN_ONLY
     """The study that a mapping describes. `origin` names it in messages."""
     from vicinal.study.load import validated
 
+    if isinstance(mapping, dict) and "plugins" in mapping:
+        raise InputError(f"{origin}: {NOT_FROM_A_STUDY}")
     return validated(registry.study, mapping, origin)

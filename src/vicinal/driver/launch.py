@@ -12,6 +12,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from vicinal.analyses.registry import Registry
 from vicinal.driver.leftovers import TOKEN_VARIABLE
 from vicinal.driver.lock import LockOwner
 from vicinal.driver.progress import Progress
@@ -22,6 +23,7 @@ from vicinal.pipeline.dry_runs import is_dry
 from vicinal.pipeline.failures import clear_failures, settle_failure
 from vicinal.pipeline.installed import SNAKEFILE
 from vicinal.pipeline.plan import Plan
+from vicinal.pipeline.wiring import checked_registry
 from vicinal.release.folders import OutputFolder
 
 OUR_OPTIONS = re.compile(r"-[Cds]|--(config(files?)?|directory|snakefile)(=|$)")
@@ -32,11 +34,12 @@ ARGUMENTS = ["--nolock", "--rerun-incomplete", "--drop-metadata", "--rerun-trigg
 
 @dataclass(frozen=True)
 class Execution:
-    """Where jobs run. `arguments` go to Snakemake unchanged."""
+    """Where jobs run, and with which files of plugins. `arguments` go to Snakemake unchanged."""
 
     cores: int | None = None
     profile: str | None = None
     arguments: Sequence[str] = ()
+    plugins: Sequence[Path] = ()
 
     def __post_init__(self) -> None:
         if taken := [argument for argument in self.arguments if OUR_OPTIONS.match(argument)]:
@@ -45,6 +48,10 @@ class Execution:
     @cached_property
     def dry(self) -> bool:
         return is_dry(self.arguments)
+
+    @cached_property
+    def registry(self) -> Registry:
+        return checked_registry(self.plugins)
 
 
 def launch(
@@ -85,6 +92,8 @@ def launch_dry(plan: Plan, scratch: OutputFolder, execution: Execution, target: 
 
 def _command(target: str, outdir: OutputFolder, plan: Path, execution: Execution) -> list[str]:
     config = [f"planned={plan.relative_to(outdir.root)}", "output=."]
+    if execution.plugins:
+        config.append(f"plugins=[{','.join(path.resolve().as_uri() for path in execution.plugins)}]")
     command = [target, "--snakefile", str(SNAKEFILE), "--directory", str(outdir.root.resolve())]
     command += [*_placement(execution), *ARGUMENTS, "--config", *config]
     return [*command, "--scheduler", "greedy", *execution.arguments]

@@ -1,6 +1,6 @@
 """`vicinal init`, `vicinal check` and `vicinal.load`: reading sources, and keeping nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from vicinal.analyses.registry import load_study
 from vicinal.ingest.sources import urls
 from vicinal.ingest.sources.copies import describe, local_path
 from vicinal.ingest.sources.gather import check_pin
+from vicinal.pipeline.wiring import checked_registry
 from vicinal.study.sources import Source
 
 if TYPE_CHECKING:
@@ -51,12 +52,12 @@ def propose(boundaries: str, tables: list[str]) -> str:
         return propose_study(first, others, locate)
 
 
-def audit(study_file: Path) -> str:
+def audit(study_file: Path, plugins: Sequence[Path] = ()) -> str:
     """The join audit and a summary of each variable."""
     from vicinal.ingest.check import check_study
     from vicinal.pipeline.weights import check_neighbours
 
-    study = load_study(study_file)
+    study = load_study(study_file, checked_registry(plugins))
     with _locating(study_file.parent) as locate:
         gal = locate(study.weights.source) if study.weights.source else None
         neighbours = partial(check_neighbours, study.weights.model_dump(mode="json"), gal)

@@ -14,7 +14,7 @@ from vicinal.errors import InputError, RunError, some
 from vicinal.files import sha256_of
 from vicinal.ingest.sources.copies import InputFile, keep
 from vicinal.ingest.sources.gather import public_study, remember
-from vicinal.pipeline.digests import software_digest
+from vicinal.pipeline.digests import plugin_records, software_digest
 from vicinal.pipeline.dry_runs import stand_in
 from vicinal.pipeline.plan import Plan, check_claim, claim_for, plan_release, plan_study
 from vicinal.release.folders import OutputFolder, Release
@@ -24,9 +24,13 @@ from vicinal.release.pruning import prune_releases
 
 
 @contextmanager
-def _holding_for(study_file: Path, outdir: OutputFolder, adopt: bool = False) -> Iterator[LockOwner]:
+def _holding_for(
+    study_file: Path, outdir: OutputFolder, execution: Execution, adopt: bool = False
+) -> Iterator[LockOwner]:
     with holding(outdir) as owner:
-        claim_for(outdir, study_file, lambda: load_study(study_file), study_file.parent, adopt)
+        claim_for(
+            outdir, study_file, lambda: load_study(study_file, execution.registry), study_file.parent, adopt
+        )
         yield owner
 
 
@@ -50,11 +54,12 @@ def run(
         _run_dry(study_file, outdir, execution, refresh, adopt)
         return
     if not outdir.root.exists():
-        load_study(study_file)  # A mistyped path should leave no folder behind.
-    with _holding_for(study_file, outdir, adopt) as owner, status.kept_in(outdir):
+        load_study(study_file, execution.registry)  # A mistyped path should leave no folder behind.
+    with _holding_for(study_file, outdir, execution, adopt) as owner, status.kept_in(outdir):
         latest = outdir.latest()
         status.release = latest.id if latest else None
-        plan = plan_study(load_study(study_file), study_file.parent, outdir, outdir.inputs, refresh)
+        study = load_study(study_file, execution.registry)
+        plan = plan_study(study, execution.registry, study_file.parent, outdir, outdir.inputs, refresh)
         if plan.is_latest and not execution.arguments:
             remember(plan.downloads, outdir.inputs)
         else:
@@ -69,10 +74,14 @@ def run(
 def _run_dry(
     study_file: Path, outdir: OutputFolder, execution: Execution, refresh: bool, adopt: bool
 ) -> None:
-    study = load_study(study_file)
+    study = load_study(study_file, execution.registry)
     check_claim(outdir, study_file, lambda: study, study_file.parent, adopt)
     with _standing_in(outdir) as scratch:
-        launch_dry(plan_study(study, study_file.parent, outdir, scratch.inputs, refresh), scratch, execution)
+        launch_dry(
+            plan_study(study, execution.registry, study_file.parent, outdir, scratch.inputs, refresh),
+            scratch,
+            execution,
+        )
 
 
 def prune(outdir: OutputFolder, keep: int) -> list[Release]:
@@ -87,18 +96,20 @@ def simulate(
     kind: str, study_file: Path | None, replicates: int | None, outdir: OutputFolder, execution: Execution
 ) -> None:
     """Run one experiment on the study's map, or on the built-in grids."""
-    study = load_study(study_file) if study_file else None
+    study = load_study(study_file, execution.registry) if study_file else None
 
     def plan_in(store: Path) -> Plan:
         if study and study_file:
-            return replace(plan_study(study, study_file.parent, outdir, store), replicates=replicates)
+            return replace(
+                plan_study(study, execution.registry, study_file.parent, outdir, store), replicates=replicates
+            )
         return Plan(simulate_on_study=False, replicates=replicates)
 
     if execution.dry:
         with _standing_in(outdir) as scratch:
             launch_dry(plan_in(scratch.inputs), scratch, execution, f"simulate_{kind}")
         return
-    with _holding_for(study_file, outdir) if study_file else holding(outdir) as owner:
+    with _holding_for(study_file, outdir, execution) if study_file else holding(outdir) as owner:
         launch(plan_in(outdir.inputs), outdir, owner, execution, f"simulate_{kind}")
 
 
@@ -111,7 +122,14 @@ def reproduce(release: Release, store: Path, outdir: OutputFolder, execution: Ex
         )
     if outdir.releases.resolve() == release.folder.parent:
         raise InputError(f"{outdir.root} holds the release itself. Reproduce it into another --output.")
-    study = public_study(parse_study(provenance["study"], str(release.folder)))
+    registry = execution.registry
+    for name, plugin in provenance.get("plugins", {}).items():
+        if not registry.plugin(name):
+            raise InputError(
+                f"{release.folder} was made with the analysis {name!r} of the plugin {plugin['source']}. "
+                "A release runs no code of its own: install that package, or give the file with --plugin."
+            )
+    study = public_study(parse_study(provenance["study"], str(release.folder), registry))
     inputs = {
         entry["role"]: InputFile(entry["label"], entry["name"], entry["sha256"], entry["bytes"])
         for entry in provenance["inputs"]
@@ -126,7 +144,7 @@ def reproduce(release: Release, store: Path, outdir: OutputFolder, execution: Ex
     def plan_in(copies: Path) -> Plan:
         for kept in inputs.values():
             keep(kept.path(store), copies)
-        return plan_release(study, inputs, outdir)
+        return plan_release(study, inputs, outdir, registry)
 
     if execution.dry:
         with _standing_in(outdir) as scratch:
@@ -136,10 +154,10 @@ def reproduce(release: Release, store: Path, outdir: OutputFolder, execution: Ex
         check_owner(outdir, None, lambda: provenance, "Reproduce the release into another --output.")
         mend_latest(outdir)
         launch(plan_in(outdir.inputs), outdir, owner, execution)
-        return _compare_tables(release, outdir.link)
+        return _compare_tables(release, outdir.link, plugin_records(registry))
 
 
-def _compare_tables(release: Release, rebuilt: Path) -> int:
+def _compare_tables(release: Release, rebuilt: Path, plugins: dict[str, dict[str, str]]) -> int:
     files = release.provenance["files"]
     tables = [name for name in files if name.startswith("tables/") and name != "tables/changes.csv"]
     unequal = [
@@ -147,7 +165,10 @@ def _compare_tables(release: Release, rebuilt: Path) -> int:
     ]
     if not unequal:
         return len(tables)
-    if release.provenance["software"] == software_digest():
+    used = release.provenance.get("plugins", {})
+    if edited := [it["source"] for name, it in used.items() if it["hash"] != plugins[name]["hash"]]:
+        remedy = f"The code of {some(edited)} is not that which made the release."
+    elif release.provenance["software"] == software_digest():
         remedy = "The software is the same, so the release was probably made on another kind of CPU."
     else:
         remedy = "The software differs: install the versions in the release's provenance.json."

@@ -8,30 +8,51 @@ from functools import cache
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any, NoReturn
+from urllib.parse import unquote
 
 from filelock import FileLock, Timeout
 from snakemake.utils import update_config
 
-from vicinal.analyses.registry import parse_study
+from vicinal.analyses.registry import NOT_FROM_A_STUDY, Registry, parse_study
 from vicinal.errors import InputError, RunError, exit_code
 from vicinal.files import without_home
 from vicinal.pipeline.dry_runs import is_dry, stand_in
 from vicinal.pipeline.failures import clear_failures, settle_failure
 from vicinal.pipeline.installed import DEMOS
 from vicinal.pipeline.plan import Plan, check_claim, claim_for, plan_study
+from vicinal.pipeline.wiring import WORKFLOW_KEYS, checked_registry
 from vicinal.release.folders import OutputFolder
 from vicinal.release.pruning import prune_work
 from vicinal.study.load import read_settings
 from vicinal.study.model import Study
 
-# Keys that direct the workflow; all others belong to the study.
-WORKFLOW_KEYS = ("study", "base_dir", "output", "replicates", "adopt")
 DATA_KEYS = {"boundaries", "tables", "variables"}
 MOST_BATCHES = 100
 DEMO = DEMOS["tokyo"]
 
 
-def configure(config: dict[str, Any], workflow: Any) -> tuple[Plan, OutputFolder, Path]:
+def configure_plugins(config: dict[str, Any], workflow: Any) -> tuple[list[str], Registry]:
+    """The files named by `--config` or by the importing Snakefile, and the analyses of the run."""
+    files, given = _layers(config, workflow)
+    named = given.get("plugins") or []
+    try:
+        # A module may be handed the whole configuration, and with it whatever a study file holds.
+        for file in map(Path, (*files, *workflow.configfiles)) if "plugins" in config else ():
+            settings = read_settings(file)
+            if isinstance(settings, dict) and "plugins" in settings:
+                raise InputError(f"{file}: {NOT_FROM_A_STUDY}")
+        paths = [_plugin_path(str(name)) for name in (named if isinstance(named, list | tuple) else [named])]
+        return paths, checked_registry(paths)
+    except InputError as error:
+        _stop(error)
+
+
+def _plugin_path(name: str) -> str:
+    """The `vicinal` command gives URIs, which pass through YAML and a cluster's shells unharmed."""
+    return str(Path(unquote(name.removeprefix("file://")) if name.startswith("file://") else name).resolve())
+
+
+def configure(config: dict[str, Any], workflow: Any, registry: Registry) -> tuple[Plan, OutputFolder, Path]:
     """The plan of the configured study or of the demo, where it writes, and where its inputs are kept."""
     _name_python_for_shells()
     files, overrides = _layers(config, workflow)
@@ -46,7 +67,7 @@ def configure(config: dict[str, Any], workflow: Any) -> tuple[Plan, OutputFolder
         if planned := workflow.config_settings.config.get("planned"):
             plan = Plan.load(Path(planned))
         else:
-            study = _study(files, overrides)
+            study = _study(files, overrides, registry)
             base = Path(str(config.get("base_dir", named.parent)))
             claim = outdir, _home(files, workflow), lambda: study, base, config.get("adopt") is True
             if dry := _is_dry(workflow):
@@ -56,7 +77,7 @@ def configure(config: dict[str, Any], workflow: Any) -> tuple[Plan, OutputFolder
                 _hold(outdir)
                 claim_for(*claim)
             plan = replace(
-                plan_study(study, base, outdir, store),
+                plan_study(study, registry, base, outdir, store),
                 replicates=config.get("replicates"),
                 simulate_on_study=named != DEMO,
                 dry=dry,
@@ -100,12 +121,14 @@ def _layers(config: dict[str, Any], workflow: Any) -> tuple[list[Path], dict[str
     return files, dict(given)
 
 
-def _study(files: list[Path], overrides: dict[str, Any]) -> Study:
+def _study(files: list[Path], overrides: dict[str, Any], registry: Registry) -> Study:
     settings: dict[str, Any] = {}
-    for layer in (*map(read_settings, files), overrides):
+    given = {key: value for key, value in overrides.items() if key != "plugins"}
+    for layer in (*map(read_settings, files), given):
         update_config(settings, layer or {})
     origin = " and ".join(map(str, files)) or "The configuration"
-    return parse_study({key: value for key, value in settings.items() if key not in WORKFLOW_KEYS}, origin)
+    own = {key: value for key, value in settings.items() if key == "plugins" or key not in WORKFLOW_KEYS}
+    return parse_study(own, origin, registry)
 
 
 def _home(files: list[Path], workflow: Any) -> Path | None:

@@ -1,10 +1,8 @@
 """Hashes of the code that a job runs, since Snakemake does not watch what a script imports."""
 
-import ast
 import hashlib
 import inspect
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import asdict
 from functools import cache
@@ -12,23 +10,26 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from vicinal.analyses.declaration import Analysis
+from vicinal.analyses.declaration import resolved
+from vicinal.analyses.plugins import Plugin
+from vicinal.analyses.registry import Registry
 from vicinal.data.tables import Table
 from vicinal.files import fingerprint
+from vicinal.pipeline.imports import content, library_files, plugin_files
 from vicinal.pipeline.installed import PACKAGE, SNAKEFILE, WORKFLOW_ROOT, versions
 
-# Parsing whole files at every start would take longer than an idle refresh.
-_IMPORT = re.compile(r"^[ \t]*((?:from vicinal[\w.]* import (?:\([^)]*\)|.*))|import vicinal\.[\w.]+)", re.M)
+
+def _hashes(paths: Iterable[Path]) -> list[str]:
+    return sorted(map(_hash, paths))
 
 
 @cache
-def _content(path: Path) -> bytes:
-    return path.read_bytes()
+def _hash(path: Path) -> str:
+    return hashlib.sha256(content(path)).hexdigest()
 
 
 def _digest(paths: set[Path]) -> str:
-    contents = sorted(hashlib.sha256(_content(path)).hexdigest() for path in paths)
-    return fingerprint(contents, versions())
+    return fingerprint(_hashes(paths), versions())
 
 
 def _files_in(folder: Path) -> set[Path]:
@@ -48,15 +49,39 @@ def script_digest(name: str) -> str:
     return _digest(_reach([WORKFLOW_ROOT / "scripts" / f"{name}.py"]))
 
 
-def run_digest(analysis: Analysis) -> str:
+def run_digest(registry: Registry, name: str) -> str:
     """The same for what an analysis declares and computes."""
-    return _digest(_reach(_files_of(analysis.run)))
+    if plugin := registry.plugin(name):
+        return fingerprint(_digest(_reach(plugin_files(plugin))), plugin.packages and plugin.source)
+    return _digest(_reach(_files_of(registry[name].run)))
 
 
-def report_digest(analyses: Iterable[Analysis]) -> str:
+def report_digest(registry: Registry) -> str:
     """The same for what the analyses declare and say."""
-    files = [file for analysis in analyses for file in _files_of(analysis.chapter or analysis.run)]
-    return _digest(_reach(files).union(*(_files_in(file.parent / "messages") for file in files)))
+    files = [
+        file for it in registry if not registry.plugin(it.name) for file in _files_of(it.chapter or it.run)
+    ]
+    own = [file for plugin in registry.plugins for file in plugin_files(plugin)]
+    messages = [_files_in(file.parent / "messages") for file in files] + [*map(_messages, registry.plugins)]
+    return _digest(_reach(files + own).union(*messages))
+
+
+def plugin_records(registry: Registry) -> dict[str, dict[str, str]]:
+    """By analysis, where each plugin comes from and a hash of its own code and messages."""
+    return {
+        plugin.analysis.name: {
+            "source": plugin.source,
+            "hash": fingerprint(_hashes(plugin_files(plugin) | _messages(plugin))),
+        }
+        for plugin in registry.plugins
+    }
+
+
+def _messages(plugin: Plugin) -> set[Path]:
+    chapter = resolved(plugin.analysis.chapter)
+    if chapter is None or not isinstance(chapter.messages, str | Path):
+        return set()
+    return set((Path(inspect.getfile(chapter)).parent / chapter.messages).glob("*.toml"))
 
 
 def tables_digest(tables: Iterable[Table]) -> str:
@@ -76,12 +101,7 @@ def _files_of(code: Any) -> list[Path]:
 
 
 def _reach(files: Iterable[Path]) -> set[Path]:
-    reached, waiting = set(), list(files)
-    while waiting:
-        path = waiting.pop()
-        if path not in reached:
-            reached.add(path)
-            waiting += _imported(path)
+    reached = library_files(files)
     packages = {path.parent for path in reached if PACKAGE in path.parent.parents}
     return reached.union(*map(_data_files, packages))
 
@@ -94,17 +114,3 @@ def _data_files(package: Path) -> set[Path]:
         folders = [folder for folder in folders if folder.name != "messages"]
     own = {path for path in package.iterdir() if path.is_file() and not path.name.startswith(".")}
     return {path for path in own.union(*map(_files_in, folders)) if path.suffix != ".py"}
-
-
-@cache
-def _imported(path: Path) -> list[Path]:
-    modules = []
-    for text in _IMPORT.findall(_content(path).decode()):
-        match ast.parse(text).body[0]:
-            case ast.ImportFrom(module=module, names=names):
-                modules += [str(module), *(f"{module}.{alias.name}" for alias in names)]
-            case ast.Import(names=names):
-                modules += [alias.name for alias in names]
-    places = [PACKAGE.joinpath(*module.split(".")[1:]) for module in modules if module != "vicinal"]
-    files = [file for place in places for file in (place.with_suffix(".py"), place / "__init__.py")]
-    return [file for file in files if file.is_file()]

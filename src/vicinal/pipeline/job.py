@@ -44,6 +44,11 @@ class Job:
         """The same from each job of a rule that fans out."""
         return [load([folder], name) for folder in self.folders(name)]
 
+    def skipped(self) -> dict[str, str]:
+        """The analyses among its inputs that could not apply, with their reasons."""
+        folders = [Folder(Path(path)) for path in self.inputs if Path(path, "skipped.json").exists()]
+        return {name: reason for folder in folders for name, reason in load([folder], "skipped").items()}
+
     def file(self, name: str) -> Path | None:
         """The kept copy of a source, if the study has one for this input."""
         return self.folders(name)[0].path / self.params[name]["name"] if self.params[name] else None

@@ -5,11 +5,12 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from vicinal.analyses.registry import BUILT_IN_ONLY, Registry
 from vicinal.files import fingerprint, read_json, write_json
 from vicinal.ingest.sources.copies import InputFile, describe, local_path
 from vicinal.ingest.sources.gather import gather, public_study
 from vicinal.ingest.sources.urls import is_url
-from vicinal.pipeline.digests import software_digest
+from vicinal.pipeline.digests import plugin_records, software_digest
 from vicinal.release.folders import OutputFolder
 from vicinal.release.links import mend_latest
 from vicinal.release.naming import find_release
@@ -33,6 +34,8 @@ class Plan:
     inputs: dict[str, InputFile] = field(default_factory=dict)
     downloads: dict[str, Any] = field(default_factory=dict)
     software: str = ""
+    plugins: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Their names and hashes, for the record. Code is never loaded from a plan."""
     fingerprint: str = ""
     release: str | None = None
     """The release that is this one already. A new one is named when it is published."""
@@ -46,7 +49,7 @@ class Plan:
 
     def identity(self) -> dict[str, Any]:
         """What goes into the release, without how it is run."""
-        keys = ("study", "inputs", "software", "fingerprint", "previous")
+        keys = ("study", "inputs", "software", "plugins", "fingerprint", "previous")
         return {key: value for key, value in asdict(self).items() if key in keys}
 
     def file(self, role: str) -> dict[str, Any]:
@@ -95,22 +98,23 @@ def _making(study: Study, base: Path) -> Making:
 
 
 def plan_study(
-    study: Study, base: Path, outdir: OutputFolder, store: Path, fetch_again: bool = False
+    study: Study, registry: Registry, base: Path, outdir: OutputFolder, store: Path, fetch_again: bool = False
 ) -> Plan:
     """Keep a copy in `store` of the study's sources, whose paths start at `base`, and plan its release."""
     gathered = gather(study, base, store, fetch_again)
-    return plan_release(public_study(study), gathered.inputs, outdir, gathered.downloads)
+    return plan_release(public_study(study), gathered.inputs, outdir, registry, gathered.downloads)
 
 
 def plan_release(
     study: dict[str, Any],
     inputs: dict[str, InputFile],
     outdir: OutputFolder,
+    registry: Registry = BUILT_IN_ONLY,
     downloads: dict[str, Any] | None = None,
 ) -> Plan:
     """Plan the release that these inputs give: the one that is there already, or a new one."""
-    software = software_digest()
-    mark = fingerprint(study, {role: asdict(kept) for role, kept in inputs.items()}, software)
+    software, plugins = software_digest(), plugin_records(registry)
+    mark = fingerprint(study, {role: asdict(kept) for role, kept in inputs.items()}, software, plugins)
     release, previous = find_release(outdir, mark)
     latest = outdir.latest()
     return Plan(
@@ -118,6 +122,7 @@ def plan_release(
         inputs,
         downloads or {},
         software=software,
+        plugins=plugins,
         fingerprint=mark,
         release=release,
         is_latest=latest is not None and latest.id == release,

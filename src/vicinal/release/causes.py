@@ -33,7 +33,7 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[Differen
     labels = {entry["role"]: entry["label"] for entry in (*old["inputs"], *new["inputs"])}
     causes = {"boundaries": "boundaries", "weights": "boundaries", "logo": "settings"}
     hashes = [{entry["role"]: entry["sha256"][:12] for entry in side["inputs"]} for side in (old, new)]
-    software = [side["versions"] | {"vicinal code": side["software"]} for side in (old, new)]
+    software = [side["versions"] | {"vicinal code": side["software"]} | _plugins(side) for side in (old, new)]
     inputs = [
         Difference("input", role, labels[role], before, after, causes.get(role, "data"))
         for role, before, after in _unequal(*hashes)
@@ -48,6 +48,10 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[Differen
     ]
     # The code's hash covers the versions, so it adds nothing when one of them differs.
     return inputs + settings + ([row for row in packages if row.key != "vicinal code"] or packages)
+
+
+def _plugins(provenance: Mapping[str, Any]) -> dict[str, str]:
+    return {f"plugin {name}": it["hash"] for name, it in provenance.get("plugins", {}).items()}
 
 
 def cause_of(reach: set[str] | None, found: list[Difference]) -> str:

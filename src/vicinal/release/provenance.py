@@ -23,4 +23,5 @@ def provenance_of(plan: Mapping[str, Any], found: list[Any], versions: Mapping[s
         ],
         "software": plan["software"],
         "versions": dict(versions),
+        "plugins": plan.get("plugins", {}),
     }
