@@ -14,10 +14,10 @@ from scipy.sparse import eye_array
 from scipy.sparse.linalg import splu
 
 import vicinal
+from vicinal.analyses.covariance.chapter import CHANCE_PLACES, notable_pair
 from vicinal.covariance.tables import covariance_tables
 from vicinal.data.dataset import Dataset
 from vicinal.data.joint import joint_variables
-from vicinal.report.content.correlations import CHANCE_PLACES, notable_pair
 from vicinal.simulation.sites import Sites
 from vicinal.weights.adjacency import Adjacency
 from vicinal.weights.ground import ground_points

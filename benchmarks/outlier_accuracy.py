@@ -16,7 +16,8 @@ import numpy as np
 import pandas as pd
 
 import vicinal
-from vicinal.outliers.tables import CONDITIONAL, METHODS, Observations, conditional_table
+from vicinal.data.thresholds import DEFAULT_DETECTOR
+from vicinal.outliers.tables import METHODS, Observations, conditional_table
 from vicinal.simulation.outliers import FIELD_FAULTS, GRID_SIDE, field_scores, observed_scores
 from vicinal.simulation.sites import grid_sites
 from vicinal.weights.ground import ground_points
@@ -102,7 +103,7 @@ def main():
     parser.add_argument("--seed", type=int, default=101)
     parser.add_argument("--default-only", action="store_true", help="leave out the published detectors")
     given = parser.parse_args()
-    methods = [CONDITIONAL] if given.default_only else METHODS
+    methods = [DEFAULT_DETECTOR] if given.default_only else METHODS
     table = parts[given.part](given.studies, methods, given.replicates, np.random.default_rng(given.seed))
     print(table.to_string(float_format="{:.4g}".format))
 

@@ -8,14 +8,15 @@ from vicinal.pipeline.store import Tables
 from vicinal.report.publish import Report
 from vicinal.report.render.logo import read_logo
 from vicinal.report.results import Results
-from vicinal.report.stored import read_table
+from vicinal.report.stored import reader
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with running(snakemake) as job:
-    tables = Tables(job.folders("results"), read_table)
-    results = Results(tables, job.load("provenance"))
+    provenance = job.load("provenance")
+    chapters = report_chapters(Registry(load_plugins(snakemake.config["plugins"])), provenance)
+    tables = Tables(job.folders("results"), reader(chapter.columns for chapter in chapters))
+    results = Results(tables, provenance)
     outline = job.load("outline")
-    chapters = report_chapters(Registry(load_plugins(snakemake.config["plugins"])), results.provenance)
     Report(results, outline, chapters, read_logo(job.file("logo"))).write_print(job.output.files())

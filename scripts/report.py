@@ -9,16 +9,18 @@ from vicinal.report.geopackage import write_geopackage
 from vicinal.report.publish import Report
 from vicinal.report.render.logo import read_logo
 from vicinal.report.results import Results
-from vicinal.report.stored import Shapes, read_table
+from vicinal.report.stored import Shapes, reader
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with running(snakemake) as job:
-    tables = Tables(job.folders("results"), read_table)
-    results = Results(tables, job.load("provenance"))
+    provenance = job.load("provenance")
+    chapters = report_chapters(Registry(load_plugins(snakemake.config["plugins"])), provenance)
+    tables = Tables(job.folders("results"), reader(chapter.columns for chapter in chapters))
+    results = Results(tables, provenance)
     outline = job.load("outline")
-    chapters = report_chapters(Registry(load_plugins(snakemake.config["plugins"])), results.provenance)
-    Report(results, outline, chapters, read_logo(job.file("logo"))).write_pages(job.output.files())
+    report = Report(results, outline, chapters, read_logo(job.file("logo")))
+    report.write_pages(job.output.files())
     shapes = Shapes(job.folders("geometry")[0].path / "geometry.parquet")
-    write_geopackage(results, shapes, job.output.files() / "units.gpkg")
+    write_geopackage(report.context, shapes, job.output.files() / "units.gpkg")

@@ -41,6 +41,16 @@ def test_a_package_imports_only_from_earlier_ones(package):
         assert imported <= MAY_IMPORT[package] | {package}, path
 
 
+def test_the_chapters_load_no_statistics():
+    program = (
+        "import sys, vicinal.report.publish, vicinal.analyses.chapters as it;"
+        "it.report_chapters(it.Registry(), {'skipped': {}}); print(*sys.modules)"
+    )
+    loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert "vicinal.analyses.verdicts.chapter" in loaded
+    assert not loaded & {"numba", "scipy", "libpysal", "geopandas"}
+
+
 def test_importing_vicinal_loads_nothing_heavy():
     program = "import sys, vicinal; print(sorted({'numpy', 'pandas'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"

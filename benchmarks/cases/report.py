@@ -13,13 +13,17 @@ import yaml
 
 from benchmarks.harness import Call, Case
 from benchmarks.scenes import Scene
+from vicinal.analyses.chapters import report_chapters
+from vicinal.analyses.registry import Registry
 from vicinal.pipeline.store import Folder, Tables, load
+from vicinal.report.chapter import Context
 from vicinal.report.geopackage import write_geopackage
 from vicinal.report.maps.outline import draw_outline
 from vicinal.report.publish import Report
 from vicinal.report.results import Results
-from vicinal.report.stored import Shapes, read_table
+from vicinal.report.stored import Shapes, reader
 
+CHAPTERS = report_chapters(Registry(), {"skipped": {}})
 VARIABLES = 14
 REGIONS_ACROSS = 10
 LEAST_PER_REGION = 50
@@ -37,13 +41,15 @@ def cases(scene: Scene) -> Iterator[Case]:
         regions = _regions(outline.anchors)
         regional = tables | {"units": tables["units"].assign(region=regions)}
         work = {
-            "page": lambda: Report(Results(tables, provenance), outline).write_pages(folder),
+            "page": lambda: Report(Results(tables, provenance), outline, CHAPTERS).write_pages(folder),
             f"page and {len(set(regions))} regions": (
-                lambda: Report(Results(regional, provenance), outline).write_pages(folder)
+                lambda: Report(Results(regional, provenance), outline, CHAPTERS).write_pages(folder)
             ),
-            "PDF and figures": lambda: Report(Results(tables, provenance), outline).write_print(folder),
+            "PDF and figures": lambda: Report(Results(tables, provenance), outline, CHAPTERS).write_print(
+                folder
+            ),
             "GeoPackage": lambda: write_geopackage(
-                Results(tables, provenance), shapes, folder / "units.gpkg"
+                Context(Results(tables, provenance), CHAPTERS), shapes, folder / "units.gpkg"
             ),
         }
         for title, function in work.items():
@@ -63,7 +69,7 @@ def _analyse(scene: Scene, folder: Path) -> tuple[dict[str, pd.DataFrame], dict]
     command = [Path(sys.executable).with_name("vicinal"), "run", "study.yaml", "--output", "out"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
     jobs, provenance = ([*map(Folder, folder.glob(f"out/work/{rule}-*"))] for rule in ("*", "provenance"))
-    return dict(Tables(jobs, read_table)), load(provenance, "provenance")
+    return dict(Tables(jobs, reader(chapter.columns for chapter in CHAPTERS))), load(provenance, "provenance")
 
 
 def _regions(anchors: np.ndarray) -> np.ndarray:

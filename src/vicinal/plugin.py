@@ -12,7 +12,7 @@ from vicinal.study.section import Section as Settings
 if TYPE_CHECKING:
     from vicinal.data.dataset import Dataset
     from vicinal.data.joint import Joint
-    from vicinal.report.chapter import Chapter, Field
+    from vicinal.report.chapter import CellNote, Change, Chapter, Comparison, Field, PlaceNotes
     from vicinal.report.maps.layer import Layer
     from vicinal.weights.adjacency import Adjacency
 
@@ -21,14 +21,18 @@ __all__ = [
     "VARIABLE",
     "Adjacency",
     "Analysis",
+    "CellNote",
+    "Change",
     "Chapter",
     "Column",
+    "Comparison",
     "Dataset",
     "Field",
     "InputError",
     "Joint",
     "Layer",
     "NotApplicableError",
+    "PlaceNotes",
     "Settings",
     "Table",
     "Watch",
@@ -37,11 +41,10 @@ __all__ = [
 
 _HOMES = {
     "Adjacency": "weights.adjacency",
-    "Chapter": "report.chapter",
     "Dataset": "data.dataset",
-    "Field": "report.chapter",
     "Joint": "data.joint",
     "Layer": "report.maps.layer",
+    **dict.fromkeys(["CellNote", "Change", "Chapter", "Comparison", "Field", "PlaceNotes"], "report.chapter"),
 }
 
 

@@ -8,6 +8,7 @@ import pytest
 from support.datasets import counted, covariance_as_given
 
 from vicinal import clean_covariance
+from vicinal.analyses.covariance.chapter import notable_pair
 from vicinal.analyses.covariance.settings import Covariance
 from vicinal.covariance.autoregression import solve
 from vicinal.covariance.chance import chance
@@ -17,7 +18,6 @@ from vicinal.covariance.size_effects import without_size_effects
 from vicinal.covariance.tables import covariance_tables
 from vicinal.data.dataset import Dataset
 from vicinal.data.joint import joint_variables
-from vicinal.report.content.correlations import notable_pair
 from vicinal.simulation.sites import grid_sites
 from vicinal.weights.adjacency import Adjacency
 

@@ -9,9 +9,12 @@ import geopandas as gpd
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support.reports import GAP, MARKUP, SIDE, WILD, WILD_NAME, outline_of
+from support.reports import GAP, MARKUP, SIDE, WILD, WILD_NAME, gaps_report, outline_of
 
+from vicinal.analyses.autocorrelation import clusters
+from vicinal.analyses.outliers import places
 from vicinal.report import colours
+from vicinal.report.charts.dots import DOT_STEPS
 from vicinal.report.measure import Measure
 from vicinal.report.wording import Wording
 
@@ -82,10 +85,21 @@ def test_the_map_switches_between_indicators_and_views(page):
     assert (colour_of(page, east), colour_of(page, north)) == (colours.RAMP[0], colours.RAMP[-1])
     expect(page.locator("#indicator-panel h3")).to_have_text("Mean age")
     page.locator("fieldset").get_by_text("Clusters").click()
-    assert colour_of(page, "u000005") == colours.CLUSTERS["low-low"]
+    assert colour_of(page, "u000005") == clusters.COLOURS["low-low"]
     page.locator("fieldset").get_by_text("Unusual places").click()
-    assert colour_of(page, WILD) == colours.STATUSES["outlier"]
+    assert colour_of(page, WILD) == places.COLOURS["outlier"]
     expect(page.locator("#legend")).to_contain_text("Not tested")
+
+
+def test_a_new_chapter_gets_its_view_of_the_map_and_its_part_of_the_profile(visit, rich, tmp_path):
+    gaps_report(rich).write_pages(tmp_path)
+    page = visit(tmp_path / "report.html")
+    page.locator("fieldset").get_by_text("Gaps").click()
+    assert (colour_of(page, "u000011"), colour_of(page, "u000132")) == (colours.RAMP[0], colours.RAMP[-1])
+    find(page, WILD_NAME)
+    expect(page.locator("#profile")).to_contain_text("Mind the gap.")
+    expect(page.locator("#profile th").nth(3)).to_have_text("Gap")
+    expect(page.locator("#profile tbody tr").first).to_contain_text(re.compile(r"Incomewide.*987,654"))
 
 
 def test_holes_and_separate_parts_belong_to_the_right_place(visit, rich, tmp_path):
@@ -120,8 +134,9 @@ def test_hovering_and_clicking_show_a_place_against_its_neighbours(page, rich):
 
 
 def test_the_scatterplot_and_the_map_share_their_selection(page, rich):
-    scatter = rich.report()._layers.moran[0]
-    x, y = scatter.plot.place(scatter.x, scatter.y)[int(WILD[1:])]
+    scatter = next(it for it in rich.report().on_page().figures if it.name == "01-income-scatterplot")
+    assert scatter.dots.positions[0].argmax() == int(WILD[1:])
+    x, y = scatter.dots.positions[:, int(WILD[1:])] / DOT_STEPS
     canvas = page.locator("#indicator-panel canvas")
     scale = canvas.bounding_box()["width"] / 420
     blank = canvas.evaluate("it => it.toDataURL()")

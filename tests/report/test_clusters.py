@@ -1,13 +1,12 @@
 """Readers get the clusters of ranks, and are told what the shuffles left open."""
 
 import geopandas as gpd
-import numpy as np
+from support.releases import page_data
 from support.reports import section_text
 
+from vicinal.analyses.autocorrelation.chapter import AutocorrelationChapter
 from vicinal.report.areas import regions
-from vicinal.report.content.clusters import cluster_finding
 from vicinal.report.document import Paragraph
-from vicinal.report.wording import Wording
 
 KINDS = ["high-high", "low-low", "high-low", "low-high", "none"]
 
@@ -19,7 +18,7 @@ def text_on(report, position):
 
 def regional(report):
     areas = regions(report.results, report.outline)
-    return [cluster_finding(report.results, Wording("en"), area) for area in areas]
+    return [it for area in areas for _, it in report.context[AutocorrelationChapter].findings(area)]
 
 
 def altered(rich, **columns):
@@ -38,8 +37,9 @@ def test_a_tenfold_cell_leaves_readers_their_clusters_and_spots(rich):
     text = section_text(rich.release / "report.html", "explore") + text_on(report, 0)
     assert f"high values: {high}; of low values: {low};" in text
     assert f"Hot spots (Gi*): {hot}; cold spots: {cold}." in text
-    drawn = np.array([*KINDS, "not_tested"])[report.results.clusters[0]]
-    assert drawn.tolist() == layer["income_cluster"].tolist() == table["rank_cluster"].tolist()
+    data = page_data(rich.release / "report.html")
+    drawn = [dict(enumerate(KINDS)).get(code, "not_tested") for code in data["layer:clusters"][: len(layer)]]
+    assert drawn == layer["income_cluster"].tolist() == table["rank_cluster"].tolist()
     assert layer["income_borderline"].tolist() == table["rank_borderline"].tolist()
 
 

@@ -203,6 +203,8 @@ def test_methods_follow_the_settings_really_used(rich, noise):
         "at most 6% of the time",
         "up to 999 shuffles",
         "Geary",
+        "at least 0.5 from its value under chance, moderate from 0.25, weak from 0.1,",
+        "below 0.01, or below 0.002 for one cell",
         "Chen",
         "empirical Bayes",
     ):

@@ -16,11 +16,12 @@ import pytest
 import shapely
 import typst
 from PIL import Image
-from support.reports import LOGO, MARKUP, SCRIPT_NAMES, WILD, WILD_NAME, pdf_text, stored
+from support.reports import CHAPTERS, LOGO, MARKUP, SCRIPT_NAMES, WILD, WILD_NAME, pdf_text, stored
 from typst import Fonts
 
 from vicinal.errors import InputError
 from vicinal.report import publish
+from vicinal.report.chapter import Context
 from vicinal.report.geopackage import write_geopackage
 from vicinal.report.render import fonts
 from vicinal.report.render.fonts import fonts_for
@@ -175,7 +176,9 @@ def test_fields_that_a_geopackage_would_confuse_are_numbered(noise, tmp_path):
         for name, table in results.tables.items()
     }
     geometry = gpd.read_file(noise.project.folder / "map.gpkg").set_index("code").geometry
-    write_geopackage(Results(tables, results.provenance), stored(geometry), tmp_path / "units.gpkg")
+    write_geopackage(
+        Context(Results(tables, results.provenance), CHAPTERS), stored(geometry), tmp_path / "units.gpkg"
+    )
     layer = gpd.read_file(tmp_path / "units.gpkg")
     np.testing.assert_array_equal(layer[["FID_2", "Name_2"]].T, results.values)
 
@@ -192,7 +195,7 @@ def test_fields_that_a_geopackage_would_confuse_are_numbered(noise, tmp_path):
 def test_the_geopackage_is_written_in_batches_under_one_type(tiny, first, kind, tmp_path, monkeypatch):
     monkeypatch.setattr("vicinal.report.stored.SHAPES_AT_ONCE", 2)
     geometry = gpd.GeoSeries([first, shapely.box(2, 0, 3, 1), shapely.box(4, 0, 5, 1)])
-    write_geopackage(tiny.report().results, stored(geometry), tmp_path / "units.gpkg")
+    write_geopackage(tiny.report().context, stored(geometry), tmp_path / "units.gpkg")
     layer = gpd.read_file(tmp_path / "units.gpkg")
     assert pyogrio.read_info(tmp_path / "units.gpkg")["geometry_type"] == kind
     assert layer["id"].tolist() == list("abc")

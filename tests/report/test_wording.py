@@ -1,6 +1,6 @@
 import re
 import tomllib
-from collections import Counter
+from collections import ChainMap, Counter
 from string import Formatter
 from typing import get_args
 
@@ -9,14 +9,13 @@ import pytest
 from babel.numbers import format_currency, format_decimal
 from hypothesis import given
 from hypothesis import strategies as st
+from support.reports import CHAPTERS
 from support.shared import CHECKOUT
 
 from vicinal.analyses.autocorrelation.settings import Autocorrelation, Test
 from vicinal.analyses.covariance.settings import Covariance
 from vicinal.analyses.outliers.settings import Detector
-from vicinal.data.codes import Kind, Reason, Status
-from vicinal.fragility.verdicts import STRENGTHS
-from vicinal.outliers.status import UNUSUAL_CELL_LEVEL, UNUSUAL_LEVEL
+from vicinal.data.codes import Kind, Reason, Status, Strength
 from vicinal.report.file_names import distinct, slug
 from vicinal.report.measure import Measure
 from vicinal.report.wording import Wording, _flatten, user_text
@@ -25,11 +24,21 @@ from vicinal.study.model import Study
 
 LANGUAGES = get_args(Study.model_fields["language"].annotation)
 PACKAGE = CHECKOUT / "src/vicinal"
-SAY = {language: Wording(language) for language in LANGUAGES}
+FOLDERS = [*PACKAGE.glob("report/messages/*"), *PACKAGE.glob("analyses/*/messages")]
+SAY = {
+    language: Wording(language).with_messages(
+        ChainMap(*(chapter.catalogue(language) for chapter in CHAPTERS))
+    )
+    for language in LANGUAGES
+}
 
 
 def fields(message):
     return {name for _, name, _, _ in Formatter().parse(message) if name}
+
+
+def written(folder, language):
+    return _flatten(tomllib.loads((folder / f"{language}.toml").read_text(encoding="utf-8")))
 
 
 def choices(section, key):
@@ -38,8 +47,9 @@ def choices(section, key):
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_every_language_has_the_same_messages_with_the_same_values(language):
+    for folder in FOLDERS:
+        assert written(folder, language).keys() == written(folder, "en").keys(), folder
     english, other = SAY["en"].messages, SAY[language].messages
-    assert other.keys() == english.keys()
     for key, message in other.items():
         optional = {"count"} if key.endswith(".one") else set()
         assert fields(message) - optional == fields(english[key]) - optional, key
@@ -51,8 +61,7 @@ def test_every_reason_is_translated(language):
 
 
 def test_no_message_is_hidden_by_another_of_its_name():
-    topics = (PACKAGE / "report/messages").glob("*/en.toml")
-    keys = [key for topic in topics for key in _flatten(tomllib.loads(topic.read_text(encoding="utf-8")))]
+    keys = [key for folder in FOLDERS for key in written(folder, "en")]
     counts = Counter(key.removesuffix(".one") for key in keys)
     assert [key for key, count in counts.items() if count > 1] == []
 
@@ -68,7 +77,7 @@ def test_every_setting_and_code_has_words():
         "kind": Kind,
         "status": Status,
         "verdict": [
-            f"{pattern}_{strength}" for pattern in ("clustered", "dispersed") for strength in STRENGTHS
+            f"{pattern}_{strength}" for pattern in ("clustered", "dispersed") for strength in Strength
         ],
     }
     for group, codes in wanted.items():
@@ -78,22 +87,11 @@ def test_every_setting_and_code_has_words():
 def test_every_key_written_in_the_code_is_in_the_catalogue():
     keys = {re.sub(r"\.(one|other)$", "", key) for key in SAY["en"].messages} | SAY["en"].messages.keys()
     groups = "|".join({key.partition(".")[0] for key in keys})
-    source = "".join(path.read_text() for path in (PACKAGE / "report").rglob("*.py"))
+    paths = [*PACKAGE.glob("report/**/*.py"), *PACKAGE.glob("analyses/*/*.py")]
+    source = "".join(path.read_text() for path in paths)
     used = set(re.findall(rf'"((?:{groups})\.\w+)"', source))
     assert len(used) > 150
     assert used <= keys
-
-
-def test_the_methods_quote_the_limits_of_strength_really_used():
-    quoted = re.findall(r"0\.\d+", SAY["en"]("methods.strength_text"))
-    assert [float(limit) for limit in quoted] == [limit for limit in STRENGTHS.values() if limit]
-
-
-@pytest.mark.parametrize("language", LANGUAGES)
-def test_the_methods_quote_the_levels_of_unusual_really_used(language):
-    say = SAY[language]
-    quoted = re.findall(r"0[.,]\d+", say("methods.outliers_text"))
-    assert quoted == [say.number(UNUSUAL_LEVEL), say.number(UNUSUAL_CELL_LEVEL)]
 
 
 def test_translations_say_that_a_model_wrote_them():

@@ -15,12 +15,18 @@ import yaml
 from support.maps import grid
 from support.studies import Project
 
+from vicinal.analyses.chapters import report_chapters
+from vicinal.analyses.registry import Registry
 from vicinal.pipeline.store import Folder, Tables, load
+from vicinal.report.chapter import CellNote, Chapter, Comparison, Field, PlaceNotes
+from vicinal.report.document import Paragraph, Section
+from vicinal.report.maps.layer import Layer
 from vicinal.report.maps.outline import draw_outline
 from vicinal.report.publish import Report
 from vicinal.report.results import Results
-from vicinal.report.stored import Shapes, read_table
+from vicinal.report.stored import Shapes, reader
 
+CHAPTERS = report_chapters(Registry(), {"skipped": {}})
 SIDE = 12
 WILD, WILD_NAME = "u000065", "Écaussinnes"
 GAP, ISLAND = "u000100", "u000143"
@@ -127,11 +133,45 @@ class Run:
     def _folders(self, rule):
         return [Folder(path) for path in (self.project.output / "work").glob(f"{rule}-*")]
 
-    def report(self, study=None, provenance=None, **tables) -> Report:
+    def report(self, study=None, provenance=None, chapters=CHAPTERS, **tables) -> Report:
         made = load(self._folders("provenance"), "provenance") | (provenance or {})
         made["study"] |= study or {}
-        results = Results({**Tables(self._folders("*"), read_table), **tables}, made)
-        return Report(results, load(self._folders("outline"), "outline"))
+        read = reader(chapter.columns for chapter in chapters)
+        results = Results({**Tables(self._folders("*"), read), **tables}, made)
+        return Report(results, load(self._folders("outline"), "outline"), chapters)
+
+
+class Gaps(Chapter):
+    """As an outside author would write one."""
+
+    WIDEST = 987_654
+    messages = {"en": {"title": "Gaps", "widest": "Widest in {place}."}, "fr": {"title": "Écarts"}}
+
+    def findings(self, area):
+        widest = self.results.tables["gaps"].nlargest(1, "gap")["id"].item()
+        yield Paragraph(self.say("widest", place=self.results.name_of(widest)), self.say("title"))
+
+    def sections(self, area):
+        yield Section("gaps", self.say("title"), [Paragraph(MARKUP + "<b>")])
+
+    def layers(self):
+        yield Layer("gaps", self.say("title"), self.results.column("gaps", "gap"))
+
+    def profile(self):
+        yield PlaceNotes(np.where(self.results.ids == WILD, "Mind the gap.", ""))
+        yield Comparison("Gap", self.results.column("gaps", "gap"))
+        yield CellNote("wide", self.results.column("gaps", "gap") == self.WIDEST)
+
+    def fields(self):
+        yield Field("gap", self.results.column("gaps", "gap")[0])
+
+
+def gaps_report(rich, **study):
+    ids = rich.project.table("units")["id"]
+    gaps = pd.DataFrame(
+        {"id": ids, "variable": "income", "gap": np.where(ids == WILD, Gaps.WIDEST, ids.index)}
+    )
+    return rich.report(study, chapters=[*CHAPTERS, Gaps], gaps=gaps)
 
 
 def stored(geometry):

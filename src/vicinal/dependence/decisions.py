@@ -9,9 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from vicinal.data.codes import Reason, Verdict
+from vicinal.data.thresholds import DISPERSED_FACTOR
 from vicinal.dependence.corrections import Correction, q_values
 from vicinal.dependence.engine import ENOUGH, p_bounds
-from vicinal.dependence.options import DISPERSED_FACTOR, Options
+from vicinal.dependence.options import Options
 from vicinal.frames import Flags, Floats, Integers
 
 # The chance that unlimited shuffles would put a p-value beyond one of the bounds that decide here.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Literal, get_args
 
+from vicinal.data.thresholds import DISPERSED_FACTOR
 from vicinal.dependence.corrections import Correction
 from vicinal.dependence.engine import FIRST_CHEAP, FIRST_DEAR, checkpoints
 from vicinal.errors import InputError, suggestion
@@ -20,8 +21,6 @@ TESTS = CLASSIC_TESTS + DRAY_TESTS + SLOPE_TESTS
 DEFAULT_TESTS = CLASSIC_TESTS + SLOPE_TESTS
 
 PERMUTATIONS, OTHER_PERMUTATIONS = 9999, 999
-# A verdict of "dispersed" needs a q-value this many times below alpha.
-DISPERSED_FACTOR = 5
 # By default, a close call gets up to this many shuffles.
 CLOSE_CALL_PERMUTATIONS = 99_999
 CHEAP_TESTS = ("moran", "rank_moran", "geary")

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vicinal.data.codes import Reason, Strength, Verdict
+from vicinal.data.codes import Reason, Verdict
+from vicinal.data.thresholds import STRENGTHS
 from vicinal.dependence.corrections import Correction, q_values
 from vicinal.dependence.decisions import judge, verdict_doubts
 from vicinal.fragility.culprits import CULPRIT_COLUMNS, Evidence, explain, leading_slope, towards
 
-# The least distance of rank I from its null mean for each word.
-STRENGTHS = {Strength.STRONG: 0.5, Strength.MODERATE: 0.25, Strength.WEAK: 0.1, Strength.NEGLIGIBLE: 0.0}
 FRAGILE_UNITS = 3
 
 VERDICT_COLUMNS = {

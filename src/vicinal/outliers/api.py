@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from vicinal.data.dataset import Compositions, Dataset
+from vicinal.data.thresholds import DEFAULT_DETECTOR
 from vicinal.errors import InputError, suggestion
 from vicinal.frames import LARGEST_VALUE, aligned
 from vicinal.outliers.tables import (
-    CONDITIONAL,
     METHODS,
     Observations,
     conditional_table,
@@ -28,7 +28,7 @@ SHARED_COLUMNS = ["method", "score", "status", "reason", "rank", "scope", "globa
 def local_outliers(
     data: pd.DataFrame | pd.Series | Dataset,
     geometry: Any = None,
-    method: str = CONDITIONAL,
+    method: str = DEFAULT_DETECTOR,
     population: pd.Series | Hashable | None = None,
     transform: str | Mapping[Hashable, str] | None = None,
     *,
@@ -69,7 +69,7 @@ def local_outliers(
         dataset = dataset.described(transform=_requested(transform, dataset.variables.index))
     observations = Observations.of(dataset, _points(dataset, geometry, crs))
 
-    if method == CONDITIONAL:
+    if method == DEFAULT_DETECTOR:
         table = conditional_table(observations, k)[0].drop(columns="homogeneity")
         table.insert(0, "method", method)
     else:

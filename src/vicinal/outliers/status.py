@@ -5,15 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vicinal.data.codes import Status
+from vicinal.data.thresholds import UNUSUAL_CELL_LEVEL, UNUSUAL_LEVEL
 from vicinal.dependence.corrections import q_values
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.outliers.conditional import LEAST_POSTERIOR, Findings, Problem
 from vicinal.outliers.student import radial_law
 
 FALSE_DISCOVERY_RATE = 0.05
-UNUSUAL_LEVEL = 0.01
-# Low enough that about one sound unit in a hundred is still unusual, by its row or by a cell.
-UNUSUAL_CELL_LEVEL = 0.002
 # Tails heavier than these are made by the very cells that are sought, which must not excuse each other.
 LEAST_CELL_DEGREES = 10
 LEAST_SMALL_CELL_DEGREES = 7

@@ -11,6 +11,7 @@ import pandas as pd
 from vicinal.data.codes import Reason, Status
 from vicinal.data.dataset import Dataset
 from vicinal.data.joint import Joint, joint_variables
+from vicinal.data.thresholds import DEFAULT_DETECTOR
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Flags, Floats
 from vicinal.outliers.conditional import DEFAULT_K
@@ -18,8 +19,7 @@ from vicinal.outliers.explanation import Run, explain, run_conditional
 from vicinal.outliers.global_distances import global_distances
 from vicinal.outliers.published.catalogue import PUBLISHED
 
-CONDITIONAL = "conditional"
-METHODS = (CONDITIONAL, *PUBLISHED)
+METHODS = (DEFAULT_DETECTOR, *PUBLISHED)
 OTHER_K_RATIOS = (0.5, 1.5)
 # Every column after id and method, and what it holds where it does not apply.
 BLANKS: dict[str, Any] = {
@@ -107,7 +107,7 @@ def outlier_tables(
     observations = Observations(dataset, joint, points.to_numpy(float))
     other_ks = [round(ratio * (k or DEFAULT_K)) for ratio in OTHER_K_RATIOS]
     table, expected, run = conditional_table(observations, k, max(other_ks))
-    tables = {CONDITIONAL: table} | {
+    tables = {DEFAULT_DETECTOR: table} | {
         name: published_table(observations, name, k) for name in PUBLISHED if name in methods
     }
 

@@ -29,6 +29,7 @@ class Area:
     inset_names: list[str]
     links: tuple[Integers, Integers]
     """Its own units and their neighbours, as positions in `drawn`."""
+    in_print: bool = False
 
     @cached_property
     def units(self) -> Integers:

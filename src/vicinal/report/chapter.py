@@ -1,6 +1,7 @@
 """An analysis's part of the report."""
 
 import inspect
+import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -85,8 +86,8 @@ class Chapter:
     Every string is text, never markup. Arrays follow `results.indicators` and `results.ids`.
     """
 
-    messages: ClassVar[Mapping[str, Mapping[str, Any]] | Path] = Path("messages")
-    """Messages by language, or a folder of en.toml, fr.toml ... beside its file. English fills gaps."""
+    messages: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """By language. Absent: messages/en.toml, fr.toml ... beside the class's file. English fills the gaps."""
     regional: ClassVar[bool] = False
     """Whether hooks that take an `area` are called for regions too. They must then keep to `area.units`."""
     columns: ClassVar[Mapping[str, Sequence[str]]] = {}
@@ -98,9 +99,17 @@ class Chapter:
 
     @classmethod
     def catalogue(cls, language: str) -> dict[str, str]:
-        if isinstance(cls.messages, Mapping):
-            return read_messages(cls.messages, language)
-        return read_messages(Path(inspect.getfile(cls)).parent / cls.messages, language)
+        return read_messages(cls.messages or cls._folder(), language)
+
+    @classmethod
+    def cited(cls, *used: str) -> list[str]:
+        """The works that messages/references.toml lists under `always`, and under these keys."""
+        works = tomllib.loads((cls._folder() / "references.toml").read_text(encoding="utf-8"))
+        return [work for key in ("always", *used) for work in works.get(key, ())]
+
+    @classmethod
+    def _folder(cls) -> Path:
+        return Path(inspect.getfile(cls)).with_name("messages")
 
     def findings(self, area: Area) -> Parts[Paragraph]:
         """Page one opens with the five of highest priority."""
@@ -111,7 +120,7 @@ class Chapter:
         return ()
 
     def summary(self, area: Area) -> Parts[Block | str]:
-        """Further down page one."""
+        """Further down page one. "Values to check" has priority 30, and the coverage 20."""
         return ()
 
     def checks(self, area: Area) -> Parts[Block | str]:
@@ -131,7 +140,7 @@ class Chapter:
         return 0
 
     def indicator(self, indicator: Indicator, area: Area) -> Parts[Block | str]:
-        """In the section on one indicator."""
+        """In the section on one indicator. Its printed maps have priority 40."""
         return ()
 
     def sections(self, area: Area) -> Parts[Section]:
@@ -158,6 +167,7 @@ class Chapter:
         return ()
 
     def fields(self) -> Parts[Field]:
+        """Of units.gpkg. Those of lowest priority go if there are too many."""
         return ()
 
 
@@ -175,7 +185,8 @@ class Context:
         self.chapters = [chapter(self) for chapter in chapters]
 
     def __getitem__(self, kind: type[C]) -> C:
-        return next(chapter for chapter in self.chapters if isinstance(chapter, kind))
+        """One whose analysis could not apply is not among `chapters`, and answers from empty tables."""
+        return next((chapter for chapter in self.chapters if isinstance(chapter, kind)), None) or kind(self)
 
     def covering(self, area: Area) -> list[Chapter]:
         return [chapter for chapter in self.chapters if chapter.regional or not area.region]
@@ -183,7 +194,7 @@ class Context:
     @cached_property
     def headline(self) -> list[Indicator]:
         """The indicators of page one, the most prominent first: all but those that only measure size."""
-        shown = [it for it in self.results.indicators.values() if not it.about.size_only]
+        shown = [it for it in self.results.indicators.values() if not it.size_only]
         return sorted(shown, key=lambda it: -sum(chapter.prominence(it) for chapter in self.chapters))
 
     @cached_property
@@ -228,7 +239,8 @@ def composed(*parts: Parts[Block | str]) -> list[Block]:
     """Blocks in order, with the strings joined into paragraphs."""
     blocks: list[Block] = []
     previous = None
-    for priority, item in ranked(*parts):
+    pairs: list[tuple[int, Block | str]] = ranked(*parts)
+    for priority, item in pairs:
         if not item:
             continue
         if not isinstance(item, str):

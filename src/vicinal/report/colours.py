@@ -9,10 +9,10 @@ MUTED = "#5b6773"
 RULE = "#d5dae0"
 BLUE = "#1f5a96"
 ORANGE = "#c4490b"
+# The dots of a class that is `PLAIN` on the map.
 DOT = "#7f93a8"
+PALE_BLUE = "#a9cbe6"
 PLAIN = "#e4e8ec"
-# Ordinary places that page one lists nevertheless.
-LISTED = "#b3c1cf"
 # Places with no result are hatched in this colour, so that they never pass for a class.
 HATCH = "#6b7580"
 # Places across the border of a region.
@@ -20,15 +20,3 @@ OUTSIDE = "#f7f7f4"
 
 RAMP = ("#eef3b0", "#b5e0b4", "#6fc4bd", "#33a0c2", "#2366ab", "#1b2f7d")
 DIVERGING = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b")
-STATUSES = {"outlier": "#b3350b", "unusual": "#f5b266", "ordinary": PLAIN}
-CLUSTERS = {
-    "high-high": "#b2182b",
-    "low-low": "#2166ac",
-    "high-low": "#f4a582",
-    "low-high": "#92c5de",
-    "none": PLAIN,
-}
-# Dots of ordinary places are darker than their areas on the map.
-STATUS_DOTS = (*list(STATUSES.values())[:-1], DOT)
-CLUSTER_DOTS = (*list(CLUSTERS.values())[:-1], DOT)
-STRENGTHS = {"strong": "#16436f", "moderate": "#4b8cc4", "weak": "#a9cbe6", "negligible": RULE}

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from vicinal.frames import Integers
+
 
 @dataclass(frozen=True)
 class Heading:
@@ -57,6 +59,15 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Dots:
+    """(2, drawn units) `positions`, zero where a unit has no dot, and the layer's row that colours them."""
+
+    layer: str
+    row: int
+    positions: Integers
+
+
+@dataclass(frozen=True)
 class Figure:
     """`name` is its file's stem in figures/. On the page, scripts draw the dots of a figure with `dots`."""
 
@@ -64,7 +75,7 @@ class Figure:
     svg: str
     title: str
     note: str = ""
-    dots: str = ""
+    dots: Dots | None = None
     kind: str = "figure"
 
 
@@ -97,6 +108,11 @@ class Document:
     summary: Section
     indicators: list[Section] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
+
+    @property
+    def figures(self) -> list[Figure]:
+        sections = (self.summary, *self.indicators, *self.sections)
+        return [figure for section in sections for figure in figures_in(section.blocks)]
 
 
 def figures_in(blocks: list[Block]) -> list[Figure]:

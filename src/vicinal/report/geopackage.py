@@ -3,39 +3,24 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyogrio
 import shapely
 from pyproj import CRS
 
-from vicinal.report import colours
+from vicinal.report.chapter import Context, Field, at, ordered
 from vicinal.report.file_names import distinct
-from vicinal.report.results import SPOTS, Results
 from vicinal.report.stored import Shapes
 
-FINDINGS = (
-    "status",
-    "rank",
-    "p_value",
-    "kind",
-    "scope",
-    "driver",
-    "driver_value",
-    "driver_expected",
-    "exchanged_with",
-    "reason",
-)
 OWN_FIELDS = ["fid", "geom", "geometry"]
 # SQLite refuses more columns than this.
 MOST_FIELDS = 2000
 GATHERED = {"MultiPolygon": shapely.multipolygons, "MultiPoint": shapely.multipoints}
 
 
-def write_geopackage(results: Results, shapes: Shapes, path: Path) -> None:
+def write_geopackage(context: Context, shapes: Shapes, path: Path) -> None:
     """One layer, `units`, at full resolution. `shapes` are in the order of the ids."""
-    fields, kind = _fields(results), _layer_type(shapes.types)
+    fields, kind = _fields(context), _layer_type(shapes.types)
     schema = fields.schema.append(pa.field("geom", pa.binary()))
     pyogrio.write_arrow(
         pa.RecordBatchReader.from_batches(schema, _features(fields, shapes, kind)),
@@ -66,23 +51,13 @@ def _features(fields: pa.Table, shapes: Shapes, kind: str) -> Iterator[pa.Record
         start += len(batch)
 
 
-def _fields(results: Results) -> pa.Table:
+def _fields(context: Context) -> pa.Table:
     """Fields that clash in letter case get a number."""
-    units = results.tables["units"]
-    fields = [(name, units[name].array) for name in ("id", "name", "region", "population")]
-    fields += [(f"outlier_{name}", results.detections[name].array) for name in FINDINGS]
-    fields.append(("likely_error", results.detections["likely_error"].to_numpy(np.bool_)))
-    fields += [(name, units[name].array) for name in results.indicators if name != "population"]
-    for what, found, codes in (
-        ("cluster", colours.CLUSTERS, results.clusters),
-        ("spot", SPOTS, results.spots),
-    ):
-        labels = pd.array([*found, "not_tested"], dtype="str")
-        fields += [
-            (f"{name}_{what}", labels.take(row)) for name, row in zip(results.indicators, codes, strict=True)
-        ]
-    fields += [
-        (f"{name}_borderline", row) for name, row in zip(results.indicators, results.borderline, strict=True)
-    ]
-    names = distinct([*OWN_FIELDS, *(name for name, _ in fields)], "_")[len(OWN_FIELDS) : MOST_FIELDS]
-    return pa.table([pa.array(values, from_pandas=True) for _, values in fields[: len(names)]], names)
+    units, indicators = context.results.tables["units"], context.results.indicators
+    fields = ordered(
+        at(100, *(Field(name, units[name].array) for name in ("id", "name", "region", "population"))),
+        at(70, *(Field(name, units[name].array) for name in indicators if name != "population")),
+        *(chapter.fields() for chapter in context.chapters),
+    )
+    names = distinct([*OWN_FIELDS, *(field.name for field in fields)], "_")[len(OWN_FIELDS) : MOST_FIELDS]
+    return pa.table([pa.array(field.values, from_pandas=True) for field in fields[: len(names)]], names)

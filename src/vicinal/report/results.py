@@ -9,15 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vicinal.frames import Flags, Floats, Integers
-from vicinal.report import colours
+from vicinal.frames import Floats, Integers
+from vicinal.report.file_names import slug
 from vicinal.report.measure import Measure
 from vicinal.report.wording import user_text
 
-DEFAULT_DETECTOR = "conditional"
-OUTLIER, UNUSUAL, ORDINARY = range(3)
-NOT_TESTED = -1
-SPOTS = ("hot", "cold", "none")
 # One row of a table, with its columns as attributes.
 Row = Any
 ABSENT = {"b": False, "f": np.nan, "O": ""}
@@ -25,22 +21,38 @@ ABSENT = {"b": False, "f": np.nan, "O": ""}
 
 @dataclass(frozen=True)
 class Indicator:
-    """`position` counts from 0 in the study's order; `about` is its row of variables.csv."""
+    """A row of variables.csv. `position` counts from 0 in the study's order."""
 
     name: str
     position: int
     label: str
+    is_labelled: bool
     measure: Measure
-    about: Row
+    size_only: bool
+    adjustment: str
+    reason: str
+    """Why it is not among the joint variables."""
 
     @property
     def in_sentences(self) -> str:
         """Without a label, its name is written as words."""
-        return self.label if self.about.label not in ("", self.name) else self.label.replace("_", " ")
+        return self.label if self.is_labelled else self.label.replace("_", " ")
+
+    def file_name(self, what: str) -> str:
+        """The stem of one of its figures."""
+        return f"{self.position + 1:02d}-{slug(self.name)}-{what}"
 
 
 def rows_of(table: pd.DataFrame) -> list[Row]:
     return list(table.itertuples(index=False))
+
+
+def rows_by_variable(table: pd.DataFrame) -> dict[str, list[Row]]:
+    """No rows for a variable that it lacks."""
+    grouped = defaultdict(list)
+    for row in rows_of(table):
+        grouped[row.variable].append(row)
+    return grouped
 
 
 def positions_in(values: pd.Series | np.ndarray, choices: Iterable[str]) -> Integers:
@@ -99,55 +111,23 @@ class Results:
                 row.variable,
                 position,
                 user_text(row.label or row.variable),
+                row.label not in ("", row.variable),
                 Measure.of(units[row.variable].to_numpy(float), user_text(row.unit)),
-                row,
+                bool(row.size_only),
+                row.adjustment,
+                row.reason,
             )
             for position, row in enumerate(rows)
         }
 
     @cached_property
     def values(self) -> Floats:
-        """(indicators, units), as are `expected`, `clusters` and `spots`."""
+        """(indicators, units)."""
         return self.tables["units"][list(self.indicators)].to_numpy(float).T
 
-    @cached_property
-    def expected(self) -> Floats:
-        table = self.tables["expected"].set_index("id")
-        return table.reindex(index=self.ids, columns=list(self.indicators)).to_numpy(float).T
-
-    @cached_property
-    def clusters(self) -> Integers:
-        """Positions in `colours.CLUSTERS`, or `NOT_TESTED`. Readers get those of the ranks."""
-        labels = self.tables["local_moran"]["rank_cluster"]
-        return self.local(positions_in(labels, colours.CLUSTERS), NOT_TESTED)
-
-    @cached_property
-    def borderline(self) -> Flags:
-        """Where another seed could make or unmake a cluster."""
-        return self.local(self.tables["local_moran"]["rank_borderline"].to_numpy(bool), False)
-
-    @cached_property
-    def too_few_shuffles(self) -> Flags:
-        """Per indicator, whether its clusters are not tested for want of shuffles."""
-        wanting = (self.tables["local_moran"]["reason"] == "too_few_permutations").to_numpy(bool)
-        return (self.local(wanting, False) & (self.clusters == NOT_TESTED)).any(axis=1)
-
-    @cached_property
-    def spots(self) -> Integers:
-        """Positions in `SPOTS`, or `NOT_TESTED`."""
-        table, spots = self.tables["hot_spots"], np.full(self.values.shape, NOT_TESTED, dtype=np.int8)
-        spots[self.cells(table)] = positions_in(table["rank_spot"], SPOTS)
-        return spots
-
-    def local(self, column: np.ndarray, absent: float) -> np.ndarray:
-        """A column of local_moran.csv as (indicators, units)."""
-        matrix = np.full((len(self.indicators), len(self.ids)), absent, dtype=column.dtype)
-        matrix[self._local_cells] = column
-        return matrix
-
-    @cached_property
-    def _local_cells(self) -> tuple[Integers, Integers]:
-        return self.cells(self.tables["local_moran"])
+    @property
+    def has_counts(self) -> bool:
+        return any(indicator.adjustment for indicator in self.indicators.values())
 
     def column(self, table: str, name: str, absent: object = None) -> np.ndarray:
         """A column by unit, or as (indicators, units) if the table has a `variable`.
@@ -165,7 +145,8 @@ class Results:
         cells = self._cells[table]
         # One more along each axis takes the rows about no indicator or unit of the study.
         shape = [size + 1 for size in self.values.shape[-len(cells) :]]
-        spread = np.full(shape, ABSENT[values.dtype.kind] if absent is None else absent, values.dtype)
+        spread = np.empty(shape, values.dtype)
+        spread.fill(ABSENT[values.dtype.kind] if absent is None else absent)
         spread[cells] = values
         return spread[(slice(-1),) * len(cells)]
 
@@ -181,32 +162,11 @@ class Results:
         return self.names[self.ids.get_loc(code)]
 
     @cached_property
-    def detections(self) -> pd.DataFrame:
-        """The default detector's row for each unit."""
-        table = self.tables["outliers"]
-        table = table[table["method"] == DEFAULT_DETECTOR]
-        return table.iloc[np.argsort(self.units_of(table["id"]))].reset_index(drop=True)
-
-    @cached_property
-    def statuses(self) -> Integers:
-        return positions_in(self.detections["status"], colours.STATUSES)
-
-    @cached_property
     def links(self) -> tuple[Integers, Integers]:
         """Units and their neighbours, sorted by unit."""
         units, neighbours = (self.units_of(self.tables["neighbours"][side]) for side in ("id", "neighbour"))
         order = np.argsort(units, kind="stable")
         return units[order], neighbours[order]
-
-    @cached_property
-    def verdicts(self) -> dict[str, Row]:
-        return {row.variable: row for row in rows_of(self.tables["verdicts"])}
-
-    @cached_property
-    def headline(self) -> list[Indicator]:
-        """The indicators of page one, from the most clustered down: all but those that only measure size."""
-        shown = [indicator for indicator in self.indicators.values() if not indicator.about.size_only]
-        return sorted(shown, key=lambda it: np.nan_to_num(-self.verdicts[it.name].rank_moran, nan=np.inf))
 
     @cached_property
     def changed_units(self) -> Integers:
@@ -216,8 +176,5 @@ class Results:
     def rows(self, table: str, indicator: Indicator) -> list[Row]:
         """An indicator's rows in a table that has a few for each."""
         if table not in self._grouped:
-            frame = self.tables[table]
-            self._grouped[table] = defaultdict(list)
-            for row in rows_of(frame[frame["id"] == ""] if table == "noise" else frame):
-                self._grouped[table][row.variable].append(row)
+            self._grouped[table] = rows_by_variable(self.tables[table])
         return self._grouped[table][indicator.name]

@@ -1,7 +1,7 @@
 """The tables and shapes of a run, read in the pieces that the report needs. Whole, they take gigabytes."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -11,23 +11,25 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import shapely
 
-# Of the tables with a row per link, or per place and variable: the columns of repeated text, and the others.
-LONG_TABLES = {
-    "local_moran": (["id", "variable", "rank_cluster", "reason"], ["value", "lag", "rank_borderline"]),
-    "hot_spots": (["id", "variable", "rank_spot"], []),
-    "neighbours": (["id", "neighbour"], []),
-}
 SHAPES_AT_ONCE = 2000
 BUFFER_BYTES = 1 << 20
 
 
-def read_table(path: Path) -> pd.DataFrame:
-    """A stored table; of the long ones, only the columns that the report uses."""
-    texts, numbers = LONG_TABLES.get(path.stem, ([], []))
-    file = pq.ParquetFile(path, read_dictionary=texts)
-    table = file.read(texts + numbers or None, use_threads=False).to_pandas(use_threads=False)
-    pa.default_memory_pool().release_unused()
-    return table
+def reader(wanted: Iterable[Mapping[str, Sequence[str]]]) -> Callable[[Path], pd.DataFrame]:
+    """Reads stored tables. Of those that `wanted` names: only these columns, with texts as categories."""
+    chosen: dict[str, set[str]] = {"neighbours": {"id", "neighbour"}}
+    for columns in wanted:
+        for table, names in columns.items():
+            chosen.setdefault(table, set()).update(names)
+
+    def read(path: Path) -> pd.DataFrame:
+        names = sorted(chosen.get(path.stem, ()))
+        file = pq.ParquetFile(path, read_dictionary=names)
+        table = file.read(names or None, use_threads=False).to_pandas(use_threads=False)
+        pa.default_memory_pool().release_unused()
+        return table
+
+    return read
 
 
 class Shapes:

@@ -10,10 +10,10 @@ import pandas as pd
 from vicinal.data.codes import Status
 from vicinal.data.dataset import Dataset
 from vicinal.data.joint import joint_variables
+from vicinal.data.thresholds import DEFAULT_DETECTOR
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.outliers.published.ernst import most_homogeneous
 from vicinal.outliers.tables import (
-    CONDITIONAL,
     METHODS,
     Observations,
     conditional_table,
@@ -133,7 +133,7 @@ def detect(observations: Observations, methods: Sequence[str]) -> dict[str, pd.D
     """Each method's table."""
     return {
         method: conditional_table(observations, None)[0]
-        if method == CONDITIONAL
+        if method == DEFAULT_DETECTOR
         else published_table(observations, method, None)
         for method in methods
     }
@@ -153,7 +153,7 @@ def _rows(method: str, table: pd.DataFrame, planted: Planted) -> Iterator[Row]:
             "false_positive_rate": measures["false_positive_rate"],
             "any_outlier": float(flagged.any()),
         }
-    if method == CONDITIONAL and planted.wrong_column is not None:
+    if method == DEFAULT_DETECTOR and planted.wrong_column is not None:
         named = table["driver"].to_numpy()[truth & flagged] == planted.wrong_column[truth & flagged]
         measures["right_variable"] = float(named.mean()) if len(named) else np.nan
     yield from ((method, 1.0, measure, value) for measure, value in measures.items())

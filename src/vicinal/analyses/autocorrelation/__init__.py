@@ -9,4 +9,5 @@ ANALYSIS = Analysis(
     run="vicinal.analyses.autocorrelation.run:run",
     tables=TABLES,
     settings=Autocorrelation,
+    chapter="vicinal.analyses.autocorrelation.chapter:AutocorrelationChapter",
 )

@@ -9,4 +9,5 @@ ANALYSIS = Analysis(
     run="vicinal.analyses.covariance.run:run",
     tables=TABLES,
     settings=Covariance,
+    chapter="vicinal.analyses.covariance.chapter:CovarianceChapter",
 )

@@ -7,4 +7,5 @@ ANALYSIS = Analysis(
     "crosscheck",
     run="vicinal.analyses.crosscheck.run:run",
     tables=TABLES,
+    chapter="vicinal.analyses.crosscheck.chapter:CrosscheckChapter",
 )

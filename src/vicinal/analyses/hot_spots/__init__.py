@@ -7,4 +7,5 @@ ANALYSIS = Analysis(
     "hot_spots",
     run="vicinal.analyses.hot_spots.run:run",
     tables=TABLES,
+    chapter="vicinal.analyses.hot_spots.chapter:HotSpotsChapter",
 )

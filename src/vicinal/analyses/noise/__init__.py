@@ -7,4 +7,5 @@ ANALYSIS = Analysis(
     "noise",
     run="vicinal.analyses.noise.run:run",
     tables=TABLES,
+    chapter="vicinal.analyses.noise.chapter:NoiseChapter",
 )

@@ -9,4 +9,5 @@ ANALYSIS = Analysis(
     run="vicinal.analyses.outliers.run:run",
     tables=TABLES,
     settings=Outliers,
+    chapter="vicinal.analyses.outliers.chapter:OutliersChapter",
 )

@@ -7,4 +7,5 @@ ANALYSIS = Analysis(
     "verdicts",
     run="vicinal.analyses.verdicts.run:run",
     tables=TABLES,
+    chapter="vicinal.analyses.verdicts.chapter:VerdictsChapter",
 )

@@ -47,9 +47,13 @@ function startOf(ends, index) {
   return index ? ends[index - 1] : 0;
 }
 
-// One indicator's part of an array that holds them all, one after another.
+// One row, such as an indicator's, of an array that holds them all one after another.
 function column(data, name, indicator) {
   return data[name].subarray(indicator * data.count, (indicator + 1) * data.count);
+}
+
+function layerOf(data, name, row) {
+  return { ...data.layers[name].legends[row], codes: column(data, `layer:${name}`, row) };
 }
 
 function neighboursOf(data, unit) {

@@ -24,16 +24,17 @@ class Dots {
     const pen = this.painted.getContext("2d");
     const radius = this.ratio * (this.data.count > 2000 ? 1.3 : 2.4);
     pen.globalAlpha = 0.8;
-    // The last class is the ordinary one and goes at the back. A spot gets one dot per class.
-    for (let code = this.colours.length - 1; code >= 0; code--) {
+    // Plain dots are small and go at the back. A spot gets one dot per class.
+    const isPlain = (code) => this.colours[code] === this.data.colours.plain;
+    for (const code of [...this.colours.keys()].sort((a, b) => isPlain(b) - isPlain(a) || b - a)) {
       const taken = new Set();
-      pen.fillStyle = this.colours[code];
+      pen.fillStyle = isPlain(code) ? this.data.colours.dot : this.colours[code];
       for (let unit = 0; unit < this.data.count; unit++) {
         if (this.codes[unit] !== code || !this.x[unit]) continue;
         const spot = ((this.x[unit] >> 2) << 12) | (this.y[unit] >> 2);
         if (taken.has(spot)) continue;
         taken.add(spot);
-        this.circle(pen, unit, code === this.colours.length - 1 ? radius : 1.3 * radius);
+        this.circle(pen, unit, isPlain(code) ? radius : 1.3 * radius);
         pen.fill();
       }
     }

@@ -4,17 +4,11 @@ class Explorer {
   constructor(data) {
     this.data = data;
     this.selected = this.hovered = NOWHERE;
-    this.charts = {};
     this.choice = byId("indicator");
     this.handlers = { onHover: (unit, event) => this.hover(unit, event), onPick: (unit) => this.select(unit) };
     this.map = new PlaceMap(data, this.handlers);
     this.map.start(this.layer());
-    this.addChart("distances", document.querySelector('[data-dots="distances"]'), {
-      x: data.distanceX,
-      y: data.distanceY,
-      codes: data.statuses,
-      colours: data.colours.statusDots,
-    });
+    this.lasting = this.chartsIn(document);
     this.showIndicator();
     this.listen();
   }
@@ -29,13 +23,7 @@ class Explorer {
 
   layer() {
     const { data, indicator } = this;
-    if (this.view in data.layers) {
-      const row = data.layers[this.view].perIndicator ? indicator : 0;
-      return { ...data.layers[this.view].legends[row], codes: column(data, `layer:${this.view}`, row) };
-    }
-    if (this.view === "statuses") return { ...data.statusLegend, codes: data.statuses };
-    if (this.view === "clusters") return { ...data.clusterLegend, codes: column(data, "clusters", indicator) };
-    return { ...data.indicators[indicator].legend, codes: column(data, "classes", indicator) };
+    return layerOf(data, this.view, data.layers[this.view].perIndicator ? indicator : 0);
   }
 
   labelOf(layer, code) {
@@ -64,24 +52,23 @@ class Explorer {
     const panel = byId("indicator-panel");
     panel.replaceChildren(byId(`indicator-${indicator}`).content.cloneNode(true));
     for (const holder of panel.querySelectorAll(".table")) startTable(holder, data.text);
-    this.addChart("scatter", panel.querySelector('[data-dots="scatter"]'), {
-      x: column(data, "scatterX", indicator),
-      y: column(data, "scatterY", indicator),
-      codes: column(data, "clusters", indicator),
-      colours: data.colours.clusterDots,
-    });
+    this.charts = [...this.lasting, ...this.chartsIn(panel)];
     this.showLegend();
     this.select(this.selected);
   }
 
-  addChart(name, holder, dots) {
-    if (holder) this.charts[name] = new Dots(this.data, holder, { ...dots, ...this.handlers });
-    else delete this.charts[name];
+  chartsIn(root) {
+    const { data } = this;
+    return Array.from(root.querySelectorAll("[data-dots]"), (holder) => {
+      const at = data.charts.findIndex((chart) => chart.name === holder.dataset.dots);
+      const { codes, colours } = layerOf(data, data.charts[at].layer, data.charts[at].row);
+      return new Dots(data, holder, { x: column(data, "dotX", at), y: column(data, "dotY", at), codes, colours, ...this.handlers });
+    });
   }
 
   choose(indicator) {
     this.choice.value = indicator;
-    if (this.view === "statuses") document.querySelector('[name="view"][value="values"]').checked = true;
+    if (!this.data.layers[this.view].perIndicator) document.querySelector('[name="view"][value="values"]').checked = true;
     this.map.colour(this.layer());
     this.showIndicator();
   }
@@ -89,7 +76,7 @@ class Explorer {
   select(unit, approach = false) {
     this.selected = unit;
     this.map.select(unit, approach);
-    for (const chart of Object.values(this.charts)) chart.mark(unit, this.hovered);
+    for (const chart of this.charts) chart.mark(unit, this.hovered);
     showProfile(this.data, unit, this.indicator);
   }
 
@@ -97,7 +84,7 @@ class Explorer {
     const { data, indicator, map } = this;
     this.hovered = unit;
     map.hover(unit);
-    for (const chart of Object.values(this.charts)) chart.mark(this.selected, unit);
+    for (const chart of this.charts) chart.mark(this.selected, unit);
     if (unit === NOWHERE) return hideTip();
     const { label, measure } = data.indicators[indicator];
     const lines = [`${label} · ${formatNumber(data, column(data, "values", indicator)[unit], measure)}`];
@@ -123,7 +110,7 @@ class Explorer {
       // The profile was rebuilt, and the focus went with the old one.
       if (inProfile) byId("profile").focus({ preventScroll: true });
     });
-    window.addEventListener("resize", () => Object.values(this.charts).forEach((chart) => chart.paint()));
+    window.addEventListener("resize", () => this.charts.forEach((chart) => chart.paint()));
     window.addEventListener("scroll", hideTip, { passive: true });
   }
 }

@@ -55,9 +55,9 @@ function showProfile(data, unit, current) {
   const population = data.population[unit];
   if (!Number.isNaN(population)) facts.push(`${text.population} ${formatNumber(data, population, data.populationMeasure)}`);
   const names = neighbours.flatMap((other, position) => [position ? ", " : " ", placeButton(data, other)]);
-  const titles = [text.indicator, text.value, text.expected, text.spread];
-  // The indicator that makes the place unusual comes first, and in a long list the chosen one next.
-  const first = [data.drivers[unit], data.indicators.length > MANY_INDICATORS ? current : -1].filter((at) => at >= 0);
+  const titles = [text.indicator, text.value, ...data.comparisons, text.spread];
+  // The indicator that matters most for the place comes first, and in a long list the chosen one next.
+  const first = [data.foremost[unit], data.indicators.length > MANY_INDICATORS ? current : -1].filter((at) => at >= 0);
   const order = new Set([...first, ...data.indicators.keys()]);
   const rows = [...order].map((indicator) => profileRow(data, unit, neighbours, indicator, current));
   byId("profile").replaceChildren(
@@ -67,7 +67,7 @@ function showProfile(data, unit, current) {
     make(
       "table",
       {},
-      make("thead", {}, make("tr", {}, ...titles.map((title, at) => make("th", { className: at % 3 ? "number" : "" }, title)))),
+      make("thead", {}, make("tr", {}, ...titles.map((title, at) => make("th", { className: at % (titles.length - 1) ? "number" : "" }, title)))),
       make("tbody", {}, ...rows),
     ),
     make("p", { className: "note" }, text.spread_note),
@@ -80,14 +80,14 @@ function profileRow(data, unit, neighbours, indicator, current) {
   const values = column(data, "values", indicator);
   const button = make("button", { type: "button", className: "link" }, label);
   button.dataset.indicator = indicator;
-  const notes = [longUnit, column(data, "tooSmall", indicator)[unit] && data.text.too_small];
+  const notes = [longUnit, ...data.cellNotes.filter((_, at) => column(data, `cellNote:${at}`, indicator)[unit])];
   const number = (value) => make("td", { className: "number" }, formatNumber(data, value, inCells));
   return make(
     "tr",
     { className: indicator === current ? "current" : "" },
     make("td", {}, button, ...notes.filter(Boolean).map((note) => make("small", {}, note))),
     number(values[unit]),
-    number(column(data, "expected", indicator)[unit]),
+    ...data.comparisons.map((_, at) => number(column(data, `comparison:${at}`, indicator)[unit])),
     make("td", {}, strip(values[unit], neighbours.map((other) => values[other]))),
   );
 }

@@ -1,13 +1,17 @@
-"""The section on the data: indicators, the join, the shapes, the neighbours and the cross-check."""
+"""The section on the data: indicators, the join, the shapes and the neighbours."""
 
 from collections import Counter
 
 import pandas as pd
 
+from vicinal.data.codes import Reason
+from vicinal.report.areas import Area
+from vicinal.report.chapter import Context, composed
 from vicinal.report.content.cells import (
     columns,
     indicator_cell,
     listing_table,
+    most_rows,
     number_cell,
     population_column,
     sentences,
@@ -20,46 +24,37 @@ JOIN_STATUSES = ("matched", "repaired", "no_row", "no_polygon")
 NAMED_ISLANDS = 30
 
 
-def audit(results: Results, say: Wording, most_rows: int) -> Section:
+def audit(context: Context, area: Area) -> Section:
+    results, say, most = context.results, context.say, most_rows(area)
     blocks: list[Block] = [
         Heading(say("audit.indicators")),
         _indicators(results, say),
         *_left_out(results, say),
-        *_set_aside(results, say, most_rows),
+        *_set_aside(results, say, most),
     ]
-    blocks += [Heading(say("audit.join")), *_join(results, say, most_rows)]
-    blocks += [Heading(say("audit.neighbours")), _neighbours(results, say), *_shapes(results, say, most_rows)]
-    blocks += _crosscheck(results, say)
+    blocks += [Heading(say("audit.join")), *_join(results, say, most)]
+    blocks += [Heading(say("audit.neighbours")), _neighbours(results, say), *_shapes(results, say, most)]
+    blocks += composed(*(chapter.audit(area) for chapter in context.chapters))
     return Section("data-audit", say("section.audit"), blocks)
-
-
-def _crosscheck(results: Results, say: Wording) -> list[Block]:
-    checks = results.tables["crosscheck"]
-    if checks.empty:
-        return []
-    peers = say.listing(sorted(checks["peer"].unique()))
-    text = say("audit.recomputed", agreeing=checks["agrees"].sum(), total=len(checks), peers=peers)
-    return [Heading(say("audit.crosscheck")), Paragraph(text)]
 
 
 def _indicators(results: Results, say: Wording) -> Table:
     rows = []
-    for indicator in results.indicators.values():
-        about = indicator.about
+    for about in rows_of(results.tables["variables"].sort_values("position")):
         kind, _, power = about.transform.partition(" ")
         use = Cell(say("cell.used"))
         if about.reason:
-            words = say("cell.used" if about.reason == "reference_part" else "cell.left_out")
+            words = say("cell.used" if about.reason == Reason.REFERENCE_PART else "cell.left_out")
             use = Cell(
                 words,
                 sentences(
                     say.reason(about.reason),
-                    f"({user_text(about.detail)})" if about.reason == "redundant" else "",
+                    f"({user_text(about.detail)})" if about.reason == Reason.REDUNDANT else "",
                 ),
             )
         rows.append(
             [
-                indicator_cell(indicator),
+                indicator_cell(results.indicators[about.variable]),
                 number_cell(say, about.n),
                 number_cell(say, len(results.ids) - about.n),
                 Cell(say(f"model.{about.model or 'none'}")),
@@ -84,16 +79,16 @@ def _left_out(results: Results, say: Wording) -> list[Block]:
     ]
 
 
-def _set_aside(results: Results, say: Wording, most_rows: int) -> list[Block]:
+def _set_aside(results: Results, say: Wording, most: int) -> list[Block]:
     table = results.tables["set_aside"].sort_values("reason", kind="stable")
     population = Cell(population_column(results, say).title)
     rows = [
         [
             Cell(results.name_of(row.id)),
             indicator_cell(it) if (it := results.indicators.get(row.variable)) else population,
-            Cell(say.reason(row.reason), count_of_base(say, row) if row.reason == "above_base" else ""),
+            Cell(say.reason(row.reason), count_of_base(say, row) if row.reason == Reason.ABOVE_BASE else ""),
         ]
-        for row in rows_of(table.head(most_rows))
+        for row in rows_of(table.head(most))
     ]
     heads = columns(say, "place", "indicator", "finding")
     return [listing_table(say, say("table.set_aside"), heads, rows, len(table), "set_aside")] if rows else []
@@ -104,7 +99,7 @@ def count_of_base(say: Wording, row: Row) -> str:
     return say("audit.count_of_base", count=row.count, base=row.base)
 
 
-def _join(results: Results, say: Wording, most_rows: int) -> list[Block]:
+def _join(results: Results, say: Wording, most: int) -> list[Block]:
     join = results.tables["join"]
     if join.empty:
         return [Paragraph(say("audit.no_tables"))]
@@ -127,7 +122,7 @@ def _join(results: Results, say: Wording, most_rows: int) -> list[Block]:
             Cell(user_text(row.table)),
             Cell(say(f"column.{row.status}"), say.reason(row.detail) if row.detail else ""),
         ]
-        for row in rows_of(noted.head(most_rows))
+        for row in rows_of(noted.head(most))
     ]
     if rows:
         heads = columns(say, "place", "code", "code_in_table", "table", "finding")
@@ -170,7 +165,7 @@ def _neighbours(results: Results, say: Wording) -> Paragraph:
                 most=counts.max(),
                 place=most,
             ),
-            say("audit.components", count=len(parts), largest=parts.max()),
+            say("audit.parts", count=len(parts), largest=parts.max()),
             say("coverage.islands", count=len(islands), places=say.listing(islands, NAMED_ISLANDS))
             if len(islands)
             else say("audit.no_islands"),
@@ -178,11 +173,11 @@ def _neighbours(results: Results, say: Wording) -> Paragraph:
     )
 
 
-def _shapes(results: Results, say: Wording, most_rows: int) -> list[Block]:
+def _shapes(results: Results, say: Wording, most: int) -> list[Block]:
     table = results.tables["shapes"]
     rows = [
         [Cell(user_text(row.name or row.id)), Cell(user_text(row.id)), Cell(say.reason(row.issue))]
-        for row in rows_of(table.head(most_rows))
+        for row in rows_of(table.head(most))
     ]
     heads = columns(say, "place", "code", "finding")
     return [listing_table(say, say("table.shapes"), heads, rows, len(table), "shapes")] if rows else []

@@ -3,14 +3,20 @@
 import math
 from collections.abc import Iterable
 
+from vicinal.report.areas import Area
 from vicinal.report.document import Cell, Column, Table
 from vicinal.report.measure import Measure
 from vicinal.report.results import Indicator, Results
 from vicinal.report.wording import Wording
 
 # Longer listings stop here and name the file that has the rest.
-MOST_ROWS = 200
+MOST_ROWS, MOST_PRINTED_ROWS = 200, 40
+NAMED_VALUES = 3
 LABELS_IN_A_SENTENCE = 3
+
+
+def most_rows(area: Area) -> int:
+    return MOST_PRINTED_ROWS if area.in_print else MOST_ROWS
 
 
 def number_cell(say: Wording, value: float, places: int | None = None) -> Cell:

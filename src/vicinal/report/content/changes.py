@@ -1,47 +1,42 @@
 """What changed since the previous release."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from vicinal.report.areas import Area
+from vicinal.report.chapter import Change, Context, at, ordered
 from vicinal.report.document import Block, Heading, Paragraph, Points
 from vicinal.report.results import Results, Row, rows_of
-from vicinal.report.wording import NAMES_IN_A_SENTENCE, Wording, user_text
+from vicinal.report.wording import Wording, user_text
 
-KINDS = (
-    "verdict",
-    "strength",
-    "cluster",
-    "outlier_added",
-    "outlier_removed",
-    "value",
-    "value_withdrawn",
-    "place_added",
-    "place_removed",
-    "variable_added",
-    "variable_removed",
-)
 ORIGINS = ("input", "setting", "software")
-PATTERN_KINDS = ("verdict", "strength", "cluster")
-REVISIONS_NAMED = 3
+# How many are named of changes that take more than a name to tell.
+FEW = 3
 
 
-def what_changed(results: Results, say: Wording, area: Area) -> list[Block]:
-    """Nothing for a first release. A region lists only changes in its own places, and in the patterns."""
+def what_changed(context: Context, area: Area) -> list[Block]:
+    """Nothing for a first release. A region lists the changes in its own places, and those about none."""
+    results, say = context.results, context.say
     if results.provenance["previous"] is None:
         return []
     table = results.tables["changes"]
     if area.region:
         table = table[(table["id"] == "") | np.isin(results.changed_units, area.units)]
-    sizes = [name for name, indicator in results.indicators.items() if indicator.about.size_only]
-    table = table[~(table["kind"].isin(PATTERN_KINDS) & table["variable"].isin(sizes))]
-    groups = dict(list(table.groupby("kind")))
-    points = [_point(results, say, kind, groups[kind]) for kind in KINDS if kind in groups]
+    groups = {str(kind): rows for kind, rows in table.groupby("kind")}
+    points = []
+    for change in ordered(at(40, *_of_data(context)), *(chapter.changes() for chapter in context.chapters)):
+        if change.kind in groups and len(rows := change.select(groups.pop(change.kind))):
+            points.append(_point(say, change, rows))
     origins = [
-        say(f"change.{kind}", names=say.listing(map(user_text, groups[kind]["name"])))
+        say(f"change.{kind}", names=say.listing(map(user_text, groups.pop(kind)["name"])))
         for kind in ORIGINS
         if kind in groups
     ]
+    if groups:
+        kinds = say.listing(f"{say.quoted(kind)} ({say.number(len(rows))})" for kind, rows in groups.items())
+        points.append(Paragraph(f"{kinds}.", say("change.unworded")))
     source = say("change.source", previous=results.provenance["previous"])
     return [
         Heading(say("change.title")),
@@ -50,56 +45,51 @@ def what_changed(results: Results, say: Wording, area: Area) -> list[Block]:
     ]
 
 
-def _point(results: Results, say: Wording, kind: str, table: pd.DataFrame) -> Paragraph:
+def place_named(row: Row) -> str:
+    return user_text(row.name or row.id)
+
+
+def indicator_named(context: Context, row: Row) -> str:
+    indicator = context.results.indicators.get(row.variable)
+    return context.say.quoted(indicator.in_sentences if indicator else user_text(row.variable))
+
+
+def without_sizes(results: Results, changes: pd.DataFrame) -> pd.DataFrame:
+    """Page one says nothing of the patterns of indicators that only measure size."""
+    return changes[
+        ~changes["variable"].isin([name for name, it in results.indicators.items() if it.size_only])
+    ]
+
+
+def _of_data(context: Context) -> list[Change]:
     """changes.csv has the largest revisions first."""
-    if kind == "cluster":
-        table = _by_indicator(table)
-    limit = REVISIONS_NAMED if kind.startswith("value") or kind in PATTERN_KINDS else NAMES_IN_A_SENTENCE
-    items = [_item(results, say, row) for row in rows_of(table.head(limit))]
-    if len(table) > limit:
-        items.append(say("format.more", count=len(table) - limit))
-    text = say.listing(items, limit + 1) + "."
+    return [
+        *(Change(kind, partial(_revision, context), FEW) for kind in ("value", "value_withdrawn")),
+        *(Change(kind, place_named) for kind in ("place_added", "place_removed")),
+        *(Change(kind, partial(indicator_named, context)) for kind in ("variable_added", "variable_removed")),
+    ]
+
+
+def _point(say: Wording, change: Change, table: pd.DataFrame) -> Paragraph:
+    items = [change.item(row) for row in rows_of(table.head(change.named))]
+    if unnamed := len(table) - len(items):
+        items.append(say("format.more", count=unnamed))
+    text = say.listing(items, change.named + 1) + "."
     causes = [say(f"cause.{cause}") for cause in table["cause"].iloc[0].split("+") if cause]
     if causes:
         text += " " + say("change.cause", causes=say.listing(causes))
-    lead = "value_largest" if kind == "value" and len(table) > limit else kind
+    lead = "value_largest" if change.kind == "value" and unnamed else change.kind
     return Paragraph(text, say(f"change.{lead}", count=len(table)))
 
 
-def _by_indicator(table: pd.DataFrame) -> pd.DataFrame:
-    """Changes of cluster, the most changed indicator first. A place that changes sides leaves and joins."""
-    moves = table.assign(joined=table["new"] != "none", left=table["old"] != "none", places=1)
-    sums = moves.groupby(["kind", "variable", "cause"], as_index=False)[["joined", "left", "places"]].sum()
-    return sums.sort_values("places", ascending=False, kind="stable")
-
-
-def _item(results: Results, say: Wording, row: Row) -> str:
-    indicator = results.indicators.get(row.variable)
-    label = say.quoted(indicator.in_sentences if indicator else user_text(row.variable))
-    if row.kind == "cluster":
-        moves = {"joined": row.joined, "left": row.left}
-        parts = [say(f"change.{move}", count=count) for move, count in moves.items() if count]
-        return say("change.cluster_item", indicator=label, moves=say.listing(parts))
-    if row.kind == "strength":
-        pattern = results.verdicts[row.variable].verdict
-        old, new = (say(f"verdict.{pattern}_{strength}").lower() for strength in (row.old, row.new))
-        return say("change.verdict_item", indicator=label, old=old, new=new)
-    place = user_text(row.name or row.id)
+def _revision(context: Context, row: Row) -> str:
+    say, cell = context.say, {"indicator": indicator_named(context, row), "place": place_named(row)}
     if row.kind == "value_withdrawn":
-        return say("change.withdrawn_item", indicator=label, place=place)
-    if row.kind == "verdict":
-        return say(
-            "change.verdict_item",
-            indicator=label,
-            old=say(f"outcome.{row.old}"),
-            new=say(f"outcome.{row.new}"),
-        )
-    if row.kind == "value" and not row.old and float(row.new) == 0:
-        return say("change.zero_item", indicator=label, place=place)
-    if row.kind == "value":
-        old, new = _told_apart(say, float(row.old or "nan"), float(row.new))
-        return say("change.value_item", indicator=label, place=place, old=old, new=new)
-    return label if row.kind.startswith("variable") else place
+        return say("change.withdrawn_item", **cell)
+    if not row.old and float(row.new) == 0:
+        return say("change.zero_item", **cell)
+    old, new = _told_apart(say, float(row.old or "nan"), float(row.new))
+    return say("change.value_item", **cell, old=old, new=new)
 
 
 def _told_apart(say: Wording, old: float, new: float) -> tuple[str, str]:

@@ -1,200 +1,93 @@
-"""Page one: findings, the map, the most unusual places, the verdicts, likely errors and coverage."""
+"""Page one: the findings, what changed, the chapters' blocks, the values to check and the coverage."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
-from vicinal.frames import Integers
-from vicinal.report import areas, colours
+from vicinal.data.codes import Reason
+from vicinal.report import areas
 from vicinal.report.areas import Area
-from vicinal.report.chapter import Context
+from vicinal.report.chapter import FILLER, Context, Parts, at, composed, ordered, ranked
 from vicinal.report.content.audit import count_of_base
-from vicinal.report.content.cells import columns, indicator_cell, labels, sentences, value_cell
+from vicinal.report.content.cells import NAMED_VALUES, labels
 from vicinal.report.content.changes import what_changed
-from vicinal.report.content.findings import findings
-from vicinal.report.content.places import Places
-from vicinal.report.content.verdicts import verdict_table
-from vicinal.report.document import Beside, Block, Figure, Heading, Paragraph, Points, Section, Table
-from vicinal.report.layers import Layers
-from vicinal.report.maps.classes import Classes
-from vicinal.report.results import NOT_TESTED, ORDINARY, OUTLIER, Results, Row, rows_of
+from vicinal.report.document import Beside, Block, Heading, Paragraph, Points, Section
+from vicinal.report.results import Results, Row, rows_of
 from vicinal.report.wording import Wording, user_text
 
-TOP_PLACES = 10
-MOST_ERRORS = 10
-NAMED_VALUES = 3
-# A longer table of verdicts goes last, so that it does not bury the rest.
-MANY_INDICATORS = 20
-LEFT_OUT_SHAPES = ("empty", "no_code", "not_an_area")
+MOST_FINDINGS, ENOUGH_FINDINGS = 5, 3
+CHECKS, COVERAGE = 30, 20
+LEFT_OUT_SHAPES = (Reason.EMPTY, Reason.NO_CODE, Reason.NOT_AN_AREA)
 
 
-def summary(layers: Layers, places: Places, area: Area, context: Context) -> Section:
-    results, say = layers.results, layers.say
-    top = places.ranked(area.units)[:TOP_PLACES]
-    opening: list[Block] = [
-        Heading(say("summary.findings")),
-        Points(findings(places, area, context), numbered=True),
-    ]
-    blocks: list[Block] = [
-        Beside([opening, [_overview(layers, area, top)]]),
-        *what_changed(results, say, area),
-    ]
-    if len(top):
-        note = say("summary.top_note")
-        if (results.statuses[top] == ORDINARY).any():
-            note = sentences(note, say("summary.top_ordinary"))
-        blocks += [Heading(say("summary.top", count=len(top))), places.table(top, "", note, not area.region)]
-    verdicts: list[Block] = (
-        [Heading(say("summary.verdicts")), verdict_table(results, say, area)] if results.headline else []
+def summary(context: Context, area: Area) -> Section:
+    say, chapters = context.say, context.covering(area)
+    opening: list[Block] = [Heading(say("summary.findings")), Points(_findings(context, area), numbered=True)]
+    overview: list[Block] = ordered(*(chapter.overview(area) for chapter in chapters))
+    checks = composed(_above_base(context, area), *(chapter.checks(area) for chapter in chapters))
+    lines = ordered(_coverage(context, area), *(chapter.coverage(area) for chapter in chapters))
+    blocks = composed(
+        *(chapter.summary(area) for chapter in chapters),
+        at(CHECKS, Heading(say("summary.errors")), *checks) if checks else [],
+        at(COVERAGE, Heading(say("summary.coverage")), Points([Paragraph(text) for text in lines])),
     )
-    checks: list[Block] = [
-        Heading(say("summary.errors")),
-        *_errors(places, area, tested=len(top) > 0),
-        Heading(say("summary.coverage")),
-        Points([Paragraph(text) for text in _coverage(places, area)]),
-    ]
-    blocks += checks + verdicts if len(results.headline) > MANY_INDICATORS else verdicts + checks
-    return Section("summary", say("section.summary"), blocks)
+    top = Beside([opening, overview])
+    return Section("summary", say("section.summary"), [top, *what_changed(context, area), *blocks])
 
 
-def _overview(layers: Layers, area: Area, top: Integers) -> Figure:
-    say = layers.say
-    title = say("figure.overview")
-    pins = np.searchsorted(area.drawn, top).tolist()
-    statuses = area.classes(layers.status_classes)
-    codes = statuses.codes.copy()
-    codes[[pin for pin in pins if codes[pin] == ORDINARY]] = len(statuses.colours)
-    classes = Classes(
-        codes,
-        [*statuses.colours, colours.LISTED],
-        [*statuses.labels, say("legend.listed")],
-        statuses.no_result,
-    )
-    picture = area.map.picture(classes, title, say("ui.outside"), pins, marked=OUTLIER)
-    note = sentences(
-        say("figure.overview_note") if pins else "", say("figure.insets") if area.inset_names else ""
-    )
-    return Figure("unusual-places", picture, title, note)
-
-
-def _errors(places: Places, area: Area, tested: bool) -> list[Block]:
-    say, suspect, pairs = places.say, places.likely_errors(area.units), places.exchanges(area.units)
-    blocks: list[Block] = [_error_table(places, area, suspect)] if len(suspect) else []
-    if pairs:
-        blocks.append(Paragraph(say("finding.exchange_text", pairs=say.listing(pairs, MOST_ERRORS))))
-    if strays := _set_aside(places.results, area, "above_base"):
-        named = (
-            say(
-                "summary.above_base_value",
-                place=places.results.name_of(row.id),
-                indicator=labels(say, [places.results.indicators[row.variable]]),
-                figures=count_of_base(say, row),
-            )
-            for row in strays
-        )
-        text = say("summary.above_base", count=len(strays), values=say.listing(named, NAMED_VALUES))
-        blocks.insert(0, Paragraph(text))
-    blocks = blocks or [Paragraph(say("summary.no_errors" if tested else "summary.errors_untested"))]
-    misleading = list(_misleading(places, area))
-    if misleading:
-        text = say("summary.misleading", count=len(misleading), values=say.listing(misleading, NAMED_VALUES))
-        blocks.insert(0, Paragraph(text))
-    return blocks
-
-
-def _set_aside(results: Results, area: Area, reason: str) -> list[Row]:
+def set_aside(results: Results, area: Area, reason: Reason) -> list[Row]:
     table = results.tables["set_aside"]
     return rows_of(table[(table["reason"] == reason) & np.isin(results.units_of(table["id"]), area.units)])
 
 
-def _misleading(places: Places, area: Area) -> Iterator[str]:
-    """The values that, each on its own, give the classic test another verdict."""
-    results, say = places.results, places.say
-    for indicator in results.headline:
-        rows = results.rows("culprits", indicator)
-        if results.verdicts[indicator.name].disagreement != "extreme_places" or len(rows) != 1:
-            continue
-        [row] = rows
-        if results.ids.get_loc(row.id) in area.units:
-            yield say(
-                "summary.misleading_value",
+def _findings(context: Context, area: Area) -> list[Paragraph]:
+    found = ranked(*(chapter.findings(area) for chapter in context.covering(area)))[:MOST_FINDINGS]
+    return [it for place, (priority, it) in enumerate(found) if priority > FILLER or place < ENOUGH_FINDINGS]
+
+
+def _above_base(context: Context, area: Area) -> Parts[str]:
+    results, say = context.results, context.say
+    if strays := set_aside(results, area, Reason.ABOVE_BASE):
+        named = (
+            say(
+                "summary.above_base_value",
                 place=results.name_of(row.id),
-                indicator=labels(say, [indicator]),
-                value=say.quantity(row.value, indicator.measure),
-                around=say.quantity(row.neighbours_value, indicator.measure),
+                indicator=labels(say, [results.indicators[row.variable]]),
+                figures=count_of_base(say, row),
             )
+            for row in strays
+        )
+        yield 70, say("summary.above_base", count=len(strays), values=say.listing(named, NAMED_VALUES))
 
 
-def _error_table(places: Places, area: Area, suspect: Integers) -> Table:
-    say = places.say
-    rows = []
-    for unit in suspect[:MOST_ERRORS].tolist():
-        driver = places.driver(unit)
-        numbers = [
-            places.column(name)[unit] for name in ("driver_value", "driver_expected", "suggested_value")
-        ]
-        cells = [value_cell(say, number, driver.measure) for number in numbers]
-        rows.append([places.place_cell(unit, not area.region), indicator_cell(driver), *cells])
-    note = say("summary.errors_note")
-    if len(suspect) > len(rows):
-        note += " " + say("table.more", shown=len(rows), total=len(suspect), file="tables/outliers.csv")
-    return Table(columns(say, "place", "indicator", "#value", "#expected", "#suggested"), rows, note=note)
-
-
-def _coverage(places: Places, area: Area) -> Iterator[str]:
-    results, say, units = places.results, places.say, area.units
+def _coverage(context: Context, area: Area) -> Parts[str]:
+    results, say = context.results, context.say
     date = results.study["data_date"]
-    yield say("coverage.date", date=user_text(date)) if date else say("coverage.no_date")
+    yield 100, say("coverage.date", date=user_text(date)) if date else say("coverage.no_date")
     if area.region:
-        yield say("coverage.region", count=len(area.drawn) - len(units), total=len(results.ids))
-    untested = units[results.statuses[units] == NOT_TESTED]
-    yield _tested(results, say, units, untested)
-    for reason, count in Counter(places.column("reason")[untested]).most_common():
-        names = say.listing(results.names[untested[places.column("reason")[untested] == reason]])
-        yield say("coverage.untested", count=count, reason=say.reason(reason), places=names)
-    gaps = np.isnan(results.values[:, units][[it.position for it in results.headline]]).sum(axis=1)
+        yield 100, say("coverage.region", count=len(area.drawn) - len(area.units), total=len(results.ids))
+    yield from at(70, *_gaps(context, area))
+    if sizes := len(results.indicators) - len(context.headline):
+        yield 40, say("coverage.sizes", count=sizes)
+    if not area.region:
+        yield from at(40, *_unmatched(results, say))
+    if results.region_count > areas.MOST_REGIONS:
+        yield 40, say("coverage.many_regions", count=results.region_count, most=areas.MOST_REGIONS)
+
+
+def _gaps(context: Context, area: Area) -> Iterator[str]:
+    results, say = context.results, context.say
+    gaps = np.isnan(results.values[:, area.units][[it.position for it in context.headline]]).sum(axis=1)
     if gaps.any():
-        worst = labels(say, [results.headline[gaps.argmax()]])
+        worst = labels(say, [context.headline[gaps.argmax()]])
         yield say("coverage.gaps", count=np.count_nonzero(gaps), indicator=worst, places=gaps.max())
-    if cut := sorted({row.id for row in _set_aside(results, area, "absent_row")}):
+    if cut := sorted({row.id for row in set_aside(results, area, Reason.ABSENT_ROW)}):
         yield say("coverage.absent_rows", count=len(cut), places=say.listing(map(results.name_of, cut)))
     islands = np.setdiff1d(np.flatnonzero(area.inside), area.links[0])
     if len(islands):
         yield say(
             "coverage.islands", count=len(islands), places=say.listing(results.names[area.drawn[islands]])
         )
-    yield from _left_out(results, say)
-    if not area.region:
-        yield from _unmatched(results, say)
-    if results.region_count > areas.MOST_REGIONS:
-        yield say("coverage.many_regions", count=results.region_count, most=areas.MOST_REGIONS)
-
-
-def _tested(results: Results, say: Wording, units: Integers, untested: Integers) -> str:
-    if not len(untested):
-        return say("coverage.all", count=len(units))
-    text = say("coverage.some", tested=len(units) - len(untested), total=len(units))
-    everyone = np.nansum(results.population[units])
-    # The share would flatter if the places left out also lack a population.
-    if (
-        everyone > 0
-        and np.isfinite(results.population[untested]).all()
-        and not results.study["population_label"]
-    ):
-        text += " " + say(
-            "coverage.population", share=say.percent(1 - results.population[untested].sum() / everyone)
-        )
-    return text
-
-
-def _left_out(results: Results, say: Wording) -> Iterator[str]:
-    for reason in sorted({it.about.reason for it in results.headline} - {"", "reference_part"}):
-        found = [it for it in results.headline if it.about.reason == reason]
-        yield say("coverage.left_out", indicators=labels(say, found), reason=say.reason(reason))
-    sizes = len(results.indicators) - len(results.headline)
-    if sizes:
-        yield say("coverage.sizes", count=sizes)
 
 
 def _unmatched(results: Results, say: Wording) -> Iterator[str]:

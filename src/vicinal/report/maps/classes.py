@@ -51,13 +51,3 @@ def value_labels(say: Wording, shown: Floats, codes: Integers, count: int, measu
         bottom = say.quantity(low, measure if measure.is_money else Measure("", measure.places))
         labels[code] = top if low == high else say("format.range", low=bottom, high=top)
     return labels
-
-
-def named_classes(say: Wording, codes: Integers, palette: dict[str, str], group: str) -> Classes:
-    """`codes` are positions in `palette`, or -1 where a place was not tested."""
-    return Classes(
-        np.where(codes < 0, NO_RESULT, codes).astype(np.uint8),
-        list(palette.values()),
-        [say(f"{group}.{name}") for name in palette],
-        say("status.not_tested"),
-    )

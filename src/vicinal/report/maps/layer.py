@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -25,11 +26,13 @@ class Layer:
     name: str
     title: str
     values: np.ndarray
-    legend: Mapping[str, tuple[str, str]] | None = None
+    legend: Mapping[Any, tuple[str, str]] | None = None
     measures: Sequence[Measure] | None = None
     """How each row of numbers is written. Absent: without a unit."""
 
     def __post_init__(self) -> None:
+        if not self.legend and self.values.dtype.kind not in "fiu":
+            raise ValueError(f"The layer {self.name!r} holds no numbers, so it needs a legend.")
         if len(self.legend or ()) > NO_RESULT:
             raise ValueError(f"The legend of the layer {self.name!r} has more than {NO_RESULT} classes.")
 
@@ -50,7 +53,7 @@ class Layer:
 
     def classified(self, say: Wording) -> list[Classes]:
         """One item per row."""
-        if self.legend is None:
+        if not self.legend:
             return [value_classes(say, *row) for row in zip(self.shown, self._measures, strict=True)]
         labels, fills = map(list, zip(*self.legend.values(), strict=True))
         rows = (positions_in(row, self.legend) for row in np.atleast_2d(self.values))
@@ -62,7 +65,7 @@ class Layer:
     def within(self, area: Area, say: Wording, whole: list[Classes]) -> list[Classes]:
         """A class keeps its colour, but has the region's own range: the whole map's tells others' values."""
         parts = [area.classes(classes) for classes in whole]
-        if self.legend is not None or not area.region:
+        if self.legend or not area.region:
             return parts
         return [
             replace(part, labels=value_labels(say, row[area.drawn], part.codes, len(part.colours), measure))

@@ -27,8 +27,8 @@ class Pages:
         )
         blocks = vars(environment.get_template("blocks.html").module)["blocks"]
         assets = files("vicinal.report") / "assets"
-        sizes = [it.position for it in results.indicators.values() if it.about.size_only]
-        others = [it.position for it in results.indicators.values() if not it.about.size_only]
+        sizes = [it.position for it in results.indicators.values() if it.size_only]
+        others = [it.position for it in results.indicators.values() if not it.size_only]
         shared = {
             "text": say.group("ui"),
             "layers": list(context.layers.values()),

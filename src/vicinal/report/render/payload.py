@@ -3,9 +3,9 @@
 import base64
 import json
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,53 +13,55 @@ import pandas as pd
 from vicinal.frames import Floats, Integers
 from vicinal.report import colours
 from vicinal.report.areas import Area
-from vicinal.report.chapter import Context
-from vicinal.report.content.cells import population_column
-from vicinal.report.content.places import Places
-from vicinal.report.layers import Layers, Scatter
+from vicinal.report.chapter import CellNote, Comparison, Context, Foremost, PlaceNotes, ordered
+from vicinal.report.content.cells import population_column, sentences
+from vicinal.report.document import Document
 from vicinal.report.maps.classes import NO_RESULT, OUTSIDE, Classes
-from vicinal.report.results import ORDINARY, positions_in
 
 # Twenty bits of a mantissa hold the digits shown; zeroing the other 32 halves the size.
 SPARE_BITS = np.uint64(32)
-DOT_STEPS = 2
 COMPRESSION = 4
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Payload:
     """Arrays for the whole map are prepared once; each area takes its columns."""
 
-    layers: Layers
-    places: Places
     context: Context
 
-    def packed(self, area: Area, layers: Layers) -> str:
-        """Base64 of a zlib stream: JSON, a zero byte, then the arrays that the JSON lists.
-
-        `layers` are the area's own, and give the legends and the dots.
-        """
-        arrays = {name: array[..., area.drawn] for name, array in self._by_unit.items()}
-        arrays |= {name: area.codes(codes) for name, codes in self._classes.items()}
-        arrays |= {"expected": area.own(self._expected)} | _all_dots(layers, len(area.drawn))
-        remarks = np.where(area.inside, self.places.remarks[area.drawn], self.layers.say("place.outside"))
+    def packed(self, area: Area, document: Document) -> str:
+        """Base64 of a zlib stream: JSON, a zero byte, then the arrays that the JSON lists."""
+        context, results, say = self.context, self.context.results, self.context.say
+        layers = {name: it.within(area, say, context.classes[name]) for name, it in context.layers.items()}
+        charts = {figure.name: figure.dots for figure in document.figures if figure.dots}
+        dots = np.array([it.positions for it in charts.values()], "u2").reshape(-1, 2, len(area.drawn))
+        remarks = np.where(area.inside, self._remarks[area.drawn], say("place.outside"))
         remark_codes, remarks = pd.factorize(remarks)
-        region_codes, regions = pd.factorize(self.layers.results.regions[area.drawn])
+        region_codes, regions = pd.factorize(results.regions[area.drawn])
+        arrays = {name: array[..., area.drawn] for name, array in self._by_unit.items()}
+        arrays |= {
+            f"layer:{name}": np.array([it.codes for it in rows], "u1") for name, rows in layers.items()
+        }
+        arrays |= {f"comparison:{at}": area.own(values) for at, values in enumerate(self._comparisons)}
         arrays |= _shapes(area) | {
+            "dotX": dots[:, 0],
+            "dotY": dots[:, 1],
             "remarkCodes": remark_codes.astype("i4"),
             "regionCodes": region_codes.astype("i4"),
         }
-        context, views = self.context, {}
-        for name, layer in list(context.layers.items())[1:]:
-            rows = layer.within(area, context.say, context.classes[name])
-            arrays[f"layer:{name}"] = np.array([row.codes for row in rows], np.uint8)
-            views[name] = {"perIndicator": layer.per_indicator, "legends": list(map(_legend, rows))}
         header = self._common | {
-            "layers": views,
-            "indicators": _indicators(layers),
-            "ids": self.layers.results.ids[area.drawn].tolist(),
-            "names": self.layers.results.names[area.drawn].tolist(),
-            "regions": [self.layers.say.region(region) for region in regions],
+            "layers": {
+                name: {
+                    "perIndicator": context.layers[name].per_indicator,
+                    "legends": list(map(_legend, rows)),
+                }
+                for name, rows in layers.items()
+            },
+            "charts": [{"name": name, "layer": it.layer, "row": it.row} for name, it in charts.items()],
+            "ids": results.ids[area.drawn].tolist(),
+            "names": results.names[area.drawn].tolist(),
+            "regions": [say.region(region) for region in regions],
             "remarks": remarks.tolist(),
             "box": area.outline.box.tolist(),
             "frames": area.outline.frames.tolist(),
@@ -73,38 +75,41 @@ class Payload:
         return base64.b64encode(zlib.compress(stream, COMPRESSION)).decode()
 
     @cached_property
+    def _profile(self) -> list[PlaceNotes | CellNote | Comparison | Foremost]:
+        return ordered(*(chapter.profile() for chapter in self.context.chapters))
+
+    def _all(self, kind: type[T]) -> list[T]:
+        return [part for part in self._profile if isinstance(part, kind)]
+
+    @cached_property
+    def _remarks(self) -> np.ndarray:
+        notes = [it.texts for it in self._all(PlaceNotes)] or [np.full(len(self.context.results.ids), "")]
+        return np.array([sentences(*texts) for texts in zip(*notes, strict=True)], dtype=object)
+
+    @cached_property
+    def _comparisons(self) -> list[Floats]:
+        values = self.context.layers["values"]
+        return [_shortened(replace(values, values=it.values).shown) for it in self._all(Comparison)]
+
+    @cached_property
     def _by_unit(self) -> dict[str, np.ndarray]:
-        layers, results = self.layers, self.layers.results
-        drivers = positions_in(results.detections["driver"], results.indicators)
+        results = self.context.results
+        first = np.full(len(results.ids), -1, "i4")
+        for part in self._all(Foremost):
+            first = np.where(first < 0, part.indicators, first).astype("i4")
         return {
-            "values": _shortened(layers.values),
+            "values": _shortened(self.context.layers["values"].shown),
             "population": _shortened(results.population_measure.rounded(results.population)),
-            "tooSmall": layers.too_small.astype(np.uint8),
-            "drivers": np.where(results.statuses == ORDINARY, -1, drivers).astype("i4"),
-        }
-
-    @cached_property
-    def _expected(self) -> Floats:
-        return _shortened(self.layers.rounded(self.layers.results.expected))
-
-    @cached_property
-    def _classes(self) -> dict[str, Integers]:
-        layers = self.layers
-        return {
-            "classes": np.array([classes.codes for classes in layers.value_classes]).reshape(
-                layers.values.shape
-            ),
-            "clusters": layers.cluster_classes.codes,
-            "statuses": layers.status_classes.codes,
-        }
+            "foremost": first,
+        } | {f"cellNote:{at}": note.where.astype("u1") for at, note in enumerate(self._all(CellNote))}
 
     @cached_property
     def _common(self) -> dict[str, Any]:
-        layers, say = self.layers, self.layers.say
+        results, say = self.context.results, self.context.say
         return {
             "format": say.group("format"),
-            "text": say.group("ui") | {"population": population_column(layers.results, say).title},
-            "populationMeasure": vars(layers.results.population_measure),
+            "text": say.group("ui") | {"population": population_column(results, say).title},
+            "populationMeasure": vars(results.population_measure),
             "noResult": NO_RESULT,
             "outside": OUTSIDE,
             "colours": {
@@ -113,25 +118,21 @@ class Payload:
                 "rule": colours.RULE,
                 "hatch": colours.HATCH,
                 "outside": colours.OUTSIDE,
-                "clusterDots": colours.CLUSTER_DOTS,
-                "statusDots": colours.STATUS_DOTS,
+                "plain": colours.PLAIN,
+                "dot": colours.DOT,
             },
-            "statusLegend": _legend(layers.status_classes),
-            "clusterLegend": _legend(layers.cluster_classes),
+            "comparisons": [it.title for it in self._all(Comparison)],
+            "cellNotes": [it.text for it in self._all(CellNote)],
+            "indicators": [
+                {
+                    "label": it.label,
+                    "measure": vars(it.measure),
+                    "inCells": vars(it.measure.in_cells),
+                    "longUnit": it.measure.long_unit,
+                }
+                for it in results.indicators.values()
+            ],
         }
-
-
-def _indicators(layers: Layers) -> list[dict[str, Any]]:
-    return [
-        {
-            "label": it.label,
-            "measure": vars(it.measure),
-            "inCells": vars(it.measure.in_cells),
-            "longUnit": it.measure.long_unit,
-            "legend": _legend(layers.value_classes[it.position]),
-        }
-        for it in layers.results.indicators.values()
-    ]
 
 
 def _legend(classes: Classes) -> dict[str, Any]:
@@ -142,18 +143,6 @@ def _shortened(shown: Floats) -> Floats:
     """Whole numbers stay exact."""
     bits = np.ascontiguousarray(shown).view(np.uint64)
     return np.where(shown == np.rint(shown), shown, (bits >> SPARE_BITS << SPARE_BITS).view(np.float64))
-
-
-def _all_dots(layers: Layers, count: int) -> dict[str, Integers]:
-    scatters = np.array([_dots(scatter) for scatter in layers.moran], dtype=np.uint16).reshape(-1, 2, count)
-    across, up = _dots(layers.distances)
-    return {"scatterX": scatters[:, 0], "scatterY": scatters[:, 1], "distanceX": across, "distanceY": up}
-
-
-def _dots(scatter: Scatter) -> Integers:
-    """(2, n) positions in the chart; zero where a unit has no dot."""
-    points = scatter.plot.place(scatter.x, scatter.y).T
-    return np.where(np.isfinite(points).all(axis=0), np.rint(DOT_STEPS * points), 0).astype(np.uint16)
 
 
 def _shapes(area: Area) -> dict[str, Integers]:

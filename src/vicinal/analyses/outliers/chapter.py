@@ -1,0 +1,106 @@
+"""What the report says of unusual places."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from vicinal.analyses.outliers import summary
+from vicinal.analyses.outliers.findings import coverage_finding, error_finding, outlier_finding
+from vicinal.analyses.outliers.places import COLOURS, Places
+from vicinal.analyses.outliers.section import unusual_places
+from vicinal.analyses.verdicts.phrases import settings_tried
+from vicinal.data.codes import Status
+from vicinal.data.thresholds import DEFAULT_DETECTOR, UNUSUAL_CELL_LEVEL, UNUSUAL_LEVEL
+from vicinal.report.areas import Area
+from vicinal.report.chapter import FILLER, Change, Chapter, Comparison, Field, Foremost, Parts, PlaceNotes, at
+from vicinal.report.content.cells import sentences
+from vicinal.report.content.changes import place_named
+from vicinal.report.document import Block, Paragraph, Section
+from vicinal.report.maps.layer import Layer
+from vicinal.report.results import positions_in
+
+# Above this share of untested places, coverage is a finding in itself.
+POOR_COVERAGE = 0.2
+FIELDS = (
+    "status",
+    "rank",
+    "p_value",
+    "kind",
+    "scope",
+    "driver",
+    "driver_value",
+    "driver_expected",
+    "exchanged_with",
+    "reason",
+)
+
+
+class OutliersChapter(Chapter):
+    regional = True
+
+    @cached_property
+    def places(self) -> Places:
+        return Places(self.results, self.say)
+
+    def findings(self, area: Area) -> Parts[Paragraph]:
+        """That nothing stands out is a finding too."""
+        yield 90, outlier_finding(self.places, area)
+        if errors := error_finding(self.places, area):
+            yield 60, errors
+        untested = 1 - self.places.tested[area.units].mean()
+        yield 30 if POOR_COVERAGE < untested < 1 else FILLER, coverage_finding(self.places, area)
+
+    def overview(self, area: Area) -> Parts[Block]:
+        yield 70, summary.overview(self.places, area, self.context.classes["statuses"][0])
+
+    def summary(self, area: Area) -> Parts[Block]:
+        return at(70, *summary.most_unusual(self.places, area))
+
+    def checks(self, area: Area) -> Parts[Block]:
+        return at(60, *summary.errors(self.places, area))
+
+    def coverage(self, area: Area) -> Parts[str]:
+        yield from at(80, *summary.tested(self.places, area))
+        yield from at(60, *summary.left_out(self.say, self.context.headline))
+
+    def changes(self) -> Parts[Change]:
+        return at(60, Change("outlier_added", place_named), Change("outlier_removed", place_named))
+
+    def sections(self, area: Area) -> Parts[Section]:
+        yield 70, unusual_places(self.context, self.places, area)
+
+    def methods(self) -> Parts[Paragraph]:
+        yield 70, Paragraph(sentences(*self._methods()), self.say("methods.outliers"))
+
+    def references(self) -> list[str]:
+        return self.cited(*self.results.study["outliers"]["methods"])
+
+    def layers(self) -> Parts[Layer]:
+        legend = {it: (self.say(f"status.{it}"), COLOURS[it]) for it in Status if it != Status.NOT_TESTED}
+        yield 60, Layer("statuses", self.say("layer.statuses"), self.places.statuses, legend)
+
+    def profile(self) -> Parts[PlaceNotes | Comparison | Foremost]:
+        results, places = self.results, self.places
+        table = results.tables["expected"].set_index("id")
+        expected = table.reindex(index=results.ids, columns=list(results.indicators)).to_numpy(float).T
+        drivers = positions_in(places.column("driver"), results.indicators)
+        yield 70, PlaceNotes(places.remarks)
+        yield 70, Comparison(self.say("column.expected"), expected)
+        yield 70, Foremost(np.where(places.statuses == Status.ORDINARY, -1, drivers))
+
+    def fields(self) -> Parts[Field]:
+        detections = self.places.detections
+        yield from at(80, *(Field(f"outlier_{name}", detections[name].array) for name in FIELDS))
+        yield 80, Field("likely_error", detections["likely_error"].to_numpy(np.bool_))
+
+    def _methods(self) -> Iterator[str]:
+        results, say, settings = self.results, self.say, self.results.study["outliers"]
+        yield say("methods.outliers_text", level=UNUSUAL_LEVEL, cell_level=UNUSUAL_CELL_LEVEL)
+        if settings["k"]:
+            yield say("methods.k", k=settings["k"])
+        yield say("methods.population" if results.study["population"] else "methods.no_population")
+        if sizes := sorted(int(it.removeprefix("k=")) for it in settings_tried(results, "outlier")):
+            yield say("methods.other_k", sizes=say.listing(map(say.number, sizes)))
+        if others := [say(f"detector.{name}") for name in settings["methods"] if name != DEFAULT_DETECTOR]:
+            yield say("methods.detectors", detectors=say.listing(others))

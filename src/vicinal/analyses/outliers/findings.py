@@ -1,0 +1,63 @@
+"""The findings on unusual places, likely errors and coverage."""
+
+import numpy as np
+
+from vicinal.analyses.outliers.places import Places
+from vicinal.data.codes import Status
+from vicinal.report.areas import Area
+from vicinal.report.content.cells import sentences
+from vicinal.report.document import Paragraph
+from vicinal.report.wording import Wording
+
+NAMED_PAIRS = 2
+
+
+def outlier_finding(places: Places, area: Area) -> Paragraph:
+    say, ranked = places.say, places.ranked(area.units)
+    if not len(ranked):
+        reasons = say.listing(say.reason(code) for code in sorted(set(places.column("reason")[area.units])))
+        return Paragraph(say("finding.untested_text", reason=reasons), say("finding.untested"))
+    outliers = ranked[places.statuses[ranked] == Status.OUTLIER]
+    if not len(outliers):
+        unusual = np.count_nonzero(places.statuses[ranked] == Status.UNUSUAL)
+        if not unusual:
+            return Paragraph(say("finding.all_ordinary"), say("finding.no_outliers"))
+        first = _example(say, "finding.most_unusual", places, ranked[0])
+        return Paragraph(
+            sentences(first, say("finding.only_unusual", count=unusual)), say("finding.no_clear_outliers")
+        )
+    holding = np.count_nonzero(~places.unstable[outliers])
+    if holding == len(outliers):
+        stability = say("finding.all_hold", count=holding)
+    elif holding:
+        stability = say("finding.some_hold", count=holding)
+    else:
+        stability = say("finding.none_hold", count=len(outliers))
+    chance = sum(places.could_be_chance(unit) for unit in outliers.tolist())
+    text = sentences(
+        _example(say, "finding.clearest", places, outliers[0]),
+        stability,
+        say("finding.chance", count=chance) if chance else "",
+    )
+    return Paragraph(text, say("finding.outliers", count=len(outliers), total=len(ranked)))
+
+
+def _example(say: Wording, key: str, places: Places, unit: int) -> str:
+    """A value can be close to the neighbours' and still be at odds with the place's other values."""
+    together = say("finding.combination") if places.has_several_drivers(unit) else ""
+    return sentences(say(key, **places.comparison(unit)), together)
+
+
+def error_finding(places: Places, area: Area) -> Paragraph | None:
+    say, suspect, pairs = places.say, places.likely_errors(area.units), places.exchanges(area.units)
+    exchanges = say("finding.exchange_text", pairs=say.listing(pairs, NAMED_PAIRS)) if pairs else ""
+    if not len(suspect):
+        return Paragraph(exchanges, say("finding.exchanges", count=len(pairs))) if pairs else None
+    text = say("finding.error_text", **places.comparison(suspect[0]), suggested=places.suggestion(suspect[0]))
+    return Paragraph(sentences(text, exchanges), say("finding.errors", count=len(suspect)))
+
+
+def coverage_finding(places: Places, area: Area) -> Paragraph:
+    complete = np.count_nonzero(np.isfinite(places.results.values[:, area.units]).all(axis=0))
+    text = places.say("finding.coverage_text", complete=complete, tested=places.tested[area.units].sum())
+    return Paragraph(text, places.say("finding.coverage", count=len(area.units)))

@@ -1,0 +1,218 @@
+"""What is said about single places: why one stands out, and how sure that is."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from vicinal.data.codes import Status
+from vicinal.data.thresholds import DEFAULT_DETECTOR
+from vicinal.frames import Flags, Integers
+from vicinal.report import colours
+from vicinal.report.content.cells import (
+    columns,
+    labels,
+    number_cell,
+    population_column,
+    sentences,
+    value_cell,
+)
+from vicinal.report.document import Cell, Column, Table
+from vicinal.report.results import Indicator, Results, Row, rows_of
+from vicinal.report.wording import Wording
+
+# Below this share of the distance, the indicator named is only the first of several.
+SOLE_DRIVER = 0.5
+COLOURS = {Status.OUTLIER: "#b3350b", Status.UNUSUAL: "#f5b266", Status.ORDINARY: colours.PLAIN}
+
+
+@dataclass(frozen=True)
+class Places:
+    """Units are positions in units.csv."""
+
+    results: Results
+    say: Wording
+
+    @cached_property
+    def detections(self) -> pd.DataFrame:
+        """The default detector's row for each unit."""
+        table = self.results.tables["outliers"]
+        table = table[table["method"] == DEFAULT_DETECTOR]
+        return table.iloc[np.argsort(self.results.units_of(table["id"]))].reset_index(drop=True)
+
+    @property
+    def statuses(self) -> np.ndarray:
+        return self.column("status")
+
+    @cached_property
+    def tested(self) -> Flags:
+        return self.statuses != Status.NOT_TESTED
+
+    @cached_property
+    def _columns(self) -> dict[str, np.ndarray]:
+        return {str(name): column.to_numpy() for name, column in self.detections.items()}
+
+    def column(self, name: str) -> np.ndarray:
+        """Of the default detector, by unit."""
+        return self._columns[name]
+
+    def ranked(self, units: Integers) -> Integers:
+        """Those tested, from the most unusual down."""
+        tested = units[self.tested[units]]
+        return tested[np.argsort(self.column("rank")[tested], kind="stable")]
+
+    def likely_errors(self, units: Integers) -> Integers:
+        return self.ranked(units[self.column("likely_error")[units].astype(bool)])
+
+    def exchanges(self, units: Integers) -> list[str]:
+        """The pairs whose rows look exchanged, each named once."""
+        pairs: dict[frozenset[str], str] = {}
+        for unit in self.ranked(units[self.column("exchanged_with")[units] != ""]).tolist():
+            codes = self.results.ids[unit], self.column("exchanged_with")[unit]
+            pairs.setdefault(frozenset(codes), " ↔ ".join(map(self.results.name_of, codes)))
+        return list(pairs.values())
+
+    def driver(self, unit: int) -> Indicator:
+        return self.results.indicators[self.column("driver")[unit]]
+
+    @cached_property
+    def unstable(self) -> Flags:
+        """Outliers that stop being so under another number of neighbours."""
+        table = self.results.tables["sensitivity"]
+        failed = table.loc[(table["subject"] == "outlier") & ~table["holds"].astype(bool), "id"]
+        return np.bincount(self.results.units_of(failed), minlength=len(self.results.ids)) > 0
+
+    @cached_property
+    def votes(self) -> tuple[Integers, Integers]:
+        """How many of the other detectors flag each unit, and how many test it."""
+        table = self.results.tables["outliers"]
+        others = table.loc[table["method"] != DEFAULT_DETECTOR, ["id", "status"]]
+        units, count = self.results.units_of(others["id"]), len(self.results.ids)
+        flagged = np.bincount(units[(others["status"] == Status.OUTLIER).to_numpy(bool)], minlength=count)
+        return flagged, np.bincount(
+            units[(others["status"] != Status.NOT_TESTED).to_numpy(bool)], minlength=count
+        )
+
+    @cached_property
+    def _chance(self) -> dict[str, Row]:
+        noise = self.results.tables["noise"]
+        return {
+            row.id: row
+            for row in rows_of(noise[(noise["check"] == "outlier_chance") & noise["value"].notna()])
+        }
+
+    def has_several_drivers(self, unit: int) -> bool:
+        return bool(self.column("driver_share")[unit] < SOLE_DRIVER)
+
+    def could_be_chance(self, unit: int) -> bool:
+        row = self._chance.get(self.results.ids[unit])
+        return row is not None and row.warning
+
+    def comparison(self, unit: int) -> dict[str, str]:
+        """The values for a sentence that sets a place against its neighbours."""
+        driver = self.driver(unit)
+        return {
+            "place": self.results.names[unit],
+            "indicator": labels(self.say, [driver]),
+            "value": self.say.quantity(self.column("driver_value")[unit], driver.measure),
+            "expected": self.say.quantity(self.column("driver_expected")[unit], driver.measure),
+        }
+
+    def suggestion(self, unit: int) -> str:
+        return self.say.quantity(self.column("suggested_value")[unit], self.driver(unit).measure)
+
+    def chance(self, unit: int) -> str:
+        row = self._chance.get(self.results.ids[unit])
+        if row is None:
+            return ""
+        key = "noise.could_be_chance" if row.warning else "noise.beyond_chance"
+        place, p = self.results.names[unit], self.say.p_statement("p", row.p_adjusted)
+        return self.say(key, place=place, events=row.count, expected=round(row.expected, 1), p=p)
+
+    def caveats(self, unit: int) -> list[str]:
+        found = {
+            "error": self.column("likely_error")[unit],
+            "exchanged": self.column("exchanged_with")[unit],
+            "chance": self.could_be_chance(unit),
+            "unstable": self.unstable[unit],
+            "remote": self.column("remote")[unit],
+        }
+        return [key for key, applies in found.items() if applies]
+
+    @cached_property
+    def remarks(self) -> np.ndarray:
+        """A few sentences per unit, for its profile."""
+        statuses, reasons = self.statuses, self.column("reason")
+        remarks = np.full(len(statuses), self.say("place.ordinary"), dtype=object)
+        for reason in set(reasons[~self.tested]):
+            sentence = self.say("place.not_tested", reason=self.say.reason(reason))
+            remarks[~self.tested & (reasons == reason)] = sentence
+        for unit in np.flatnonzero(self.tested & (statuses != Status.ORDINARY)).tolist():
+            remarks[unit] = self._remark(unit)
+        return remarks
+
+    def _remark(self, unit: int) -> str:
+        say, (flagged, tested) = self.say, self.votes
+        partner = self.column("exchanged_with")[unit]
+        return sentences(
+            say(f"place.{self.column('status')[unit]}", **self.comparison(unit)),
+            say("place.several") if self.has_several_drivers(unit) else "",
+            say(f"kind.{self.column('kind')[unit]}", suggested=self.suggestion(unit)),
+            say("place.exchanged", other=self.results.name_of(partner)) if partner else "",
+            self.chance(unit),
+            say("place.unstable") if self.unstable[unit] else "",
+            say("place.remote") if self.column("remote")[unit] else "",
+            say("place.votes", count=flagged[unit], total=tested[unit]) if tested[unit] else "",
+        )
+
+    def place_cell(self, unit: int, with_region: bool) -> Cell:
+        """The place links to the explorer, on the indicator that makes it unusual."""
+        results = self.results
+        region = self.say.region(results.regions[unit]) if with_region else ""
+        return Cell(
+            results.names[unit], region, place=results.ids[unit], indicator=self.driver(unit).position
+        )
+
+    def table(
+        self, units: Integers, title: str, note: str, with_region: bool, detailed: bool = False
+    ) -> Table:
+        """Ranked units, with the indicator at fault and what the neighbours suggest."""
+        say, results = self.say, self.results
+        counted = results.study["population"] is not None
+        voted = detailed and self.votes[1].any()
+        heads = [Column(say("column.rank"), True), *columns(say, "place")]
+        heads += [population_column(results, say)] * counted
+        heads += columns(say, "driver", "#value", "#expected", "finding", *["#votes"] * int(voted))
+        rows = []
+        for number, unit in enumerate(units.tolist(), start=1):
+            driver = self.driver(unit)
+            several = self.statuses[unit] != Status.ORDINARY and self.has_several_drivers(unit)
+            row = [number_cell(say, number), self.place_cell(unit, with_region)]
+            row += [value_cell(say, results.population[unit], results.population_measure)] * counted
+            row.append(
+                Cell(
+                    driver.label,
+                    "; ".join(
+                        filter(None, [driver.measure.long_unit, say("caveat.several") if several else ""])
+                    ),
+                )
+            )
+            row += [
+                value_cell(say, self.column(name)[unit], driver.measure)
+                for name in ("driver_value", "driver_expected")
+            ]
+            row.append(self._finding(unit, detailed))
+            if voted:
+                flagged, tested = (count[unit] for count in self.votes)
+                row.append(Cell(say("format.of", part=flagged, total=tested), order=float(flagged)))
+            rows.append(row)
+        return Table(heads, rows, title, note)
+
+    def _finding(self, unit: int, detailed: bool) -> Cell:
+        status = self.column("status")[unit]
+        notes = [self.say(f"caveat.{key}") for key in self.caveats(unit)]
+        if detailed and status == Status.OUTLIER:
+            notes.insert(0, self.say(f"scope.{self.column('scope')[unit]}"))
+        order = float(list(Status).index(status))
+        return Cell(self.say(f"status.{status}"), "; ".join(notes), order, mark=COLOURS[status])

@@ -1,0 +1,13 @@
+"""Constants that both the statistics and the report's account of them use. Importing them costs nothing."""
+
+from vicinal.data.codes import Strength
+
+DEFAULT_DETECTOR = "conditional"
+UNUSUAL_LEVEL = 0.01
+# Low enough that about one sound unit in a hundred is still unusual, by its row or by a cell.
+UNUSUAL_CELL_LEVEL = 0.002
+
+# A verdict of "dispersed" needs a q-value this many times below alpha.
+DISPERSED_FACTOR = 5
+# The least distance of rank I from its null mean for each word.
+STRENGTHS = {Strength.STRONG: 0.5, Strength.MODERATE: 0.25, Strength.WEAK: 0.1, Strength.NEGLIGIBLE: 0.0}
