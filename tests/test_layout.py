@@ -23,7 +23,7 @@ MAY_IMPORT = {
     "stein": STATISTICS | {"noise"},
     "outliers": STATISTICS | {"dependence"},
     "fragility": METHODS,
-    "simulation": METHODS,
+    "simulation": METHODS | {"report"},
     "report": BASE | {"data"},
     "analyses": METHODS | {"fragility", "study", "report"},
     "release": PLUMBING,

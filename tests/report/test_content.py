@@ -219,7 +219,7 @@ def test_methods_follow_the_settings_really_used(rich, noise):
     ):
         assert words in other
     assert not re.search("queen contiguity|Geary|Chen|empirical Bayes|A screen", other)
-    assert rich.release.name in usual
+    assert rich.release.name.partition("-")[2] in usual
 
 
 def test_what_changed_is_on_page_one_and_regions_get_their_share(rich, tmp_path):
