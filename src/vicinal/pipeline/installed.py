@@ -17,6 +17,7 @@ PLUMBING = {
     *("filelock", "platformdirs", "psutil", "pyyaml", "requests"),
     *("rich", "snakemake", "tenacity", "typer", "urllib3"),
 }
+FONTS = ("manimgx-fonts", "manimgx-fonts-cjk")
 
 
 @cache
@@ -24,6 +25,8 @@ def versions() -> dict[str, str]:
     """Vicinal's version, Python's and those of the libraries that can change a result."""
     required = [line for line in metadata.requires("vicinal") or [] if "extra ==" not in line]
     names = sorted({re.split(r"[^\w-]", line, maxsplit=1)[0] for line in required} - PLUMBING)
+    # Installing the fonts that the PDF's notice asks for must make the PDF again.
+    names += [name for name in FONTS if any(metadata.distributions(name=name))]
     found = {name: metadata.version(name) for name in ["vicinal", *names]}
     return {**found, "python": platform.python_version()}
 
