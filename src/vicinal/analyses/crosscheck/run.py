@@ -10,6 +10,7 @@ from scipy.stats import rankdata
 from statsmodels.regression.linear_model import OLS
 
 from vicinal.analyses.crosscheck.peer_weights import FixedWeights
+from vicinal.analyses.crosscheck.tables import TABLES
 from vicinal.data.dataset import Dataset
 from vicinal.dependence.moments import ROUNDING, normal_p, rescaled
 from vicinal.dependence.options import Alternative
@@ -24,11 +25,6 @@ CANCELLATION = 1e-12
 SHOWN = 10
 # These allow for bands of like size, which the peers know nothing of.
 BANDED = ("z_score", "p_randomisation")
-COLUMNS = {
-    **dict.fromkeys(["variable", "test", "quantity", "peer"], "str"),
-    **dict.fromkeys(["ours", "theirs", "difference", "tolerance"], "float64"),
-    "agrees": "bool",
-}
 
 
 class DisagreementError(RuntimeError):
@@ -75,7 +71,7 @@ def crosscheck(
                 known = (it for it in figures if row["bands"] == 1 or it.quantity not in BANDED)
                 checks += [(position, _compare(row, figure)) for figure in known]
     checks.sort(key=lambda check: check[0])
-    result = pd.DataFrame([check for _, check in checks], columns=list(COLUMNS)).astype(COLUMNS)
+    result = pd.DataFrame([check for _, check in checks], columns=TABLES[0].names)
     if not result["agrees"].all():
         failed = result[~result["agrees"]].drop(columns="agrees")
         raise DisagreementError(
