@@ -19,7 +19,7 @@ class Study(Section):
     logo: str | None = None
     """A PNG, JPEG or SVG file for the report."""
     data_date: str | None = None
-    """The date or period that the data describe, as the report should print it."""
+    """The date or period that the data describe. A day such as `2024-01-31` is printed in words."""
     language: Literal["en", "fr", "nl"] = "en"
     """The language and number format of the report."""
     boundaries: Boundaries

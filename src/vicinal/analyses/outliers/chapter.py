@@ -90,7 +90,7 @@ class OutliersChapter(Chapter):
         yield 70, Foremost(np.where(places.statuses == Status.ORDINARY, -1, drivers))
 
     def fields(self) -> Parts[Field]:
-        detections = self.places.detections
+        detections = self.places.detections.astype({"rank": float})  # A field keeps its type, gaps or not.
         yield from at(80, *(Field(f"outlier_{name}", detections[name].array) for name in FIELDS))
         yield 80, Field("likely_error", detections["likely_error"].to_numpy(np.bool_))
 

@@ -13,7 +13,7 @@ from vicinal.report.content.cells import NAMED_VALUES, labels
 from vicinal.report.content.changes import what_changed
 from vicinal.report.document import Beside, Block, Heading, Paragraph, Points, Section
 from vicinal.report.results import Results, Row, rows_of
-from vicinal.report.wording import Wording, user_text
+from vicinal.report.wording import Wording
 
 MOST_FINDINGS, ENOUGH_FINDINGS = 5, 3
 CHECKS, COVERAGE = 30, 20
@@ -63,7 +63,7 @@ def _above_base(context: Context, area: Area) -> Parts[str]:
 def _coverage(context: Context, area: Area) -> Parts[str]:
     results, say = context.results, context.say
     date = results.study["data_date"]
-    yield 100, say("coverage.date", date=user_text(date)) if date else say("coverage.no_date")
+    yield 100, say("coverage.date", date=say.date(date)) if date else say("coverage.no_date")
     if area.region:
         yield 100, say("coverage.region", count=len(area.drawn) - len(area.units), total=len(results.ids))
     yield from at(70, *_gaps(context, area))
