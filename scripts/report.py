@@ -21,6 +21,7 @@ with running(snakemake) as job:
     results = Results(tables, provenance)
     outline = job.load("outline")
     report = Report(results, outline, chapters, read_logo(job.file("logo")))
-    report.write_pages(job.output.files())
     shapes = Shapes(job.folders("geometry")[0].path / "geometry.parquet")
     write_geopackage(report.context, shapes, job.output.files() / "units.gpkg")
+    # Last, since what the pages prepare stays in memory.
+    report.write_pages(job.output.files())

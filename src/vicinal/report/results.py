@@ -55,6 +55,14 @@ def rows_by_variable(table: pd.DataFrame) -> dict[str, list[Row]]:
     return grouped
 
 
+def array_of(column: pd.Series) -> np.ndarray:
+    """Flags, floats or texts. Equal texts are one object, which saves most of their memory."""
+    if column.dtype.kind in "bfiu":
+        return column.to_numpy(bool if column.dtype.kind == "b" else float)
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    return np.asarray(distinct, dtype=object)[codes]
+
+
 def positions_in(values: pd.Series | np.ndarray, choices: Iterable[str]) -> Integers:
     """Each value's position among the choices, or -1."""
     codes, distinct = pd.factorize(values)
@@ -135,11 +143,7 @@ class Results:
         Where the table has no row stands `absent`: by default NaN, False or "".
         """
         frame = self.tables[table]
-        if frame[name].dtype.kind in "bfiu":
-            values = frame[name].to_numpy(bool if frame[name].dtype.kind == "b" else float)
-        else:
-            codes, distinct = pd.factorize(frame[name], use_na_sentinel=False)
-            values = np.asarray(distinct, dtype=object)[codes]
+        values = array_of(frame[name])
         if table not in self._cells:
             self._cells[table] = self.cells(frame) if "variable" in frame else (self.units_of(frame["id"]),)
         cells = self._cells[table]

@@ -19,7 +19,7 @@ from vicinal.report.content.cells import (
     value_cell,
 )
 from vicinal.report.document import Cell, Column, Table
-from vicinal.report.results import Indicator, Results, Row, rows_of
+from vicinal.report.results import Indicator, Results, Row, array_of, rows_of
 from vicinal.report.wording import Wording
 
 # Below this share of the distance, the indicator named is only the first of several.
@@ -51,7 +51,7 @@ class Places:
 
     @cached_property
     def _columns(self) -> dict[str, np.ndarray]:
-        return {str(name): column.to_numpy() for name, column in self.detections.items()}
+        return {str(name): array_of(column) for name, column in self.detections.drop(columns="id").items()}
 
     def column(self, name: str) -> np.ndarray:
         """Of the default detector, by unit."""
