@@ -79,9 +79,7 @@ def plugin_records(registry: Registry) -> dict[str, dict[str, str]]:
 
 def _messages(plugin: Plugin) -> set[Path]:
     chapter = resolved(plugin.analysis.chapter)
-    if chapter is None or not isinstance(chapter.messages, str | Path):
-        return set()
-    return set((Path(inspect.getfile(chapter)).parent / chapter.messages).glob("*.toml"))
+    return set(Path(inspect.getfile(chapter)).parent.glob("messages/*.toml")) if chapter else set()
 
 
 def tables_digest(tables: Iterable[Table]) -> str:
