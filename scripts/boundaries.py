@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING
 
+from vicinal import _startup  # noqa: F401
 from vicinal.data.input_tables import INPUTS
 from vicinal.ingest.maps.boundaries import read_boundaries
 from vicinal.pipeline.job import running

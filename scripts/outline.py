@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING
 
+from vicinal import _startup  # noqa: F401
 from vicinal.pipeline.job import running
 from vicinal.report.maps.outline import draw_outline
 from vicinal.report.stored import Shapes

@@ -1,5 +1,8 @@
 from typing import TYPE_CHECKING
 
+from vicinal import _startup  # noqa: F401
+
+# isort: split
 import pandas as pd
 
 from vicinal.analyses.plugins import load_plugins

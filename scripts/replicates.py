@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING
 
+from vicinal import _startup  # noqa: F401
 from vicinal.data.dataset import Dataset
 from vicinal.pipeline.job import running
 from vicinal.simulation.batches import run_batch

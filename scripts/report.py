@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING
 
+from vicinal import _startup  # noqa: F401
 from vicinal.analyses.chapters import report_chapters
 from vicinal.analyses.plugins import load_plugins
 from vicinal.analyses.registry import Registry

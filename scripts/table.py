@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING
 
+from vicinal import _startup  # noqa: F401
 from vicinal.ingest.join.table import join_table
 from vicinal.pipeline.job import running
 from vicinal.study.sources import Table

@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING
 
+from vicinal import _startup  # noqa: F401
 from vicinal.data.input_tables import INPUTS
 from vicinal.pipeline.job import running
 from vicinal.pipeline.weights import study_neighbours

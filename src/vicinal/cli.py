@@ -222,6 +222,8 @@ def _interrupt(*_: object) -> None:
 
 
 def main() -> None:
+    # Or pydantic, here and in each job, searches every installed package for its own plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     arguments = sys.argv[1:]
     split = arguments.index("--") if "--" in arguments else len(arguments)
     for stop in (signal.SIGINT, signal.SIGTERM):

@@ -20,7 +20,7 @@ class Analysis:
     run: Callable[..., Mapping[str, Any]] | str
     """Takes its rule's inputs and params by name. Returns its tables, and whatever else it hands on."""
     tables: Sequence[Table] = ()
-    settings: "type[Section] | None" = None
+    settings: "type[Section] | str | None" = None
     chapter: type | str | None = None
     """Its part of the report."""
 

@@ -77,8 +77,8 @@ def _declared(found: Any) -> Analysis:
     if not isinstance(analysis, Analysis):
         raise InputError("it declares no analysis. End it with `ANALYSIS = Analysis(name, run, tables)`.")
     # Code that is named is imported now, where a fault is reported as the plugin's.
-    resolved(analysis.run)
-    resolved(analysis.chapter)
+    for code in (analysis.run, analysis.settings, analysis.chapter):
+        resolved(code)
     return analysis
 
 

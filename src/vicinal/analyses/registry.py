@@ -60,10 +60,6 @@ class Registry:
         return {table.name: table for table in tables}
 
     @cached_property
-    def chapters(self) -> list[type]:
-        return [resolved(analysis.chapter) for analysis in self if analysis.chapter]
-
-    @cached_property
     def study(self) -> "type[Study]":
         """The model of the study file, with a key for each analysis that has settings."""
         from pydantic import Field, create_model
@@ -71,9 +67,9 @@ class Registry:
         from vicinal.study.model import Study
 
         keys: dict[str, Any] = {
-            it.name: (it.settings, Field(_defaults(it.settings), description=it.settings.__doc__))
+            it.name: (settings, Field(_defaults(settings), description=settings.__doc__))
             for it in self
-            if it.settings
+            if (settings := resolved(it.settings))
         }
         return create_model("Study", __base__=Study, __doc__=Study.__doc__, **keys)
 

@@ -1,13 +1,11 @@
 """Snakemake as a child process. It dies, with its local jobs, when the command that started it does."""
 
-import atexit
-import gc
 import os
 import signal
 import sys
 import threading
 
-from snakemake.cli import main
+from vicinal import _startup
 
 
 def _die_with_parent(lifeline: int) -> None:
@@ -18,5 +16,7 @@ def _die_with_parent(lifeline: int) -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_die_with_parent, args=[int(sys.argv.pop(1))], daemon=True).start()
-    atexit.register(gc.freeze)  # Spares a last, slow search for cycles.
+    from snakemake.cli import main
+
+    _startup.resume()
     main()

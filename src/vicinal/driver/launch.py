@@ -15,7 +15,6 @@ from platformdirs import user_cache_path
 from vicinal.analyses.registry import Registry
 from vicinal.driver.leftovers import TOKEN_VARIABLE
 from vicinal.driver.lock import LockOwner
-from vicinal.driver.progress import Progress
 from vicinal.driver.slurm import RUN_ID, slurm_arguments
 from vicinal.errors import InputError, RunError
 from vicinal.files import without_home
@@ -58,6 +57,8 @@ def launch(
     plan: Plan, outdir: OutputFolder, owner: LockOwner, execution: Execution, target: str = "all"
 ) -> None:
     """Run Snakemake in the output folder, so that every path in its log is a relative one."""
+    from vicinal.driver.progress import Progress  # An idle refresh need not import rich.
+
     plan.save(outdir.plan)
     outdir.logs.mkdir(exist_ok=True)
     clear_failures(outdir)

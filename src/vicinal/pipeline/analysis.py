@@ -12,10 +12,15 @@ from vicinal.errors import NotApplicableError, RunError, some
 from vicinal.pipeline.job import Job
 
 
-def analyse(job: Job, plugin_files: Iterable[str]) -> None:
-    params = dict(job.params.items())
-    name = params.pop("analysis")["name"]
+def imported(name: str, plugin_files: Iterable[str]) -> Analysis:
+    """The analysis with its code loaded, as a job needs it before it starts."""
     analysis = Registry(() if name in BUILT_IN else load_plugins(plugin_files))[name]
+    resolved(analysis.run)
+    return analysis
+
+
+def analyse(analysis: Analysis, job: Job) -> None:
+    params = {name: value for name, value in job.params.items() if name != "analysis"}
     if "settings" in params:
         params["settings"] = resolved(analysis.settings).model_validate(params["settings"])
     try:
@@ -24,7 +29,7 @@ def analyse(job: Job, plugin_files: Iterable[str]) -> None:
         inputs = {name: job.load(name) for name, _ in job.inputs.items()}
         items = resolved(analysis.run)(**inputs, **params)
     except NotApplicableError as error:
-        job.output.save(skipped={name: str(error)})
+        job.output.save(skipped={analysis.name: str(error)})
         items = {table.name: pd.DataFrame(columns=table.names) for table in analysis.tables}
     # A batch may be left without a variable.
     if "batch" in params and not items:

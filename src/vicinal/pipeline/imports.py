@@ -27,7 +27,8 @@ def library_files(start: Iterable[Path]) -> set[Path]:
 
 def plugin_files(plugin: Plugin) -> set[Path]:
     """The plugin's own modules."""
-    named = (code for code in (plugin.analysis.run, plugin.analysis.chapter) if isinstance(code, str))
+    analysis = plugin.analysis
+    named = (code for code in (analysis.run, analysis.settings, analysis.chapter) if isinstance(code, str))
     start = [file for code in named for file in _own(plugin, code.partition(":")[0])]
     packages = [folder / "__init__.py" for folder in plugin.file.parents if plugin.root in folder.parents]
 

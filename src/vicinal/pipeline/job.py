@@ -1,7 +1,5 @@
 """The frame around every script: its log, its threads, its folder and its failure."""
 
-import atexit
-import gc
 import os
 import sys
 import traceback
@@ -57,13 +55,13 @@ class Job:
 @contextmanager
 def running(snakemake: Any) -> Iterator[Job]:
     """Run a script's body. Its output folder appears whole or not at all."""
+    from vicinal import _startup
+
     log_path = Path(snakemake.log[0])
     log_path.with_suffix(SUFFIX).unlink(missing_ok=True)
     _keep_to_threads(snakemake.threads)
     _announce_compiling()
-    # Searching the libraries' objects for cycles, above all at exit, takes a third of a small job's time.
-    gc.freeze()
-    atexit.register(gc.freeze)
+    _startup.resume()
     with log_path.open("w", encoding="utf-8", buffering=1) as log:
         _log_warnings(log)
         try:

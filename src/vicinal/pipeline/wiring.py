@@ -98,7 +98,7 @@ def _check_names(registry: Registry) -> None:
 
 
 def _check_types(plugin: Plugin) -> None:
-    name, tables, settings = plugin.analysis.name, plugin.analysis.tables, plugin.analysis.settings
+    name, tables, settings = plugin.analysis.name, plugin.analysis.tables, resolved(plugin.analysis.settings)
     if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9_]*", name)):
         raise plugin.refuse(f"{name!r} cannot name a rule. Use lower-case letters, digits and underscores.")
     if not (tables and isinstance(tables, list | tuple) and all(isinstance(it, Table) for it in tables)):

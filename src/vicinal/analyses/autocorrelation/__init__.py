@@ -1,6 +1,5 @@
 """Global and local tests of each variable, and the places that could overturn them."""
 
-from vicinal.analyses.autocorrelation.settings import Autocorrelation
 from vicinal.analyses.autocorrelation.tables import TABLES
 from vicinal.analyses.declaration import Analysis
 
@@ -8,6 +7,6 @@ ANALYSIS = Analysis(
     "autocorrelation",
     run="vicinal.analyses.autocorrelation.run:run",
     tables=TABLES,
-    settings=Autocorrelation,
+    settings="vicinal.analyses.autocorrelation.settings:Autocorrelation",
     chapter="vicinal.analyses.autocorrelation.chapter:AutocorrelationChapter",
 )

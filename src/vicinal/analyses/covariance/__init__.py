@@ -1,6 +1,5 @@
 """How the variables go together."""
 
-from vicinal.analyses.covariance.settings import Covariance
 from vicinal.analyses.covariance.tables import TABLES
 from vicinal.analyses.declaration import Analysis
 
@@ -8,6 +7,6 @@ ANALYSIS = Analysis(
     "covariance",
     run="vicinal.analyses.covariance.run:run",
     tables=TABLES,
-    settings=Covariance,
+    settings="vicinal.analyses.covariance.settings:Covariance",
     chapter="vicinal.analyses.covariance.chapter:CovarianceChapter",
 )

@@ -1,13 +1,12 @@
 """Places that differ from their surroundings."""
 
 from vicinal.analyses.declaration import Analysis
-from vicinal.analyses.outliers.settings import Outliers
 from vicinal.analyses.outliers.tables import TABLES
 
 ANALYSIS = Analysis(
     "outliers",
     run="vicinal.analyses.outliers.run:run",
     tables=TABLES,
-    settings=Outliers,
+    settings="vicinal.analyses.outliers.settings:Outliers",
     chapter="vicinal.analyses.outliers.chapter:OutliersChapter",
 )
