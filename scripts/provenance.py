@@ -3,14 +3,13 @@ from typing import TYPE_CHECKING
 from vicinal import _startup  # noqa: F401
 
 # isort: split
-import pandas as pd
 
 from vicinal.analyses.plugins import load_plugins
 from vicinal.analyses.registry import Registry
 from vicinal.pipeline.declared import declared
 from vicinal.pipeline.installed import versions
 from vicinal.pipeline.job import running
-from vicinal.pipeline.store import Tables
+from vicinal.pipeline.store import Tables, read_frame
 from vicinal.release.changes import changes
 from vicinal.release.guard import check_against
 from vicinal.release.provenance import provenance_of
@@ -26,7 +25,7 @@ with running(snakemake) as job:
     provenance = provenance_of(plan, job.load_each("detected"), versions()) | {"skipped": job.skipped()}
     forms = registry.tables
     compared = {name: compared_columns(table, *table.watch) or None for name, table in forms.items()}
-    tables = Tables(job.folders("results"), lambda path: pd.read_parquet(path, columns=compared[path.stem]))
+    tables = Tables(job.folders("results"), lambda path: read_frame(path, compared[path.stem]))
     previous = job.outdir.release(plan["previous"])
     if previous and job.params.guarded:
         check_against(previous, provenance, tables["units"])

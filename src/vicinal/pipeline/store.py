@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pyarrow.parquet import read_schema, write_table
+from pyarrow.parquet import ParquetFile, read_schema, write_table
 
 from vicinal.data.conform import conformed
 from vicinal.data.tables import Table
@@ -22,6 +22,12 @@ from vicinal.errors import RunError
 from vicinal.files import read_json, write_json
 
 Read = Callable[[Path], pd.DataFrame]
+
+
+def read_frame(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
+    """As `pandas.read_parquet`, without its import of Arrow's datasets."""
+    frame: pd.DataFrame = ParquetFile(path).read(columns).to_pandas()
+    return frame
 
 
 @dataclass(frozen=True)
@@ -61,13 +67,13 @@ def load(folders: Sequence[Folder], name: str) -> Any:
     if (path := folders[0].path / f"{name}.json").exists():
         return _unpacked(read_json(path), path.parent)
     found = (folder.path / place / f"{name}.parquet" for folder in folders for place in ("", "tables"))
-    return _whole([path for path in found if path.exists()], _read_frame)
+    return _whole([path for path in found if path.exists()], _read_item)
 
 
 class Tables(Mapping[str, pd.DataFrame]):
     """The published tables of some folders, read on first use."""
 
-    def __init__(self, folders: Iterable[Folder], read: Read = pd.read_parquet) -> None:
+    def __init__(self, folders: Iterable[Folder], read: Read = read_frame) -> None:
         self.paths: dict[str, list[Path]] = {}
         for path in (path for folder in folders for path in sorted(folder.path.glob("tables/*.parquet"))):
             self.paths.setdefault(path.stem, []).append(path)
@@ -91,9 +97,9 @@ def _whole(paths: Sequence[Path], read: Read) -> pd.DataFrame:
     return whole.sort_values("variable", kind="stable", ignore_index=True)
 
 
-def _read_frame(path: Path) -> pd.DataFrame:
+def _read_item(path: Path) -> pd.DataFrame:
     if b"geo" not in (read_schema(path).metadata or {}):
-        return pd.read_parquet(path)
+        return read_frame(path)
     import geopandas
 
     return geopandas.read_parquet(path)
@@ -138,7 +144,7 @@ def _unpacked(packed: Any, folder: Path) -> Any:
             *content, shape = _unpacked(arrays, folder)
             return csr_array(tuple(content), shape)
         case ["frame", name]:
-            return pd.read_parquet(folder / name)
+            return read_frame(folder / name)
         case ["array", name]:
             return np.load(folder / name)
         case [name, content]:
