@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -113,6 +113,26 @@ class Cells:
         return Cells(np.insert(self.index, 0, len(self.texts)), texts, stored)
 
 
+@dataclass(frozen=True)
+class Described:
+    """What a file itself says of one of its columns."""
+
+    kind: Literal["dimension", "label", "measure", "flag", "attribute"] | None = None
+    """A label names the codes of a dimension. An attribute, such as the date of an update, splits nothing."""
+    label: str = ""
+    unit: str = ""
+    of: int | None = None
+    """The position of the dimension that a label names, or of the measure that a flag qualifies."""
+    role: Literal["time", "geo", "metric"] | None = None
+    """What a dimension's codes stand for. Those of a metric are different quantities."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """By a cell's text: the names of a dimension's codes, or the value labels of Stata and SPSS."""
+    units: dict[str, str] = field(default_factory=dict)
+    """By a dimension's code: the unit of the measure in its rows."""
+    missing: tuple[str, ...] = ()
+    """The values that the file declares missing. Their cells are already empty."""
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     """Every row of one text file, sheet or Parquet file, titles and footers included."""
@@ -127,6 +147,8 @@ class Grid:
     """What follows the last line break of a text file."""
     quoted: bool = False
     """Whether a text file holds any quotation mark."""
+    described: dict[int, Described] = field(default_factory=dict)
+    """By position, the columns of which the file says more than their name."""
 
     @property
     def height(self) -> int:
