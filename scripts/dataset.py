@@ -17,7 +17,9 @@ with running(snakemake) as job:
     variables = spec["variables"]
     if isinstance(variables, dict):
         variables = {name: Variable.model_validate(keys) for name, keys in variables.items()}
-    formed = form_variables(job.load("places"), joined, spec["population"], variables)
+    formed = form_variables(
+        job.load("places"), joined, spec["population"], variables, confidence=spec["confidence"]
+    )
     write_json(job.output.path / SHAPE_FILE, formed.dataset.values.shape)
     job.output.save(dataset=formed.dataset)
     job.output.publish(

@@ -102,7 +102,11 @@ rule dataset:
     output:
         dataset=directory(outdir.work / "dataset-{key}"),
     params:
-        spec={"population": study["population"], "variables": formulas(study)},
+        spec={
+            "population": study["population"],
+            "variables": formulas(study),
+            "confidence": study["confidence"],
+        },
     log:
         outdir.logs / "dataset-{key}.log",
     benchmark:

@@ -50,7 +50,7 @@ def read_study(study: Study, locate: Locate, origin: str = "the study") -> tuple
         joined.append(
             join_table(path, crosswalk, table, area.columns, study.min_coverage, label, crosswalk_label)
         )
-    formed = form_variables(area.columns, joined, study.population, study.variables, origin)
+    formed = form_variables(area.columns, joined, study.population, study.variables, origin, study.confidence)
     dataset = replace(formed.dataset, compositions=study.compositions, geometry=area.shapes.geometry)
     return area, joined, replace(formed, dataset=dataset)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -49,6 +50,7 @@ def form_variables(
     population: str | None,
     variables: Mapping[str, Variable] | Sequence[str] | None,
     origin: str = "the study",
+    confidence: float = 0.9,
 ) -> Formed:
     """One row per unit of `places`, which is `Map.columns`. `origin` names the study in messages."""
     pool = Pool(places, joined, origin)
@@ -60,7 +62,7 @@ def form_variables(
     sizes = np.full(len(ids), np.nan) if size is None else _population(size, ids, origin)
 
     names = {recipe.name for recipe in recipes}
-    columns, counts, bases, rows = {}, {}, {}, {}
+    columns, counts, bases, errors, rows = {}, {}, {}, {}, {}
     set_aside = {"population": _set_aside(places, Reason.ABSENT_ROW, size.absent)} if size else {}
     for recipe in recipes:
         spec = recipe.spec
@@ -79,6 +81,11 @@ def form_variables(
             values = np.where(strays, np.nan, values)
             counts[name], bases[name] = (np.where(np.isnan(values), np.nan, part) for part in (top, base))
         columns[name] = values
+        if given := spec.bounds or list(filter(None, [spec.margin or spec.standard_error])):
+            ends = [_values(pool.find(column, f"variables.{name}")) for column in given]
+            z = 1 if spec.standard_error else NormalDist().inv_cdf((1 + confidence) / 2)
+            margins = (ends[1] - ends[0]) / 2 if spec.bounds else ends[0]
+            errors[name] = margins / z * spec.scale / np.where(np.isnan(values), np.nan, base)
         absent = recipe.top.absent | (recipe.base or recipe.top).absent
         set_aside[name] = pd.concat(
             [
@@ -111,7 +118,7 @@ def form_variables(
         values=_frame(columns, ids),
         counts=_frame(counts, ids),
         bases=_frame(bases, ids),
-        errors=_frame({}, ids),
+        errors=_frame(errors, ids),
         flags=_frame({}, ids),
         population=None if size is None else pd.Series(sizes, ids, name="population"),
     )

@@ -36,6 +36,8 @@ class Study(Section):
     """What the report calls `population`, when it counts something else, such as households."""
     variables: dict[str, Variable] | list[str] | None = None
     """Indicators by name, or a list of columns. Absent: every numeric column that is no code."""
+    confidence: float = Field(0.9, ge=0.5, lt=1)
+    """The level of the margins of error and bounds, both those given and those published."""
     compositions: dict[str, list[str]] = {}
     """Groups of variables that are parts of a whole. Outliers and covariance use their log-ratios."""
     weights: Weights = Weights()

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
+from vicinal.study.formula import names_in, parse
 from vicinal.study.section import Section
 
 
@@ -29,6 +30,12 @@ def _checked_encoding(name: str) -> str:
     except LookupError:
         raise ValueError(f"unknown encoding {name!r}. Try utf-8, cp1252, cp1250 or utf-16") from None
     return name
+
+
+def _checked_formula(text: str) -> str:
+    if not any(names_in(parse(text))):
+        raise ValueError("a formula needs a column or a variable. Put a name made of digits in quotes")
+    return text
 
 
 Text = Annotated[str, Field(min_length=1)]
@@ -203,14 +210,24 @@ class Table(TableFile):
 
 
 class Variable(Section):
-    """One indicator: `value` or `count`, divided by `per`, times `scale`."""
+    """One indicator: `value`, `count` or `formula`, divided by `per`, times `scale`."""
 
     value: Text | None = None
     """The column of anything that is no count of things: an amount, an area, a median, a ready-made rate."""
     count: Text | None = None
-    """The column that counts people or things. With `per`, tests allow for the chance in small numbers."""
+    """The column or sum that counts people or things. With `per`, tests allow for the chance in small numbers."""
+    formula: Annotated[Text, AfterValidator(_checked_formula)] | None = None
+    """Arithmetic on columns and earlier variables, such as `(young + old) / adults`."""
     per: Text | None = None
-    """The column to divide by. A unit whose base is zero or negative gets no value."""
+    """The column or formula to divide by. A unit whose base is zero or negative gets no value."""
+    margin: Text | None = None
+    """The column of the margins of error of `value`, `count` or `formula`, at the study's `confidence`."""
+    bounds: Annotated[list[Text], Field(min_length=2, max_length=2)] | None = None
+    """In place of `margin`: the columns of the lower and the upper confidence bound."""
+    standard_error: Text | None = None
+    """In place of `margin`: the column of standard errors."""
+    per_margin: Text | None = None
+    """The column of the margins of error of `per`."""
     scale: float = Field(1.0, gt=0)
     """A factor, such as 100 for per cent."""
     model: Literal["share", "events"] | None = None
@@ -224,8 +241,12 @@ class Variable(Section):
 
     @model_validator(mode="after")
     def _has_one_numerator(self) -> Self:
-        if (self.value is None) == (self.count is None):
-            raise ValueError("give either `value` or `count`")
+        if [self.value, self.count, self.formula].count(None) != 2:
+            raise ValueError("give either `value` or `count`, or a `formula`")
+        if [self.margin, self.bounds, self.standard_error].count(None) < 2:
+            raise ValueError("give only one of `margin`, `bounds` and `standard_error`")
+        if self.per_margin and not self.per:
+            raise ValueError("`per_margin` only applies with `per`; add that or remove it")
         if self.model is not None and (self.count is None or self.per is None):
             raise ValueError("`model` only applies to a `count` with `per`; add those or remove it")
         return self
