@@ -104,7 +104,7 @@ def test_decimal_overrides(files):
         files.column(table("1.5", "7", "8"), decimal=",")
 
 
-@pytest.mark.parametrize("cell", ["12x3", "1 23", "1,2,3", "250,000+", "12²", "5 k", "1e999", "2021-03-31"])
+@pytest.mark.parametrize("cell", ["12x3", "1 23", "1,2,3", "2,500-", "12²", "5 k", "1e999", "2021-03-31"])
 def test_a_cell_that_is_no_number_names_its_row(files, cell):
     with pytest.raises(InputError, match=r"column 'x', row 3: cannot read"):
         files.column(table("1", cell, "3"))

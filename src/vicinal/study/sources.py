@@ -136,6 +136,8 @@ class TableFile(Source):
     """Marks that mean exactly zero, as `-` does for some publishers."""
     brackets: Literal["negative", "uncertain"] | None = None
     """Whether `(12)` is -12, as in accounts, or an uncertain 12. Absent: such a cell is an error."""
+    legend: dict[Text, Text] = {}
+    """The flag that each mark stands for, as in `{E: unreliable}`, or `normal`. It overrides the file's."""
 
     @field_validator("delimiter", mode="before")
     @classmethod
@@ -174,6 +176,8 @@ class Column(Section):
     """What a merged or split unit gets. Absent: the sum, if the study uses it as a count or total."""
     weight: str | None = None
     """The table's column that weights `combine: mean`, such as the base of a ready-made rate."""
+    flag: Annotated[list[Text] | None, BeforeValidator(_listed)] = None
+    """Replaces the table's `flag` for this column."""
 
     @model_validator(mode="after")
     def _mean_has_weight(self) -> Self:
@@ -201,6 +205,8 @@ class Table(TableFile):
     """Sums the rows of each unit. Without it, two rows for one unit are an error."""
     no_rows: Literal["zero", "missing"] | None = None
     """What a unit's absent rows stand for. Absent: in a sum, zero where that is plausible; else missing."""
+    flag: Annotated[list[Text] | None, BeforeValidator(_listed)] = None
+    """The column of flags, or a list of them. Absent: those that are recognised, such as `OBS_FLAG`."""
     crosswalk: Crosswalk | None = None
     """Carries the table over mergers and splits to the map's codes."""
     columns: Annotated[dict[Text, Text | Column], Field(min_length=1)] | None = None

@@ -13,9 +13,18 @@ SPACE = r"[ \x{a0}\x{2007}\x{2009}\x{202f}]"
 GROUPER = r"[ \x{a0}\x{2007}\x{2009}\x{202f}'’]"
 PLAIN = r"^-?\d+([.,]\d+)?$"
 GROUP_DIGITS = 3
-# Per-cent and currency signs, footnote stars, and quality flags such as "p" for provisional.
-FLAGS = "[bcdefnprsu]{1,3}"
-SUFFIX = rf"({SPACE}*[%\p{{Sc}}])?({SPACE}*[*†‡]+|{SPACE}+{FLAGS}|{SPACE}*\({FLAGS}\))?$"
+UNIT = rf"{SPACE}*([%\p{{Sc}}]|eur|usd)$"
+# Flags such as "p" for provisional. The letters of magnitudes and measures, k, m, g, h, l and t, are none.
+LETTERS = "[bcdefnprsuz]{1,3}"
+FOOTNOTE = r"\(\d{1,2}\)|\[\d{1,2}\]"
+FLAG = (
+    rf"[*†‡]+|{SPACE}{LETTERS}|\({LETTERS}\)|\[{LETTERS}\]|[A-E]|{FOOTNOTE}|{SPACE}\d{{1,2}}\)"
+    r"|⁽?[¹²³⁴-⁹]+⁾|[¹⁴-⁹]"
+)
+FLAGGED = rf"^(?P<number>.*?[\d%\p{{Sc}}]){SPACE}*?(?P<flag>{FLAG})$"
+FLAGGED_GAP = rf"^:{SPACE}*(?P<flag>[a-z]{{1,4}})$"
+MINUS = rf"^[−–‐‑‒—﹣△▲]{SPACE}*"
+FEW_FOOTNOTES = 3
 PREFIX = rf"^\+?(-?){SPACE}*([%\p{{Sc}}]{SPACE}*)?"
 FULL_WIDTH = r"^[ -~\x{ff01}-\x{ff5e}]*[０-９][ -~\x{ff01}-\x{ff5e}]*$"
 SPACED_GROUPS = rf"^-?\d{{1,3}}({GROUPER}\d{{3}})+([.,]\d+)?$"
@@ -33,6 +42,8 @@ class Numerals:
     """The text stands for a missing value. Empty texts do too."""
     percent: Flags
     """The text has a per-cent sign."""
+    flags: dict[int, str]
+    """By position, the footnote marks and quality letters that texts end in."""
 
     @cached_property
     def number(self) -> Flags:
@@ -72,12 +83,19 @@ def read_numerals(texts: pa.Array, stored: Floats | None = None) -> Numerals:
     mark[unread] = marks = matches(texts, MARK)
     percent[unread] = matches(texts, "%")
     hopeful = ~marks & ~matches(texts, "^[A-Za-z]")
+    flags = {}
+    if (gaps := marks & matches(texts, FLAGGED_GAP)).any():
+        letters = pc.extract_regex(texts.filter(gaps), FLAGGED_GAP).field("flag")
+        flags = dict(zip(unread[gaps].tolist(), letters.to_pylist(), strict=True))
     if hopeful.any():
-        bare = _bare(texts.filter(hopeful))
+        numbers = int(np.count_nonzero(~np.isnan(point)) + hopeful.sum())
+        bare, flagged, written = _split_flags(_narrow(texts.filter(hopeful)), numbers)
+        flags |= zip(unread[hopeful][flagged].tolist(), written, strict=True)
+        bare = _bare(bare, numbers)
         point[unread[hopeful]] = _read(bare, ".", ",")
         comma[unread[hopeful]] = _read(bare, ",", ".")
     point[np.isinf(point)] = comma[np.isinf(comma)] = np.nan
-    return Numerals(point, comma, mark, percent)
+    return Numerals(point, comma, mark, percent, flags)
 
 
 def _read_plain(texts: pa.Array) -> tuple[Floats, Floats]:
@@ -98,10 +116,40 @@ def _read_plain(texts: pa.Array) -> tuple[Floats, Floats]:
     return np.where(has_point, values, other), np.where(has_point, other, values)
 
 
-def _bare(texts: pa.Array) -> pa.Array:
-    texts = pc.if_else(matches(texts, FULL_WIDTH), pc.utf8_normalize(texts, "NFKC"), texts)
-    texts = pc.replace_substring_regex(texts, "^[−–‐‑]", "-")
-    texts = pc.replace_substring_regex(texts, SUFFIX, "", max_replacements=1)
+def _narrow(texts: pa.Array) -> pa.Array:
+    return pc.if_else(matches(texts, FULL_WIDTH), pc.utf8_normalize(texts, "NFKC"), texts)
+
+
+def _split_flags(texts: pa.Array, numbers: int) -> tuple[pa.Array, Flags, list[str]]:
+    """The texts without their flags, which of them had one, and those flags. The column has `numbers` in all.
+
+    What may be something else stays in its text, which is then no number.
+    """
+    flagged = matches(texts, FLAGGED) & ~matches(texts, UNIT)
+    if not flagged.any():
+        return texts, flagged, []
+    parts = pc.extract_regex(texts.filter(flagged), FLAGGED)
+    bare, flags = parts.field("number"), pc.replace_substring_regex(parts.field("flag"), SPACE, "")
+    capitals, notes = matches(flags, "^[A-E]$"), matches(flags, FOOTNOTE)
+    doubtful = matches(flags, r"^\W?bn\W?$")
+    # Alone, A, B, C and D may be amperes, billions, degrees and days. 1A, 1B and 2A are classes.
+    letters = set(flags.filter(capitals).unique().to_pylist())
+    classes = capitals.sum() == numbers and not matches(bare, r"[.,]|\d{3}").any()
+    if classes or (len(letters) == 1 and letters != {"E"}):
+        doubtful |= capitals
+    # Brackets after most numbers hold a percentage or an error.
+    if 2 * notes.sum() > numbers and len(flags.filter(notes).unique()) >= FEW_FOOTNOTES:
+        doubtful |= notes
+    flagged[flagged] = ~doubtful
+    texts = pc.replace_with_mask(texts, pa.array(flagged), bare.filter(~doubtful).cast(texts.type))
+    return texts, flagged, flags.filter(~doubtful).to_pylist()
+
+
+def _bare(texts: pa.Array, numbers: int) -> pa.Array:
+    # A filled triangle before every number may as well mean a rise.
+    if matches(texts, "^▲").sum() < numbers:
+        texts = pc.replace_substring_regex(texts, MINUS, "-")
+    texts = pc.replace_substring_regex(texts, UNIT, "", max_replacements=1)
     texts = pc.replace_substring_regex(texts, PREFIX, r"\1", max_replacements=1)
     return pc.if_else(matches(texts, SPACED_GROUPS), pc.replace_substring_regex(texts, GROUPER, ""), texts)
 

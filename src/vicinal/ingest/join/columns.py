@@ -1,11 +1,13 @@
 """Take a table's columns from its rows to the map's units."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from vicinal.data.codes import Reason
+from vicinal.data.flags import Texts, united
 from vicinal.errors import InputError, some
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.ingest.join.absent import Cube, find_cube, incomplete_codes
@@ -21,6 +23,7 @@ from vicinal.ingest.join.crosswalk import Routes, carry
 from vicinal.ingest.join.joined import About
 from vicinal.ingest.sheets.amounts import has_total, names_a_rate
 from vicinal.ingest.sheets.filters import kept_rows
+from vicinal.ingest.sheets.flags import TableFlags
 from vicinal.ingest.sheets.numbers import NumberFormat, Numbers, TextColumnError
 from vicinal.ingest.sheets.roles import non_measure
 from vicinal.ingest.sheets.sheet import Sheet
@@ -64,7 +67,13 @@ class ColumnReader:
     summed_over: set[int] = field(default_factory=set)
     absent: dict[str, pd.Index] = field(default_factory=dict)
     """By column, the units that have no value because rows are absent."""
+    flags: dict[str, Texts] = field(default_factory=dict)
+    """By column, the flags of each unit's rows."""
     _judged: dict[int, tuple[Cube, Flags] | None] = field(default_factory=dict)
+
+    @cached_property
+    def _flagging(self) -> TableFlags:
+        return TableFlags(self.sheet, self.spec, self.numbers.legend)
 
     def read_all(self) -> tuple[dict[str, Floats], dict[str, About]]:
         columns, about = {}, {}
@@ -83,7 +92,7 @@ class ColumnReader:
         filters = {header.find(name, "where") for name in self.spec.where}
         for position, name in enumerate(header.names):
             cells = self.sheet.columns[position]
-            coded = position in self.sheet.key or position in filters
+            coded = position in {*self.sheet.key, *filters, *self._flagging.positions}
             role = Reason.CODE.value if coded else non_measure(name, cells, row_codes)
             try:
                 columns[name], found = self._read(
@@ -112,7 +121,9 @@ class ColumnReader:
     def _read(
         self, name: str, position: int, column: Column, rows: Integers, strays: Integers, check: bool = True
     ) -> tuple[Floats, About]:
-        found = self._numbers(position, rows)
+        found = self._numbers(position, rows, column.flag)
+        if flagged := [self._carried(flag, rows[has]) for flag, has in found.flags.items() if has.any()]:
+            self.flags[name] = united(flagged)
         if found.marks:
             self.marks[name] = found.marks
         per_code = np.bincount(self.code[rows])
@@ -182,10 +193,18 @@ class ColumnReader:
         readings = (cells.numerals.read(mark)[cells.index[strays]] for mark in self.numbers.used or ".,")
         return any(has_total(units, sum_by_code(other, code[strays], 0, np.nan)) for other in readings)
 
-    def _numbers(self, position: int, rows: Integers) -> Numbers:
-        return self.numbers.read(
+    def _numbers(self, position: int, rows: Integers, flag: list[str] | None = None) -> Numbers:
+        found = self.numbers.read(
             self.sheet.columns[position], rows, self.sheet.rows, self.sheet.header.names[position]
         )
+        return self._flagging.applied(found, position, rows, flag)
+
+    def _carried(self, flag: str, rows: Integers) -> Texts:
+        """The flag for each unit that one of `rows` goes into."""
+        codes = np.append(np.bincount(self.code[rows], minlength=self.codes) > 0, False)
+        flags = np.full(len(self.ids), "", object)
+        flags[self.routes.unit[codes[self.routes.code]]] = flag
+        return flags
 
     def _check_sum(
         self, name: str, position: int, column: Column, rows: Integers, found: Numbers, rate: bool
@@ -204,10 +223,12 @@ class ColumnReader:
             )
         settled = {
             position,
+            *self._flagging.positions,
             *(self.sheet.header.find(key, "where") for key in [*self.spec.where, *column.where]),
         }
         self.summed_over |= set(refuse_unlike_rows(self.sheet, rows, found.values, name, settled)) - {
-            position
+            position,
+            *self._flagging.positions,
         }
 
     def _weighted_mean(self, values: Floats, weight_position: int, rows: Integers) -> Floats:

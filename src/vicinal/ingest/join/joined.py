@@ -1,7 +1,7 @@
 """A table once it is joined to the map."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -45,6 +45,8 @@ class Joined:
     """How the file was read, and its `coverage`."""
     absent: pd.DataFrame
     """column, id: the values that are missing because some of the unit's rows are."""
+    flags: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """By id: the publisher's flags, as text, of the columns that have any."""
 
 
 def about_table(about: Mapping[str, About]) -> pd.DataFrame:

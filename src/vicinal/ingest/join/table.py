@@ -107,7 +107,8 @@ def join_sheet(
         columns=["column", "id"],
         dtype="str",
     )
-    return Joined(pd.DataFrame(columns, places.index), about_table(about), audit, detected, absent)
+    flags = pd.DataFrame(reader.flags, places.index, dtype="str")
+    return Joined(pd.DataFrame(columns, places.index), about_table(about), audit, detected, absent, flags)
 
 
 def _without_other_levels(

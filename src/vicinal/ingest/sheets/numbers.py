@@ -1,5 +1,6 @@
 """Columns as numbers: the file's decimal mark, marks of missing values, and sentinels."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,11 +10,13 @@ from typing import Self
 import numpy as np
 import pyarrow.compute as pc
 
+from vicinal.data.flags import Flag
 from vicinal.errors import InputError, some
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.formats.numerals import matches, read_numerals
 from vicinal.ingest.sheets.codes import as_texts
+from vicinal.ingest.sheets.legend import ZERO, Legend
 from vicinal.ingest.sheets.sheet import Sheet
 from vicinal.ingest.sheets.thousands import look_grouped, may_be_thousandths, shown_decimals
 from vicinal.study.sources import TableFile
@@ -29,6 +32,8 @@ SHORT_SENTINELS = [-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -99999, -99
 FAR_BELOW = 5
 MOST_MARKS = 8
 BRACKETED = r"^\p{Sc}?\s*\(\s*([^()]*\d[^()]*?)\s*\)$"
+# A value at or above the highest that is published.
+TOP_CODED = {"+": Flag.CENSORED.value}
 MISWRITTEN_NUMBER = r"^\p{Sc}?\([\d., %]+\)$|^[\d., ]+[-+]$"
 
 
@@ -45,6 +50,8 @@ class Numbers:
     percent: bool
     thousandths: str
     """Whether "all" or "some" values may be whole numbers whose thousands were read as decimals, or ""."""
+    flags: dict[str, Flags] = field(default_factory=dict)
+    """By flag, the rows that have it."""
 
 
 @dataclass(eq=False)
@@ -58,13 +65,16 @@ class NumberFormat:
     missing: Sequence[str] | None = None
     zero: Sequence[str] = ()
     brackets: str | None = None
+    legend: Legend = field(default_factory=Legend)
     used: set[str] = field(default_factory=set)
     """The decimal marks that have made a difference so far."""
 
     @classmethod
     def of_table(cls, columns: Sequence[Cells], sheet: Sheet, spec: TableFile) -> Self:
         delimiter = sheet.detected.get("delimiter")
-        return cls(columns, sheet.origin, delimiter, spec.decimal, spec.missing, spec.zero, spec.brackets)
+        legend = Legend(spec.legend).over(sheet.legend.meanings)
+        zero = [*spec.zero, *(mark for mark in legend.marks_for(ZERO) if mark not in (spec.missing or ()))]
+        return cls(columns, sheet.origin, delimiter, spec.decimal, spec.missing, zero, spec.brackets, legend)
 
     @cached_property
     def _shown(self) -> set[str]:
@@ -111,6 +121,7 @@ class NumberFormat:
         index = cells.index[rows]
         counts = np.bincount(index, minlength=len(cells.texts))
         zero, declared = _one_of(cells, self.zero), _one_of(cells, self.missing or ())
+        cells, written = self._without_marks(cells, declared | zero)
         marked = cells.numerals.mark | declared | zero
         _refuse_text(cells, counts, marked, declared, place)
 
@@ -123,10 +134,15 @@ class NumberFormat:
             remedy = "Correct the cell, list it under `missing`, or set `decimal`."
             if cells.matching(BRACKETED)[unread].any():
                 remedy = "Set `brackets` to `negative` or `uncertain`, whichever the publisher means."
+            elif cells.matching(r"\d\s*(\pL{1,2}|[²³]|\(\d+\))$")[unread].any():
+                remedy = "Remove a unit or magnitude; if it is a flag, give its meaning under `legend`."
             shown = some(sorted(cells.texts.filter(unread).unique().to_pylist()))
             raise InputError(f"{place}{row}: cannot read {shown} as a number. {remedy}")
         values[self._sentinels(values, counts > 0)] = np.nan
         values[zero] = 0
+        flags = self._flags(written, len(values))
+        for flag in flags.keys() & {Flag.CONFIDENTIAL.value, Flag.UNAVAILABLE.value}:
+            values[flags[flag] & (values == 0)] = np.nan
         absent = np.isnan(values) & (counts > 0)
         marks: Counter[str] = Counter()
         for text, count in zip(cells.texts.filter(absent).to_pylist(), counts[absent], strict=True):
@@ -138,7 +154,37 @@ class NumberFormat:
             "" if told or percent else may_be_thousandths(cells, np.where(counts > 0, values, np.nan))
         )
         # Adding zero turns -0 into 0.
-        return Numbers(values[index] + 0.0, dict(sorted(marks.items())), percent, thousandths)
+        by_row = {flag: texts[index] for flag, texts in flags.items()}
+        return Numbers(values[index] + 0.0, dict(sorted(marks.items())), percent, thousandths, by_row)
+
+    def _without_marks(self, cells: Cells, settled: Flags) -> tuple[Cells, dict[int, str]]:
+        """The column without the marks that only a legend tells from units, and all marks by text."""
+        numerals, explained = cells.numerals, self.legend.over(TOP_CODED).meanings
+        written = {at: mark for at, mark in numerals.flags.items() if not settled[at]}
+        graded = any(mark.isupper() for mark in written.values())
+        odd = np.flatnonzero(~numerals.number & cells.filled)
+        endings = "|".join(map(re.escape, sorted(explained, key=len, reverse=True)))
+        ending = re.compile(rf"(.*[\d%])\s*({endings})")
+        changed, bare = np.zeros(len(cells.texts), bool), []
+        for at, text in zip(odd.tolist(), cells.texts.take(odd).to_pylist(), strict=True):
+            if text in self.legend.meanings or (graded and text == "F"):
+                written[at] = text
+            elif not (settled[at] or numerals.mark[at]) and (found := ending.fullmatch(text)):
+                changed[at], written[at] = True, found[2]
+                bare.append(found[1])
+        if bare:
+            texts = pc.replace_with_mask(cells.texts, changed, as_texts(bare).cast(cells.texts.type))
+            cells = Cells(cells.index, texts, cells.stored)
+        return cells, written
+
+    def _flags(self, written: dict[int, str], texts: int) -> dict[str, Flags]:
+        legend = self.legend.over(TOP_CODED)
+        meant = {mark: legend.flags(mark) for mark in set(written.values())}
+        flags = {flag: np.zeros(texts, bool) for flags in meant.values() for flag in flags}
+        for at, mark in written.items():
+            for flag in meant[mark]:
+                flags[flag][at] = True
+        return flags
 
     def _sentinels(self, values: Floats, present: Flags) -> Flags:
         """Those that `missing` lists, however they are spelt, and those detected unless it is empty."""

@@ -1,7 +1,8 @@
 """One table of a file, with its header and its data rows told from titles, repeated headers and footers."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,14 @@ from vicinal.ingest.sheets.codes import among, as_texts, extract, key_cells, sha
 from vicinal.ingest.sheets.header import Header, fold_name, position_of
 from vicinal.ingest.sheets.integrity import check_ending, check_quotes, check_widths
 from vicinal.ingest.sheets.layout import TOP_ROWS, Top
+from vicinal.ingest.sheets.legend import SDMX_STATUS, Legend
 from vicinal.study.sources import TableFile
 
 # A code has no colon and is no sentence. A footer's first cell usually is one or the other.
 REMARK = r":|.{50}|^[*(©]"
+MOST_LEGEND_CELLS = 3
+# The corner of Eurostat's tables, as in `geo\time`.
+EUROSTAT = re.compile(r"(?i)\\(time|geo)")
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,7 @@ class Sheet:
     rows: Integers
     known_codes: int
     detected: dict[str, Any]
+    legend: Legend = field(default_factory=Legend)
 
     @property
     def origin(self) -> str:
@@ -124,8 +130,20 @@ def lay_out(grid: Grid, header_rows: Sequence[int] | None, key: Key) -> Sheet:
         "skipped_rows": grid.height - len(data) - len(rows),
         "notes": notes,
     }
+    legend = Legend.read(_margin_rows(grid, known[codes.index]))
+    if "eurostat" in grid.detected.get("format", "") or any(map(EUROSTAT.search, header.names)):
+        legend = legend.over(SDMX_STATUS)
     codes, *columns = (cells.below(start) if whole else cells.take(data) for cells in (codes, *grid.columns))
-    return Sheet(columns, header, codes, positions, data, int(known_codes), detected)
+    return Sheet(columns, header, codes, positions, data, int(known_codes), detected, legend)
+
+
+def _margin_rows(grid: Grid, is_data: Flags) -> list[list[str]]:
+    """The filled cells of the short rows at either end of a grid, where a legend would be."""
+    rows = np.flatnonzero(~is_data)
+    rows = rows[(rows < TOP_ROWS) | (rows >= grid.height - TOP_ROWS)]
+    rows = rows[grid.count_filled(rows) <= MOST_LEGEND_CELLS]
+    used = [column for column in grid.columns if column.filled[column.index[rows]].any()]
+    return [list(filter(None, cells)) for cells in zip(*(column.at(rows) for column in used), strict=True)]
 
 
 def _header_and_start(
