@@ -86,14 +86,8 @@ def _column_flags(
     texts = cells.texts.to_pylist()
     meant = [legend.flags(text) for text in texts]
     withheld = np.array([any(flag in WITHHELD for flag in flags) for flags in meant])
-    unknown = np.array(
-        [
-            flags == [text]
-            and text not in {*Flag, *legend.meanings}
-            and fold_name(text)[0] not in DASHES + "0"
-            for text, flags in zip(texts, meant, strict=True)
-        ]
-    )
+    unknown = np.array([bool(flags) and not set(flags) & {*Flag} for flags in meant])
+    unknown &= ~cells.matching(f"^[{DASHES}0]") & ~np.isin(texts, list(legend.meanings))
     if unknown.any():
         other = (np.abs(np.fmax(values.numerals.point, values.numerals.comma)) > 0)[values.index]
         withheld |= unknown & (np.bincount(cells.index[other], minlength=len(texts)) == 0)
@@ -132,7 +126,6 @@ class TableFlags:
                 numbers,
                 values=np.where(withheld, np.nan, numbers.values),
                 marks=numbers.marks | marks,
-                flags=numbers.flags
-                | {flag: has | numbers.flags.get(flag, False) for flag, has in flags.items()},
+                flags=numbers.flags | flags,
             )
         return numbers
