@@ -66,6 +66,14 @@ class Cells:
         words = pa.array([_word(value) for value in distinct], pa.large_string())
         return cls.from_texts(index, pc.if_else(np.isnan(stored), words, _spelt(stored)), stored)
 
+    @classmethod
+    def from_json(cls, values: list[Any]) -> Self:
+        """A column of Python values that usually have one type. Nested ones are left empty."""
+        try:
+            return cls.from_arrow(pa.array(values))
+        except (pa.ArrowException, OverflowError, UnicodeError):
+            return cls.from_objects([_plain(value) for value in values])
+
     @cached_property
     def numerals(self) -> Numerals:
         """What each text means as a number."""
@@ -97,6 +105,15 @@ class Cells:
         used[index] = True
         stored = None if self.stored is None else self.stored[used]
         return Cells((used.cumsum(dtype=np.int32) - 1)[index], self.texts.filter(used), stored)
+
+    def replaced(self, rows: Flags, other: "Cells") -> "Cells":
+        """The column with the cells of `other` in the marked rows."""
+        if not rows.any():
+            return self
+        stored = [np.full(len(c.texts), np.nan) if c.stored is None else c.stored for c in (self, other)]
+        index = np.where(rows, other.index + len(self.texts), self.index)
+        both = Cells(index, pa.concat_arrays([self.texts, other.texts]), np.concatenate(stored))
+        return both.take(slice(None))
 
     def below(self, start: int) -> "Cells":
         """`take` of the rows from `start` on, without a search when the texts above all come first."""
@@ -133,9 +150,21 @@ class Described:
     """The values that the file declares missing. Their cells are already empty."""
 
 
+Column = tuple[str, Cells, Described]
+
+
+def label_column(column: Column, position: int) -> list[Column]:
+    """The labels of a column of codes as a column, unless they only repeat the codes."""
+    name, codes, described = column
+    if all(code == label for code, label in described.labels.items()):
+        return []
+    labels = pa.array([described.labels.get(code, code) for code in codes.texts.to_pylist()], pa.string())
+    return [(f"{name} label", Cells.from_texts(codes.index, labels), Described("label", of=position))]
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Every row of one text file, sheet or Parquet file, titles and footers included."""
+    """Every row of one table in a file, titles and footers included."""
 
     columns: list[Cells]
     origin: str
@@ -149,6 +178,13 @@ class Grid:
     """Whether a text file holds any quotation mark."""
     described: dict[int, Described] = field(default_factory=dict)
     """By position, the columns of which the file says more than their name."""
+
+    @classmethod
+    def from_columns(cls, columns: Sequence[Column], origin: str, detected: dict[str, Any]) -> Self:
+        """A table whose format names its columns. The names become the first row."""
+        described = {at: about for at, (_, _, about) in enumerate(columns) if about != Described()}
+        named = [cells.under(name) for name, cells, _ in columns]
+        return cls(named, origin, {**detected, "header": [1]}, described=described)
 
     @property
     def height(self) -> int:
@@ -167,6 +203,13 @@ def _spelt(numbers: Floats) -> pa.Array:
     whole = (np.abs(numbers) < LARGEST_EXACT) & (numbers == np.trunc(numbers))
     integers = pa.array(np.where(whole, numbers, 0).astype(np.int64)).cast(pa.large_string())
     return pc.if_else(whole, integers, pa.array(numbers, from_pandas=True).cast(pa.large_string()))
+
+
+def _plain(value: object) -> object:
+    """A value that Arrow can hold: no list, no half of a surrogate pair and no integer beyond a float's."""
+    if isinstance(value, str) or (isinstance(value, int) and abs(value) > LARGEST_EXACT):
+        return str(value).encode(errors="replace").decode()
+    return None if isinstance(value, dict | list) else value
 
 
 def _word(value: object) -> str:

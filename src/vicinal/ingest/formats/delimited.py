@@ -15,7 +15,8 @@ from clevercsv import Detector
 from vicinal.errors import InputError
 from vicinal.frames import Flags, Integers
 from vicinal.ingest.formats.cells import Cells, Grid
-from vicinal.ingest.formats.encoding import detect_encoding
+from vicinal.ingest.formats.encoding import decoded, detect_encoding
+from vicinal.ingest.formats.sdmx import corner_delimiter, with_dimensions
 from vicinal.ingest.limits import check_limit
 from vicinal.study.sources import TableFile
 
@@ -37,11 +38,11 @@ def delimited_grid(content: bytes | bytearray, spec: TableFile, origin: str) -> 
     head = content[:HEAD_BYTES].decode("utf-8-sig", errors="ignore")
     if "\0" in head and BINARY.search(head.rstrip("\0")):
         raise InputError(
-            f"{origin}: this is no table in a known format. Give delimited text, xlsx, xls, ods or Parquet; "
-            "if it is text, set `encoding`."
+            f"{origin}: this is no table in a known format. Give delimited text, a workbook or another "
+            "format that docs/inputs.md lists; if it is text, set `encoding`."
         )
     lines = list(islice(io.StringIO(head.replace("\0", ""), newline=None), SAMPLE_LINES))
-    delimiter = spec.delimiter or _detect_delimiter(lines)
+    delimiter = spec.delimiter or corner_delimiter(lines) or _detect_delimiter(lines)
     quoted = b'"' in content
     try:
         widths = Counter(len(row) for row in csv.reader(lines, delimiter=delimiter) if len(row) > 1)
@@ -50,7 +51,7 @@ def delimited_grid(content: bytes | bytearray, spec: TableFile, origin: str) -> 
         table, uneven = _parse(content, delimiter, width, quoted)
     except (csv.Error, pa.ArrowInvalid) as error:
         if "UTF8" in str(error):
-            _decoded(content, encoding, origin)
+            decoded(content, encoding, origin)
         raise InputError(
             f"{origin}: cannot split the text into cells ({str(error)[:80]}). "
             "Look for a quotation mark that is never closed, or set `delimiter`."
@@ -66,22 +67,13 @@ def delimited_grid(content: bytes | bytearray, spec: TableFile, origin: str) -> 
     columns = [_column(table, position, list(uneven.values()), even) for position in range(widest)]
     last_line = re.split("[\r\n]", content[-TAIL_BYTES:].decode(errors="ignore"))[-1]
     detected = {"format": "text", "encoding": encoding, "delimiter": delimiter}
-    return Grid(columns, origin, detected, row_widths, last_line, quoted)
+    return with_dimensions(Grid(columns, origin, detected, row_widths, last_line, quoted))
 
 
 def _as_utf8(content: bytes | bytearray, encoding: str, origin: str) -> bytes | bytearray:
     if encoding in ("ascii", "utf-8", "utf-8-sig"):
         return content
-    return _decoded(content, encoding, origin).encode()
-
-
-def _decoded(content: bytes | bytearray, encoding: str, origin: str) -> str:
-    try:
-        return content.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        remedy = "The file is cut short: download it again" if error.end == len(content) else "Set `encoding`"
-        raise InputError(f"{origin}, line {line}: this is not {encoding} text. {remedy}.") from None
+    return decoded(content, encoding, origin).encode()
 
 
 def _detect_delimiter(lines: list[str]) -> str:

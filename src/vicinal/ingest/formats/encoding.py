@@ -5,6 +5,8 @@ import re
 
 import chardet
 
+from vicinal.errors import InputError
+
 BLOCK_BYTES = 1 << 17
 # Offered the DOS, Mac and rare ISO code pages too, chardet takes German and French tables for Maltese.
 ENCODINGS = [
@@ -24,6 +26,16 @@ def detect_encoding(content: bytes | bytearray) -> str:
     )
     best = max(guesses, key=lambda guess: guess["confidence"] * PRIOR.get(guess["encoding"] or "", 1))
     return codecs.lookup(best["encoding"] or "utf-8").name
+
+
+def decoded(content: bytes | bytearray, encoding: str, origin: str) -> str:
+    """The text, without a byte-order mark."""
+    try:
+        return content.decode(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        remedy = "The file is cut short: download it again" if error.end == len(content) else "Set `encoding`"
+        raise InputError(f"{origin}, line {line}: this is not {encoding} text. {remedy}.") from None
 
 
 def _sample(content: bytes | bytearray) -> bytes:

@@ -22,12 +22,18 @@ SIGNATURES = {
     "gzip": rb"\x1f\x8b",
     "xls": rb"\xd0\xcf\x11\xe0",
     "parquet": rb"PAR1",
+    "Stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01[\x00\x01]",
+    "SPSS": rb"\$FL[23]@",
+    # The version, the date, two reserved bytes and the type of the first field.
+    "dBase": rb"(?s)[\x03-\x05\x30-\x32\x43\x63\x83\x8b\x8e\xcb\xf5\xfb]"
+    rb".[\0-\x0c][\0-\x1f].{8}\0\0.{29}[A-Z]",
+    "PC-Axis": rb'(\xef\xbb\xbf)?\s*(([A-Z-]+(\[\w+\])? *= *("[^"]*"[\s,]*)+|[A-Z-]+ *= *\w+);\s*){2}',
     "pdf": rb"%PDF-",
     "pointer": rb"version https://git-lfs",
     "html": rb"(?is)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*"
     rb"<(!doctype html|html|head|body|title|meta|script|table|div|h1|error)\b",
     "xml": rb"(\xef\xbb\xbf)?\s*<[?A-Za-z][^>\n]*>",
-    "json": rb'(\xef\xbb\xbf|\x1e)?\s*(\[\s*)?\{\s*"',
+    "json": rb'(\xef\xbb\xbf|\x1e)?\s*((\[\s*)?\{\s*"|\[\s*\[\s*"|(\[\s*\]|\{\s*\})\s*\Z)',
     "empty": rb"(\xef\xbb\xbf|\xff\xfe)?\s*\Z",
 }
 NO_DATA = {
@@ -45,6 +51,26 @@ def file_kind(head: bytes, origin: str) -> str:
     if kind in NO_DATA:
         raise InputError(f"{origin}: {NO_DATA[kind]}")
     return kind
+
+
+def damaged(origin: str, kind: str, cause: object) -> InputError:
+    """The error for a file that starts as a `kind` of file should, and does not go on so."""
+    return InputError(f"{origin}: the {kind} file is cut short or damaged ({cause}). {DOWNLOAD_AGAIN}")
+
+
+def not_a_table(origin: str, kind: str, words: str = "") -> InputError:
+    """The error for what a service may have sent in place of the data, with the `words` that it holds."""
+    said = f" It says {' '.join(words.split())[:300]!r}." if words else ""
+    return InputError(
+        f"{origin}: this is {kind}, not a table; a server may have sent it in place of the data.{said} "
+        "Check the query, or download the table as CSV, JSON-stat or a workbook."
+    )
+
+
+def no_sheets(sheet: str | None, origin: str) -> None:
+    """Refuse `sheet` for a file that holds one table."""
+    if sheet is not None:
+        raise InputError(f"{origin}: `sheet` only applies to workbooks, and this is none. Remove it.")
 
 
 @contextmanager

@@ -1,7 +1,9 @@
 """Every table in a file, whatever its format and packing."""
 
+import codecs
 import gzip
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -11,14 +13,23 @@ import pyarrow as pa
 
 from vicinal.errors import InputError, some
 from vicinal.ingest.formats import files
-from vicinal.ingest.formats.cells import Cells, Grid
+from vicinal.ingest.formats.cells import Cells, Described, Grid
+from vicinal.ingest.formats.dbase import dbase_grid
 from vicinal.ingest.formats.delimited import delimited_grid
+from vicinal.ingest.formats.encoding import decoded, detect_encoding
+from vicinal.ingest.formats.json_tables import json_grids
+from vicinal.ingest.formats.pcaxis import pcaxis_grid
+from vicinal.ingest.formats.readstat import readstat_grid
 from vicinal.ingest.formats.workbook import check_extent, is_workbook, workbook_grids
 from vicinal.ingest.limits import check_limit
 from vicinal.study.sources import TableFile
 
 TABLE_SUFFIXES = {"", ".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".parquet"}
+TABLE_SUFFIXES |= {".json", ".px", ".dbf", ".dta", ".sav", ".zsav"}
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+CPG = (".cpg", ".CPG")
+FAULT = re.compile(r"<(?:\w+:)?(?:faultstring|ExceptionText|message|Text|status)\b[^>]*>([^<]+)")
+PLAIN_ERROR = re.compile(rb"(?i)\s*error:[^\n]*\s*")
 
 
 def read_grids(path: Path, spec: TableFile, label: str) -> Iterator[Grid | InputError]:
@@ -33,7 +44,8 @@ def read_grids(path: Path, spec: TableFile, label: str) -> Iterator[Grid | Input
         if spec.member is not None:
             raise InputError(f"{label}: `member` only applies to zip archives, and this is none. Remove it.")
         content = files.unpacked(gzip.open(path), label) if kind == "gzip" else path.read_bytes()  # noqa: SIM115
-        yield from _grids(content, spec, label)
+        cpg = next((side.read_bytes() for side in map(path.with_suffix, CPG) if side.is_file()), None)
+        yield from _grids(content, spec, label, cpg)
 
 
 def _member_grids(archive: ZipFile, spec: TableFile, label: str) -> Iterator[Grid | InputError]:
@@ -49,15 +61,20 @@ def _member_grids(archive: ZipFile, spec: TableFile, label: str) -> Iterator[Gri
     for name in tables:
         origin = f"{label}, member {name!r}"
         content = files.unpacked(archive.open(name), origin)
+        sides = [side for suffix in CPG if (side := str(PurePosixPath(name).with_suffix(suffix))) in names]
+        files.check_members(archive, sides, label)
         try:
-            for grid in _grids(content, spec, origin):
+            for grid in _grids(content, spec, origin, archive.read(sides[0]) if sides else None):
                 yield replace(grid, detected={"member": name, **grid.detected})
         except InputError as error:
             yield error
 
 
-def _grids(content: bytes | bytearray, spec: TableFile, origin: str) -> Iterator[Grid]:
-    kind = files.file_kind(bytes(content[: files.HEAD_BYTES]), origin)
+def _grids(content: bytes | bytearray, spec: TableFile, origin: str, cpg: bytes | None) -> Iterator[Grid]:
+    head = bytes(content[: files.HEAD_BYTES])
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        head = head.decode("utf-16", errors="ignore").encode()
+    kind = files.file_kind(head, origin)
     if kind == "zip":
         with files.reading(origin), ZipFile(io.BytesIO(content)) as archive:
             if not is_workbook(archive):
@@ -65,17 +82,34 @@ def _grids(content: bytes | bytearray, spec: TableFile, origin: str) -> Iterator
             check_extent(archive, origin)
     if kind in ("zip", "xls"):
         yield from workbook_grids(content, spec.sheet, origin)
-    elif spec.sheet is not None:
-        raise InputError(f"{origin}: `sheet` only applies to workbooks, and this is none. Remove it.")
-    elif kind == "parquet":
-        yield _parquet_grid(content, origin)
-    elif kind in ("json", "xml", "gzip"):
-        raise InputError(
-            f"{origin}: this is {kind.upper()}, not a table; a server may have sent it in place of the data. "
-            "Download the table as CSV, a workbook or Parquet."
-        )
+    elif kind == "json":
+        check_limit("bytes of JSON", len(content), origin)
+        text = decoded(content, spec.encoding or detect_encoding(content), origin)
+        yield from json_grids(text, spec.sheet, origin)
+    elif kind in ("xml", "gzip"):
+        fault = FAULT.search(head.decode(errors="replace"))
+        raise files.not_a_table(origin, kind.upper(), fault[1] if fault else "")
+    elif PLAIN_ERROR.fullmatch(head):
+        raise files.not_a_table(origin, "a message", head.decode(errors="replace"))
     else:
-        yield delimited_grid(content, spec, origin)
+        files.no_sheets(spec.sheet, origin)
+        yield _only_grid(content, kind, spec, origin, cpg)
+
+
+def _only_grid(
+    content: bytes | bytearray, kind: str, spec: TableFile, origin: str, cpg: bytes | None
+) -> Grid:
+    match kind:
+        case "parquet":
+            return _parquet_grid(content, origin)
+        case "PC-Axis":
+            return pcaxis_grid(content, spec.encoding, origin)
+        case "dBase":
+            return dbase_grid(content, cpg, spec.encoding, origin)
+        case "Stata" | "SPSS":
+            return readstat_grid(content, kind, spec.encoding, origin)
+        case _:
+            return delimited_grid(content, spec, origin)
 
 
 def _parquet_grid(content: bytes | bytearray, origin: str) -> Grid:
@@ -92,5 +126,5 @@ def _parquet_grid(content: bytes | bytearray, origin: str) -> Grid:
         raise InputError(
             f"{origin}: the Parquet file is cut short or damaged. {files.DOWNLOAD_AGAIN}"
         ) from None
-    columns = [Cells.from_arrow(column).under(name) for name, column in pairs]
-    return Grid(columns, origin, {"format": "parquet", "header": [1]})
+    columns = [(name, Cells.from_arrow(column), Described()) for name, column in pairs]
+    return Grid.from_columns(columns, origin, {"format": "parquet"})

@@ -19,6 +19,7 @@ from shapely.errors import ShapelyError
 
 from vicinal.errors import InputError, some, suggestion
 from vicinal.ingest.formats import files
+from vicinal.ingest.formats.dbase import undeclared_encoding
 from vicinal.ingest.formats.encoding import detect_encoding
 from vicinal.ingest.limits import check_limit
 from vicinal.ingest.maps import gdal
@@ -33,9 +34,6 @@ MAP_SUFFIXES |= {".kml", ".tab", ".mif", ".sqlite", ".parquet", ".geoparquet"}
 # These formats only point at other files or servers, whose content a release could not record.
 REFERENCE = rb"<OGRVRTDataSource|<OGRWFSDataSource|gdal_streamed_alg"
 SHAPEFILE = b"\0\0\x27\x0a"
-# The byte of a DBF that names its code page. Many programs write "ANSI" there, whatever the language.
-CODE_PAGE_AT, NO_CODE_PAGE, ANSI = 29, 0, 0x57
-LATIN = {"cp1250", "cp1252", "cp1254", "cp1257", "iso8859-2"}
 
 
 def read_features(path: Path, spec: Boundaries, label: str) -> tuple[gpd.GeoDataFrame, dict[str, Any]]:
@@ -233,15 +231,4 @@ def _undeclared_encoding(path: Path, kind: str) -> str | None:
         return None if encoding in ("ascii", "utf-8", "utf-8-sig") else encoding
     if path.suffix.lower() != ".shp" or _side_files(path).keys() & {".cpg", ".dbf"} != {".dbf"}:
         return None
-    table = _side_files(path)[".dbf"].read_bytes()
-    records = table[int.from_bytes(table[8:10], "little") :]
-    if records.isascii():
-        return None
-    guess = detect_encoding(records.replace(b"\0", b" ").rstrip(b"\x1a"))
-    # Other text is hardly ever valid UTF-8, for which a DBF has no number.
-    if guess == "utf-8" or table[CODE_PAGE_AT] == NO_CODE_PAGE:
-        return guess
-    if table[CODE_PAGE_AT] == ANSI:
-        return "cp1252" if guess in LATIN else guess
-    # GDAL hands over UTF-8 if it knows the code page.
-    return None if pyogrio.read_info(path)["encoding"] == "UTF-8" else guess
+    return undeclared_encoding(_side_files(path)[".dbf"])
