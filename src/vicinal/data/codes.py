@@ -89,6 +89,8 @@ class Reason(StrEnum):
     """The first part of a composition, which enters through the other parts' log-ratios."""
     ZERO_POPULATION = "zero_population"
     """Nobody lives in the unit."""
+    ONLY_A_BOUND = "only_a_bound"
+    """A value is censored, as in `250,000+`, and too few others are left to test."""
     NO_VARIABLES = "no_variables"
     """Every variable was left out."""
     SAME_LOCATION = "same_location"

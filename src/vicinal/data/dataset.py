@@ -18,6 +18,8 @@ Compositions = Mapping[str, Sequence[Hashable]]
 # What is known of a variable that is only a column of numbers.
 PLAIN_VARIABLE = {"unit": "", "transform": "auto", "model": "", "scale": 1.0, "size_only": False}
 MODELS = ("share", "events")
+# Errors are squared.
+LARGEST_ERROR = 1e150
 BY_VARIABLE = ("values", "counts", "bases", "errors", "flags")
 
 
@@ -55,6 +57,7 @@ class Dataset:
         data: "pd.DataFrame | pd.Series | Dataset",
         population: pd.Series | None = None,
         *,
+        errors: pd.DataFrame | pd.Series | None = None,
         bases: pd.DataFrame | None = None,
         variables: pd.DataFrame | None = None,
         compositions: Compositions | None = None,
@@ -62,8 +65,9 @@ class Dataset:
     ) -> "Dataset":
         """Users' frames, checked and sorted. `variables` may give any column for any variable.
 
-        A variable with a `model` needs its column in `bases`. No value may lie beyond ±`largest`. Of a
-        Dataset, only `population` and `compositions` can be replaced.
+        A variable with a `model` needs its column in `bases`. No value may lie beyond ±`largest`. `errors`
+        has the standard errors of any of the variables, NaN where unknown; a Series is those of the only one.
+        Of a Dataset, only `population`, `errors` and `compositions` can be replaced.
 
         >>> rates, people = pd.DataFrame({"old": [25.0, 10.0]}), pd.DataFrame({"old": [40, 300]})
         >>> share = pd.DataFrame({"model": "share", "scale": 100}, index=["old"])
@@ -76,6 +80,8 @@ class Dataset:
             raise InputError("A Dataset has its own `bases` and `variables`. Leave those arguments out.")
         if population is not None:
             data = replace(data, population=population_of(population, data.ids))
+        if errors is not None:
+            data = replace(data, errors=_checked_errors(errors, data.values))
         return data if compositions is None else replace(data, compositions=compositions)
 
     @property
@@ -86,6 +92,12 @@ class Dataset:
     def models(self) -> dict[Hashable, str]:
         """`share` or `events`, for each variable that is a count over a base."""
         return {name: model for name, model in self.variables["model"].items() if model}
+
+    @property
+    def censored(self) -> pd.DataFrame:
+        """Shaped like the values: where only a bound is published, as in `250,000+`."""
+        found = {name: text.str.contains("censored", na=False) for name, text in self.flags.items()}
+        return pd.DataFrame(found, self.ids).reindex(columns=self.values.columns, fill_value=False)
 
     def select(self, names: Iterable[Hashable]) -> Self:
         """These variables alone, in this order."""
@@ -135,6 +147,21 @@ def _columns(frame: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
     """Those of the columns that the frame has. By position, since a name may be a tuple or a boolean."""
     positions = frame.columns.to_flat_index().get_indexer(names)
     return frame.iloc[:, positions[positions >= 0]]
+
+
+def _checked_errors(errors: pd.DataFrame | pd.Series, values: pd.DataFrame) -> pd.DataFrame:
+    errors = aligned(errors, values.index, "`errors`")
+    if isinstance(errors, pd.Series) and values.shape[1] == 1:
+        errors = errors.to_frame().set_axis(values.columns, axis=1)
+    errors = numeric_frame(errors, LARGEST_ERROR)
+    if len(unknown := errors.columns[~errors.columns.isin(values.columns)]):
+        raise InputError(f"`errors` has {some(unknown)}, which the data lack. Name its columns like theirs.")
+    if (negative := (errors < 0).any(axis=1)).any():
+        raise InputError(
+            f"`errors` is negative for {some(errors.index[negative])}. "
+            "Set it to NaN where it is unknown, and to 0 where a value is exact."
+        )
+    return errors
 
 
 def _from_frames(values: pd.DataFrame, bases: pd.DataFrame | None, variables: pd.DataFrame | None) -> Dataset:

@@ -35,6 +35,7 @@ def autocorrelation(
     g_style: str = "binary",
     *,
     population: pd.Series | None = None,
+    errors: pd.DataFrame | pd.Series | None = None,
 ) -> pd.DataFrame:
     """Test whether neighbours resemble each other: one row per variable and test.
 
@@ -56,6 +57,7 @@ def autocorrelation(
     g_style: the style of G's weights. G is defined on binary ones, and esda allows no others; spdep does.
     population: each unit's size, or the base of a rate. Give it for any rate: values are then shuffled only
         among units of like size, so that the noise of small places is not taken for a pattern.
+    errors: standard errors of survey estimates, by variable. Without `population`, they give the sizes.
 
     >>> from libpysal.weights import lat2W
     >>> ramp = pd.Series(range(25), name="ramp")
@@ -63,7 +65,7 @@ def autocorrelation(
     >>> table[["statistic", "p_permutation"]].round(3).to_numpy().tolist()
     [[0.84, 0.001]]
     """
-    dataset = Dataset.of(data, population)
+    dataset = Dataset.of(data, population, errors=errors)
     frame = tested_values(dataset)
     if other_permutations is None:
         other_permutations = OTHER_PERMUTATIONS if permutations is None else permutations
@@ -102,6 +104,7 @@ def local_moran(
     rank: bool = False,
     *,
     population: pd.Series | None = None,
+    errors: pd.DataFrame | pd.Series | None = None,
 ) -> pd.DataFrame:
     """Local Moran (Anselin 1995) by conditional permutation: one row per unit and variable.
 
@@ -114,14 +117,14 @@ def local_moran(
     permutations: the most draws per unit. By default a unit draws on while its decision is in doubt. If too
         few are given and nothing is found, `cluster` is `not_tested` and `reason` is `too_few_permutations`.
     rank: test midranks, which no wild value can distort. The report shows these clusters.
-    population: as for `autocorrelation`. Each neighbour's value is then drawn from units of its own size.
+    population, errors: as for `autocorrelation`. Each neighbour's value is then drawn from units of its size.
 
     >>> from libpysal.weights import lat2W
     >>> ramp = pd.Series(range(100), name="ramp")
     >>> local_moran(ramp, lat2W(10, 10)).set_index("id")["cluster"][[11, 50, 88]].tolist()
     ['low-low', 'none', 'high-high']
     """
-    dataset = Dataset.of(data, population)
+    dataset = Dataset.of(data, population, errors=errors)
     options = Options(permutations=permutations, seed=seed, style=style, alpha=alpha)
     adjacency, plain = Adjacency.from_graph(graph, dataset.ids), dataset.values if dataset.models else None
     return cluster_table(

@@ -5,6 +5,7 @@ Small places lie together, so shuffling over the whole map would mistake the map
 """
 
 import math
+from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,8 @@ MOST_STEPS, LOG_SPAN = 64, 2
 FOLLOWS, STANDARD_ERRORS = 0.1, 3
 # One in this many values at each end is clipped, so that a wrong cell decides nothing.
 CLIPPED = 100
+# An error counts as at most this far from the median one, on a log scale.
+LOG_RANGE = 10.0
 
 
 def size_bands(sizes: Floats, count: int | None = None) -> Integers:
@@ -57,23 +60,58 @@ def narrow_bands(sizes: Floats) -> Integers:
 
 
 def size_frame(dataset: Dataset) -> pd.DataFrame:
-    """Each variable's sizes, shaped like the values: a count's base, or else the population.
+    """Each variable's sizes, shaped like the values: see `sizes_of`.
 
     A column is all NaN, which means shuffling over the whole map, where most places have no size or the
     variable really follows size.
     """
-    values, models = dataset.values, dataset.models
+    values = dataset.values
     sizes = np.full(values.shape[::-1], np.nan)
     for position, name in enumerate(values.columns):
-        own = dataset.bases[name] if name in models else dataset.population
-        if own is None:
+        if (size := sizes_of(dataset, name)) is None:
             continue
-        column, size = (cells.to_numpy(np.float64, na_value=np.nan) for cells in (values[name], own))
+        column = values[name].to_numpy(np.float64, na_value=np.nan)
         present = ~np.isnan(column)
         both = present & ~np.isnan(size)
         if 2 * both.sum() > present.sum() and not follows_size(column[both], size[both]):
             sizes[position] = size
     return pd.DataFrame(sizes.T, index=values.index, columns=values.columns, copy=False)
+
+
+def sizes_of(dataset: Dataset, name: Hashable, least_power: float = 0.0) -> Floats | None:
+    """A count's base, or else the population, or else the variable's `implied_sizes`."""
+    own = dataset.bases[name] if dataset.variables["model"].get(name) else dataset.population
+    if own is not None:
+        return own.to_numpy(np.float64, na_value=np.nan)
+    if name not in dataset.errors:
+        return None
+    return implied_sizes(
+        dataset.values[name].to_numpy(float), dataset.errors[name].to_numpy(float), least_power
+    )
+
+
+def implied_sizes(values: Floats, errors: Floats, least_power: float) -> Floats:
+    """In proportion to the samples behind estimates with these standard errors.
+
+    An error also grows as a power of its estimate, at least `least_power`, and bands of like error would be
+    bands of like value. So that trend is taken out. An exact value has the largest size. One with an unknown
+    error has the smallest, and so has one at either end: a sample without a single case shows no variance.
+    """
+    known = (errors > 0) & ~np.isnan(values)
+    if not known.any():
+        return np.full(len(values), np.nan)
+    logs = np.log(errors[known])
+    ends = [1 / CLIPPED, 1 - 1 / CLIPPED]
+    if np.quantile(values[known], ends[0]) >= 0 and (values > 0).any():
+        level = np.log(np.maximum(values[known], values[values > 0].min()))
+        fitted = np.clip(level, *np.quantile(level, ends))
+        power = 0 if is_constant(fitted) else np.cov(fitted, logs)[0, 1] / fitted.var(ddof=1)
+        logs -= level * np.clip(power, least_power, 1)
+    sizes = np.exp(2 * np.clip(np.median(logs) - logs, -LOG_RANGE, LOG_RANGE))
+    is_exact = (errors == 0) & (np.nanmin(values) < values) & (values < np.nanmax(values))
+    result = np.where(is_exact, sizes.max(), sizes.min())
+    result[known] = sizes
+    return result
 
 
 def follows_size(values: Floats, sizes: Floats) -> bool:

@@ -71,6 +71,7 @@ def resistance(
     seed: int = 1,
     *,
     population: pd.Series | None = None,
+    errors: pd.DataFrame | pd.Series | None = None,
 ) -> Resistance:
     """Find few units that overturn each test (Ylvisaker 1977), and prove it by running the test again.
 
@@ -85,7 +86,7 @@ def resistance(
     assumption: the null variance of Moran and Geary.
     permutations, trim: for the test of a robust slope on the data as they are.
     seed: for that test and for the rearrangements.
-    population: as for `autocorrelation`.
+    population, errors: as for `autocorrelation`.
 
     >>> from libpysal.weights import lat2W
     >>> ramp = pd.Series(range(100), name="ramp")
@@ -103,7 +104,7 @@ def resistance(
         )
     if isinstance(max_units, bool) or not isinstance(max_units, Integral) or max_units < 1:
         raise InputError(f"`max_units` must be a whole number above 0, got {max_units!r}.")
-    dataset = Dataset.of(data, population, largest=LARGEST_VALUE)
+    dataset = Dataset.of(data, population, errors=errors, largest=LARGEST_VALUE)
     results, subgraphs, variables = _tested(dataset, graph, options, for_search=True)
 
     def rows() -> Rows:
@@ -133,6 +134,7 @@ def influence(
     seed: int = 1,
     *,
     population: pd.Series | None = None,
+    errors: pd.DataFrame | pd.Series | None = None,
 ) -> pd.DataFrame:
     """The test's result when one unit's value is shifted, for a hair-plot (Genton and Ruiz-Gazen 2010).
 
@@ -144,8 +146,8 @@ def influence(
         and, either way, 0.5, 1, 2 ... 16,384 standard deviations. G is NaN where a value would be negative.
     units: identifiers. By default all that are tested or, if the test must be run again, the ten that can
         move rank Moran furthest.
-    population: as for `autocorrelation`. Within bands of like size, and for a Dataset's count, every test
-        must be run again.
+    population, errors: as for `autocorrelation`. Within bands of like size, and for a Dataset's count, every
+        test must be run again.
 
     >>> from libpysal.weights import lat2W
     >>> hair = influence(pd.Series(range(25)), lat2W(5, 5), shifts=[0, np.inf], units=[12])
@@ -153,7 +155,7 @@ def influence(
     [0.84, -0.04]
     """
     options = _options((test,), permutations, seed=seed, style=style, alternative=alternative, trim=trim)
-    dataset = Dataset.of(values, population, largest=LARGEST_VALUE)
+    dataset = Dataset.of(values, population, errors=errors, largest=LARGEST_VALUE)
     if len(dataset.variables) != 1:
         raise InputError(f"Influence takes one variable, got {some(dataset.variables.index)}. Select one.")
     results, subgraphs, variables = _tested(dataset, graph, options, for_search=False)
@@ -214,7 +216,8 @@ def _baseline(variable: Variable, subgraphs: Subgraphs, test: str, style: str, a
         raise InputError(f"There is no assumption {assumption!r}. {suggestion(str(assumption), choices)}")
     if assumption == "normality" and variable.sizes is not None:
         raise InputError(
-            "`assumption='normality'` takes all units to be alike. Leave out it or `population`."
+            "`assumption='normality'` takes all units to be alike. Leave it out, "
+            "or else `population` and `errors`."
         )
     return Baseline(
         variable, subgraphs, test, style, assumption == "normality" and test in ("moran", "geary")

@@ -3,11 +3,20 @@
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from scipy.special import ndtr
 
 from vicinal.data.codes import Reason, Status
 from vicinal.data.dataset import Dataset
 from vicinal.frames import Integers
-from vicinal.noise.places import CHANCE_COLUMNS, chance_variances, local_chance, overall_noise, usable_places
+from vicinal.noise.margins import Estimates, estimates_in
+from vicinal.noise.places import (
+    CHANCE_COLUMNS,
+    CHANCE_LEVEL,
+    chance_variances,
+    local_chance,
+    overall_noise,
+    usable_places,
+)
 from vicinal.weights.adjacency import Adjacency
 
 MOSTLY_CHANCE = 0.5
@@ -15,6 +24,8 @@ FEWEST_PLACES = 3
 # Standard errors on either side of a 95% interval.
 MARGIN = 1.96
 ISLAND_NEIGHBOURS = 6
+# A variance counts as at most this many times that of places of like size, so that no wrong margin decides.
+LARGEST_VARIANCE_RATIO = 25
 FLAGGED = (Status.OUTLIER, Status.UNUSUAL)
 ABSENT = {
     "variable": "",
@@ -45,15 +56,29 @@ def noise_table(
     flags = outliers[(outliers["method"] == "conditional") & outliers["status"].isin(FLAGGED)]
     models = dataset.models
     usable = {name: usable_places(dataset.counts[name], dataset.bases[name], models[name]) for name in models}
-    candidates = sum(map(len, usable.values()))
-    for variable, places in usable.items():
-        model, driven = models[variable], flags[flags["driver"] == variable]
+    surveyed = estimates_in(dataset)
+    candidates = sum(len(places) for name, places in usable.items() if name not in surveyed)
+    candidates += sum(np.count_nonzero(~np.isnan(one.values)) for one in surveyed.values())
+    for variable in dict.fromkeys([*usable, *surveyed]):
+        driven = flags[flags["driver"] == variable]
         # One wrong cell would pass for a real difference between places.
         apart = driven["id"][driven["status"] == Status.OUTLIER]
-        share = chance_share(chance_variances(places.drop(apart, errors="ignore"), model))
-        rows = [*_small_rows(overall_noise(places, model)), pd.DataFrame([share])]
-        if len(driven):
-            rows.append(_outlier_rows(pd.Index(driven["id"]), places, adjacency, points, model, candidates))
+        ids, rows = pd.Index(driven["id"]), []
+        if variable in usable:
+            places, model = usable[variable], models[variable]
+            rows += _small_rows(overall_noise(places, model))
+        # A survey's counts are blown up from a sample, so its margins say more than they do.
+        if estimates := surveyed.get(variable):
+            variances = margin_variances(estimates.at(np.flatnonzero(~dataset.ids.isin(apart))))
+            rows.append(pd.DataFrame([chance_share(variances) | {"check": "margin_share"}]))
+            if len(ids):
+                rows.append(_margin_rows(ids, estimates, dataset.ids, adjacency, points, candidates))
+        else:
+            rows.append(
+                pd.DataFrame([chance_share(chance_variances(places.drop(apart, errors="ignore"), model))])
+            )
+            if len(ids):
+                rows.append(_outlier_rows(ids, places, adjacency, points, model, candidates))
         parts += [part.assign(variable=variable) for part in rows]
     table = pd.concat([_with_all_columns(part) for part in parts])
     return table.sort_values(["variable", "check", "id"], ignore_index=True)
@@ -87,6 +112,41 @@ def chance_share(noise: pd.DataFrame) -> dict[str, object]:
     if np.isnan(value):
         return row | {"reason": Reason.CONSTANT.value}
     return row | {"low": low, "value": value, "high": high, "warning": low > MOSTLY_CHANCE}
+
+
+def margin_variances(estimates: Estimates) -> pd.DataFrame:
+    """As `chance_variances`, from the published variances. The upper bound takes the smoothed if larger."""
+    known = estimates.at(np.flatnonzero(~np.isnan(estimates.values)))
+    most = np.where(known.smoothed > 0, LARGEST_VARIANCE_RATIO * known.smoothed, np.inf)
+    variances = np.minimum([known.published, known.published, known.variances], most)
+    values = pd.Series(known.values)
+    table = pd.DataFrame(variances.T, columns=CHANCE_COLUMNS).assign(deviation=(values - values.mean()) ** 2)
+    return table / (values.var() or np.nan)
+
+
+def _margin_rows(
+    driven: pd.Index,
+    estimates: Estimates,
+    ids: pd.Index,
+    adjacency: Adjacency,
+    points: pd.DataFrame,
+    candidates: int,
+) -> pd.DataFrame:
+    present = np.flatnonzero(~np.isnan(estimates.values))
+    links = _links(np.arange(len(present)), ids[present], adjacency, points)
+    expected, deviation = estimates.at(present).against(links)
+    p = np.where(np.isnan(expected), np.nan, 2 * ndtr(-deviation))
+    rows = pd.DataFrame({"value": p, "expected": expected, "n": links.sum(axis=1)}, ids[present]).reindex(
+        driven
+    )
+    adjusted = (rows["value"] * candidates).clip(upper=1)
+    return rows.assign(
+        check="outlier_margin",
+        id=driven,
+        p_adjusted=adjusted,
+        warning=adjusted > CHANCE_LEVEL,
+        reason=np.where(adjusted.isna(), Reason.MISSING.value, ""),
+    )
 
 
 def _outlier_rows(

@@ -37,6 +37,7 @@ def local_outliers(
     crs: Any = None,
     share: float | None = None,
     groups: pd.Series | None = None,
+    errors: pd.DataFrame | pd.Series | None = None,
 ) -> pd.DataFrame:
     """Find the units of `data` (n, p) that differ from their nearest units; one row each, in their order.
 
@@ -45,7 +46,8 @@ def local_outliers(
     `groups`. `population`, a Series or the name of a column that is then no variable, keeps small places from
     being flagged for their noise. `transform` is `auto`, `none`, `log` or `logit`, for all variables or by
     variable. `compositions` names groups of columns that are parts of a whole. `crs` replaces the geometry's.
-    A Dataset brings its own geometry, population, transforms and compositions; frames get `auto`.
+    `errors` has the standard errors of survey estimates, by variable: no method flags what they explain.
+    A Dataset brings its own geometry, population, errors, transforms and compositions; frames get `auto`.
 
     `result.attrs["variables"]` gives each variable's transform, or the reason why it was left out.
 
@@ -64,7 +66,7 @@ def local_outliers(
         if not isinstance(population, Hashable) or population not in names:
             raise InputError("`population` must be a Series indexed like the data, or the name of a column.")
         dataset, population = dataset.select(names.drop([population])), dataset.values[population]
-    dataset = Dataset.of(dataset, population, compositions=compositions)
+    dataset = Dataset.of(dataset, population, errors=errors, compositions=compositions)
     if transform is not None:
         dataset = dataset.described(transform=_requested(transform, dataset.variables.index))
     observations = Observations.of(dataset, _points(dataset, geometry, crs))

@@ -1,8 +1,9 @@
-"""How far chance alone could put a rate from its neighbours', when it rests on few events.
+"""How far chance alone could put a value from its neighbours', when it rests on few events or on a sample.
 
 No transform makes a handful of events Gaussian: one death in a hamlet is a rate far beyond any fitted tail.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.sparse import csr_array
 from scipy.special import chdtri, xlogy
 
 from vicinal.frames import Floats, Integers
+from vicinal.noise.margins import Estimates
 from vicinal.outliers.student import TINY
 
 # What fractions and percentages are shares of.
@@ -20,6 +22,8 @@ STRAY_SHARE = 0.05
 FITTING_STEPS = 6
 # Cells further out than this have no say in what one event weighs, or they would excuse themselves.
 FURTHEST_FITTED = 4.0
+# Standard errors. A flagged place was picked from many, so its 90% margin is too narrow a test.
+WITHIN_MARGINS = 3.0
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,18 @@ def inferred_rate(
     rate = _rate(column, values if whole is None else whole - values, population, 1.0)
     weight = _event_weight(rate, neighbours, rows)
     return replace(rate, weight=weight) if weight > 0 else None
+
+
+def survey_deviations(estimates: Iterable[Estimates], neighbours: Integers, trust: Floats) -> Floats:
+    """(n, estimates): how many standard errors each value lies from its neighbours'."""
+    pool = _pool(neighbours, trust)
+    return np.column_stack([one.against(pool)[1] for one in estimates])
+
+
+def explained_by_margins(estimates: Estimates, neighbours: Integers) -> Floats:
+    """The values (n,), with the neighbours' mean in place of those that are within their margins of it."""
+    expected, deviation = estimates.against(_pool(neighbours, np.ones(len(neighbours))))
+    return np.where(deviation <= WITHIN_MARGINS, expected, estimates.values)
 
 
 def deviations(rates: list[Rate], neighbours: Integers, trust: Floats) -> Floats:

@@ -11,8 +11,9 @@ from scipy.linalg import eigh
 from vicinal.data.codes import Reason
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Flags, Floats, Integers
+from vicinal.noise.margins import Estimates
 from vicinal.outliers.cell_residuals import CellResiduals, find_cell_residuals
-from vicinal.outliers.chance import Rate, deviations
+from vicinal.outliers.chance import Rate, deviations, survey_deviations
 from vicinal.outliers.exchanges import Exchanges, candidate_pairs, find_exchanges, no_exchanges
 from vicinal.outliers.kriging import FIRST_MODEL, Surroundings, choose_models, krige
 from vicinal.outliers.mixture import posteriors, temperature
@@ -53,6 +54,8 @@ class Problem:
     fitted: Integers
     """The complete units from which parameters are estimated."""
     rates: list[Rate] = field(default_factory=list)
+    estimates: dict[int, Estimates] = field(default_factory=dict)
+    """By column, the variables that have margins of error."""
 
     @property
     def nearby(self) -> Integers:
@@ -80,7 +83,7 @@ class Findings:
     predictor: Predictor
     predicted: Floats
     residuals: Floats
-    """Less what chance in small numbers excuses and, in the end, what their level does."""
+    """Less what small numbers and margins excuse and, in the end, what their level does."""
     weight: Floats
     """Small for a unit that is far from its prediction, whether by chance or not."""
     log_variance: Floats
@@ -205,9 +208,15 @@ def _judge(
     law, measured = _measure(residuals, log_variance, rows, belief)
 
     weight, excused = measured.weight(), np.zeros(problem.cells.values.shape)
-    if problem.rates:
+    if problem.rates or problem.estimates:
         spread = np.exp(log_variance / 2)[:, None]
-        errors = _within_chance(problem, residuals / spread, law, trust)
+        errors = residuals / spread
+        if problem.rates:
+            limits = deviations(problem.rates, problem.nearby, trust)
+            errors = _within_chance(problem, errors, law, [rate.column for rate in problem.rates], limits)
+        if problem.estimates:
+            limits = survey_deviations(problem.estimates.values(), problem.nearby, trust)
+            errors = _within_chance(problem, errors, law, list(problem.estimates), limits)
         excused = np.nan_to_num(residuals - errors * spread) @ np.linalg.pinv(problem.cells.directions)
         residuals, measured = errors * spread, distances(law, errors)
         scores = predicted + residuals
@@ -244,12 +253,13 @@ def _judge(
     )
 
 
-def _within_chance(problem: Problem, errors: Floats, law: Student, trust: Floats) -> Floats:
-    """The scaled `errors` (n, p), with no rate further out than its count is."""
-    columns = [rate.column for rate in problem.rates]
+def _within_chance(
+    problem: Problem, errors: Floats, law: Student, columns: list[int], limits: Floats
+) -> Floats:
+    """The scaled `errors` (n, p), with none of these variables more deviations out than its `limits`."""
     readings = np.linalg.pinv(problem.cells.directions)[:, columns]
     by_rate = np.nan_to_num(errors) @ readings
-    limits = np.maximum(deviations(problem.rates, problem.nearby, trust), LEAST_EXCUSED)
+    limits = np.maximum(limits, LEAST_EXCUSED)
     limits *= np.sqrt((readings * (law.scatter @ readings)).sum(axis=0))
     excess = (by_rate - np.clip(by_rate, -limits, limits)) @ problem.cells.directions[columns]
     return _nearer(law, errors, errors - excess)

@@ -8,6 +8,7 @@ import pandas as pd
 from vicinal.data.codes import Kind, Status
 from vicinal.data.joint import Joint
 from vicinal.frames import Flags, Floats, Integers
+from vicinal.noise.margins import Estimates
 from vicinal.outliers import conditional
 from vicinal.outliers.chance import Rate, declared_rate, inferred_rate
 from vicinal.outliers.conditional import Findings, Problem
@@ -56,6 +57,7 @@ def run_conditional(
     tested: Integers,
     k: int,
     most_k: int,
+    estimates: dict[int, Estimates],
 ) -> Run:
     """Test the units at positions `tested`. Raises NotApplicableError with a reason code."""
     coordinates = joint.values.to_numpy()[tested]
@@ -68,6 +70,7 @@ def run_conditional(
     cells = Cells(published, tested, list(joint.transforms.values()), joint.loadings / scale, caps.T)
     sizes = None if population is None else population[tested]
     problem = conditional.pose(standard, cells, points[tested], sizes, most_k)
+    problem = replace(problem, estimates={column: one.at(tested) for column, one in estimates.items()})
     problem = replace(problem, rates=_rates(joint, problem, sizes))
     found = conditional.detect(problem, k)
     return Run(joint, tested, centre, scale, problem, found, decide(problem, found))
@@ -81,7 +84,7 @@ def _rates(joint: Joint, problem: Problem, population: Floats | None) -> list[Ra
         if counted := joint.counted.get(name):
             bases = counted.bases[problem.cells.units]
             rates.append(declared_rate(column, values, bases, counted.scale, counted.is_share))
-        elif population is not None:
+        elif population is not None and column not in problem.estimates:
             rates.append(inferred_rate(column, values, population, problem.nearby, problem.fitted))
     return [rate for rate in rates if rate]
 

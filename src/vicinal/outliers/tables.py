@@ -1,7 +1,7 @@
 """The outlier stage's tables: every detector's finding on every unit."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,10 +14,13 @@ from vicinal.data.joint import Joint, joint_variables
 from vicinal.data.thresholds import DEFAULT_DETECTOR
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Flags, Floats
-from vicinal.outliers.conditional import DEFAULT_K
+from vicinal.noise.margins import Estimates, estimates_in
+from vicinal.outliers.chance import explained_by_margins
+from vicinal.outliers.conditional import DEFAULT_K, SPREAD_NEIGHBOURS
 from vicinal.outliers.explanation import Run, explain, run_conditional
 from vicinal.outliers.global_distances import global_distances
 from vicinal.outliers.published.catalogue import PUBLISHED
+from vicinal.weights.nearest import nearest
 
 METHODS = (DEFAULT_DETECTOR, *PUBLISHED)
 OTHER_K_RATIOS = (0.5, 1.5)
@@ -70,8 +73,32 @@ class Observations:
 
     @cached_property
     def coordinates(self) -> Floats:
-        """(n, p), NaN for units where nobody lives."""
-        return np.where(self.is_empty[:, None], np.nan, self.joint.values.to_numpy(float))
+        """(n, p), NaN for units where nobody lives, and where a value is only a bound."""
+        return np.where(self.is_empty[:, None] | self.is_censored, np.nan, self.joint.values.to_numpy(float))
+
+    @cached_property
+    def is_censored(self) -> Flags:
+        """(n, p): the coordinates that rest on a censored value."""
+        used = self.dataset.select(self.joint.transforms)
+        return used.censored.to_numpy(bool) @ (self.joint.loadings != 0)
+
+    @cached_property
+    def estimates(self) -> dict[int, Estimates]:
+        """By position among the variables in use, those that have margins of error."""
+        found = estimates_in(self.dataset)
+        return {at: found[name] for at, name in enumerate(self.joint.transforms) if name in found}
+
+    @cached_property
+    def sampling_noise(self) -> Floats:
+        """(n, p): how far the coordinates lie from the neighbours', in the cells whose margins explain it."""
+        transforms = list(self.joint.transforms.values())
+        gaps = np.zeros((len(self.points), len(transforms)))
+        if self.estimates:
+            neighbours, _ = nearest(self.points, min(SPREAD_NEIGHBOURS, len(self.points) - 1))
+            for column, one in self.estimates.items():
+                forward = transforms[column].forward
+                gaps[:, column] = forward(one.values) - forward(explained_by_margins(one, neighbours))
+        return np.nan_to_num(gaps) @ self.joint.loadings
 
     @cached_property
     def is_empty(self) -> Flags:
@@ -91,7 +118,8 @@ class Observations:
         p = self.coordinates.shape[1]
         is_gappy = (~np.isnan(self.coordinates)).sum(axis=1) < least_share * p
         usable = "" if p else Reason.NO_VARIABLES
-        return np.select([self.is_empty, is_gappy], [Reason.ZERO_POPULATION, Reason.MISSING], usable).astype(
+        cases = [self.is_empty, is_gappy & self.is_censored.any(axis=1), is_gappy]
+        return np.select(cases, [Reason.ZERO_POPULATION, Reason.ONLY_A_BOUND, Reason.MISSING], usable).astype(
             object
         )
 
@@ -134,13 +162,14 @@ def conditional_table(
     try:
         if len(tested):
             run = run_conditional(
-                joint,
+                replace(joint, values=joint.values.mask(observations.is_censored)),
                 observations.dataset.values,
                 observations.points,
                 observations.population,
                 tested,
                 k,
                 max(k, most_k),
+                observations.estimates,
             )
             expected[tested] = run.expected()
             columns = explain(run, expected[tested], observations.is_global[tested])
@@ -152,7 +181,10 @@ def conditional_table(
 
 
 def published_table(observations: Observations, method: str, k: int | None, **options: Any) -> pd.DataFrame:
-    """A published detector's findings by id. `groups`, if given, has one label per unit."""
+    """A published detector's findings by id. `groups`, if given, has one label per unit.
+
+    None of them knows of margins, so a flag must survive a second run without the gaps that those explain.
+    """
     reasons = observations.reasons(least_share=1)
     complete = np.flatnonzero(reasons == "")
     if "groups" in options:
@@ -160,13 +192,15 @@ def published_table(observations: Observations, method: str, k: int | None, **op
     columns: dict[str, np.ndarray] = {}
     try:
         if len(complete):
-            found = PUBLISHED[method](
-                observations.coordinates[complete], observations.points[complete], k, **options
-            )
+            values, points = observations.coordinates[complete], observations.points[complete]
+            found = PUBLISHED[method](values, points, k, **options)
+            flagged, noise = found.flagged, observations.sampling_noise[complete] * found.flagged[:, None]
+            if noise.any():
+                flagged = flagged & PUBLISHED[method](values - noise, points, k, **options).flagged
             reasons[complete[~found.tested]] = Reason.NOT_HOMOGENEOUS
             columns = {
                 "score": found.score,
-                "status": np.where(found.flagged, Status.OUTLIER, Status.ORDINARY),
+                "status": np.where(flagged, Status.OUTLIER, Status.ORDINARY),
             }
             if found.homogeneity is not None:
                 columns["homogeneity"] = found.homogeneity

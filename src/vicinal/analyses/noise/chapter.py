@@ -5,11 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from vicinal.analyses.noise.phrases import has_margins
 from vicinal.report.areas import Area
 from vicinal.report.chapter import CellNote, Chapter, Parts
 from vicinal.report.content.cells import labels, sentences
 from vicinal.report.document import Paragraph
 from vicinal.report.results import Indicator, Row, rows_by_variable
+
+SHARES = ("chance_share", "margin_share")
 
 
 class NoiseChapter(Chapter):
@@ -22,7 +25,7 @@ class NoiseChapter(Chapter):
 
     def indicator(self, indicator: Indicator, area: Area) -> Parts[str]:
         for row in self._checks[indicator.name]:
-            if row.check == "chance_share" and math.isfinite(row.value):
+            if row.check in SHARES and math.isfinite(row.value):
                 yield self._share(row)
             elif row.check == "too_small_total" and row.warning:
                 yield self.say("noise.too_small", count=row.value, total=row.n)
@@ -31,7 +34,13 @@ class NoiseChapter(Chapter):
 
     def methods(self) -> Parts[Paragraph]:
         counts = self.say("methods.counts_text") if self.results.has_counts else ""
-        yield 60, Paragraph(sentences(counts, self.say("methods.gaussian_text")), self.say("methods.noise"))
+        margins = self.say("methods.margins_text") if has_margins(self.results) else ""
+        yield (
+            60,
+            Paragraph(
+                sentences(counts, margins, self.say("methods.gaussian_text")), self.say("methods.noise")
+            ),
+        )
 
     def references(self) -> list[str]:
         return self.cited("counts") if self.results.has_counts else []
@@ -53,11 +62,14 @@ class NoiseChapter(Chapter):
     @cached_property
     def _shares(self) -> dict[str, Row]:
         rows = (row for rows in self._checks.values() for row in rows)
-        return {row.variable: row for row in rows if row.check == "chance_share" and math.isfinite(row.value)}
+        return {row.variable: row for row in rows if row.check in SHARES and math.isfinite(row.value)}
 
     def _share(self, row: Row) -> str:
         say, low, high = self.say, round(100 * row.low), round(100 * row.high)
+        source = "sampling" if row.check == "margin_share" else "chance"
         if high < 1:
-            return say("noise.no_chance")
+            return say(f"noise.no_{source}")
         top = say("format.percent", value=high)
-        return say("noise.chance_share", share=top if low == high else say("format.range", low=low, high=top))
+        return say(
+            f"noise.{source}_share", share=top if low == high else say("format.range", low=low, high=top)
+        )

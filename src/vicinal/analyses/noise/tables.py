@@ -2,7 +2,15 @@
 
 from vicinal.data.tables import ID, REASON, VARIABLE, Column, Table, columns
 
-CHECKS = ("too_small", "too_small_total", "chance_share", "outlier_chance", "gaussian_p")
+CHECKS = (
+    "too_small",
+    "too_small_total",
+    "chance_share",
+    "outlier_chance",
+    "margin_share",
+    "outlier_margin",
+    "gaussian_p",
+)
 
 TABLES = (
     Table(
@@ -15,8 +23,8 @@ TABLES = (
             *columns("value low high", float, "The check's result, and its bounds"),
             Column("warning", bool, "Whether the check warns"),
             Column("n", int, "The places, neighbours or shuffles that it rests on"),
-            *columns("count expected", float, "The place's count, and that expected"),
-            Column("p_adjusted", float, "`value`, corrected for all counts of the study"),
+            *columns("count expected", float, "The place's count, and the count or estimate expected"),
+            Column("p_adjusted", float, "`value`, corrected for all counts and estimates of the study"),
             Column("gap", float, "The normal gap of the shuffled statistic"),
             *columns("kolmogorov kolmogorov_margin", float, "Its Kolmogorov distance, and the 95% margin"),
             REASON,

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from vicinal.analyses.noise.phrases import has_margins
 from vicinal.analyses.outliers import summary
 from vicinal.analyses.outliers.findings import coverage_finding, error_finding, outlier_finding
 from vicinal.analyses.outliers.places import COLOURS, Places
@@ -100,6 +101,8 @@ class OutliersChapter(Chapter):
         if settings["k"]:
             yield say("methods.k", k=settings["k"])
         yield say("methods.population" if results.study["population"] else "methods.no_population")
+        if has_margins(results):
+            yield say("methods.outlier_margins")
         if sizes := sorted(int(it.removeprefix("k=")) for it in settings_tried(results, "outlier")):
             yield say("methods.other_k", sizes=say.listing(map(say.number, sizes)))
         if others := [say(f"detector.{name}") for name in settings["methods"] if name != DEFAULT_DETECTOR]:

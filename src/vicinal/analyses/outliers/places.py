@@ -97,10 +97,8 @@ class Places:
     @cached_property
     def _chance(self) -> dict[str, Row]:
         noise = self.results.tables["noise"]
-        return {
-            row.id: row
-            for row in rows_of(noise[(noise["check"] == "outlier_chance") & noise["value"].notna()])
-        }
+        checked = noise["check"].isin(["outlier_chance", "outlier_margin"]) & noise["value"].notna()
+        return {row.id: row for row in rows_of(noise[checked])}
 
     def has_several_drivers(self, unit: int) -> bool:
         return bool(self.column("driver_share")[unit] < SOLE_DRIVER)
@@ -126,8 +124,10 @@ class Places:
         row = self._chance.get(self.results.ids[unit])
         if row is None:
             return ""
-        key = "noise.could_be_chance" if row.warning else "noise.beyond_chance"
         place, p = self.results.names[unit], self.say.p_statement("p", row.p_adjusted)
+        if row.check == "outlier_margin":
+            return self.say("noise.could_be_sampling" if row.warning else "noise.beyond_sampling", p=p)
+        key = "noise.could_be_chance" if row.warning else "noise.beyond_chance"
         return self.say(key, place=place, events=row.count, expected=round(row.expected, 1), p=p)
 
     def caveats(self, unit: int) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from vicinal.analyses.autocorrelation.chapter import AutocorrelationChapter
+from vicinal.analyses.noise.phrases import has_margins
 from vicinal.analyses.verdicts import phrases
 from vicinal.analyses.verdicts.evidence import culprit_table, test_table
 from vicinal.analyses.verdicts.findings import firmness_finding, pattern_finding
@@ -107,6 +108,8 @@ class VerdictsChapter(Chapter):
             yield say("methods.rates")
         if (table["bands"] > 1).any():
             yield say("methods.bands")
+            if has_margins(results) and not results.study["population"]:
+                yield say("methods.implied_sizes")
 
     def _verdict_methods(self) -> Iterator[str]:
         say, settings = self.say, self.results.study["autocorrelation"]

@@ -1,0 +1,76 @@
+"""The sampling noise of survey estimates, from their published standard errors."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from vicinal.data.dataset import Dataset
+from vicinal.dependence.sizes import size_bands, sizes_of
+from vicinal.frames import Floats, Integers
+
+# An exact neighbour weighs as much as one whose variance is this share of the mean variance.
+LEAST_VARIANCE = 0.01
+# The error of a sampled count grows as this power of it.
+COUNT_POWER = 0.5
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """One variable of n places."""
+
+    values: Floats
+    """NaN where missing or censored."""
+    published: Floats
+    """The sampling variances; the smoothed one where a margin is unknown."""
+    smoothed: Floats
+    """The median variance of places of like size."""
+
+    @property
+    def variances(self) -> Floats:
+        """A margin shrinks with its estimate, so one that is low by chance also looks precise."""
+        return np.maximum(self.published, self.smoothed)
+
+    def at(self, rows: Integers) -> Self:
+        return type(self)(self.values[rows], self.published[rows], self.smoothed[rows])
+
+    def against(self, links: csr_array) -> tuple[Floats, Floats]:
+        """Each place's neighbours' mean, and how many standard errors it lies from that; infinite if unknown.
+
+        `links` (n, n) says how much each neighbour counts, beside its precision. That is the smoothed one:
+        the published one would favour low estimates.
+        """
+        present = ~np.isnan(self.values)
+        weights = present / np.maximum(self.smoothed / (self.smoothed.mean() or 1), LEAST_VARIANCE)
+        total = links @ weights
+        with np.errstate(all="ignore"):
+            expected = links @ (weights * np.nan_to_num(self.values)) / total
+            theirs = links.power(2) @ (weights**2 * self.variances) / total**2
+            deviation = np.abs(self.values - expected) / np.sqrt(self.variances + theirs)
+        return expected, np.where(np.isnan(deviation), np.inf, deviation)
+
+
+def estimates_in(dataset: Dataset) -> dict[Hashable, Estimates]:
+    """By name, the variables with a standard error above zero."""
+    found, censored = {}, dataset.censored
+    for name, column in dataset.errors.items():
+        values = dataset.values[name].mask(censored[name]).to_numpy(float)
+        variances = np.where(np.isnan(values), np.nan, column.to_numpy(float) ** 2)
+        if (variances > 0).any() and (sizes := sizes_of(dataset, name, COUNT_POWER)) is not None:
+            smoothed = smoothed_variances(variances, sizes)
+            found[name] = Estimates(values, np.where(np.isnan(variances), smoothed, variances), smoothed)
+    return found
+
+
+def smoothed_variances(variances: Floats, sizes: Floats) -> Floats:
+    """A line in log size through the median of each band of like size. Without a size, the overall median."""
+    logs = np.log(np.where(sizes > 0, sizes, np.nan))
+    known, overall = ~np.isnan(variances + logs), np.nanmedian(variances)
+    if not known.any():
+        return np.full(len(variances), overall)
+    cells = pd.DataFrame({"size": logs[known], "variance": variances[known]})
+    medians = cells.groupby(size_bands(logs[known])).median()
+    return np.where(np.isnan(logs), overall, np.interp(logs, medians["size"], medians["variance"]))
