@@ -2,6 +2,7 @@ from typing import TYPE_CHECKING
 
 from vicinal import _startup  # noqa: F401
 from vicinal.data.input_tables import INPUTS
+from vicinal.data.margins import margins_table
 from vicinal.files import write_json
 from vicinal.ingest.join.joined import join_audit
 from vicinal.ingest.variables import form_variables
@@ -25,6 +26,7 @@ with running(snakemake) as job:
     job.output.publish(
         INPUTS,
         units=formed.dataset.table().reset_index(),
+        margins=margins_table(formed.dataset, spec["confidence"]),
         join=join_audit(joined),
         left_out=formed.left_out,
         set_aside=formed.set_aside,

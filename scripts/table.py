@@ -17,5 +17,6 @@ with running(snakemake) as job:
         job.params.min_coverage,
         job.params.source["label"],
         job.params.crosswalk.get("label", ""),
+        job.params.margins,
     )
     job.output.save(joined=joined, detected=joined.detected)

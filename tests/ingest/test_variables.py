@@ -78,9 +78,9 @@ def test_tables_with_the_same_column_names(files):
     first = files.join("code,x,same\n01001,1,7\n01002,2,8\n01003,4,9\n", file="a.csv")
     second = files.join("code,x,same\n01001,5,7\n01002,6,8\n01003,9,9\n", file="b.csv")
     everything = form_variables(places(), [first, second], None, None)
-    assert list(everything.variables.index) == ["x (a.csv)", "x (b.csv)", "same"]
+    assert list(everything.dataset.variables.index) == ["x (a.csv)", "x (b.csv)", "same"]
     chosen = form_variables(places(), [first, second], "same", ["x (b.csv)"])
-    assert list(chosen.units["x (b.csv)"]) == [5, 6, 9]
+    assert list(chosen.dataset.values["x (b.csv)"]) == [5, 6, 9]
     with pytest.raises(InputError, match=r"'x \(a.csv\)', 'x \(b.csv\)'"):
         form_variables(places(), [first, second], None, ["x"])
 

@@ -2,6 +2,7 @@
 
 from vicinal.ingest.sources.gather import crosswalk_role, table_role, without_locations
 from vicinal.pipeline.declared import declared, formulas
+from vicinal.study.margins import margin_pairs
 
 current.wildcards["number"] = range(1, len(study["tables"]) + 1)
 file_size = Size.of_files(file.path(store) for file in plan.inputs.values())
@@ -47,6 +48,7 @@ rule table:
         crosswalk=lambda wildcards: plan.file(crosswalk_role(wildcards.number)),
         spec=lambda wildcards: without_locations(study["tables"][int(wildcards.number) - 1]),
         min_coverage=study["min_coverage"],
+        margins=margin_pairs(study["variables"]),
     log:
         outdir.logs / "table-{number}-{key}.log",
     benchmark:

@@ -12,6 +12,13 @@ UNITS = Table(
     keys=["id"],
     per_variable="Its value, untransformed",
 )
+MARGINS = Table(
+    "margins",
+    "The margins of error of the variables that have any. It is empty if none has.",
+    [ID, Column("period", str, "Empty for a study without dates"), UNITS["population"]],
+    keys=["id"],
+    per_variable="Its margin at the study's `confidence`, in its own unit. Empty if unknown",
+)
 VARIABLES = Table(
     "variables",
     "What each variable is, and how the steps treated it.",
@@ -26,8 +33,8 @@ VARIABLES = Table(
         Column("model", ("share", "events"), "That of a count"),
         Column("scale", float, "The variable is `column` / `per` × `scale`"),
         Column("size_only", bool, "Whether it only measures a place's size"),
-        *columns("column per", str, "The columns that it is formed from"),
-        Column("no_base", int, "Places without a value for want of a base"),
+        *columns("column per", str, "The columns or formulas that it is formed from"),
+        Column("no_base", int, "Places without a value for want of a base, or whose formula is undefined"),
         Column("not_combined", int, "Places without a value for want of a way to merge"),
         Column("position", int, "In the study, from 1"),
     ],
@@ -100,5 +107,5 @@ CHANGES = Table(
     ],
 )
 
-INPUTS = (UNITS, VARIABLES, JOIN, SHAPES, LEFT_OUT, SET_ASIDE, NEIGHBOURS, NEIGHBOURHOODS)
+INPUTS = (UNITS, MARGINS, VARIABLES, JOIN, SHAPES, LEFT_OUT, SET_ASIDE, NEIGHBOURS, NEIGHBOURHOODS)
 TABLES = (*INPUTS, CHANGES)

@@ -8,12 +8,14 @@ from typing import Any
 import pandas as pd
 
 from vicinal.data.codes import Reason
+from vicinal.data.margins import errors_per_margin
 from vicinal.errors import some
 from vicinal.ingest.join.audit import listing, named_codes
 from vicinal.ingest.join.joined import Joined
 from vicinal.ingest.join.table import join_table
 from vicinal.ingest.maps.boundaries import Map, read_boundaries
 from vicinal.ingest.variables import Formed, form_variables
+from vicinal.study.margins import margin_pairs
 from vicinal.study.model import Study
 from vicinal.study.sources import Source
 
@@ -43,12 +45,14 @@ def read_study(study: Study, locate: Locate, origin: str = "the study") -> tuple
     """The study's map, tables and variables. `locate` gives each source's local path and its label."""
     path, label = locate(study.boundaries)
     area = read_boundaries(path, study.boundaries, label)
-    joined = []
+    joined, margins = [], margin_pairs(study.variables)
     for table in study.tables:
         path, label = locate(table)
         crosswalk, crosswalk_label = locate(table.crosswalk) if table.crosswalk else (None, "")
         joined.append(
-            join_table(path, crosswalk, table, area.columns, study.min_coverage, label, crosswalk_label)
+            join_table(
+                path, crosswalk, table, area.columns, study.min_coverage, label, crosswalk_label, margins
+            )
         )
     formed = form_variables(area.columns, joined, study.population, study.variables, origin, study.confidence)
     dataset = replace(formed.dataset, compositions=study.compositions, geometry=area.shapes.geometry)
@@ -68,7 +72,7 @@ def check_study(
         _map_lines(area, locate(study.boundaries)[1]),
         *([neighbours(area.shapes.geometry)] if neighbours else []),
         *map(_table_lines, joined),
-        _variable_lines(formed),
+        [*_variable_lines(formed), *_margin_lines(formed, study.confidence)],
     ]
     return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
 
@@ -143,6 +147,19 @@ def _variable_lines(formed: Formed) -> Iterator[str]:
         yield f"  not taken as variables, {reason} ({len(rows):,}): {some(rows['column'], LISTED_COLUMNS)}"
 
 
+def _margin_lines(formed: Formed, confidence: float) -> Iterator[str]:
+    margins = formed.dataset.errors * errors_per_margin(confidence)
+    if len(margins.columns):
+        yield f"Margins of error, at {100 * confidence:g}% confidence:"
+    for name, exact in formed.exact.items():
+        own = margins[name]
+        counts = {"zero": (own == 0).sum(), "unknown": formed.dataset.values[name].count() - own.count()}
+        remarks = [f"median ± {_number(own.median())}", f"largest ± {_number(own.max())}"]
+        remarks += [f"{kind}: {count:,}" for kind, count in counts.items() if count]
+        remarks += [f"taken as exact: {some(exact, LISTED_COLUMNS)}"] if exact else []
+        yield f"  {name!r}: " + "; ".join(remarks)
+
+
 def _number(value: float) -> str:
     if pd.isna(value):
         return "-"
@@ -155,7 +172,7 @@ def _remarks(variable: pd.Series, values: pd.Series) -> str:
         variable["model"]: variable["model"],
         "measures size only": variable["size_only"],
         "constant": values.nunique() == 1,
-        f"base zero or negative: {variable['no_base']:,}": variable["no_base"],
+        f"base zero or negative, or formula undefined: {variable['no_base']:,}": variable["no_base"],
         f"merged or split, not summed: {variable['not_combined']:,}": variable["not_combined"],
     }
     return "; ".join(remark for remark, applies in remarks.items() if applies)

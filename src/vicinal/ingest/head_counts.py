@@ -1,38 +1,43 @@
 """What a column's use shows of its numbers: a place has 2,033 people, not 2.033."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from vicinal.errors import InputError
 from vicinal.ingest.pool import MAP, Entry, Pool
+from vicinal.ingest.recipes import Recipe
 from vicinal.ingest.sheets.thousands import THOUSAND
-from vicinal.study.sources import Variable
+from vicinal.study.margins import margins_of
 
 # A few cells may be wrong in any case.
 NEARLY_ALL = 0.95
 
 
-def settle_head_counts(
-    pool: Pool, population: str | None, variables: Mapping[str, Variable] | Sequence[str] | None
-) -> None:
+def settle_head_counts(pool: Pool, population: Entry | None, recipes: Sequence[Recipe]) -> None:
     """Reread the bases that a share proves to be grouped, and refuse head counts that stay in doubt.
 
     To count people is no proof in itself, since offices also publish populations in thousands.
     """
-    heads = [] if population is None else [pool.find(population, "population")]
-    for name, spec in variables.items() if isinstance(variables, Mapping) else ():
-        key = "count" if spec.count else "value"
-        top = pool.find(getattr(spec, key), f"variables.{name}.{key}")
-        heads += [top] if spec.count else []
-        base = pool.find(spec.per, f"variables.{name}.per") if spec.per else None
-        if base is None or not base.about.thousandths:
+    heads = [] if population is None else [population]
+    for recipe in recipes:
+        spec, top, base = recipe.spec, recipe.top.column, recipe.base and recipe.base.column
+        if spec.count:
+            heads += recipe.top.columns
+            margins = (it for it in margins_of(dict(spec)) if it.key != "standard_error")
+            key = f"variables.{recipe.name}"
+            heads += [pool.find(name, f"{key}.{it.key}") for it in margins for name in it.columns]
+        if not (top and base):
+            # Within a formula, nothing proves a reading.
+            if spec.count or spec.scale == 100:
+                heads += [entry for entry in recipe.totals if entry.about.thousandths == "all"]
+            continue
+        if not base.about.thousandths:
             continue
         is_share = spec.model == "share" or (spec.scale == 100 and spec.unit == "%")
         if (is_share or spec.scale == 100) and _fitting(top, base, 1) < 0.5:
-            if not (
-                is_share and base.about.thousandths == "all" and _fitting(top, base, THOUSAND) >= NEARLY_ALL
-            ):
+            proved = base.about.thousandths == "all" and _fitting(top, base, THOUSAND) >= NEARLY_ALL
+            if not (is_share and proved) or spec.per_margin:
                 raise _in_doubt(base, pool.origin)
             base.values = np.round(np.asarray(base.values) * THOUSAND, 6)
             base.about = base.about._replace(thousandths="")

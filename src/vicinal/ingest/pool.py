@@ -1,7 +1,7 @@
 """The columns of the map and of all tables, under names that tell them apart."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from vicinal.data.codes import Reason
 from vicinal.errors import InputError, some, suggestion
 from vicinal.frames import Flags, Floats
+from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.join.joined import About, Joined
 from vicinal.ingest.join.keys import map_cells
 from vicinal.ingest.sheets.codes import as_texts
@@ -32,6 +33,8 @@ class Entry:
     """The units that the table's crosswalk merged or split."""
     absent: Flags
     """The units that have no value because some of their rows are absent."""
+    margins: pd.DataFrame | None = None
+    """Its table's `Joined.margins`."""
 
     @property
     def full_name(self) -> str:
@@ -47,9 +50,10 @@ class Pool:
     """Finds columns by the names that a study gives."""
 
     def __init__(self, places: pd.DataFrame, joined: Sequence[Joined], origin: str) -> None:
-        self.origin = origin
+        self.origin, self.ids = origin, places.index
+        self.map_cells = map_cells(places.drop(columns=["name", "region"]))
         self.entries = [entry for table in joined for entry in _table_entries(table, places.index)]
-        self.entries += _map_entries(places, alone=not joined)
+        self.entries += _map_entries(self.map_cells, places, alone=not joined)
         self._by_name: dict[str, list[Entry]] = {}
         for entry in self.entries:
             for name in (entry.name, entry.full_name):
@@ -57,11 +61,17 @@ class Pool:
         labels = [tuple(entry.about.labels.split("\n")) for entry in self.entries]
         self._header = Header(labels, [entry.name for entry in self.entries], origin, "")
 
-    def find(self, reference: str, key: str) -> Entry:
-        """The column that `reference` names. A name given under `columns` goes before a file's own."""
+    def has(self, reference: str) -> bool:
+        return bool(self._fitting(reference))
+
+    def find(self, reference: str, key: str, also: Iterable[str] = ()) -> Entry:
+        """The column that `reference` names. A name given under `columns` goes before a file's own.
+
+        `also` are other names to suggest.
+        """
         found = self._fitting(reference)
         if not found:
-            readable = [entry.name for entry in self.entries if entry.values is not None]
+            readable = [*(entry.name for entry in self.entries if entry.values is not None), *also]
             tables = some(dict.fromkeys(entry.table for entry in self.entries))
             raise InputError(
                 f"{self.origin}: there is no column {reference!r} (`{key}`) in {tables}. "
@@ -107,12 +117,13 @@ def _table_entries(table: Joined, ids: pd.Index) -> list[Entry]:
         values = table.columns[name].reindex(ids).to_numpy(float) if name in table.columns else None
         about = _marked_empty(About(*fields), values)
         gone = np.asarray(ids.isin(absent[name])) if name in absent else complete
-        entries.append(Entry(name, table.detected["table"], values, about, combined, gone))
+        entries.append(
+            Entry(name, table.detected["table"], values, about, combined, gone, margins=table.margins)
+        )
     return entries
 
 
-def _map_entries(places: pd.DataFrame, alone: bool) -> list[Entry]:
-    columns = map_cells(places.drop(columns=["name", "region"]))
+def _map_entries(columns: Mapping[str, Cells], places: pd.DataFrame, alone: bool) -> list[Entry]:
     numbers = NumberFormat(list(columns.values()), "the boundaries")
     codes, rows = as_texts(places.index), np.arange(len(places))
     none = np.zeros(len(places), bool)

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -11,9 +10,12 @@ from vicinal.data.codes import Reason
 from vicinal.data.dataset import Dataset
 from vicinal.errors import InputError, some
 from vicinal.frames import LARGEST_COUNT, LARGEST_VALUE, Flags, Floats
+from vicinal.ingest.arithmetic import Estimate, Noise, chained, evaluate, proportion, quotient
 from vicinal.ingest.head_counts import settle_head_counts
 from vicinal.ingest.join.joined import Joined
+from vicinal.ingest.margins import column_errors
 from vicinal.ingest.pool import Entry, Pool
+from vicinal.ingest.recipes import Recipe, Term, recipes_of
 from vicinal.ingest.sheets.amounts import scales_with
 from vicinal.study.sources import Variable
 
@@ -34,14 +36,37 @@ class Formed:
     """column, table, reason: what a study without a variable list does not take for a variable."""
     set_aside: pd.DataFrame
     """variable, id, name, reason, count, base: the values that are missing because they would mislead."""
+    exact: Mapping[str, list[str]]
+    """By variable with margins, its columns that have none and are taken as exact."""
 
 
 @dataclass(frozen=True)
-class _Recipe:
-    name: str
-    spec: Variable
-    top: Entry
-    base: Entry | None = None
+class _Terms:
+    """Evaluates terms. `errors` are the columns' standard errors, and `formed` the variables so far."""
+
+    pool: Pool
+    totals: Collection[Entry | None]
+    listed: bool
+    errors: Mapping[Entry, Floats]
+    formed: dict[Entry | Recipe, Estimate]
+
+    def evaluate(self, term: Term) -> tuple[Estimate, Flags]:
+        """Also the units where it is undefined, although no part is missing."""
+        named = {name: self._estimate(it) for name, it in term.named.items()}
+        result = evaluate(term.formula, named, len(self.pool.ids))
+        return result, np.isnan(result.values) & ~np.isnan([it.values for it in named.values()]).any(axis=0)
+
+    def not_combined(self, recipe: Recipe) -> Flags:
+        """The units where a column of the numerator has a sum that cannot be trusted."""
+        lost = [np.isnan(self.formed[it].values) & ~np.isnan(_values(it)) for it in recipe.top.columns]
+        return np.asarray(np.any(lost, axis=0))
+
+    def _estimate(self, named: Entry | Recipe) -> Estimate:
+        if named not in self.formed and isinstance(named, Entry):
+            values = _combined(named, named in self.totals, self.listed, self.pool.ids, self.pool.origin)
+            effects = {Noise(values == 0): self.errors[named]} if named in self.errors else {}
+            self.formed[named] = Estimate(values, effects)
+        return self.formed[named]
 
 
 def form_variables(
@@ -54,39 +79,43 @@ def form_variables(
 ) -> Formed:
     """One row per unit of `places`, which is `Map.columns`. `origin` names the study in messages."""
     pool = Pool(places, joined, origin)
-    settle_head_counts(pool, population, variables)
     ids = places.index
     size = None if population is None else pool.find(population, "population")
-    recipes = _recipes(pool, variables)
-    totals = {size, *(entry for recipe in recipes for entry in _totals(recipe))}
+    recipes = recipes_of(pool, variables)
+    settle_head_counts(pool, size, recipes)
+    totals = {size, *(entry for recipe in recipes for entry in recipe.totals)}
+    terms = _Terms(pool, totals, variables is not None, column_errors(pool, recipes, confidence), {})
     sizes = np.full(len(ids), np.nan) if size is None else _population(size, ids, origin)
 
+    exact: dict[str, list[str]] = {}
     names = {recipe.name for recipe in recipes}
     columns, counts, bases, errors, rows = {}, {}, {}, {}, {}
     set_aside = {"population": _set_aside(places, Reason.ABSENT_ROW, size.absent)} if size else {}
     for recipe in recipes:
-        spec = recipe.spec
-        top = _combined(recipe.top, recipe.top in totals, variables is not None, ids, origin)
-        base = (
-            _combined(recipe.base, recipe.base in totals, True, ids, origin)
-            if recipe.base
-            else np.ones(len(ids))
-        )
+        spec, column = recipe.spec, recipe.top.column
+        numerator, undefined = terms.evaluate(recipe.top)
+        denominator = terms.evaluate(recipe.base)[0] if recipe.base else Estimate(np.ones(len(ids)))
+        top, base = numerator.values, denominator.values
         values = _ratio(recipe, top, base, ids, origin)
+        # The margin of a base says nothing of a numerator that has none, unless the study says so here.
+        has_margins = bool(numerator.effects or spec.per_margin)
         is_size = recipe.name == "population" and np.array_equal(values, sizes, equal_nan=True)
-        name = recipe.name if is_size else _free_name(recipe.name, names)
+        name = recipe.name if is_size and not has_margins else _free_name(recipe.name, names, has_margins)
         model, strays = "", np.zeros(len(ids), bool)
         if spec.count and recipe.base:
             model, strays = _model(recipe, top, base, ids, origin)
             values = np.where(strays, np.nan, values)
             counts[name], bases[name] = (np.where(np.isnan(values), np.nan, part) for part in (top, base))
         columns[name] = values
-        if given := spec.bounds or list(filter(None, [spec.margin or spec.standard_error])):
-            ends = [_values(pool.find(column, f"variables.{name}")) for column in given]
-            z = 1 if spec.standard_error else NormalDist().inv_cdf((1 + confidence) / 2)
-            margins = (ends[1] - ends[0]) / 2 if spec.bounds else ends[0]
-            errors[name] = margins / z * spec.scale / np.where(np.isnan(values), np.nan, base)
-        absent = recipe.top.absent | (recipe.base or recipe.top).absent
+        terms.formed[recipe] = Estimate(values)
+        if has_margins:
+            is_part = spec.count and spec.model != "events" and not ((top > base) & ~np.isnan(values)).any()
+            with np.errstate(all="ignore"):
+                ratio = (proportion if is_part else quotient)(numerator, denominator)
+                terms.formed[recipe] = chained(values, (ratio, spec.scale))
+            errors[name] = terms.formed[recipe].errors
+            exact[name] = [entry.name for entry in recipe.sources if entry not in terms.errors]
+        absent = np.any([entry.absent for entry in recipe.sources], axis=0)
         set_aside[name] = pd.concat(
             [
                 _set_aside(places, Reason.ABSENT_ROW, absent),
@@ -95,18 +124,20 @@ def form_variables(
         )
         rows[name] = {
             "label": spec.label or recipe.name,
-            "unit": spec.unit or (recipe.top.about.unit if not recipe.base and spec.scale == 1 else ""),
+            "unit": spec.unit
+            or (column.about.unit if column and not recipe.base and spec.scale == 1 else ""),
             "n": int(np.count_nonzero(~np.isnan(values))),
             "transform": spec.transform,
             "model": model,
             "scale": float(spec.scale),
             "size_only": variables is None
             and size is not None
-            and _measures_size(recipe.top, size, values, sizes),
-            "column": recipe.top.name,
-            "per": recipe.base.name if recipe.base else "",
-            "no_base": int(np.count_nonzero((base <= 0) & ~np.isnan(top))),
-            "not_combined": int(np.count_nonzero(np.isnan(top) & ~np.isnan(_values(recipe.top)))),
+            and column is not None
+            and _measures_size(column, size, values, sizes),
+            "column": recipe.top.text,
+            "per": recipe.base.text if recipe.base else "",
+            "no_base": int(np.count_nonzero(undefined | ((base <= 0) & ~np.isnan(top)))),
+            "not_combined": int(np.count_nonzero(terms.not_combined(recipe))),
         }
 
     skipped = [
@@ -126,6 +157,7 @@ def form_variables(
         dataset,
         pd.DataFrame(skipped, columns=["column", "table", "reason"], dtype="str"),
         pd.concat(set_aside, names=["variable"]).reset_index().astype({"variable": "str", "reason": "str"}),
+        exact,
     )
 
 
@@ -143,47 +175,12 @@ def _set_aside(
     return places.loc[which, ["name"]].assign(reason=reason.value, count=count, base=base)
 
 
-def _recipes(pool: Pool, variables: Mapping[str, Variable] | Sequence[str] | None) -> list[_Recipe]:
-    if variables is None:
-        recipes = [_Recipe(name, Variable(value=name), entry) for name, entry in pool.measures().items()]
-    elif isinstance(variables, Mapping):
-        recipes = [_declared(pool, name, spec) for name, spec in variables.items()]
-    else:
-        recipes = [
-            _Recipe(name, Variable(value=name), pool.find(name, "variables"))
-            for name in dict.fromkeys(filter(None, variables))
-        ]
-    if not recipes:
-        skipped = some(f"{entry.name}: {entry.about.role}" for entry in pool.entries if entry.about.role)
-        detail = f" Passed over: {skipped}." if variables is None and skipped else ""
-        raise InputError(
-            f"{pool.origin}: there is no variable to analyse.{detail} Add a table with numbers, or list "
-            "`variables`."
-        )
-    return recipes
-
-
-def _declared(pool: Pool, name: str, spec: Variable) -> _Recipe:
-    top = pool.find(spec.count or spec.value or "", f"variables.{name}.{'count' if spec.count else 'value'}")
-    return _Recipe(
-        name, spec, top, None if spec.per is None else pool.find(spec.per, f"variables.{name}.per")
-    )
-
-
-def _totals(recipe: _Recipe) -> list[Entry]:
-    """The columns whose use shows that they add up. A ratio of two medians shows no such thing."""
-    parts = [entry for entry in (recipe.top, recipe.base) if entry]
-    if recipe.spec.count:
-        return parts
-    return [entry for entry in parts if recipe.base and not entry.about.rate]
-
-
 def _measures_size(entry: Entry, population: Entry, values: Floats, sizes: Floats) -> bool:
     return entry is population or entry.about.amount or scales_with(values, sizes)
 
 
-def _free_name(name: str, taken: Collection[str]) -> str:
-    if name not in RESERVED and name.strip():
+def _free_name(name: str, taken: Collection[str], has_margins: bool) -> str:
+    if name not in RESERVED and name.strip() and not (has_margins and name == "period"):
         return name
     name += "_value"
     while name in taken:
@@ -223,7 +220,7 @@ def _population(entry: Entry, ids: pd.Index, origin: str) -> Floats:
     return sizes
 
 
-def _check_counts(values: Floats, entry: Entry, key: str, ids: pd.Index, origin: str) -> None:
+def _check_counts(values: Floats, entry: Entry | Term, key: str, ids: pd.Index, origin: str) -> None:
     if (values < 0).any():
         raise InputError(
             f"{origin}: {entry.full_name!r} (`{key}`) is negative for {some(ids[values < 0])}, such as "
@@ -237,7 +234,7 @@ def _check_counts(values: Floats, entry: Entry, key: str, ids: pd.Index, origin:
         )
 
 
-def _ratio(recipe: _Recipe, top: Floats, base: Floats, ids: pd.Index, origin: str) -> Floats:
+def _ratio(recipe: Recipe, top: Floats, base: Floats, ids: pd.Index, origin: str) -> Floats:
     if recipe.spec.count:
         _check_counts(top, recipe.top, f"variables.{recipe.name}.count", ids, origin)
     largest = LARGEST_VALUE
@@ -254,7 +251,7 @@ def _ratio(recipe: _Recipe, top: Floats, base: Floats, ids: pd.Index, origin: st
     return values
 
 
-def _model(recipe: _Recipe, counts: Floats, bases: Floats, ids: pd.Index, origin: str) -> tuple[str, Flags]:
+def _model(recipe: Recipe, counts: Floats, bases: Floats, ids: pd.Index, origin: str) -> tuple[str, Flags]:
     """The model that the bulk of units follows, and the few whose count is above its base."""
     present = ~np.isnan(counts) & (bases > 0)
     exceeding = present & (counts > bases)

@@ -66,6 +66,18 @@ def names_in(formula: Formula) -> Iterator[str]:
             yield from names_in(part)
 
 
+def is_sum(formula: Formula) -> bool:
+    """Whether it only adds and subtracts names. One name does."""
+    if isinstance(formula, Call):
+        return formula.operation in ("sum", "negative") and all(map(is_sum, formula.parts))
+    return isinstance(formula, str)
+
+
+def unquoted(text: str) -> str:
+    """The text without its quoted names."""
+    return TOKEN.sub(lambda token: "''" if token["quoted"] else token.group(), text)
+
+
 class Parser:
     """Reads expressions from left to right. A comparison is `expression`, `take("==")`, `expression`."""
 

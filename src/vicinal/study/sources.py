@@ -221,19 +221,19 @@ class Variable(Section):
     value: Text | None = None
     """The column of anything that is no count of things: an amount, an area, a median, a ready-made rate."""
     count: Text | None = None
-    """The column or sum that counts people or things. With `per`, tests allow for the chance in small numbers."""
+    """The column, or sum, that counts things. With `per`, tests allow for chance in small numbers."""
     formula: Annotated[Text, AfterValidator(_checked_formula)] | None = None
     """Arithmetic on columns and earlier variables, such as `(young + old) / adults`."""
     per: Text | None = None
-    """The column or formula to divide by. A unit whose base is zero or negative gets no value."""
-    margin: Text | None = None
-    """The column of the margins of error of `value`, `count` or `formula`, at the study's `confidence`."""
+    """The column, or sum of them, to divide by. A unit whose base is zero or negative gets no value."""
+    margin: Text | dict[Text, Text] | None = None
+    """The column of margins of error, at the study's `confidence`. For several columns: `{column: margin}`."""
     bounds: Annotated[list[Text], Field(min_length=2, max_length=2)] | None = None
     """In place of `margin`: the columns of the lower and the upper confidence bound."""
-    standard_error: Text | None = None
+    standard_error: Text | dict[Text, Text] | None = None
     """In place of `margin`: the column of standard errors."""
-    per_margin: Text | None = None
-    """The column of the margins of error of `per`."""
+    per_margin: Text | dict[Text, Text] | None = None
+    """As `margin`, for `per`."""
     scale: float = Field(1.0, gt=0)
     """A factor, such as 100 for per cent."""
     model: Literal["share", "events"] | None = None

@@ -121,7 +121,7 @@ class ColumnReader:
     def _read(
         self, name: str, position: int, column: Column, rows: Integers, strays: Integers, check: bool = True
     ) -> tuple[Floats, About]:
-        found = self._numbers(position, rows, column.flag)
+        found = self.numbers_in(position, rows, column.flag)
         if flagged := [self._carried(flag, rows[has]) for flag, has in found.flags.items() if has.any()]:
             self.flags[name] = united(flagged)
         if found.marks:
@@ -193,7 +193,7 @@ class ColumnReader:
         readings = (cells.numerals.read(mark)[cells.index[strays]] for mark in self.numbers.used or ".,")
         return any(has_total(units, sum_by_code(other, code[strays], 0, np.nan)) for other in readings)
 
-    def _numbers(self, position: int, rows: Integers, flag: list[str] | None = None) -> Numbers:
+    def numbers_in(self, position: int, rows: Integers, flag: list[str] | None = None) -> Numbers:
         found = self.numbers.read(
             self.sheet.columns[position], rows, self.sheet.rows, self.sheet.header.names[position]
         )
@@ -232,7 +232,7 @@ class ColumnReader:
         }
 
     def _weighted_mean(self, values: Floats, weight_position: int, rows: Integers) -> Floats:
-        weights = self._numbers(weight_position, rows).values
+        weights = self.numbers_in(weight_position, rows).values
 
         def total(terms: Floats) -> Floats:
             return carry(sum_by_code(terms, self.code[rows], self.codes, np.nan), self.routes, len(self.ids))

@@ -174,8 +174,11 @@ def _unlike(first: pa.Array, second: pa.Array) -> Flags:
     return np.asarray(pc.not_equal(first, second).fill_null(False))
 
 
-def carry(values: Floats, routes: Routes, units: int) -> Floats:
-    """Sums each unit's parts. `values` has one entry per code; a missing part makes the sum missing."""
-    parts = np.append(values, np.nan)[routes.code] * routes.share
+def carry(values: Floats, routes: Routes, units: int, power: int = 1) -> Floats:
+    """Sums each unit's parts. `values` has one entry per code; a missing part makes the sum missing.
+
+    The shares are raised to `power`, which is 2 for variances.
+    """
+    parts = np.append(values, np.nan)[routes.code] * routes.share**power
     sums = np.bincount(routes.unit, parts, minlength=units)
     return np.where(np.bincount(routes.unit, minlength=units) > 0, sums, np.nan)

@@ -47,6 +47,12 @@ class Joined:
     """column, id: the values that are missing because some of the unit's rows are."""
     flags: pd.DataFrame = field(default_factory=pd.DataFrame)
     """By id: the publisher's flags, as text, of the columns that have any."""
+    margins: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """By id and `margin_key`: the margins that the study declares, added in quadrature."""
+
+
+def margin_key(estimate: str, columns: Sequence[str]) -> str:
+    return "\n".join([estimate, *columns])
 
 
 def about_table(about: Mapping[str, About]) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Join one table to the map."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from vicinal.ingest.join.audit import coverage_failure, table_audit
 from vicinal.ingest.join.columns import ColumnReader, declared_columns, rows_where
 from vicinal.ingest.join.crosswalk import Routes, has_new_codes, read_crosswalk, refuse_chains, route
 from vicinal.ingest.join.joined import Joined, about_table
+from vicinal.ingest.join.margins import carry_margins
 from vicinal.ingest.join.names import Comparison, compare_names, refuse_other_places
 from vicinal.ingest.sheets.codes import as_texts, listed, odd_widths
 from vicinal.ingest.sheets.numbers import NumberFormat
@@ -29,10 +31,12 @@ def join_table(
     min_coverage: float,
     label: str,
     crosswalk_label: str = "the crosswalk",
+    margins: Sequence[Sequence[str]] = (),
 ) -> Joined:
     """The table's numbers for each of the map's units, with an audit of every code.
 
-    `places` is `Map.columns`. `label` names the file in messages and in the audit.
+    `places` is `Map.columns`. `label` names the file in messages and in the audit. `margins` are the
+    study's `margin_pairs`.
     """
     ids = as_texts(places.index)
     transfers = None
@@ -43,7 +47,8 @@ def join_table(
     key = Key(listed(spec.id), known, spec.id_pattern, fill_down=spec.fill_down)
     sheet = open_sheet(Path(path), spec, key, wanted, label)
     needed = min_coverage if spec.min_coverage is None else spec.min_coverage
-    joined = join_sheet(sheet, spec, places, None if transfers is None else transfers.pairs, needed, label)
+    pairs = None if transfers is None else transfers.pairs
+    joined = join_sheet(sheet, spec, places, pairs, needed, label, margins)
     if transfers is not None:
         joined.detected["crosswalk"] = transfers.detected
     return joined
@@ -56,6 +61,7 @@ def join_sheet(
     pairs: pd.DataFrame | None,
     min_coverage: float,
     label: str,
+    margins: Sequence[Sequence[str]] = (),
 ) -> Joined:
     """`join_table` for a table that is already open. `pairs` are those of its crosswalk."""
     numbers = number_format(sheet, spec)
@@ -93,6 +99,7 @@ def join_sheet(
         sheet, spec, numbers, rows[on_map], rows[~on_map], code, len(codes), routes, places.index
     )
     columns, about = reader.read_all()
+    carried = carry_margins(reader, about, margins, label)
     detected = {
         **sheet.detected,
         "table": label,
@@ -108,7 +115,9 @@ def join_sheet(
         dtype="str",
     )
     flags = pd.DataFrame(reader.flags, places.index, dtype="str")
-    return Joined(pd.DataFrame(columns, places.index), about_table(about), audit, detected, absent, flags)
+    return Joined(
+        pd.DataFrame(columns, places.index), about_table(about), audit, detected, absent, flags, carried
+    )
 
 
 def _without_other_levels(
