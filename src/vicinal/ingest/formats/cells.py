@@ -106,6 +106,15 @@ class Cells:
         stored = None if self.stored is None else self.stored[used]
         return Cells((used.cumsum(dtype=np.int32) - 1)[index], self.texts.filter(used), stored)
 
+    def with_point(self) -> "Cells":
+        """The column of a format that never groups digits, where 1.234 has one reading."""
+        doubtful = self.matching(r"^-?[1-9]\d{0,2}\.\d{3}$")
+        if not doubtful.any():
+            return self
+        stored = np.full(len(self.texts), np.nan) if self.stored is None else self.stored.copy()
+        stored[doubtful] = self.texts.filter(doubtful).cast(pa.float64()).to_numpy()
+        return Cells(self.index, self.texts, stored)
+
     def replaced(self, rows: Flags, other: "Cells") -> "Cells":
         """The column with the cells of `other` in the marked rows."""
         if not rows.any():

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -47,7 +48,8 @@ def _rows_grid(header: list[Any], rows: list[Any], origin: str) -> Grid:
             raise damaged(origin, "JSON", f"row {number} does not have the header's {len(header)} cells")
     cells = list(chain.from_iterable(rows))
     columns = [
-        (str(name), Cells.from_json(cells[at :: len(header)]), Described()) for at, name in enumerate(header)
+        (str(name), Cells.from_json(cells[at :: len(header)]).with_point(), Described())
+        for at, name in enumerate(header)
     ]
     return Grid.from_columns(columns, origin, {"format": "JSON rows"})
 
@@ -59,7 +61,8 @@ def _odata_grid(page: dict[str, Any], records: list[Any], origin: str) -> Grid:
             f"{origin}: this is one page of a longer table, with {len(records):,} of its rows. Give the "
             "service's address as `source`, so that every page is fetched."
         )
-    return _records_grid(records, origin, {"format": "OData"})
+    grid = _records_grid(records, origin, {"format": "OData"})
+    return replace(grid, columns=[cells.with_point() for cells in grid.columns])
 
 
 def _records_grid(records: list[Any], origin: str, detected: dict[str, str]) -> Grid:

@@ -58,7 +58,7 @@ def _grid(dataset: dict[str, Any], origin: str, detected: dict[str, str]) -> Gri
             "that selects nothing. Check the query."
         )
     size = cube_size(dimensions, origin)
-    values = _cells(dataset["value"], size, "value")
+    values = _cells(dataset["value"], size, "value").with_point()
     status = None
     if marks := dataset.get("status"):
         marks = [marks] if isinstance(marks, str) else marks

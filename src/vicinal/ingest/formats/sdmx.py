@@ -51,12 +51,14 @@ def _split_corner(grid: Grid, row: int, corner: str) -> Grid:
     parts = pc.split_pattern(pc.replace_substring_regex(first.texts, rf"^({CORNER})$", ",".join(names)), ",")
     counts = pc.list_value_length(parts).to_numpy()
     odd = row + np.flatnonzero((counts != len(names))[first.index[row:]])
-    # Footers have no values, and so has a last row that is cut short inside its codes.
+    # Footers have no values, and neither has a last row that is cut short inside its codes.
     if len(odd := odd[grid.count_filled(odd) > 1]):
         raise InputError(
             f"{grid.origin}, row {odd[0] + 1}: {first.at(odd[:1])[0]!r} does not have one code for each of "
             f"{', '.join(names)}. Correct the row, or download the file again."
         )
+    if grid.detected["delimiter"] == "\t":
+        periods = [cells.with_point() for cells in periods]
     starts, flat = np.cumsum(counts) - counts, parts.flatten()
     columns = []
     for at in range(len(names)):
