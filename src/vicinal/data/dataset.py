@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import pandas as pd
 
+from vicinal.data.flags import Flag
 from vicinal.errors import InputError, some, suggestion
 from vicinal.frames import LARGEST_COUNT, aligned, numeric_frame, population_of
 
@@ -96,7 +97,7 @@ class Dataset:
     @property
     def censored(self) -> pd.DataFrame:
         """Shaped like the values: where only a bound is published, as in `250,000+`."""
-        found = {name: text.str.contains("censored", na=False) for name, text in self.flags.items()}
+        found = {name: text.str.contains(Flag.CENSORED, na=False) for name, text in self.flags.items()}
         return pd.DataFrame(found, self.ids).reindex(columns=self.values.columns, fill_value=False)
 
     def select(self, names: Iterable[Hashable]) -> Self:

@@ -80,7 +80,7 @@ def size_frame(dataset: Dataset) -> pd.DataFrame:
 
 def sizes_of(dataset: Dataset, name: Hashable, least_power: float = 0.0) -> Floats | None:
     """A count's base, or else the population, or else the variable's `implied_sizes`."""
-    own = dataset.bases[name] if dataset.variables["model"].get(name) else dataset.population
+    own = dataset.bases[name] if name in dataset.models else dataset.population
     if own is not None:
         return own.to_numpy(np.float64, na_value=np.nan)
     if name not in dataset.errors:

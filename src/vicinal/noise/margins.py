@@ -9,7 +9,6 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from vicinal.data.dataset import Dataset
-from vicinal.dependence.sizes import size_bands, sizes_of
 from vicinal.frames import Floats, Integers
 
 # An exact neighbour weighs as much as one whose variance is this share of the mean variance.
@@ -55,22 +54,29 @@ class Estimates:
 
 def estimates_in(dataset: Dataset) -> dict[Hashable, Estimates]:
     """By name, the variables with a standard error above zero."""
+    if dataset.errors.empty:
+        return {}
+    # Most studies have no margins, and their noise checks need not import numba.
+    from vicinal.dependence.sizes import size_bands, sizes_of
+
     found, censored = {}, dataset.censored
     for name, column in dataset.errors.items():
         values = dataset.values[name].mask(censored[name]).to_numpy(float)
         variances = np.where(np.isnan(values), np.nan, column.to_numpy(float) ** 2)
         if (variances > 0).any() and (sizes := sizes_of(dataset, name, COUNT_POWER)) is not None:
-            smoothed = smoothed_variances(variances, sizes)
+            sizes = np.where(sizes > 0, sizes, np.nan)
+            smoothed = _smoothed(
+                variances, np.log(sizes), size_bands(np.where(np.isnan(variances), np.nan, sizes))
+            )
             found[name] = Estimates(values, np.where(np.isnan(variances), smoothed, variances), smoothed)
     return found
 
 
-def smoothed_variances(variances: Floats, sizes: Floats) -> Floats:
+def _smoothed(variances: Floats, logs: Floats, bands: Integers) -> Floats:
     """A line in log size through the median of each band of like size. Without a size, the overall median."""
-    logs = np.log(np.where(sizes > 0, sizes, np.nan))
     known, overall = ~np.isnan(variances + logs), np.nanmedian(variances)
     if not known.any():
         return np.full(len(variances), overall)
     cells = pd.DataFrame({"size": logs[known], "variance": variances[known]})
-    medians = cells.groupby(size_bands(logs[known])).median()
+    medians = cells.groupby(bands[known]).median()
     return np.where(np.isnan(logs), overall, np.interp(logs, medians["size"], medians["variance"]))
