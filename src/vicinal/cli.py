@@ -78,11 +78,14 @@ def demo(
 def init(
     boundaries: Annotated[str, typer.Argument(metavar="BOUNDARIES", help="The map: a path or a URL.")],
     tables: Annotated[list[str] | None, typer.Argument(metavar="TABLE...", help="Tables to join.")] = None,
+    min_coverage: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Accept tables that match only this share of the map.")
+    ] = None,
 ) -> None:
     """Print a commented study that runs as it is."""
     from vicinal.driver.previews import propose
 
-    print(propose(boundaries, tables or []).rstrip())
+    print(propose(boundaries, tables or [], min_coverage).rstrip())
 
 
 @app.command()

@@ -124,27 +124,12 @@ def test_subtotals_are_not_repaired_onto_places(files, subtotal, place, named):
     assert files.column(table(TOWNS, codes), on=on)[:3] == [0.5, 1.5, 2.5]
 
 
-def test_init_does_not_join_two_row_counters(files):
-    on = files.write(squares(range(1, 101), nazwa=TOWNS), "m.gpkg")
-    rows = files.write(table([f"Gmina {name}" for name in sorted(TOWNS)]))
+def test_init_stops_at_codes_of_another_system(files):
+    codes = [f"K{number}" for number in range(101, 201)]
+    on = files.write(squares(codes, nazwa=TOWNS), "m.gpkg")
+    rows = files.write(table([f"Gmina {name}" for name in sorted(TOWNS)], codes))
     with pytest.raises(InputError, match=r"fit other codes better.*write the study by hand"):
         propose_study(on, [rows])
-
-
-def test_init_does_not_join_a_row_counter_to_part_of_a_code(files):
-    on = files.write(squares(range(1, 49), name=TOWNS[:48]), "m.gpkg")
-    rows = pd.DataFrame(
-        {"county": [*range(1, 17)] * 3, "state": np.repeat(["Aa", "Bb", "Cc"], 16), "name": TOWNS[47::-1]}
-    )
-    with pytest.raises(InputError, match="fit other codes better"):
-        propose_study(
-            on,
-            [
-                files.write(
-                    rows.assign(name=rows["name"] + " County", x=np.arange(48) + 0.25).to_csv(index=False)
-                )
-            ],
-        )
 
 
 def test_a_places_parts_have_names_of_their_own(files):

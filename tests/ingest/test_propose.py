@@ -27,11 +27,11 @@ def area(**more):
 
 @pytest.fixture
 def propose(files):
-    def propose(*tables, on=None, map_file="m.gpkg"):
+    def propose(*tables, on=None, map_file="m.gpkg", **options):
         """The proposed study, and its units once it has been read back and run."""
         texts = [table if isinstance(table, str) else table.to_csv(index=False) for table in tables]
         paths = [files.write(text, f"t{number}.csv") for number, text in enumerate(texts)]
-        text = propose_study(files.write(area() if on is None else on, map_file), paths)
+        text = propose_study(files.write(area() if on is None else on, map_file), paths, **options)
         study = load_study(files.write(text, "study.yaml"))
         return study, read_study(study, files.locate)[2].dataset.table()
 
@@ -97,7 +97,9 @@ def test_awkward_maps_and_partial_tables_still_run(propose):
     on = area(crs=None)
     on = pd.concat([on, on[:1]])
     on.geometry = on.scale(1e5, 1e5, origin=(0, 0)).centroid
-    study, units = propose(pd.DataFrame({"k": CODES, "rate": RATE})[:30], on=on, map_file="m.shp")
+    study, units = propose(
+        pd.DataFrame({"k": CODES, "rate": RATE})[:30], on=on, map_file="m.shp", min_coverage=0.75
+    )
     assert (study.boundaries.crs, study.boundaries.dissolve, study.weights.rule) == ("planar", True, "knn")
     assert units["rate"].count() == 30
 

@@ -40,7 +40,7 @@ def _pinned(locate: Callable[..., Path], spec: Source) -> tuple[Path, str]:
     return path, path.name
 
 
-def propose(boundaries: str, tables: list[str]) -> str:
+def propose(boundaries: str, tables: list[str], min_coverage: float | None = None) -> str:
     """A commented study. Its paths are absolute, so that it runs wherever it is saved."""
     from vicinal.ingest.propose.study import propose_study
 
@@ -49,7 +49,7 @@ def propose(boundaries: str, tables: list[str]) -> str:
         for source in [boundaries, *tables]
     )
     with _locating(Path.cwd()) as locate:
-        return propose_study(first, others, locate)
+        return propose_study(first, others, locate, min_coverage)
 
 
 def audit(study_file: Path, plugins: Sequence[Path] = ()) -> str:

@@ -87,6 +87,8 @@ class Boundaries(Source):
 
     id: Key
     """The column of unit codes, or a list of columns whose codes are written one after the other."""
+    id_widths: list[Annotated[int, Field(ge=0, le=20)]] | None = None
+    """The digits to which each column of `id` is padded with zeros. Absent: those of its longest number."""
     id_pattern: Pattern | None = None
     """A regular expression whose group is the code."""
     name: str | None = None
@@ -107,6 +109,12 @@ class Boundaries(Source):
     """Unite features that share a code. Without it, they are an error."""
     aggregate: Literal["sum"] | None = None
     """Sums the numbers of dissolved features, rates aside. Without it, only values that all share stay."""
+
+    @model_validator(mode="after")
+    def _has_a_width_per_column(self) -> Self:
+        if self.id_widths is not None and len(self.id_widths) != len(_listed(self.id)):
+            raise ValueError("`id_widths` needs one number for each column of `id`")
+        return self
 
     @model_validator(mode="after")
     def _sums_what_it_dissolves(self) -> Self:
@@ -193,6 +201,10 @@ class Table(TableFile):
     """The column of unit codes, or a list of columns whose codes are written one after the other."""
     id_pattern: Pattern | None = None
     """A regular expression whose group is the code. Rows that do not match are left out and listed."""
+    by_name: Text | None = None
+    """For a table without codes: the map's column of the place names that `id` holds."""
+    region: Text | None = None
+    """With `by_name`, the column that tells namesakes apart. Absent: the `XX` of `Alda (XX)`."""
     name: str | None = None
     """The column of place names for the join. Absent: the one that agrees best with the map."""
     check_names: bool = True
@@ -213,6 +225,14 @@ class Table(TableFile):
     """Our name for each column to read. Absent: all, under their own names."""
     min_coverage: float | None = Field(None, ge=0, le=1)
     """Replaces the study's `min_coverage` for this table."""
+
+    @model_validator(mode="after")
+    def _joins_one_way(self) -> Self:
+        if self.region and not self.by_name:
+            raise ValueError("a table's `region` only applies with `by_name`; add that or remove it")
+        if self.by_name and self.crosswalk:
+            raise ValueError("a `crosswalk` leads to codes, so it cannot go with `by_name`; remove one")
+        return self
 
 
 class Variable(Section):

@@ -11,7 +11,7 @@ from vicinal.ingest.formats.numerals import matches
 from vicinal.ingest.join.crosswalk import Routes
 from vicinal.ingest.join.joined import AUDIT_COLUMNS
 from vicinal.ingest.join.keys import find_links, map_cells
-from vicinal.ingest.sheets.codes import as_texts, match_codes
+from vicinal.ingest.sheets.codes import as_texts, match_codes, shapes_of
 from vicinal.ingest.sheets.header import fold_name
 from vicinal.ingest.sheets.sheet import Sheet
 from vicinal.study.sources import Table
@@ -126,11 +126,25 @@ def listing(audit: pd.DataFrame, limit: int = 5) -> str:
     return some(named_codes(audit), limit)
 
 
+def like_the_map(audit: pd.DataFrame) -> pd.DataFrame:
+    """The codes without a polygon that are shaped like those with one, unlike the codes of other levels."""
+    shapes = pd.Series(shapes_of(as_texts(audit["code"])), audit.index, dtype="str")
+    matched = shapes[audit["status"].isin(["matched", "repaired"])]
+    return audit[(audit["status"] == "no_polygon") & shapes.isin(matched)]
+
+
 def coverage_failure(
-    sheet: Sheet, spec: Table, audit: pd.DataFrame, places: pd.DataFrame, needed: float
+    sheet: Sheet,
+    spec: Table,
+    audit: pd.DataFrame,
+    places: pd.DataFrame,
+    needed: float,
+    seek_keys: bool = True,
 ) -> str:
     """The message that stops a run: what did not match, both ways, and the likely cure."""
     no_row, no_polygon = (audit[audit["status"] == status] for status in ("no_row", "no_polygon"))
+    if len(no_row) < len(places) and not spec.by_name:
+        no_polygon = like_the_map(audit)
     coverage = 1 - len(no_row) / len(places)
     key = " + ".join(sheet.header.names[at] for at in sheet.key)
     lines = [
@@ -140,9 +154,9 @@ def coverage_failure(
     ]
     if len(no_polygon):
         lines.append(f"Codes without a polygon: {listing(no_polygon)}.")
-    lines.append(
-        _better_key(sheet, spec, places, coverage) or _other_cure(sheet, spec, no_row, no_polygon, places)
-    )
+    lines += sheet.detected.get("by_name", [])
+    better = _better_key(sheet, spec, places, coverage) if seek_keys and not spec.by_name else None
+    lines.append(better or _other_cure(sheet, spec, no_row, no_polygon, places))
     return "\n".join(lines)
 
 
@@ -153,18 +167,20 @@ def _better_key(sheet: Sheet, spec: Table, places: pd.DataFrame, coverage: float
     links = find_links(dict(zip(sheet.header.names, sheet.columns, strict=True)), columns)
     current = [sheet.header.names[at] for at in sheet.key]
     for link in links:
-        if link.coverage < max(coverage + WORTHWHILE_GAIN, 0.5):
+        if link.accidental or link.coverage < max(coverage + WORTHWHILE_GAIN, 0.5):
             continue
         changes = []
-        if [link.table.column] != current:
-            changes.append(f"`id: {link.table.column!r}` on this table")
+        if list(link.table.columns) != current:
+            changes.append(f"`id: {link.table.id!r}` on this table")
         if link.table.pattern != spec.id_pattern:
             pattern = link.table.pattern
             changes.append(
                 f"`id_pattern: '{pattern}'` on this table" if pattern else "no `id_pattern` on this table"
             )
-        if link.map.column:
-            changes.append(f"`id: {link.map.column.removesuffix(' (map)')!r}` on the boundaries")
+        if any(link.map.columns):
+            changes.append(f"`id: {link.map.id!r}` on the boundaries".replace(" (map)", ""))
+        if link.map.widths:
+            changes.append(f"`id_widths: {list(link.map.widths)}` on the boundaries")
         if link.map.pattern:
             changes.append(f"`id_pattern: '{link.map.pattern}'` on the boundaries")
         return f"With {' and '.join(changes)}, {link.coverage:.1%} would match." if changes else None
@@ -176,6 +192,8 @@ def _other_cure(
 ) -> str:
     if spec.where and no_row["id"].isin(sheet.codes.texts.to_pylist()).mean() > 0.5:
         return "Most of these polygons have rows that `where` leaves out. Loosen it, or lower `min_coverage`."
+    if spec.by_name:
+        return "Spell the names as the map does, use a table with codes, or lower `min_coverage`."
     if len(no_row) == len(places):
         return "No code matches. Check `id` and `id_pattern` on both files, and that their units are alike."
     if len(no_polygon) < len(no_row) / 10:
@@ -184,6 +202,7 @@ def _other_cure(
             "keep that part with `where` on the boundaries, or lower `min_coverage`."
         )
     return (
-        "Codes are unmatched both ways, so the files probably follow different boundary years. Use "
-        "boundaries of the table's year, add a `crosswalk`, or lower `min_coverage`."
+        "Codes are unmatched both ways, so the files probably follow different boundary years: the table "
+        "is older or newer than the map. Use boundaries of the table's year, "
+        "add a `crosswalk`, or lower `min_coverage`."
     )

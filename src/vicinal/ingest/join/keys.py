@@ -1,47 +1,109 @@
-"""Find the columns through which a table and a map can be joined."""
+"""Find the columns through which a table and a map can be joined by code."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 
+from vicinal.frames import Floats
 from vicinal.ingest.formats.cells import Cells
-from vicinal.ingest.formats.numerals import matches
-from vicinal.ingest.sheets.codes import extract, fold_codes
-from vicinal.ingest.sheets.roles import is_counter
+from vicinal.ingest.sheets.codes import concatenated, fold_codes, key_cells, paddings
+from vicinal.ingest.sheets.roles import CODE_WORDS, is_counter, name_words
 
 GOOD_COVERAGE = 0.95
+LEAST_COVERAGE = 0.02
 MOSTLY = 0.8
-# Row numbers match any small numbers by accident, and names are spelt in many ways.
-COUNTER_TRUST = 0.4
-NAME_TRUST = 0.95
+# Of links that cover the map equally, the plainest wins.
+SPLIT_TRUST = 0.98
 PATTERN_TRUST = 0.97
+NAME_TRUST = 0.95
+SPARSE_TRUST = 0.9
+CHANCE_TRUST = 0.4
+MOST_LINKS = 100
+# Codes are given out in runs, while the values of a measure lie far apart.
+SPARSE_GAP = 20
+FEWEST_GAPS = 3
+# The parts of a split key lead or end the table, or are named as codes.
+FIRST_PARTS, LAST_PARTS, MOST_PARTS = 6, 3, 12
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Candidate:
-    """One way to take codes from a file, and the distinct folded codes that it gives."""
+    """One way to take codes from a file, and the code that it gives each row."""
 
-    column: str
-    pattern: str | None
-    codes: pa.Array
-    trust: float
+    columns: tuple[str, ...]
+    cells: Cells
+    trust: float = 1.0
+    pattern: str | None = None
+    widths: tuple[int, ...] = ()
+
+    @property
+    def recipe(self) -> tuple[tuple[str, ...], str | None, tuple[int, ...]]:
+        return self.columns, self.pattern, self.widths
+
+    @property
+    def id(self) -> str | list[str]:
+        """The columns as a study gives them."""
+        return self.columns[0] if len(self.columns) == 1 else list(self.columns)
+
+    @cached_property
+    def codes(self) -> pa.Array:
+        """The distinct folded codes."""
+        return fold_codes(self.cells.texts.filter(self.cells.filled)).unique()
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """The codes that are whole numbers, sorted."""
+        digits = self.codes.filter(pc.match_substring_regex(self.codes, r"^[0-9]{1,15}$"))
+        return np.sort(digits.cast(pa.float64()).to_numpy())
+
+    @cached_property
+    def padded(self) -> bool:
+        return bool(self.cells.matching(r"^0\d").any())
+
+    @property
+    def numeric(self) -> bool:
+        return len(self.numbers) > MOSTLY * len(self.codes)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Link:
     """A candidate from each side, and the share of the map's codes that the table has."""
 
     table: Candidate
     map: Candidate
     coverage: float
+    confirmed: bool = False
+    """Whether something beside the codes, such as the places' names, shows that it is right."""
+
+    @cached_property
+    def accidental(self) -> bool:
+        """Whether a row counter or a measure would share as many numbers with the other side."""
+        ours, theirs = self.table.numbers, self.map.numbers
+        if self.confirmed or not self.map.numeric or not len(ours) or (self.table.padded and self.map.padded):
+            return False
+        if theirs[0] <= 1 and theirs[-1] - len(theirs) < FEWEST_GAPS:
+            return True
+        # Codes skip the numbers that the map skips. Counters and measures do not.
+        beside = np.setdiff1d(theirs[:, None] + [-3, -2, -1, 1, 2, 3], theirs)
+        if np.isin(beside[beside > 0], ours).mean() < self.coverage / 3:
+            return False
+        repeats = np.bincount(self.table.cells.index)
+        return bool(ours[0] <= 1 or np.bincount(repeats).max() < MOSTLY * len(repeats))
+
+    @property
+    def merit(self) -> float:
+        return self.coverage * self.table.trust * self.map.trust
 
     @property
     def score(self) -> float:
-        return self.coverage * self.table.trust * self.map.trust
+        return round(self.merit * (CHANCE_TRUST if self.accidental else 1), 6)
 
 
 def map_cells(columns: pd.DataFrame) -> dict[str, Cells]:
@@ -49,40 +111,55 @@ def map_cells(columns: pd.DataFrame) -> dict[str, Cells]:
 
 
 def map_candidates(columns: Mapping[str, Cells]) -> list[Candidate]:
-    """The map's columns that nearly always tell one feature from another."""
+    """The map's columns that nearly always tell one feature from another, and measure nothing."""
     candidates = []
     for name, cells in columns.items():
         distinct = cells.filled.sum() / len(cells.index)
-        if distinct >= MOSTLY / 2 and not _fractions(cells):
-            trust = COUNTER_TRUST if is_counter(cells) else 1 if cells.matching(r"\d").any() else NAME_TRUST
-            codes = fold_codes(cells.texts.filter(cells.filled)).unique()
-            candidates.append(Candidate(name, None, codes, trust * distinct))
+        if distinct < MOSTLY / 2 or _fractions(cells):
+            continue
+        found, trust = Candidate((name,), cells), 1 if cells.matching(r"\d").any() else NAME_TRUST
+        bare = found.numeric and len(found.numbers) > 2 and not found.padded
+        if bare and not name_words(name) & CODE_WORDS and np.median(np.diff(found.numbers)) > SPARSE_GAP:
+            trust = SPARSE_TRUST if _usual_length(cells) else 0
+        if trust:
+            candidates.append(
+                replace(found, trust=trust * distinct * (SPARSE_TRUST if is_counter(cells) else 1))
+            )
     return candidates
 
 
 def find_links(table: Mapping[str, Cells], places: Mapping[str, Cells]) -> list[Link]:
-    """Every pair of columns that shares codes, best first. Patterns are tried if whole cells fall short."""
+    """The ways in which the two share codes, best first. Costlier ones are tried if the plain fall short."""
     ours = [
-        Candidate(name, None, fold_codes(cells.texts).unique(), 1.0)
+        Candidate((name,), cells)
         for name, cells in table.items()
         if cells.filled.sum() > 1 and not _fractions(cells)
     ]
     theirs = map_candidates(places)
-    links = list(_links(ours, theirs))
-    if max((link.score for link in links), default=0) < GOOD_COVERAGE:
-        links += _links(list(_trimmed(ours, table, _lengths(theirs, places))), theirs)
-        links += _links(ours, list(_trimmed(theirs, places, _lengths(ours, table))))
-    return sorted(links, key=lambda link: -round(link.score, 6))
+    theirs += _inner(theirs, kept=1)
+    links = _links(ours, theirs)
+    # Names that match do not end the search for codes.
+    if not any(link.score >= GOOD_COVERAGE and link.map.trust != NAME_TRUST for link in links):
+        ours += _inner(ours)
+        cut_ours, cut_theirs = list(_cut(ours, theirs)), list(_cut(theirs, ours, kept=1))
+        ours += _split(table, pairs_too=True)
+        theirs += [it for it in _split(places, pairs_too=False) if len(it.codes) == len(it.cells.index)]
+        links = _links(ours + cut_ours, theirs) + _links(ours, cut_theirs)
+    return sorted(links, key=lambda link: -link.score)
 
 
-def _links(ours: list[Candidate], theirs: list[Candidate]) -> Iterator[Link]:
-    if not ours:
-        return
-    pooled = pa.concat_arrays([candidate.codes for candidate in ours])
-    owner = np.repeat(np.arange(len(ours)), [len(candidate.codes) for candidate in ours])
-    for target in theirs:
-        shared = np.bincount(owner[np.asarray(pc.is_in(pooled, value_set=target.codes))], minlength=len(ours))
-        yield from (Link(ours[at], target, shared[at] / len(target.codes)) for at in np.flatnonzero(shared))
+def _links(ours: list[Candidate], theirs: list[Candidate]) -> list[Link]:
+    if not ours or not theirs:
+        return []
+    sizes = np.array([len(candidate.codes) for candidate in ours + theirs])
+    code = pa.concat_arrays([it.codes for it in ours + theirs]).dictionary_encode().indices.to_numpy()
+    has = sparse.csr_array((np.ones(len(code), np.int32), code, np.append(0, sizes.cumsum())))
+    coverage = (has[len(ours) :] @ has[: len(ours)].T).toarray() / sizes[len(ours) :, None]
+    links = [
+        Link(ours[own], theirs[other], coverage[other, own])
+        for other, own in np.argwhere(coverage >= LEAST_COVERAGE)
+    ]
+    return sorted(links, key=lambda link: -link.merit)[:MOST_LINKS]
 
 
 def _fractions(cells: Cells) -> bool:
@@ -95,24 +172,59 @@ def _usual_length(cells: Cells) -> int | None:
     return int(lengths.argmax()) if lengths.max() >= MOSTLY * cells.filled.sum() else None
 
 
-def _lengths(candidates: list[Candidate], columns: Mapping[str, Cells]) -> set[int]:
-    return {length for candidate in candidates if (length := _usual_length(columns[candidate.column]))}
+def _trimmed(candidate: Candidate, patterns: Sequence[str], kept: float) -> Iterator[Candidate]:
+    """What each pattern leaves, if the share `kept` of the codes stay apart."""
+    for pattern in patterns:
+        cells = key_cells([candidate.cells], pattern)
+        found = Candidate(candidate.columns, cells, candidate.trust * PATTERN_TRUST, pattern)
+        if len(found.codes) >= kept * len(candidate.codes) and not found.codes.equals(candidate.codes):
+            yield found
 
 
-def _trimmed(
-    candidates: list[Candidate], columns: Mapping[str, Cells], lengths: set[int]
-) -> Iterator[Candidate]:
-    """Codes without a prefix, a suffix or the name that shares their cell."""
-    for candidate in candidates:
-        cells = columns[candidate.column]
-        texts = cells.texts.filter(cells.filled)
-        own = _usual_length(cells)
+def _inner(candidates: list[Candidate], kept: float = MOSTLY) -> list[Candidate]:
+    """Codes without the letters or the name that share their cell."""
+    patterns = [r"(\d+)\D*$", r"^\D*(\d+)", r"^(\w+)\W", r"\W(\w+)\W*$"]
+    mixed = [it for it in candidates if it.cells.matching(r"\d\D|\D\d").sum() >= MOSTLY * len(it.codes)]
+    return [found for it in mixed for found in _trimmed(it, patterns, kept)]
+
+
+def _cut(candidates: list[Candidate], others: list[Candidate], kept: float = MOSTLY) -> Iterator[Candidate]:
+    """Codes cut to the length of the other side's: less a prefix, a check digit or final zeros."""
+    lengths = sorted({length for other in others if (length := _usual_length(other.cells))})
+    for candidate in (it for it in candidates if not it.pattern):
+        cells, own = candidate.cells, _usual_length(candidate.cells) or 0
         patterns = []
-        if matches(texts, r"\d\D|\D\d").mean() >= MOSTLY:
-            patterns += [r"(\d+)\D*$", r"^\D*(\d+)", r"^(\w+)\W"]
-        for length in sorted(length for length in lengths if own and 2 < length < own):
-            patterns += [rf"(\w{{{length}}})$", rf"^(\w{{{length}}})"]
-        for pattern in patterns:
-            codes = fold_codes(extract(texts, pattern)).unique()
-            if len(codes) >= MOSTLY * len(candidate.codes):
-                yield Candidate(candidate.column, pattern, codes, candidate.trust * PATTERN_TRUST)
+        for length in (length for length in lengths if 1 < length < own):
+            # A code that goes on with other digits than zeros belongs to a lower level.
+            patterns += [rf"^(\w+)0{{{own - length}}}$"]
+            patterns += [rf"(\w{{{length}}})$", rf"^(\w{{{length}}})"] * (length > 2)
+        if candidate.numeric and cells.matching(r"^\d{4}").sum() >= MOSTLY * len(candidate.codes):
+            patterns += [r"^(\d+)\d$"]
+        yield from _trimmed(candidate, patterns, kept)
+
+
+def _parts(columns: Mapping[str, Cells]) -> list[str]:
+    """The columns that could hold a part of a code."""
+    names = [
+        name
+        for name, cells in columns.items()
+        if cells.matching(r"^(\w{0,7}\d|[A-Z]{1,3})$")[cells.index].mean() > 0.5
+    ]
+    named = [name for name in names if name_words(name) & CODE_WORDS]
+    return list(dict.fromkeys(names[:FIRST_PARTS] + names[-LAST_PARTS:] + named))[:MOST_PARTS]
+
+
+def _runs(parts: list[str], order: list[str], sizes: Sequence[int]) -> list[tuple[str, ...]]:
+    parts = sorted(parts, key=order.index)
+    return [tuple(parts[at : at + size]) for size in sizes for at in range(len(parts) - size + 1)]
+
+
+def _split(columns: Mapping[str, Cells], pairs_too: bool) -> Iterator[Candidate]:
+    """Columns written one after the other. The first, like a province, is shared by several rows."""
+    parts = _parts(columns)
+    choices = _runs(parts, list(columns), (2, 3, 4)) + list(permutations(parts, 2)) * pairs_too
+    for names in dict.fromkeys(choices):
+        cells = [columns[name] for name in names]
+        if all(2 * part.filled.sum() <= len(part.index) + 2 for part in cells[:-1]):
+            for widths in paddings(cells):
+                yield Candidate(names, concatenated(cells, widths), SPLIT_TRUST, None, widths)

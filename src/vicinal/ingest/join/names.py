@@ -14,6 +14,7 @@ from scipy import sparse
 
 from vicinal.errors import InputError, some
 from vicinal.frames import Flags, Integers
+from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.formats.numerals import matches
 from vicinal.ingest.join.audit import row_of_each_code
 from vicinal.ingest.sheets.codes import as_texts, fold_codes
@@ -159,6 +160,12 @@ def _are_names(sample: pa.Array) -> bool:
     return len(wordy) > len(sample) / 2 and len(wordy.unique()) >= max(LEAST_DISTINCT * len(sample), 2)
 
 
+def holds_names(cells: Cells) -> bool:
+    """Whether most of a column's distinct texts hold a word."""
+    sample = cells.texts.take(_spread(len(cells.texts)))
+    return bool(matches(sample, LETTERS).mean() > 0.5 and _are_names(sample))
+
+
 def _is_name_header(header: str) -> bool:
     return bool(NAME_HEADER.search(spaced_words(header)))
 
@@ -204,6 +211,16 @@ def _plain(texts: pa.Array) -> list[str]:
         texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKD"), r"\pM", "")
     texts = pc.utf8_trim(pc.replace_substring_regex(texts, r"[^\pL\pN]+", " "), " ")
     return [f" {text} " for text in texts.to_pylist()]
+
+
+def plain_names(texts: pa.Array) -> pd.Series:
+    """Names without case, accents and punctuation."""
+    return pd.Series(_plain(texts), dtype="str").str.strip()
+
+
+def same_names(first: list[str], second: list[str]) -> Flags:
+    """Whether one name of each pair holds the other."""
+    return _same(_plain(as_texts(first)), _plain(as_texts(second)))
 
 
 def _same(first: list[str], second: list[str]) -> Flags:

@@ -10,6 +10,7 @@ import pyarrow as pa
 from vicinal.errors import InputError
 from vicinal.frames import Integers
 from vicinal.ingest.join.audit import coverage_failure, table_audit
+from vicinal.ingest.join.by_name import keyed_by_name, map_names
 from vicinal.ingest.join.columns import ColumnReader, declared_columns, rows_where
 from vicinal.ingest.join.crosswalk import Routes, has_new_codes, read_crosswalk, refuse_chains, route
 from vicinal.ingest.join.joined import Joined, about_table
@@ -43,9 +44,13 @@ def join_table(
     if spec.crosswalk and crosswalk_path:
         transfers = read_crosswalk(Path(crosswalk_path), spec.crosswalk, ids, crosswalk_label)
     known = ids if transfers is None else as_texts([*places.index, *transfers.pairs["old"]])
+    if spec.by_name:
+        known = as_texts(map_names(places, spec.by_name))
     wanted = [*spec.where, *(column.column for column in declared_columns(spec).values())]
     key = Key(listed(spec.id), known, spec.id_pattern, fill_down=spec.fill_down)
     sheet = open_sheet(Path(path), spec, key, wanted, label)
+    if spec.by_name:
+        sheet = keyed_by_name(sheet, spec, places)
     needed = min_coverage if spec.min_coverage is None else spec.min_coverage
     pairs = None if transfers is None else transfers.pairs
     joined = join_sheet(sheet, spec, places, pairs, needed, label, margins)
@@ -78,7 +83,7 @@ def join_sheet(
     routes = route(texts, ids, pairs)
     single = np.flatnonzero(routes.one_to_one())
     names = None
-    if spec.check_names:
+    if spec.check_names and not spec.by_name:
         names = compare_names(
             sheet, spec, rows, codes.index.to_numpy()[routes.code[single]], routes.unit[single], places
         )

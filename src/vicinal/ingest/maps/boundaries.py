@@ -19,7 +19,7 @@ from vicinal.ingest.maps.features import read_features
 from vicinal.ingest.maps.overlaps import NestedError, Nesting, nested_pairs
 from vicinal.ingest.maps.shapes import coordinate_system, repair, usable
 from vicinal.ingest.sheets.amounts import names_a_rate
-from vicinal.ingest.sheets.codes import key_cells, listed
+from vicinal.ingest.sheets.codes import concatenated, key_cells, listed
 from vicinal.ingest.sheets.filters import kept_rows
 from vicinal.ingest.sheets.header import Header, fold_name
 from vicinal.ingest.sheets.numbers import NumberFormat, sentinels
@@ -139,6 +139,8 @@ def _identify(own: pd.DataFrame, spec: Boundaries, label: str) -> pd.DataFrame:
         kept_rows(spec.where, column, len(own), NumberFormat([], label, ",").decimal_of, label)
     )
     parts = [column(reference, "id").take(rows) for reference in listed(spec.id)]
+    if spec.id_widths:
+        parts = [concatenated(parts, spec.id_widths)]
     if spec.id_pattern:
         missed = [
             code

@@ -26,7 +26,7 @@ ANGLES = np.radians([0, 45, 22.5, 67.5])
 LONGEST_LIST = 30
 # Levels are simplified separately, so a few small places miss the ones that they belong to.
 LOST_SHARE = 0.05
-# A level is the one that the tables describe if they have this share of its codes.
+# A level is the one that the tables describe if they have this share of its codes, relative to the fullest.
 DESCRIBED_SHARE = 0.25
 
 
@@ -127,7 +127,7 @@ class Nesting:
             rivals[first].append(second)
             rivals[second].append(first)
         groups = pd.DataFrame({"wanted": wanted, "area": self.area}).groupby(cells.index).mean()
-        groups["unwanted"] = groups["wanted"] < DESCRIBED_SHARE
+        groups["unwanted"] = groups["wanted"] < DESCRIBED_SHARE * groups["wanted"].max()
         groups["text"] = cells.texts.take(groups.index.to_numpy()).to_pylist()
         chosen = np.zeros(len(cells.texts), bool)
         chosen[groups.index] = ~groups.index.isin(list(rivals))

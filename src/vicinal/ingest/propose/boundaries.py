@@ -6,19 +6,20 @@ from typing import Any
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 
+from vicinal.frames import Flags
 from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.join.keys import Candidate, map_cells
-from vicinal.ingest.maps.boundaries import Map, build_map, own_columns
-from vicinal.ingest.maps.overlaps import NestedError
+from vicinal.ingest.maps.boundaries import FIXED, Map, build_map, own_columns
+from vicinal.ingest.maps.overlaps import LONGEST_LIST, NestedError
 from vicinal.ingest.maps.shapes import PLANAR, NoCrsError, could_be_degrees, usable
 from vicinal.ingest.propose.draft import Draft
-from vicinal.ingest.sheets.codes import key_cells
 from vicinal.ingest.sheets.roles import name_words
 from vicinal.study.sources import Boundaries
 
 NAME_WORDS = re.compile(r"name|naam|^nom|^nm$|label|descr|^lib")
-REGION_WORDS = re.compile(r"^(reg|rgn|région|state|prov|canton|land$|depart)")
+REGION_WORDS = re.compile(r"^(reg|rgn|région|state|prov|canton|land$|depart|cntr|country|uf$)")
 MOST_REGIONS = 120
 FEWEST_PER_REGION = 5
 
@@ -30,40 +31,92 @@ def propose_map(
     detected: dict[str, Any],
     key: Candidate,
     described: Collection[str] = (),
+    part: Mapping[str, Any] | None = None,
 ) -> tuple[Map, Draft]:
-    """The map under the proposed keys, and those keys. `described` are the codes that the tables have."""
+    """The map under the proposed keys, and those keys.
+
+    `described` are the codes that the tables have, and `part` is a `where` for the area that they cover.
+    """
     columns = map_cells(own_columns(features))
     draft = Draft()
     draft.add("source", source)
-    draft.add("id", key.column)
+    draft.add("id", key.id)
+    if key.widths:
+        draft.add("id_widths", list(key.widths), "the digits of each part")
     if key.pattern:
         draft.add("id_pattern", key.pattern, "the part of the cell that is the code")
     if name := _name_column(columns):
         draft.add("name", name)
-    if region := _region_column(columns, name):
-        draft.add(
-            "region",
-            region,
-            f"a report for each of its {columns[region].filled.sum()} values; remove it for none",
-        )
-    codes = key_cells([columns[key.column]], key.pattern)
-    if repeated := int((np.bincount(codes.index)[codes.filled] > 1).sum()):
+    if repeated := _units_in_parts(key, columns.get(name or "")):
         draft.add("dissolve", True, f"CHECK: unites the features that share a code ({repeated:,} codes)")
+    where, reasons = dict(part or {}), ["the tables have no row for the rest of the map"] if part else []
+    cured = False
     while True:
         try:
-            return build_map(features, detected, Boundaries(**draft.keys), label), draft
+            area = build_map(features, detected, Boundaries(**draft.keys, where=where), label)
+            break
         except NoCrsError:
             if "crs" in draft.keys:
                 raise
             _add_crs(draft, features.geometry.to_numpy())
         except NestedError as error:
-            if "where" in draft.keys or not (cure := error.nesting.cure(described)):
+            if cured or not (cure := error.nesting.cure(described)):
                 raise
-            draft.add(
-                "where",
-                {cure.column: cure.condition},
-                f"CHECK: polygons lie inside others; this keeps {cure.kept.sum():,} of {len(cure.kept):,}",
+            where[cure.column], cured = cure.condition, True
+            reasons.append("polygons lie inside others")
+    if where:
+        kept = f"this keeps {len(area.shapes):,} of {len(features):,}"
+        draft.add("where", where, f"CHECK: {', and '.join(reasons)}; {kept}")
+    columns = _own_cells(area.columns)
+    if region := _region_column(columns, name):
+        count = columns[region].filled.sum()
+        draft.add("region", region, f"a report for each of its {count} values; remove it for none")
+        area.shapes["region"] = area.columns["region"] = columns[region].at(slice(None))
+    return area, draft
+
+
+def covered_part(
+    places: pd.DataFrame, covered: Flags, needed: float, taken: Collection[str]
+) -> dict[str, Any] | None:
+    """A `where` whose places are covered well enough, while no other place is covered at all."""
+    found = []
+    for name, cells in _own_cells(places).items():
+        chosen = np.bincount(cells.index, covered) > 0
+        kept, others = (sorted(cells.texts.filter(flags).to_pylist()) for flags in (chosen, ~chosen))
+        # Among small groups, some would be covered and others not by chance.
+        grouped = len(cells.texts) * FEWEST_PER_REGION <= len(places) and cells.filled.all()
+        measure = cells.matching(r"^-|\d\.\d").any()
+        if (
+            grouped
+            and kept
+            and not measure
+            and name not in taken
+            and covered[chosen[cells.index]].mean() >= needed
+        ):
+            values = min(kept, others, key=len)
+            rule = values[0] if len(values) == 1 else values
+            found.append(
+                ((len(values), not names_a_region(name)), {name: rule if values is kept else {"not": rule}})
             )
+    return min((it for it in found if it[0][0] <= LONGEST_LIST), key=lambda it: it[0], default=(0, None))[1]
+
+
+def names_a_region(header: str) -> bool:
+    return any(map(REGION_WORDS.search, name_words(header)))
+
+
+def _own_cells(places: pd.DataFrame) -> dict[str, Cells]:
+    return map_cells(places.drop(columns=FIXED).rename(columns={f"{name} (map)": name for name in FIXED}))
+
+
+def _units_in_parts(key: Candidate, names: Cells | None) -> int:
+    """How many codes several features share. None count if those are namesakes, or have other names."""
+    repeated = (np.bincount(key.cells.index) > 1) & key.cells.filled
+    if names is not None and repeated.any():
+        spellings = pd.Series(names.index).groupby(key.cells.index).nunique().to_numpy()
+        if names.texts.equals(key.cells.texts) or np.mean(spellings[repeated] > 1) > 0.5:
+            return 0
+    return int(repeated.sum())
 
 
 def _add_crs(draft: Draft, shapes: np.ndarray) -> None:
@@ -98,6 +151,6 @@ def _region_column(columns: Mapping[str, Cells], name: str | None) -> str | None
     found = [
         column
         for column, cells in columns.items()
-        if column != name and divides(cells) and any(map(REGION_WORDS.search, name_words(column)))
+        if column != name and divides(cells) and names_a_region(column)
     ]
     return min(found, key=lambda column: (len(columns[column].texts), -_wordy(columns[column])), default=None)

@@ -12,18 +12,13 @@ import numpy as np
 
 from vicinal.errors import InputError, some
 from vicinal.frames import Floats
-from vicinal.ingest.join.keys import map_cells
-from vicinal.ingest.maps.boundaries import own_columns
-from vicinal.ingest.maps.features import read_features
 from vicinal.ingest.pool import MAP, Entry, Pool
-from vicinal.ingest.propose.boundaries import propose_map
 from vicinal.ingest.propose.draft import Draft, Line, render_study
-from vicinal.ingest.propose.table import best_map_key, find_tables, propose_table
+from vicinal.ingest.propose.joins import propose_joins
 from vicinal.ingest.sheets.amounts import names_a_rate, scales_with
 from vicinal.ingest.sheets.header import LEVELS
 from vicinal.ingest.sheets.roles import name_words, spaced_words
 from vicinal.ingest.variables import RESERVED
-from vicinal.study.sources import Boundaries
 from vicinal.study.weights import Weights
 
 POPULATION_WORDS = re.compile(
@@ -54,28 +49,19 @@ class _Measure:
 
 
 def propose_study(
-    boundaries: str | Path, tables: Sequence[str | Path], locate: Callable[[str], Path] = Path
+    boundaries: str | Path,
+    tables: Sequence[str | Path],
+    locate: Callable[[str], Path] = Path,
+    min_coverage: float | None = None,
 ) -> str:
     """The text of `vicinal init`: a commented study that runs as it is.
 
     Sources are printed as given. `locate` gives the local path of each.
     """
-    source = str(boundaries)
-    path = locate(source)
-    features, detected = read_features(path, Boundaries(source=source, id="id"), path.name)
-    columns = map_cells(own_columns(features))
-    paths = [locate(str(table)) for table in tables]
-    found = [find_tables(table, columns) for table in paths]
-    key = best_map_key(found, columns, path.name)
-    links = [option.link for options in found for option in options if option.link.map.column == key.column]
-    described = max(links, key=lambda link: link.score).table.codes.to_pylist() if links else []
-    area, map_draft = propose_map(source, path.name, features, detected, key, described)
-
-    drafts, joined = [], []
-    for number, (table, options) in enumerate(zip(tables, found, strict=True), start=1):
-        draft, table_joined = propose_table(str(table), options, map_draft, area.columns, f"table {number}")
-        drafts.append(draft)
-        joined.append(table_joined)
+    path, paths = locate(str(boundaries)), [locate(str(table)) for table in tables]
+    area, map_draft, drafts, joined = propose_joins(
+        str(boundaries), list(map(str, tables)), locate, min_coverage
+    )
     pool = Pool(area.columns, joined, path.name)
     measures, skipped = _measures(pool, drafts)
     population = _population(measures)

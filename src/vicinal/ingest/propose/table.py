@@ -1,150 +1,158 @@
 """Propose the keys of one table: its code column, and the slices of a long table."""
 
-import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from vicinal.errors import InputError, some
-from vicinal.ingest.formats.cells import Cells, Grid
-from vicinal.ingest.formats.grids import read_grids
-from vicinal.ingest.join.audit import listing
+from vicinal.frames import Flags
+from vicinal.ingest.join.audit import listing, table_audit
+from vicinal.ingest.join.by_name import keyed_by_name, map_names, pair_rows
+from vicinal.ingest.join.crosswalk import route
 from vicinal.ingest.join.joined import Joined
-from vicinal.ingest.join.keys import Candidate, Link, find_links, map_candidates
+from vicinal.ingest.join.keys import Candidate
 from vicinal.ingest.join.names import NamesDisagreeError
 from vicinal.ingest.join.table import join_sheet
+from vicinal.ingest.propose.boundaries import names_a_region
 from vicinal.ingest.propose.draft import Draft
+from vicinal.ingest.propose.links import Option
 from vicinal.ingest.propose.slices import propose_slices
-from vicinal.ingest.sheets.codes import as_texts
+from vicinal.ingest.sheets.codes import as_texts, match_codes
 from vicinal.ingest.sheets.header import LEVELS
-from vicinal.ingest.sheets.roles import CODE_WORDS, name_words
 from vicinal.ingest.sheets.sheet import Key, Sheet, lay_out
 from vicinal.study.model import Study
-from vicinal.study.sources import Table, TableFile
+from vicinal.study.sources import Table
 
 DEFAULT_COVERAGE = Study.model_fields["min_coverage"].default
-LEAST_COVERAGE = 0.02
+# A mistyped code does not make a sheet fit the map less well than another year's.
+SAME_FIT = 0.995
+MOST_REGION_COLUMNS = 8
 
 
 @dataclass(frozen=True)
-class Option:
-    """A sheet or member of a file, with one way to join it."""
+class Keyed:
+    """A table with its key, before its rows and columns are chosen."""
 
-    grid: Grid
-    link: Link
-    alone: bool
+    draft: Draft
+    sheet: Sheet
+
+    @property
+    def spec(self) -> Table:
+        return Table(**self.draft.keys)
+
+    def covers(self, places: pd.DataFrame) -> Flags:
+        """Whether each place has a row."""
+        return np.isin(np.arange(len(places)), match_codes(self.sheet.codes.texts, as_texts(places.index)))
+
+    def audit(self, places: pd.DataFrame) -> pd.DataFrame:
+        texts, rows = self.sheet.codes.texts, np.arange(len(self.sheet.rows))
+        routes = route(texts, as_texts(places.index), None)
+        return table_audit(self.sheet, self.spec, rows, pd.Series(texts, dtype="str"), routes, places, "")
 
 
-def find_tables(path: Path, places: Mapping[str, Cells]) -> list[Option]:
-    """Every way in which a table of the file shares codes with the map."""
-    found = list(read_grids(path, TableFile(source=path.name), path.name))
-    grids = [grid for grid in found if isinstance(grid, Grid)]
-    if not grids and found and isinstance(found[0], InputError):
-        raise found[0]
-    options = [
-        Option(grid, link, len(grids) == 1)
-        for grid in grids
-        for link in find_links({f"#{at + 1}": cells for at, cells in enumerate(grid.columns)}, places)
-        if link.coverage >= LEAST_COVERAGE
-    ]
-    if not options:
+def key_table(source: str, options: Sequence[Option], key: Candidate, places: pd.DataFrame) -> Keyed:
+    """The sheet that fits the map best, and of several years' the latest, with its key."""
+    fitting = [option for option in options if option.by_name or option.link.map.recipe == key.recipe]
+    top = max((option.link.score for option in fitting), default=0)
+    if top < (rival := max(options, key=lambda option: option.link.score)).link.score / 2:
         raise InputError(
-            f"{path.name}: none of its columns shares codes with a column of the map "
-            f"({some(places, limit=8)}). Check that both files describe the same kind of unit."
+            f"{rival.grid.origin}: it shares codes with the map's {rival.link.map.id!r}, but the other "
+            f"tables with {key.id!r}. Leave it out, then add it to the study with a `crosswalk`."
         )
-    return options
-
-
-def best_map_key(tables: Sequence[Sequence[Option]], places: Mapping[str, Cells], label: str) -> Candidate:
-    """The map's column that joins the tables best. With no table, the one most like a code."""
-    scores: Counter[tuple[str, str | None]] = Counter()
-    candidates = {}
-    for options in tables:
-        best: dict[tuple[str, str | None], float] = {}
-        for option in options:
-            key = option.link.map.column, option.link.map.pattern
-            candidates[key] = option.link.map
-            best[key] = max(best.get(key, 0), option.link.score)
-        for key, score in best.items():
-            scores[key] += score  # type: ignore[assignment]
-    if scores:
-        return candidates[scores.most_common(1)[0][0]]
-
-    def merit(candidate: Candidate) -> tuple[bool, bool, float]:
-        unique = len(candidate.codes) == len(places[candidate.column].index)
-        return unique, bool(name_words(candidate.column) & CODE_WORDS), candidate.trust
-
-    if not (own := map_candidates(places)):
-        raise InputError(f"{label}: no column tells its features apart. Give a map with a column of codes.")
-    return max(own, key=merit)
-
-
-def propose_table(
-    source: str, options: Sequence[Option], boundaries: Draft, places: pd.DataFrame, label: str
-) -> tuple[Draft, Joined]:
-    """The table's keys, and the table as they join it."""
-    map_key = boundaries.keys["id"], boundaries.keys.get("id_pattern")
-    fitting = [option for option in options if (option.link.map.column, option.link.map.pattern) == map_key]
-    if not fitting:
-        raise InputError(
-            f"{options[0].grid.origin}: it shares codes with the map's {options[0].link.map.column!r}, but "
-            f"the other tables with {map_key[0]!r}. Leave it out, then add it to the study with a "
-            "`crosswalk`."
-        )
-    best = max(fitting, key=lambda option: round(option.link.score, 6))
+    close = [option for option in fitting if option.link.score >= SAME_FIT * top]
+    best = max(close, key=lambda option: (_years(option), option.link.score))
     draft = Draft()
     draft.add("source", source)
-    for key in ("member", "sheet"):
-        if not best.alone and key in best.grid.detected:
+    for part in ("member", "sheet"):
+        if not best.alone and part in best.grid.detected:
             rivals = [
-                o.grid.detected.get(key) for o in fitting if o.link.coverage >= 0.9 * best.link.coverage
+                o.grid.detected.get(part) for o in fitting if o.link.coverage >= 0.9 * best.link.coverage
             ]
-            others = [name for name in dict.fromkeys(rivals) if name != best.grid.detected[key]]
-            draft.add(key, best.grid.detected[key], f"CHECK: {some(others)} would join too" if others else "")
-
+            others = [name for name in dict.fromkeys(rivals) if name != best.grid.detected[part]]
+            latest = "the latest that fits the map; " if _years(best) else ""
+            comment = f"CHECK: {latest}{some(others, 3)} would join too" if others else ""
+            draft.add(part, best.grid.detected[part], comment)
     sheet = _open(best, places, draft)
+    if best.by_name:
+        column = best.link.map.columns[0]
+        draft.add("by_name", column, "CHECK: no codes in common, so places are matched by name")
+        if region := _region(sheet, map_names(places, column), places):
+            draft.add("region", region, "tells namesakes apart")
+        sheet = keyed_by_name(sheet, Table(**draft.keys), places)
+        draft.remarks += sheet.detected["by_name"][1:]
+    return Keyed(draft, sheet)
+
+
+def propose_table(keyed: Keyed, places: pd.DataFrame, min_coverage: float, label: str) -> Joined:
+    """The table as it is joined, once its draft has its rows and columns."""
+    draft, sheet = keyed.draft, keyed.sheet
     propose_slices(sheet, as_texts(places.index), draft)
     spec = Table(**draft.keys, columns=draft.slices or None)
     try:
-        joined = join_sheet(sheet, spec, places, None, 0, label)
+        joined = join_sheet(sheet, spec, places, None, min_coverage, label)
     except NamesDisagreeError as error:
         raise InputError(
-            f"{error.finding} No column fits the map better than {spec.id!r} fits its {map_key[0]!r}. Use "
+            f"{error.finding} No column fits the map better than {spec.id!r} does. Use "
             "files with codes of one system, or write the study by hand (see `id` and `check_names`)."
         ) from None
     draft.coverage = joined.detected["coverage"]
-    _remark_on_coverage(draft, joined)
-    return draft, joined
+    _remark_on_coverage(draft, joined, min_coverage)
+    return joined
+
+
+def _years(option: Option) -> list[str]:
+    name = " ".join(str(option.grid.detected.get(part, "")) for part in ("member", "sheet"))
+    return re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", name)
 
 
 def _open(option: Option, places: pd.DataFrame, draft: Draft) -> Sheet:
-    """The table, keyed by the column's name if it has one, and by its position if not."""
-    position, pattern = option.link.table.column, option.link.table.pattern
-    ids = as_texts(places.index)
-    sheet = lay_out(option.grid, None, Key([position], ids, pattern, fill_down=()))
-    reference = sheet.header.names[sheet.key[0]]
-    reference = position if reference.endswith(position) or LEVELS in reference else reference
-    draft.add("id", reference, "the column of codes has no name" if reference == position else "")
+    """The table, keyed by its columns' names where they have one, and by their positions if not."""
+    positions, pattern = option.link.table.columns, option.link.table.pattern
+    known = as_texts(map_names(places, option.link.map.columns[0]) if option.by_name else places.index)
+    sheet = lay_out(option.grid, None, Key(positions, known, pattern, fill_down=()))
+    names = [sheet.header.names[at] for at in sheet.key]
+    references = [
+        position if name.endswith(position) or LEVELS in name else name
+        for name, position in zip(names, positions, strict=True)
+    ]
+    if len(references) > 1:
+        draft.add("id", references, "the parts of the code")
+    else:
+        draft.add("id", references[0], "the column has no name" if references[0] == positions[0] else "")
     if pattern:
         draft.add("id_pattern", pattern, "the part of the cell that is the code")
     try:
-        return lay_out(option.grid, None, Key([reference], ids, pattern))
+        return lay_out(option.grid, None, Key(references, known, pattern))
     except InputError:
-        draft.add(
-            "fill_down", [reference], "CHECK: rows without a code are taken to belong to the code above"
-        )
-        return lay_out(option.grid, None, Key([reference], ids, pattern, fill_down=[reference]))
+        draft.add("fill_down", references, "CHECK: rows without a code are taken to belong to the code above")
+        return lay_out(option.grid, None, Key(references, known, pattern, fill_down=references))
 
 
-def _remark_on_coverage(draft: Draft, joined: Joined) -> None:
+def _region(sheet: Sheet, names: pd.Series, places: pd.DataFrame) -> str | None:
+    """The column that divides the table as one of the map's does, and loses no matches."""
+    matched, best = len(set(pair_rows(sheet.codes, None, names, places).unit) - {-1}), None
+    shared = [
+        (header, cells)
+        for header, cells in zip(sheet.header.names, sheet.columns, strict=True)
+        if 1 < len(cells.texts) < len(sheet.codes.texts)
+    ]
+    for header, cells in sorted(shared, key=lambda it: not names_a_region(it[0]))[:MOST_REGION_COLUMNS]:
+        found = pair_rows(sheet.codes, cells, names, places)
+        if found.division or (found.division == "" and names_a_region(header)):
+            count = len(set(found.unit) - {-1})
+            # A name that is unique on both sides may still lie in another region.
+            if count > matched or (best is None and names_a_region(header)):
+                matched, best = count, header
+    return best
+
+
+def _remark_on_coverage(draft: Draft, joined: Joined, min_coverage: float) -> None:
     no_row = joined.audit[joined.audit["status"] == "no_row"]
     units = len(joined.columns)
     remark = f"Matches {units - len(no_row):,} of {units:,} polygons."
     draft.remarks.append(remark + (f" No row for {listing(no_row, 3)}." if len(no_row) else ""))
     if draft.coverage < DEFAULT_COVERAGE:
-        floor = math.floor(np.nextafter(draft.coverage, 0) * 100) / 100
-        draft.add("min_coverage", floor, "CHECK: many polygons have no row; is the map of the table's year?")
+        draft.add("min_coverage", min_coverage, "as given to `init`")

@@ -1,7 +1,8 @@
 """Unit codes: taking them from cells, and matching them between two files."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,9 @@ import pyarrow.compute as pc
 from vicinal.frames import Flags, Integers
 from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.formats.numerals import GROUPER, matches
+
+# The zeros that a part of a code may have lost, beyond the length of its longest number.
+MOST_PADDING = 3
 
 
 def as_texts(values: Iterable[str]) -> pa.Array:
@@ -68,8 +72,11 @@ def odd_widths(codes: pa.Array, targets: pa.Array) -> tuple[Flags, Flags]:
 
 
 def key_cells(parts: Sequence[Cells], pattern: str | None, known: pa.Array | None = None) -> Cells:
-    """The code in each row, as a column of distinct texts."""
-    cells = parts[0] if len(parts) == 1 else _concatenated(parts)
+    """The code in each row, as a column of distinct texts. Parts are padded to give most `known` codes."""
+    cells = parts[0]
+    if len(parts) > 1:
+        tried = (key_cells([concatenated(parts, widths)], pattern, known) for widths in paddings(parts))
+        return next(tried) if known is None else max(tried, key=lambda it: among(known, it.texts).sum())
     texts = cells.texts if pattern is None else extract(cells.texts, pattern, known)
     coded = texts.dictionary_encode()
     return Cells(coded.indices.to_numpy()[cells.index], coded.dictionary)
@@ -92,15 +99,29 @@ def shapes_of(codes: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(pc.replace_substring_regex(codes, r"\pL", "a"), r"\d", "9")
 
 
-def _concatenated(parts: Sequence[Cells]) -> Cells:
-    """Each part is padded to its longest number, or 1 + 11 and 11 + 1 would be one code."""
-    joined = pd.Series("", index=range(len(parts[0].index)), dtype="str")
-    for part in parts:
-        texts = pd.Series(part.texts, dtype="str")
-        digits = texts.str.isdigit()
-        padded = texts.mask(digits, texts.str.zfill(texts[digits].str.len().to_numpy().max(initial=0)))
-        joined += padded.take(part.index).reset_index(drop=True)
-    return Cells.from_arrow(pa.array(joined))
+def paddings(parts: Sequence[Cells]) -> Iterator[tuple[int, ...]]:
+    """The widths that the parts of a code may have, from those of their longest numbers up."""
+    longest = [pc.max(pc.utf8_length(it.texts.filter(it.matching(r"^\d+$")))).as_py() or 0 for it in parts]
+    # Zeros before the first part change no match, and a part that kept its zeros lacks none.
+    room = [
+        MOST_PADDING if at and longest[at] and not part.matching(r"^0\d+$").any() else 0
+        for at, part in enumerate(parts)
+    ]
+    for added in product(*(range(most + 1) for most in room)):
+        if sum(added) <= MOST_PADDING:
+            yield tuple(width + more for width, more in zip(longest, added, strict=True))
+
+
+def concatenated(parts: Sequence[Cells], widths: Sequence[int]) -> Cells:
+    """Each part's numbers are padded to its width, or 1 + 11 and 11 + 1 would be one code."""
+    index, texts = np.zeros(len(parts[0].index), np.int64), as_texts([""])
+    for part, width in zip(parts, widths, strict=True):
+        padded = pc.if_else(pc.ascii_is_decimal(part.texts), pc.utf8_lpad(part.texts, width, "0"), part.texts)
+        index, pairs = pd.factorize(index * len(padded) + part.index)
+        before, after = np.divmod(pairs, len(padded))
+        texts = pc.binary_join_element_wise(texts.take(before), padded.take(after), as_texts([""])[0])
+    coded = texts.dictionary_encode()
+    return Cells(coded.indices.to_numpy()[index], coded.dictionary)
 
 
 def _positions(codes: pa.Array, targets: pa.Array) -> Integers:

@@ -1,0 +1,155 @@
+"""Join a table that has no codes to the map by its places' names."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from vicinal.errors import some
+from vicinal.ingest.formats.cells import Cells
+from vicinal.ingest.join.names import plain_names
+from vicinal.ingest.sheets.codes import among, as_texts
+from vicinal.ingest.sheets.header import Header
+from vicinal.ingest.sheets.sheet import Sheet
+from vicinal.study.sources import Table
+
+QUALIFIED = re.compile(r"(.+?)\s*(?:\(([^()]+)\)|,\s*([^,]+))")
+LONGEST_AFFIX = 3
+FEWEST_AFFIXED = 3
+SAME_DIVISION = 0.95
+LISTED = 30
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """Where each row of a table lies on the map."""
+
+    unit: np.ndarray
+    """Its position among the places, or -1."""
+    ambiguous: np.ndarray
+    """Whether it has none because several rows or places share its name."""
+    division: str | None
+    """The map's column that matches the table's regions, or "" if the whole map is one of them."""
+
+
+def map_names(places: pd.DataFrame, column: str) -> pd.Series:
+    """The map's column that `by_name` gives."""
+    columns = [str(name) for name in places.columns]
+    header = Header([(name,) for name in columns], columns, "the map", "")
+    own = f"{column} (map)" if f"{column} (map)" in columns else column
+    return places.iloc[:, header.find(own, "by_name")].astype("str").fillna("")
+
+
+def keyed_by_name(sheet: Sheet, spec: Table, places: pd.DataFrame) -> Sheet:
+    """The table with the map's codes in place of its names, and notes that say so."""
+    assert spec.by_name
+    regions = sheet.column(spec.region, "region") if spec.region else None
+    found = pair_rows(sheet.codes, regions, map_names(places, spec.by_name), places)
+    written = pd.Series(sheet.codes.texts.take(sheet.codes.index), dtype="str")
+    if regions is not None:
+        written += " (" + pd.Series(regions.texts.take(regions.index), dtype="str") + ")"
+    # Where the map's codes are its names, a name left unmatched must not pass for one.
+    strays = written.mask(among(as_texts(written), as_texts(places.index)), written + " (?)")
+    codes = Cells.from_arrow(pa.array(strays.mask(found.unit >= 0, places.index.to_numpy()[found.unit])))
+    notes = [f"Matched by name, not by code, to the map's {spec.by_name!r}."]
+    if unclear := sorted(set(written[found.ambiguous])):
+        notes.append(
+            f"Ambiguous names, left unmatched ({len(unclear):,}): {some(unclear, LISTED)}. Set `region` to a "
+            "column that tells them apart, or use a table with codes."
+        )
+    detected = {**sheet.detected, "by_name": notes, "notes": sheet.detected["notes"] + notes}
+    return replace(sheet, codes=codes, detected=detected)
+
+
+def name_keys(ours: Sequence[str], theirs: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each side's names as the `key` by which they are compared, and the `region` that followed them."""
+    first, second = _forms(ours), _forms(theirs)
+    return _keys(first, second), _keys(second, first)
+
+
+def pair_rows(names: Cells, regions: Cells | None, theirs: pd.Series, places: pd.DataFrame) -> Pairing:
+    """A row is matched if its name, or its name and region, occur once on each side."""
+    ours, units = name_keys(names.texts.to_pylist(), theirs.tolist())
+    rows = ours.take(names.index).reset_index(drop=True).assign(text=names.texts.take(names.index))
+    if regions is not None:
+        rows["region"] = plain_names(regions.texts).to_numpy()[regions.index]
+    entry = rows.groupby(["text", "region"], sort=False).ngroup().to_numpy()
+    entries = rows.drop_duplicates(["text", "region"]).reset_index(drop=True)
+    # In a long table, namesakes that are spelt alike show as more rows than other places have.
+    counts = np.bincount(entry)
+    known = entries["key"].isin(units["key"]).to_numpy() & (entries["key"] != "").to_numpy()
+    doubled = counts > (np.quantile(counts[known], 0.75, method="lower") if known.any() else 1)
+
+    unit, division = _single(entries["key"], units["key"], doubled), None
+    if (entries["region"] != "").any():
+        divisions = [("", pd.Series("", units.index)), (theirs.name, units["region"]), *places.items()]
+        tried = [
+            (
+                _single(entries["key"] + "|" + entries["region"], units["key"] + "|" + region, doubled),
+                str(name),
+            )
+            for name, column in divisions
+            if (region := _as_our_regions(column, entries["region"], unit)) is not None
+        ]
+        unit, division = max(tried, key=lambda it: (it[0] >= 0).sum(), default=(unit, None))
+    open_names = units["key"].drop(unit[unit >= 0])
+    ambiguous = known & (unit < 0) & entries["key"].isin(open_names).to_numpy()
+    return Pairing(unit[entry], ambiguous[entry], division)
+
+
+def _single(ours: pd.Series, theirs: pd.Series, doubled: np.ndarray) -> np.ndarray:
+    alone = theirs[~theirs.duplicated(keep=False) & (theirs != "")]
+    unit = ours.map(pd.Series(alone.index, alone)).mask(ours.duplicated(keep=False) | doubled)
+    return np.asarray(unit.fillna(-1), int)
+
+
+def _as_our_regions(column: pd.Series, regions: pd.Series, unit: np.ndarray) -> pd.Series | None:
+    """Each place's region as the table spells it, if the column divides the clear matches as those do."""
+    theirs = plain_names(as_texts(column.astype("str").fillna("")))
+    pairs = pd.DataFrame(
+        {"ours": regions[unit >= 0].to_numpy(), "theirs": theirs.to_numpy()[unit[unit >= 0]]}
+    )
+    votes = pairs.value_counts().rename("votes").reset_index()
+    votes = votes[votes["votes"] > 1].drop_duplicates("theirs").drop_duplicates("ours")
+    spelt = theirs.map(votes.set_index("theirs")["ours"]).astype("str").fillna(theirs)
+    agreeing = spelt.to_numpy()[unit[unit >= 0]] == pairs["ours"].to_numpy()
+    return spelt if agreeing.sum() >= SAME_DIVISION * len(pairs) else None
+
+
+def _forms(texts: Sequence[str]) -> pd.DataFrame:
+    """If most names end in brackets or in a part after a comma, that is their region."""
+    found = [QUALIFIED.fullmatch(text) for text in texts]
+    if 2 * sum(map(bool, found)) <= len(texts):
+        found = [None] * len(texts)
+    parts = {
+        "name": [match[1] if match else text for match, text in zip(found, texts, strict=True)],
+        "region": [match[2] or match[3] if match else "" for match in found],
+    }
+    return pd.DataFrame({part: plain_names(as_texts(values)) for part, values in parts.items()})
+
+
+def _keys(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
+    """Drops words such as "County", where most of the names that have them match only without."""
+    known = set(theirs["name"])
+    cuts = [[] if name in known else _cuts(name) for name in ours["name"]]
+    uses = Counter(affix for options in cuts for affix, _ in options)
+    hits = Counter(affix for options in cuts for affix, rest in options if rest in known)
+    affixes = {affix for affix, count in hits.items() if count >= max(FEWEST_AFFIXED, uses[affix] / 2)}
+    keys = [
+        next((rest for affix, rest in options if affix in affixes and rest in known), name)
+        for name, options in zip(ours["name"], cuts, strict=True)
+    ]
+    return ours.assign(key=pd.Series(keys, dtype="str"))
+
+
+def _cuts(name: str) -> list[tuple[str, str]]:
+    """Each short run of words at either end, and the rest."""
+    words, cuts = name.split(), []
+    for size in range(1, min(LONGEST_AFFIX + 1, len(words))):
+        cuts.append((" ".join(words[:size]) + " *", " ".join(words[size:])))
+        cuts.append(("* " + " ".join(words[-size:]), " ".join(words[:-size])))
+    return cuts

@@ -1,0 +1,63 @@
+"""Propose the map and the joins of its tables, and stop where they do not cover it."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from vicinal.errors import InputError
+from vicinal.ingest.join.audit import coverage_failure, like_the_map
+from vicinal.ingest.join.joined import Joined
+from vicinal.ingest.join.keys import map_cells
+from vicinal.ingest.maps.boundaries import Map, own_columns
+from vicinal.ingest.maps.features import read_features
+from vicinal.ingest.propose.boundaries import covered_part, propose_map
+from vicinal.ingest.propose.draft import Draft
+from vicinal.ingest.propose.links import best_map_key, find_tables
+from vicinal.ingest.propose.table import DEFAULT_COVERAGE, Keyed, key_table, propose_table
+from vicinal.study.sources import Boundaries
+
+
+def propose_joins(
+    source: str, tables: Sequence[str], locate: Callable[[str], Path], min_coverage: float | None
+) -> tuple[Map, Draft, list[Draft], list[Joined]]:
+    """The map and its keys, then each table's keys and its numbers. Only the user sets `min_coverage`."""
+    path, needed = locate(source), DEFAULT_COVERAGE if min_coverage is None else min_coverage
+    features, detected = read_features(path, Boundaries(source=source, id="id"), path.name)
+    columns = map_cells(own_columns(features))
+    found = [find_tables(locate(table), columns) for table in tables]
+    key = best_map_key(found, columns, path.name)
+    links = [option.link for options in found for option in options if option.link.map.recipe == key.recipe]
+    described = max(links, key=lambda link: link.score).table.codes.to_pylist() if links else []
+
+    def keyed_on(area: Map) -> list[Keyed]:
+        return [
+            key_table(table, options, key, area.columns) for table, options in zip(tables, found, strict=True)
+        ]
+
+    area, map_draft = propose_map(source, path.name, features, detected, key, described)
+    keyed = keyed_on(area)
+    if short := [table for table in keyed if table.covers(area.columns).mean() < needed]:
+        covered = np.logical_or.reduce([table.covers(area.columns) for table in short])
+        part = covered_part(area.columns, covered, needed, map_draft.keys.get("where", {}))
+        # Codes that the map lacks may be those of the rest, in another year.
+        strays = max(len(like_the_map(table.audit(area.columns))) for table in short)
+        if not part or strays >= np.count_nonzero(~covered) / 10:
+            raise _short_of(short[0], area.columns, needed)
+        area, map_draft = propose_map(source, path.name, features, detected, key, described, part)
+        keyed = keyed_on(area)
+    joined = []
+    for number, table in enumerate(keyed, start=1):
+        if table.covers(area.columns).mean() < needed:
+            raise _short_of(table, area.columns, needed)
+        joined.append(propose_table(table, area.columns, needed, f"table {number}"))
+    return area, map_draft, [table.draft for table in keyed], joined
+
+
+def _short_of(table: Keyed, places: pd.DataFrame, needed: float) -> InputError:
+    share = np.floor(100 * table.covers(places).mean()) / 100
+    return InputError(
+        coverage_failure(table.sheet, table.spec, table.audit(places), places, needed, seek_keys=False)
+        + f"\nTo go on with the polygons that match, run `vicinal init` with `--min-coverage {share:g}`."
+    )

@@ -1,0 +1,148 @@
+"""Find how each table can be joined to the map, and keep the ways that the files bear out."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from vicinal.errors import InputError, some
+from vicinal.ingest.formats.cells import Cells, Grid
+from vicinal.ingest.formats.grids import read_grids
+from vicinal.ingest.join.by_name import name_keys
+from vicinal.ingest.join.keys import (
+    GOOD_COVERAGE,
+    LEAST_COVERAGE,
+    Candidate,
+    Link,
+    find_links,
+    map_candidates,
+)
+from vicinal.ingest.join.names import SAMPLED, holds_names, same_names
+from vicinal.ingest.sheets.codes import fold_codes
+from vicinal.ingest.sheets.header import fold_name
+from vicinal.ingest.sheets.roles import CODE_WORDS, is_counter, name_words
+from vicinal.study.sources import TableFile
+
+# Two files may both have a column of this name, and number different things in it.
+ANY_NUMBERING = re.compile(
+    r"(ogc|f|g|o|u|object|row|cartodb)?[ _]?(id|key|index|n[or]?|num|number|[ck]ode?)?"
+)
+HEADER_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Option:
+    """A sheet or member of a file, with one way to join it."""
+
+    grid: Grid
+    link: Link
+    alone: bool
+    by_name: bool = False
+
+
+def find_tables(path: Path, places: Mapping[str, Cells]) -> list[Option]:
+    """Every way in which a table of the file shares codes with the map, or failing that, names."""
+    found = list(read_grids(path, TableFile(source=path.name), path.name))
+    grids = [grid for grid in found if isinstance(grid, Grid)]
+    if not grids and found and isinstance(found[0], InputError):
+        raise found[0]
+    named = {name: cells for name, cells in places.items() if holds_names(cells)}
+    coded = {name: cells for name, cells in places.items() if name not in named or _has_digits(cells)}
+    options = [
+        Option(grid, _confirmed(link, grid, named) if link.accidental else link, len(grids) == 1)
+        for grid in grids
+        for link in find_links(_columns(grid), coded)
+    ]
+    doubtful = [option for option in options if option.link.accidental]
+    options = [option for option in options if not option.link.accidental]
+    by_code = max((option.link.merit for option in options), default=0)
+    if by_code < GOOD_COVERAGE / 2:
+        by_name = [
+            Option(grid, link, len(grids) == 1, True) for grid in grids for link in _name_links(grid, named)
+        ]
+        # Where codes match in part, names would hide the mergers that keep the others from matching.
+        if any(option.link.merit > 2 * by_code for option in by_name):
+            options = by_name
+    best = max((option.link.coverage for option in options), default=0)
+    if rival := next((option.link for option in doubtful if option.link.coverage / 2 > best), None):
+        raise InputError(
+            f"{path.name}: its column {some(rival.table.columns)} shares numbers with the map's "
+            f"{some(rival.map.columns)}, but a row counter or a measure would do so too, and no place names "
+            "bear the match out. Use files with codes or names in common. If these are the codes, write the "
+            "study by hand, with them as `id`."
+        )
+    if not options:
+        raise InputError(
+            f"{path.name}: none of its columns shares codes or names with a column of the map "
+            f"({some(places, limit=8)}). Check that both files describe the same kind of unit."
+        )
+    return options
+
+
+def best_map_key(tables: Sequence[Sequence[Option]], places: Mapping[str, Cells], label: str) -> Candidate:
+    """The map's column that joins the tables best. With no codes to join, the one most like a code."""
+    scores: Counter[object] = Counter()
+    candidates: dict[object, Candidate] = {}
+    for options in tables:
+        best: dict[object, float] = {}
+        for link in (option.link for option in options if not option.by_name):
+            candidates[link.map.recipe] = link.map
+            best[link.map.recipe] = max(best.get(link.map.recipe, 0), link.score)
+        scores.update(best)
+    if scores:
+        return candidates[scores.most_common(1)[0][0]]
+
+    def merit(candidate: Candidate) -> tuple[bool, bool, bool, float]:
+        cells, words = candidate.cells, name_words(candidate.columns[0])
+        return (
+            len(candidate.codes) == len(cells.index),
+            not is_counter(cells),
+            bool(words & CODE_WORDS),
+            candidate.trust,
+        )
+
+    if not (own := map_candidates(places)):
+        raise InputError(f"{label}: no column tells its features apart. Give a map with a column of codes.")
+    return max(own, key=merit)
+
+
+def _columns(grid: Grid) -> dict[str, Cells]:
+    return {f"#{at + 1}": cells for at, cells in enumerate(grid.columns)}
+
+
+def _has_digits(cells: Cells) -> bool:
+    return bool(cells.matching(r"\d").mean() > 0.5)
+
+
+def _name_links(grid: Grid, named: Mapping[str, Cells]) -> Iterator[Link]:
+    wordy = {position: cells for position, cells in _columns(grid).items() if holds_names(cells)}
+    for (position, ours), (name, theirs) in product(wordy.items(), named.items()):
+        first, second = name_keys(ours.texts.to_pylist(), theirs.texts.to_pylist())
+        found = second["key"].isin(first["key"]).to_numpy() & theirs.filled
+        if (coverage := found[theirs.index].mean()) >= LEAST_COVERAGE:
+            distinct = theirs.filled.sum() / len(theirs.index)
+            yield Link(Candidate((position,), ours), Candidate((name,), theirs, distinct), coverage)
+
+
+def _confirmed(link: Link, grid: Grid, named: Mapping[str, Cells]) -> Link:
+    """Small numbers are codes if most names that they pair agree, or if one telling name heads both."""
+    columns = _columns(grid)
+    ours, theirs = (
+        pd.Series(fold_codes(side.cells.texts).take(side.cells.index), dtype="str").drop_duplicates()
+        for side in (link.table, link.map)
+    )
+    pairs = ours.reset_index(name="code").merge(theirs.reset_index(name="code"), on="code").to_numpy()
+    rows, features = pairs[:: len(pairs) // SAMPLED + 1, [0, 2]].astype(int).T
+    agreements = [
+        same_names(cells.at(rows), names.at(features)).mean()
+        for cells, names in product(filter(holds_names, columns.values()), named.values())
+    ]
+    title = fold_name(link.map.columns[-1])
+    headed = title in map(fold_name, columns[link.table.columns[-1]].at(slice(HEADER_ROWS)))
+    agree = np.max(agreements) > 0.5 if agreements else headed and not ANY_NUMBERING.fullmatch(title)
+    return replace(link, confirmed=bool(agree))
