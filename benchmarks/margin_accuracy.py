@@ -18,7 +18,7 @@ import pandas as pd
 
 import vicinal
 from vicinal.data.dataset import Dataset
-from vicinal.noise.margins import estimates_in
+from vicinal.dependence.estimates import estimates_in
 from vicinal.noise.tables import chance_share, margin_variances
 from vicinal.outliers.tables import Observations, conditional_table
 from vicinal.weights.adjacency import Adjacency

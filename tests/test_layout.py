@@ -19,7 +19,7 @@ MAY_IMPORT = {
     "ingest": BASE | {"files", "study", "data"},
     "dependence": STATISTICS,
     "covariance": STATISTICS,
-    "noise": STATISTICS,
+    "noise": STATISTICS | {"dependence"},
     "stein": STATISTICS | {"noise"},
     "outliers": STATISTICS | {"dependence"},
     "fragility": METHODS,

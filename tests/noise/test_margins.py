@@ -12,9 +12,9 @@ from scipy.stats import norm, spearmanr
 
 import vicinal
 from vicinal.data.dataset import Dataset
+from vicinal.dependence.estimates import Estimates, estimates_in
 from vicinal.dependence.sizes import implied_sizes
 from vicinal.errors import InputError
-from vicinal.noise.margins import Estimates, estimates_in
 from vicinal.noise.null import null_check
 from vicinal.noise.tables import noise_table
 from vicinal.weights.adjacency import Adjacency

@@ -7,8 +7,8 @@ from scipy.special import ndtr
 
 from vicinal.data.codes import Reason, Status
 from vicinal.data.dataset import Dataset
+from vicinal.dependence.estimates import Estimates, estimates_in
 from vicinal.frames import Integers
-from vicinal.noise.margins import Estimates, estimates_in
 from vicinal.noise.places import (
     CHANCE_COLUMNS,
     CHANCE_LEVEL,

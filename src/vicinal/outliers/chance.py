@@ -11,8 +11,8 @@ from scipy.optimize import nnls
 from scipy.sparse import csr_array
 from scipy.special import chdtri, xlogy
 
+from vicinal.dependence.estimates import Estimates
 from vicinal.frames import Floats, Integers
-from vicinal.noise.margins import Estimates
 from vicinal.outliers.student import TINY
 
 # What fractions and percentages are shares of.

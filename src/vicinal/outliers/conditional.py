@@ -9,9 +9,9 @@ import numpy as np
 from scipy.linalg import eigh
 
 from vicinal.data.codes import Reason
+from vicinal.dependence.estimates import Estimates
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.noise.margins import Estimates
 from vicinal.outliers.cell_residuals import CellResiduals, find_cell_residuals
 from vicinal.outliers.chance import Rate, deviations, survey_deviations
 from vicinal.outliers.exchanges import Exchanges, candidate_pairs, find_exchanges, no_exchanges

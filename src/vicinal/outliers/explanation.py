@@ -7,8 +7,8 @@ import pandas as pd
 
 from vicinal.data.codes import Kind, Status
 from vicinal.data.joint import Joint
+from vicinal.dependence.estimates import Estimates
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.noise.margins import Estimates
 from vicinal.outliers import conditional
 from vicinal.outliers.chance import Rate, declared_rate, inferred_rate
 from vicinal.outliers.conditional import Findings, Problem

@@ -12,9 +12,9 @@ from vicinal.data.codes import Reason, Status
 from vicinal.data.dataset import Dataset
 from vicinal.data.joint import Joint, joint_variables
 from vicinal.data.thresholds import DEFAULT_DETECTOR
+from vicinal.dependence.estimates import Estimates, estimates_in
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Flags, Floats
-from vicinal.noise.margins import Estimates, estimates_in
 from vicinal.outliers.chance import explained_by_margins
 from vicinal.outliers.conditional import DEFAULT_K, SPREAD_NEIGHBOURS
 from vicinal.outliers.explanation import Run, explain, run_conditional
