@@ -43,6 +43,11 @@ class Measure:
     def in_cells(self) -> "Measure":
         return Measure("", self.places) if self.long_unit else self
 
+    @property
+    def of_margins(self) -> "Measure":
+        """A margin follows its value, which has the unit."""
+        return Measure("", self.places)
+
     def rounded(self, values: Floats | float) -> Floats:
         """As they are shown, so that sentences, legends and the explorer never differ in a last digit."""
         with np.errstate(all="ignore"):

@@ -133,6 +133,12 @@ class Results:
         """(indicators, units)."""
         return self.tables["units"][list(self.indicators)].to_numpy(float).T
 
+    @cached_property
+    def margins(self) -> dict[str, Floats]:
+        """By unit, for the indicators that have any."""
+        table = self.tables["margins"].set_index("id").drop(columns=["period", "population"])
+        return {str(name): column.reindex(self.ids).to_numpy(float) for name, column in table.items()}
+
     @property
     def has_counts(self) -> bool:
         return any(indicator.adjustment for indicator in self.indicators.values())

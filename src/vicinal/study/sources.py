@@ -247,7 +247,7 @@ class Variable(Section):
     per: Text | None = None
     """The column, or sum of them, to divide by. A unit whose base is zero or negative gets no value."""
     margin: Text | dict[Text, Text] | None = None
-    """The column of margins of error, at the study's `confidence`. For several columns: `{column: margin}`."""
+    """The column of margins of error, at the study's `confidence`. In a formula: `{column: margin}`."""
     bounds: Annotated[list[Text], Field(min_length=2, max_length=2)] | None = None
     """In place of `margin`: the columns of the lower and the upper confidence bound."""
     standard_error: Text | dict[Text, Text] | None = None

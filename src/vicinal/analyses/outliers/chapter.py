@@ -30,7 +30,6 @@ FIELDS = (
     "kind",
     "scope",
     "driver",
-    "driver_value",
     "driver_expected",
     "exchanged_with",
     "reason",

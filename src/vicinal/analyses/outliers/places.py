@@ -14,6 +14,8 @@ from vicinal.report.content.cells import (
     columns,
     labels,
     number_cell,
+    own_cell,
+    own_value,
     population_column,
     sentences,
     value_cell,
@@ -113,7 +115,7 @@ class Places:
         return {
             "place": self.results.names[unit],
             "indicator": labels(self.say, [driver]),
-            "value": self.say.quantity(self.column("driver_value")[unit], driver.measure),
+            "value": own_value(self.results, self.say, driver, unit),
             "expected": self.say.quantity(self.column("driver_expected")[unit], driver.measure),
         }
 
@@ -198,10 +200,8 @@ class Places:
                     ),
                 )
             )
-            row += [
-                value_cell(say, self.column(name)[unit], driver.measure)
-                for name in ("driver_value", "driver_expected")
-            ]
+            row.append(own_cell(results, say, driver, unit))
+            row.append(value_cell(say, self.column("driver_expected")[unit], driver.measure))
             row.append(self._finding(unit, detailed))
             if voted:
                 flagged, tested = (count[unit] for count in self.votes)

@@ -10,7 +10,7 @@ from vicinal.analyses.outliers.places import COLOURS, Places
 from vicinal.data.codes import Reason, Status
 from vicinal.frames import Integers
 from vicinal.report.areas import Area
-from vicinal.report.content.cells import columns, indicator_cell, labels, sentences, value_cell
+from vicinal.report.content.cells import columns, indicator_cell, labels, own_cell, sentences, value_cell
 from vicinal.report.content.summary import set_aside
 from vicinal.report.document import Block, Figure, Heading, Paragraph, Table
 from vicinal.report.maps.classes import Classes
@@ -68,10 +68,9 @@ def _error_table(places: Places, area: Area, suspect: Integers) -> Table:
     rows = []
     for unit in suspect[:MOST_ERRORS].tolist():
         driver = places.driver(unit)
-        numbers = [
-            places.column(name)[unit] for name in ("driver_value", "driver_expected", "suggested_value")
-        ]
-        cells = [value_cell(say, number, driver.measure) for number in numbers]
+        numbers = [places.column(name)[unit] for name in ("driver_expected", "suggested_value")]
+        cells = [own_cell(places.results, say, driver, unit)]
+        cells += [value_cell(say, number, driver.measure) for number in numbers]
         rows.append([places.place_cell(unit, not area.region), indicator_cell(driver), *cells])
     note = say("summary.errors_note")
     if len(suspect) > len(rows):

@@ -3,7 +3,7 @@
 import math
 
 from vicinal.analyses.verdicts.phrases import TESTS
-from vicinal.report.content.cells import columns, number_cell, p_cell, value_cell
+from vicinal.report.content.cells import columns, number_cell, own_cell, p_cell, value_cell
 from vicinal.report.document import Cell, Table
 from vicinal.report.results import Indicator, Results, Row
 from vicinal.report.wording import Wording
@@ -51,7 +51,7 @@ def culprit_table(results: Results, say: Wording, indicator: Indicator) -> Table
     rows = [
         [
             Cell(results.name_of(row.id), place=row.id),
-            value_cell(say, row.value, indicator.measure),
+            own_cell(results, say, indicator, results.ids.get_loc(row.id)),
             value_cell(say, row.neighbours_value, indicator.measure),
             Cell(say(f"test.{row.test}")),
             number_cell(say, row.statistic_without, places=3),

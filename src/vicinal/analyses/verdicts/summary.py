@@ -10,7 +10,7 @@ from vicinal.data.codes import Strength, Verdict
 from vicinal.report import colours
 from vicinal.report.areas import Area
 from vicinal.report.chapter import Context
-from vicinal.report.content.cells import columns, indicator_cell, labels, number_cell
+from vicinal.report.content.cells import columns, indicator_cell, labels, number_cell, own_value
 from vicinal.report.document import Cell, Table
 from vicinal.report.results import Indicator
 from vicinal.report.wording import NO_VALUE, Wording
@@ -87,11 +87,11 @@ def misleading_values(context: Context, area: Area) -> Iterator[str]:
         if verdict_of(results, indicator).disagreement != "extreme_places" or len(rows) != 1:
             continue
         [row] = rows
-        if results.ids.get_loc(row.id) in area.units:
+        if (unit := results.ids.get_loc(row.id)) in area.units:
             yield say(
                 "summary.misleading_value",
                 place=results.name_of(row.id),
                 indicator=labels(say, [indicator]),
-                value=say.quantity(row.value, indicator.measure),
+                value=own_value(results, say, indicator, unit),
                 around=say.quantity(row.neighbours_value, indicator.measure),
             )

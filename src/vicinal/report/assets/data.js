@@ -83,6 +83,13 @@ function formatNumber(data, value, { unit, places }) {
   return unit ? `${text}\u00a0${unit}` : text;
 }
 
+// A place's value, with its margin of error where that is known.
+function formatValue(data, indicator, unit, measure) {
+  const text = formatNumber(data, column(data, "values", indicator)[unit], measure);
+  const margin = data[`margins:${indicator}`]?.[unit] ?? NaN;
+  return Number.isNaN(margin) ? text : `${text}\u00a0±\u00a0${formatNumber(data, margin, { ...measure, unit: "" })}`;
+}
+
 function plainFormat(places) {
   return (plainFormat[places] ??= new Intl.NumberFormat("en", { minimumFractionDigits: places, maximumFractionDigits: 7 }));
 }

@@ -87,7 +87,7 @@ class Explorer {
     for (const chart of this.charts) chart.mark(this.selected, unit);
     if (unit === NOWHERE) return hideTip();
     const { label, measure } = data.indicators[indicator];
-    const lines = [`${label} · ${formatNumber(data, column(data, "values", indicator)[unit], measure)}`];
+    const lines = [`${label} · ${formatValue(data, indicator, unit, measure)}`];
     if (this.view !== "values") lines.push(this.labelOf(map.layer, map.layer.codes[unit]));
     showTip(event, data.names[unit], lines.join("\n"));
   }

@@ -86,7 +86,7 @@ function profileRow(data, unit, neighbours, indicator, current) {
     "tr",
     { className: indicator === current ? "current" : "" },
     make("td", {}, button, ...notes.filter(Boolean).map((note) => make("small", {}, note))),
-    number(values[unit]),
+    make("td", { className: "number" }, formatValue(data, indicator, unit, inCells)),
     ...data.comparisons.map((_, at) => number(column(data, `comparison:${at}`, indicator)[unit])),
     make("td", {}, strip(values[unit], neighbours.map((other) => values[other]))),
   );

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 from vicinal.report.areas import Area
 from vicinal.report.document import Cell, Column, Table
 from vicinal.report.measure import Measure
 from vicinal.report.results import Indicator, Results
-from vicinal.report.wording import Wording
+from vicinal.report.wording import NO_BREAK, Wording
 
 # Longer listings stop here and name the file that has the rest.
 MOST_ROWS, MOST_PRINTED_ROWS = 200, 40
@@ -25,6 +26,21 @@ def number_cell(say: Wording, value: float, places: int | None = None) -> Cell:
 
 def value_cell(say: Wording, value: float, measure: Measure) -> Cell:
     return Cell(say.quantity(value, measure.in_cells), order=float(value) if math.isfinite(value) else None)
+
+
+def own_value(results: Results, say: Wording, indicator: Indicator, unit: int, in_cell: bool = False) -> str:
+    """A place's published value, with its margin of error. As `formatValue` in assets/data.js writes it."""
+    measure = indicator.measure.in_cells if in_cell else indicator.measure
+    text = say.quantity(results.values[indicator.position, unit], measure)
+    if indicator.name in results.margins and math.isfinite(margin := results.margins[indicator.name][unit]):
+        text += f"{NO_BREAK}±{NO_BREAK}{say.quantity(margin, measure.of_margins)}"
+    return text
+
+
+def own_cell(results: Results, say: Wording, indicator: Indicator, unit: int) -> Cell:
+    """Every table shows a place's published value through this."""
+    cell = value_cell(say, results.values[indicator.position, unit], indicator.measure)
+    return replace(cell, text=own_value(results, say, indicator, unit, in_cell=True))
 
 
 def p_cell(say: Wording, p: float) -> Cell:

@@ -66,6 +66,9 @@ def _coverage(context: Context, area: Area) -> Parts[str]:
     yield 100, say("coverage.date", date=say.date(date)) if date else say("coverage.no_date")
     if area.region:
         yield 100, say("coverage.region", count=len(area.drawn) - len(area.units), total=len(results.ids))
+    if results.margins:
+        level = say("format.percent", value=100 * results.study["confidence"])
+        yield 90, say("coverage.margins", level=level)
     yield from at(70, *_gaps(context, area))
     if sizes := len(results.indicators) - len(context.headline):
         yield 40, say("coverage.sizes", count=sizes)

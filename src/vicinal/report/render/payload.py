@@ -97,7 +97,13 @@ class Payload:
         first = np.full(len(results.ids), -1, "i4")
         for part in self._all(Foremost):
             first = np.where(first < 0, part.indicators, first).astype("i4")
+        margins = {
+            f"margins:{it.position}": _shortened(it.measure.rounded(results.margins[name]))
+            for name, it in results.indicators.items()
+            if name in results.margins
+        }
         return {
+            **margins,
             "values": _shortened(self.context.layers["values"].shown),
             "population": _shortened(results.population_measure.rounded(results.population)),
             "foremost": first,
