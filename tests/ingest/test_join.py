@@ -174,7 +174,7 @@ def test_a_median_is_never_summed(files, keys):
     with pytest.raises(InputError, match=r"merges or splits 'N'.*`combine: sum`"):
         formed(joined, ["median"])
     unlisted = formed(joined, None)
-    assert listed(unlisted.units["median"]) == [30, 25, None]
+    assert listed(unlisted.dataset.values["median"]) == [30, 25, None]
     assert unlisted.variables.loc["median", "not_combined"] == 1
 
 
