@@ -89,6 +89,8 @@ def _kind(field: dict[str, Any]) -> str:
         return ", ".join(f"`{choice}`" for choice in field.get("enum") or [field["const"]])
     if field["type"] == "array":
         return "pairs" if "prefixItems" in field else f"list of {_kind(field['items'])}"
+    if field.get("additionalProperties") is True:
+        return "mapping"
     if field["type"] == "object":
         return f"names, each with {_kind(field['additionalProperties'])}"
     return TYPES[field["type"]]

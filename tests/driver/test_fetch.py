@@ -13,7 +13,7 @@ from support.server import Page, serving
 from vicinal.analyses.registry import parse_study
 from vicinal.errors import FetchError, InputError
 from vicinal.ingest import limits
-from vicinal.ingest.sources import fetch, urls, web
+from vicinal.ingest.sources import client, fetch, urls, web
 from vicinal.ingest.sources.gather import forget_unproved, gather, public_study, remember
 
 TABLE = b"code,value\n" + b"".join(b"%d,%d\n" % (code, 1000 + code) for code in range(200))
@@ -23,7 +23,7 @@ EARLIER, LATER = "Mon, 01 Jan 2024 00:00:00 GMT", "Wed, 01 Jan 2025 00:00:00 GMT
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(fetch, "FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(client, "FIRST_PAUSE_SECONDS", 0)
     with serving() as running:
         yield running
 
@@ -111,7 +111,7 @@ def test_truncation_without_a_stated_length_is_refused_unless_pinned(server, dow
 
 
 def test_a_server_that_is_down_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(fetch, "FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(client, "FIRST_PAUSE_SECONDS", 0)
     with serving() as gone:
         url = gone.url + "/t.csv?key=sesame"
     with pytest.raises(FetchError, match="cannot reach") as raised:
@@ -219,7 +219,7 @@ def test_another_value_of_a_variable_is_another_source(server, download, monkeyp
 
 
 def test_only_an_unproved_download_is_forgotten(server, download, tmp_path):
-    server.pages["/t.csv"] = Page(b'{"error": "quota"}')
+    server.pages["/t.csv"] = Page(b"Quota exceeded")
     gather(
         parse_study({"boundaries": {"source": server.url + "/t.csv", "id": "c"}}, "s"),
         tmp_path,
@@ -285,7 +285,7 @@ def test_an_export_in_preparation_is_awaited_longer_than_a_fault(server, downloa
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
 def test_a_dropped_handshake_is_retried_and_an_unknown_certificate_is_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(fetch, "FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(client, "FIRST_PAUSE_SECONDS", 0)
     make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
     subprocess.run([*make.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=tmp_path, check=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

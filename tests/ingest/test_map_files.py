@@ -91,7 +91,7 @@ WHOLE = {
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 @pytest.mark.parametrize("reply", CUT)
 def test_one_page_of_a_map_is_refused(files, reply, pack):
-    with pytest.raises(InputError, match=r"only a part of the map.*Download the whole layer"):
+    with pytest.raises(InputError, match=r"only a part of the map.*the layer's address"):
         files.map(pack(CUT[reply].encode()), "query")
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl
 
 
 @dataclass
@@ -20,9 +21,17 @@ class Page:
 
 
 class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
+    def do_POST(self):
+        self.do_GET(self.rfile.read(int(self.headers["Content-Length"])))
+
+    def do_GET(self, body=None):
+        self.server.bodies.append(body)
         self.server.requests.append((self.path, dict(self.headers)))
-        page = self.server.pages.get(self.path, Page(b"Not found", 404))
+        path, _, query = self.path.partition("?")
+        if service := self.server.services.get(path):
+            page = service(dict(parse_qsl(query)), body)
+        else:
+            page = self.server.pages.get(self.path, Page(b"Not found", 404))
         if page.silent:
             self.server.closing.wait(5)
             return
@@ -65,9 +74,13 @@ class Server(ThreadingHTTPServer):
 
 @contextmanager
 def serving(tls=None):
-    """A server whose `pages` are set by path; it records `requests` and `statuses`."""
+    """A server whose `pages` are set by path; it records `requests`, `bodies` and `statuses`.
+
+    `services` are functions from a query and a body to a page, by path without the query.
+    """
     with Server(("127.0.0.1", 0), Handler) as server:
         server.pages, server.requests, server.statuses = {}, [], []
+        server.services, server.bodies = {}, []
         server.closing, server.tls = threading.Event(), tls
         server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

@@ -24,18 +24,20 @@ def _locating(base: Path) -> Iterator[Callable[..., Path]]:
     with TemporaryDirectory() as folder:
 
         @cache
-        def locate(source: str, token_env: str | None = None) -> Path:
+        def locate(source: str, token_env: str | None = None, post: str | None = None) -> Path:
             if not urls.is_url(source):
                 return local_path(source, base)
             from vicinal.ingest.sources.fetch import fetch
 
-            return fetch(source, token_env, Path(folder), None, pinned=False).kept.path(Path(folder))
+            return fetch(source, token_env, Path(folder), None, pinned=False, post=post).kept.path(
+                Path(folder)
+            )
 
         yield locate
 
 
 def _pinned(locate: Callable[..., Path], spec: Source) -> tuple[Path, str]:
-    path = locate(spec.source, spec.token_env)
+    path = locate(spec.source, spec.token_env, spec.post)
     check_pin(urls.public(spec.source), spec.sha256, describe(path))
     return path, path.name
 

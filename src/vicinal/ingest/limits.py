@@ -10,6 +10,7 @@ LIMITS = {
     "workbook cells": 50_000_000,
     "cube cells": 20_000_000,
     "bytes of JSON": 1_000_000_000,
+    "pages": 10_000,
     "units": 1_000_000,
 }
 

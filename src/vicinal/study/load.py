@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from vicinal.errors import InputError
+from vicinal.study.body import LITERAL, Unquoted
 from vicinal.study.model import Study
 
 MAX_STUDY_BYTES = 2_000_000
@@ -37,6 +38,8 @@ class _TextLoader(yaml.SafeLoader):
 
 _TextLoader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile("^(~|null|)$"), ["~", "n", ""])
 _TextLoader.add_implicit_resolver(MERGE_TAG, re.compile("^<<$"), ["<"])
+_TextLoader.add_implicit_resolver("!unquoted", LITERAL, list("tf-0123456789"))
+_TextLoader.add_constructor("!unquoted", lambda _, node: Unquoted(node.value))
 
 
 def read_settings(path: Path) -> Any:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
+from vicinal.study.body import body_text
 from vicinal.study.formula import names_in, parse
 from vicinal.study.section import Section
 
@@ -53,6 +54,14 @@ class Source(Section):
     """Pins the file: any other content stops the run."""
     token_env: str | None = None
     """The environment variable that holds a bearer token for the URL."""
+    post: Annotated[str | None, BeforeValidator(body_text, dict[str, Any] | str | None)] = None
+    """A JSON query to send to the URL, as PxWeb wants. Codes that look like numbers need quotes."""
+
+    @model_validator(mode="after")
+    def _posts_to_a_url(self) -> Self:
+        if self.post and not self.source.lower().startswith(("http://", "https://")):
+            raise ValueError("`post` only applies to a URL; remove it")
+        return self
 
 
 class Range(Section):

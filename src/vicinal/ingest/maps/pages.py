@@ -73,6 +73,6 @@ def _member(parent: object, name: str) -> Any:
 
 def _cut(origin: str, sign: str) -> InputError:
     return InputError(
-        f"{origin}: this is only a part of the map: {sign}. Download the whole layer as a file, or ask for "
-        "all of it at once with a higher `limit`, `count` or `resultRecordCount` in the address."
+        f"{origin}: this is only a part of the map: {sign}. Give the layer's address as `source`, "
+        "so that all its pages are fetched."
     )

@@ -1,34 +1,23 @@
-"""Downloading a source, and refusing what only looks like a download."""
+"""Downloading a source into the store, unless the kept copy is still current."""
 
-import gzip
-import re
-import time
-import zlib
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from email.message import Message
-from functools import partial
 from http import HTTPStatus
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 import requests
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
 from vicinal.errors import FetchError
-from vicinal.files import draft_beside, fingerprint, remove
-from vicinal.ingest.limits import check_limit
-from vicinal.ingest.sources import urls, web
+from vicinal.files import draft_beside, fingerprint, remove, sha256_of
+from vicinal.ingest.sources import arcgis, paging, portals, urls, web
+from vicinal.ingest.sources.access import Access
+from vicinal.ingest.sources.client import Client, Reply
 from vicinal.ingest.sources.copies import InputFile, keep
+from vicinal.ingest.sources.stamps import only_dates_differ
 
-FIRST_PAUSE_SECONDS = 1
-LAST_PAUSE_SECONDS = 60
-WHOLE_SECONDS = 3600
-CHUNK_BYTES = 1 << 20
 CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 # Without a stated length, a download this much shorter than the kept copy is taken for a broken one.
 SHORTEST_SHARE = 0.98
-WEB_PAGE = re.compile(rb"\W*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body)\b", re.I | re.S)
 
 
 @dataclass(frozen=True)
@@ -39,48 +28,56 @@ class Download:
     validators: dict[str, str] = field(default_factory=dict)
 
 
-def fetch(url: str, token_env: str | None, store: Path, last: Download | None, pinned: bool) -> Download:
-    """Download `url` into `store`, unless the server says that `last` is still current."""
-    attempts = Retrying(
-        retry=retry_if_exception_type(web.PassingError),
-        stop=lambda state: state.attempt_number >= _failure(state).attempts,
-        wait=_pause,
-        reraise=True,
-    )
+def fetch(
+    url: str, token_env: str | None, store: Path, last: Download | None, pinned: bool, post: str | None = None
+) -> Download:
+    """Download all of `url` into `store`. `last` stays if the server or the content confirms it."""
+    client = Client(Access(url, token_env, post), draft_beside(store / "download"))
+    old = last.kept.path(store) if last and not pinned else None
+    client.folder.mkdir(parents=True)
     try:
-        return attempts(_attempt, url, token_env, store, last, pinned)
+        validators: dict[str, str] = {}
+        if not post and arcgis.is_layer(client.access.address):
+            path, name = arcgis.whole_layer(client), arcgis.file_name(url)
+        else:
+            address, body = portals.first_address(client, client.access.address), client.access.body
+            first = _first_reply(client, address, last.validators if last else {}, old)
+            if last and first.response.status_code == HTTPStatus.NOT_MODIFIED:
+                return last
+            reply = first if post else portals.data_reply(client, first, address)
+            path, name = paging.whole(client, reply, body), _name(url, reply.response)
+            # A validator says nothing of other pages, nor of data that were asked for afterwards.
+            if path == first.path and client.replies == 1 and not post:
+                validators = _validators(first.response)
+        if last and old and last.kept.name == name and _is_same(last.kept, old, path):
+            return Download(last.kept, validators)
+        return Download(keep(path.rename(path.with_name(name)), store), validators)
     except FetchError as error:
         raise FetchError(f"{urls.public(url)}: {error}") from None
+    finally:
+        remove(client.folder)
 
 
-def _failure(state: RetryCallState) -> Any:
-    return state.outcome and state.outcome.exception()
+def _is_same(kept: InputFile, old: Path, new: Path) -> bool:
+    return sha256_of(new) == kept.sha256 or only_dates_differ(old, new)
 
 
-def _pause(state: RetryCallState) -> float:
-    ours = wait_exponential(multiplier=FIRST_PAUSE_SECONDS, max=LAST_PAUSE_SECONDS)
-    return max(ours(state), _failure(state).pause)
+def _first_reply(client: Client, address: str, known: dict[str, str], old: Path | None) -> Reply:
+    def check(reply: Reply) -> None:
+        if old and not (reply.marks_its_end or _states_its_end(reply)):
+            _check_whole(reply.path, old)
+
+    conditions = {condition: known[name] for name, condition in CONDITIONS.items() if name in known}
+    reply = client.get(address, client.access.body, conditions, check)
+    if reply.response.status_code == HTTPStatus.NOT_MODIFIED and not _confirms(reply.response, known):
+        client.replies = 0
+        return _first_reply(client, address, {}, old)
+    return reply
 
 
-def _attempt(url: str, token_env: str | None, store: Path, last: Download | None, pinned: bool) -> Download:
-    known = last.validators if last else {}
-    headers = {condition: known[name] for name, condition in CONDITIONS.items() if name in known}
-    with web.get(url, token_env, headers | {"Accept-Encoding": "gzip"}) as response:
-        if last and response.status_code == HTTPStatus.NOT_MODIFIED:
-            if _confirms(response, known):
-                return last
-            return _attempt(url, token_env, store, Download(last.kept), pinned)
-        web.check_status(response)
-        path = draft_beside(store / "download") / _name(url, response)
-        path.parent.mkdir(parents=True)
-        try:
-            _save(response, path, urls.public(url))
-            _check_content(path)
-            if last and not pinned and not _marks_its_end(response):
-                _check_whole(path, last.kept.path(store))
-            return Download(keep(path, store), _validators(response))
-        finally:
-            remove(path.parent)
+def _states_its_end(reply: Reply) -> bool:
+    """JSON and XML show where they end. A page or a ticket is also shorter than the copy that is kept."""
+    return reply.start.lstrip(b"\xef\xbb\xbf \r\n")[:1] in b"[{<" or "next" in reply.response.links
 
 
 def _validators(response: requests.Response) -> dict[str, str]:
@@ -97,8 +94,8 @@ def _validators(response: requests.Response) -> dict[str, str]:
 
 def _confirms(response: requests.Response, validators: dict[str, str]) -> bool:
     """Servers also answer "not modified" for other bytes with an older date, so the date must be repeated."""
-    if not validators:
-        raise FetchError("the server says that nothing changed, but was not asked. Tell its publisher.")
+    if "next" in response.links:
+        return False
     return validators.get("address") == fingerprint(response.url) and (
         "ETag" in validators or response.headers.get("Last-Modified") == validators["Last-Modified"]
     )
@@ -112,53 +109,6 @@ def _name(url: str, response: requests.Response) -> str:
     # Only the ending is taken: offered names often hold the time of the download.
     offered = PurePosixPath(urls.safe_name(disposition.get_filename(""))).suffix
     return name if name.lower().endswith(offered.lower()) else name + offered
-
-
-def _save(response: requests.Response, path: Path, origin: str) -> None:
-    stated = response.headers.get("Content-Length", "")
-    check_limit("bytes", int(stated) if stated.isdecimal() else 0, origin)
-    # read1 returns what has arrived, so a server that trickles cannot outlast the deadline.
-    _write(partial(response.raw.read1, decode_content=False), path, origin)
-    # urllib3 would unpack a gzip stream as far as it goes, without missing its end.
-    for _ in range(_gzip_layers(response)):
-        try:
-            with gzip.open(path.replace(path.with_name(".packed"))) as packed:
-                _write(packed.read, path, origin)
-        except (EOFError, gzip.BadGzipFile, zlib.error):
-            raise web.PassingError("the download was truncated or damaged. Try again later.") from None
-
-
-def _gzip_layers(response: requests.Response) -> int:
-    codings = re.findall(r"\w+", response.headers.get("Content-Encoding", "").lower())
-    if unasked := {"deflate", "br", "zstd", "compress"}.intersection(codings):
-        raise FetchError(
-            f"the server packed the file as {min(unasked)}, which was not asked for. "
-            "Fetch it by hand and name the file."
-        )
-    return codings.count("gzip")
-
-
-def _write(read: Callable[[int], bytes], path: Path, origin: str) -> None:
-    deadline = time.monotonic() + WHOLE_SECONDS
-    with path.open("wb") as file:
-        while chunk := read(CHUNK_BYTES):
-            file.write(chunk)
-            check_limit("bytes", file.tell(), origin)
-            if time.monotonic() > deadline:
-                raise FetchError("the download took over an hour. Fetch it by hand and name the file.")
-
-
-def _check_content(path: Path) -> None:
-    with path.open("rb") as file:
-        start = file.read(2048)
-    if not start.strip():
-        raise FetchError("the server sent an empty file. Try again later.")
-    if WEB_PAGE.match(start):
-        raise FetchError("the server sent a web page, not data. Use the file's own address, or try later.")
-
-
-def _marks_its_end(response: requests.Response) -> bool:
-    return "Content-Length" in response.headers or bool(response.raw.chunked or _gzip_layers(response))
 
 
 def _check_whole(path: Path, last: Path) -> None:

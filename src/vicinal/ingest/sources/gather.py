@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from vicinal.study.model import Study
 
 # Keys that say where a file comes from, which changes nothing in how it is read.
-LOCATION_KEYS = {"source", "sha256", "token_env"}
+LOCATION_KEYS = {"source", "sha256", "token_env", "post"}
+# Like a query, a body may hold a key anywhere.
+HIDDEN_BODY = '{"***": "***"}'
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ def public_study(study: "Study") -> dict[str, Any]:
     settings = study.model_dump(mode="json")
     for _, section, key in _sections(settings):
         section[key] = urls.public(section[key])
+        if section.get("post"):
+            section["post"] = HIDDEN_BODY
     return settings
 
 
@@ -66,19 +70,21 @@ def without_locations(section: dict[str, Any]) -> dict[str, Any]:
 
 def gather(study: "Study", base: Path, store: Path, fetch_again: bool = False) -> Gathered:
     """Keep a copy of each source. A URL is downloaded only if no copy is kept, or `fetch_again` is set."""
-    by_source: dict[str, InputFile] = {}
+    by_source: dict[tuple[str, str | None], InputFile] = {}
     roles, downloads = {}, {}
     for role, section, key in _sections(study.model_dump(mode="json")):
         source, pin = section[key], (section.get("sha256") or "").lower()
-        shown = urls.public(source)
-        if source not in by_source and urls.is_url(source):
-            record = fingerprint(urls.expanded(source)) + ".json"
-            downloads[record] = _download(source, section.get("token_env"), pin, store, record, fetch_again)
-            by_source[source] = InputFile(**downloads[record]["kept"])
-        elif source not in by_source:
-            by_source[source] = keep(local_path(source, base), store)
-        check_pin(shown, pin, by_source[source])
-        roles[role] = by_source[source]
+        shown, post = urls.public(source), section.get("post")
+        asked = source, post
+        if asked not in by_source and urls.is_url(source):
+            body = [urls.expanded_body(post, source)] if post else []
+            record = fingerprint(urls.expanded(source), *body) + ".json"
+            downloads[record] = _download(source, section, pin, store, record, fetch_again)
+            by_source[asked] = InputFile(**downloads[record]["kept"])
+        elif asked not in by_source:
+            by_source[asked] = keep(local_path(source, base), store)
+        check_pin(shown, pin, by_source[asked])
+        roles[role] = by_source[asked]
     return Gathered(_with_unique_labels(roles), downloads)
 
 
@@ -90,7 +96,7 @@ def check_pin(shown: str, pin: str | None, kept: InputFile) -> None:
         )
 
 
-def _download(url: str, token_env: str | None, pin: str, store: Path, record: str, again: bool) -> Any:
+def _download(url: str, section: dict[str, Any], pin: str, store: Path, record: str, again: bool) -> Any:
     path = store / "urls" / record
     known = read_json(path) if path.exists() else None
     if known and not InputFile(**known["kept"]).is_in(store):
@@ -101,7 +107,7 @@ def _download(url: str, token_env: str | None, pin: str, store: Path, record: st
     from vicinal.ingest.sources.fetch import Download, fetch
 
     last = Download(InputFile(**known["kept"]), known["validators"]) if known else None
-    download = fetch(url, token_env, store, last, pinned=bool(pin))
+    download = fetch(url, section.get("token_env"), store, last, bool(pin), section.get("post"))
     if not known:
         # Without validators, so that a refresh can replace it.
         write_json(path, asdict(Download(download.kept)) | {"unproved": True})

@@ -1,14 +1,17 @@
 """Web addresses in a study: their secrets, and how to show them without."""
 
+import json
 import os
 import re
+from collections.abc import Mapping
 from ipaddress import ip_address
 from pathlib import PurePosixPath
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from vicinal.errors import InputError
 
 HIDDEN = "***"
+VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 def is_url(source: str) -> bool:
@@ -47,11 +50,41 @@ def expanded(url: str) -> str:
     """`url` with each `${NAME}` taken from the environment, and percent-encoded for its place."""
 
     def filled(part: str, safe: str) -> str:
-        return re.sub(r"\$\{(\w+)\}", lambda name: quote(os.fsencode(_secret(name[1], url)), safe), part)
+        return VARIABLE.sub(lambda name: quote(os.fsencode(_secret(name[1], url)), safe), part)
 
     login, host, path, query = re.findall(r"(?s)^(\w+://(?:[^/?#]*@)?)([^/?#]*)([^?#]*)(.*)", url)[0]
     # An international host name is IDNA's to encode.
     return filled(login, "") + unquote(filled(host, "")) + filled(path, "/") + filled(query, "")
+
+
+def expanded_body(post: str, url: str) -> str:
+    """JSON with each `${NAME}` in its strings taken from the environment."""
+    return VARIABLE.sub(lambda name: json.dumps(_secret(name[1], url), ensure_ascii=False)[1:-1], post)
+
+
+def variables(text: str, url: str) -> list[str]:
+    """The values of the `${NAME}`s in `text`."""
+    return [_secret(name, url) for name in VARIABLE.findall(text)]
+
+
+def query(address: str) -> dict[str, str]:
+    """The parameters that have a value, by their names in lower case."""
+    return {name.lower(): value for name, value in parse_qsl(urlsplit(address).query)}
+
+
+def with_query(address: str, changes: Mapping[str, object]) -> str:
+    """`address` with these parameters set, or removed by None. The others stay as they are spelt."""
+    start, _, given = address.partition("#")[0].partition("?")
+    names = {name.lower() for name in changes}
+    kept = [pair for pair in given.split("&") if unquote(pair.partition("=")[0]).lower() not in names]
+    added = urlencode(
+        {name: it for name, it in changes.items() if it is not None}, safe="$*,", quote_via=quote
+    )
+    return f"{start}?{'&'.join(filter(None, [*kept, added]))}" if changes else address
+
+
+def with_path(address: str, path: str) -> str:
+    return urlsplit(address)._replace(path=path, fragment="").geturl()
 
 
 def authorisation(url: str, token_env: str | None) -> dict[str, str]:

@@ -6,12 +6,13 @@ from contextlib import contextmanager, suppress
 from email.utils import mktime_tz, parsedate_tz
 from http import HTTPStatus
 from time import time
+from typing import NoReturn
 
 import requests
 import urllib3
 
-from vicinal.errors import FetchError
-from vicinal.ingest.sources import urls
+from vicinal.errors import FetchError, InputError
+from vicinal.ingest.sources.access import Access
 
 CONNECT_SECONDS = 15
 SILENCE_SECONDS = 120
@@ -31,20 +32,36 @@ class PassingError(FetchError):
 
 
 class _Session(requests.Session):
+    def __init__(self, access: Access) -> None:
+        super().__init__()
+        self.access = access
+
+    def authorised(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        """Given to requests as `auth`, since it would otherwise offer .netrc to any host."""
+        access, body = self.access, request.body
+        access.check_leaving(str(request.url), body.decode() if isinstance(body, bytes) else "")
+        request.headers.pop("Authorization", None)
+        if access.trusts(str(request.url)):
+            if access.token:
+                request.headers.update(access.token)
+            elif access.login:
+                request.prepare_auth(access.login)
+        return request
+
     def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: requests.Response) -> None:
-        """After a redirect, requests would put .netrc in place of credentials that are still good."""
-        same_site = not self.should_strip_auth(response.url, str(prepared_request.url))
-        if not (same_site and "Authorization" in prepared_request.headers):
-            super().rebuild_auth(prepared_request, response)
+        if response.request.body and response.status_code in (HTTPStatus.MOVED_PERMANENTLY, HTTPStatus.FOUND):
+            raise FetchError("the server redirects, which would drop the query. Use the address it leads to.")
+        self.authorised(prepared_request)
 
 
 @contextmanager
-def get(url: str, token_env: str | None, headers: dict[str, str]) -> Iterator[requests.Response]:
+def request(
+    access: Access, address: str, body: str | None, headers: dict[str, str]
+) -> Iterator[requests.Response]:
     """The response, with its body unread. Failures, also while reading it, become FetchErrors."""
-    address, token = urls.expanded(url), urls.authorisation(url, token_env)
     # The libraries' own messages quote the whole URL, secrets included, so none is passed on.
     try:
-        with _Session() as session, _send(session, address, token, headers) as response:
+        with _Session(access) as session, _send(session, address, body, headers) as response:
             yield response
     except (requests.Timeout, urllib3.exceptions.TimeoutError):
         raise PassingError("the server did not answer in time. Try again later.") from None
@@ -62,25 +79,21 @@ def get(url: str, token_env: str | None, headers: dict[str, str]) -> Iterator[re
         raise FetchError(f"the request failed ({type(error).__name__}). Check the address.") from None
 
 
-def _send(
-    session: requests.Session, address: str, token: dict[str, str], headers: dict[str, str]
-) -> requests.Response:
-    def with_token(request: requests.PreparedRequest) -> requests.PreparedRequest:
-        request.headers.update(token)
-        return request
-
+def _send(session: _Session, address: str, body: str | None, headers: dict[str, str]) -> requests.Response:
     answers: list[requests.Response] = []
     try:
-        login = requests.utils.get_auth_from_url(address)
-        return session.get(
+        return session.request(
+            "POST" if body else "GET",
             address,
-            headers=headers,
-            # Without `auth`, an entry in .netrc would override what the study says.
-            auth=with_token if token else login if any(login) else None,
+            data=body.encode() if body else None,
+            headers=headers | ({"Content-Type": "application/json"} if body else {}),
+            auth=session.authorised,
             hooks={"response": lambda answer, **_: answers.append(answer)},
             stream=True,
             timeout=(CONNECT_SECONDS, SILENCE_SECONDS),
         )
+    except InputError:
+        raise
     except ValueError:
         raise FetchError(
             "the server redirects to a malformed address. Use the file's own address, or tell its publisher."
@@ -95,17 +108,21 @@ def _is_about_certificate(error: BaseException | None) -> bool:
     return error is not None
 
 
-def check_status(response: requests.Response) -> None:
-    """Refuse any answer but the file itself."""
-    status = response.status_code
-    if status == HTTPStatus.OK:
-        return
+def refuse(response: requests.Response, explanation: str) -> NoReturn:
+    """Name a status other than 200, with the server's own words."""
+    status, said = response.status_code, f": {explanation}" if explanation else ""
+    if status == HTTPStatus.NO_CONTENT:
+        raise FetchError(
+            "the service found no data for this query (status 204). Check its codes and periods."
+        )
     if status == HTTPStatus.ACCEPTED:
         problem, attempts = "the server is still preparing the file (status 202)", ATTEMPTS_WHILE_PREPARING
     elif status in PASSING_STATUSES:
-        problem, attempts = f"the server answered with error {status}", ATTEMPTS
+        problem, attempts = f"the server answered with error {status}{said}", ATTEMPTS
     else:
-        raise FetchError(f"the server answered with status {status}. Check the address and any token.")
+        raise FetchError(
+            f"the server answered with status {status}{said}. Check the address, its query and any token."
+        )
     pause = _retry_after(response)
     if pause > LONGEST_PAUSE_SECONDS:
         raise FetchError(f"{problem}, and asks to wait {pause / 60:,.0f} minutes. Try again then.")
