@@ -4,24 +4,30 @@ import re
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 
 from vicinal.errors import InputError, some
 from vicinal.frames import Floats, Integers
 from vicinal.ingest.formats.cells import LARGEST_EXACT
 from vicinal.ingest.sheets.amounts import names_a_rate
+from vicinal.ingest.sheets.categories import (
+    NEARLY_ALL,
+    ROUNDING,
+    TOTAL_WORDS,
+    names_ages,
+    names_flags,
+    names_units,
+    overlapping,
+)
 from vicinal.ingest.sheets.codes import among
 from vicinal.ingest.sheets.sheet import Sheet
 
 SAMPLED_ROWS = 5000
 FEWEST_SAMPLED_CODES = 10
 MOST_LEVELS = 500
-ROUNDING = 0.002
-NEARLY_ALL = 0.9
 FEWEST_REPEATING_CODES = 5
+LONGEST_FLAG = 2
 CLASS_BOUND = r"\d\s*%|(?i:\b(below|above|under|over)\b)"
-TOTAL_WORDS = re.compile(
-    r"(?i)_?t|tot|all|both sexes|ensemble|insgesamt|gesamt|ogółem|celkem|tota+l[e]?( [^\d]*)?"
-)
 
 
 class NotSummableError(InputError):
@@ -125,13 +131,9 @@ def is_repeated_figure(sheet: Sheet, position: int, rows: Integers) -> bool:
     if np.count_nonzero(per_code > 1) < FEWEST_REPEATING_CODES:
         return False
 
-    def is_measure(at: int) -> bool:
-        """Numbers that stand for classes, such as ages, have no more values than a unit has rows."""
-        return bool(sheet.columns[at].take(rows).numerals.number.sum() > per_code.max())
-
     varying = varying_columns(sheet, rows)
     differs_by_unit = len(sheet.columns[position].take(rows).texts) > 2
-    return position not in varying and differs_by_unit and any(map(is_measure, varying))
+    return position not in varying and differs_by_unit and any(_is_measure(sheet, at, rows) for at in varying)
 
 
 def rate_level(sheet: Sheet, position: int, rows: Integers) -> str | None:
@@ -142,6 +144,28 @@ def rate_level(sheet: Sheet, position: int, rows: Integers) -> str | None:
     # Classes, such as "60% of the median or less", have a bound and may be added.
     rates = [text for text in levels.to_pylist() if names_a_rate([text]) and not re.search(CLASS_BOUND, text)]
     return str(min(rates)) if 0 < len(rates) < len(levels) else None
+
+
+def _unlike_levels(sheet: Sheet, position: int, rows: Integers, varying: list[int]) -> str:
+    """What shows that a column's values are no parts of one whole, or ""."""
+    column, cells = sheet.header.names[position], sheet.columns[position].take(rows)
+    levels = sorted(set(cells.texts.to_pylist()))
+    if names_units(column):
+        return f"{column!r} holds the units of measure {some(levels)}"
+    if names_ages(column) and (pair := overlapping(levels)):
+        return f"the ages {pair[0]!r} and {pair[1]!r} in {column!r} overlap"
+    if names_flags(column) and all(len(level) <= LONGEST_FLAG for level in levels):
+        others = [sheet.columns[at] for at in varying if at != position and not _is_measure(sheet, at, rows)]
+        keys = pd.DataFrame({at: other.index[rows] for at, other in enumerate([sheet.codes, *others])})
+        if keys.duplicated().any() and not keys.assign(flag=cells.index).duplicated().any():
+            return f"a unit has the same figure under several flags in {column!r} ({some(levels)})"
+    return ""
+
+
+def _is_measure(sheet: Sheet, position: int, rows: Integers) -> bool:
+    """Numbers that stand for classes, such as ages, have no more values than a unit has rows."""
+    most_rows = np.bincount(sheet.codes.index[rows]).max()
+    return bool(sheet.columns[position].take(rows).numerals.number.sum() > most_rows)
 
 
 def refuse_unlike_rows(
@@ -155,6 +179,11 @@ def refuse_unlike_rows(
     varying = varying_columns(sheet, rows[sample])
     for position in (at for at in varying if at not in settled):
         column = sheet.header.names[position]
+        if problem := _unlike_levels(sheet, position, rows[sample], varying):
+            raise InputError(
+                f"{sheet.origin}: {problem}, and `aggregate: sum` would add up their rows of {name!r}. "
+                f"Keep one value of {column!r} with `where`, or list there the values to add."
+            )
         if (level := total_level(sheet, position, rows[sample], values[sample])) is not None:
             raise InputError(
                 f"{sheet.origin}: the rows whose {column!r} is {level!r} are totals of other rows, so "

@@ -16,6 +16,19 @@ class Line(NamedTuple):
     comment: str = ""
 
 
+class Meaning(NamedTuple):
+    """What a long table shows of one of its slices."""
+
+    unit: str = ""
+    period: str = ""
+    whole: str = ""
+    """The slice that it may be a part of."""
+    is_class: bool = False
+    """Whether that whole is the sum of it and its siblings."""
+    all_ages: bool = False
+    rate: bool = False
+
+
 @dataclass
 class Draft:
     """The keys proposed for one source, each with the reason for it."""
@@ -25,6 +38,12 @@ class Draft:
     columns: dict[str, Any] = field(default_factory=dict)
     slices: dict[str, Any] = field(default_factory=dict)
     """For a long table, the `columns` entry behind each column that was tried."""
+    meanings: dict[str, Meaning] = field(default_factory=dict)
+    renamed: bool = False
+    """Whether the study reaches its columns through `columns`."""
+    period: str = ""
+    unit: str = ""
+    """The year and the unit of measure of all its rows, if a column gives them."""
     coverage: float = 1.0
 
     def add(self, key: str, value: Any, comment: str = "") -> None:
@@ -39,7 +58,6 @@ def render_study(
     title: str,
     boundaries: Draft,
     tables: Sequence[Draft],
-    population: str | None,
     settings: Sequence[Line],
     variables: Sequence[Line],
     skipped: Sequence[str],
@@ -55,15 +73,11 @@ def render_study(
     ]
     if tables:
         text += ["", "tables:", *(line for table in tables for line in _source(table, "  - ", "    "))]
-    if population:
+    text.append("")
+    if all(setting.key != "population" for setting in settings):
         text += [
-            "",
-            _line(Line("population", population, "CHECK: each unit's size, and the base of the rates below")),
-        ]
-    else:
-        text += [
-            "",
-            "# population: COLUMN    # none was found; with one, the tests allow for chance in small places",
+            "# No column is shown to count the residents. Add one, and the tests allow for chance in small places:",
+            "# population: COLUMN",
         ]
     text += map(_line, settings)
     if variables:
@@ -84,9 +98,9 @@ def _source(draft: Draft, first: str, indent: str) -> Iterator[str]:
         yield _line(line, indent if number else first)
     for remark in draft.remarks:
         yield from _comment(remark, indent)
-    if draft.columns:
+    if columns := draft.columns or draft.slices:
         yield f"{indent}columns:    # our name: their column"
-        yield from (_line(Line(name, column), f"{indent}  ") for name, column in draft.columns.items())
+        yield from (_line(Line(name, column), f"{indent}  ") for name, column in columns.items())
 
 
 def flow(value: Any) -> str:

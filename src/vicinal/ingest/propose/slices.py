@@ -1,185 +1,302 @@
 """Propose how a long table, with several rows per unit, becomes columns."""
 
 import re
+from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from vicinal.errors import InputError, some
-from vicinal.frames import Integers
-from vicinal.ingest.join.aggregate import sample_rows, total_level, varying_columns
-from vicinal.ingest.propose.draft import Draft
-from vicinal.ingest.sheets.amounts import names_a_rate
+from vicinal.frames import Floats, Integers
+from vicinal.ingest.join.aggregate import is_repeated_figure
+from vicinal.ingest.propose.dimensions import (
+    MOST_LEVELS,
+    Dimension,
+    by_level,
+    disjoint,
+    distinct,
+    divides_the_year,
+    is_period,
+    repeats,
+    split_columns,
+    total_of,
+)
+from vicinal.ingest.propose.draft import Draft, Meaning
+from vicinal.ingest.propose.periods import latest, split_period
+from vicinal.ingest.sheets.amounts import are_counts, names_a_rate, scales_with, spreads_like_sizes
+from vicinal.ingest.sheets.categories import covers_all_ages, is_rate_unit, names_ages, names_units
 from vicinal.ingest.sheets.codes import match_codes
 from vicinal.ingest.sheets.numbers import NumberFormat
-from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words, non_measure
+from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words
 from vicinal.ingest.sheets.sheet import Sheet
 
-YEAR = r"(?:^|\D)((?:19|20)\d\d)(?:\D|$)"
-MOST_COLUMNS = 300
-MOST_SHARES = 12
-FULL_PERIOD = 0.9
+MOST_SLICES = 60
+MOST_SHARES = 30
+ANY_MEASURE = re.compile(r"(?i)(obs_?)?(value|valeur|valor|valore|waarde|wert|warto[sś][cć]|total)|\d{4}")
+
+Choice = dict[int, str]
+"""A category for each of some columns, by position."""
 
 
 def propose_slices(sheet: Sheet, ids: pa.Array, draft: Draft) -> None:
-    """Adds `where`, `aggregate` and slices to the draft, if units have several rows."""
+    """Adds `where`, `aggregate` and slices to the draft if units have several rows, and the table's period."""
     rows: Integers = np.flatnonzero((match_codes(sheet.codes.texts, ids) >= 0)[sheet.codes.index])
-    if not _repeats(sheet, rows):
-        return
-    dimensions, measures = _split_columns(sheet, rows[sample_rows(sheet, rows)])
-    names = sheet.header.names
-    where = {}
-    for position in dimensions:
-        if _is_period(sheet, position):
-            where[names[position]] = period = _latest(sheet, position, rows)
-            rows = _having(sheet, position, period, rows)
-    comment = "CHECK: the latest period that most units have" if where else "CHECK: the rows of totals"
-
-    dimensions = _distinct(sheet, dimensions, rows)
-
-    if len(dimensions) == 1 and _can_widen(sheet, dimensions[0], len(measures), rows):
-        _add_slices(sheet, draft, measures, dimensions[0], _levels(sheet, dimensions[0], rows))
-    elif _repeats(sheet, rows):
-        for position in dimensions if measures else ():
-            if (total := _total(sheet, position, measures, rows)) is not None:
-                where[names[position]] = total
-                rows = _having(sheet, position, total, rows)
-        if _repeats(sheet, rows):
-            _sum(sheet, draft, _distinct(sheet, dimensions, rows), measures, rows)
-    if where:
-        draft.add("where", where, comment)
+    table = _LongTable(sheet, rows, draft)
+    if repeats(sheet, rows):
+        table.propose()
+    draft.unit = table.unit(table.rows)
+    for position, name in enumerate(sheet.header.names):
+        dated = not name_words(name) or name_words(name) & {*PERIOD_WORDS, "date", "perioden", "rok"}
+        if dated and position not in sheet.key and len(levels := table.levels(position)) == 1:
+            draft.period = draft.period or split_period(levels[0])[1]
 
 
-def _sum(sheet: Sheet, draft: Draft, dimensions: list[int], measures: list[int], rows: Integers) -> None:
-    """Totals of a cube, and its first measure by each short dimension."""
-    names = sheet.header.names
-    if not dimensions:
-        code = sheet.codes.index[rows]
-        repeated = sheet.codes.texts.take(np.flatnonzero(np.bincount(code) > 1)).to_pylist()
+class _LongTable:
+    """Narrows `rows` step by step, and keeps the reason for each step."""
+
+    def __init__(self, sheet: Sheet, rows: Integers, draft: Draft) -> None:
+        self.sheet, self.rows, self.draft = sheet, rows, draft
+        self.names = sheet.header.names
+        self.where: dict[str, Any] = {}
+        self.reasons: list[str] = []
+        self.values: dict[int, Floats] = {}
+
+    def propose(self) -> None:
+        positions, measures = split_columns(self.sheet, self.rows)
+        self._read(measures)
+        for position in positions:
+            if is_period(self.sheet, position):
+                period = latest(self._filled(position))
+                self._keep(position, period, "the latest period that most units have")
+                self.draft.period = split_period(period)[1]
+        for dimension in distinct(self.sheet, positions, self.rows):
+            filled = [level for level, count in self._filled(dimension.position).items() if count]
+            if len(filled) == 1:
+                self._keep(
+                    dimension.position, filled[0], f"no other {self.names[dimension.position]} has values"
+                )
+            elif self.values:
+                self._narrow(dimension)
+        if repeats(self.sheet, self.rows):
+            self._refuse_copies(positions)
+            self._slice(distinct(self.sheet, positions, self.rows))
+        elif len(self.values) < len(measures):
+            self._add({}, list(self.values))
+        if self.where:
+            self.draft.add("where", self.where, f"CHECK: {'; '.join(dict.fromkeys(self.reasons))}")
+
+    def levels(self, position: int, rows: Integers | None = None) -> list[str]:
+        return sorted(
+            set(self.sheet.columns[position].take(self.rows if rows is None else rows).texts.to_pylist())
+        )
+
+    def unit(self, rows: Integers) -> str:
+        """The unit of measure that a column gives for all these rows."""
+        given = [self.levels(at, rows) for at, name in enumerate(self.names) if names_units(name)]
+        units = [levels[0] for levels in given if len(levels) == 1 and not levels[0].isdigit()]
+        return max(units, key=len, default="")
+
+    def _read(self, measures: list[int]) -> None:
+        """Reads the measures. Of those that differ only in their year, the latest is kept."""
+        sheet = self.sheet
+        numbers = NumberFormat(
+            [sheet.columns[at] for at in measures], sheet.origin, sheet.detected.get("delimiter")
+        )
+        series: dict[str, dict[str, int]] = {}
+        faults = []
+        for at in measures:
+            try:
+                found = numbers.read(sheet.columns[at], self.rows, sheet.rows, self.names[at])
+            except InputError as error:
+                faults.append(error)
+                continue
+            self.values[at] = np.full(len(sheet.rows), np.nan)
+            self.values[at][self.rows] = found.values
+            stem, year = split_period(self.names[at])
+            series.setdefault(stem, {})[year] = at
+        if faults and not self.values:
+            raise faults[0]
+        self.draft.remarks += [f"Left out: {fault}" for fault in faults]
+        for years in (years for years in series.values() if len(years) > 1):
+            last = latest({year: np.isfinite(self.values[at]).sum() for year, at in years.items()})
+            self.draft.remarks.append(
+                f"CHECK: {self.names[years.pop(last)]!r} is the latest that most units have of {len(years) + 1} years."
+            )
+            for at in years.values():
+                del self.values[at]
+
+    def _filled(self, position: int) -> dict[str, int]:
+        """For each category, the number of its rows that have a value."""
+        cells = self.sheet.columns[position]
+        filled = np.any([np.isfinite(v[self.rows]) for v in self.values.values()] or [self.rows >= 0], axis=0)
+        present = np.unique(cells.index[self.rows])
+        counts = np.bincount(cells.index[self.rows], filled).astype(int)
+        return dict(zip(cells.texts.take(present).to_pylist(), counts[present], strict=True))
+
+    def _having(self, choice: Choice) -> Integers:
+        rows = self.rows
+        for position, level in choice.items():
+            cells = self.sheet.columns[position]
+            rows = rows[(cells.texts.to_numpy(zero_copy_only=False) == level)[cells.index[rows]]]
+        return rows
+
+    def _keep(self, position: int, level: str, reason: str) -> None:
+        self.where[self.names[position]], self.rows = level, self._having({position: level})
+        self.reasons.append(reason)
+
+    def _table(self, position: int, choice: Choice | None = None) -> pd.DataFrame:
+        return by_level(self.sheet, position, self._having(choice or {}), next(iter(self.values.values())))
+
+    def _narrow(self, dimension: Dimension) -> None:
+        """Keeps one part of the year, and counts rather than the percentages that were made from them."""
+        at, first = dimension.position, next(iter(self.values.values()))
+        levels = self.levels(at)
+        if divides_the_year(self.names[at]) and len(levels) > 1:
+            if total := total_of(self._table(at)):
+                self._keep(at, total[0], f"{self.names[at]} {total[0]} {total[1]}")
+            else:
+                self._keep(
+                    at, latest(self._filled(at)), "the last part of the year, since stocks do not add up"
+                )
+        elif len(levels) == 2 and sum(map(is_rate_unit, levels)) == 1:
+            counts, percents = (self._having({at: level}) for level in sorted(levels, key=is_rate_unit))
+            wholes = np.unique(self.sheet.codes.index[percents[first[percents] == 100]])
+            if are_counts(first[counts]) and len(wholes) == len(np.unique(self.sheet.codes.index[percents])):
+                self._keep(at, min(levels, key=is_rate_unit), "the counts, from which the percentages follow")
+
+    def _refuse_copies(self, positions: list[int]) -> None:
+        if self.values and not repeats(self.sheet, self.rows, positions):
+            return
+        keys = [self.sheet.codes, *(self.sheet.columns[at] for at in positions if self.values)]
+        again = pd.DataFrame({at: cells.index[self.rows] for at, cells in enumerate(keys)}).duplicated()
+        codes = sorted(set(self.sheet.codes.at(self.rows[again.to_numpy()])))
         raise InputError(
-            f"{sheet.origin}: duplicate codes {some(sorted(repeated))}, and no column says how their rows "
-            "differ. Remove the extra rows."
+            f"{self.sheet.origin}: duplicate codes {some(codes)}, and no column says how their rows differ. "
+            "Remove the extra rows or, if each one counts, write the study by hand with `aggregate: sum`."
         )
-    rates = [measure for measure in measures if names_a_rate(sheet.header.labels[measure])]
-    if rates and rates != measures:
-        draft.remarks.append(
-            f"Left out, since their rows cannot be added up: {some(names[at] for at in rates)}."
+
+    def _slice(self, dimensions: list[Dimension]) -> None:
+        """Dimensions with a total, or a proved sum, vary one at a time. All others are crossed."""
+        totals: Choice = {}
+        unsummed: dict[int, str] = {}
+        classes: dict[int, tuple[list[str], str]] = {}
+        for dimension in dimensions:
+            at = dimension.position
+            if len(self.levels(at)) > MOST_LEVELS:
+                unsummed[at] = "they are too many to check"
+            elif not names_units(self.names[at]) and (total := total_of(self._table(at, totals))):
+                totals[at] = total[0]
+                self.draft.remarks.append(f"{self.names[at]} {total[0]!r} {total[1]}.")
+            elif (found := disjoint(self.sheet, dimension, self._table(at, totals)))[0]:
+                classes[at] = found
+            else:
+                unsummed[at] = found[1]
+        measures = list(self.values)
+        if classes:
+            choices = list(islice(self._combinations(list(unsummed), totals), MOST_SLICES))
+            amounts = [at for at in measures if all(self._adds_up(at, totals | c) for c in choices)]
+            if amounts:
+                self._sum(classes, [at for at in measures if at not in amounts])
+                measures = amounts
+            else:
+                unsummed |= dict.fromkeys(classes, "nothing shows that the values are counts or amounts")
+                classes = {}
+        for at, why in unsummed.items():
+            self.draft.remarks.append(f"The rows of each {self.names[at]} are kept apart: {why}.")
+
+        crossed = self._combinations(sorted(unsummed), totals)
+        if len(crossed) > MOST_SLICES:
+            self.draft.remarks.append(
+                f"CHECK: only the first {MOST_SLICES} of {len(crossed):,} combinations of "
+                f"{some(self.names[at] for at in unsummed)} are listed. Add others under `columns`."
+            )
+        crossed = crossed[:MOST_SLICES]
+        all_ages = any(
+            names_ages(self.names[at]) and covers_all_ages(self.levels(at)) for at in [*totals, *classes]
         )
-        measures = [measure for measure in measures if measure not in rates]
-    over = some(names[position] for position in dimensions)
-    draft.add("aggregate", "sum", f"CHECK: adds up each unit's rows, over {over}")
-    draft.slices.update({names[measure]: names[measure] for measure in measures})
-    for position in dimensions:
-        levels = _levels(sheet, position, rows)
-        if len(levels) <= MOST_SHARES:
-            _add_slices(sheet, draft, measures[:1], position, levels)
+        wholes = [self._add(choice, measures, totals, all_ages=all_ages and not choice) for choice in crossed]
+        for at in sorted([*totals, *classes]):
+            parts = [level for level in self.levels(at) if level != totals.get(at)]
+            room = MOST_SLICES if len(dimensions) == 1 else MOST_SHARES
+            if len(parts) * len(crossed) > room:
+                self.draft.remarks.append(
+                    f"{self.names[at]} has too many categories to list ({len(parts):,}). For one, add under "
+                    f"`columns`: part: {{column: {self.names[measures[0]]!r}, where: {{{self.names[at]!r}: {parts[0]!r}}}}}"
+                )
+                continue
+            few = len(parts) * len(crossed) * len(measures) <= room
+            for choice, whole in zip(crossed, wholes, strict=True):
+                for level in parts:
+                    self._add(
+                        choice | {at: level}, measures if few else measures[:1], totals, whole, at in classes
+                    )
 
+    def _combinations(self, positions: list[int], totals: Choice) -> list[Choice]:
+        rows = self._having(totals)
+        rows = rows[np.any([np.isfinite(values[rows]) for values in self.values.values()], axis=0)]
+        found = set(zip(*(self.sheet.columns[at].at(rows) for at in positions), strict=True))
+        return [dict(zip(positions, levels, strict=True)) for levels in sorted(found)] or [{}]
 
-def _add_slices(sheet: Sheet, draft: Draft, measures: list[int], position: int, levels: list[str]) -> None:
-    names = sheet.header.names
-    for level in levels:
-        for measure in measures:
-            title = level if re.search(r"[^\W\d]{3}", level) else f"{names[position]} {level}"
-            title = title if len(measures) == 1 else f"{title}: {names[measure]}"
-            draft.slices[title] = {"column": names[measure], "where": {names[position]: level}}
-
-
-def _split_columns(sheet: Sheet, sample: Integers) -> tuple[list[int], list[int]]:
-    """The columns that tell a unit's rows apart, and those that hold its numbers."""
-    codes = sheet.codes.texts.take(sheet.codes.index[sample])
-    dimensions, measures = [], []
-    for position in varying_columns(sheet, sample):
-        cells = sheet.columns[position].take(sample)
-        numeric = (
-            cells.numerals.number[cells.index].sum()
-            > (cells.filled & ~cells.numerals.number)[cells.index].sum()
-        )
-        shared = len(cells.texts) <= len(sample) / 2
-        if (
-            numeric
-            and not non_measure(sheet.header.names[position], cells, codes)
-            and not _is_period(sheet, position)
+    def _adds_up(self, measure: int, choice: Choice) -> bool:
+        """Whether the values are counts, or amounts that grow with a count beside them."""
+        rows = self._having(choice)
+        if names_a_rate([*self.sheet.header.labels[measure], *choice.values()]) or is_rate_unit(
+            self.unit(rows)
         ):
-            measures.append(position)
-        elif shared:
-            dimensions.append(position)
-    # Ages and classes are numbers too. The one with the fewest values is the likeliest to be no measure.
-    while _repeats(sheet, sample, dimensions) and len(measures) > 1:
-        fewest = min(measures, key=lambda position: len(sheet.columns[position].texts))
-        if len(np.unique(sheet.columns[fewest].index[sample])) > len(sample) / 4:
-            break
-        measures.remove(fewest)
-        dimensions.append(fewest)
-    return dimensions, measures
+            return False
+        if is_repeated_figure(self.sheet, measure, rows):
+            return False
+        code = self.sheet.codes.index[rows]
+        sums = {at: np.bincount(code, np.nan_to_num(values[rows])) for at, values in self.values.items()}
+        counts = [at for at in sums if are_counts(self.values[at][rows]) and spreads_like_sizes(sums[at])]
+        return any(at == measure or scales_with(sums[measure], sums[at]) for at in counts)
 
+    def _sum(self, classes: dict[int, tuple[list[str], str]], others: list[int]) -> None:
+        for at, (parts, _) in classes.items():
+            if len(parts) < len(self.levels(at)):
+                self.where[self.names[at]] = parts
+                self.rows = np.sort(np.concatenate([self._having({at: level}) for level in parts]))
+                self.reasons.append(f"{self.names[at]} without its subtotals")
+        proofs = "; ".join(f"{self.names[at]} has {proof}" for at, (_, proof) in classes.items())
+        self.draft.add("aggregate", "sum", f"CHECK: {proofs}")
+        if others:
+            self.draft.remarks.append(
+                f"Left out, since their rows cannot be added up: {some(self.names[at] for at in others)}."
+            )
 
-def _repeats(sheet: Sheet, rows: Integers, dimensions: list[int] | None = None) -> bool:
-    """Whether two of the rows agree in their code and in all `dimensions`."""
-    keys = [sheet.codes, *(sheet.columns[position] for position in dimensions or ())]
-    return bool(pd.DataFrame({at: cells.index[rows] for at, cells in enumerate(keys)}).duplicated().any())
-
-
-def _levels(sheet: Sheet, position: int, rows: Integers) -> list[str]:
-    return sorted(set(sheet.columns[position].take(rows).texts.to_pylist()))
-
-
-def _having(sheet: Sheet, position: int, level: str, rows: Integers) -> Integers:
-    cells = sheet.columns[position]
-    return rows[(cells.texts.to_numpy(zero_copy_only=False) == level)[cells.index[rows]]]
-
-
-def _is_period(sheet: Sheet, position: int) -> bool:
-    """Years, dates and codes such as 2015JJ00."""
-    cells = sheet.columns[position]
-    return bool(
-        len(cells.texts) < len(cells.index) / 2
-        and cells.matching(YEAR)[cells.filled].all()
-        and cells.filled.any()
-    )
-
-
-def _can_widen(sheet: Sheet, position: int, measures: int, rows: Integers) -> bool:
-    """Whether each value of a dimension can have columns of its own. Months are better added up."""
-    months = name_words(sheet.header.names[position]) & PERIOD_WORDS
-    few = len(_levels(sheet, position, rows)) * measures <= MOST_COLUMNS
-    return few and not months and not _repeats(sheet, rows, [position])
-
-
-def _latest(sheet: Sheet, position: int, rows: Integers) -> str:
-    """The latest period, unless it has far fewer rows than others, as a year in progress does."""
-    counts = pd.Series(sheet.columns[position].at(rows)).value_counts()
-    full = counts.index[(counts >= FULL_PERIOD * counts.max()) & (counts.index != "")]
-    return str(
-        max(full if len(full) else counts.index, key=lambda period: (re.findall(YEAR, period), period))
-    )
-
-
-def _distinct(sheet: Sheet, dimensions: list[int], rows: Integers) -> list[int]:
-    """The dimensions that still vary, less those that follow from another, as a code from its label."""
-    sample = rows[sample_rows(sheet, rows)]
-    varying = set(varying_columns(sheet, sample))
-    index = {
-        position: sheet.columns[position].index[sample] for position in dimensions if position in varying
-    }
-
-    def merit(position: int) -> tuple[int, bool]:
-        return len(np.unique(index[position])), bool(sheet.columns[position].matching(r"\pL{4}").any())
-
-    kept: list[int] = []
-    for position in sorted(index, key=merit, reverse=True):
-        pairs = (len(np.unique(np.stack([index[position], index[other]]), axis=1).T) for other in kept)
-        if not any(count == merit(other)[0] for count, other in zip(pairs, kept, strict=True)):
-            kept.append(position)
-    return sorted(kept)
-
-
-def _total(sheet: Sheet, position: int, measures: list[int], rows: Integers) -> str | None:
-    sample = rows[sample_rows(sheet, rows)]
-    numbers = NumberFormat(
-        [sheet.columns[at] for at in measures], sheet.origin, sheet.detected.get("delimiter")
-    )
-    values = numbers.read(
-        sheet.columns[measures[0]], sample, sheet.rows, sheet.header.names[measures[0]]
-    ).values
-    return total_level(sheet, position, sample, values)
+    def _add(
+        self,
+        choice: Choice,
+        measures: list[int],
+        totals: Choice | None = None,
+        wholes: dict[int, str] | None = None,
+        is_class: bool = False,
+        all_ages: bool = False,
+    ) -> dict[int, str]:
+        """Adds a slice of each measure, and returns their titles. `wholes` are those it is a part of."""
+        where = (totals or {}) | choice
+        rows = self._having(where)
+        words = [
+            level if re.search(r"[^\W\d]{3}", level) else f"{self.names[at]} {level}"
+            for at, level in choice.items()
+        ]
+        titles = {}
+        for at in (at for at in measures if np.isfinite(self.values[at][rows]).any()):
+            name, unit = self.names[at], self.unit(rows)
+            plain = len(self.values) == 1 and ANY_MEASURE.fullmatch(name)
+            own = words or ([max(where.values(), key=len)] if plain and where else [])
+            title = ", ".join(own) + f": {name}" * (len(measures) > 1) if own else name
+            if (plain and len(title) <= 2) or (plain and not own):
+                title = "Total" if totals is not None else name
+            while title in self.draft.slices:
+                title += "'"
+            spec: dict[str, Any] = {"column": name, "where": {self.names[p]: v for p, v in where.items()}}
+            self.draft.slices[title] = spec if where else name
+            rate = is_rate_unit(unit) or names_a_rate([name, *choice.values()])
+            whole = "" if rate else (wholes or {}).get(at, "")
+            period = split_period(name)[1]
+            self.draft.meanings[title] = Meaning(unit, period, whole, is_class, all_ages, rate)
+            titles[at] = title
+        return titles

@@ -27,6 +27,7 @@ SURE_RANK_CORRELATION = 0.85
 # Whole numbers may be sparse counts. Either pair of rank and linear correlation will do for them.
 COUNT_CORRELATIONS = [(0.7, 0.5), (0.3, 0.8)]
 BALANCE_RANK_CORRELATION = 0.35
+SIZE_SPREAD = 3
 
 
 def names_a_rate(labels: Iterable[str]) -> bool:
@@ -69,3 +70,14 @@ def scales_with(values: Floats, population: Floats) -> bool:
         return True
     linear = np.corrcoef(sizes / sizes.max(), population / population.max())[0, 1]
     return any(by_rank >= rank and linear >= straight for rank, straight in COUNT_CORRELATIONS)
+
+
+def are_counts(values: Floats) -> bool:
+    present = values[~np.isnan(values)]
+    return bool((present >= 0).all() and (present % 1 == 0).all())
+
+
+def spreads_like_sizes(values: Floats) -> bool:
+    """Places differ in size far more than in their prices, ages or incomes."""
+    present = values[values > 0]
+    return len(present) > 1 and bool(np.divide(*np.percentile(present, [90, 10])) >= SIZE_SPREAD)

@@ -1,0 +1,158 @@
+"""The dimensions of a long table, and what shows that their categories may be added up."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from vicinal.frames import Floats, Integers
+from vicinal.ingest.join.aggregate import sample_rows, varying_columns
+from vicinal.ingest.propose.periods import YEAR
+from vicinal.ingest.sheets import categories
+from vicinal.ingest.sheets.amounts import names_a_rate
+from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words, non_measure
+from vicinal.ingest.sheets.sheet import Sheet
+
+# Classifications put each person or thing in one class. Lists of items or indicators do not.
+CLASSIFICATIONS = categories.AGE_WORDS | {
+    *("sex", "sexe", "sexo", "sesso", "gender", "geslacht", "geschlecht", "płeć", "kön", "kjønn"),
+    *("level", "lvl", "nivel", "nível", "niveau", "livello", "education", "attainment", "isced"),
+    *("nationality", "natlty", "nationalité", "nationaliteit", "nacionalidad", "citizenship", "citizen"),
+    *("marital", "marsta", "civ", "civil", "burgerlijke", "familienstand", "tenure", "religion"),
+    *("size", "taille", "grootte", "tamaño", "band", "class", "classe", "klasse", "clase"),
+}
+ITEM_WORDS = {"item", "indicator", "indic", "indicateur", "indicador", "variable", "measure", "statistic"}
+MONTH_WORDS = {"month", "quarter", "mois", "trimestre", "maand", "kwartaal", "monat", "quartal", "mes"}
+PART_OF = re.compile(
+    r"(?i)\b(of which|dont|waarvan|darunter|davon|di cui|w tym|(sub)?tota+le?|all|or higher|at least)\b"
+)
+MOST_LEVELS = 500
+
+
+@dataclass(frozen=True)
+class Dimension:
+    """A column that tells a unit's rows apart. `aliases` are its labels, codes and coarser groupings."""
+
+    position: int
+    aliases: tuple[int, ...] = ()
+
+    def names(self, sheet: Sheet) -> list[str]:
+        return [sheet.header.names[at] for at in (self.position, *self.aliases)]
+
+
+def split_columns(sheet: Sheet, rows: Integers) -> tuple[list[int], list[int]]:
+    """The columns that tell a unit's rows apart, and those that hold its numbers. Flags are neither."""
+    sample = rows[sample_rows(sheet, rows)]
+    codes = sheet.codes.texts.take(sheet.codes.index[sample])
+    dimensions, measures, flags = [], [], []
+    for position in varying_columns(sheet, sample):
+        name, cells = sheet.header.names[position], sheet.columns[position].take(sample)
+        number = cells.numerals.number
+        numeric = number[cells.index].sum() > (cells.matching(r"[\pL\d]") & ~number)[cells.index].sum()
+        if categories.names_flags(name):
+            flags.append(position)
+        elif (
+            numeric
+            and not non_measure(name, cells, codes)
+            and not is_period(sheet, position)
+            and not (categories.names_units(name) or name.casefold() in CLASSIFICATIONS | MONTH_WORDS)
+        ):
+            measures.append(position)
+        elif len(cells.texts) <= len(sample) / 2 and cells.matching(r"[\pL\d]").any():
+            dimensions.append(position)
+    # Ages and classes are numbers too. The one with the fewest values is the likeliest to be no measure.
+    while repeats(sheet, sample, dimensions) and len(measures) > 1:
+        fewest = min(measures, key=lambda position: len(sheet.columns[position].texts))
+        if len(np.unique(sheet.columns[fewest].index[sample])) > len(sample) / 4:
+            break
+        measures.remove(fewest)
+        dimensions.append(fewest)
+    # A "status" that rows need to be told apart is a category, such as employed or retired.
+    return dimensions + (flags if repeats(sheet, sample, dimensions) else []), measures
+
+
+def distinct(sheet: Sheet, positions: list[int], rows: Integers) -> list[Dimension]:
+    """The columns needed to tell `rows` apart. A label, a grouping or a remark follows from the others."""
+    sample = rows[sample_rows(sheet, rows)]
+    varying = set(varying_columns(sheet, sample))
+    index = pd.DataFrame({at: sheet.columns[at].index[sample] for at in positions if at in varying})
+    sizes = index.nunique()
+
+    def merit(at: int) -> tuple[int, bool, bool, int]:
+        worded = bool(sheet.columns[at].matching(r"\p{Ll}{3}").any())
+        return sizes[at], not categories.names_units(sheet.header.names[at]), worded, -at
+
+    kept: dict[int, list[int]] = {}
+    for at in sorted(index, key=merit, reverse=True):
+        finer = (other for other in kept if len(index[[at, other]].drop_duplicates()) == sizes[other])
+        if (owner := next(finer, None)) is None:
+            kept[at] = []
+        else:
+            kept[owner].append(at)
+    for at in sorted(kept, key=merit):
+        if not repeats(sheet, rows, [other for other in kept if other != at]):
+            del kept[at]
+    return [Dimension(at, tuple(kept[at])) for at in sorted(kept)]
+
+
+def repeats(sheet: Sheet, rows: Integers, positions: list[int] | None = None) -> bool:
+    """Whether two of the rows agree in their code and in all those columns."""
+    keys = [sheet.codes, *(sheet.columns[position] for position in positions or ())]
+    return bool(pd.DataFrame({at: cells.index[rows] for at, cells in enumerate(keys)}).duplicated().any())
+
+
+def is_period(sheet: Sheet, position: int) -> bool:
+    """Years, dates and codes such as 2015JJ00."""
+    cells = sheet.columns[position]
+    return bool(
+        len(cells.texts) < len(cells.index) / 2
+        and cells.filled.any()
+        and cells.matching(YEAR)[cells.filled].all()
+    )
+
+
+def divides_the_year(name: str) -> bool:
+    return bool(name_words(name) & (PERIOD_WORDS | MONTH_WORDS))
+
+
+def by_level(sheet: Sheet, position: int, rows: Integers, values: Floats) -> pd.DataFrame:
+    """For a sample of units, the sum of `values`, which has one for each row of the sheet, by category."""
+    rows = rows[sample_rows(sheet, rows)]
+    keys = [sheet.codes.index[rows], np.array(sheet.columns[position].at(rows))]
+    return pd.Series(values[rows]).groupby(keys).sum(skipna=False).unstack(fill_value=0)
+
+
+def total_of(table: pd.DataFrame) -> tuple[str, str] | None:
+    """The category that stands for all the others, and what shows it. `table` is from `by_level`."""
+    named = [level for level in table if categories.TOTAL_WORDS.fullmatch(level)]
+    largest = table.sum().idxmax()
+    parts = categories.subtotals(table.to_numpy(float))
+    whole = table.columns.get_loc(largest)
+    if whole in parts and (largest in named or len({*parts, *sum(parts.values(), [])}) == table.shape[1]):
+        return largest, "equals the sum of its parts"
+    return (named[0], "is called a total") if len(named) == 1 else None
+
+
+def disjoint(sheet: Sheet, dimension: Dimension, table: pd.DataFrame) -> tuple[list[str], str]:
+    """The categories that can be added up, and what shows it; or none, and why not."""
+    names, levels = dimension.names(sheet), list(table.columns)
+    words = set().union(*map(name_words, names))
+    if any(map(categories.names_units, names)) or words & ITEM_WORDS:
+        return [], "they are different items or units of measure"
+    if not words & CLASSIFICATIONS or len(levels) > MOST_LEVELS:
+        return [], "nothing shows that they are classes of one whole"
+    if any(names_a_rate([level]) or PART_OF.search(level) for level in levels):
+        return [], "some are rates, totals or parts of others"
+    sums = categories.subtotals(table.to_numpy(float))
+    parts = [level for at, level in enumerate(levels) if at not in sums]
+    if pair := categories.overlapping(parts):
+        return [], f"{pair[0]!r} and {pair[1]!r} overlap"
+    if all(map(categories.band, parts)) and words & categories.AGE_WORDS:
+        return parts, "bands that do not overlap"
+    for outer in parts:
+        for inner in parts:
+            nested = inner != outer and inner.startswith(outer) and not inner.isdigit()
+            if nested and not (table[inner] > table[outer]).any():
+                return [], f"{inner!r} may be part of {outer!r}"
+    return parts, "classes of which none is a sum of others" + " (subtotals are left out)" * bool(sums)

@@ -1,0 +1,126 @@
+"""The columns that could become variables, with their labels, units and periods."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import numpy as np
+
+from vicinal.frames import Floats
+from vicinal.ingest.pool import MAP, Entry, Pool
+from vicinal.ingest.propose.draft import Draft, Meaning
+from vicinal.ingest.propose.periods import split_period
+from vicinal.ingest.sheets.amounts import names_a_rate
+from vicinal.ingest.sheets.categories import is_rate_unit
+from vicinal.ingest.sheets.header import LEVELS
+from vicinal.ingest.sheets.roles import name_words
+
+PER_WORDS = {"per", "je", "par", "por", "pro"}
+FEWEST_PRESENT = 0.5
+LONGEST_UNIT = 12
+
+
+@dataclass(eq=False)
+class Measure:
+    """A column of numbers. `reference` is how the study names it."""
+
+    reference: str
+    label: str
+    unit: str
+    period: str
+    entry: Entry
+    values: Floats
+    meaning: Meaning
+    draft: Draft
+    """That of its table."""
+
+    @property
+    def texts(self) -> list[str]:
+        """All that the file calls it."""
+        return list(dict.fromkeys([self.entry.name, self.label, *self.entry.about.labels.split("\n")]))
+
+    @property
+    def is_rate(self) -> bool:
+        said = self.meaning.rate or is_rate_unit(self.unit) or self.entry.about.unit == "%"
+        # P_ and PCT open the names of percentages where names must be short.
+        coded = re.match(r"(?i)p_|pct", self.entry.name) and np.nanmax(self.values) <= 100
+        named = names_a_rate([self.label, self.entry.name]) or name_words(self.label) & PER_WORDS
+        return bool(said or coded or named)
+
+    def unusable(self) -> str:
+        present = self.values[~np.isnan(self.values)]
+        if len(present) and np.ptp(present) == 0:
+            return f"{self.entry.name} is constant ({len(present):,} values)."
+        if len(present) < max(FEWEST_PRESENT * self.draft.coverage * len(self.values), 1):
+            return f"{self.entry.name} is mostly missing ({len(present):,} values)."
+        return ""
+
+    def cite(self) -> str:
+        """Its reference, which is listed under its table's `columns` if it needs to be."""
+        if self.draft.renamed:
+            self.draft.columns[self.reference] = self.draft.slices.get(self.entry.name, self.entry.name)
+        return self.reference
+
+
+def find_measures(pool: Pool, drafts: list[Draft]) -> tuple[list[Measure], list[str]]:
+    """The columns of numbers, and the faults of others. Tables whose names would clash are renamed."""
+    by_table = {MAP: Draft()} | {f"table {number}": draft for number, draft in enumerate(drafts, start=1)}
+    uses = Counter(entry.name.casefold() for entry in pool.entries if entry.values is not None)
+    entries = [entry for entry in pool.measures().values() if entry.table != MAP or not drafts]
+    for entry in entries:
+        clashes = re.search(r"#\d+$", entry.name) or uses[entry.name.casefold()] > 1
+        by_table[entry.table].renamed |= entry.table != MAP and bool(entry.about.declared or clashes)
+    taken = {entry.name.casefold() for entry in pool.entries if not by_table[entry.table].renamed}
+    measures = []
+    for entry in entries:
+        if entry.values is None:
+            continue
+        draft = by_table[entry.table]
+        meaning = draft.meanings.get(entry.name, Meaning(draft.unit))
+        label, unit = _label_and_unit(entry)
+        file_year = split_period(PurePath(draft.keys.get("source", "")).name)[1]
+        own_year = split_period(entry.name)[1] or split_period(entry.about.labels)[1]
+        period = meaning.period or draft.period or own_year or file_year
+        reference = entry.name
+        if draft.renamed:
+            dated = period and uses[entry.name.casefold()] > 1 and period not in entry.name
+            label += f", {period}" * bool(dated)
+            taken.add(reference := slug(outer_levels(entry.name) + f" {period}" * bool(dated), taken))
+        unit = meaning.unit or unit
+        unit = "%" if unit == "PC" else unit
+        measures.append(
+            Measure(reference, label, unit, own_year or period, entry, entry.values, meaning, draft)
+        )
+    return measures, [entry.about.fault for entry in entries if entry.values is None]
+
+
+def slug(text: str, taken: Collection[str]) -> str:
+    """A name of letters, digits and underscores that is not yet taken."""
+    plain = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", plain).casefold()) or ["column"]
+    name = stem = "_".join(words)
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{stem}_{number}"
+    return name
+
+
+def _label_and_unit(entry: Entry) -> tuple[str, str]:
+    """A header cell below a column's name describes it if long, and gives its unit if short."""
+    levels = entry.name.split(LEVELS)
+    cells = entry.about.labels.split("\n")
+    last = cells[-1] if cells[-1] not in levels and levels[-1] in cells else ""
+    if len(last) > LONGEST_UNIT and " " not in entry.name:
+        return last, ""
+    unit = last if len(last) <= LONGEST_UNIT and not last.isdigit() else ""
+    return outer_levels(entry.name), unit
+
+
+def outer_levels(name: str) -> str:
+    """The top and bottom cells of a stacked header."""
+    levels = name.split(LEVELS)
+    return ": ".join(dict.fromkeys([levels[0], levels[-1]]))

@@ -1,0 +1,22 @@
+"""Recognise periods in cells and names, and choose the latest."""
+
+import re
+from collections.abc import Mapping
+
+YEAR = r"(?:^|\D)((?:19|20)\d\d)(?:\D|$)"
+FULL_PERIOD = 0.8
+
+
+def split_period(text: str) -> tuple[str, str]:
+    """A name without its year, and the year. It has none if it holds several, or a range of classes."""
+    years = set(re.findall(r"(?<![\d$€£])(?:19[5-9]|20[0-4])\d(?!\d)", text))
+    if len(years) != 1:
+        return text, ""
+    year = years.pop()
+    return text.replace(year, ""), year
+
+
+def latest(filled: Mapping[str, int]) -> str:
+    """The latest period, unless it has far fewer values than another, as a year in progress does."""
+    full = [period for period, count in filled.items() if count >= FULL_PERIOD * max(filled.values())]
+    return max(full, key=lambda period: (re.findall(YEAR, period), len(period), period))

@@ -1,0 +1,74 @@
+"""Find the columns that give each unit's size. A name is needed: numbers alone do not tell people from prices."""
+
+import re
+
+import numpy as np
+
+from vicinal.ingest.propose.measures import FEWEST_PRESENT, Measure
+from vicinal.ingest.propose.periods import split_period
+from vicinal.ingest.sheets.amounts import are_counts, scales_with
+from vicinal.ingest.sheets.roles import name_words, spaced_words
+
+PEOPLE = re.compile(
+    r"^(tot|total)?pop(n|tot|total|est\w*)?$|population|popolazione|poblaci|popula[cç]|bev(o|ö|oe)lk|befolk"
+    r"|ludno|folkmängd|inhabitants|habitant|abitanti|residents|residenti|inwoners|^inw$|einwohner"
+)
+# These count everyone only when nothing but "total" or the like stands beside them.
+PERSONS = {"people", "persons", "personen", "personnes", "personas", "pessoas"}
+UNIVERSES = re.compile(
+    r"(households|ménages|huishoudens|haushalte|hogares|taxpayers|contribuenti|contribuables|aangiften"
+    r"|electorate|(civilian )?labou?r force)"
+)
+FILLERS = {"total", "all", "number", "of", "estimate", "numero", "nombre", "de", "aantal", "anzahl", "ms"}
+SUBGROUP = re.compile(
+    r"\b(poverty|poor|(fe)?males?|(wo)?men|[hf][oe]mmes|mannen|vrouwen|männlich|weiblich|foreign\w*|born|aged"
+    r"|under|over|active|rural|urban|étrang\w+|ausländ\w*|extranjer\w+|stranier\w+|(un)?employed|with(out)?"
+    r"|change|growth|increase|chg|years|ans|jaar|jahren?|años|anos|non|\w*groei)\b|\d ?\+|\d ?(-|to) ?\d"
+)
+MONEY = re.compile(r"[€$£]|\b(eur|euros?|usd|gbp|income|price|revenu|inkomen|einkommen)\b")
+MOST_PEOPLE = 1.5e9
+NEARLY_ALL = 0.9
+
+
+def names_people(measure: Measure) -> bool:
+    text = spaced_words(" ".join(measure.texts))
+    if SUBGROUP.search(split_period(text)[0]) or MONEY.search(text):
+        return False
+    own = [name_words(name) - FILLERS for name in (measure.label, measure.entry.name)]
+    return any(map(PEOPLE.search, name_words(text))) or any(words and words <= PERSONS for words in own)
+
+
+def find_sizes(measures: list[Measure]) -> tuple[list[Measure], str]:
+    """The head counts of whole units, one for each table and period, best first; and what shows it."""
+    fullest = max((np.isfinite(measure.values).sum() for measure in measures), default=0)
+    counts = [
+        m
+        for m in measures
+        if are_counts(m.values)
+        and not (m.is_rate or m.meaning.whole)
+        and np.isfinite(m.values).sum() >= FEWEST_PRESENT * fullest
+        and np.nansum(m.values) < MOST_PEOPLE
+    ]
+
+    def is_universe(measure: Measure) -> bool:
+        words = [w for w in re.findall(r"[^\W\d_]+", spaced_words(measure.label)) if w not in FILLERS]
+        others = (other for other in measures if other is not measure)
+        return bool(UNIVERSES.fullmatch(" ".join(words))) and any(
+            scales_with(other.values, measure.values) for other in others
+        )
+
+    for test, proof in (
+        (names_people, "whole numbers, and the largest count that is named like a population"),
+        (is_universe, "no column counts residents; this one counts the whole that other columns follow"),
+        (lambda m: m.meaning.all_ages, "the total of all ages; remove this if it counts events, not people"),
+    ):
+        if found := list(filter(test, counts)):
+            best: dict[tuple[str, str], Measure] = {}
+            for measure in found:
+                rival = best.setdefault((measure.entry.table, measure.period), measure)
+                if np.nansum(rival.values) < NEARLY_ALL * np.nansum(measure.values):
+                    best[measure.entry.table, measure.period] = measure
+            largest = max(np.nanmedian(m.values) for m in best.values())
+            sizes = [m for m in best.values() if np.nanmedian(m.values) >= FEWEST_PRESENT * largest]
+            return sorted(sizes, key=lambda m: m.period, reverse=True), proof
+    return [], ""

@@ -1,0 +1,164 @@
+"""Propose the population and the variables. A count is only divided by a base of its own period."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from vicinal.errors import some
+from vicinal.ingest.propose.draft import Line
+from vicinal.ingest.propose.margins import Errors, find_errors
+from vicinal.ingest.propose.measures import Measure, outer_levels, slug
+from vicinal.ingest.propose.periods import latest, split_period
+from vicinal.ingest.propose.population import find_sizes, names_people
+from vicinal.ingest.sheets.amounts import are_counts, scales_with, spreads_like_sizes
+from vicinal.ingest.sheets.categories import TOTAL_WORDS
+from vicinal.ingest.variables import RESERVED
+
+PLAIN_WORDS = r"[^\d_]+"
+SAME_COUNT = 0.005
+
+
+@dataclass
+class Proposal:
+    settings: list[Line] = field(default_factory=list)
+    variables: list[Line] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+
+def propose_variables(measures: list[Measure]) -> Proposal:
+    proposal = Proposal()
+    errors = find_errors(measures)
+    estimates = [m for m in measures if m not in errors.columns]
+    proposal.skipped += filter(None, (m.unusable() for m in estimates))
+    estimates = [m for m in estimates if not m.unusable()]
+    sizes, proof = find_sizes(estimates)
+    if sizes:
+        proposal.settings.append(Line("population", sizes[0].cite(), f"CHECK: {proof}"))
+        if not names_people(sizes[0]) and re.fullmatch(PLAIN_WORDS, sizes[0].label):
+            proposal.settings.append(
+                Line("population_label", sizes[0].label, "CHECK: what the report calls it")
+            )
+
+    current = _latest_of_each(estimates)
+    bases = {m: _base(m, estimates, sizes) for m in current if not any(_same(m, size) for size in sizes)}
+    wholes = {base for base in bases.values() if base}
+    baseless = [
+        m for m, base in bases.items() if not base and (m in wholes or _measures_size(m, estimates, sizes))
+    ]
+    # A table of nothing but counts is mapped as it is.
+    chosen = [m for m in bases if m not in baseless] or baseless or current[:1]
+    taken = set(RESERVED)
+    for measure in chosen:
+        base = bases.get(measure)
+        spec = _recipe(measure, base) | _error_keys(measure, base, errors)
+        taken.add(name := slug(outer_levels(measure.reference), taken))
+        if spec["label"] == name:
+            del spec["label"]
+        comment = "CHECK: only measures size; give it a `per`" if measure in baseless else ""
+        if base and base.entry.table != measure.entry.table and not (base.period and measure.period):
+            comment = "CHECK: the files do not show that both are of one year"
+        proposal.variables.append(Line(name, spec, comment))
+
+    if any({"margin", "bounds"} & set(line.value) for line in proposal.variables):
+        said = "as the columns' names say" if errors.confidence else "CHECK: the file does not give the level"
+        proposal.settings.append(Line("confidence", errors.confidence or 0.9, said))
+    paired = {column for found in errors.of.values() for column in found.values()}
+    for why, left in (
+        ("Earlier periods, since the latest is proposed", [m for m in estimates if m not in current]),
+        (
+            "Counts and totals with no base of their period; add one with `count` or `value`, and `per`",
+            [m for m in baseless if m not in chosen and m not in wholes],
+        ),
+        (
+            "Margins or bounds that fit no column; see `margin`",
+            [m for m in errors.columns if m not in paired],
+        ),
+    ):
+        if left:
+            proposal.skipped.append(f"{why}: {some(m.entry.name for m in left)}.")
+    return proposal
+
+
+def _latest_of_each(measures: list[Measure]) -> list[Measure]:
+    """Of a table's columns that differ only in their year, the latest."""
+    series: dict[tuple[str, str], dict[str, Measure]] = {}
+    for measure in measures:
+        stem, year = split_period(measure.entry.name)
+        series.setdefault((measure.entry.table, stem), {})[year] = measure
+    kept = {
+        years[latest({year: np.isfinite(m.values).sum() for year, m in years.items()})]
+        for years in series.values()
+    }
+    return [measure for measure in measures if measure in kept]
+
+
+def _same(measure: Measure, size: Measure) -> bool:
+    """Whether it is the population again, or another estimate of it."""
+    return bool(
+        np.nansum(np.abs(measure.values - size.values)) <= SAME_COUNT * np.nansum(size.values)
+    ) and bool(np.isfinite(measure.values - size.values).any())
+
+
+def _base(measure: Measure, measures: list[Measure], sizes: list[Measure]) -> Measure | None:
+    """The whole that it is a part of, else the population of its period if it grows with that."""
+    if measure.is_rate and not measure.entry.about.amount:
+        return None
+    own = [m for m in measures if m.entry.table == measure.entry.table and m is not measure]
+    whole = next((m for m in own if m.entry.name == measure.meaning.whole), None)
+    if whole and _is_part(measure, whole) and (measure.meaning.is_class or spreads_like_sizes(whole.values)):
+        return whole
+    fitting = [m for m in sizes if m.period == measure.period or not (m.period and measure.period)]
+    for size in sorted(fitting, key=lambda m: (m not in own, m.period != measure.period))[:1]:
+        if measure.entry.about.amount or scales_with(measure.values, size.values):
+            return size
+    totals = [m for m in own if m.period == measure.period and TOTAL_WORDS.fullmatch(m.label)]
+    if len(totals) == 1 and are_counts(totals[0].values) and spreads_like_sizes(totals[0].values):
+        counts = are_counts(measure.values) and scales_with(measure.values, totals[0].values)
+        return totals[0] if counts and _is_part(measure, totals[0]) else None
+    return None
+
+
+def _is_part(measure: Measure, whole: Measure) -> bool:
+    return not ((measure.values > whole.values) | (measure.values < 0)).any()
+
+
+def _measures_size(measure: Measure, measures: list[Measure], sizes: list[Measure]) -> bool:
+    if measure.entry.about.amount:
+        return True
+    known = sizes[:1] or [m for m in measures if m.entry.about.amount][:1]
+    return not measure.is_rate and any(scales_with(measure.values, m.values) for m in known)
+
+
+def _recipe(measure: Measure, base: Measure | None) -> dict[str, Any]:
+    """A column with a base becomes a rate: a count if it could be part of that base."""
+    if base is None:
+        return {
+            "value": measure.cite(),
+            **({"unit": measure.unit} if measure.unit else {}),
+            "label": measure.label,
+        }
+    terms = {"value": measure.cite(), "per": base.cite()}
+    share = base.entry.name == measure.meaning.whole
+    if _is_part(measure, base) and (share or scales_with(measure.values, base.values)):
+        if are_counts(measure.values):
+            terms = {"count": terms["value"], "per": terms["per"]}
+        if share or "count" in terms:
+            return terms | {"scale": 100, "unit": "%" if share else "per 100", "label": measure.label}
+    label = f"{measure.label} ({measure.unit})" if measure.unit else measure.label
+    if np.nansum(np.abs(measure.values)) < np.nansum(base.values):
+        return terms | {"scale": 1000, "unit": "per 1,000", "label": label}
+    return terms | {"unit": "per head", "label": label}
+
+
+def _error_keys(measure: Measure, base: Measure | None, errors: Errors) -> dict[str, Any]:
+    found = errors.of.get(measure, {})
+    if "margin" in found:
+        of_base = errors.of.get(base, {}).get("margin") if base else None
+        return {"margin": found["margin"].cite()} | ({"per_margin": of_base.cite()} if of_base else {})
+    if "standard_error" in found:
+        return {"standard_error": found["standard_error"].cite()}
+    if "lower" in found and "upper" in found:
+        return {"bounds": [found["lower"].cite(), found["upper"].cite()]}
+    return {}
