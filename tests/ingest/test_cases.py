@@ -78,7 +78,8 @@ def shares_of_the_sum(data, text):
 
 def no_population(data, text):
     assert data.population is None
-    assert {156000, 148571, 5} <= set(data.values.loc["Alda"])
+    assert set(data.values.loc["Alda"]) == {156000, 5}
+    assert "latest is proposed: 'March 2020'" in text
 
 
 def males(data, text):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from vicinal.frames import Floats, Integers
+from vicinal.ingest.formats.cells import Described
 from vicinal.ingest.join.aggregate import sample_rows, varying_columns
 from vicinal.ingest.propose.periods import YEAR
 from vicinal.ingest.sheets import categories
@@ -38,7 +39,16 @@ class Dimension:
     aliases: tuple[int, ...] = ()
 
     def names(self, sheet: Sheet) -> list[str]:
-        return [sheet.header.names[at] for at in (self.position, *self.aliases)]
+        positions = (self.position, *self.aliases)
+        labels = [sheet.described[at].label for at in positions if at in sheet.described]
+        return [*(sheet.header.names[at] for at in positions), *labels]
+
+    def holds_quantities(self, sheet: Sheet) -> bool:
+        """Whether its categories are different items or units of measure."""
+        said = [sheet.described.get(at, Described()) for at in (self.position, *self.aliases)]
+        return any(about.role == "metric" or len(set(about.units.values())) > 1 for about in said) or any(
+            categories.names_units(name) or name_words(name) & ITEM_WORDS for name in self.names(sheet)
+        )
 
 
 def split_columns(sheet: Sheet, rows: Integers) -> tuple[list[int], list[int]]:
@@ -50,7 +60,12 @@ def split_columns(sheet: Sheet, rows: Integers) -> tuple[list[int], list[int]]:
         name, cells = sheet.header.names[position], sheet.columns[position].take(sample)
         number = cells.numerals.number
         numeric = number[cells.index].sum() > (cells.matching(r"[\pL\d]") & ~number)[cells.index].sum()
-        if categories.names_flags(name):
+        kind = sheet.described.get(position, Described()).kind
+        if kind in ("flag", "attribute"):
+            continue
+        if kind in ("dimension", "label") or (kind == "measure" and numeric):
+            (measures if kind == "measure" else dimensions).append(position)
+        elif categories.names_flags(name):
             flags.append(position)
         elif (
             numeric
@@ -105,7 +120,7 @@ def repeats(sheet: Sheet, rows: Integers, positions: list[int] | None = None) ->
 def is_period(sheet: Sheet, position: int) -> bool:
     """Years, dates and codes such as 2015JJ00."""
     cells = sheet.columns[position]
-    return bool(
+    return sheet.described.get(position, Described()).role == "time" or bool(
         len(cells.texts) < len(cells.index) / 2
         and cells.filled.any()
         and cells.matching(YEAR)[cells.filled].all()
@@ -129,7 +144,7 @@ def total_of(table: pd.DataFrame) -> tuple[str, str] | None:
     largest = table.sum().idxmax()
     parts = categories.subtotals(table.to_numpy(float))
     whole = table.columns.get_loc(largest)
-    if whole in parts and (largest in named or len({*parts, *sum(parts.values(), [])}) == table.shape[1]):
+    if whole in parts and (largest in named or len(set(parts).union(*parts.values())) == table.shape[1]):
         return largest, "equals the sum of its parts"
     return (named[0], "is called a total") if len(named) == 1 else None
 
@@ -138,7 +153,7 @@ def disjoint(sheet: Sheet, dimension: Dimension, table: pd.DataFrame) -> tuple[l
     """The categories that can be added up, and what shows it; or none, and why not."""
     names, levels = dimension.names(sheet), list(table.columns)
     words = set().union(*map(name_words, names))
-    if any(map(categories.names_units, names)) or words & ITEM_WORDS:
+    if dimension.holds_quantities(sheet):
         return [], "they are different items or units of measure"
     if not words & CLASSIFICATIONS or len(levels) > MOST_LEVELS:
         return [], "nothing shows that they are classes of one whole"
@@ -155,4 +170,4 @@ def disjoint(sheet: Sheet, dimension: Dimension, table: pd.DataFrame) -> tuple[l
             nested = inner != outer and inner.startswith(outer) and not inner.isdigit()
             if nested and not (table[inner] > table[outer]).any():
                 return [], f"{inner!r} may be part of {outer!r}"
-    return parts, "classes of which none is a sum of others" + " (subtotals are left out)" * bool(sums)
+    return parts, "classes, by its name, of which none is a sum of others"

@@ -44,6 +44,7 @@ class Draft:
     period: str = ""
     unit: str = ""
     """The year and the unit of measure of all its rows, if a column gives them."""
+    titles: tuple[str, ...] = ()
     coverage: float = 1.0
 
     def add(self, key: str, value: Any, comment: str = "") -> None:

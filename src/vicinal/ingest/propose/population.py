@@ -12,18 +12,46 @@ from vicinal.ingest.sheets.roles import name_words, spaced_words
 PEOPLE = re.compile(
     r"^(tot|total)?pop(n|tot|total|est\w*)?$|population|popolazione|poblaci|popula[cç]|bev(o|ö|oe)lk|befolk"
     r"|ludno|folkmängd|inhabitants|habitant|abitanti|residents|residenti|inwoners|^inw$|einwohner"
+    r"|^(people|persons|personen|personnes|personas|pessoas)$"
 )
-# These count everyone only when nothing but "total" or the like stands beside them.
-PERSONS = {"people", "persons", "personen", "personnes", "personas", "pessoas"}
 UNIVERSES = re.compile(
     r"(households|ménages|huishoudens|haushalte|hogares|taxpayers|contribuenti|contribuables|aangiften"
     r"|electorate|(civilian )?labou?r force)"
 )
-FILLERS = {"total", "all", "number", "of", "estimate", "numero", "nombre", "de", "aantal", "anzahl", "ms"}
+FILLERS = {
+    *("total", "totale", "totaal", "totalt", "tot", "insgesamt", "ogółem", "all", "the", "des", "van"),
+    *("number", "count", "numero", "nombre", "nbr", "aantal", "aant", "anzahl", "value", "obs", "of", "de"),
+    *(
+        "estimate",
+        "estimated",
+        "estimada",
+        "est",
+        "census",
+        "censo",
+        "usual",
+        "usually",
+        "mid",
+        "year",
+        "end",
+    ),
+    *(
+        "resident",
+        "residente",
+        "permanent",
+        "municipale",
+        "légale",
+        "legal",
+        "droit",
+        "both",
+        "sexes",
+        "ages",
+    ),
+    *("january", "janvier", "januari", "januar", "gennaio", "enero", "april", "july", "december", "dezember"),
+}
 SUBGROUP = re.compile(
     r"\b(poverty|poor|(fe)?males?|(wo)?men|[hf][oe]mmes|mannen|vrouwen|männlich|weiblich|foreign\w*|born|aged"
     r"|under|over|active|rural|urban|étrang\w+|ausländ\w*|extranjer\w+|stranier\w+|(un)?employed|with(out)?"
-    r"|change|growth|increase|chg|years|ans|jaar|jahren?|años|anos|non|\w*groei)\b|\d ?\+|\d ?(-|to) ?\d"
+    r"|change|growth|increase|chg|years|ans|jaar|jahren?|años|anos|non|\w*groei|\w*entwicklung)\b|\d ?\+|\d ?(-|to) ?\d"
 )
 MONEY = re.compile(r"[€$£]|\b(eur|euros?|usd|gbp|income|price|revenu|inkomen|einkommen)\b")
 MOST_PEOPLE = 1.5e9
@@ -31,11 +59,21 @@ NEARLY_ALL = 0.9
 
 
 def names_people(measure: Measure) -> bool:
+    """Whether it is called the population, with nothing that narrows it. A bare "Total" takes the title."""
     text = spaced_words(" ".join(measure.texts))
     if SUBGROUP.search(split_period(text)[0]) or MONEY.search(text):
         return False
-    own = [name_words(name) - FILLERS for name in (measure.label, measure.entry.name)]
-    return any(map(PEOPLE.search, name_words(text))) or any(words and words <= PERSONS for words in own)
+    names = [_last_heading(name) for name in (measure.label, measure.entry.name)]
+    if not any(names) and not SUBGROUP.search(spaced_words(" ".join(measure.draft.titles))):
+        names = [_last_heading(title) for title in measure.draft.titles]
+    return any(words and all(map(PEOPLE.search, words)) for words in names)
+
+
+def _last_heading(name: str) -> set[str]:
+    """The telling words of the innermost part of a name that has any."""
+    headings = [name_words(part) - FILLERS for part in re.split(r"!!|[|;]", name)]
+    telling = [{word for word in words if len(word) > 2} for words in headings]
+    return next(filter(None, reversed(telling)), set())
 
 
 def find_sizes(measures: list[Measure]) -> tuple[list[Measure], str]:
@@ -58,7 +96,7 @@ def find_sizes(measures: list[Measure]) -> tuple[list[Measure], str]:
         )
 
     for test, proof in (
-        (names_people, "whole numbers, and the largest count that is named like a population"),
+        (names_people, "the largest count that the file calls a population"),
         (is_universe, "no column counts residents; this one counts the whole that other columns follow"),
         (lambda m: m.meaning.all_ages, "the total of all ages; remove this if it counts events, not people"),
     ):

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from vicinal.errors import InputError, some
 from vicinal.frames import Floats, Integers
+from vicinal.ingest.formats.cells import Described
 from vicinal.ingest.join.aggregate import is_repeated_figure
 from vicinal.ingest.propose.dimensions import (
     MOST_LEVELS,
@@ -34,6 +35,7 @@ from vicinal.ingest.sheets.sheet import Sheet
 
 MOST_SLICES = 60
 MOST_SHARES = 30
+UNEVEN = 100
 ANY_MEASURE = re.compile(r"(?i)(obs_?)?(value|valeur|valor|valore|waarde|wert|warto[sś][cć]|total)|\d{4}")
 
 Choice = dict[int, str]
@@ -46,9 +48,14 @@ def propose_slices(sheet: Sheet, ids: pa.Array, draft: Draft) -> None:
     table = _LongTable(sheet, rows, draft)
     if repeats(sheet, rows):
         table.propose()
-    draft.unit = table.unit(table.rows)
+    draft.unit, draft.titles = table.unit(table.rows), sheet.titles
+    timed = {at for at, about in sheet.described.items() if about.role == "time"}
     for position, name in enumerate(sheet.header.names):
-        dated = not name_words(name) or name_words(name) & {*PERIOD_WORDS, "date", "perioden", "rok"}
+        dated = (
+            position in timed
+            or not name_words(name)
+            or name_words(name) & {*PERIOD_WORDS, "date", "perioden", "rok"}
+        )
         if dated and position not in sheet.key and len(levels := table.levels(position)) == 1:
             draft.period = draft.period or split_period(levels[0])[1]
 
@@ -67,7 +74,7 @@ class _LongTable:
         positions, measures = split_columns(self.sheet, self.rows)
         self._read(measures)
         for position in positions:
-            if is_period(self.sheet, position):
+            if is_period(self.sheet, position) and len(self.levels(position)) > 1:
                 period = latest(self._filled(position))
                 self._keep(position, period, "the latest period that most units have")
                 self.draft.period = split_period(period)[1]
@@ -96,6 +103,12 @@ class _LongTable:
         """The unit of measure that a column gives for all these rows."""
         given = [self.levels(at, rows) for at, name in enumerate(self.names) if names_units(name)]
         units = [levels[0] for levels in given if len(levels) == 1 and not levels[0].isdigit()]
+        for at, about in self.sheet.described.items():
+            if (
+                about.units
+                and len(named := {about.units.get(level, "") for level in self.levels(at, rows)}) == 1
+            ):
+                units += named
         return max(units, key=len, default="")
 
     def _read(self, measures: list[int]) -> None:
@@ -242,16 +255,19 @@ class _LongTable:
     def _adds_up(self, measure: int, choice: Choice) -> bool:
         """Whether the values are counts, or amounts that grow with a count beside them."""
         rows = self._having(choice)
-        if names_a_rate([*self.sheet.header.labels[measure], *choice.values()]) or is_rate_unit(
-            self.unit(rows)
-        ):
+        about = self.sheet.described.get(measure, Described())
+        if names_a_rate(
+            [*self.sheet.header.labels[measure], about.label, about.unit, *choice.values()]
+        ) or is_rate_unit(self.unit(rows)):
             return False
         if is_repeated_figure(self.sheet, measure, rows):
             return False
         code = self.sheet.codes.index[rows]
         sums = {at: np.bincount(code, np.nan_to_num(values[rows])) for at, values in self.values.items()}
         counts = [at for at in sums if are_counts(self.values[at][rows]) and spreads_like_sizes(sums[at])]
-        return any(at == measure or scales_with(sums[measure], sums[at]) for at in counts)
+        # Areas follow no count closely, but they differ between places and classes as no rate does.
+        uneven = spreads_like_sizes(sums[measure]) and spreads_like_sizes(self.values[measure][rows], UNEVEN)
+        return any(at == measure or uneven or scales_with(sums[measure], sums[at]) for at in counts)
 
     def _sum(self, classes: dict[int, tuple[list[str], str]], others: list[int]) -> None:
         for at, (parts, _) in classes.items():

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from vicinal.ingest.variables import RESERVED
 
 PLAIN_WORDS = r"[^\d_]+"
 SAME_COUNT = 0.005
+SURELY_SIZES = 6
 
 
 @dataclass
@@ -128,6 +130,9 @@ def _measures_size(measure: Measure, measures: list[Measure], sizes: list[Measur
     if measure.entry.about.amount:
         return True
     known = sizes[:1] or [m for m in measures if m.entry.about.amount][:1]
+    if not known:
+        counts = (m for m in measures if m is not measure and not m.is_rate and are_counts(m.values))
+        known = list(islice((m for m in counts if spreads_like_sizes(m.values, SURELY_SIZES)), 3))
     return not measure.is_rate and any(scales_with(measure.values, m.values) for m in known)
 
 

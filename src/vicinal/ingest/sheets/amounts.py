@@ -77,7 +77,7 @@ def are_counts(values: Floats) -> bool:
     return bool((present >= 0).all() and (present % 1 == 0).all())
 
 
-def spreads_like_sizes(values: Floats) -> bool:
+def spreads_like_sizes(values: Floats, least: float = SIZE_SPREAD) -> bool:
     """Places differ in size far more than in their prices, ages or incomes."""
     present = values[values > 0]
-    return len(present) > 1 and bool(np.divide(*np.percentile(present, [90, 10])) >= SIZE_SPREAD)
+    return len(present) > 1 and bool(np.divide(*np.percentile(present, [90, 10])) >= least)

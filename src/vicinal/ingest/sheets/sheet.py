@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from vicinal.errors import InputError, some
 from vicinal.frames import Flags, Integers
-from vicinal.ingest.formats.cells import Cells, Grid
+from vicinal.ingest.formats.cells import Cells, Described, Grid
 from vicinal.ingest.formats.grids import read_grids
 from vicinal.ingest.sheets.codes import among, as_texts, extract, key_cells, shapes_of
 from vicinal.ingest.sheets.header import Header, fold_name, position_of
@@ -59,6 +59,9 @@ class Sheet:
     known_codes: int
     detected: dict[str, Any]
     legend: Legend = field(default_factory=Legend)
+    described: dict[int, Described] = field(default_factory=dict)
+    titles: tuple[str, ...] = ()
+    """The first cell of each row above the header."""
 
     @property
     def origin(self) -> str:
@@ -134,7 +137,10 @@ def lay_out(grid: Grid, header_rows: Sequence[int] | None, key: Key) -> Sheet:
     if "eurostat" in grid.detected.get("format", "") or any(map(EUROSTAT.search, header.names)):
         legend = legend.over(SDMX_STATUS)
     codes, *columns = (cells.below(start) if whole else cells.take(data) for cells in (codes, *grid.columns))
-    return Sheet(columns, header, codes, positions, data, int(known_codes), detected, legend)
+    titles = tuple(filter(None, grid.columns[0].at(slice(min(rows, default=0)))))
+    return Sheet(
+        columns, header, codes, positions, data, int(known_codes), detected, legend, grid.described, titles
+    )
 
 
 def _margin_rows(grid: Grid, is_data: Flags) -> list[list[str]]:

@@ -1,0 +1,171 @@
+"""What `vicinal init` may add up, divide and take for the population, and what a run refuses to add."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from support.ingest import places, squares
+
+from vicinal.analyses.registry import load_study
+from vicinal.errors import InputError
+from vicinal.ingest.check import read_study
+from vicinal.ingest.propose.study import propose_study
+from vicinal.ingest.sheets.categories import band, subtotals
+
+UNITS = 40
+CODES = [f"0{1000 + 7 * i}" for i in range(UNITS)]
+RNG = np.random.default_rng(1)
+PEOPLE = RNG.lognormal(9, 1, UNITS).round()
+A, B, C, D = ((PEOPLE * RNG.uniform(0.1, 0.25, UNITS)).round() for _ in range(4))
+RATE = RNG.uniform(5, 9, UNITS).round(1)
+
+
+def long(dimension, levels, **more):
+    parts = (pd.DataFrame({"k": CODES, dimension: level, "value": v, **more}) for level, v in levels.items())
+    return pd.concat(parts)
+
+
+def wide(**columns):
+    return pd.DataFrame({"k": CODES, **columns})
+
+
+@pytest.fixture
+def propose(files):
+    def propose(*tables, read=True):
+        paths = [files.write(t.to_csv(index=False), f"t{number}.csv") for number, t in enumerate(tables)]
+        text = propose_study(files.write(squares(CODES), "m.gpkg"), paths)
+        study = load_study(files.write(text, "study.yaml"))
+        return yaml.safe_load(text), read_study(study, files.locate)[2].dataset.values if read else None
+
+    return propose
+
+
+@pytest.mark.parametrize(
+    ("dimension", "levels"),
+    [
+        ("unit", ["MIO_EUR", "MIO_NAC", "THS"]),
+        ("na_item", ["B5N", "B6N", "D1"]),
+        ("kind", ["Dwellings", "Cars", "Cows"]),
+        ("age", ["Y15-24", "Y20-64", "Y_GE65"]),
+        ("age", ["15 and over", "25 and over", "under 15"]),
+        ("nationality", ["Natives", "Foreigners", "of which EU"]),
+    ],
+)
+def test_what_is_not_shown_to_be_disjoint_is_kept_apart(propose, dimension, levels):
+    study, values = propose(long(dimension, dict(zip(levels, (A, B, C), strict=True))))
+    assert "aggregate" not in study["tables"][0]
+    assert "population" not in study
+    assert {tuple(column) for _, column in values.items()} == {tuple(A), tuple(B), tuple(C)}
+
+
+@pytest.mark.parametrize("values", [RATE, (RATE * 4000).round()])
+def test_rates_and_prices_by_sex_are_not_added(propose, values):
+    study, found = propose(long("sex", {"F": values, "M": values[::-1]}))
+    assert "aggregate" not in study["tables"][0]
+    np.testing.assert_array_equal(found, np.c_[values, values[::-1]])
+
+
+def test_a_rounded_subtotal_is_not_added_to_its_parts(propose):
+    exact = {"Primary": A, "Short": B, "Long": C, "Tertiary": B + C, "Secondary": D}
+    rounded = {level: 5 * (values / 5).round() for level, values in exact.items()}
+    _, values = propose(long("education", rounded))
+    parts = pd.DataFrame(rounded).drop(columns="Tertiary")
+    np.testing.assert_allclose(values[parts.columns.str.lower()], 100 * parts.div(parts.sum(axis=1), axis=0))
+
+
+def test_subtotals_are_found_in_random_trees_and_not_in_noise():
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        leaves = rng.poisson(PEOPLE[:, None] * rng.uniform(0.01, 0.2, (UNITS, 8))).astype(float)
+        chosen = np.sort(rng.choice(8, rng.integers(2, 8), replace=False))
+        assert subtotals(leaves) == {}
+        assert subtotals(np.c_[leaves, leaves[:, chosen].sum(axis=1)]) == {8: chosen.tolist()}
+
+
+@pytest.mark.parametrize(
+    ("level", "limits"),
+    [("Y_LT15", (0, 14)), ("De 10 à 14 ans", (10, 14)), ("85+", (85, np.inf)), ("7", (7, 7)), ("UNK", None)],
+)
+def test_bands(level, limits):
+    assert band(level) == limits
+
+
+def test_only_all_ages_make_a_population(propose):
+    assert "population" in propose(long("age", {"0-14": A, "15-64": B, "65+": C}))[0]
+    study, values = propose(long("age", {"15-24": A, "25-64": B}))
+    assert "population" not in study
+    np.testing.assert_allclose(values.iloc[:, 0], 100 * A / (A + B))
+
+
+def test_months_are_not_added(propose):
+    _, values = propose(long("month", {9: A, 10: B, 11: C}, year=2020))
+    np.testing.assert_array_equal(values, C[:, None])
+
+
+def test_a_wide_cube_gives_few_variables(propose):
+    levels = {f"item {at}": RATE + at / 10 for at in range(200)}
+    study, _ = propose(long("indicator", levels), read=False)
+    assert len(study["variables"]) == 60
+
+
+@pytest.mark.parametrize(
+    "name", ["Population in poverty", "Foreign population", "Population living alone", "OAD", "pop_density"]
+)
+def test_other_counts_are_no_population(propose, name):
+    assert "population" not in propose(wide(**{name: PEOPLE, "other": A}))[0]
+
+
+def test_a_count_is_divided_by_its_own_years_population(propose):
+    table = wide(pop_2019=PEOPLE, pop_2020=2 * PEOPLE, births_2019=A, deaths_2018=B, rate=RATE)
+    study, values = propose(table)
+    assert (study["population"], list(values)) == ("pop_2020", ["births_2019", "rate"])
+    np.testing.assert_allclose(values["births_2019"], 100 * A / PEOPLE)
+
+
+def test_two_years_files_are_not_divided_by_each_other(propose):
+    _, values = propose(wide(year=2020, population=PEOPLE, old=A), wide(year=2018, poor=B, rate=RATE))
+    assert list(values) == ["old", "rate"]
+
+
+def test_errors_are_attached_and_never_indicators(propose):
+    table = wide(
+        B01_001E=RATE * 3,
+        B01_001M=RATE / 9,
+        poor=RATE,
+        ci95_lower=RATE - 1,
+        ci95_upper=RATE + 1,
+        sick=RATE * 2,
+        sick_se=RATE / 7,
+        **{"lower quartile": RATE / 2},
+    )
+    study, _ = propose(table, read=False)
+    errors = {
+        spec["value"]: {key: spec[key] for key in ("margin", "bounds", "standard_error") if key in spec}
+        for spec in study["variables"].values()
+    }
+    assert study["confidence"] == 0.95
+    assert errors == {
+        "B01_001E": {"margin": "B01_001M"},
+        "poor": {"bounds": ["ci95_lower", "ci95_upper"]},
+        "sick": {"standard_error": "sick_se"},
+        "lower quartile": {},
+    }
+
+
+@pytest.mark.parametrize(
+    ("dimension", "levels", "message"),
+    [
+        ("UNIT_MEASURE", ("EUR", "USD"), "units of measure"),
+        ("OBS_FLAG", ("p", "r"), "under several flags"),
+        ("age", ("Y15-24", "Y15-64"), "overlap"),
+    ],
+)
+def test_a_study_cannot_sum_over_units_flags_or_overlapping_ages(files, dimension, levels, message):
+    text = long(dimension, dict(zip(levels, (A, B), strict=True))).to_csv(index=False)
+    with pytest.raises(InputError, match=message):
+        files.column(text, "value", on=places(CODES), aggregate="sum")
+
+
+def test_flags_beside_a_true_dimension_do_not_stop_a_sum(files):
+    table = long("sex", {"F": A, "M": B}).assign(OBS_FLAG=["p", "", "e", "p"] * 20)
+    assert files.column(table.to_csv(index=False), "value", on=places(CODES), aggregate="sum") == list(A + B)
