@@ -21,12 +21,14 @@ RATE = RNG.uniform(5, 9, UNITS).round(1)
 
 
 def long(dimension, levels, **more):
-    parts = (pd.DataFrame({"k": CODES, dimension: level, "value": v, **more}) for level, v in levels.items())
+    parts = (
+        pd.DataFrame({"code": CODES, dimension: level, "value": v, **more}) for level, v in levels.items()
+    )
     return pd.concat(parts)
 
 
 def wide(**columns):
-    return pd.DataFrame({"k": CODES, **columns})
+    return pd.DataFrame({"code": CODES, **columns})
 
 
 @pytest.fixture

@@ -29,6 +29,8 @@ PART_OF = re.compile(
     r"(?i)\b(of which|dont|waarvan|darunter|davon|di cui|w tym|(sub)?tota+le?|all|or higher|at least)\b"
 )
 MOST_LEVELS = 500
+# Paths and names of layers hold years too.
+NO_DATE = r".{40}|_.*_"
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,7 @@ def is_period(sheet: Sheet, position: int) -> bool:
         len(cells.texts) < len(cells.index) / 2
         and cells.filled.any()
         and cells.matching(YEAR)[cells.filled].all()
+        and not cells.matching(NO_DATE).any()
     )
 
 

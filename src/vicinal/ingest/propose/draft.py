@@ -77,7 +77,7 @@ def render_study(
     text.append("")
     if all(setting.key != "population" for setting in settings):
         text += [
-            "# No column is shown to count the residents. Add one, and the tests allow for chance in small places:",
+            "# No column is shown to count the residents. With one, tests allow for chance in small places:",
             "# population: COLUMN",
         ]
     text += map(_line, settings)

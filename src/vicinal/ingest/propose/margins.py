@@ -78,7 +78,7 @@ def _stems(measure: Measure, suffix: str) -> list[str]:
         for words in (KINDS["margin"], KINDS["standard_error"], ESTIMATE_WORDS):
             text = words.sub("", text)
         stems.append(" ".join(re.findall(r"\w+", text)))
-    return list(filter(None, stems))
+    return list(dict.fromkeys(filter(None, stems)))
 
 
 def _fits(kind: str, column: Measure, estimate: Measure) -> bool:

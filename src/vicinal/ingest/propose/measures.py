@@ -19,6 +19,8 @@ from vicinal.ingest.sheets.header import LEVELS
 from vicinal.ingest.sheets.roles import name_words
 
 PER_WORDS = {"per", "je", "par", "por", "pro"}
+# How percentages are named where names must be short.
+PERCENT_NAME = re.compile(r"(?i)p_(?!val)|pct")
 FEWEST_PRESENT = 0.5
 LONGEST_UNIT = 12
 
@@ -45,10 +47,8 @@ class Measure:
     @property
     def is_rate(self) -> bool:
         said = self.meaning.rate or is_rate_unit(self.unit) or self.entry.about.unit == "%"
-        # P_ and PCT open the names of percentages where names must be short.
-        coded = re.match(r"(?i)p_|pct", self.entry.name) and np.nanmax(self.values) <= 100
         named = names_a_rate([self.label, self.entry.name]) or name_words(self.label) & PER_WORDS
-        return bool(said or coded or named)
+        return bool(said or named)
 
     def unusable(self) -> str:
         present = self.values[~np.isnan(self.values)]
@@ -81,8 +81,12 @@ def find_measures(pool: Pool, drafts: list[Draft]) -> tuple[list[Measure], list[
         draft = by_table[entry.table]
         meaning = draft.meanings.get(entry.name, Meaning(draft.unit))
         label, unit = _label_and_unit(entry)
-        file_year = split_period(PurePath(draft.keys.get("source", "")).name)[1]
-        own_year = split_period(entry.name)[1] or split_period(entry.about.labels)[1]
+        file_year = split_period(
+            f"{PurePath(draft.keys.get('source', '')).name} {draft.keys.get('sheet', '')}"
+        )[1]
+        # A year in a middle heading may be that of a classification, which the table's own year overrules.
+        headings = outer_levels(entry.name) if draft.period else entry.about.labels
+        own_year = split_period(outer_levels(entry.name))[1] or split_period(headings)[1]
         period = meaning.period or draft.period or own_year or file_year
         reference = entry.name
         if draft.renamed:
@@ -90,7 +94,8 @@ def find_measures(pool: Pool, drafts: list[Draft]) -> tuple[list[Measure], list[
             label += f", {period}" * bool(dated)
             taken.add(reference := slug(outer_levels(entry.name) + f" {period}" * bool(dated), taken))
         unit = meaning.unit or unit
-        unit = "%" if unit == "PC" else unit
+        coded = PERCENT_NAME.match(entry.name) and not ((entry.values < 0) | (entry.values > 100)).any()
+        unit = "%" if unit == "PC" or (coded and not unit) else unit
         measures.append(
             Measure(reference, label, unit, own_year or period, entry, entry.values, meaning, draft)
         )

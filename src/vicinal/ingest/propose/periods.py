@@ -4,11 +4,13 @@ import re
 from collections.abc import Mapping
 
 YEAR = r"(?:^|\D)((?:19|20)\d\d)(?:\D|$)"
-FULL_PERIOD = 0.8
+FULL_PERIOD = 0.9
+# A column is no year in progress, but late countries are often missing from it.
+FULL_COLUMN = 0.8
 
 
 def split_period(text: str) -> tuple[str, str]:
-    """A name without its year, and the year. It has none if it holds several, or a range of classes."""
+    """A name without its year, and the year. A name with several years has none."""
     years = set(re.findall(r"(?<![\d$€£])(?:19[5-9]|20[0-4])\d(?!\d)", text))
     if len(years) != 1:
         return text, ""
@@ -16,7 +18,7 @@ def split_period(text: str) -> tuple[str, str]:
     return text.replace(year, ""), year
 
 
-def latest(filled: Mapping[str, int]) -> str:
+def latest(filled: Mapping[str, int], least: float = FULL_PERIOD) -> str:
     """The latest period, unless it has far fewer values than another, as a year in progress does."""
-    full = [period for period, count in filled.items() if count >= FULL_PERIOD * max(filled.values())]
+    full = [period for period, count in filled.items() if count >= least * max(filled.values())]
     return max(full, key=lambda period: (re.findall(YEAR, period), len(period), period))

@@ -1,4 +1,4 @@
-"""Find the columns that give each unit's size. A name is needed: numbers alone do not tell people from prices."""
+"""Find the columns that give each unit's size. Numbers alone do not tell people from prices."""
 
 import re
 
@@ -64,8 +64,10 @@ def names_people(measure: Measure) -> bool:
     if SUBGROUP.search(split_period(text)[0]) or MONEY.search(text):
         return False
     names = [_last_heading(name) for name in (measure.label, measure.entry.name)]
-    if not any(names) and not SUBGROUP.search(spaced_words(" ".join(measure.draft.titles))):
-        names = [_last_heading(title) for title in measure.draft.titles]
+    titles = [spaced_words(split_period(title)[0]) for title in measure.draft.titles]
+    # A table's number, such as 173-01, is no age band.
+    if not any(names) and not SUBGROUP.search(re.sub(r"\d", "", " ".join(titles))):
+        names = [_last_heading(title) for title in titles if not SUBGROUP.search(title)]
     return any(words and all(map(PEOPLE.search, words)) for words in names)
 
 
@@ -77,7 +79,7 @@ def _last_heading(name: str) -> set[str]:
 
 
 def find_sizes(measures: list[Measure]) -> tuple[list[Measure], str]:
-    """The head counts of whole units, one for each table and period, best first; and what shows it."""
+    """Head counts of whole units, one for each table and period, best first; and what shows it."""
     fullest = max((np.isfinite(measure.values).sum() for measure in measures), default=0)
     counts = [
         m

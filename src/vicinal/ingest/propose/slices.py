@@ -25,7 +25,7 @@ from vicinal.ingest.propose.dimensions import (
     total_of,
 )
 from vicinal.ingest.propose.draft import Draft, Meaning
-from vicinal.ingest.propose.periods import latest, split_period
+from vicinal.ingest.propose.periods import FULL_COLUMN, latest, split_period
 from vicinal.ingest.sheets.amounts import are_counts, names_a_rate, scales_with, spreads_like_sizes
 from vicinal.ingest.sheets.categories import covers_all_ages, is_rate_unit, names_ages, names_units
 from vicinal.ingest.sheets.codes import match_codes
@@ -43,12 +43,12 @@ Choice = dict[int, str]
 
 
 def propose_slices(sheet: Sheet, ids: pa.Array, draft: Draft) -> None:
-    """Adds `where`, `aggregate` and slices to the draft if units have several rows, and the table's period."""
+    """Adds `where`, `aggregate` and slices to the draft if units have several rows; and its period."""
     rows: Integers = np.flatnonzero((match_codes(sheet.codes.texts, ids) >= 0)[sheet.codes.index])
     table = _LongTable(sheet, rows, draft)
     if repeats(sheet, rows):
         table.propose()
-    draft.unit, draft.titles = table.unit(table.rows), sheet.titles
+    draft.unit, draft.titles = table.unit(table.rows), (*sheet.titles, str(sheet.detected.get("sheet", "")))
     timed = {at for at, about in sheet.described.items() if about.role == "time"}
     for position, name in enumerate(sheet.header.names):
         dated = (
@@ -133,17 +133,20 @@ class _LongTable:
             raise faults[0]
         self.draft.remarks += [f"Left out: {fault}" for fault in faults]
         for years in (years for years in series.values() if len(years) > 1):
-            last = latest({year: np.isfinite(self.values[at]).sum() for year, at in years.items()})
+            last = latest(
+                {year: np.isfinite(self.values[at]).sum() for year, at in years.items()}, FULL_COLUMN
+            )
             self.draft.remarks.append(
-                f"CHECK: {self.names[years.pop(last)]!r} is the latest that most units have of {len(years) + 1} years."
+                f"CHECK: {self.names[years.pop(last)]!r} is the latest full one of {len(years) + 1} years."
             )
             for at in years.values():
                 del self.values[at]
 
     def _filled(self, position: int) -> dict[str, int]:
-        """For each category, the number of its rows that have a value."""
+        """For each category, the number of its rows that are not all but empty."""
         cells = self.sheet.columns[position]
-        filled = np.any([np.isfinite(v[self.rows]) for v in self.values.values()] or [self.rows >= 0], axis=0)
+        numbers = sum((np.isfinite(v[self.rows]) for v in self.values.values()), np.zeros(len(self.rows)))
+        filled = 4 * numbers >= numbers.max()
         present = np.unique(cells.index[self.rows])
         counts = np.bincount(cells.index[self.rows], filled).astype(int)
         return dict(zip(cells.texts.take(present).to_pylist(), counts[present], strict=True))
@@ -236,7 +239,8 @@ class _LongTable:
             if len(parts) * len(crossed) > room:
                 self.draft.remarks.append(
                     f"{self.names[at]} has too many categories to list ({len(parts):,}). For one, add under "
-                    f"`columns`: part: {{column: {self.names[measures[0]]!r}, where: {{{self.names[at]!r}: {parts[0]!r}}}}}"
+                    f"`columns`: part: {{column: {self.names[measures[0]]!r}, "
+                    f"where: {{{self.names[at]!r}: {parts[0]!r}}}}}"
                 )
                 continue
             few = len(parts) * len(crossed) * len(measures) <= room
@@ -295,7 +299,7 @@ class _LongTable:
         where = (totals or {}) | choice
         rows = self._having(where)
         words = [
-            level if re.search(r"[^\W\d]{3}", level) else f"{self.names[at]} {level}"
+            level if re.search(r"[^\W\d_]{3}", level) else f"{self.names[at]} {level}"
             for at, level in choice.items()
         ]
         titles = {}

@@ -11,10 +11,10 @@ from vicinal.errors import some
 from vicinal.ingest.propose.draft import Line
 from vicinal.ingest.propose.margins import Errors, find_errors
 from vicinal.ingest.propose.measures import Measure, outer_levels, slug
-from vicinal.ingest.propose.periods import latest, split_period
+from vicinal.ingest.propose.periods import FULL_COLUMN, latest, split_period
 from vicinal.ingest.propose.population import find_sizes, names_people
 from vicinal.ingest.sheets.amounts import are_counts, scales_with, spreads_like_sizes
-from vicinal.ingest.sheets.categories import TOTAL_WORDS
+from vicinal.ingest.sheets.categories import AMOUNT_CODE, TOTAL_WORDS
 from vicinal.ingest.variables import RESERVED
 
 PLAIN_WORDS = r"[^\d_]+"
@@ -90,7 +90,7 @@ def _latest_of_each(measures: list[Measure]) -> list[Measure]:
         stem, year = split_period(measure.entry.name)
         series.setdefault((measure.entry.table, stem), {})[year] = measure
     kept = {
-        years[latest({year: np.isfinite(m.values).sum() for year, m in years.items()})]
+        years[latest({year: np.isfinite(m.values).sum() for year, m in years.items()}, FULL_COLUMN)]
         for years in series.values()
     }
     return [measure for measure in measures if measure in kept]
@@ -127,7 +127,7 @@ def _is_part(measure: Measure, whole: Measure) -> bool:
 
 
 def _measures_size(measure: Measure, measures: list[Measure], sizes: list[Measure]) -> bool:
-    if measure.entry.about.amount:
+    if measure.entry.about.amount or (AMOUNT_CODE.fullmatch(measure.unit) and not measure.is_rate):
         return True
     known = sizes[:1] or [m for m in measures if m.entry.about.amount][:1]
     if not known:

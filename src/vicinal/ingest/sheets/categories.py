@@ -24,6 +24,7 @@ AGE_WORDS = {"age", "ages", "âge", "alter", "altersgruppe", "altersgruppen", "l
 AGE_WORDS |= {"età", "eta", "wiek", "ålder", "alder"}
 # Statistical codes for per cent, rates, indices and amounts per inhabitant.
 RATE_CODE = re.compile(r"(PC|PT|RT|RCH|PCH|INX|IX|I\d\d|P)(_\w+)?|\w+_HAB(_\w+)?")
+AMOUNT_CODE = re.compile(r"(NR|THS|MIO|BN)(_\w+)?")
 TOTAL_WORDS = re.compile(
     r"(?i)_?t|tot|all|both sexes|ensemble|insgesamt|gesamt|ogółem|celkem|tota+l[et]?([ :,][^\d]*)?"
     r"|all (ages|persons|people|categories\b.*)|ambos sexos|todas las edades"
