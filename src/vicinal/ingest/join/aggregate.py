@@ -171,19 +171,21 @@ def _is_measure(sheet: Sheet, position: int, rows: Integers) -> bool:
 def refuse_unlike_rows(
     sheet: Sheet, rows: Integers, values: Floats, name: str, settled: Collection[int]
 ) -> list[int]:
-    """Refuse to add totals to their parts, or rates to counts. Returns the columns that the sum runs over.
+    """Refuse to add unlike rows, such as totals and their parts. Returns the columns that the sum runs over.
 
-    `settled` columns are those that `where` names, and the one being summed.
+    `settled` columns are those that `where` names, the flags, and the one being summed.
     """
     sample = sample_rows(sheet, rows)
     varying = varying_columns(sheet, rows[sample])
-    for position in (at for at in varying if at not in settled):
+    for position in varying:
         column = sheet.header.names[position]
         if problem := _unlike_levels(sheet, position, rows[sample], varying):
             raise InputError(
                 f"{sheet.origin}: {problem}, and `aggregate: sum` would add up their rows of {name!r}. "
-                f"Keep one value of {column!r} with `where`, or list there the values to add."
+                f"Keep one value of {column!r} with `where`."
             )
+        if position in settled:
+            continue
         if (level := total_level(sheet, position, rows[sample], values[sample])) is not None:
             raise InputError(
                 f"{sheet.origin}: the rows whose {column!r} is {level!r} are totals of other rows, so "

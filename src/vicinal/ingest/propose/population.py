@@ -51,7 +51,8 @@ FILLERS = {
 SUBGROUP = re.compile(
     r"\b(poverty|poor|(fe)?males?|(wo)?men|[hf][oe]mmes|mannen|vrouwen|männlich|weiblich|foreign\w*|born|aged"
     r"|under|over|active|rural|urban|étrang\w+|ausländ\w*|extranjer\w+|stranier\w+|(un)?employed|with(out)?"
-    r"|change|growth|increase|chg|years|ans|jaar|jahren?|años|anos|non|\w*groei|\w*entwicklung)\b|\d ?\+|\d ?(-|to) ?\d"
+    r"|change|growth|increase|chg|years|ans|jaar|jahren?|años|anos|non|\w*groei|\w*entwicklung)\b"
+    r"|\d ?\+|\d ?(-|to) ?\d"
 )
 MONEY = re.compile(r"[€$£]|\b(eur|euros?|usd|gbp|income|price|revenu|inkomen|einkommen)\b")
 MOST_PEOPLE = 1.5e9
