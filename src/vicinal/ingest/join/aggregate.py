@@ -179,10 +179,12 @@ def refuse_unlike_rows(
     varying = varying_columns(sheet, rows[sample])
     for position in varying:
         column = sheet.header.names[position]
+        if position in settled and not names_flags(column):
+            continue
         if problem := _unlike_levels(sheet, position, rows[sample], varying):
             raise InputError(
                 f"{sheet.origin}: {problem}, and `aggregate: sum` would add up their rows of {name!r}. "
-                f"Keep one value of {column!r} with `where`."
+                f"Keep one value of {column!r} with `where`, or list there the values to add."
             )
         if position in settled:
             continue

@@ -79,11 +79,14 @@ class _LongTable:
                 self._keep(position, period, "the latest period that most units have")
                 self.draft.period = split_period(period)[1]
         for dimension in distinct(self.sheet, positions, self.rows):
-            filled = [level for level, count in self._filled(dimension.position).items() if count]
-            if len(filled) == 1:
-                self._keep(
-                    dimension.position, filled[0], f"no other {self.names[dimension.position]} has values"
+            if sum(map(bool, self._filled(dimension.position).values())) == 1:
+                # Of the columns that say the same, the first is rarely a remark or a path.
+                same = len(self.levels(dimension.position))
+                at = min(
+                    at for at in (dimension.position, *dimension.aliases) if len(self.levels(at)) == same
                 )
+                filled = self._filled(at)
+                self._keep(at, max(filled, key=filled.__getitem__), f"no other {self.names[at]} has values")
             elif self.values:
                 self._narrow(dimension)
         if repeats(self.sheet, self.rows):
