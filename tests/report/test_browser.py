@@ -15,6 +15,7 @@ from vicinal.analyses.autocorrelation import clusters
 from vicinal.analyses.outliers import places
 from vicinal.report import colours
 from vicinal.report.charts.dots import DOT_STEPS
+from vicinal.report.content.cells import own_value
 from vicinal.report.measure import Measure
 from vicinal.report.wording import Wording
 
@@ -247,6 +248,18 @@ def test_odd_studies_still_give_a_working_page(name, request, visit):
         for it in results.indicators.values()
     ]
     assert page.locator("#profile td:nth-child(2)").all_inner_texts() == shown
+
+
+def test_the_profile_gives_margins_as_sentences_do(rich, visit, tmp_path):
+    report = rich.report({"language": "fr"}, margins=rich.margins(income=1234.5, age=0.25, deaths=np.nan))
+    report.write_pages(tmp_path)
+    page, results = visit(tmp_path / "report.html"), report.results
+    page.fill("#search", results.ids[5])
+    page.press("#search", "Enter")
+    shown = page.locator("#profile td:nth-child(2)").all_inner_texts()
+    written = [own_value(results, Wording("fr"), it, 5, in_cell=True) for it in results.indicators.values()]
+    assert sorted(shown) == sorted(written)
+    assert sum("±" in text for text in shown) == 2
 
 
 def test_scripts_and_sentences_write_numbers_alike(page):

@@ -133,6 +133,10 @@ class Run:
     def _folders(self, rule):
         return [Folder(path) for path in (self.project.output / "work").glob(f"{rule}-*")]
 
+    def margins(self, **by_variable):
+        """A margins.csv for `report`."""
+        return self.report().results.tables["units"][["id", "population"]].assign(period="", **by_variable)
+
     def report(self, study=None, provenance=None, chapters=CHAPTERS, **tables) -> Report:
         made = load(self._folders("provenance"), "provenance") | (provenance or {})
         made["study"] |= study or {}
