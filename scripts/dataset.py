@@ -1,6 +1,7 @@
 from typing import TYPE_CHECKING
 
 from vicinal import _startup  # noqa: F401
+from vicinal.data.flags import flag_rows
 from vicinal.data.input_tables import INPUTS
 from vicinal.data.margins import margins_table
 from vicinal.files import write_json
@@ -30,4 +31,5 @@ with running(snakemake) as job:
         join=join_audit(joined),
         left_out=formed.left_out,
         set_aside=formed.set_aside,
+        flags=flag_rows(formed.dataset.flags),
     )

@@ -18,5 +18,7 @@ with running(snakemake) as job:
         job.params.source["label"],
         job.params.crosswalk.get("label", ""),
         job.params.margins,
+        dictionary=(job.file("dictionary"), job.params.dictionary.get("label", "")),
+        language=job.params.language or "en",
     )
     job.output.save(joined=joined, detected=joined.detected)

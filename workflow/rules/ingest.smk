@@ -1,6 +1,6 @@
 """Needs the kept inputs. Gives the shapes, their neighbours, the dataset and its joint variables."""
 
-from vicinal.ingest.sources.gather import crosswalk_role, table_role, without_locations
+from vicinal.ingest.sources.gather import crosswalk_role, dictionary_role, table_role, without_locations
 from vicinal.pipeline.declared import declared, formulas
 from vicinal.study.margins import margin_pairs
 
@@ -40,12 +40,16 @@ rule table:
     input:
         source=lambda wildcards: kept(table_role(wildcards.number)),
         crosswalk=lambda wildcards: kept(crosswalk_role(wildcards.number)),
+        dictionary=lambda wildcards: kept(dictionary_role(wildcards.number)),
         places=current(rules.boundaries),
     output:
         joined=directory(outdir.work / "table-{number}-{key}"),
     params:
         source=lambda wildcards: plan.file(table_role(wildcards.number)),
         crosswalk=lambda wildcards: plan.file(crosswalk_role(wildcards.number)),
+        dictionary=lambda wildcards: plan.file(dictionary_role(wildcards.number)),
+        # Only a dictionary can make a table depend on the language.
+        language=any(table["dictionary"] for table in study["tables"]) and study["language"],
         spec=lambda wildcards: without_locations(study["tables"][int(wildcards.number) - 1]),
         min_coverage=study["min_coverage"],
         margins=margin_pairs(study["variables"]),

@@ -1,6 +1,7 @@
 """What was read, and who neighbours whom. See [inputs.md](inputs.md) and [weights](methods/weights.md)."""
 
 from vicinal.data.codes import Match, Reason
+from vicinal.data.flags import Flag
 from vicinal.data.tables import DETAIL, ID, NAME, VARIABLE, Column, Table, columns
 
 SOURCE = Column("table", str, "The input file")
@@ -73,6 +74,17 @@ SET_ASIDE = Table(
         *columns("count base", float, "A count that exceeds its base, and that base"),
     ],
 )
+FLAGS = Table(
+    "flags",
+    "What publishers say of single values, missing ones included.",
+    [
+        ID,
+        Column("period", str, "Empty for a study without dates"),
+        VARIABLE,
+        Column("flag", str, f"{', '.join(Flag)}, or the publisher's own mark if its meaning is not known"),
+    ],
+    keys=["id", "period", "variable", "flag"],
+)
 NEIGHBOURS = Table(
     "neighbours",
     "The links between places.",
@@ -107,5 +119,5 @@ CHANGES = Table(
     ],
 )
 
-INPUTS = (UNITS, MARGINS, VARIABLES, JOIN, SHAPES, LEFT_OUT, SET_ASIDE, NEIGHBOURS, NEIGHBOURHOODS)
+INPUTS = (UNITS, MARGINS, VARIABLES, JOIN, SHAPES, LEFT_OUT, SET_ASIDE, FLAGS, NEIGHBOURS, NEIGHBOURHOODS)
 TABLES = (*INPUTS, CHANGES)

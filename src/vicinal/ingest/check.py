@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from vicinal.data.codes import Reason
+from vicinal.data.flags import Flag, flag_rows
 from vicinal.data.margins import errors_per_margin
 from vicinal.errors import some
 from vicinal.ingest.join.audit import listing, named_codes
@@ -49,9 +50,19 @@ def read_study(study: Study, locate: Locate, origin: str = "the study") -> tuple
     for table in study.tables:
         path, label = locate(table)
         crosswalk, crosswalk_label = locate(table.crosswalk) if table.crosswalk else (None, "")
+        dictionary = locate(table.dictionary) if table.dictionary else (None, "")
         joined.append(
             join_table(
-                path, crosswalk, table, area.columns, study.min_coverage, label, crosswalk_label, margins
+                path,
+                crosswalk,
+                table,
+                area.columns,
+                study.min_coverage,
+                label,
+                crosswalk_label,
+                margins,
+                dictionary=dictionary,
+                language=study.language,
             )
         )
     formed = form_variables(area.columns, joined, study.population, study.variables, origin, study.confidence)
@@ -143,6 +154,10 @@ def _variable_lines(formed: Formed) -> Iterator[str]:
         yield f"  {name!r} leaves out counts above their base ({len(rows):,}): {units}"
     if len(strays):
         yield "  Correct those cells. If a count can exceed its base, set `model: events`."
+    for (name, flag), rows in flag_rows(formed.dataset.flags).groupby(["variable", "flag"]):
+        units = listing(rows.assign(name=rows["id"].map(formed.dataset.places["name"])), LISTED_COLUMNS)
+        meaning = "" if flag in {*Flag} else ", whose meaning `legend` can give"
+        yield f"  {name!r} is flagged {flag!r}{meaning} ({len(rows):,}): {units}"
     for reason, rows in formed.left_out.groupby("reason"):
         yield f"  not taken as variables, {reason} ({len(rows):,}): {some(rows['column'], LISTED_COLUMNS)}"
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vicinal.data.codes import Reason
+from vicinal.data.flags import Texts
 from vicinal.errors import InputError, some, suggestion
 from vicinal.frames import Flags, Floats
 from vicinal.ingest.formats.cells import Cells
@@ -35,6 +36,8 @@ class Entry:
     """The units that have no value because some of their rows are absent."""
     margins: pd.DataFrame | None = None
     """Its table's `Joined.margins`."""
+    flags: Texts | None = None
+    """The publisher's, for each unit, if it has any."""
 
     @property
     def full_name(self) -> str:
@@ -116,9 +119,10 @@ def _table_entries(table: Joined, ids: pd.Index) -> list[Entry]:
     for name, *fields in table.about.itertuples():
         values = table.columns[name].reindex(ids).to_numpy(float) if name in table.columns else None
         about = _marked_empty(About(*fields), values)
+        flags = table.flags[name].reindex(ids).to_numpy(object) if name in table.flags else None
         gone = np.asarray(ids.isin(absent[name])) if name in absent else complete
         entries.append(
-            Entry(name, table.detected["table"], values, about, combined, gone, margins=table.margins)
+            Entry(name, table.detected["table"], values, about, combined, gone, table.margins, flags)
         )
     return entries
 

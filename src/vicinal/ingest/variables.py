@@ -1,5 +1,6 @@
 """Form the study's variables from the joined columns."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from vicinal.data.codes import Reason
 from vicinal.data.dataset import Dataset
+from vicinal.data.flags import united
 from vicinal.errors import InputError, some
 from vicinal.frames import LARGEST_COUNT, LARGEST_VALUE, Flags, Floats
 from vicinal.ingest.arithmetic import Estimate, Noise, chained, evaluate, proportion, quotient
@@ -88,8 +90,8 @@ def form_variables(
     sizes = np.full(len(ids), np.nan) if size is None else _population(size, ids, origin)
 
     exact: dict[str, list[str]] = {}
-    names = {recipe.name for recipe in recipes}
-    columns, counts, bases, errors, rows = {}, {}, {}, {}, {}
+    names, labels = {recipe.name for recipe in recipes}, _file_labels(recipes)
+    columns, counts, bases, errors, flags, rows = {}, {}, {}, {}, {}, {}
     set_aside = {"population": _set_aside(places, Reason.ABSENT_ROW, size.absent)} if size else {}
     for recipe in recipes:
         spec, column = recipe.spec, recipe.top.column
@@ -115,6 +117,8 @@ def form_variables(
                 terms.formed[recipe] = chained(values, (ratio, spec.scale))
             errors[name] = terms.formed[recipe].errors
             exact[name] = [entry.name for entry in recipe.sources if entry not in terms.errors]
+        if flagged := [entry.flags for entry in recipe.sources if entry.flags is not None]:
+            flags[name] = united(flagged)
         absent = np.any([entry.absent for entry in recipe.sources], axis=0)
         set_aside[name] = pd.concat(
             [
@@ -123,7 +127,7 @@ def form_variables(
             ]
         )
         rows[name] = {
-            "label": spec.label or recipe.name,
+            "label": spec.label or labels.get(recipe, recipe.name),
             "unit": spec.unit
             or (column.about.unit if column and not recipe.base and spec.scale == 1 else ""),
             "n": int(np.count_nonzero(~np.isnan(values))),
@@ -150,7 +154,7 @@ def form_variables(
         counts=_frame(counts, ids),
         bases=_frame(bases, ids),
         errors=_frame(errors, ids),
-        flags=_frame({}, ids),
+        flags=pd.DataFrame(flags, ids, pd.Index(list(flags), dtype="str"), "str"),
         population=None if size is None else pd.Series(sizes, ids, name="population"),
     )
     return Formed(
@@ -159,6 +163,13 @@ def form_variables(
         pd.concat(set_aside, names=["variable"]).reset_index().astype({"variable": "str", "reason": "str"}),
         exact,
     )
+
+
+def _file_labels(recipes: Sequence[Recipe]) -> dict[Recipe, str]:
+    """What files call the variables that are one column. A label that two would share tells readers less."""
+    labels = {it: it.top.column.about.label for it in recipes if it.top.column and not it.base}
+    uses = Counter(labels.values())
+    return {recipe: label for recipe, label in labels.items() if label and uses[label] == 1}
 
 
 def _frame(columns: Mapping[str, Floats], ids: pd.Index) -> pd.DataFrame:

@@ -21,7 +21,7 @@ WORKFLOW_KEYS = ("study", "base_dir", "output", "replicates", "adopt", "plugins"
 # What the rules before the analyses hand on or publish.
 READ_BY = {
     "boundaries": ("points", "geometry", "shapes"),
-    "dataset": ("dataset", "units", "margins", "join", "left_out", "set_aside"),
+    "dataset": ("dataset", "units", "margins", "join", "left_out", "set_aside", "flags"),
     "weights": ("adjacency", "neighbours", "neighbourhoods"),
     "joint": ("joint",),
 }

@@ -139,6 +139,14 @@ class Results:
         table = self.tables["margins"].set_index("id").drop(columns=["period", "population"])
         return {str(name): column.reindex(self.ids).to_numpy(float) for name, column in table.items()}
 
+    @cached_property
+    def flags(self) -> dict[tuple[str, str], list[str]]:
+        """The publisher's, by variable and id."""
+        flags = defaultdict(list)
+        for row in rows_of(self.tables["flags"]):
+            flags[row.variable, row.id].append(row.flag)
+        return dict(flags)
+
     @property
     def has_counts(self) -> bool:
         return any(indicator.adjustment for indicator in self.indicators.values())

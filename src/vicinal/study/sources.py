@@ -15,6 +15,10 @@ def _listed(given: Any) -> Any:
     return given if given is None or isinstance(given, list | tuple) else [given]
 
 
+def _as_source(given: Any) -> Any:
+    return {"source": given} if isinstance(given, str) else given
+
+
 def _checked_pattern(pattern: str) -> str:
     try:
         groups = re.compile(pattern).groups
@@ -104,6 +108,8 @@ class Boundaries(Source):
     """The column of place names. Absent: places go by their codes."""
     region: str | None = None
     """The column that groups units for regional reports."""
+    region_names: dict[str, Text] = {}
+    """The name that readers see for each code in `region`, as in `{"01": Alabama}`."""
     where: Where = {}
     """Keeps the features whose columns hold a value, one of a list, `{min:, max:}` or all but `{not:}`."""
     crs: str | None = None
@@ -228,6 +234,8 @@ class Table(TableFile):
     """What a unit's absent rows stand for. Absent: in a sum, zero where that is plausible; else missing."""
     flag: Annotated[list[Text] | None, BeforeValidator(_listed)] = None
     """The column of flags, or a list of them. Absent: those that are recognised, such as `OBS_FLAG`."""
+    dictionary: Annotated[TableFile | None, BeforeValidator(_as_source)] = None
+    """A file with a row for each column, which gives its label and perhaps its unit."""
     crosswalk: Crosswalk | None = None
     """Carries the table over mergers and splits to the map's codes."""
     columns: Annotated[dict[Text, Text | Column], Field(min_length=1)] | None = None

@@ -21,6 +21,7 @@ from vicinal.ingest.join.aggregate import (
 )
 from vicinal.ingest.join.crosswalk import Routes, carry
 from vicinal.ingest.join.joined import About
+from vicinal.ingest.join.labels import label_and_unit
 from vicinal.ingest.sheets.amounts import has_total, names_a_rate
 from vicinal.ingest.sheets.filters import kept_rows
 from vicinal.ingest.sheets.flags import TableFlags
@@ -149,9 +150,10 @@ class ColumnReader:
             gone = carry(lost.astype(float), self.routes, len(self.ids)) > 0
             values, self.absent[name] = np.where(gone, np.nan, values), self.ids[gone]
         combine = column.combine or ("missing" if found.percent else "sum" if summed or amount else "")
-        unit = "%" * found.percent
+        label, unit = label_and_unit(self.sheet, position, rows, column.where)
+        unit = "%" if found.percent else unit
         about = About(position, declared=True, unit=unit, combine=combine, rate=rate, amount=amount)
-        return values, about._replace(thousandths=found.thousandths)
+        return values, about._replace(thousandths=found.thousandths, label=label)
 
     def _lost(self, name: str, position: int, column: Column, rows: Integers, counts: bool) -> Flags:
         """The codes whose absent rows cannot be taken for zeros. `counts`: the column is no rate."""

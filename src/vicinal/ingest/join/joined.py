@@ -31,6 +31,8 @@ class About(NamedTuple):
     """Why it cannot be read as numbers, or ""."""
     thousandths: str = ""
     """Whether "all" or "some" values may be whole numbers whose thousands were read as decimals, or ""."""
+    label: str = ""
+    """What the file or its dictionary calls it in words, or ""."""
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 """Join one table to the map."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from vicinal.errors import InputError
+from vicinal.errors import InputError, some
 from vicinal.frames import Integers
 from vicinal.ingest.join.audit import coverage_failure, table_audit
 from vicinal.ingest.join.by_name import keyed_by_name, map_names
@@ -17,6 +18,8 @@ from vicinal.ingest.join.joined import Joined, about_table
 from vicinal.ingest.join.margins import carry_margins
 from vicinal.ingest.join.names import Comparison, compare_names, refuse_other_places
 from vicinal.ingest.sheets.codes import as_texts, listed, odd_widths
+from vicinal.ingest.sheets.dictionary import combined, read_dictionary
+from vicinal.ingest.sheets.legend import ZERO
 from vicinal.ingest.sheets.numbers import NumberFormat
 from vicinal.ingest.sheets.sheet import Key, Sheet, open_sheet
 from vicinal.study.sources import Table
@@ -33,11 +36,13 @@ def join_table(
     label: str,
     crosswalk_label: str = "the crosswalk",
     margins: Sequence[Sequence[str]] = (),
+    dictionary: tuple[Path | None, str] = (None, ""),
+    language: str = "en",
 ) -> Joined:
     """The table's numbers for each of the map's units, with an audit of every code.
 
     `places` is `Map.columns`. `label` names the file in messages and in the audit. `margins` are the
-    study's `margin_pairs`.
+    study's `margin_pairs`. `dictionary` is that file's path and label; it is read in `language`.
     """
     ids = as_texts(places.index)
     transfers = None
@@ -51,6 +56,9 @@ def join_table(
     sheet = open_sheet(Path(path), spec, key, wanted, label)
     if spec.by_name:
         sheet = keyed_by_name(sheet, spec, places)
+    if spec.dictionary and dictionary[0]:
+        named = read_dictionary(Path(dictionary[0]), spec.dictionary, sheet.header, language, dictionary[1])
+        sheet = replace(sheet, described=combined(named, sheet.described))
     needed = min_coverage if spec.min_coverage is None else spec.min_coverage
     pairs = None if transfers is None else transfers.pairs
     joined = join_sheet(sheet, spec, places, pairs, needed, label, margins)
@@ -105,6 +113,8 @@ def join_sheet(
     )
     columns, about = reader.read_all()
     carried = carry_margins(reader, about, margins, label)
+    if zeros := [mark for mark in sheet.legend.marks_for(ZERO) if mark in numbers.zeros_read - {*spec.zero}]:
+        notes.append(f"Read as zero, as the file's legend says: {some(zeros)}.")
     detected = {
         **sheet.detected,
         "table": label,

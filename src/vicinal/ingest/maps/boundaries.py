@@ -19,7 +19,7 @@ from vicinal.ingest.maps.features import read_features
 from vicinal.ingest.maps.overlaps import NestedError, Nesting, nested_pairs
 from vicinal.ingest.maps.shapes import coordinate_system, repair, usable
 from vicinal.ingest.sheets.amounts import names_a_rate
-from vicinal.ingest.sheets.codes import concatenated, key_cells, listed
+from vicinal.ingest.sheets.codes import as_texts, concatenated, fold_codes, key_cells, listed
 from vicinal.ingest.sheets.filters import kept_rows
 from vicinal.ingest.sheets.header import Header, fold_name
 from vicinal.ingest.sheets.numbers import NumberFormat, sentinels
@@ -156,7 +156,23 @@ def _identify(own: pd.DataFrame, spec: Boundaries, label: str) -> pd.DataFrame:
     for key, reference in (("name", spec.name), ("region", spec.region)):
         units[key] = _by_row(column(reference, key).take(rows)) if reference else ""
     units["name"] = units["name"].where(units["name"] != "", units["id"])
+    if spec.region_names:
+        units["region"] = _named_regions(units["region"], spec.region_names, label)
     return units
+
+
+def _named_regions(regions: pd.Series, names: dict[str, str], label: str) -> pd.Series:
+    """Codes match whatever their case and leading zeros. One that is not listed stays."""
+    folded = dict(zip(fold_codes(as_texts(list(names))).to_pylist(), names.values(), strict=True))
+    alike = pd.Series(fold_codes(as_texts(regions)).to_pylist(), regions.index).map(folded)
+    named = regions.map(names).combine_first(alike).where(regions != "")
+    if named.isna().all():
+        codes = some(sorted(set(regions) - {""})) or "none"
+        raise InputError(
+            f"{label}: `region_names` names none of the regions ({codes}). "
+            "List the codes that the column `region` holds."
+        )
+    return named.combine_first(regions).astype("str")
 
 
 def _by_row(cells: Cells) -> pd.api.extensions.ExtensionArray:

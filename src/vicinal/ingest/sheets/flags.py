@@ -9,13 +9,14 @@ import numpy as np
 from vicinal.data.flags import Flag
 from vicinal.frames import Flags, Integers
 from vicinal.ingest.formats.cells import Cells
-from vicinal.ingest.sheets.legend import DASHES, SDMX_CONFIDENTIALITY, SDMX_STATUS, Legend
+from vicinal.ingest.sheets.legend import DASHES, SDMX_CONFIDENTIALITY, SDMX_STATUS, Legend, meaning_of
 from vicinal.ingest.sheets.numbers import Numbers
 from vicinal.ingest.sheets.roles import spaced_words
 from vicinal.ingest.sheets.sheet import Sheet
 from vicinal.study.sources import Column, Table
 
-STANDARDS = {"obs flag": SDMX_STATUS, "obs status": SDMX_STATUS, "conf status": SDMX_CONFIDENTIALITY}
+STANDARDS = dict.fromkeys(["obs flag", "obs status"], SDMX_STATUS)
+STANDARDS |= dict.fromkeys(["conf status", "obs conf"], SDMX_CONFIDENTIALITY)
 FLAG_WORDS = re.compile(
     r"\b(flags?( and footnotes)?|status|statut|symbole?|s[ií]mbolo|at+r[iy]bute?|qualifier|vlag)\b"
 )
@@ -34,17 +35,22 @@ class FlagColumn:
 def flag_columns(sheet: Sheet) -> list[FlagColumn]:
     """The columns of flags that need no naming.
 
-    Beside SDMX's, they are those that are called so, hold short marks, and are empty for some values. A
-    dimension that is called status, such as marital status, has no empty cells.
+    Beside a cube's and SDMX's, they are those that are called so, hold short marks, and are empty for some
+    values. A dimension that is called status, such as marital status, has no empty cells.
     """
     names = [_plain(name) for name in sheet.header.names]
+    stated = {at: it.of for at, it in sheet.described.items() if it.kind == "flag"}
     found = [
         at
         for at, name in enumerate(names)
         if name in STANDARDS
-        or (FLAG_WORDS.search(name) and at not in sheet.key and _holds_marks(sheet, at, name))
+        or at in stated
+        or (FLAG_WORDS.search(name) and at not in sheet.key and _holds_marks(sheet.columns[at]))
     ]
-    return [FlagColumn(at, _qualified(sheet, names, at, found)) for at in found]
+    return [
+        FlagColumn(at, _qualified(sheet, names, at, found) if stated.get(at) is None else stated[at])
+        for at in found
+    ]
 
 
 def _plain(name: str) -> str:
@@ -52,10 +58,7 @@ def _plain(name: str) -> str:
     return " ".join(spaced_words(name.split(":")[0]).split())
 
 
-def _holds_marks(sheet: Sheet, position: int, name: str) -> bool:
-    cells = sheet.columns[position]
-    if name == "status" and sheet.detected.get("format") in ("json-stat", "pc-axis"):
-        return True
+def _holds_marks(cells: Cells) -> bool:
     long = cells.matching(rf".{{{LONGEST_MARK + 1}}}|\pL{{4}}")
     return not (cells.filled.all() or long.any() or (cells.numerals.number & ~cells.matching("^0")).any())
 
@@ -81,6 +84,8 @@ def _column_flags(
     A mark that nothing explains withholds its zeros if it stands beside no other number in the file.
     """
     cells = sheet.columns[position]
+    if described := sheet.described.get(position):
+        legend = legend.over({mark: meaning_of(words) for mark, words in described.labels.items()})
     legend = legend.over(STANDARDS.get(_plain(sheet.header.names[position]), {}))
     index = cells.index[rows]
     texts = cells.texts.to_pylist()

@@ -38,7 +38,7 @@ HEADING = re.compile(r"^[^\W\d][\w ]{3,30}:\s+")
 NEXT_ENTRY = re.compile(rf"\n|[;,.]\s+(?=(?:{MARK})\s*[=:]\s)|;\s+(?=(?:{MARK})\s)")
 DASHES = "-–—−"
 
-# Eurostat writes the letters of SDMX's code list in lower case, several to a cell, and has three of its own.
+# Eurostat writes the letters of SDMX's code list in lower case, several to a cell, and has some of its own.
 SDMX_STATUS = {
     **{"A": NORMAL, "B": Flag.BREAK, "D": Flag.OTHER_DEFINITION, "E": Flag.ESTIMATED, "F": Flag.FORECAST},
     **{"P": Flag.PROVISIONAL, "U": Flag.UNRELIABLE, "Q": Flag.CONFIDENTIAL},
@@ -46,12 +46,19 @@ SDMX_STATUS = {
 }
 SDMX_STATUS |= {letter.lower(): SDMX_STATUS[letter] for letter in "BDEFMPU"}
 SDMX_STATUS |= {"c": Flag.CONFIDENTIAL, "C": Flag.CONFIDENTIAL, "r": Flag.REVISED, "z": Flag.UNAVAILABLE}
+SDMX_STATUS |= dict.fromkeys("ins", "")
 SDMX_CONFIDENTIALITY = {"F": NORMAL, **dict.fromkeys("ACDGMNOST", Flag.CONFIDENTIAL)}
 
 
 def meaning_of(words: str) -> str:
-    """The flag that some words describe, `zero` or `normal`, or "" unless they say just one thing."""
+    """The flag that some words describe, `zero` or `normal`, or "" if they leave a doubt."""
     words = " ".join(words.casefold().split())
+    # As in "break in time series, provisional".
+    listed = (
+        [meaning_of(part) for part in re.split("[,|]", words) if part] if re.search("[,|]", words) else []
+    )
+    if listed and set(listed) <= {*Flag}:
+        return BETWEEN.join(listed)
     found = [flag.value for flag, phrase in PHRASES.items() if re.search(phrase, words)]
     if MEANS_ZERO.match(words):
         return "" if found else ZERO
@@ -87,16 +94,17 @@ class Legend:
 
     def flags(self, written: str) -> list[str]:
         """The flags that a cell's marks stand for. A mark of unknown meaning stands for itself."""
-        flags = [flag for mark in written.split(BETWEEN) if mark for flag in self._flags(mark.strip())]
+        marks = [written] if self.meanings.get(written) else filter(None, written.split(BETWEEN))
+        flags = [flag for mark in marks for flag in self._flags(mark.strip())]
         return [flag for flag in dict.fromkeys(flags) if flag not in (ZERO, NORMAL)]
 
     def _flags(self, mark: str) -> list[str]:
         for spelling in (mark, mark.strip("()[]")):
             if spelling in self.meanings:
-                return [str(self.meanings[spelling]) or mark]
-        if re.fullmatch("[a-z]{2,4}", mark) and any(letter in self.meanings for letter in mark[:2]):
+                return (str(self.meanings[spelling]) or mark).split(BETWEEN)
+        if re.fullmatch("[a-z]{2,4}", mark) and all(letter in self.meanings for letter in mark):
             return [str(self.meanings.get(letter) or letter) for letter in mark]
-        return [meaning_of(mark) or mark]
+        return (meaning_of(mark) or mark).split(BETWEEN)
 
 
 def _entries(cells: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -68,6 +68,8 @@ class NumberFormat:
     legend: Legend = field(default_factory=Legend)
     used: set[str] = field(default_factory=set)
     """The decimal marks that have made a difference so far."""
+    zeros_read: set[str] = field(default_factory=set)
+    """The marks that were read as zero so far."""
 
     @classmethod
     def of_table(cls, columns: Sequence[Cells], sheet: Sheet, spec: TableFile) -> Self:
@@ -140,6 +142,8 @@ class NumberFormat:
             raise InputError(f"{place}{row}: cannot read {shown} as a number. {remedy}")
         values[self._sentinels(values, counts > 0)] = np.nan
         values[zero] = 0
+        if zero.any():
+            self.zeros_read.update(cells.texts.filter(zero & (counts > 0)).to_pylist())
         flags = self._flags(written, len(values))
         for flag in flags.keys() & {Flag.CONFIDENTIAL.value, Flag.UNAVAILABLE.value}:
             values[flags[flag] & (values == 0)] = np.nan

@@ -15,6 +15,7 @@ from vicinal.frames import Flags, Integers
 from vicinal.ingest.formats.cells import Cells, Described, Grid
 from vicinal.ingest.formats.grids import read_grids
 from vicinal.ingest.sheets.codes import among, as_texts, extract, key_cells, shapes_of
+from vicinal.ingest.sheets.dictionary import combined, companions, from_grids, from_header
 from vicinal.ingest.sheets.header import Header, fold_name, position_of
 from vicinal.ingest.sheets.integrity import check_ending, check_quotes, check_widths
 from vicinal.ingest.sheets.layout import TOP_ROWS, Top
@@ -76,6 +77,7 @@ def open_sheet(path: Path, spec: TableFile, key: Key, wanted: Sequence[str], lab
     sheets: list[Sheet] = []
     errors: list[InputError] = []
     unread: list[str] = []
+    others: list[Grid] = []
     for grid in read_grids(path, spec, label):
         if isinstance(grid, InputError):
             errors.append(grid)
@@ -85,6 +87,9 @@ def open_sheet(path: Path, spec: TableFile, key: Key, wanted: Sequence[str], lab
             sheets.append(lay_out(grid, spec.header, key))
         except OtherTableError as error:
             errors.append(error)
+            others.append(grid)
+        else:
+            others += [] if sheets[-1].known_codes else [grid]
     if not sheets:
         first = errors or [InputError(f"{label}: the file holds no cells. Check `source` and `sheet`.")]
         raise first[0] if len(first) == 1 else InputError("\n".join(str(error) for error in first[:5]))
@@ -100,7 +105,15 @@ def open_sheet(path: Path, spec: TableFile, key: Key, wanted: Sequence[str], lab
         raise InputError(f"{label}: several tables fit the study: {names}. Set `{choice}` to one of them.")
     sheet = (fitting or sheets)[0]
     sheet.detected["notes"] += unread
-    return sheet
+    return with_notes(sheet, [*others, *companions(path, spec, label)])
+
+
+def with_notes(sheet: Sheet, others: Sequence[Grid]) -> Sheet:
+    """With the dictionary and the legend that the file's other sheets or members hold."""
+    short = [grid for grid in others if grid.height <= TOP_ROWS]
+    legend = Legend.read(row for grid in short for row in _margin_rows(grid, np.zeros(grid.height, bool)))
+    described = combined(from_grids(others, sheet.header), sheet.described)
+    return replace(sheet, legend=sheet.legend.over(legend.meanings), described=described)
 
 
 def lay_out(grid: Grid, header_rows: Sequence[int] | None, key: Key) -> Sheet:
@@ -134,12 +147,13 @@ def lay_out(grid: Grid, header_rows: Sequence[int] | None, key: Key) -> Sheet:
         "notes": notes,
     }
     legend = Legend.read(_margin_rows(grid, known[codes.index]))
-    if "eurostat" in grid.detected.get("format", "") or any(map(EUROSTAT.search, header.names)):
+    if "eurostat" in grid.detected.get("format", "").lower() or any(map(EUROSTAT.search, header.names)):
         legend = legend.over(SDMX_STATUS)
     codes, *columns = (cells.below(start) if whole else cells.take(data) for cells in (codes, *grid.columns))
+    described = combined(grid.described, from_header(header))
     titles = tuple(filter(None, grid.columns[0].at(slice(min(rows, default=0)))))
     return Sheet(
-        columns, header, codes, positions, data, int(known_codes), detected, legend, grid.described, titles
+        columns, header, codes, positions, data, int(known_codes), detected, legend, described, titles
     )
 
 

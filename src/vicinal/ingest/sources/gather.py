@@ -36,6 +36,10 @@ def crosswalk_role(number: int | str) -> str:
     return f"tables.{number}.crosswalk"
 
 
+def dictionary_role(number: int | str) -> str:
+    return f"tables.{number}.dictionary"
+
+
 def _sections(study: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any], str]]:
     """Each source's role, the mapping that holds it and its key there."""
     yield "boundaries", study["boundaries"], "source"
@@ -43,6 +47,8 @@ def _sections(study: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any], str]
         yield table_role(number), table, "source"
         if table["crosswalk"]:
             yield crosswalk_role(number), table["crosswalk"], "source"
+        if table["dictionary"]:
+            yield dictionary_role(number), table["dictionary"], "source"
     if study["weights"]["source"]:
         yield "weights", study["weights"], "source"
     if study["logo"]:
@@ -64,8 +70,8 @@ def without_locations(section: dict[str, Any]) -> dict[str, Any]:
     blank = {
         key: "kept" if key == "source" and section[key] else None for key in LOCATION_KEYS & section.keys()
     }
-    crosswalk = {"crosswalk": without_locations(section["crosswalk"])} if section.get("crosswalk") else {}
-    return section | blank | crosswalk
+    inner = {key: without_locations(section[key]) for key in ("crosswalk", "dictionary") if section.get(key)}
+    return section | blank | inner
 
 
 def gather(study: "Study", base: Path, store: Path, fetch_again: bool = False) -> Gathered:

@@ -16,6 +16,7 @@ from vicinal.report.content.cells import (
     population_column,
     sentences,
 )
+from vicinal.report.content.flags import flag_table
 from vicinal.report.document import Block, Cell, Heading, Paragraph, Section, Table
 from vicinal.report.results import Results, Row, rows_of
 from vicinal.report.wording import NO_VALUE, Wording, user_text
@@ -31,6 +32,7 @@ def audit(context: Context, area: Area) -> Section:
         _indicators(results, say),
         *_left_out(results, say),
         *_set_aside(results, say, most),
+        *flag_table(results, say, most),
     ]
     blocks += [Heading(say("audit.join")), *_join(results, say, most)]
     blocks += [Heading(say("audit.neighbours")), _neighbours(results, say), *_shapes(results, say, most)]

@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 
+from vicinal.data.flags import Flag
 from vicinal.report.areas import Area
 from vicinal.report.document import Cell, Column, Table
 from vicinal.report.measure import Measure
 from vicinal.report.results import Indicator, Results
-from vicinal.report.wording import NO_BREAK, Wording
+from vicinal.report.wording import NO_BREAK, Wording, user_text
 
 # Longer listings stop here and name the file that has the rest.
 MOST_ROWS, MOST_PRINTED_ROWS = 200, 40
@@ -40,7 +41,12 @@ def own_value(results: Results, say: Wording, indicator: Indicator, unit: int, i
 def own_cell(results: Results, say: Wording, indicator: Indicator, unit: int) -> Cell:
     """Every table shows a place's published value through this."""
     cell = value_cell(say, results.values[indicator.position, unit], indicator.measure)
-    return replace(cell, text=own_value(results, say, indicator, unit, in_cell=True))
+    flags = [flag_words(say, flag) for flag in results.flags.get((indicator.name, results.ids[unit]), ())]
+    return replace(cell, text=own_value(results, say, indicator, unit, in_cell=True), note="; ".join(flags))
+
+
+def flag_words(say: Wording, flag: str) -> str:
+    return say(f"flag.{flag}") if flag in {*Flag} else say("flag.mark", mark=say.quoted(user_text(flag)))
 
 
 def p_cell(say: Wording, p: float) -> Cell:

@@ -15,6 +15,7 @@ from vicinal.report import colours
 from vicinal.report.areas import Area
 from vicinal.report.chapter import CellNote, Comparison, Context, Foremost, PlaceNotes, ordered
 from vicinal.report.content.cells import population_column, sentences
+from vicinal.report.content.flags import flag_notes
 from vicinal.report.document import Document
 from vicinal.report.maps.classes import NO_RESULT, OUTSIDE, Classes
 
@@ -76,7 +77,8 @@ class Payload:
 
     @cached_property
     def _profile(self) -> list[PlaceNotes | CellNote | Comparison | Foremost]:
-        return ordered(*(chapter.profile() for chapter in self.context.chapters))
+        flags = flag_notes(self.context.results, self.context.say)
+        return ordered(flags, *(chapter.profile() for chapter in self.context.chapters))
 
     def _all(self, kind: type[T]) -> list[T]:
         return [part for part in self._profile if isinstance(part, kind)]
