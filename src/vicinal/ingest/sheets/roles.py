@@ -15,6 +15,8 @@ CODE_WORDS = {
     *("id", "fid", "gid", "oid", "uid", "objectid", "geoid", "key", "fips", "zip", "postcode", "iso"),
     *("code", "cd", "cod", "codice", "codigo", "código", "kod", "schlüssel", "rownum", "unnamed", "date"),
 }
+# Whole names only: a "state pension" is an amount.
+AREA_NAMES = {"region", "division", "state", "province", "county", "district"}
 PERIOD_WORDS = {"year", "yr", "jaar", "jahr", "année", "annee", "anno", "año", "ano", "period", "time"}
 GEOMETRY = re.compile(
     r"(?i)shape_*(st)?(area|len\w*|le_\d)|st_(area|length)\w*|perimeter|lat(itude)?|lon(g|gitude)?|lng"
@@ -44,7 +46,13 @@ def non_measure(name: str, cells: Cells, codes: pa.Array) -> str:
         return ""
     words = name_words(name)
     period = are_years(numbers) and (len(numbers) == 1 or (words & PERIOD_WORDS and len(words) == 1))
-    if words & CODE_WORDS or period or _zero_padded(cells) or _follows_codes(cells, codes):
+    if (
+        words & CODE_WORDS
+        or name.casefold() in AREA_NAMES
+        or period
+        or _zero_padded(cells)
+        or _follows_codes(cells, codes)
+    ):
         return Reason.CODE
     return Reason.COUNTER if is_counter(cells) else ""
 
