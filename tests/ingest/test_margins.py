@@ -71,6 +71,17 @@ def test_survey_codes_are_decoded_before_scaling(margins, code, margin, table):
     assert margins(text, {"x": PLAIN["x"] | {"scale": 100}}, table=table) == near(margin, 200, NAN)
 
 
+def test_margins_may_be_written_with_their_sign(margins):
+    text = 'code,e,m\n01001,5,"±1,234"\n01002,6,+/-2.5\n01003,7,± 1\n'
+    assert margins(text, PLAIN) == near(1234, 2.5, 1)
+
+
+def test_without_a_list_margins_are_no_variables(files, study):
+    formed = files.run(study("code,B1_001E,B1_001M,x,x_MOE,SE\n01001,5,2,7,3,9\n01002,8,4,6,5,4\n", None))[2]
+    assert list(formed.dataset.values) == ["B1_001E", "x", "SE"]
+    assert list(formed.left_out.query("reason == 'margin'")["column"]) == ["B1_001M", "x_MOE"]
+
+
 def test_margins_in_the_map(files):
     files.write(squares(e=[1, 2, 3], m=[-555555555, 4, -333333333]), "m.gpkg")
     formed = files.run("{boundaries: {source: m.gpkg, id: code}, variables: {x: {value: e, margin: m}}}")[2]

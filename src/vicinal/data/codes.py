@@ -59,6 +59,8 @@ class Reason(StrEnum):
     """The column numbers the rows."""
     TEXT = "text"
     """The column holds text."""
+    MARGIN = "margin"
+    """The column holds margins of error, standard errors or confidence bounds."""
     NOT_SUMMABLE = "not_summable"
     """The column is a median, a rate or a repeated figure, whose rows `aggregate` cannot add up."""
     GEOMETRY = "geometry"

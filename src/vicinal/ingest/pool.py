@@ -1,5 +1,6 @@
 """The columns of the map and of all tables, under names that tell them apart."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,9 +18,14 @@ from vicinal.ingest.join.keys import map_cells
 from vicinal.ingest.sheets.codes import as_texts
 from vicinal.ingest.sheets.header import Header, fold_name, position_of
 from vicinal.ingest.sheets.numbers import NumberFormat, TextColumnError
-from vicinal.ingest.sheets.roles import non_measure
+from vicinal.ingest.sheets.roles import non_measure, spaced_words
 
 MAP = "map"
+# Abbreviations such as SE and LB are left to `init`, since they also stand for countries.
+MARGIN_WORDS = re.compile(
+    r"\b(margins? of error|moe|standard error|confidence (interval|limit|bound)|ci \d\d ?[lu]b"
+    r"|marge d.erreur|foutmarge|standaardfout|standardfehler)\b"
+)
 
 
 @dataclass(eq=False)
@@ -99,6 +105,16 @@ class Pool:
         alike = self._by_name.get(fold_name(reference), [])
         exact = [entry for entry in alike if reference in (entry.name, entry.full_name)]
         return exact or alike or [self.entries[at] for at in self._header.candidates(reference)]
+
+    def pass_over_margins(self) -> None:
+        """For a study that lists no variables: what is plainly named a margin of error is none."""
+        names = {entry.name for entry in self.entries}
+        for entry in self.entries:
+            own_label = entry.about.labels.rpartition("\n")[2]
+            named = MARGIN_WORDS.search(spaced_words(f"{entry.name} {own_label}"))
+            suffixed = re.search(r"_\d+P?M$", entry.name) and entry.name[:-1] + "E" in names
+            if (named or suffixed) and not entry.about.role:
+                entry.about = entry.about._replace(role=Reason.MARGIN)
 
     def measures(self) -> dict[str, Entry]:
         """Every numeric column that is no code. Equal copies count once; others carry their table's name."""

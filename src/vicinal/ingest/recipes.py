@@ -83,6 +83,7 @@ def _in_ratios(formula: Formula) -> Iterator[str]:
 
 def recipes_of(pool: Pool, variables: Mapping[str, Variable] | Sequence[str] | None) -> list[Recipe]:
     if variables is None:
+        pool.pass_over_margins()
         recipes = [Recipe(name, Variable(value=name), Term.of(it)) for name, it in pool.measures().items()]
     elif isinstance(variables, Mapping):
         book = _Book(pool, variables, {})

@@ -25,7 +25,7 @@ FLAGGED = rf"^(?P<number>.*?[\d%\p{{Sc}}]){SPACE}*?(?P<flag>{FLAG})$"
 FLAGGED_GAP = rf"^:{SPACE}*(?P<flag>[a-z]{{1,4}})$"
 MINUS = rf"^[−–‐‑‒—﹣△▲]{SPACE}*"
 FEW_FOOTNOTES = 3
-PREFIX = rf"^\+?(-?){SPACE}*([%\p{{Sc}}]{SPACE}*)?"
+PREFIX = rf"^(?:±|\+/-|\+)?(-?){SPACE}*([%\p{{Sc}}]{SPACE}*)?"
 FULL_WIDTH = r"^[ -~\x{ff01}-\x{ff5e}]*[０-９][ -~\x{ff01}-\x{ff5e}]*$"
 SPACED_GROUPS = rf"^-?\d{{1,3}}({GROUPER}\d{{3}})+([.,]\d+)?$"
 # Anything without a digit, a spreadsheet's error, or a bound such as "<5".
