@@ -4,7 +4,7 @@ import pytest
 from support.ingest import listed, places
 
 from vicinal.errors import InputError
-from vicinal.ingest.dataset.variables import form_variables
+from vicinal.ingest.variables import form_variables
 from vicinal.study.sources import Variable
 
 TEXT = "code,pop,cases,rare,balance,base\n01001,100,20,1,-5,0\n01002,200,50,0,5,-4\n01003,400,s,2,8,4\n"
