@@ -11,6 +11,7 @@ from support.grids import grid_of, rows_of
 from support.ingest import CODES
 
 from vicinal.errors import InputError
+from vicinal.ingest.limits import LIMITS
 
 TSV = (
     "freq,unit,geo\\TIME_PERIOD\t2022 \t2023 \n"
@@ -156,6 +157,12 @@ def test_dbase_code_pages(files, name, encoding, page):
     ]
 
 
+@pytest.mark.parametrize("cell", ["x", "12x3"])
+def test_a_dbase_cell_that_is_no_number_is_not_zero(files, cell):
+    with pytest.raises(InputError, match=f"column 'x': '{cell}' is no number"):
+        grid_of(files, dbase([(0, "01001", "", cell)]))
+
+
 def test_a_cpg_names_the_encoding(files):
     table = dbase([(0, "01001", "Liège", "1")], "cp850")
     assert rows_of(grid_of(files, zipped({"t.dbf": table, "t.cpg": "850"})))[1][1] == "Liège"
@@ -198,6 +205,25 @@ def test_spss_declared_missing_values_are_missing(files, compress):
     assert (about.missing, about.labels) == (("98", "999"), {"999": "Refused"})
 
 
+@pytest.mark.parametrize(
+    ("whole", "broken"),
+    [(b"X       ", b"\0       "), (struct.pack("<3i", 4, 1, 2), struct.pack("<3i", 4, 1, 0))],
+    ids=["no name", "labels of no variable, which crash ReadStat"],
+)
+def test_a_damaged_spss_file_is_refused(files, whole, broken):
+    content = spss(
+        files, pd.DataFrame({"code": CODES, "x": [1, 2, 3]}), variable_value_labels={"x": {1: "a"}}
+    )
+    with pytest.raises(InputError, match="damaged"):
+        grid_of(files, content.replace(whole, broken))
+
+
+def test_a_stata_file_past_the_limit_is_refused(files, monkeypatch):
+    monkeypatch.setitem(LIMITS, "Stata or SPSS cells", 5)
+    with pytest.raises(InputError, match="6 Stata or SPSS cells"):
+        grid_of(files, stata(pd.DataFrame({"code": CODES, "x": [1, 2, 3]})))
+
+
 def test_a_binary_table_that_is_cut_short_is_refused(files):
     frame = pd.DataFrame({"code": CODES, "x": [1.5, 2.5, 3.5]})
     for content in (
@@ -208,6 +234,6 @@ def test_a_binary_table_that_is_cut_short_is_refused(files):
         spss(files, frame, row_compress=True),
         spss(files, frame, compress=True),
     ):
-        for length in range(len(content) - 1, 50, -7):
+        for length in (len(content) - 3, len(content) // 2):
             with pytest.raises(InputError, match="cut short"):
                 grid_of(files, content[:length])

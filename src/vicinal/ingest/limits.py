@@ -8,6 +8,7 @@ LIMITS = {
     "columns": 10_000,
     "cells": 1_000_000_000,
     "workbook cells": 50_000_000,
+    "Stata or SPSS cells": 50_000_000,
     "cube cells": 20_000_000,
     "bytes of JSON": 1_000_000_000,
     "pages": 10_000,

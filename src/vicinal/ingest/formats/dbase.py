@@ -1,7 +1,9 @@
 """dBase tables, read by GDAL, which leaves out deleted records."""
 
+import re
 import struct
 import tempfile
+import warnings
 from pathlib import Path
 
 import pyarrow as pa
@@ -27,7 +29,8 @@ def dbase_grid(content: bytes | bytearray, cpg: bytes | None, encoding: str | No
     if len(content) < start + records * length:
         raise damaged(origin, "dBase", f"it has too few bytes for its {records:,} records")
     check_limit("cells", records * (start // FIELD_BYTES - 1), origin)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(record=True) as heard:
+        warnings.simplefilter("always")
         path = Path(folder, "table.dbf")
         path.write_bytes(content)
         try:
@@ -41,6 +44,13 @@ def dbase_grid(content: bytes | bytearray, cpg: bytes | None, encoding: str | No
             raise InputError(f"{origin}: its text is not in the encoding expected. Set `encoding`.") from None
         except (DataSourceError, DataLayerError, OSError, ValueError):
             raise damaged(origin, "dBase", "its fields cannot be read") from None
+    # GDAL reads a cell that is no number as zero, and only warns.
+    for warning in heard:
+        if found := re.search(r"Value (.*) of field table\.(.*) parsed incompletely", str(warning.message)):
+            raise InputError(
+                f"{origin}, column {found[2]!r}: {found[1]} is no number, though the field is numeric. "
+                "Correct or empty the cell, or download the file again."
+            )
     pairs = zip(table.column_names, table.columns, strict=True)
     columns = [(name, Cells.from_arrow(column), Described()) for name, column in pairs]
     return Grid.from_columns(

@@ -78,7 +78,7 @@ def _dimension(name: str, dimension: dict[str, Any], role: Any) -> Dimension:
     if isinstance(index, dict):
         if sorted(index.values()) != list(range(len(index))):
             raise ValueError(f"the positions of {name!r} have gaps or repeats")
-        index = sorted(index, key=index.get)
+        index = sorted(index, key=index.__getitem__)
     units = {
         code: str(text)
         for code, unit in (category.get("unit") or {}).items()

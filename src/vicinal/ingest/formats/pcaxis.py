@@ -1,19 +1,20 @@
 """PC-Axis files, in their first language.
 
-pyaxis, the one library, does not count the values: it fills a file that is cut short with blanks. It also
-ignores KEYS, prints to standard output and sets up the root logger.
+pyaxis, the one library, splits a symbol such as "( )" in two, ignores KEYS and builds every row before its
+size can be checked. It also prints to standard output and sets up the root logger.
 """
 
 import codecs
 import math
 import re
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from vicinal.errors import InputError
-from vicinal.ingest.formats.cells import Cells, Described, Grid
+from vicinal.ingest.formats.cells import PADDING, Cells, Described, Grid
 from vicinal.ingest.formats.cube import Dimension, cube_grid, cube_size, scattered
 from vicinal.ingest.formats.encoding import decoded, detect_encoding
 from vicinal.ingest.formats.files import damaged
@@ -38,10 +39,12 @@ def pcaxis_grid(content: bytes | bytearray, encoding: str | None, origin: str) -
     if not dimensions:
         raise damaged(origin, "PC-Axis", "it has neither STUB nor HEADING")
     size = cube_size(dimensions, origin)
-    if data[-1:] not in ' \t\r\n;"\x1a':
+    keyed = any(key[0] == "KEYS" for key in keywords)
+    # Without the last semicolon, only the count of whole values shows that none is lost.
+    if not data.rstrip(PADDING).endswith(";") and (keyed or data[-1:] not in PADDING + '"'):
         raise damaged(origin, "PC-Axis", "it ends without a semicolon")
     values = _values(data, origin)
-    if any(key[0] == "KEYS" for key in keywords):
+    if keyed:
         values = _keyed(values, dimensions, len(stub), keywords, origin)
     if len(values.index) != size:
         raise damaged(origin, "PC-Axis", f"it has {len(values.index):,} values for {size:,} cells")
@@ -99,13 +102,11 @@ def _dimension(name: str, keywords: Keywords, origin: str) -> Dimension:
     if len(codes) != len(values):
         raise damaged(origin, "PC-Axis", f"{name!r} has {len(codes)} CODES for {len(values)} VALUES")
     labels = dict(zip(codes, values, strict=True))
+    units = {code: unit for code, label in labels.items() if (unit := _text(keywords, "UNITS", label))}
     if name == _text(keywords, "CONTVARIABLE"):
-        units = {code: unit for code, label in labels.items() if (unit := _text(keywords, "UNITS", label))}
         return Dimension(name, codes, Described("dimension", name, role="metric", labels=labels, units=units))
-    if ("TIMEVAL", name) in keywords:
-        return Dimension(name, codes, Described("dimension", name, role="time", labels=labels))
-    role = "geo" if ("MAP", name) in keywords else None
-    return Dimension(name, codes, Described("dimension", name, role=role, labels=labels))  # type: ignore[arg-type]
+    role: Any = "time" if ("TIMEVAL", name) in keywords else "geo" if ("MAP", name) in keywords else None
+    return Dimension(name, codes, Described("dimension", name, role=role, labels=labels))
 
 
 def _values(data: str, origin: str) -> Cells:

@@ -1,35 +1,39 @@
 """Stata and SPSS files, with their labels and declared missing values."""
 
-import io
+import pickle
+import subprocess
+import sys
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from vicinal.errors import InputError
+from vicinal.frames import Floats
+from vicinal.ingest.formats import readstat_process
 from vicinal.ingest.formats.cells import Cells, Column, Described, Grid, label_column
 from vicinal.ingest.formats.files import damaged
-from vicinal.ingest.limits import check_limit
+from vicinal.ingest.limits import LIMITS, check_limit
 
 
 def readstat_grid(content: bytes | bytearray, kind: str, encoding: str | None, origin: str) -> Grid:
     """The variables of a file whose `kind` is "Stata" or "SPSS"."""
-    import pyreadstat
-
-    read = pyreadstat.read_dta if kind == "Stata" else pyreadstat.read_sav
-    options: dict[str, Any] = {"encoding": encoding, "user_missing": True, "output_format": "dict"}
     # The labels come last, so a file can lose them and still hold every row.
     if content.startswith(b"<stata_dta>") and not content.endswith(b"</stata_dta>"):
         raise damaged(origin, kind, "its end is missing")
-    try:
-        shape = read(io.BytesIO(content), metadataonly=True, **options)[1]
-        check_limit("columns", shape.number_columns, origin)
-        check_limit("workbook cells", shape.number_columns * (shape.number_rows or 0), origin)
-        data, meta = read(io.BytesIO(content), **options)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as error:
-        if isinstance(error, UnicodeError) or "encoding" in str(error):
-            raise InputError(f"{origin}: its text is not in the encoding expected. Set `encoding`.") from None
-        raise damaged(origin, kind, error) from None
+    limit = "Stata or SPSS cells"
+    command = [sys.executable, "-P", readstat_process.__file__, kind, encoding or "", str(LIMITS[limit])]
+    done = subprocess.run(command, input=content, capture_output=True)
+    result = "its reader crashed" if done.returncode else pickle.loads(done.stdout)
+    if isinstance(result, str):
+        if "encoding" in result or "codec" in result:
+            raise InputError(f"{origin}: its text is not in the encoding expected. Set `encoding`.")
+        raise damaged(origin, kind, result)
+    data, meta = result
+    if None in data:
+        raise damaged(origin, kind, "a variable has no name")
+    check_limit("columns", meta.number_columns, origin)
+    check_limit(limit, meta.number_columns * (meta.number_rows or 0), origin)
     columns: list[Column] = []
     for name, values in data.items():
         columns.append(_variable(name, values, meta))
@@ -45,9 +49,8 @@ def _variable(name: str, values: Any, meta: Any) -> Column:
     if meta.readstat_variable_types[name] == "float" and cells.stored is not None:
         cells = _as_typed(cells, cells.stored)
     # Stata has the codes .a to .z. SPSS has values and ranges.
-    absent = np.zeros(len(cells.texts), bool)
     texts = cells.texts.to_numpy(zero_copy_only=False)
-    absent |= np.isin(texts, meta.missing_user_values.get(name, []))
+    absent = np.isin(texts, meta.missing_user_values.get(name, []))
     for span in meta.missing_ranges.get(name, ()):
         if isinstance(span["lo"], str):
             absent |= texts == span["lo"].strip()
@@ -64,7 +67,7 @@ def _variable(name: str, values: Any, meta: Any) -> Column:
     return name, cells.replaced(absent[cells.index], blank), described
 
 
-def _as_typed(cells: Cells, stored: Any) -> Cells:
+def _as_typed(cells: Cells, stored: Floats) -> Cells:
     """Stata's `float` holds 0.1 as 0.100000001. Its shortest spelling is the number that was meant."""
     short = pa.array(stored.astype(np.float32)).cast(pa.string()).cast(pa.float64())
     numbers = Cells.from_arrow(short)
