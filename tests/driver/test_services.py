@@ -128,7 +128,16 @@ def test_a_later_page_is_not_taken_for_the_start(server, fetched, address):
 
 def test_odata_counts_what_skip_leaves(server, fetched):
     Office(server)
-    assert len(json.loads(fetched("/v4/Rows?$skip=3").read_bytes())["value"]) == 22
+    for skip in (3, 20):
+        reply = json.loads(fetched(f"/v4/Rows?$skip={skip}&$count=true").read_bytes())
+        assert len(reply["value"]) == 25 - skip
+        assert "@odata.count" not in reply
+
+
+def test_verbose_odata_is_merged(server, fetched):
+    server.pages["/a"] = as_json({"d": {"results": [{"code": 1}], "__count": "2", "__next": "b"}})
+    server.pages["/b"] = as_json({"d": {"results": [{"code": 2}]}})
+    assert json.loads(fetched("/a").read_bytes()) == {"d": {"results": [{"code": 1}, {"code": 2}]}}
 
 
 def test_a_loop_of_empty_pages_is_refused(server, fetched):
@@ -151,7 +160,7 @@ def test_a_bad_later_page_is_refused(server, fetched, second, cause):
 def test_a_link_past_the_last_page_does_no_harm(server, fetched):
     links = [{"rel": "next", "href": "gone"}]
     server.pages["/a"] = as_json({"features": [feature(0)], "numberMatched": 1, "links": links})
-    assert json.loads(fetched("/a").read_bytes()) == {"features": [feature(0)], "numberMatched": 1}
+    assert json.loads(fetched("/a").read_bytes()) == {"features": [feature(0)]}
 
 
 def test_the_first_pages_etag_does_not_hide_a_change_on_the_last(server, fetched):

@@ -53,7 +53,7 @@ class Client:
     folder: Path
     headers: dict[str, str] = field(default_factory=dict)
     replies: int = 0
-    bytes: int = 0
+    received: int = 0
     deadline: float = field(default_factory=lambda: time.monotonic() + WHOLE_SECONDS)
 
     def get(
@@ -72,7 +72,7 @@ class Client:
         )
         reply = attempts(self._attempt, address, body, conditions or {}, check)
         self.replies += 1
-        self.bytes += reply.path.stat().st_size
+        self.received += reply.path.stat().st_size
         ticket = faults.ticket_in(reply.start)
         if not ticket or "/async/" in address:
             return reply
@@ -133,7 +133,7 @@ class Client:
 
     def _save(self, response: requests.Response, path: Path) -> None:
         stated = response.headers.get("Content-Length", "")
-        self.check_limit("bytes", self.bytes + (int(stated) if stated.isdecimal() else 0))
+        self.check_limit("bytes", self.received + (int(stated) if stated.isdecimal() else 0))
         # read1 returns what has arrived, so a server that trickles cannot outlast the deadline.
         self._write(partial(response.raw.read1, decode_content=False), path)
         # urllib3 would unpack a gzip stream as far as it goes, without missing its end.
@@ -148,7 +148,7 @@ class Client:
         with path.open("wb") as file:
             while chunk := read(CHUNK_BYTES):
                 file.write(chunk)
-                self.check_limit("bytes", self.bytes + file.tell())
+                self.check_limit("bytes", self.received + file.tell())
                 if time.monotonic() > self.deadline:
                     raise FetchError("the download took over an hour. Fetch it by hand and name the file.")
 

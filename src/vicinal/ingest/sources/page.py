@@ -4,7 +4,7 @@ import gzip
 import html
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 from xml.parsers import expat
@@ -14,11 +14,11 @@ from vicinal.ingest.formats import files
 from vicinal.ingest.formats.encoding import detect_encoding
 from vicinal.ingest.sources.client import Reply
 
-TOTALS = ("numberMatched", "totalFeatures", "@odata.count", "odata.count", "@count")
-NEXT = ("@odata.nextLink", "odata.nextLink", "@nextLink", "next")
+TOTALS = ("numberMatched", "totalFeatures", "@odata.count", "odata.count", "@count", "__count")
+NEXT = ("@odata.nextLink", "odata.nextLink", "@nextLink", "__next", "next")
 PREVIOUS = ("prev", "previous")
 MORE = "exceededTransferLimit"
-OF_ONE_PAGE = {*NEXT, *PREVIOUS, MORE, "links", "numberReturned", "bbox"}
+OF_ONE_PAGE = {*TOTALS, *NEXT, *PREVIOUS, MORE, "links", "numberReturned", "bbox"}
 JSON_START = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{]")
 JSON_SIGNS = re.compile(
     rb'"(?:%b)"|"(?:value|features)"\s*:\s*[\[{]\s*[\]}]' % "|".join([*TOTALS, *NEXT, MORE]).encode()
@@ -116,6 +116,9 @@ def _json_page(reply: Any, id_field: str | None) -> Page | None:
         )
     if not isinstance(reply, dict):
         return None
+    # OData 3's verbose form.
+    if reply.keys() == {"d"} and (inner := _json_page(reply["d"], id_field)):
+        return replace(inner, head=b'{"d":' + inner.head, tail=inner.tail + b"}", odata=3)
     lists = [name for name, member in reply.items() if isinstance(member, list) and name not in OF_ONE_PAGE]
     names = [name for name in ("features", "value") if name in reply] or lists
     if len(names) == 1 and reply[names[0]] == {}:

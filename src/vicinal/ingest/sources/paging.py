@@ -34,7 +34,7 @@ def whole(client: Client, first: Reply, body: str | None) -> Path:
         raise FetchError("this is a later page of the reply. Give the address of the first.")
     if not (page.records or page.next or total):
         raise FetchError(NO_DATA)
-    if not (page.next or page.has_more) and len(page.records) >= (total or 0):
+    if not (page.next or page.has_more) and len(page.records) >= (stated or 0):
         return first.path
     path = merged(client, _linked_pages(client, first, page, body, total, is_wfs), total, stated)
     if asks_total and stated is not None:
