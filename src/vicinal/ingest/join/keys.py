@@ -139,7 +139,9 @@ def find_links(table: Mapping[str, Cells], places: Mapping[str, Cells]) -> list[
     theirs += _inner(theirs, kept=1)
     links = _links(ours, theirs)
     # Names that match do not end the search for codes.
-    if not any(link.score >= GOOD_COVERAGE and link.map.trust != NAME_TRUST for link in links):
+    if not any(
+        link.score >= GOOD_COVERAGE * PATTERN_TRUST and link.map.trust != NAME_TRUST for link in links
+    ):
         ours += _inner(ours)
         cut_ours, cut_theirs = list(_cut(ours, theirs)), list(_cut(theirs, ours, kept=1))
         ours += _split(table, pairs_too=True)

@@ -15,7 +15,7 @@ from vicinal.ingest.maps.features import read_features
 from vicinal.ingest.propose.boundaries import covered_part, propose_map
 from vicinal.ingest.propose.draft import Draft
 from vicinal.ingest.propose.links import best_map_key, find_tables
-from vicinal.ingest.propose.table import DEFAULT_COVERAGE, Keyed, key_table, propose_table
+from vicinal.ingest.propose.table import DEFAULT_COVERAGE, Keyed, covered, key_table, propose_table
 from vicinal.study.sources import Boundaries
 
 
@@ -31,33 +31,30 @@ def propose_joins(
     links = [option.link for options in found for option in options if option.link.map.recipe == key.recipe]
     described = max(links, key=lambda link: link.score).table.codes.to_pylist() if links else []
 
-    def keyed_on(area: Map) -> list[Keyed]:
-        return [
-            key_table(table, options, key, area.columns) for table, options in zip(tables, found, strict=True)
-        ]
+    def shortfalls(places: pd.DataFrame) -> tuple[list[Keyed], list[tuple[Keyed, pd.DataFrame]]]:
+        keyed = [key_table(table, options, key, places) for table, options in zip(tables, found, strict=True)]
+        audits = [(table, table.audit(places)) for table in keyed]
+        return keyed, [(table, audit) for table, audit in audits if covered(audit, places).mean() < needed]
 
     area, map_draft = propose_map(source, path.name, features, detected, key, described)
-    keyed = keyed_on(area)
-    if short := [table for table in keyed if table.covers(area.columns).mean() < needed]:
-        covered = np.logical_or.reduce([table.covers(area.columns) for table in short])
-        part = covered_part(area.columns, covered, needed, map_draft.keys.get("where", {}))
+    keyed, short = shortfalls(area.columns)
+    if short:
+        has_row = np.logical_or.reduce([covered(audit, area.columns) for _, audit in short])
+        part = covered_part(area.columns, has_row, needed, map_draft.keys.get("where", {}))
         # Codes that the map lacks may be those of the rest, in another year.
-        strays = max(len(like_the_map(table.audit(area.columns))) for table in short)
-        if not part or strays >= np.count_nonzero(~covered) / 10:
-            raise _short_of(short[0], area.columns, needed)
-        area, map_draft = propose_map(source, path.name, features, detected, key, described, part)
-        keyed = keyed_on(area)
-    joined = []
-    for number, table in enumerate(keyed, start=1):
-        if table.covers(area.columns).mean() < needed:
-            raise _short_of(table, area.columns, needed)
-        joined.append(propose_table(table, area.columns, needed, f"table {number}"))
+        strays = max(len(like_the_map(audit)) for _, audit in short)
+        if part and strays < np.count_nonzero(~has_row) / 10:
+            area, map_draft = propose_map(source, path.name, features, detected, key, described, part)
+            keyed, short = shortfalls(area.columns)
+    if short:
+        raise _short_of(*short[0], area.columns, needed)
+    joined = [propose_table(table, area.columns, needed, f"table {at + 1}") for at, table in enumerate(keyed)]
     return area, map_draft, [table.draft for table in keyed], joined
 
 
-def _short_of(table: Keyed, places: pd.DataFrame, needed: float) -> InputError:
-    share = np.floor(100 * table.covers(places).mean()) / 100
+def _short_of(table: Keyed, audit: pd.DataFrame, places: pd.DataFrame, needed: float) -> InputError:
+    share = 100 * int(covered(audit, places).sum()) // len(places) / 100
     return InputError(
-        coverage_failure(table.sheet, table.spec, table.audit(places), places, needed, seek_keys=False)
+        coverage_failure(table.sheet, table.spec, audit, places, needed, seek_keys=False)
         + f"\nTo go on with the polygons that match, run `vicinal init` with `--min-coverage {share:g}`."
     )

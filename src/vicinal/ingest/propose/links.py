@@ -33,6 +33,7 @@ ANY_NUMBERING = re.compile(
     r"(ogc|f|g|o|u|object|row|cartodb)?[ _]?(id|key|index|n[or]?|num|number|[ck]ode?)?"
 )
 HEADER_ROWS = 10
+MOST_RIVALS = 4
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,7 @@ def find_tables(path: Path, places: Mapping[str, Cells]) -> list[Option]:
     named = {name: cells for name, cells in places.items() if holds_names(cells)}
     coded = {name: cells for name, cells in places.items() if name not in named or _has_digits(cells)}
     options = [
-        Option(grid, _confirmed(link, grid, named) if link.accidental else link, len(grids) == 1)
-        for grid in grids
-        for link in find_links(_columns(grid), coded)
+        Option(grid, link, len(grids) == 1) for grid in grids for link in _code_links(grid, coded, named)
     ]
     doubtful = [option for option in options if option.link.accidental]
     options = [option for option in options if not option.link.accidental]
@@ -117,6 +116,15 @@ def _columns(grid: Grid) -> dict[str, Cells]:
 
 def _has_digits(cells: Cells) -> bool:
     return bool(cells.matching(r"\d").mean() > 0.5)
+
+
+def _code_links(grid: Grid, coded: Mapping[str, Cells], named: Mapping[str, Cells]) -> list[Link]:
+    """The sound links, and the best few of the accidental ones that would beat them."""
+    links = find_links(_columns(grid), coded)
+    sound = [link for link in links if not link.accidental]
+    least = max((link.merit for link in sound), default=0)
+    rivals = [link for link in links if link.accidental and link.merit > least][:MOST_RIVALS]
+    return sound + [_confirmed(link, grid, named) for link in rivals]
 
 
 def _name_links(grid: Grid, named: Mapping[str, Cells]) -> Iterator[Link]:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from vicinal.errors import InputError, some
-from vicinal.frames import Flags
-from vicinal.ingest.join.audit import listing, table_audit
+from vicinal.frames import Flags, Integers
+from vicinal.ingest.join.audit import like_the_map, listing, table_audit
 from vicinal.ingest.join.by_name import keyed_by_name, map_names, pair_rows
 from vicinal.ingest.join.crosswalk import route
 from vicinal.ingest.join.joined import Joined
@@ -20,7 +20,7 @@ from vicinal.ingest.propose.boundaries import names_a_region
 from vicinal.ingest.propose.draft import Draft
 from vicinal.ingest.propose.links import Option
 from vicinal.ingest.propose.slices import propose_slices
-from vicinal.ingest.sheets.codes import as_texts, match_codes
+from vicinal.ingest.sheets.codes import as_texts
 from vicinal.ingest.sheets.header import LEVELS
 from vicinal.ingest.sheets.sheet import Key, Sheet, lay_out
 from vicinal.study.model import Study
@@ -30,6 +30,8 @@ DEFAULT_COVERAGE = Study.model_fields["min_coverage"].default
 # A mistyped code does not make a sheet fit the map less well than another year's.
 SAME_FIT = 0.995
 MOST_REGION_COLUMNS = 8
+# A blank row may still have a row number and a year.
+BLANK = 0.05
 
 
 @dataclass(frozen=True)
@@ -43,14 +45,32 @@ class Keyed:
     def spec(self) -> Table:
         return Table(**self.draft.keys)
 
-    def covers(self, places: pd.DataFrame) -> Flags:
-        """Whether each place has a row."""
-        return np.isin(np.arange(len(places)), match_codes(self.sheet.codes.texts, as_texts(places.index)))
-
     def audit(self, places: pd.DataFrame) -> pd.DataFrame:
-        texts, rows = self.sheet.codes.texts, np.arange(len(self.sheet.rows))
-        routes = route(texts, as_texts(places.index), None)
-        return table_audit(self.sheet, self.spec, rows, pd.Series(texts, dtype="str"), routes, places, "")
+        """What becomes of each code, leaving out blank rows that are kept for another year's places."""
+        sheet = self.sheet
+        numbers = sum(cells.numerals.number[cells.index].astype(int) for cells in sheet.columns)
+        most = pd.Series(numbers).groupby(sheet.codes.index).max()
+        blank = most.index[most < BLANK * most.max()].to_numpy()
+        whole = self._audit(most.index.to_numpy(), places)
+        if not len(blank) or covered(whole, places).all():
+            return whole
+        filled = self._audit(np.setdiff1d(most.index, blank), places)
+        # Withheld values leave blank rows too, but no other codes with values in their place.
+        lost = covered(whole, places).sum() - covered(filled, places).sum()
+        return filled if len(like_the_map(filled)) >= lost else whole
+
+    def _audit(self, present: Integers, places: pd.DataFrame) -> pd.DataFrame:
+        texts, rows = self.sheet.codes.texts.take(present), np.arange(len(self.sheet.rows))
+        codes, routes = (
+            pd.Series(texts, dtype="str").set_axis(present),
+            route(texts, as_texts(places.index), None),
+        )
+        return table_audit(self.sheet, self.spec, rows, codes, routes, places, "")
+
+
+def covered(audit: pd.DataFrame, places: pd.DataFrame) -> Flags:
+    """Whether each place has a row."""
+    return ~places.index.isin(audit["id"][audit["status"] == "no_row"])
 
 
 def key_table(source: str, options: Sequence[Option], key: Candidate, places: pd.DataFrame) -> Keyed:
