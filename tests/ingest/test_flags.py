@@ -198,3 +198,9 @@ def test_flags_reach_ratios_formulas_and_check(files):
     flags = files.run(text)[2].dataset.flags
     assert flags.to_dict("list") == {"ratio": ["provisional", "E", ""], "later": ["provisional", "E", ""]}
     assert "'ratio' is flagged 'provisional' (1): '01001'" in check_study(files.study(text), files.locate)
+
+
+def test_flags_in_the_maps_own_columns(files):
+    files.write(squares(x=["1.5 p", "2.5", "250000+"]), "m.gpkg")
+    dataset = files.run("boundaries: {source: m.gpkg, id: code}")[2].dataset
+    assert dataset.flags["x"].tolist() == ["p", "", "censored"]

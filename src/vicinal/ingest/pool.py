@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from vicinal.data.codes import Reason
-from vicinal.data.flags import Texts
+from vicinal.data.flags import Texts, united
 from vicinal.errors import InputError, some, suggestion
 from vicinal.frames import Flags, Floats
 from vicinal.ingest.formats.cells import Cells
@@ -150,9 +150,10 @@ def _map_entries(columns: Mapping[str, Cells], places: pd.DataFrame, alone: bool
     entries = []
     for position, (name, cells) in enumerate(columns.items()):
         about = About(position, labels=name, role=non_measure(name, cells, codes))
-        values = None
+        values, flagged = None, []
         try:
             found = numbers.read(cells, rows, None, name)
+            flagged = [np.where(has, flag, "").astype(object) for flag, has in found.flags.items()]
             values, about = (
                 found.values,
                 about._replace(unit="%" * found.percent, thousandths=found.thousandths),
@@ -163,7 +164,8 @@ def _map_entries(columns: Mapping[str, Cells], places: pd.DataFrame, alone: bool
             about = about._replace(fault=fault, role=about.role or (Reason.TEXT if text else ""))
         if not alone and not about.role and cells.filled.sum() <= 1:
             about = about._replace(role=Reason.GEOMETRY)
-        entries.append(Entry(name, MAP, values, _marked_empty(about, values), none, none))
+        flags = united(flagged) if flagged else None
+        entries.append(Entry(name, MAP, values, _marked_empty(about, values), none, none, flags=flags))
     return entries
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from vicinal.frames import Integers
 from vicinal.ingest.formats.cells import Described
+from vicinal.ingest.formats.numerals import matches
 from vicinal.ingest.sheets.codes import as_texts, fold_codes
 from vicinal.ingest.sheets.dictionary import UNIT_HEAD, unit_in
 from vicinal.ingest.sheets.header import fold_name
@@ -42,12 +43,15 @@ def _level(sheet: Sheet, position: int, rows: Integers) -> tuple[str, str]:
 
 
 def region_names(sheet: Sheet, regions: pd.Series) -> dict[str, str]:
-    """The regions' names, if the table has nearly all. `regions` holds each place's region code, by id.
+    """The regions' names, if they have only codes and the table has nearly all.
 
-    They are in a column that has one text for each region, or in the rows of the regions' own totals.
+    `regions` holds each place's region, by id. The names
+    are in a column that has one text for each region, or in the rows of the regions' own totals.
     """
     regions = regions[regions != ""]
     codes = regions.unique()
+    if matches(as_texts(codes), WORD).all():
+        return {}
     row_codes = fold_codes(sheet.codes.texts).to_numpy(zero_copy_only=False)
     by_code = dict(zip(fold_codes(as_texts(regions.index)).to_pylist(), regions, strict=True))
     width = int(regions.index.str.len().max()) if len(regions) else 0
