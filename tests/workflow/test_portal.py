@@ -10,7 +10,7 @@ def test_paged_services_are_proposed_checked_and_refreshed(server, tmp_path):
     project.study.write_text(command("vicinal", "init", *addresses).stdout)
     assert "25" in command("vicinal", "check", project.study).stdout
     project.vicinal("refresh")
-    assert list(project.table("")["jobs"]) == [row["jobs"] for row in office.rows(range(25))]
+    assert list(project.table("units")["jobs"]) == [row["jobs"] for row in office.rows(range(25))]
     project.vicinal("refresh")
     assert project.status["outcome"] == "unchanged"
     office.slip = 1
