@@ -175,7 +175,7 @@ def test_a_median_is_never_summed(files, keys):
         formed(joined, ["median"])
     unlisted = formed(joined, None)
     assert listed(unlisted.dataset.values["median"]) == [30, 25, None]
-    assert unlisted.variables.loc["median", "not_combined"] == 1
+    assert unlisted.dataset.variables.loc["median", "not_combined"] == 1
 
 
 @pytest.mark.parametrize(
