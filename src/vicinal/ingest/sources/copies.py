@@ -13,6 +13,7 @@ from vicinal.ingest.limits import check_limit
 EXAMPLE_PREFIX = "libpysal:"
 SIDE_FILES = {
     ".shp": {".shx", ".dbf", ".prj", ".cpg"},
+    ".dbf": {".cpg"},
     ".tab": {".dat", ".map", ".id", ".ind"},
     ".mif": {".mid"},
     ".gml": {".xsd", ".gfs"},
