@@ -114,13 +114,9 @@ CASES = {
     "stata": people,
     "statcan-flag-E": values(12, 0.5, 15.2),
 }
-NOT_YET = set(CASES) - {"nested-map-levels"}
 
 
-@pytest.mark.parametrize(
-    "name",
-    [pytest.param(name, marks=pytest.mark.xfail(name in NOT_YET, reason="", strict=False)) for name in CASES],
-)
+@pytest.mark.parametrize("name", CASES)
 def test_init_alone_gives_the_right_values(name, tmp_path):
     text = propose_study(FOLDER / name / "map.geojson", list((FOLDER / name).glob("table.*")))
     (tmp_path / "study.yaml").write_text(text, "utf-8")

@@ -9,6 +9,7 @@ import pytest
 from vicinal.analyses.registry import load_study, parse_study
 from vicinal.errors import InputError
 from vicinal.ingest.check import read_study
+from vicinal.ingest.propose.joins import propose_joins
 from vicinal.ingest.propose.study import propose_study
 
 STUDIES = [
@@ -77,3 +78,27 @@ def test_lost_zeros_are_repaired_and_a_better_key_is_named(shared):
     assert (polygons["status"] == "repaired").sum() > 7000
     with pytest.raises(InputError, match=r"'Codice catastale'.*'com_catasto_code'"):
         read(parse_study(keys | {"min_coverage": 0.99}, "study"), folder)
+
+
+@pytest.mark.parametrize(
+    ("area", "table", "place", "column", "value"),
+    [
+        ("usa/gz_2010_us_050_00_20m.json", "usa/co-est2019-alldata.csv", "13001", "CENSUS2010POP", 18236),
+        (
+            "brazil/geojs-33-mun.json",
+            "brazil/estimativa_dou_2020.xls",
+            "3304557",
+            "POPULAÇÃO ESTIMADA",
+            6747815,
+        ),
+    ],
+)
+def test_init_finds_split_keys(shared, area, table, place, column, value):
+    *_, (joined,) = propose_joins(area, [table], (shared / "data").joinpath, None)
+    assert joined.columns.loc[place, column] == value
+
+
+def test_init_stops_at_a_table_of_an_older_boundary_year(shared):
+    folder = shared / "data" / "europe"
+    with pytest.raises(InputError, match=r"(?s)259 of 334.*different boundary years"):
+        propose_study(folder / "NUTS_RG_60M_2021_4326.geojson", [folder / "lfst_r_lfu3rt_2014.tsv"])
