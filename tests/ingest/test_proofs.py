@@ -51,6 +51,8 @@ def propose(files):
         ("age", ["Y15-24", "Y20-64", "Y_GE65"]),
         ("age", ["15 and over", "25 and over", "under 15"]),
         ("nationality", ["Natives", "Foreigners", "of which EU"]),
+        ("nationality", ["Spanish", "Foreign", "EU"]),
+        ("statistic", ["Number of persons", "Births", "Deaths"]),
     ],
 )
 def test_what_is_not_shown_to_be_disjoint_is_kept_apart(propose, dimension, levels):
@@ -101,6 +103,20 @@ def test_only_all_ages_make_a_population(propose):
 
 def test_months_are_not_added(propose):
     _, values = propose(long("month", {9: A, 10: B, 11: C}, year=2020))
+    np.testing.assert_array_equal(values, C[:, None])
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ("March 2021", "September 2021", "December 2021"),
+        ("31.03.2021", "15.06.2021", "01.12.2021"),
+        ("12/31/2020", "01/09/2021", "02/01/2021"),
+        ("2020-Q4", "2021-Q1", "2021-Q2"),
+    ],
+)
+def test_the_latest_date_however_it_is_spelt(propose, dates):
+    _, values = propose(long("when", dict(zip(dates, (A, B, C), strict=True))))
     np.testing.assert_array_equal(values, C[:, None])
 
 

@@ -19,9 +19,18 @@ from vicinal.ingest.sheets.sheet import Sheet
 CLASSIFICATIONS = categories.AGE_WORDS | {
     *("sex", "sexe", "sexo", "sesso", "gender", "geslacht", "geschlecht", "płeć", "kön", "kjønn"),
     *("level", "lvl", "nivel", "nível", "niveau", "livello", "education", "attainment", "isced"),
-    *("nationality", "natlty", "nationalité", "nationaliteit", "nacionalidad", "citizenship", "citizen"),
     *("marital", "marsta", "civ", "civil", "burgerlijke", "familienstand", "tenure", "religion"),
     *("size", "taille", "grootte", "tamaño", "band", "class", "classe", "klasse", "clase"),
+}
+# These nest beyond two classes, as foreigners hold citizens of the EU.
+DICHOTOMIES = {
+    "nationality",
+    "natlty",
+    "nationalité",
+    "nationaliteit",
+    "nacionalidad",
+    "citizenship",
+    "citizen",
 }
 ITEM_WORDS = {"item", "indicator", "indic", "indicateur", "indicador", "variable", "measure", "statistic"}
 MONTH_WORDS = {"month", "quarter", "mois", "trimestre", "maand", "kwartaal", "monat", "quartal", "mes"}
@@ -57,7 +66,9 @@ def split_columns(sheet: Sheet, rows: Integers) -> tuple[list[int], list[int]]:
     """The columns that tell a unit's rows apart, and those that hold its numbers. Flags are neither."""
     sample = rows[sample_rows(sheet, rows)]
     codes = sheet.codes.texts.take(sheet.codes.index[sample])
-    dimensions, measures, flags = [], [], []
+    dimensions: list[int] = []
+    measures: list[int] = []
+    flags: list[int] = []
     for position in varying_columns(sheet, sample):
         name, cells = sheet.header.names[position], sheet.columns[position].take(sample)
         number = cells.numerals.number
@@ -158,7 +169,7 @@ def disjoint(sheet: Sheet, dimension: Dimension, table: pd.DataFrame) -> tuple[l
     words = set().union(*map(name_words, names))
     if dimension.holds_quantities(sheet):
         return [], "they are different items or units of measure"
-    if not words & CLASSIFICATIONS or len(levels) > MOST_LEVELS:
+    if not (words & CLASSIFICATIONS or (words & DICHOTOMIES and len(levels) == 2)):
         return [], "nothing shows that they are classes of one whole"
     if any(names_a_rate([level]) or PART_OF.search(level) for level in levels):
         return [], "some are rates, totals or parts of others"

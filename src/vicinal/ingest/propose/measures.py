@@ -46,7 +46,7 @@ class Measure:
 
     @property
     def is_rate(self) -> bool:
-        said = self.meaning.rate or is_rate_unit(self.unit) or self.entry.about.unit == "%"
+        said = self.meaning.rate or is_rate_unit(self.unit) or is_rate_unit(self.meaning.unit)
         named = names_a_rate([self.label, self.entry.name]) or name_words(self.label) & PER_WORDS
         return bool(said or named)
 
@@ -74,6 +74,7 @@ def find_measures(pool: Pool, drafts: list[Draft]) -> tuple[list[Measure], list[
         clashes = re.search(r"#\d+$", entry.name) or uses[entry.name.casefold()] > 1
         by_table[entry.table].renamed |= entry.table != MAP and bool(entry.about.declared or clashes)
     taken = {entry.name.casefold() for entry in pool.entries if not by_table[entry.table].renamed}
+    described = Counter(entry.about.label for entry in entries)
     measures = []
     for entry in entries:
         if entry.values is None:
@@ -81,6 +82,8 @@ def find_measures(pool: Pool, drafts: list[Draft]) -> tuple[list[Measure], list[
         draft = by_table[entry.table]
         meaning = draft.meanings.get(entry.name, Meaning(draft.unit))
         label, unit = _label_and_unit(entry)
+        if entry.about.label and described[entry.about.label] == 1 and entry.name not in draft.meanings:
+            label = entry.about.label
         file_year = split_period(
             f"{PurePath(draft.keys.get('source', '')).name} {draft.keys.get('sheet', '')}"
         )[1]
@@ -93,7 +96,7 @@ def find_measures(pool: Pool, drafts: list[Draft]) -> tuple[list[Measure], list[
             dated = period and uses[entry.name.casefold()] > 1 and period not in entry.name
             label += f", {period}" * bool(dated)
             taken.add(reference := slug(outer_levels(entry.name) + f" {period}" * bool(dated), taken))
-        unit = meaning.unit or unit
+        unit = entry.about.unit or meaning.unit or unit
         coded = PERCENT_NAME.match(entry.name) and not ((entry.values < 0) | (entry.values > 100)).any()
         unit = "%" if unit == "PC" or (coded and not unit) else unit
         measures.append(

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+import pandas as pd
+
 YEAR = r"(?:^|\D)((?:19|20)\d\d)(?:\D|$)"
 FULL_PERIOD = 0.9
 # A column is no year in progress, but late countries are often missing from it.
@@ -21,4 +23,9 @@ def split_period(text: str) -> tuple[str, str]:
 def latest(filled: Mapping[str, int], least: float = FULL_PERIOD) -> str:
     """The latest period, unless it has far fewer values than another, as a year in progress does."""
     full = [period for period, count in filled.items() if count >= least * max(filled.values())]
-    return max(full, key=lambda period: (re.findall(YEAR, period), len(period), period))
+    month_first = any(re.match(r"\d{4}|\d\d?\D(1[3-9]|[23]\d)\D", period) for period in filled)
+    # Quarters sort as text.
+    dated = ["" if re.search(r"(?i)q\d|\dq", period) else period for period in full]
+    dates = pd.to_datetime(dated, errors="coerce", format="mixed", dayfirst=not month_first, utc=True)
+    days = dict(zip(full, dates.day_of_year.fillna(0), strict=True))
+    return max(full, key=lambda period: (re.findall(YEAR, period), days[period], len(period), period))

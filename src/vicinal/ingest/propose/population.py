@@ -12,8 +12,9 @@ from vicinal.ingest.sheets.roles import name_words, spaced_words
 PEOPLE = re.compile(
     r"^(tot|total)?pop(n|tot|total|est\w*)?$|population|popolazione|poblaci|popula[cç]|bev(o|ö|oe)lk|befolk"
     r"|ludno|folkmängd|inhabitants|habitant|abitanti|residents|residenti|inwoners|^inw$|einwohner"
-    r"|^(people|persons|personen|personnes|personas|pessoas)$"
 )
+# As a category or a title, these are only the unit in which something else is counted.
+PERSONS = {"people", "persons", "personen", "personnes", "personas", "pessoas"}
 UNIVERSES = re.compile(
     r"(households|ménages|huishoudens|haushalte|hogares|taxpayers|contribuenti|contribuables|aangiften"
     r"|electorate|(civilian )?labou?r force)"
@@ -65,6 +66,9 @@ def names_people(measure: Measure) -> bool:
     if SUBGROUP.search(split_period(text)[0]) or MONEY.search(text):
         return False
     names = [_last_heading(name) for name in (measure.label, measure.entry.name)]
+    is_column = not isinstance(measure.draft.slices.get(measure.entry.name), dict)
+    if is_column and names[1] and names[1] <= PERSONS:
+        return True
     titles = [spaced_words(split_period(title)[0]) for title in measure.draft.titles]
     # A table's number, such as 173-01, is no age band.
     if not any(names) and not SUBGROUP.search(re.sub(r"\d", "", " ".join(titles))):

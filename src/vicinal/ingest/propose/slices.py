@@ -36,6 +36,20 @@ from vicinal.ingest.sheets.sheet import Sheet
 MOST_SLICES = 60
 MOST_SHARES = 30
 UNEVEN = 100
+PRICE_WORDS = {
+    "price",
+    "prix",
+    "prijs",
+    "preis",
+    "precio",
+    "prezzo",
+    "rent",
+    "loyer",
+    "huur",
+    "miete",
+    "wage",
+    "salary",
+}
 ANY_MEASURE = re.compile(r"(?i)(obs_?)?(value|valeur|valor|valore|waarde|wert|warto[sś][cć]|total)|\d{4}")
 
 Choice = dict[int, str]
@@ -267,10 +281,15 @@ class _LongTable:
             [*self.sheet.header.labels[measure], about.label, about.unit, *choice.values()]
         ) or is_rate_unit(self.unit(rows)):
             return False
-        if is_repeated_figure(self.sheet, measure, rows):
+        if name_words(f"{self.names[measure]} {about.label}") & PRICE_WORDS or is_repeated_figure(
+            self.sheet, measure, rows
+        ):
             return False
         code = self.sheet.codes.index[rows]
-        sums = {at: np.bincount(code, np.nan_to_num(values[rows])) for at, values in self.values.items()}
+        sums = {
+            at: np.bincount(code, np.nan_to_num(values[rows])).astype(float)
+            for at, values in self.values.items()
+        }
         counts = [at for at in sums if are_counts(self.values[at][rows]) and spreads_like_sizes(sums[at])]
         # Areas follow no count closely, but they differ between places and classes as no rate does.
         uneven = spreads_like_sizes(sums[measure]) and spreads_like_sizes(self.values[measure][rows], UNEVEN)

@@ -127,7 +127,7 @@ def _is_part(measure: Measure, whole: Measure) -> bool:
 
 
 def _measures_size(measure: Measure, measures: list[Measure], sizes: list[Measure]) -> bool:
-    if measure.entry.about.amount or (AMOUNT_CODE.fullmatch(measure.unit) and not measure.is_rate):
+    if measure.entry.about.amount or (AMOUNT_CODE.fullmatch(measure.meaning.unit) and not measure.is_rate):
         return True
     known = sizes[:1] or [m for m in measures if m.entry.about.amount][:1]
     if not known:
