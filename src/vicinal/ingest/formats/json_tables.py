@@ -35,6 +35,10 @@ def json_grids(text: str, sheet: str | None, origin: str) -> Iterator[Grid]:
             yield _odata_grid(document, records, origin)
         case {"d": {"results": list(records)} as page}:
             yield _odata_grid(page, records, origin)
+        case {"features": [{"attributes": _}, *_] as features} if not document.get("exceededTransferLimit"):
+            records = [it.get("attributes") if isinstance(it, dict) else it for it in features]
+            grid = _records_grid(records, origin, {"format": "Esri JSON"})
+            yield replace(grid, columns=[cells.with_point() for cells in grid.columns])
         case {"d": list(records)} | list(records):
             yield _records_grid(records, origin, {"format": "JSON records"})
         case _:
