@@ -272,7 +272,8 @@ def test_a_cell_that_blinds_the_classic_test_is_a_value_to_check(rich, tmp_path)
         verdicts=with_verdict(rich, tests_agree=False, disagreement="extreme_places"),
         culprits=tables["culprits"]
         .query("variable == 'income' and id == @WILD")[:1]
-        .assign(value=3698.0, neighbours_value=24.0),
+        .assign(neighbours_value=24.0),
+        units=tables["units"].assign(income=lambda it: it["income"].mask(it["id"] == WILD, 3698.0)),
         outliers=tables["outliers"].assign(likely_error=False),
     )
     checks = written(report, tmp_path, "summary").partition("Values to check")[2]
