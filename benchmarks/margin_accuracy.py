@@ -87,8 +87,16 @@ def on_signal(real, name, noise, given, graph, points, rng, local):
 
 
 def drawn(real, values, errors, given):
-    population = real.population if given in ("both", "population") else None
-    errors = pd.Series(errors, real.ids) if given in ("both", "margins") else None
+    population = real.population if given in ("both", "population", "count") else None
+    errors = pd.Series(errors, real.ids) if given in ("both", "margins", "count") else None
+    if given == "count":
+        model, bases = (
+            pd.DataFrame({"model": "events", "scale": 100}, ["value"]),
+            population.to_frame("value"),
+        )
+        return Dataset.of(
+            pd.Series(values, real.ids), population, errors=errors, bases=bases, variables=model
+        )
     return Dataset.of(pd.Series(values, real.ids), population, errors=errors)
 
 
@@ -97,7 +105,7 @@ def measure(study, score, design, replicates, rng, local=0):
     for name in study.errors:
         real = study.at(study.ids[study.values[name].notna()])
         # A place whose margin is unknown still has noise.
-        real = replace(real, errors=pd.DataFrame({name: estimates_in(real)[name].published ** 0.5}, real.ids))
+        real = replace(real, errors=pd.DataFrame({name: estimates_in(real)[name].likeliest ** 0.5}, real.ids))
         points = ground_points(real.geometry)
         graph = Adjacency.from_graph(vicinal.neighbours(real.geometry), real.ids)
         for case, replicate in product(product(*design.values()), range(replicates)):
@@ -112,7 +120,9 @@ def main():
     )
     parser.add_argument("part", choices=["noise", "power"])
     parser.add_argument("study", type=Path)
-    parser.add_argument("--given", nargs="+", default=["both", "margins"], help="or population, or neither")
+    parser.add_argument(
+        "--given", nargs="+", default=["both", "margins"], help="or count, population, neither"
+    )
     parser.add_argument("--replicates", type=int, default=20)
     parser.add_argument("--local", type=int, default=5, help="the replicates that also get local tests")
     parser.add_argument("--seed", type=int, default=101)

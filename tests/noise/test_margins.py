@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 from libpysal.weights import lat2W
 from scipy.sparse import csr_array
-from scipy.stats import norm, spearmanr
+from scipy.stats import norm, spearmanr, t
 
 import vicinal
 from vicinal.data.dataset import Dataset
 from vicinal.dependence.estimates import Estimates, estimates_in
-from vicinal.dependence.sizes import implied_sizes
+from vicinal.dependence.sizes import implied_sizes, size_frame
 from vicinal.errors import InputError
 from vicinal.noise.null import null_check
 from vicinal.noise.tables import noise_table
@@ -72,13 +72,15 @@ def test_a_slipped_decimal_point_is_still_a_likely_error():
     assert table.index[table["likely_error"]].tolist() == [PLACE]
 
 
-@pytest.mark.parametrize("published", [0.0, 0.01, np.nan])
-def test_a_tiny_or_unknown_margin_becomes_that_of_places_of_like_size(published):
+@pytest.mark.parametrize(("published", "times"), [(0.0, 1), (0.01, 1), (np.nan, 2)])
+def test_a_tiny_or_unknown_margin_comes_from_places_of_like_size(published, times):
     errors = 30 / POPULATION**0.5
     dataset = Dataset.of(
         estimates(1, errors), POPULATION, errors=errors.mask(errors.index == PLACE, published)
     )
-    assert estimates_in(dataset)["v"].variances[PLACE] == pytest.approx(errors[PLACE] ** 2, rel=0.05)
+    assert estimates_in(dataset)["v"].variances[PLACE] == pytest.approx(
+        (times * errors[PLACE]) ** 2, rel=0.05
+    )
 
 
 def test_exact_values_are_treated_as_without_margins():
@@ -119,6 +121,14 @@ def test_without_a_population_the_margins_give_the_bands():
     )
 
 
+def test_margins_come_before_population_unless_most_are_unknown():
+    values, errors = estimates(1, uneven(1)), uneven(1)
+    sizes = size_frame(Dataset.of(values, POPULATION, errors=errors))["v"]
+    assert sizes[errors == 5].max() < sizes[errors < 5].min()
+    sizes = size_frame(Dataset.of(values, POPULATION, errors=errors.where(X < 5)))["v"]
+    assert sizes.tolist() == POPULATION.tolist()
+
+
 def test_implied_sizes_follow_the_sample_and_not_the_value():
     values = np.random.default_rng(1).lognormal(size=N)
     sizes = implied_sizes(values, np.sqrt(values / POPULATION.to_numpy()), 0)
@@ -128,7 +138,7 @@ def test_implied_sizes_follow_the_sample_and_not_the_value():
 def test_the_gap_in_standard_errors_is_the_textbook_one():
     one = Estimates(np.array([10.0, 2, 4, np.nan]), np.array([4.0, 1, 9, 1]), np.ones(4))
     expected, deviation = one.against(csr_array(1 - np.eye(4)))
-    assert (expected[0], deviation[0]) == pytest.approx((3, 7 / np.sqrt(4 + (1 + 9) / 4)))
+    assert (expected[0], deviation[0]) == pytest.approx((3, norm.isf(t.sf(7 / np.sqrt(4 + (1 + 9) / 4), 20))))
 
 
 @pytest.mark.parametrize("real", [0, 1, 3])
@@ -150,7 +160,7 @@ def test_a_flagged_estimate_is_tested_against_its_neighbours():
     values[[PLACE, 50]] += [3, 8]
     table = checks(Dataset.of(values, errors=pd.Series(1.0, range(N))), [PLACE, 50])
     rows = table[table["check"] == "outlier_margin"].set_index("id").loc[[str(PLACE), "50"]]
-    assert rows["p_adjusted"].iloc[1] == pytest.approx(N * 2 * norm.sf(8 / np.sqrt(1.25)))
+    assert rows["p_adjusted"].iloc[1] == pytest.approx(N * 2 * t.sf(8 / np.sqrt(1.25), 20))
     assert rows["warning"].tolist() == [True, False]
 
 

@@ -57,7 +57,7 @@ def autocorrelation(
     g_style: the style of G's weights. G is defined on binary ones, and esda allows no others; spdep does.
     population: each unit's size, or the base of a rate. Give it for any rate: values are then shuffled only
         among units of like size, so that the noise of small places is not taken for a pattern.
-    errors: standard errors of survey estimates, by variable. Without `population`, they give the sizes.
+    errors: standard errors of survey estimates, by variable. They then give the sizes.
 
     >>> from libpysal.weights import lat2W
     >>> ramp = pd.Series(range(25), name="ramp")

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from scipy.special import ndtri, stdtr
 
 from vicinal.data.dataset import Dataset
 from vicinal.frames import Floats, Integers
@@ -15,6 +16,10 @@ from vicinal.frames import Floats, Integers
 LEAST_VARIANCE = 0.01
 # The error of a sampled count grows as this power of it.
 COUNT_POWER = 0.5
+# A margin is itself an estimate, so a gap in standard errors has the tails of Student's t.
+DEGREES = 20
+# An unknown margin counts as twice the usual one.
+UNKNOWN_RATIO = 4
 
 
 @dataclass(frozen=True)
@@ -24,20 +29,31 @@ class Estimates:
     values: Floats
     """NaN where missing or censored."""
     published: Floats
-    """The sampling variances; the smoothed one where a margin is unknown."""
+    """The sampling variances; NaN where a margin is unknown."""
     smoothed: Floats
     """The median variance of places of like size."""
 
     @property
     def variances(self) -> Floats:
-        """A margin shrinks with its estimate, so one that is low by chance also looks precise."""
-        return np.maximum(self.published, self.smoothed)
+        """A margin shrinks with its estimate, so one that is low by chance also looks precise.
+
+        An unknown one may well be above the usual, and more so if the estimate is.
+        """
+        typical = np.nanmedian(self.values)
+        level = np.fmax(self.values / typical, 1) if typical > 0 else 1
+        guessed = UNKNOWN_RATIO * level * self.smoothed
+        return np.where(np.isnan(self.published), guessed, np.maximum(self.published, self.smoothed))
+
+    @property
+    def likeliest(self) -> Floats:
+        """The published variances, or else the smoothed."""
+        return np.where(np.isnan(self.published), self.smoothed, self.published)
 
     def at(self, rows: Integers) -> Self:
         return type(self)(self.values[rows], self.published[rows], self.smoothed[rows])
 
     def against(self, links: csr_array) -> tuple[Floats, Floats]:
-        """Each place's neighbours' mean, and how many standard errors it lies from that; infinite if unknown.
+        """Each place's neighbours' mean, and the normal score of its gap from that; infinite if unknown.
 
         `links` (n, n) says how much each neighbour counts, beside its precision. That is the smoothed one:
         the published one would favour low estimates.
@@ -49,7 +65,7 @@ class Estimates:
             expected = links @ (weights * np.nan_to_num(self.values)) / total
             theirs = links.power(2) @ (weights**2 * self.variances) / total**2
             deviation = np.abs(self.values - expected) / np.sqrt(self.variances + theirs)
-        return expected, np.where(np.isnan(deviation), np.inf, deviation)
+        return expected, np.where(np.isnan(deviation), np.inf, -ndtri(stdtr(DEGREES, -deviation)))
 
 
 def estimates_in(dataset: Dataset) -> dict[Hashable, Estimates]:
@@ -57,18 +73,20 @@ def estimates_in(dataset: Dataset) -> dict[Hashable, Estimates]:
     if dataset.errors.empty:
         return {}
     # Most studies have no margins, and their noise checks need not import numba.
-    from vicinal.dependence.sizes import size_bands, sizes_of
+    from vicinal.dependence.sizes import implied_sizes, size_bands, stated_sizes
 
     found, censored = {}, dataset.censored
     for name, column in dataset.errors.items():
         values = dataset.values[name].mask(censored[name]).to_numpy(float)
         variances = np.where(np.isnan(values), np.nan, column.to_numpy(float) ** 2)
-        if (variances > 0).any() and (sizes := sizes_of(dataset, name, COUNT_POWER)) is not None:
+        if (variances > 0).any():
+            if (sizes := stated_sizes(dataset, name)) is None:
+                sizes = implied_sizes(values, np.sqrt(variances), COUNT_POWER)
             sizes = np.where(sizes > 0, sizes, np.nan)
             smoothed = _smoothed(
                 variances, np.log(sizes), size_bands(np.where(np.isnan(variances), np.nan, sizes))
             )
-            found[name] = Estimates(values, np.where(np.isnan(variances), smoothed, variances), smoothed)
+            found[name] = Estimates(values, variances, smoothed)
     return found
 
 

@@ -78,16 +78,29 @@ def size_frame(dataset: Dataset) -> pd.DataFrame:
     return pd.DataFrame(sizes.T, index=values.index, columns=values.columns, copy=False)
 
 
-def sizes_of(dataset: Dataset, name: Hashable, least_power: float = 0.0) -> Floats | None:
-    """A count's base, or else the population, or else the variable's `implied_sizes`."""
+def sizes_of(dataset: Dataset, name: Hashable) -> Floats | None:
+    """The `implied_sizes` if most values have a margin of error, or else the `stated_sizes`.
+
+    Places of one population differ in the size of their samples, and those differences lie together too. A
+    count keeps its base, on which its adjusted values depend.
+    """
+    stated = stated_sizes(dataset, name)
+    if name not in dataset.errors or name in dataset.models:
+        return stated
+    values, errors = dataset.values[name].to_numpy(float), dataset.errors[name].to_numpy(float)
+    implied, known = implied_sizes(values, errors, 0), (errors > 0) & ~np.isnan(values)
+    if stated is None:
+        return implied
+    both = known & (stated > 0)
+    if 2 * both.sum() <= np.count_nonzero(~np.isnan(values)):
+        return stated
+    return np.where(np.isnan(errors), stated * np.median(implied[both] / stated[both]), implied)
+
+
+def stated_sizes(dataset: Dataset, name: Hashable) -> Floats | None:
+    """A count's base, or else the population."""
     own = dataset.bases[name] if name in dataset.models else dataset.population
-    if own is not None:
-        return own.to_numpy(np.float64, na_value=np.nan)
-    if name not in dataset.errors:
-        return None
-    return implied_sizes(
-        dataset.values[name].to_numpy(float), dataset.errors[name].to_numpy(float), least_power
-    )
+    return None if own is None else own.to_numpy(np.float64, na_value=np.nan)
 
 
 def implied_sizes(values: Floats, errors: Floats, least_power: float) -> Floats:

@@ -24,7 +24,7 @@ FEWEST_PLACES = 3
 # Standard errors on either side of a 95% interval.
 MARGIN = 1.96
 ISLAND_NEIGHBOURS = 6
-# A variance counts as at most this many times that of places of like size, so that no wrong margin decides.
+# A place with over this many times the variance of its like is left aside, so that no wrong margin decides.
 LARGEST_VARIANCE_RATIO = 25
 FLAGGED = (Status.OUTLIER, Status.UNUSUAL)
 ABSENT = {
@@ -117,8 +117,9 @@ def chance_share(noise: pd.DataFrame) -> dict[str, object]:
 def margin_variances(estimates: Estimates) -> pd.DataFrame:
     """As `chance_variances`, from the published variances. The upper bound takes the smoothed if larger."""
     known = estimates.at(np.flatnonzero(~np.isnan(estimates.values)))
-    most = np.where(known.smoothed > 0, LARGEST_VARIANCE_RATIO * known.smoothed, np.inf)
-    variances = np.minimum([known.published, known.published, known.variances], most)
+    is_usual = (known.likeliest <= LARGEST_VARIANCE_RATIO * known.smoothed) | (known.smoothed == 0)
+    known = known.at(np.flatnonzero(is_usual))
+    variances = np.array([known.likeliest, known.likeliest, np.maximum(known.likeliest, known.smoothed)])
     values = pd.Series(known.values)
     table = pd.DataFrame(variances.T, columns=CHANCE_COLUMNS).assign(deviation=(values - values.mean()) ** 2)
     return table / (values.var() or np.nan)

@@ -22,7 +22,7 @@ STRAY_SHARE = 0.05
 FITTING_STEPS = 6
 # Cells further out than this have no say in what one event weighs, or they would excuse themselves.
 FURTHEST_FITTED = 4.0
-# Standard errors. A flagged place was picked from many, so its 90% margin is too narrow a test.
+# Deviations. A flagged place was picked from many, so its 90% margin is too narrow a test.
 WITHIN_MARGINS = 3.0
 
 
@@ -62,7 +62,7 @@ def inferred_rate(
 
 
 def survey_deviations(estimates: Iterable[Estimates], neighbours: Integers, trust: Floats) -> Floats:
-    """(n, estimates): how many standard errors each value lies from its neighbours'."""
+    """(n, estimates): how many deviations of sampling noise each value lies from its neighbours'."""
     pool = _pool(neighbours, trust)
     return np.column_stack([one.against(pool)[1] for one in estimates])
 

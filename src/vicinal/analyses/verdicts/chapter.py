@@ -108,7 +108,7 @@ class VerdictsChapter(Chapter):
             yield say("methods.rates")
         if (table["bands"] > 1).any():
             yield say("methods.bands")
-            if has_margins(results) and not results.study["population"]:
+            if has_margins(results):
                 yield say("methods.implied_sizes")
 
     def _verdict_methods(self) -> Iterator[str]:
