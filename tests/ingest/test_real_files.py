@@ -100,5 +100,5 @@ def test_init_finds_split_keys(shared, area, table, place, column, value):
 
 def test_init_stops_at_a_table_of_an_older_boundary_year(shared):
     folder = shared / "data" / "europe"
-    with pytest.raises(InputError, match=r"(?s)259 of 334.*different boundary years"):
+    with pytest.raises(InputError, match=r"(?s)of 334 polygons.*EL51.*EL11.*different boundary years"):
         propose_study(folder / "NUTS_RG_60M_2021_4326.geojson", [folder / "lfst_r_lfu3rt_2014.tsv"])

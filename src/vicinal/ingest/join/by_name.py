@@ -114,7 +114,8 @@ def _as_our_regions(column: pd.Series, regions: pd.Series, unit: np.ndarray) -> 
         {"ours": regions[unit >= 0].to_numpy(), "theirs": theirs.to_numpy()[unit[unit >= 0]]}
     )
     votes = pairs.value_counts().rename("votes").reset_index()
-    votes = votes[votes["votes"] > 1].drop_duplicates("theirs").drop_duplicates("ours")
+    lone = ~votes.duplicated("ours", keep=False) & ~votes.duplicated("theirs", keep=False)
+    votes = votes[(votes["votes"] > 1) | lone].drop_duplicates("theirs").drop_duplicates("ours")
     spelt = theirs.map(votes.set_index("theirs")["ours"]).astype("str").fillna(theirs)
     agreeing = spelt.to_numpy()[unit[unit >= 0]] == pairs["ours"].to_numpy()
     return spelt if agreeing.sum() >= SAME_DIVISION * len(pairs) else None
