@@ -47,7 +47,11 @@ class Measure:
     @property
     def is_rate(self) -> bool:
         said = self.meaning.rate or is_rate_unit(self.unit) or is_rate_unit(self.meaning.unit)
-        named = names_a_rate([self.label, self.entry.name]) or name_words(self.label) & PER_WORDS
+        # A count that is averaged over the year is still a count.
+        label = re.sub(
+            r"(?i)annual average|average annual|moyenne annuelle|jahresdurchschnitt", "", self.label
+        )
+        named = names_a_rate([label, self.entry.name]) or name_words(self.label) & PER_WORDS
         return bool(said or named)
 
     def unusable(self) -> str:

@@ -96,11 +96,10 @@ def find_sizes(measures: list[Measure]) -> tuple[list[Measure], str]:
     ]
 
     def is_universe(measure: Measure) -> bool:
-        words = [w for w in re.findall(r"[^\W\d_]+", spaced_words(measure.label)) if w not in FILLERS]
+        names = (re.findall(r"[^\W\d_]+", spaced_words(name)) for name in (measure.label, measure.entry.name))
+        named = any(UNIVERSES.fullmatch(" ".join(w for w in words if w not in FILLERS)) for words in names)
         others = (other for other in measures if other is not measure)
-        return bool(UNIVERSES.fullmatch(" ".join(words))) and any(
-            scales_with(other.values, measure.values) for other in others
-        )
+        return named and any(scales_with(other.values, measure.values) for other in others)
 
     for test, proof in (
         (names_people, "the largest count that the file calls a population"),
