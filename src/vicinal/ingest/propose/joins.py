@@ -1,6 +1,7 @@
 """Propose the map and the joins of its tables, and stop where they do not cover it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,15 @@ from vicinal.errors import InputError
 from vicinal.ingest.join.audit import coverage_failure, like_the_map
 from vicinal.ingest.join.joined import Joined
 from vicinal.ingest.join.keys import map_cells
+from vicinal.ingest.join.labels import region_names
 from vicinal.ingest.maps.boundaries import Map, own_columns
 from vicinal.ingest.maps.features import read_features
 from vicinal.ingest.propose.boundaries import covered_part, propose_map
 from vicinal.ingest.propose.draft import Draft
 from vicinal.ingest.propose.links import best_map_key, find_tables
 from vicinal.ingest.propose.table import DEFAULT_COVERAGE, Keyed, covered, key_table, propose_table
+from vicinal.ingest.sheets.dictionary import companions
+from vicinal.ingest.sheets.sheet import with_notes
 from vicinal.study.sources import Boundaries
 
 
@@ -48,6 +52,13 @@ def propose_joins(
             keyed, short = shortfalls(area.columns)
     if short:
         raise _short_of(*short[0], area.columns, needed)
+    names = (region_names(table.sheet, area.columns["region"]) for table in keyed)
+    if named := next(filter(None, names), None):
+        map_draft.add("region_names", named, "from the table")
+    keyed = [
+        replace(table, sheet=with_notes(table.sheet, list(companions(locate(file), table.spec, file))))
+        for file, table in zip(tables, keyed, strict=True)
+    ]
     joined = [propose_table(table, area.columns, needed, f"table {at + 1}") for at, table in enumerate(keyed)]
     return area, map_draft, [table.draft for table in keyed], joined
 
