@@ -58,7 +58,7 @@ def noise_table(
     usable = {name: usable_places(dataset.counts[name], dataset.bases[name], models[name]) for name in models}
     surveyed = estimates_in(dataset)
     candidates = sum(len(places) for name, places in usable.items() if name not in surveyed)
-    candidates += sum(np.count_nonzero(~np.isnan(one.values)) for one in surveyed.values())
+    candidates += sum(int(np.count_nonzero(~np.isnan(one.values))) for one in surveyed.values())
     for variable in dict.fromkeys([*usable, *surveyed]):
         driven = flags[flags["driver"] == variable]
         # One wrong cell would pass for a real difference between places.
