@@ -23,6 +23,7 @@ from vicinal.study.sources import TableFile
 DELIMITERS = ",;\t|"
 # A stray NUL may pad a cell. Bytes that alternate with NUL, or control codes near one, are no text.
 BINARY = re.compile(r"(\0[^\0]){4}|\0.{0,8}[\x01-\x08]", re.DOTALL)
+GAP = re.compile(r'(?<=[^\s,;|"]) {2,}(?=[^\s,;|"])')
 HEAD_BYTES = 1 << 20
 SAMPLE_LINES = 200
 SAMPLE_CHARACTERS = 8_000
@@ -42,6 +43,11 @@ def delimited_grid(content: bytes | bytearray, spec: TableFile, origin: str) -> 
             "format that docs/inputs.md lists; if it is text, set `encoding`."
         )
     lines = list(islice(io.StringIO(head.replace("\0", ""), newline=None), SAMPLE_LINES))
+    if not spec.delimiter and _is_fixed_width(lines):
+        raise InputError(
+            f"{origin}: its columns are lined up with spaces (fixed width), which is not read. Download the "
+            "table as CSV or a workbook, or open it in a spreadsheet as fixed width and save it as one."
+        )
     delimiter = spec.delimiter or corner_delimiter(lines) or _detect_delimiter(lines)
     quoted = b'"' in content
     try:
@@ -74,6 +80,20 @@ def _as_utf8(content: bytes | bytearray, encoding: str, origin: str) -> bytes | 
     if encoding in ("ascii", "utf-8", "utf-8-sig"):
         return content
     return decoded(content, encoding, origin).encode()
+
+
+def _is_fixed_width(lines: list[str]) -> bool:
+    """Whether most lines have runs of spaces, with no delimiter beside them, in the same two places."""
+    filled = [line for line in lines if line.strip()]
+    gaps = ([gap.span() for gap in GAP.finditer(line)] for line in filled if "\t" not in line)
+    rows = [spans for spans in gaps if len(spans) > 1]
+    blank = Counter(at for spans in rows for span in spans for at in range(*span))
+    shared = {at for at, count in blank.items() if count > max(len(filled) / 2, 2)}
+    # Padded cells may hold such runs too, but their delimiter is in the header as often as in the rows.
+    even = any(
+        len({line.count(mark) for line in filled}) == 1 and mark in filled[0] for mark in DELIMITERS if filled
+    )
+    return not even and sum(at - 1 not in shared for at in shared) > 1
 
 
 def _detect_delimiter(lines: list[str]) -> str:

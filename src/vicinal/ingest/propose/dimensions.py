@@ -11,7 +11,7 @@ from vicinal.ingest.formats.cells import Described
 from vicinal.ingest.join.aggregate import sample_rows, varying_columns
 from vicinal.ingest.propose.periods import YEAR
 from vicinal.ingest.sheets import categories
-from vicinal.ingest.sheets.amounts import names_a_rate
+from vicinal.ingest.sheets.amounts import FEWEST_PAIRS, names_a_rate
 from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words, non_measure
 from vicinal.ingest.sheets.sheet import Sheet
 
@@ -161,6 +161,29 @@ def total_of(table: pd.DataFrame) -> tuple[str, str] | None:
     if whole in parts and (largest in named or len(set(parts).union(*parts.values())) == table.shape[1]):
         return largest, "equals the sum of its parts"
     return (named[0], "is called a total") if len(named) == 1 else None
+
+
+def _units_by_level(sheet: Sheet, position: int, rows: Integers) -> pd.Series:
+    return pd.Series(sheet.codes.index[rows]).groupby(sheet.columns[position].index[rows]).nunique()
+
+
+def lists_smaller_places(sheet: Sheet, position: int, rows: Integers) -> bool:
+    """Whether most categories belong to one unit each, as its villages do. Others are then namesakes."""
+    alone = _units_by_level(sheet, position, rows) == 1
+    return bool(alone.mean() > 0.5 and len(np.unique(sheet.codes.index[rows])) >= FEWEST_PAIRS)
+
+
+def whole_place(sheet: Sheet, position: int, rows: Integers, values: Floats) -> str:
+    """Among smaller places, the category that stands for the whole unit, or ""."""
+    cells, level = sheet.columns[position], _units_by_level(sheet, position, rows).idxmax()
+    is_whole = cells.index[rows] == level
+    name = str(cells.texts[level].as_py())
+    whole, rest = (
+        np.bincount(sheet.codes.index[rows], np.nan_to_num(values[rows]) * side)
+        for side in (is_whole, ~is_whole)
+    )
+    adds_up = whole.any() and np.allclose(whole, rest, rtol=0.01)
+    return name if adds_up or categories.TOTAL_WORDS.fullmatch(name) else ""
 
 
 def disjoint(sheet: Sheet, dimension: Dimension, table: pd.DataFrame) -> tuple[list[str], str]:

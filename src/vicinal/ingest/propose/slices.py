@@ -20,9 +20,11 @@ from vicinal.ingest.propose.dimensions import (
     distinct,
     divides_the_year,
     is_period,
+    lists_smaller_places,
     repeats,
     split_columns,
     total_of,
+    whole_place,
 )
 from vicinal.ingest.propose.draft import Draft, Meaning
 from vicinal.ingest.propose.periods import FULL_COLUMN, latest, split_period
@@ -186,7 +188,15 @@ class _LongTable:
         """Keeps one part of the year, and counts rather than the percentages that were made from them."""
         at, first = dimension.position, next(iter(self.values.values()))
         levels = self.levels(at)
-        if divides_the_year(self.names[at]) and len(levels) > 1:
+        if lists_smaller_places(self.sheet, at, self.rows) and repeats(self.sheet, self.rows):
+            if not (whole := whole_place(self.sheet, at, self.rows, first)):
+                raise InputError(
+                    f"{self.sheet.origin}: each code has several rows, for smaller places or records by "
+                    f"{self.names[at]!r}, and none for the whole. Use a map of those places or, if the "
+                    "values are counts, write the study by hand with `aggregate: sum`."
+                )
+            self._keep(at, whole, f"the other rows of {self.names[at]} are smaller places")
+        elif divides_the_year(self.names[at]) and len(levels) > 1:
             if total := total_of(self._table(at)):
                 self._keep(at, total[0], f"{self.names[at]} {total[0]} {total[1]}")
             else:
