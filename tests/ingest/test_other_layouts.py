@@ -1,5 +1,7 @@
 """Layouts that `vicinal init` must not mistake for a plain table of places."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,9 +19,9 @@ A, B = RNG.lognormal(8, 1, (2, len(CODES))).round().astype(int)
 
 @pytest.fixture
 def read(files):
-    def read(table):
+    def read(table, name="t.csv"):
         content = table if isinstance(table, str) else table.to_csv(index=False)
-        text = propose_study(files.write(squares(CODES), "m.gpkg"), [files.write(content, "t.csv")])
+        text = propose_study(files.write(squares(CODES), "m.gpkg"), [files.write(content, name)])
         return read_study(load_study(files.write(text, "study.yaml")), files.locate)[2].dataset.values
 
     return read
@@ -51,3 +53,37 @@ def test_namesakes_among_smaller_places_are_no_variable(read):
 def test_smaller_places_without_their_whole_are_refused(read):
     with pytest.raises(InputError, match="smaller places"):
         read(pd.concat([*VILLAGES, rows(village="Upton", cows=B + 7)]))
+
+
+def by_sex(**more):
+    parts = {("", ""): A + B, ("1", "men"): A, ("2", "women"): B}
+    return pd.concat(rows(k7=k, sex=sex, **more, value=v) for (k, sex), v in parts.items())
+
+
+@pytest.mark.parametrize(("name", "step"), [("rec", 1), ("idobs", 99_991)])
+def test_serial_numbers_and_codes_of_categories_are_no_variables(read, name, step):
+    table = by_sex()
+    table.insert(0, name, 410_000_000 + step * np.arange(len(table)))
+    values = read(table)
+    assert list(values) == ["men", "women"]
+    np.testing.assert_allclose(values["men"], 100 * A / (A + B))
+
+
+def test_a_part_of_a_balance_is_no_share(read):
+    values = read(by_sex().rename(columns={"value": "net change"}))
+    assert not any(np.allclose(values[name], 100 * A / (A + B)) for name in values)
+    assert any(np.allclose(values[name], A) for name in values)
+
+
+def test_a_column_of_units_does_not_name_the_items(read):
+    items = [
+        rows(value_unit="kg/ha", crop="barley", value=A % 90),
+        rows(value_unit="t/ha", crop="beet", value=B % 70),
+    ]
+    assert list(read(pd.concat(items))) == ["barley", "beet"]
+
+
+def test_nested_json_is_refused_as_such(read):
+    document = [{"title": "Herds", "data": {"2020": rows(cows=A).to_dict("records")}}]
+    with pytest.raises(InputError, match="nested inside 'data'"):
+        read(json.dumps(document), "t.json")

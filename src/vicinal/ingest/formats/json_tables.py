@@ -14,6 +14,7 @@ from vicinal.ingest.limits import check_limit
 
 NEXT_PAGE = ("@odata.nextLink", "odata.nextLink", "@nextLink", "__next")
 ROW_COUNT = ("@odata.count", "odata.count", "@count", "__count")
+FEW_RECORDS = 10
 ERROR_KEYS = ("error", "odata.error", "errors", "warning")
 MESSAGE_KEYS = ("message", "label", "detail", "title", "value")
 
@@ -72,11 +73,24 @@ def _odata_grid(page: dict[str, Any], records: list[Any], origin: str) -> Grid:
 def _records_grid(records: list[Any], origin: str, detected: dict[str, str]) -> Grid:
     if not all(isinstance(record, dict) for record in records):
         raise not_a_table(origin, "JSON")
+    for name, value in records[0].items() if records else ():
+        if _inner_records(value) > max(len(records), FEW_RECORDS):
+            raise InputError(
+                f"{origin}: its rows are nested inside {name!r}, and nested JSON is not read. Download the "
+                "table as CSV or JSON-stat, or save those rows as a plain list of records."
+            )
     keys = dict.fromkeys(chain.from_iterable(records))
     names = [name for name in keys if not name.startswith(("@", "odata.", "__")) and "@odata." not in name]
     _check_shape(len(records), len(names), origin)
     columns = [(name, Cells.from_json([row.get(name) for row in records]), Described()) for name in names]
     return Grid.from_columns(columns, origin, detected)
+
+
+def _inner_records(value: Any) -> int:
+    """The length of the longest list of records that it is, or has as a member."""
+    members = value.values() if isinstance(value, dict) else [value]
+    lists = (member for member in members if isinstance(member, list))
+    return max((sum(isinstance(item, dict) for item in items) for items in lists), default=0)
 
 
 def _check_shape(height: int, width: int, origin: str) -> None:

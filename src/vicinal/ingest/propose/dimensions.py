@@ -89,6 +89,9 @@ def split_columns(sheet: Sheet, rows: Integers) -> tuple[list[int], list[int]]:
             measures.append(position)
         elif len(cells.texts) <= len(sample) / 2 and cells.matching(r"[\pL\d]").any():
             dimensions.append(position)
+    # A number that a category has in every unit is that category's code.
+    if len(np.unique(sheet.codes.index[sample])) >= FEWEST_PAIRS:
+        measures = [at for at in measures if not _follows(sheet, at, dimensions, sample)] or measures
     # Ages and classes are numbers too. The one with the fewest values is the likeliest to be no measure.
     while repeats(sheet, sample, dimensions) and len(measures) > 1:
         fewest = min(measures, key=lambda position: len(sheet.columns[position].texts))
@@ -98,6 +101,16 @@ def split_columns(sheet: Sheet, rows: Integers) -> tuple[list[int], list[int]]:
         dimensions.append(fewest)
     # A "status" that rows need to be told apart is a category, such as employed or retired.
     return dimensions + (flags if repeats(sheet, sample, dimensions) else []), measures
+
+
+def _follows(sheet: Sheet, position: int, dimensions: list[int], rows: Integers) -> bool:
+    """Whether it codes a dimension whose categories the units share, and so tells no more rows apart."""
+    own = pd.Series(sheet.columns[position].index[rows])
+    return any(
+        own.groupby(sheet.columns[at].index[rows]).nunique().max() == 1
+        and not lists_smaller_places(sheet, at, rows)
+        for at in dimensions
+    )
 
 
 def distinct(sheet: Sheet, positions: list[int], rows: Integers) -> list[Dimension]:

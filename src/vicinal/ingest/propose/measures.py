@@ -19,6 +19,7 @@ from vicinal.ingest.sheets.header import LEVELS
 from vicinal.ingest.sheets.roles import name_words
 
 PER_WORDS = {"per", "je", "par", "por", "pro"}
+BALANCE_WORDS = {"change", "growth", "increase", "balance", "saldo", "solde", "veränderung"}
 # How percentages are named where names must be short.
 PERCENT_NAME = re.compile(r"(?i)p_(?!val)|pct")
 FEWEST_PRESENT = 0.5
@@ -53,6 +54,13 @@ class Measure:
         )
         named = names_a_rate([label, self.entry.name]) or name_words(self.label) & PER_WORDS
         return bool(said or named)
+
+    @property
+    def is_balance(self) -> bool:
+        """Gains and losses cancel in it, so it is no part of a whole even where it is positive."""
+        column = self.draft.slices.get(self.entry.name)
+        names = [self.label, self.entry.name, column["column"] if isinstance(column, dict) else ""]
+        return bool(name_words(" ".join(names)) & BALANCE_WORDS)
 
     def unusable(self) -> str:
         present = self.values[~np.isnan(self.values)]

@@ -123,7 +123,7 @@ def _base(measure: Measure, measures: list[Measure], sizes: list[Measure]) -> Me
 
 
 def _is_part(measure: Measure, whole: Measure) -> bool:
-    return not ((measure.values > whole.values) | (measure.values < 0)).any()
+    return not (measure.is_balance or ((measure.values > whole.values) | (measure.values < 0)).any())
 
 
 def _measures_size(measure: Measure, measures: list[Measure], sizes: list[Measure]) -> bool:

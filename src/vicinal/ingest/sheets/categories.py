@@ -13,6 +13,7 @@ from vicinal.ingest.sheets.roles import name_words, spaced_words
 
 # Whole names only: "units in structure" and "marital status" are classifications.
 UNIT_NAME = re.compile(
+    r"((value|obs) )?"
     r"(units?|unit[eé]s?|unità|unidade?s?|(mass|maß)?einheit|eenheid|enhet|jednostka|uom|currency|measures)"
     r"( (of|de|di))?( (measure|mesure|medida|misura|miary))?( (name|code|label|id))?"
 )

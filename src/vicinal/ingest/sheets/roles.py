@@ -23,6 +23,8 @@ GEOMETRY = re.compile(
     r"|(x|y)_?(coord|cent)\w*|(point|coord|centroid)_?(x|y)|easting|northing|intpt(lat|lon)\d*"
 )
 SHORTEST_COUNTER = 5
+FEWEST_SERIALS = 15
+LEAST_SERIAL = 100_000
 MOSTLY = 0.8
 SAMPLED_ROWS = 500
 
@@ -54,7 +56,7 @@ def non_measure(name: str, cells: Cells, codes: pa.Array) -> str:
         or _follows_codes(cells, codes)
     ):
         return Reason.CODE
-    return Reason.COUNTER if is_counter(cells) else ""
+    return Reason.COUNTER if is_counter(cells) or _are_serials(name, cells) else ""
 
 
 def is_counter(cells: Cells) -> bool:
@@ -63,6 +65,15 @@ def is_counter(cells: Cells) -> bool:
         return False
     numbers = np.sort(cells.numerals.point)
     return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
+
+
+def _are_serials(name: str, cells: Cells) -> bool:
+    """Whether each row has its own long number, and these lie close together or are called an id."""
+    numbers = cells.numerals.point
+    if not len(cells.texts) == len(cells.index) >= FEWEST_SERIALS or not numbers.min() >= LEAST_SERIAL:
+        return False
+    one_width = np.ptp(np.floor(np.log10(numbers))) == 0
+    return bool(np.ptp(numbers) < numbers.min() / 1000 or (one_width and name.casefold().startswith("id")))
 
 
 def _zero_padded(cells: Cells) -> bool:
