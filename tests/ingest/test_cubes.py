@@ -156,3 +156,18 @@ def test_a_cube_cut_anywhere_is_refused(files, text):
 def test_a_repeated_code_is_refused(files):
     with pytest.raises(InputError, match="'01001' 2 times"):
         grid_of(files, PX.replace("01002", "01001"))
+
+
+@pytest.mark.parametrize(
+    ("keyword", "keys", "value"),
+    [
+        ("", {}, 0),
+        ('DATASYMBOLNIL="0";', {}, 0),
+        ('DATASYMBOLNIL="Missing";', {}, None),
+        ('DATASYMBOL2="-";', {}, None),
+        ("", {"missing": ["-", ".."]}, None),
+    ],
+)
+def test_a_dash_in_pc_axis_is_nil(files, keyword, keys, value):
+    text = PX.replace("DATA=\n", f"{keyword}\nDATA=\n").replace('"( )"', '"-"')
+    assert files.column(text, "value", id="région", where={"an": 2022}, **keys) == [1.234, value, -5]

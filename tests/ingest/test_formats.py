@@ -237,3 +237,33 @@ def test_a_binary_table_that_is_cut_short_is_refused(files):
         for length in (len(content) - 3, len(content) // 2):
             with pytest.raises(InputError, match="cut short"):
                 grid_of(files, content[:length])
+
+
+@pytest.mark.parametrize("delimiter", ",;")
+def test_sdmx_values_are_multiplied_row_by_row(files, delimiter):
+    text = "DATAFLOW,code,OBS_VALUE,UNIT_MULT\nX,01001,1.001,3: Thousands\nX,01002,2.5,6\nX,01003,70,\n"
+    if delimiter == ";":
+        text = text.replace(",", ";").replace(".", ",")
+    assert files.column(text, "OBS_VALUE") == [1001, 2_500_000, 70]
+    with pytest.raises(InputError, match="row 2: UNIT_MULT is 'Thousands'"):
+        files.column(text.replace("3: ", ""), "OBS_VALUE")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2023\tUNIT, CODE \\ TIME\n1\tNR,01001\n2\tNR,01002\n3\tNR,01003\n",
+        '2023,"unit,code\\time",2022\n1,"NR,01001",7\n2,"NR,01002",8\n3,"NR,01003",9\n',
+        "obs value,code,dataflow\n1,01001:Place,X\n2,01002:Place,X\n3,01003:Place,X\n",
+    ],
+)
+def test_moved_columns_and_respelt_headers(files, text):
+    assert files.column(text, "2023" if "2023" in text else "obs value") == [1, 2, 3]
+
+
+def test_an_arcgis_layer_as_a_table(files):
+    rows = {"01003": None, "01001": "1.234", "01002": "5"}
+    layer = {"features": [{"attributes": {"code": code, "n": n}} for code, n in rows.items()]}
+    assert files.column(json.dumps(layer), "n") == [1.234, 5, None]
+    with pytest.raises(InputError):
+        files.column(json.dumps(layer | {"exceededTransferLimit": True}), "n")

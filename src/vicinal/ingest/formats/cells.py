@@ -187,6 +187,8 @@ class Grid:
     """Whether a text file holds any quotation mark."""
     described: dict[int, Described] = field(default_factory=dict)
     """By position, the columns of which the file says more than their name."""
+    marks: dict[str, str] = field(default_factory=dict)
+    """What some marks mean, in words, where the format or the file's metadata says so."""
 
     @classmethod
     def from_columns(cls, columns: Sequence[Column], origin: str, detected: dict[str, Any]) -> Self:

@@ -7,6 +7,7 @@ size can be checked. It also prints to standard output and sets up the root logg
 import codecs
 import math
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -52,9 +53,18 @@ def pcaxis_grid(content: bytes | bytearray, encoding: str | None, origin: str) -
     units = units or {_text(keywords, "UNITS")}
     label = _text(keywords, "CONTENTS") or _text(keywords, "TITLE")
     measure = Described("measure", label, units.pop() if len(units) == 1 else "")
-    return cube_grid(
+    grid = cube_grid(
         dimensions, ("value", values, measure), None, origin, format="PC-Axis", encoding=encoding
     )
+    return replace(grid, marks={"-": _dash(keywords)})
+
+
+def _dash(keywords: Keywords) -> str:
+    """The format stores nil as "-". A file may put words to it, or show missing values with a dash too."""
+    if any(_text(keywords, f"DATASYMBOL{number}") == "-" for number in range(1, 7)):
+        return "not available"
+    shown = _text(keywords, "DATASYMBOLNIL")
+    return shown if re.search(r"[^\W\d]{3}", shown) else "nil"
 
 
 def _encoding(content: bytes | bytearray) -> str:

@@ -16,11 +16,14 @@ from vicinal.errors import InputError
 from vicinal.ingest.formats.cells import Cells, Described, Grid
 
 TOP_ROWS = 20
-CORNER = r"\w+(?:,\w+)+\\\w+"
-CORNER_LINE = re.compile(rf'\s*(?:"\s*{CORNER}\s*" *([\t;|,])|{CORNER} *([\t;|]))')
+CORNER = r"\w+(?:, *\w+)+ *\\ *\w+"
+CORNER_LINE = re.compile(rf'(?:^|[\t;|,])\s*(?:"\s*{CORNER}\s*" *([\t;|,])|{CORNER} *([\t;|]))')
+CORNER_LAST = re.compile(rf'([\t;|,]) *"\s*{CORNER}\s*"\s*$|([\t;|]) *{CORNER}\s*$')
 STRUCTURE = re.compile(r"DATAFLOW|STRUCTURE(\[.*\])?")
 ENVELOPE = re.compile(r"DATAFLOW|STRUCTURE(\[.*\]|_ID|_NAME)?|ACTION|LAST UPDATE|(SERIES|OBS)_KEY")
 FLAGS = {"OBS_FLAG", "OBS_STATUS", "CONF_STATUS", "OBS_CONF"}
+ATTRIBUTES = {"UNIT_MULT", "DECIMALS"}
+LARGEST_POWER = 15
 UNITS = {"UNIT", "UNIT_MEASURE"}
 ROLES: dict[str, Any] = {"GEO": "geo", "REF_AREA": "geo", "TIME": "time", "TIME_PERIOD": "time"}
 ROLES |= dict.fromkeys([*UNITS, "MEASURE"], "metric")
@@ -31,23 +34,62 @@ CLOCK = r"T\d\d:\d\d"
 
 def corner_delimiter(lines: list[str]) -> str | None:
     """The delimiter after a first cell such as `unit,geo\\time`, whose commas would outvote it."""
-    found = next(filter(None, map(CORNER_LINE.match, lines[:TOP_ROWS])), None)
+    top = [line for line in lines[:TOP_ROWS] if "\\" in line]
+    found = next(filter(None, (CORNER_LINE.search(line) or CORNER_LAST.search(line) for line in top)), None)
     return (found[1] or found[2]) if found else None
 
 
 def with_dimensions(grid: Grid) -> Grid:
     """A grid in one of these layouts with a column for each dimension's codes. Any other stays as it is."""
-    for row, cell in enumerate(grid.columns[0].at(slice(TOP_ROWS))):
-        if re.fullmatch(CORNER, cell):
-            return _split_corner(grid, row, cell)
-        if STRUCTURE.fullmatch(cell):
-            return _sdmx_csv(grid, row)
+    for row, heads in enumerate(zip(*(cells.at(slice(TOP_ROWS)) for cells in grid.columns), strict=True)):
+        for at, head in enumerate(heads):
+            if "\\" in head and re.fullmatch(CORNER, head):
+                return _split_corner(grid, row, at)
+        names = [_name(head) for head in heads if head[:3].upper() in ("OBS", "DAT", "STR", "UNI")]
+        if "OBS_VALUE" in names:
+            grid = _multiplied(grid, row, [_name(head) for head in heads])
+            return _sdmx_csv(grid, row) if any(map(STRUCTURE.fullmatch, names)) else grid
     return grid
 
 
-def _split_corner(grid: Grid, row: int, corner: str) -> Grid:
-    names = corner.split("\\")[0].split(",")
-    first, *periods = grid.columns
+def _name(head: str) -> str:
+    """A header's code, whatever an editor did to its case and spaces."""
+    name = re.sub(r"\s+", "_", head.partition(":")[0].strip().upper())
+    return name.replace("LAST_UPDATE", "LAST UPDATE")
+
+
+def _multiplied(grid: Grid, row: int, names: list[str]) -> Grid:
+    """Each value times ten to the power of its UNIT_MULT."""
+    if "UNIT_MULT" not in names:
+        return grid
+    at = names.index("OBS_VALUE")
+    cells, given = grid.columns[at], grid.columns[names.index("UNIT_MULT")]
+    codes = (re.match(r"(-?\d+)([.,]0+)?\s*(:|$)|$", text) for text in given.texts.to_pylist())
+    powers = np.array([float(code[1] or 0) if code else np.nan for code in codes])[given.index]
+    # SDMX groups no digits, so a mark is the decimal one unless the other reading fits more cells.
+    point, comma = cells.numerals.point, cells.numerals.comma
+    lead = np.isfinite(comma).sum() - np.isfinite(point).sum()
+    local = grid.detected["delimiter"] != "," and cells.matching(r"^-?\d+,\d+$").any()
+    values = (comma if lead > 0 or (lead == 0 and local) else point)[cells.index]
+    scaled = np.isfinite(values) & (powers != 0) & (np.arange(grid.height) > row)
+    if (wrong := np.flatnonzero(scaled & ~(np.abs(powers) <= LARGEST_POWER))).size:
+        raise InputError(
+            f"{grid.origin}, row {wrong[0] + 1}: UNIT_MULT is {given.at(wrong[:1])[0]!r}, not a "
+            "power of ten, such as 3 for thousands. Download the table with its codes."
+        )
+    # 1.001 thousand is a whole number, which the product of two floats is not.
+    products = values * 10 ** np.where(scaled, powers, 0)
+    whole = products.round()
+    products = np.where(np.isclose(products, whole, rtol=1e-14, atol=0), whole, products)
+    columns = list(grid.columns)
+    columns[at] = cells.replaced(scaled, Cells.from_arrow(pa.array(products, from_pandas=True)))
+    return replace(grid, columns=columns)
+
+
+def _split_corner(grid: Grid, row: int, position: int) -> Grid:
+    periods = list(grid.columns)
+    first = periods.pop(position)
+    names = re.findall(r"\w+", first.at(slice(row, row + 1))[0])[:-1]
     parts = pc.split_pattern(pc.replace_substring_regex(first.texts, rf"^({CORNER})$", ",".join(names)), ",")
     counts = pc.list_value_length(parts).to_numpy()
     odd = row + np.flatnonzero((counts != len(names))[first.index[row:]])
@@ -72,18 +114,22 @@ def _split_corner(grid: Grid, row: int, corner: str) -> Grid:
 def _sdmx_csv(grid: Grid, row: int) -> Grid:
     """Labels come in no column, in every second column, or in the codes' own cells as `code: label`."""
     heads = [cells.at(slice(row, row + 1))[0] for cells in grid.columns]
-    names = [head.partition(":")[0].strip() for head in heads]
-    if "OBS_VALUE" not in names or row + 1 == grid.height:
+    names = [_name(head) for head in heads]
+    if row + 1 == grid.height:
         return grid
     _refuse_deletions(grid, names)
     measure = names.index("OBS_VALUE")
     start = next(at for at, name in enumerate(names) if not ENVELOPE.fullmatch(name))
     paired = "STRUCTURE_NAME" in names and (measure - start) % 2 == 0
+    # Once columns have been moved, their order no longer tells dimensions from attributes and labels.
+    late = [name for name in names[measure :: 1 + paired] if ROLES.get(name) in ("geo", "time")]
+    moved = bool(late) or any(map(ENVELOPE.fullmatch, names[start:])) or bool(FLAGS & {*names[:measure]})
+    paired = paired and not moved
     columns: list[Cells] = []
     described: dict[int, Described] = {}
     added, measure_at = [], None
     for at, (name, cells) in enumerate(zip(names, grid.columns, strict=True)):
-        here = len(columns)
+        here, spelt = len(columns), heads[at].partition(":")[0].strip()
         if paired and at > start and (at - start) % 2:
             described[here] = Described("label", of=here - 1)
             columns.append(cells)
@@ -91,14 +137,14 @@ def _sdmx_csv(grid: Grid, row: int) -> Grid:
         label, labels = heads[at].partition(":")[2].strip(), None
         if paired and start <= at < len(names) - 1:
             label, labels = heads[at + 1], grid.columns[at + 1]
-        elif at >= start and at != measure:
+        elif not ENVELOPE.fullmatch(name) and at != measure:
             cells, labels = _split_labels(cells, row)
-        columns.append(_renamed(cells, row, name) if name != heads[at] else cells)
+        columns.append(_renamed(cells, row, spelt) if spelt != heads[at] else cells)
         legend = {} if labels is None or at == measure else _legend(cells, labels, row)
         units = legend if name.upper() in UNITS else {}
         if at == measure:
             described[here], measure_at = Described("measure", label), here
-        elif start <= at < measure:
+        elif (moved or at < measure) and not (ENVELOPE.fullmatch(name) or name in FLAGS | ATTRIBUTES):
             role = ROLES.get(name.upper())
             described[here] = Described("dimension", label, role=role, labels=legend, units=units)
         elif name in FLAGS:
@@ -107,7 +153,7 @@ def _sdmx_csv(grid: Grid, row: int) -> Grid:
             described[here] = Described("attribute", label, labels=legend, units=units)
         if labels is not None and not paired and described[here].kind == "dimension":
             described[here + 1] = Described("label", of=here)
-            columns.append(_renamed(labels, row, f"{name} label"))
+            columns.append(_renamed(labels, row, f"{spelt} label"))
             added.append(at)
     return _laid_out(grid, columns, described, row, "SDMX-CSV", added)
 

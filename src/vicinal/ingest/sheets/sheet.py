@@ -19,7 +19,7 @@ from vicinal.ingest.sheets.dictionary import combined, companions, from_grids, f
 from vicinal.ingest.sheets.header import Header, fold_name, position_of
 from vicinal.ingest.sheets.integrity import check_ending, check_quotes, check_widths
 from vicinal.ingest.sheets.layout import TOP_ROWS, Top
-from vicinal.ingest.sheets.legend import SDMX_STATUS, Legend
+from vicinal.ingest.sheets.legend import SDMX_STATUS, Legend, meaning_of
 from vicinal.study.sources import TableFile
 
 # A code has no colon and is no sentence. A footer's first cell usually is one or the other.
@@ -147,6 +147,7 @@ def lay_out(grid: Grid, header_rows: Sequence[int] | None, key: Key) -> Sheet:
         "notes": notes,
     }
     legend = Legend.read(_margin_rows(grid, known[codes.index]))
+    legend = legend.over({mark: meaning_of(words) for mark, words in grid.marks.items()})
     if "eurostat" in grid.detected.get("format", "").lower() or any(map(EUROSTAT.search, header.names)):
         legend = legend.over(SDMX_STATUS)
     codes, *columns = (cells.below(start) if whole else cells.take(data) for cells in (codes, *grid.columns))
