@@ -8,6 +8,8 @@ import shapely
 from support.ingest import CODES, listed, squares
 
 from vicinal.errors import InputError
+from vicinal.ingest.maps.boundaries import read_boundaries
+from vicinal.study.sources import Boundaries
 
 NAMES = ["Doña Ana", "München", "Besançon"]
 
@@ -193,3 +195,12 @@ def test_points_are_units(files):
     shapes = files.map(frame).shapes
     assert len(shapes) == 3
     assert not shapes.has_z.any()
+
+
+def test_united_features_add_their_margins_in_quadrature(files):
+    frame = squares(
+        [*"aaaab"], n=[10, 20, 0, 0, 5], m=[3, 4, 12, 9, 2], lo=[7, 16, 0, 0, 3], hi=[13, 24, 0, 0, 7]
+    )
+    spec = Boundaries(source="m.gpkg", id="code", dissolve=True, aggregate="sum")
+    found = read_boundaries(files.write(frame, "m.gpkg"), spec, "m", [["n", "m"], ["n", "lo", "hi"]])
+    assert found.columns[["n", "m", "lo", "hi"]].to_numpy().tolist() == [[30, 13, 25, 35], [5, 2, 3, 7]]

@@ -45,7 +45,7 @@ DETAILS = {
 def read_study(study: Study, locate: Locate, origin: str = "the study") -> tuple[Map, list[Joined], Formed]:
     """The study's map, tables and variables. `locate` gives each source's local path and its label."""
     path, label = locate(study.boundaries)
-    area = read_boundaries(path, study.boundaries, label)
+    area = read_boundaries(path, study.boundaries, label, margin_pairs(study.variables))
     joined, margins = [], margin_pairs(study.variables)
     for table in study.tables:
         path, label = locate(table)

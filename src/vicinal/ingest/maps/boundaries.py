@@ -1,6 +1,7 @@
 """Read the map: one valid shape per code, with names, regions and the file's own columns."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.join.keys import map_cells
 from vicinal.ingest.limits import check_limit
 from vicinal.ingest.maps.features import read_features
+from vicinal.ingest.maps.margins import united_margins
 from vicinal.ingest.maps.overlaps import NestedError, Nesting, nested_pairs
 from vicinal.ingest.maps.shapes import coordinate_system, repair, usable
 from vicinal.ingest.sheets.amounts import names_a_rate
@@ -40,10 +42,13 @@ class Map:
     detected: dict[str, Any]
 
 
-def read_boundaries(path: Path, spec: Boundaries, label: str) -> Map:
-    """The map at `path`, sorted by id. `label` names the file in messages."""
+def read_boundaries(path: Path, spec: Boundaries, label: str, margins: Sequence[Sequence[str]] = ()) -> Map:
+    """The map at `path`, sorted by id. `label` names the file in messages.
+
+    `margins` are the study's `margin_pairs`.
+    """
     features, detected = read_features(Path(path), spec, label)
-    return build_map(features, detected, spec, label)
+    return build_map(features, detected, spec, label, margins)
 
 
 def own_columns(features: gpd.GeoDataFrame) -> pd.DataFrame:
@@ -59,7 +64,13 @@ def own_columns(features: gpd.GeoDataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, features.index)
 
 
-def build_map(features: gpd.GeoDataFrame, detected: dict[str, Any], spec: Boundaries, label: str) -> Map:
+def build_map(
+    features: gpd.GeoDataFrame,
+    detected: dict[str, Any],
+    spec: Boundaries,
+    label: str,
+    margins: Sequence[Sequence[str]] = (),
+) -> Map:
     """`read_boundaries` for features that are already read."""
     own = own_columns(features)
     if not len(own):
@@ -86,7 +97,7 @@ def build_map(features: gpd.GeoDataFrame, detected: dict[str, Any], spec: Bounda
     geometry = pd.Series(shapes[kept], ids)
     if ids.has_duplicates:
         repeated = ids[ids.duplicated()].unique().sort_values()
-        columns, geometry = _dissolve(columns, geometry, spec, label)
+        columns, geometry = _dissolve(columns, geometry, spec, label, margins)
         united = {
             "id": repeated,
             "name": columns["name"][repeated].to_numpy(),
@@ -180,7 +191,7 @@ def _by_row(cells: Cells) -> pd.api.extensions.ExtensionArray:
 
 
 def _dissolve(
-    columns: pd.DataFrame, geometry: pd.Series, spec: Boundaries, label: str
+    columns: pd.DataFrame, geometry: pd.Series, spec: Boundaries, label: str, margins: Sequence[Sequence[str]]
 ) -> tuple[pd.DataFrame, pd.Series]:
     repeated = columns.index.duplicated(keep=False)
     parts = columns[repeated]
@@ -202,6 +213,8 @@ def _dissolve(
                     repeated
                 ]
                 united[name] = values.sort_values().groupby("id").sum(skipna=False)
+        for name, widths in united_margins(parts[numeric], margins).items():
+            united[name] = widths
     united = united.fillna(dict.fromkeys(parts.columns.difference(numeric), ""))
     # A union's vertices depend on the order of its parts, and results must not depend on the file's order.
     shapes = (
