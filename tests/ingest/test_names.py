@@ -145,3 +145,27 @@ def test_belgian_names_in_dutch_pass_on_a_french_map_until_they_are_shifted(shar
     assert join_table(*rows, on, 0.95, "t").detected["coverage"] > 0.95
     with pytest.raises(InputError, match="fit other codes better"):
         join_table(*rows, on.set_axis(np.roll(on.index, 1)).rename_axis("id").sort_index(), 0.95, "t")
+
+
+@pytest.mark.parametrize("sign", ["total above", "total below", "region"])
+def test_a_subtotal_does_not_land_on_its_namesake(files, sign):
+    people = np.random.default_rng(0).integers(500, 9000, 20)
+    rows = [[name, ("Florida", "Northia")[at // 10], people[at]] for at, name in enumerate(TOWNS[:20])]
+    first, second = (
+        ["Florida", "", people[:10].sum() + (sign == "region")],
+        ["Northia", "", people[10:].sum()],
+    )
+    above, below = [first, *rows[:10], second, *rows[10:]], [*rows[:10], first, *rows[10:], second]
+    frame = pd.DataFrame(below if sign == "total below" else above, columns=["town", "state", "x"])
+    text = frame.drop(columns=[] if sign == "region" else "state").to_csv(index=False)
+    joined = files.join(text, area([*TOWNS[:20], "Florida"]), id="town", by_name="name")
+    assert listed(joined.columns["x"][[str(at + 1) for at in range(21)]]) == [*people, None]
+    assert "Florida" in joined.detected["by_name"][-1]
+
+
+@pytest.mark.parametrize("scale", [1, 4, 8])
+def test_ordinary_places_are_not_taken_for_subtotals(files, scale):
+    names = sorted(set(invented(3000)))
+    counts = np.random.default_rng(scale).lognormal(scale, 1.3, (len(names), 3)).round()
+    text = pd.DataFrame(counts, columns=[*"xyz"]).assign(town=names).to_csv(index=False)
+    assert files.join(text, area(names), id="town", by_name="name").columns["x"].notna().all()

@@ -12,6 +12,7 @@ import pyarrow as pa
 from vicinal.errors import some
 from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.join.names import plain_names
+from vicinal.ingest.join.subtotals import named_as_regions, totals_of_others
 from vicinal.ingest.sheets.codes import among, as_texts
 from vicinal.ingest.sheets.header import Header
 from vicinal.ingest.sheets.sheet import Sheet
@@ -34,6 +35,8 @@ class Pairing:
     """Whether it has none because several rows or places share its name."""
     division: str | None
     """The map's column that matches the table's regions, or "" if the whole map is one of them."""
+    rows: pd.DataFrame
+    """Its `key`, its `region`, and its `entry`, which the rows of one place share."""
 
 
 def map_names(places: pd.DataFrame, column: str) -> pd.Series:
@@ -49,6 +52,12 @@ def keyed_by_name(sheet: Sheet, spec: Table, places: pd.DataFrame) -> Sheet:
     assert spec.by_name
     regions = sheet.column(spec.region, "region") if spec.region else None
     found = pair_rows(sheet.codes, regions, map_names(places, spec.by_name), places)
+    region, matched = found.rows["region"], found.unit >= 0
+    # A Washington that both files put in Alabama is not the state.
+    elsewhere = np.asarray((region != "") & (region != found.rows["key"])) & bool(found.division)
+    whole = named_as_regions(sheet, region) & ~elsewhere
+    whole = matched & (whole | totals_of_others(sheet, found.rows["entry"].to_numpy(), matched & ~whole))
+    found = replace(found, unit=np.where(whole, -1, found.unit))
     written = pd.Series(sheet.codes.texts.take(sheet.codes.index), dtype="str")
     if regions is not None:
         written += " (" + pd.Series(regions.texts.take(regions.index), dtype="str") + ")"
@@ -60,6 +69,11 @@ def keyed_by_name(sheet: Sheet, spec: Table, places: pd.DataFrame) -> Sheet:
         notes.append(
             f"Ambiguous names, left unmatched ({len(unclear):,}): {some(unclear, LISTED)}. Set `region` to a "
             "column that tells them apart, or use a table with codes."
+        )
+    if totals := sorted(set(written[whole])):
+        notes.append(
+            f"Ambiguous names, left unmatched since they may be a region's total ({len(totals):,}): "
+            f"{some(totals, LISTED)}. If they are places, use a table with codes."
         )
     detected = {**sheet.detected, "by_name": notes, "notes": sheet.detected["notes"] + notes}
     return replace(sheet, codes=codes, detected=detected)
@@ -98,7 +112,7 @@ def pair_rows(names: Cells, regions: Cells | None, theirs: pd.Series, places: pd
         unit, division = max(tried, key=lambda it: (it[0] >= 0).sum(), default=(unit, None))
     open_names = units["key"].drop(unit[unit >= 0])
     ambiguous = known & (unit < 0) & entries["key"].isin(open_names).to_numpy()
-    return Pairing(unit[entry], ambiguous[entry], division)
+    return Pairing(unit[entry], ambiguous[entry], division, rows.assign(entry=entry))
 
 
 def _single(ours: pd.Series, theirs: pd.Series, doubled: np.ndarray) -> np.ndarray:
