@@ -187,3 +187,32 @@ def test_a_study_cannot_sum_over_units_flags_or_overlapping_ages(files, dimensio
 def test_flags_beside_a_true_dimension_do_not_stop_a_sum(files):
     table = long("sex", {"F": A, "M": B}).assign(OBS_FLAG=["p", "", "e", "p"] * 20)
     assert files.column(table.to_csv(index=False), "value", on=places(CODES), aggregate="sum") == list(A + B)
+
+
+@pytest.mark.parametrize(
+    ("dimension", "levels", "summed"),
+    [
+        ("class", ["Insured", "Employed", "Drivers"], False),
+        ("level", ["Level 1", "Level 2", "Level 3"], False),
+        ("age", ["Children", "Minors", "Adults"], False),
+        ("size", ["1-4", "5-9", "10 or more"], True),
+        ("level", ["Primary", "Secondary", "Tertiary"], True),
+    ],
+)
+def test_under_a_vague_name_the_categories_must_prove_a_sum(propose, dimension, levels, summed):
+    study, values = propose(long(dimension, dict(zip(levels, (A, B, C), strict=True))))
+    assert ("aggregate" in study["tables"][0]) == summed
+    assert any(np.allclose(column, 100 * A / (A + B + C) if summed else A) for _, column in values.items())
+
+
+def test_a_rate_over_a_file_of_unknown_year_is_commented_out(propose, files):
+    _, values = propose(wide(population=PEOPLE), wide(year=2018, poor=B, rate=RATE))
+    assert list(values) == ["rate"]
+    text = (files.folder / "study.yaml").read_text().replace("# poor:", "poor:")
+    values = read_study(load_study(files.write(text, "study.yaml")), files.locate)[2].dataset.values
+    np.testing.assert_allclose(values["poor"], 100 * B / PEOPLE)
+
+
+def test_an_identifier_is_no_name(files):
+    area = files.write(squares(CODES, gml_id=[f"places.{at}" for at in range(UNITS)], rate=RATE), "m.gpkg")
+    assert "name" not in yaml.safe_load(propose_study(area, []))["boundaries"]

@@ -1,6 +1,5 @@
 """The columns of the map and of all tables, under names that tell them apart."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,15 +16,11 @@ from vicinal.ingest.join.joined import About, Joined
 from vicinal.ingest.join.keys import map_cells
 from vicinal.ingest.sheets.codes import as_texts
 from vicinal.ingest.sheets.header import Header, fold_name, position_of
+from vicinal.ingest.sheets.margin_names import plainly_names_error
 from vicinal.ingest.sheets.numbers import NumberFormat, TextColumnError
-from vicinal.ingest.sheets.roles import non_measure, spaced_words
+from vicinal.ingest.sheets.roles import non_measure
 
 MAP = "map"
-# Abbreviations such as SE and LB are left to `init`, since they also stand for countries.
-MARGIN_WORDS = re.compile(
-    r"\b(margins? of error|moe|standard error|confidence (interval|limit|bound)|ci \d\d ?[lu]b"
-    r"|marge d.erreur|foutmarge|standaardfout|standardfehler)\b"
-)
 
 
 @dataclass(eq=False)
@@ -111,9 +106,7 @@ class Pool:
         names = {entry.name for entry in self.entries}
         for entry in self.entries:
             own_label = entry.about.labels.rpartition("\n")[2]
-            named = MARGIN_WORDS.search(spaced_words(f"{entry.name} {own_label}"))
-            suffixed = re.search(r"_\d+P?M$", entry.name) and entry.name[:-1] + "E" in names
-            if (named or suffixed) and not entry.about.role:
+            if plainly_names_error(entry.name, own_label, names) and not entry.about.role:
                 entry.about = entry.about._replace(role=Reason.MARGIN)
 
     def measures(self) -> dict[str, Entry]:

@@ -135,6 +135,9 @@ def _name_column(columns: Mapping[str, Cells]) -> str | None:
     def merit(name: str) -> float:
         cells = columns[name]
         hinted = any(map(NAME_WORDS.search, name_words(name)))
+        # Identifiers such as "parcels.12" have a word too.
+        if not hinted and cells.matching(r"\d").all():
+            return 0
         # Of a name and its transliteration, every reader of the report can read the second.
         latin = 1 + cells.matching(r"^\P{L}*\p{Latin}{2}").mean() / 2
         return latin * _wordy(cells) * len(cells.texts) / len(cells.index) * (1.2 if hinted else 1)

@@ -15,13 +15,21 @@ from vicinal.ingest.sheets.amounts import FEWEST_PAIRS, names_a_rate
 from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words, non_measure
 from vicinal.ingest.sheets.sheet import Sheet
 
-# Classifications put each person or thing in one class. Lists of items or indicators do not.
-CLASSIFICATIONS = categories.AGE_WORDS | {
+# A person or a home has one of each of these. Lists of items or indicators have no such rule.
+ATTRIBUTES = {
     *("sex", "sexe", "sexo", "sesso", "gender", "geslacht", "geschlecht", "płeć", "kön", "kjønn"),
-    *("level", "lvl", "nivel", "nível", "niveau", "livello", "education", "attainment", "isced"),
+    *("education", "attainment", "isced"),
     *("marital", "marsta", "civ", "civil", "burgerlijke", "familienstand", "tenure", "religion"),
+}
+# Under these names, only the categories themselves can show that they exclude each other.
+SCALES = categories.AGE_WORDS | {
+    *("level", "lvl", "nivel", "nível", "niveau", "livello"),
     *("size", "taille", "grootte", "tamaño", "band", "class", "classe", "klasse", "clase"),
 }
+CLASSIFICATIONS = ATTRIBUTES | SCALES
+SCHOOLING = re.compile(r"(?i)\b(?:(prim[aá]i?r)|(se[ck][ou]nd[aá]i?r)|(ter[tcz]i[aá]i?r|sup[eé]rie?[ou]))")
+LIFE = re.compile(r"(?i)^(?:(young|children)|(old|elderly))$")
+UNKNOWN = re.compile(r"(?i)unk(nown)?|nrp|not stated|inconnue?|onbekend|unbekannt|no consta|ignorad[oa]")
 # These nest beyond two classes, as foreigners hold citizens of the EU.
 DICHOTOMIES = {
     "nationality",
@@ -36,6 +44,10 @@ ITEM_WORDS = {"item", "indicator", "indic", "indicateur", "indicador", "variable
 MONTH_WORDS = {"month", "quarter", "mois", "trimestre", "maand", "kwartaal", "monat", "quartal", "mes"}
 PART_OF = re.compile(
     r"(?i)\b(of which|dont|waarvan|darunter|davon|di cui|w tym|(sub)?tota+le?|all|or higher|at least)\b"
+)
+UNPROVED = (
+    "nothing shows that they exclude each other. CHECK: if they do, `aggregate: sum` and a column without "
+    "`where` give their total, to use as `per`"
 )
 MOST_LEVELS = 500
 # Paths and names of layers hold years too.
@@ -213,11 +225,20 @@ def disjoint(sheet: Sheet, dimension: Dimension, table: pd.DataFrame) -> tuple[l
     parts = [level for at, level in enumerate(levels) if at not in sums]
     if pair := categories.overlapping(parts):
         return [], f"{pair[0]!r} and {pair[1]!r} overlap"
-    if all(map(categories.band, parts)) and words & categories.AGE_WORDS:
+    known = [level for level in parts if not UNKNOWN.fullmatch(level)]
+    bands = list(filter(None, map(categories.band, known)))
+    # "Level 1" and "Level 2" are numbered, which is not to say that they are bands.
+    if len(bands) == len(known) and (words & categories.AGE_WORDS or any(low < high for low, high in bands)):
         return parts, "bands that do not overlap"
+    for scale, name in ((SCHOOLING, "schooling"), (LIFE, "life")):
+        stages = [[found.lastindex for found in scale.finditer(level)] for level in known]
+        if all(len(stage) == 1 for stage in stages) and len({stage[0] for stage in stages}) == len(known):
+            return parts, f"one category for each stage of {name}"
+    if not words & (ATTRIBUTES | DICHOTOMIES):
+        return [], UNPROVED
     for outer in parts:
         for inner in parts:
             nested = inner != outer and inner.startswith(outer) and not inner.isdigit()
             if nested and not (table[inner] > table[outer]).any():
                 return [], f"{inner!r} may be part of {outer!r}"
-    return parts, "classes, by its name, of which none is a sum of others"
+    return parts, "classes of which each person or home has one, and none is a sum of others"

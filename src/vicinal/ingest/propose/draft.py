@@ -14,6 +14,8 @@ class Line(NamedTuple):
     key: str
     value: Any
     comment: str = ""
+    live: bool = True
+    """What is not proved is commented out."""
 
 
 class Meaning(NamedTuple):
@@ -113,7 +115,7 @@ def flow(value: Any) -> str:
 
 def _line(line: Line, indent: str = "") -> str:
     comment = f"    # {_one_line(line.comment)}" if line.comment else ""
-    return f"{indent}{flow(line.key)}: {flow(line.value)}{comment}"
+    return f"{indent}{'' if line.live else '# '}{flow(line.key)}: {flow(line.value)}{comment}"
 
 
 def _comment(text: str, indent: str, inset: str = "") -> list[str]:

@@ -6,21 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from vicinal.ingest.propose.measures import Measure
+from vicinal.ingest.sheets.margin_names import KINDS
 from vicinal.ingest.sheets.roles import spaced_words
 
-_BOUND = r"\bci ?\d* ?({0}b|{0}\b|{1})|\b{0}c[li]\b|\b({1})\w* (\d+ ?%? )?(ci|confidence)\b"
-_BOUND += r"|\b(confidence|confiance|ci|ic|konfidenz\w*)\b.*\b({1})|\b({1})\w* (bound|limit)$|\b{0}b$"
-KINDS = {
-    "lower": re.compile(_BOUND.format("l", "low|inf|unter")),
-    "upper": re.compile(_BOUND.format("u", "upp|high|sup|ober")),
-    "standard_error": re.compile(
-        r"\b(standard error|std ?err\w*|erreur type|standaardfout|standardfehler|se$)"
-    ),
-    "margin": re.compile(r"\b(margins? of error|moe|marge d.erreur|margen de error|foutmarge)\b"),
-    "other": re.compile(
-        r"\b(confidence (interval|limit)|coefficient of variation|relative standard error|cv$)"
-    ),
-}
 ESTIMATE_WORDS = re.compile(r"\b(estimates?|est|value)\b")
 LEVEL = re.compile(r"\bci ?(80|90|95|99)|\b(80|90|95|99) ?(?:%|percent)? (?:ci|confidence|margin|moe)")
 NEARLY_ALL = 0.99

@@ -312,7 +312,7 @@ class _LongTable:
                 self.rows = np.sort(np.concatenate([self._having({at: level}) for level in parts]))
                 self.reasons.append(f"{self.names[at]} without its subtotals")
         proofs = "; ".join(f"{self.names[at]} has {proof}" for at, (_, proof) in classes.items())
-        self.draft.add("aggregate", "sum", f"CHECK: {proofs}")
+        self.draft.add("aggregate", "sum", proofs)
         if others:
             self.draft.remarks.append(
                 f"Left out, since their rows cannot be added up: {some(self.names[at] for at in others)}."

@@ -44,10 +44,17 @@ def propose_variables(measures: list[Measure]) -> Proposal:
             )
 
     current = _latest_of_each(estimates)
-    bases = {m: _base(m, estimates, sizes) for m in current if not any(_same(m, size) for size in sizes)}
+    bases = {
+        m: _base(m, estimates, [size for size in sizes if _contemporary(m, size)])
+        for m in current
+        if not any(_same(m, size) for size in sizes)
+    }
+    undated = {m: size for m, base in bases.items() if not base and (size := _base(m, estimates, sizes))}
     wholes = {base for base in bases.values() if base}
     baseless = [
-        m for m, base in bases.items() if not base and (m in wholes or _measures_size(m, estimates, sizes))
+        m
+        for m, base in bases.items()
+        if not base and (m in wholes or m in undated or _measures_size(m, estimates, sizes))
     ]
     # A table of nothing but counts is mapped as it is.
     chosen = [m for m in bases if m not in baseless] or baseless or current[:1]
@@ -59,19 +66,22 @@ def propose_variables(measures: list[Measure]) -> Proposal:
         if spec["label"] == name:
             del spec["label"]
         comment = "CHECK: only measures size; give it a `per`" if measure in baseless else ""
-        if base and base.entry.table != measure.entry.table and not (base.period and measure.period):
-            comment = "CHECK: the files do not show that both are of one year"
         proposal.variables.append(Line(name, spec, comment))
 
     if any({"margin", "bounds"} & set(line.value) for line in proposal.variables):
         said = "as the columns' names say" if errors.confidence else "CHECK: the file does not give the level"
         proposal.settings.append(Line("confidence", errors.confidence or 0.9, said))
+    for measure, size in undated.items():
+        taken.add(name := slug(outer_levels(measure.reference), taken))
+        spec = _recipe(measure, size) | _error_keys(measure, size, errors)
+        comment = "CHECK: the files do not show that both are of one year; if they are, remove the first #"
+        proposal.variables.append(Line(name, spec, comment, live=False))
     paired = {column for found in errors.of.values() for column in found.values()}
     for why, left in (
         ("Earlier periods, since the latest is proposed", [m for m in estimates if m not in current]),
         (
             "Counts and totals with no base of their period; add one with `count` or `value`, and `per`",
-            [m for m in baseless if m not in chosen and m not in wholes],
+            [m for m in baseless if m not in chosen and m not in wholes and m not in undated],
         ),
         (
             "Margins or bounds that fit no column; see `margin`",
@@ -101,6 +111,11 @@ def _same(measure: Measure, size: Measure) -> bool:
     return bool(
         np.nansum(np.abs(measure.values - size.values)) <= SAME_COUNT * np.nansum(size.values)
     ) and bool(np.isfinite(measure.values - size.values).any())
+
+
+def _contemporary(measure: Measure, size: Measure) -> bool:
+    """Columns of one file are of one year unless they say otherwise. Those of two files must say so."""
+    return measure.entry.table == size.entry.table or bool(size.period and size.period == measure.period)
 
 
 def _base(measure: Measure, measures: list[Measure], sizes: list[Measure]) -> Measure | None:
