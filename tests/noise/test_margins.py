@@ -121,6 +121,29 @@ def test_without_a_population_the_margins_give_the_bands():
     )
 
 
+def rare_share(seed, sample):
+    """Small samples often hold no case, and so show no error. Some margins are unknown."""
+    rng = np.random.default_rng(seed)
+    values = pd.Series(rng.gamma(rng.poisson(2 * sample)) / (2 * sample), name="v")
+    return Dataset.of(values, errors=((values / sample) ** 0.5).mask(rng.random(len(sample)) < 0.02))
+
+
+def test_without_a_population_a_sample_with_no_case_is_not_exact():
+    for seed in range(5):
+        dataset = rare_share(seed, np.geomspace(0.2, 50, N))
+        variances = estimates_in(dataset)["v"].variances
+        assert variances[~(dataset.errors["v"] > 0)].min() > np.median(variances)
+        assert "outlier" not in set(vicinal.local_outliers(dataset, PLACES)["status"])
+
+
+def test_a_rare_share_implies_its_samples_and_an_unknown_margin_none():
+    sample = np.geomspace(0.5, 20, 5000)
+    dataset = rare_share(1, sample)
+    sizes, errors = size_frame(dataset)["v"], dataset.errors["v"]
+    assert sizes.isna().equals(errors.isna())
+    assert np.log(sizes / sample)[errors > 0].std() < 0.1
+
+
 def test_margins_come_before_population_unless_most_are_unknown():
     values, errors = estimates(1, uneven(1)), uneven(1)
     sizes = size_frame(Dataset.of(values, POPULATION, errors=errors))["v"]

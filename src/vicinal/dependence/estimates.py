@@ -80,12 +80,13 @@ def estimates_in(dataset: Dataset) -> dict[Hashable, Estimates]:
         values = dataset.values[name].mask(censored[name]).to_numpy(float)
         variances = np.where(np.isnan(values), np.nan, column.to_numpy(float) ** 2)
         if (variances > 0).any():
+            shown = variances
             if (sizes := stated_sizes(dataset, name)) is None:
                 sizes = implied_sizes(values, np.sqrt(variances), COUNT_POWER)
+                # Samples without a case share the smallest size, and would make its variance zero.
+                shown = np.where((variances == 0) & (sizes < sizes.max()), np.nan, variances)
             sizes = np.where(sizes > 0, sizes, np.nan)
-            smoothed = _smoothed(
-                variances, np.log(sizes), size_bands(np.where(np.isnan(variances), np.nan, sizes))
-            )
+            smoothed = _smoothed(shown, np.log(sizes), size_bands(np.where(np.isnan(shown), np.nan, sizes)))
             found[name] = Estimates(values, variances, smoothed)
     return found
 

@@ -90,7 +90,7 @@ def sizes_of(dataset: Dataset, name: Hashable) -> Floats | None:
     values, errors = dataset.values[name].to_numpy(float), dataset.errors[name].to_numpy(float)
     implied, known = implied_sizes(values, errors, 0), (errors > 0) & ~np.isnan(values)
     if stated is None:
-        return implied
+        return np.where(np.isnan(errors), np.nan, implied)
     both = known & (stated > 0)
     if 2 * both.sum() <= np.count_nonzero(~np.isnan(values)):
         return stated
@@ -114,17 +114,30 @@ def implied_sizes(values: Floats, errors: Floats, least_power: float) -> Floats:
     if not known.any():
         return np.full(len(values), np.nan)
     logs = np.log(errors[known])
-    ends = [1 / CLIPPED, 1 - 1 / CLIPPED]
-    if np.quantile(values[known], ends[0]) >= 0 and (values > 0).any():
+    if np.quantile(values[known], 1 / CLIPPED) >= 0 and (values > 0).any():
         level = np.log(np.maximum(values[known], values[values > 0].min()))
-        fitted = np.clip(level, *np.quantile(level, ends))
-        power = 0 if is_constant(fitted) else np.cov(fitted, logs)[0, 1] / fitted.var(ddof=1)
+        power = _error_power(level, logs, int(np.sum((values == 0) & (errors == 0))))
         logs -= level * np.clip(power, least_power, 1)
     sizes = np.exp(2 * np.clip(np.median(logs) - logs, -LOG_RANGE, LOG_RANGE))
     is_exact = (errors == 0) & (np.nanmin(values) < values) & (values < np.nanmax(values))
     result = np.where(is_exact, sizes.max(), sizes.min())
     result[known] = sizes
     return result
+
+
+def _error_power(level: Floats, logs: Floats, zeros: int) -> float:
+    """The slope of log error on log value that leaves the values themselves uncorrelated with log size.
+
+    Chance leaves a small sample's mean but lowers its mean log, so least squares would find too low a slope.
+    The `zeros` that show no error belong to that mean: the lowest estimates stand in for their samples.
+    """
+    level = np.clip(level, *np.quantile(level, [1 / CLIPPED, 1 - 1 / CLIPPED]))
+    if is_constant(level):
+        return 0.0
+    lowest = np.argsort(level, kind="stable")[:zeros]
+    values = np.r_[np.exp(level - level.max()), np.zeros(len(lowest))]
+    with_errors, with_level = (np.cov(values, np.r_[one, one[lowest]])[0, 1] for one in (logs, level))
+    return with_errors / with_level
 
 
 def follows_size(values: Floats, sizes: Floats) -> bool:
