@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with running(snakemake) as job:
-    registry = Registry(load_plugins(snakemake.config["plugins"]))
     plan = job.params.plan
+    registry = Registry(load_plugins(snakemake.config["plugins"])).of(plan["study"])
     provenance = provenance_of(plan, job.load_each("detected"), versions()) | {"skipped": job.skipped()}
     forms = registry.tables
     compared = {name: compared_columns(table, *table.watch) or None for name, table in forms.items()}

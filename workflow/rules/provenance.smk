@@ -2,7 +2,7 @@
 
 from vicinal.pipeline.digests import tables_digest
 
-with_tables = ["boundaries", "dataset", "weights", *(analysis.name for analysis in registry)]
+with_tables = ["boundaries", "dataset", "weights", *(analysis.name for analysis in registry.of(study))]
 results = [folder for name in with_tables for folder in current(getattr(rules, name))]
 
 

@@ -37,7 +37,11 @@ class Remarks(Chapter):
 
 def report_chapters(registry: Registry, provenance: Mapping[str, Any]) -> list[type[Chapter]]:
     """An analysis that could not apply has none: its empty tables would read as "nothing found"."""
-    applied = [analysis for analysis in registry if analysis.name not in provenance["skipped"]]
+    applied = [
+        analysis
+        for analysis in registry.of(provenance["study"])
+        if analysis.name not in provenance["skipped"]
+    ]
     bare = [analysis for analysis in applied if registry.plugin(analysis.name) and not analysis.chapter]
     remarks = type("Remarks", (Remarks,), {"without_chapter": bare, "messages": {}})
     return [*(resolved(analysis.chapter) for analysis in applied if analysis.chapter), remarks]

@@ -23,6 +23,8 @@ class Analysis:
     settings: "type[Section] | str | None" = None
     chapter: type | str | None = None
     """Its part of the report."""
+    needs_periods: bool = False
+    """If so, a study without dates has no job, table or chapter of it."""
 
 
 def resolved(code: Any) -> Any:

@@ -1,12 +1,12 @@
 """The analyses of a run, and the study file that their settings add up to."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from vicinal.analyses.declaration import Analysis, resolved
 from vicinal.data import input_tables
@@ -38,6 +38,12 @@ class Registry:
     """A job that looks up one analysis imports no other."""
 
     plugins: "tuple[Plugin, ...]" = ()
+    dated: bool = True
+    """If not, it leaves out the analyses that need periods."""
+
+    def of(self, study: Mapping[str, Any]) -> Self:
+        """The analyses that apply to a study."""
+        return replace(self, dated=is_dated(study))
 
     def plugin(self, name: str) -> "Plugin | None":
         return next((plugin for plugin in self.plugins if plugin.analysis.name == name), None)
@@ -49,7 +55,8 @@ class Registry:
         return analysis
 
     def __iter__(self) -> Iterator[Analysis]:
-        return map(self.__getitem__, [*BUILT_IN, *(plugin.analysis.name for plugin in self.plugins)])
+        every = map(self.__getitem__, [*BUILT_IN, *(plugin.analysis.name for plugin in self.plugins)])
+        return (analysis for analysis in every if self.dated or not analysis.needs_periods)
 
     @cached_property
     def tables(self) -> dict[str, Table]:
@@ -75,6 +82,11 @@ class Registry:
 
 
 BUILT_IN_ONLY = Registry()
+
+
+def is_dated(study: Mapping[str, Any]) -> bool:
+    """Whether a table has a column of periods, or `{period}` in any of its keys."""
+    return any(table.get("period") or "{period}" in str(table) for table in study.get("tables", ()))
 
 
 def _defaults(settings: Any) -> Any:
