@@ -39,7 +39,7 @@ def report_chapters(registry: Registry, provenance: Mapping[str, Any]) -> list[t
     """An analysis that could not apply has none: its empty tables would read as "nothing found"."""
     applied = [
         analysis
-        for analysis in registry.of(provenance["study"])
+        for analysis in registry.of(provenance.get("study", {}))
         if analysis.name not in provenance["skipped"]
     ]
     bare = [analysis for analysis in applied if registry.plugin(analysis.name) and not analysis.chapter]
