@@ -15,4 +15,4 @@ with running(snakemake) as job:
     found = read_boundaries(job.file("source"), spec, job.params.source["label"])
     points = ground_points(found.shapes.geometry)
     job.output.save(geometry=found.shapes, places=found.columns, points=points, detected=found.detected)
-    job.output.publish(INPUTS, shapes=found.audit)
+    job.output.publish(INPUTS, shapes=found.audit, other_names=found.other_names())

@@ -20,7 +20,12 @@ with running(snakemake) as job:
     if isinstance(variables, dict):
         variables = {name: Variable.model_validate(keys) for name, keys in variables.items()}
     formed = form_variables(
-        job.load("places"), joined, spec["population"], variables, confidence=spec["confidence"]
+        job.load("places"),
+        joined,
+        spec["population"],
+        variables,
+        confidence=spec["confidence"],
+        rules=spec["rules"],
     )
     write_json(job.output.path / SHAPE_FILE, formed.dataset.values.shape)
     job.output.save(dataset=formed.dataset)
@@ -31,5 +36,6 @@ with running(snakemake) as job:
         join=join_audit(joined),
         left_out=formed.left_out,
         set_aside=formed.set_aside,
+        broken_rules=formed.broken,
         flags=flag_rows(formed.dataset.flags),
     )

@@ -7,6 +7,7 @@ from itertools import product
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support.reports import GAP, MARKUP, SIDE, WILD, WILD_NAME, gaps_report, outline_of
@@ -283,3 +284,12 @@ def test_a_very_long_name_pushes_no_column_out_of_sight(visit, rich, tmp_path):
     rich.report(units=units).write_pages(tmp_path)
     table = visit(tmp_path / "report.html").locator("#summary .scroll").first
     assert table.evaluate("holder => holder.scrollWidth - holder.clientWidth") == 0
+
+
+def test_search_finds_a_place_by_its_other_names(visit, rich, tmp_path):
+    names = pd.DataFrame({"id": "u000030", "name": ["Dertig", "Dertigste"]})
+    rich.report(other_names=names).write_pages(tmp_path)
+    page = visit(tmp_path / "report.html")
+    page.fill("#search", "derti")
+    expect(page.locator("#matches button")).to_have_count(1)
+    expect(find(page, "derti")).to_have_text("Town 30")

@@ -112,6 +112,7 @@ rule dataset:
             "population": study["population"],
             "variables": formulas(study),
             "confidence": study["confidence"],
+            "rules": study["rules"],
         },
     log:
         outdir.logs / "dataset-{key}.log",

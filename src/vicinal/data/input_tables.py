@@ -74,6 +74,17 @@ SET_ASIDE = Table(
         *columns("count base", float, "A count that exceeds its base, and that base"),
     ],
 )
+BROKEN_RULES = Table(
+    "broken_rules",
+    "Where the study's `rules` do not hold.",
+    [
+        ID,
+        Column("period", str, "Empty for a study without dates"),
+        Column("rule", str, "As the study writes it"),
+        *columns("left right", float, "Its two sides"),
+    ],
+)
+OTHER_NAMES = Table("other_names", "The places' further names, from `boundaries.other_names`.", [ID, NAME])
 FLAGS = Table(
     "flags",
     "What publishers say of single values, missing ones included.",
@@ -119,5 +130,18 @@ CHANGES = Table(
     ],
 )
 
-INPUTS = (UNITS, MARGINS, VARIABLES, JOIN, SHAPES, LEFT_OUT, SET_ASIDE, FLAGS, NEIGHBOURS, NEIGHBOURHOODS)
+INPUTS = (
+    UNITS,
+    OTHER_NAMES,
+    MARGINS,
+    VARIABLES,
+    JOIN,
+    SHAPES,
+    LEFT_OUT,
+    SET_ASIDE,
+    BROKEN_RULES,
+    FLAGS,
+    NEIGHBOURS,
+    NEIGHBOURHOODS,
+)
 TABLES = (*INPUTS, CHANGES)

@@ -65,7 +65,9 @@ def read_study(study: Study, locate: Locate, origin: str = "the study") -> tuple
                 language=study.language,
             )
         )
-    formed = form_variables(area.columns, joined, study.population, study.variables, origin, study.confidence)
+    formed = form_variables(
+        area.columns, joined, study.population, study.variables, origin, study.confidence, study.rules
+    )
     dataset = replace(formed.dataset, compositions=study.compositions, geometry=area.shapes.geometry)
     return area, joined, replace(formed, dataset=dataset)
 
@@ -84,6 +86,7 @@ def check_study(
         *([neighbours(area.shapes.geometry)] if neighbours else []),
         *map(_table_lines, joined),
         [*_variable_lines(formed), *_margin_lines(formed, study.confidence)],
+        *([_rule_lines(formed, study.rules)] if study.rules else []),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
 
@@ -173,6 +176,22 @@ def _margin_lines(formed: Formed, confidence: float) -> Iterator[str]:
         remarks += [f"{kind}: {count:,}" for kind, count in counts.items() if count]
         remarks += [f"taken as exact: {some(exact, LISTED_COLUMNS)}"] if exact else []
         yield f"  {name!r}: " + "; ".join(remarks)
+
+
+def _rule_lines(formed: Formed, rules: list[str]) -> Iterator[str]:
+    yield f"Rules: {len(rules):,}"
+    for rule in rules:
+        rows = formed.broken[formed.broken["rule"] == rule]
+        places = named_codes(rows.assign(name=rows["id"].map(formed.dataset.places["name"])))
+        cases = (
+            f"{place}{period and ' in ' + period}: {left:,.12g} against {right:,.12g}"
+            for place, period, left, right in zip(
+                places, rows["period"], rows["left"], rows["right"], strict=True
+            )
+        )
+        yield f"  {rule}: " + (
+            f"broken ({len(rows):,}): {some(cases, LISTED)}" if len(rows) else "not broken"
+        )
 
 
 def _number(value: float) -> str:

@@ -13,7 +13,7 @@ from vicinal.errors import InputError, some, suggestion
 from vicinal.frames import Flags, Floats
 from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.join.joined import About, Joined
-from vicinal.ingest.join.keys import map_cells
+from vicinal.ingest.join.keys import map_cells, other_names
 from vicinal.ingest.sheets.codes import as_texts
 from vicinal.ingest.sheets.header import Header, fold_name, position_of
 from vicinal.ingest.sheets.margin_names import plainly_names_error
@@ -55,7 +55,7 @@ class Pool:
 
     def __init__(self, places: pd.DataFrame, joined: Sequence[Joined], origin: str) -> None:
         self.origin, self.ids = origin, places.index
-        self.map_cells = map_cells(places.drop(columns=["name", "region"]))
+        self.map_cells = map_cells(places.drop(columns=["name", "region", *other_names(places)]))
         self.entries = [entry for table in joined for entry in _table_entries(table, places.index)]
         self.entries += _map_entries(self.map_cells, places, alone=not joined)
         self._by_name: dict[str, list[Entry]] = {}

@@ -103,6 +103,11 @@ def recipes_of(pool: Pool, variables: Mapping[str, Variable] | Sequence[str] | N
     return recipes
 
 
+def term_over(pool: Pool, recipes: Sequence[Recipe], text: str, formula: Formula, place: str) -> Term:
+    """A formula that may use every column and variable. `place` is its key in the study."""
+    return _Book(pool, {}, {it.name: it for it in recipes}).resolved(text, formula, place)
+
+
 @dataclass(frozen=True)
 class _Book:
     pool: Pool
@@ -120,6 +125,9 @@ class _Book:
         formula = parse(text) if key == "formula" else self._sum(text, key, place)
         if formula is None:
             return Term.of(self.pool.find(text, place))
+        return self.resolved(text, formula, place)
+
+    def resolved(self, text: str, formula: Formula, place: str) -> Term:
         bare = unquoted(text)
         for name in (entry.name for entry in self.pool.entries if entry.name in bare):
             odd = re.search(r"\w", name) and not re.fullmatch(r"(?!\d+(\.\d+)?$)\w[\w.]*", name)

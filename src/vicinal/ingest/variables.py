@@ -18,6 +18,7 @@ from vicinal.ingest.join.joined import Joined
 from vicinal.ingest.margins import column_errors
 from vicinal.ingest.pool import Entry, Pool
 from vicinal.ingest.recipes import Recipe, Term, recipes_of
+from vicinal.ingest.rules import broken_rules
 from vicinal.ingest.sheets.amounts import scales_with
 from vicinal.study.sources import Variable
 
@@ -40,6 +41,8 @@ class Formed:
     """variable, id, name, reason, count, base: the values that are missing because they would mislead."""
     exact: Mapping[str, list[str]]
     """By variable with margins, its columns that have none and are taken as exact."""
+    broken: pd.DataFrame
+    """id, period, rule, left, right: where the study's rules do not hold."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,7 @@ def form_variables(
     variables: Mapping[str, Variable] | Sequence[str] | None,
     origin: str = "the study",
     confidence: float = 0.9,
+    rules: Sequence[str] = (),
 ) -> Formed:
     """One row per unit of `places`, which is `Map.columns`. `origin` names the study in messages."""
     pool = Pool(places, joined, origin)
@@ -162,6 +166,7 @@ def form_variables(
         pd.DataFrame(skipped, columns=["column", "table", "reason"], dtype="str"),
         pd.concat(set_aside, names=["variable"]).reset_index().astype({"variable": "str", "reason": "str"}),
         exact,
+        broken_rules(pool, recipes, rules),
     )
 
 

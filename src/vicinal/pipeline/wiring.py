@@ -20,8 +20,8 @@ from vicinal.study.section import Section
 WORKFLOW_KEYS = ("study", "base_dir", "output", "replicates", "adopt", "plugins")
 # What the rules before the analyses hand on or publish.
 READ_BY = {
-    "boundaries": ("points", "geometry", "shapes"),
-    "dataset": ("dataset", "units", "margins", "join", "left_out", "set_aside", "flags"),
+    "boundaries": ("points", "geometry", "shapes", "other_names"),
+    "dataset": ("dataset", "units", "margins", "join", "left_out", "set_aside", "broken_rules", "flags"),
     "weights": ("adjacency", "neighbours", "neighbourhoods"),
     "joint": ("joint",),
 }

@@ -12,7 +12,7 @@ CAUSES = ("data", "boundaries", "settings", "software")
 PLACES = {"boundaries"}
 VALUES = PLACES | {"tables", "variables", "population", "confidence"}
 # Those that change no finding.
-WORDING = {"title", "organisation", "logo", "data_date", "language", "population_label"}
+WORDING = {"title", "organisation", "logo", "data_date", "language", "population_label", "rules"}
 PRESENTATION = (".label", ".unit")
 
 

@@ -10,6 +10,7 @@ from vicinal.errors import InputError, suggestion
 
 LONGEST, DEEPEST, LARGEST_POWER = 4000, 20, 10
 FUNCTIONS = ("abs", "log", "sqrt")
+COMPARISONS = ("==", "<=", ">=", "<", ">")
 TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?![\w.]))|(?P<word>\w[\w.]*)"
     r"|(?P<quoted>`[^`]+`|'[^']+'|\"[^\"]+\")|(?P<sign>\*\*|[=!<>]=|\S)"
@@ -18,6 +19,7 @@ QUOTING = "Put a name with spaces or signs in quotes, as in: men / 'all ages'."
 HINTS = {
     ",": "Write numbers with a decimal point, as in 0.5.",
     "%": "For per cent, set `scale: 100`. " + QUOTING,
+    "=": "Write equality as ==.",
     ")": "Check the brackets.",
     **dict.fromkeys("`'\"", "Close the quotes around the name."),
     **dict.fromkeys("×÷−–:", "The operators are + - * / and ^."),
@@ -58,6 +60,19 @@ def parse(text: str) -> Formula:
     return formula
 
 
+def parse_comparison(text: str) -> tuple[Formula, str, Formula]:
+    """
+    >>> parse_comparison("poor <= 100")
+    ('poor', '<=', 100.0)
+    """
+    parser = Parser(text)
+    left = parser.expression()
+    sign = parser.take(*COMPARISONS) or parser.expected(f"a comparison ({' '.join(COMPARISONS)})")
+    right = parser.expression()
+    parser.finish()
+    return left, sign, right
+
+
 def names_in(formula: Formula) -> Iterator[str]:
     if isinstance(formula, str):
         yield formula
@@ -79,7 +94,7 @@ def unquoted(text: str) -> str:
 
 
 class Parser:
-    """Reads expressions from left to right. A comparison is `expression`, `take("==")`, `expression`."""
+    """Reads expressions from left to right."""
 
     def __init__(self, text: str) -> None:
         if len(text) > LONGEST:
@@ -97,7 +112,7 @@ class Parser:
 
     def finish(self) -> None:
         if self.tokens[self.at].kind != "end":
-            self._expected("an operator")
+            self.expected("an operator")
 
     def expression(self) -> Formula:
         terms = [self._product()]
@@ -127,7 +142,7 @@ class Parser:
         if self.take("("):
             return self._bracketed()
         if token.kind in ("sign", "end"):
-            self._expected("a name or a number")
+            self.expected("a name or a number")
         self.at += 1
         if token.kind == "quoted":
             return token.text[1:-1]
@@ -150,11 +165,11 @@ class Parser:
         if self.tokens[self.at].kind == "end":
             self._fail("the bracket is never closed", opening)
         if not self.take(")"):
-            self._expected("an operator or ')'")
+            self.expected("an operator or ')'")
         self.depth -= 1
         return formula
 
-    def _expected(self, what: str) -> NoReturn:
+    def expected(self, what: str) -> NoReturn:
         token = self.tokens[self.at]
         if token.kind == "end":
             self._fail(f"{what} is missing", token)

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from vicinal.study.section import Section
-from vicinal.study.sources import Boundaries, Table, Variable
+from vicinal.study.sources import Boundaries, Rule, Table, Variable
 from vicinal.study.weights import Weights
 
 
@@ -36,6 +36,8 @@ class Study(Section):
     """What the report calls `population`, when it counts something else, such as households."""
     variables: dict[str, Variable] | list[str] | None = None
     """Indicators by name, or a list of columns. Absent: every numeric column that is no code."""
+    rules: list[Rule] = []
+    """What must hold in every place and period, such as `men + women == residents` or `poor <= residents`."""
     confidence: float = Field(0.9, ge=0.5, lt=1)
     """The level of the margins of error and bounds, both those given and those published."""
     compositions: dict[str, list[str]] = {}

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
 from vicinal.study.body import body_text
-from vicinal.study.formula import names_in, parse
+from vicinal.study.formula import names_in, parse, parse_comparison
 from vicinal.study.section import Section
 
 
@@ -43,6 +43,14 @@ def _checked_formula(text: str) -> str:
     return text
 
 
+def _checked_rule(text: str) -> str:
+    left, _, right = parse_comparison(text)
+    if not any(names_in(left)) and not any(names_in(right)):
+        raise ValueError("a rule needs a column or a variable. Put a name made of digits in quotes")
+    return text
+
+
+Rule = Annotated[str, AfterValidator(_checked_rule)]
 Text = Annotated[str, Field(min_length=1)]
 Pattern = Annotated[str, AfterValidator(_checked_pattern)]
 Encoding = Annotated[str, AfterValidator(_checked_encoding)]
@@ -106,6 +114,8 @@ class Boundaries(Source):
     """A regular expression whose group is the code."""
     name: str | None = None
     """The column of place names. Absent: places go by their codes."""
+    other_names: Annotated[list[Text], BeforeValidator(_listed)] = []
+    """Columns of further names, as in another language. Joins by name and the report's search use them."""
     region: str | None = None
     """The column that groups units for regional reports."""
     region_names: dict[str, Text] = {}

@@ -11,7 +11,7 @@ from vicinal.data.codes import Reason, Status
 from vicinal.frames import Integers
 from vicinal.report.areas import Area
 from vicinal.report.content.cells import columns, indicator_cell, labels, own_cell, sentences, value_cell
-from vicinal.report.content.summary import set_aside
+from vicinal.report.content.summary import broken_rules, set_aside
 from vicinal.report.document import Block, Figure, Heading, Paragraph, Table
 from vicinal.report.maps.classes import Classes
 from vicinal.report.results import Indicator, Results
@@ -56,7 +56,11 @@ def errors(places: Places, area: Area) -> list[Block]:
     blocks: list[Block] = [_error_table(places, area, suspect)] if len(suspect) else []
     if pairs:
         blocks.append(Paragraph(say("finding.exchange_text", pairs=say.listing(pairs, MOST_ERRORS))))
-    if blocks or set_aside(places.results, area, Reason.ABOVE_BASE):
+    if (
+        blocks
+        or set_aside(places.results, area, Reason.ABOVE_BASE)
+        or len(broken_rules(places.results, area))
+    ):
         return blocks
     return [
         Paragraph(say("summary.no_errors" if places.tested[area.units].any() else "summary.errors_untested"))

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from vicinal.errors import some
 from vicinal.ingest.formats.cells import Cells
+from vicinal.ingest.join.keys import other_names
 from vicinal.ingest.join.names import plain_names
 from vicinal.ingest.join.subtotals import named_as_regions, totals_of_others
 from vicinal.ingest.sheets.codes import among, as_texts
@@ -47,11 +48,30 @@ def map_names(places: pd.DataFrame, column: str) -> pd.Series:
     return places.iloc[:, header.find(own, "by_name")].astype("str").fillna("")
 
 
+def name_columns(places: pd.DataFrame, column: str) -> list[pd.Series]:
+    """That column, then all of the places' names if they have several."""
+    others = other_names(places)
+    return [map_names(places, column), *(places[name] for name in others and ["name", *others])]
+
+
+def _under_any_name(
+    names: Cells, regions: Cells | None, columns: list[pd.Series], places: pd.DataFrame
+) -> Pairing:
+    """Later columns only pair the rows and places that are still free."""
+    found = pair_rows(names, regions, columns[0], places)
+    for column in columns[1:]:
+        other = pair_rows(names, regions, column, places)
+        free = (found.unit < 0) & ~found.ambiguous
+        unit = np.where(free & ~np.isin(other.unit, found.unit), other.unit, found.unit)
+        found = replace(found, unit=unit, ambiguous=found.ambiguous | (free & other.ambiguous))
+    return found
+
+
 def keyed_by_name(sheet: Sheet, spec: Table, places: pd.DataFrame) -> Sheet:
     """The table with the map's codes in place of its names, and notes that say so."""
     assert spec.by_name
     regions = sheet.column(spec.region, "region") if spec.region else None
-    found = pair_rows(sheet.codes, regions, map_names(places, spec.by_name), places)
+    found = _under_any_name(sheet.codes, regions, name_columns(places, spec.by_name), places)
     region, matched = found.rows["region"], found.unit >= 0
     # A Washington that both files put in Alabama is not the state.
     elsewhere = np.asarray((region != "") & (region != found.rows["key"])) & bool(found.division)

@@ -16,6 +16,7 @@ from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.sheets.codes import concatenated, fold_codes, key_cells, paddings
 from vicinal.ingest.sheets.roles import CODE_WORDS, is_counter, name_words
 
+OTHER_NAME = "other name #"
 GOOD_COVERAGE = 0.95
 LEAST_COVERAGE = 0.02
 MOSTLY = 0.8
@@ -104,6 +105,11 @@ class Link:
     @property
     def score(self) -> float:
         return round(self.merit * (CHANCE_TRUST if self.accidental else 1), 6)
+
+
+def other_names(places: pd.DataFrame) -> list[str]:
+    """The columns of `Map.columns` that `boundaries.other_names` adds."""
+    return [name for name in places.columns if name.startswith(OTHER_NAME)]
 
 
 def map_cells(columns: pd.DataFrame) -> dict[str, Cells]:

@@ -17,6 +17,7 @@ from vicinal.frames import Flags, Integers
 from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.formats.numerals import matches
 from vicinal.ingest.join.audit import row_of_each_code
+from vicinal.ingest.join.keys import other_names
 from vicinal.ingest.sheets.codes import as_texts, fold_codes
 from vicinal.ingest.sheets.roles import spaced_words
 from vicinal.ingest.sheets.sheet import Sheet
@@ -197,7 +198,8 @@ def _table_names(sheet: Sheet, spec: Table, rows: Integers, codes: Integers) -> 
 def _map_names(places: pd.DataFrame) -> Iterator[Names]:
     """The map's other columns may have the names in the table's language."""
     seen: list[pd.Series] = []
-    for header, column in places.drop(columns="region").select_dtypes("str").items():
+    declared = dict.fromkeys(["name", *other_names(places), *places.columns.drop("region")])
+    for header, column in places[list(declared)].select_dtypes("str").items():
         sample = column.iloc[_spread(len(column))]
         if _are_names(as_texts(sample.fillna(""))) and not any(map(sample.equals, seen)):
             seen.append(sample)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from vicinal.errors import InputError, some
 from vicinal.frames import Integers
 from vicinal.ingest.join.audit import coverage_failure, table_audit
-from vicinal.ingest.join.by_name import keyed_by_name, map_names
+from vicinal.ingest.join.by_name import keyed_by_name, name_columns
 from vicinal.ingest.join.columns import ColumnReader, declared_columns, rows_where
 from vicinal.ingest.join.crosswalk import Routes, has_new_codes, read_crosswalk, refuse_chains, route
 from vicinal.ingest.join.joined import Joined, about_table
@@ -50,7 +50,7 @@ def join_table(
         transfers = read_crosswalk(Path(crosswalk_path), spec.crosswalk, ids, crosswalk_label)
     known = ids if transfers is None else as_texts([*places.index, *transfers.pairs["old"]])
     if spec.by_name:
-        known = as_texts(map_names(places, spec.by_name))
+        known = as_texts(pd.concat(name_columns(places, spec.by_name)))
     wanted = [*spec.where, *(column.column for column in declared_columns(spec).values())]
     key = Key(listed(spec.id), known, spec.id_pattern, fill_down=spec.fill_down)
     sheet = open_sheet(Path(path), spec, key, wanted, label)

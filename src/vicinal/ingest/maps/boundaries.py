@@ -14,7 +14,7 @@ import shapely
 from vicinal.data.codes import Reason
 from vicinal.errors import InputError, some
 from vicinal.ingest.formats.cells import Cells
-from vicinal.ingest.join.keys import map_cells
+from vicinal.ingest.join.keys import OTHER_NAME, map_cells, other_names
 from vicinal.ingest.limits import check_limit
 from vicinal.ingest.maps.features import read_features
 from vicinal.ingest.maps.margins import united_margins
@@ -40,6 +40,12 @@ class Map:
     audit: pd.DataFrame
     """id, name, issue: the features that were repaired, united or left out."""
     detected: dict[str, Any]
+
+    def other_names(self) -> pd.DataFrame:
+        """id, name: those that differ from the place's own."""
+        names = self.columns.melt("name", other_names(self.columns), value_name="other", ignore_index=False)
+        kept = names.loc[(names["other"] != "") & (names["other"] != names["name"]), "other"]
+        return kept.rename("name").astype("str").reset_index().drop_duplicates().sort_values(["id", "name"])
 
 
 def read_boundaries(path: Path, spec: Boundaries, label: str, margins: Sequence[Sequence[str]] = ()) -> Map:
@@ -93,7 +99,9 @@ def build_map(
             f"{label}: no feature has both a code and an area. Give polygons or points, and check `id`."
         )
     ids = pd.Index(units["id"][kept], dtype="str", name="id")
-    columns = pd.concat([units[FIXED], own.loc[units.index]], axis=1)[kept].set_axis(ids)
+    columns = pd.concat([units[FIXED], own.loc[units.index], units[other_names(units)]], axis=1)[
+        kept
+    ].set_axis(ids)
     geometry = pd.Series(shapes[kept], ids)
     if ids.has_duplicates:
         repeated = ids[ids.duplicated()].unique().sort_values()
@@ -128,7 +136,9 @@ def _check_overlaps(frame: gpd.GeoDataFrame, columns: pd.DataFrame, spec: Bounda
             "they lie side by side, or keep one layer of them with `where`."
         )
     if len(pairs):
-        own = columns.drop(columns=FIXED).rename(columns={f"{name} (map)": name for name in FIXED})
+        own = columns.drop(columns=[*FIXED, *other_names(columns)]).rename(
+            columns={f"{name} (map)": name for name in FIXED}
+        )
         cells, keys = map_cells(own), {fold_name(name) for name in listed(spec.id)}
         # A level has few values. Failing that, codes name the units better than a measure would.
         order = sorted(
@@ -166,6 +176,8 @@ def _identify(own: pd.DataFrame, spec: Boundaries, label: str) -> pd.DataFrame:
     units = pd.DataFrame({"id": _by_row(key_cells(parts, spec.id_pattern))}, rows)
     for key, reference in (("name", spec.name), ("region", spec.region)):
         units[key] = _by_row(column(reference, key).take(rows)) if reference else ""
+    for number, reference in enumerate(spec.other_names, 1):
+        units[f"{OTHER_NAME}{number}"] = _by_row(column(reference, "other_names").take(rows))
     units["name"] = units["name"].where(units["name"] != "", units["id"])
     if spec.region_names:
         units["region"] = _named_regions(units["region"], spec.region_names, label)

@@ -17,16 +17,16 @@ function startSearch(data) {
   const [input, list] = [byId("search"), byId("matches")];
   let keys;
   input.addEventListener("input", () => {
-    keys ??= data.names.map(folded);
+    keys ??= [...data.names.entries(), ...data.otherNames].map(([unit, name]) => [unit, folded(name)]);
     const query = folded(input.value).trim();
     // Whole names and codes first, then beginnings, then the rest.
     const tiers = [[], [], []];
-    for (let unit = 0; query && unit < data.count; unit++) {
-      const position = keys[unit].indexOf(query);
-      if (keys[unit] === query || data.ids[unit].toLowerCase() === query) tiers[0].push(unit);
+    for (const [unit, key] of query ? keys : []) {
+      const position = key.indexOf(query);
+      if (key === query || data.ids[unit].toLowerCase() === query) tiers[0].push(unit);
       else if (position >= 0) tiers[position ? 2 : 1].push(unit);
     }
-    const shown = tiers.flat().slice(0, MOST_MATCHES);
+    const shown = [...new Set(tiers.flat())].slice(0, MOST_MATCHES);
     const items = shown.map((unit) => make("li", {}, placeButton(data, unit, make("small", {}, describePlace(data, unit)))));
     list.replaceChildren(...(query && !items.length ? [make("li", { className: "note" }, data.text.no_match)] : items));
   });

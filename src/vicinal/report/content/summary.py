@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from vicinal.data.codes import Reason
 from vicinal.report import areas
@@ -13,7 +14,7 @@ from vicinal.report.content.cells import NAMED_VALUES, labels
 from vicinal.report.content.changes import what_changed
 from vicinal.report.document import Beside, Block, Heading, Paragraph, Points, Section
 from vicinal.report.results import Results, Row, rows_of
-from vicinal.report.wording import Wording
+from vicinal.report.wording import Wording, user_text
 
 MOST_FINDINGS, ENOUGH_FINDINGS = 5, 3
 CHECKS, COVERAGE = 30, 20
@@ -24,7 +25,11 @@ def summary(context: Context, area: Area) -> Section:
     say, chapters = context.say, context.covering(area)
     opening: list[Block] = [Heading(say("summary.findings")), Points(_findings(context, area), numbered=True)]
     overview: list[Block] = ordered(*(chapter.overview(area) for chapter in chapters))
-    checks = composed(_above_base(context, area), *(chapter.checks(area) for chapter in chapters))
+    checks = composed(
+        _above_base(context, area),
+        _broken_rules(context, area),
+        *(chapter.checks(area) for chapter in chapters),
+    )
     lines = ordered(_coverage(context, area), *(chapter.coverage(area) for chapter in chapters))
     blocks = composed(
         *(chapter.summary(area) for chapter in chapters),
@@ -38,6 +43,11 @@ def summary(context: Context, area: Area) -> Section:
 def set_aside(results: Results, area: Area, reason: Reason) -> list[Row]:
     table = results.tables["set_aside"]
     return rows_of(table[(table["reason"] == reason) & np.isin(results.units_of(table["id"]), area.units)])
+
+
+def broken_rules(results: Results, area: Area) -> pd.DataFrame:
+    table = results.tables["broken_rules"]
+    return table[np.isin(results.units_of(table["id"]), area.units)]
 
 
 def _findings(context: Context, area: Area) -> list[Paragraph]:
@@ -58,6 +68,29 @@ def _above_base(context: Context, area: Area) -> Parts[str]:
             for row in strays
         )
         yield 70, say("summary.above_base", count=len(strays), values=say.listing(named, NAMED_VALUES))
+
+
+def _broken_rules(context: Context, area: Area) -> Parts[str]:
+    """The latest cases first."""
+    results, say = context.results, context.say
+    for rule, table in broken_rules(results, area).groupby("rule", sort=False):
+        cases = (
+            say(
+                "summary.broken_rule_dated" if row.period else "summary.broken_rule_case",
+                place=results.name_of(row.id),
+                period=row.period,
+                left=_in_full(say, row.left),
+                right=_in_full(say, row.right),
+            )
+            for row in rows_of(table.sort_values("period", ascending=False, kind="stable"))
+        )
+        listed = say.listing(cases, NAMED_VALUES)
+        yield 70, say("summary.broken_rule", count=len(table), rule=user_text(str(rule)), cases=listed)
+
+
+def _in_full(say: Wording, value: float) -> str:
+    """Rounded as other figures are, the two sides could look equal."""
+    return say.number(value, len(f"{value:.4f}".rstrip("0").partition(".")[2]))
 
 
 def _coverage(context: Context, area: Area) -> Parts[str]:

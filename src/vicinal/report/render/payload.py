@@ -18,6 +18,7 @@ from vicinal.report.content.cells import population_column, sentences
 from vicinal.report.content.flags import flag_notes
 from vicinal.report.document import Document
 from vicinal.report.maps.classes import NO_RESULT, OUTSIDE, Classes
+from vicinal.report.results import Results
 
 # Twenty bits of a mantissa hold the digits shown; zeroing the other 32 halves the size.
 SPARE_BITS = np.uint64(32)
@@ -62,6 +63,7 @@ class Payload:
             "charts": [{"name": name, "layer": it.layer, "row": it.row} for name, it in charts.items()],
             "ids": results.ids[area.drawn].tolist(),
             "names": results.names[area.drawn].tolist(),
+            "otherNames": _other_names(results, area),
             "regions": [say.region(region) for region in regions],
             "remarks": remarks.tolist(),
             "box": area.outline.box.tolist(),
@@ -151,6 +153,13 @@ def _shortened(shown: Floats) -> Floats:
     """Whole numbers stay exact."""
     bits = np.ascontiguousarray(shown).view(np.uint64)
     return np.where(shown == np.rint(shown), shown, (bits >> SPARE_BITS << SPARE_BITS).view(np.float64))
+
+
+def _other_names(results: Results, area: Area) -> list[tuple[int, str]]:
+    """Each with its place's position on the page."""
+    table = results.tables["other_names"]
+    positions = results.ids[area.drawn].get_indexer(table["id"].astype(object)).tolist()
+    return [(at, name) for at, name in zip(positions, table["name"], strict=True) if at >= 0]
 
 
 def _shapes(area: Area) -> dict[str, Integers]:
