@@ -18,13 +18,18 @@ A, B = RNG.lognormal(8, 1, (2, len(CODES))).round().astype(int)
 
 
 @pytest.fixture
-def read(files):
-    def read(table, name="t.csv"):
+def load(files):
+    def load(table, name="t.csv"):
         content = table if isinstance(table, str) else table.to_csv(index=False)
         text = propose_study(files.write(squares(CODES), "m.gpkg"), [files.write(content, name)])
-        return read_study(load_study(files.write(text, "study.yaml")), files.locate)[2].dataset.values
+        return read_study(load_study(files.write(text, "study.yaml")), files.locate)[2].dataset
 
-    return read
+    return load
+
+
+@pytest.fixture
+def read(load):
+    return lambda *given: load(*given).values
 
 
 def rows(**columns):
@@ -87,3 +92,33 @@ def test_nested_json_is_refused_as_such(read):
     document = [{"title": "Herds", "data": {"2020": rows(cows=A).to_dict("records")}}]
     with pytest.raises(InputError, match="nested inside 'data'"):
         read(json.dumps(document), "t.json")
+
+
+def test_codes_of_series_are_no_smaller_places(read):
+    table = by_sex().drop(columns="k7").replace({"sex": {"": "Total"}})
+    table["series"] = [f"s{at}" for at in range(len(table))]
+    values = read(pd.concat([table.assign(year=2019, value=table["value"] * 2), table.assign(year=2020)]))
+    assert list(values) == ["men", "women"]
+    np.testing.assert_allclose(values["men"], 100 * A / (A + B))
+
+
+def test_a_column_that_says_millions_is_part_of_the_unit(load):
+    items = [
+        rows(item="output", unit="Crowns", power="Millions", value=A + 0.5),
+        rows(item="wage", unit="Crowns", power="Units", value=B + 0.5),
+    ]
+    units = load(pd.concat(items)).variables["unit"]
+    assert units.to_dict() == {"output": "Crowns, millions", "wage": "Crowns"}
+
+
+@pytest.mark.parametrize("power", ["units", "thousands"])
+def test_thousands_are_no_head_count(load, power):
+    dataset = load(
+        by_sex(power=power).rename(columns={"value": "population"}).replace({"sex": {"": "Total"}})
+    )
+    assert (dataset.population is None) == dataset.counts.empty == (power == "thousands")
+
+
+def test_a_unit_of_the_whole_table_does_not_hold_for_percentages(load):
+    table = rows(unit="Crowns", **{"Pay of the top 10 %": A % 90 + 0.5, "Tax in %": B % 70 + 0.5})
+    assert load(table).variables["unit"].tolist() == ["Crowns", "%"]

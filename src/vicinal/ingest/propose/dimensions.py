@@ -104,6 +104,7 @@ def split_columns(sheet: Sheet, rows: Integers) -> tuple[list[int], list[int]]:
     # A number that a category has in every unit is that category's code.
     if len(np.unique(sheet.codes.index[sample])) >= FEWEST_PAIRS:
         measures = [at for at in measures if not _follows(sheet, at, dimensions, sample)] or measures
+        dimensions = _without_series_codes(sheet, dimensions, sample)
     # Ages and classes are numbers too. The one with the fewest values is the likeliest to be no measure.
     while repeats(sheet, sample, dimensions) and len(measures) > 1:
         fewest = min(measures, key=lambda position: len(sheet.columns[position].texts))
@@ -113,6 +114,15 @@ def split_columns(sheet: Sheet, rows: Integers) -> tuple[list[int], list[int]]:
         dimensions.append(fewest)
     # A "status" that rows need to be told apart is a category, such as employed or retired.
     return dimensions + (flags if repeats(sheet, sample, dimensions) else []), measures
+
+
+def _without_series_codes(sheet: Sheet, dimensions: list[int], rows: Integers) -> list[int]:
+    """A code for each unit and category looks like a smaller place, but named categories say the same."""
+    own = [at for at in dimensions if lists_smaller_places(sheet, at, rows)]
+    worded = {at for at in dimensions if sheet.columns[at].matching(r"\pL{3}").any()}
+    shared = [at for at in dimensions if at not in own]
+    named = [at for at in shared if at in worded or is_period(sheet, at)]
+    return dimensions if not own or worded.intersection(own) or repeats(sheet, rows, named) else shared
 
 
 def _follows(sheet: Sheet, position: int, dimensions: list[int], rows: Integers) -> bool:

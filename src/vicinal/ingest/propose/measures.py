@@ -13,8 +13,8 @@ from vicinal.frames import Floats
 from vicinal.ingest.pool import MAP, Entry, Pool
 from vicinal.ingest.propose.draft import Draft, Meaning
 from vicinal.ingest.propose.periods import split_period
-from vicinal.ingest.sheets.amounts import names_a_rate
-from vicinal.ingest.sheets.categories import is_rate_unit
+from vicinal.ingest.sheets.amounts import are_counts, names_a_rate
+from vicinal.ingest.sheets.categories import MAGNITUDE, is_rate_unit
 from vicinal.ingest.sheets.header import LEVELS
 from vicinal.ingest.sheets.roles import name_words
 
@@ -22,6 +22,8 @@ PER_WORDS = {"per", "je", "par", "por", "pro"}
 BALANCE_WORDS = {"change", "growth", "increase", "balance", "saldo", "solde", "veränderung"}
 # How percentages are named where names must be short.
 PERCENT_NAME = re.compile(r"(?i)p_(?!val)|pct")
+# "In %" gives a unit, as "top 10%" does not.
+IN_PERCENT = re.compile(r"(^|[^\d\s])\s*%")
 FEWEST_PRESENT = 0.5
 LONGEST_UNIT = 12
 
@@ -54,6 +56,11 @@ class Measure:
         )
         named = names_a_rate([label, self.entry.name]) or name_words(self.label) & PER_WORDS
         return bool(said or named)
+
+    @property
+    def is_count(self) -> bool:
+        """Whole thousands are no count: they would pass for a far smaller place."""
+        return are_counts(self.values) and not re.search(MAGNITUDE, self.unit)
 
     @property
     def is_balance(self) -> bool:
@@ -108,9 +115,12 @@ def find_measures(pool: Pool, drafts: list[Draft]) -> tuple[list[Measure], list[
             dated = period and uses[entry.name.casefold()] > 1 and period not in entry.name
             label += f", {period}" * bool(dated)
             taken.add(reference := slug(outer_levels(entry.name) + f" {period}" * bool(dated), taken))
-        unit = entry.about.unit or meaning.unit or unit
+        scaled = re.search(MAGNITUDE, meaning.unit)
+        unit = meaning.unit if scaled else entry.about.unit or meaning.unit or unit
         coded = PERCENT_NAME.match(entry.name) and not ((entry.values < 0) | (entry.values > 100)).any()
         unit = "%" if unit == "PC" or (coded and not unit) else unit
+        # A unit that is given for the whole table does not hold for its percentages.
+        unit = "%" if unit and IN_PERCENT.search(label) and not is_rate_unit(unit) else unit
         measures.append(
             Measure(reference, label, unit, own_year or period, entry, entry.values, meaning, draft)
         )

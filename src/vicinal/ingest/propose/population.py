@@ -6,7 +6,7 @@ import numpy as np
 
 from vicinal.ingest.propose.measures import FEWEST_PRESENT, Measure
 from vicinal.ingest.propose.periods import split_period
-from vicinal.ingest.sheets.amounts import are_counts, scales_with
+from vicinal.ingest.sheets.amounts import scales_with
 from vicinal.ingest.sheets.roles import name_words, spaced_words
 
 PEOPLE = re.compile(
@@ -89,7 +89,7 @@ def find_sizes(measures: list[Measure]) -> tuple[list[Measure], str]:
     counts = [
         m
         for m in measures
-        if are_counts(m.values)
+        if m.is_count
         and not (m.is_rate or m.meaning.whole)
         and np.isfinite(m.values).sum() >= FEWEST_PRESENT * fullest
         and np.nansum(m.values) < MOST_PEOPLE

@@ -29,7 +29,7 @@ from vicinal.ingest.propose.dimensions import (
 from vicinal.ingest.propose.draft import Draft, Meaning
 from vicinal.ingest.propose.periods import FULL_COLUMN, latest, split_period
 from vicinal.ingest.sheets.amounts import are_counts, names_a_rate, scales_with, spreads_like_sizes
-from vicinal.ingest.sheets.categories import covers_all_ages, is_rate_unit, names_ages, names_units
+from vicinal.ingest.sheets.categories import MAGNITUDE, covers_all_ages, is_rate_unit, names_ages, names_units
 from vicinal.ingest.sheets.codes import match_codes
 from vicinal.ingest.sheets.numbers import NumberFormat
 from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words
@@ -85,6 +85,9 @@ class _LongTable:
         self.where: dict[str, Any] = {}
         self.reasons: list[str] = []
         self.values: dict[int, Floats] = {}
+        # SDMX's multiplier is in the values already.
+        columns = () if "UNIT_MULT" in self.names else sheet.columns
+        self.magnitudes = [at for at, cells in enumerate(columns) if cells.matching(f"^{MAGNITUDE}$").any()]
 
     def propose(self) -> None:
         positions, measures = split_columns(self.sheet, self.rows)
@@ -119,7 +122,7 @@ class _LongTable:
         )
 
     def unit(self, rows: Integers) -> str:
-        """The unit of measure that a column gives for all these rows."""
+        """The unit of measure that a column gives for all these rows, and whether they are in thousands."""
         given = [self.levels(at, rows) for at, name in enumerate(self.names) if names_units(name)]
         units = [levels[0] for levels in given if len(levels) == 1 and not levels[0].isdigit()]
         for at, about in self.sheet.described.items():
@@ -128,7 +131,12 @@ class _LongTable:
                 and len(named := {about.units.get(level, "") for level in self.levels(at, rows)}) == 1
             ):
                 units += named
-        return max(units, key=len, default="")
+        unit = max(units, key=len, default="")
+        for at in self.magnitudes:
+            levels = self.levels(at, rows)
+            if len(levels) == 1 and re.fullmatch(MAGNITUDE, levels[0]) and not re.search(MAGNITUDE, unit):
+                unit = f"{unit}, {levels[0].lower()}".removeprefix(", ")
+        return unit
 
     def _read(self, measures: list[int]) -> None:
         """Reads the measures. Of those that differ only in their year, the latest is kept."""
@@ -331,7 +339,7 @@ class _LongTable:
         where = (totals or {}) | choice
         rows = self._having(where)
         words = [
-            level if re.search(r"[^\W\d_]{3}", level) else f"{self.names[at]} {level}"
+            level if re.search(r"[^\W\d_]{3}", level) else f"{self.names[at].removesuffix(' label')} {level}"
             for at, level in choice.items()
         ]
         titles = {}

@@ -162,7 +162,7 @@ def _recipe(measure: Measure, base: Measure | None) -> dict[str, Any]:
     terms = {"value": measure.cite(), "per": base.cite()}
     share = base.entry.name == measure.meaning.whole
     if _is_part(measure, base) and (share or scales_with(measure.values, base.values)):
-        if are_counts(measure.values):
+        if measure.is_count:
             terms = {"count": terms["value"], "per": terms["per"]}
         if share or "count" in terms:
             return terms | {"scale": 100, "unit": "%" if share else "per 100", "label": measure.label}

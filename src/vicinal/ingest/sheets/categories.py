@@ -17,6 +17,7 @@ UNIT_NAME = re.compile(
     r"(units?|unit[eé]s?|unità|unidade?s?|(mass|maß)?einheit|eenheid|enhet|jednostka|uom|currency|measures)"
     r"( (of|de|di))?( (measure|mesure|medida|misura|miary))?( (name|code|label|id))?"
 )
+MAGNITUDE = r"(?i)\b(thousands?|millions?|billions?|milliers|tausend|duizend)\b"
 FLAG_NAME = re.compile(
     r"((obs|conf|observation|value|data|quality) )?(flags?|status|conf|symbol|footnotes?|atrybut)"
     r"( (name|code|label))?"
