@@ -122,3 +122,12 @@ def test_thousands_are_no_head_count(load, power):
 def test_a_unit_of_the_whole_table_does_not_hold_for_percentages(load):
     table = rows(unit="Crowns", **{"Pay of the top 10 %": A % 90 + 0.5, "Tax in %": B % 70 + 0.5})
     assert load(table).variables["unit"].tolist() == ["Crowns", "%"]
+
+
+def test_the_address_of_a_cell_is_no_variable(read):
+    parts = {"Total": A + B, "men": A, "women": B}
+    table = pd.concat(
+        rows(sex=sex, cell=[f"{place}.{at}" for place in range(1, len(CODES) + 1)], value=value)
+        for at, (sex, value) in enumerate(parts.items(), start=1)
+    )
+    assert list(read(table)) == ["men", "women"]

@@ -128,6 +128,11 @@ def _without_series_codes(sheet: Sheet, dimensions: list[int], rows: Integers) -
 def _follows(sheet: Sheet, position: int, dimensions: list[int], rows: Integers) -> bool:
     """Whether it codes a dimension whose categories the units share, and so tells no more rows apart."""
     own = pd.Series(sheet.columns[position].index[rows])
+    if sheet.columns[position].take(rows).matching(r"^\d+\.\d+$").all():
+        # 12.3 may be no number but an address: the twelfth unit's third category.
+        parts = pd.Series(sheet.columns[position].at(rows)).str.partition(".")
+        if parts[0].groupby(sheet.codes.index[rows]).nunique().max() == 1 and parts[2].nunique() > 1:
+            own = parts[2]
     return any(
         own.groupby(sheet.columns[at].index[rows]).nunique().max() == 1
         and not lists_smaller_places(sheet, at, rows)
