@@ -188,3 +188,54 @@ class Spot(StrEnum):
     COLD = "cold"
     NONE = "none"
     NOT_TESTED = "not_tested"
+
+
+class SpotTrend(StrEnum):
+    """A spot through time. All but the fading ones are spots in the current period."""
+
+    NEW_HOT = "new_hot"
+    LASTING_HOT = "lasting_hot"
+    HOT = "hot"
+    """A hot spot now, but neither clearly new nor lasting."""
+    FADING_HOT = "fading_hot"
+    NEW_COLD = "new_cold"
+    LASTING_COLD = "lasting_cold"
+    COLD = "cold"
+    """Likewise."""
+    FADING_COLD = "fading_cold"
+    NONE = "none"
+    NOT_TESTED = "not_tested"
+
+
+class Trend(StrEnum):
+    """How a place moves against the others, whether a high value is good or bad."""
+
+    PULLING_AWAY = "pulling_away"
+    """It rises faster, or falls more slowly."""
+    FALLING_BEHIND = "falling_behind"
+    """It rises more slowly, or falls faster."""
+    NONE = "none"
+    NOT_TESTED = "not_tested"
+
+
+class Scale(StrEnum):
+    """How a variable's values are compared, between periods and between places."""
+
+    RATIO = "ratio"
+    DIFFERENCE = "difference"
+
+
+class Span(StrEnum):
+    """The periods between which a change is taken."""
+
+    LAST = "last"
+    WHOLE = "whole"
+
+
+class Growth(StrEnum):
+    """How a measure of the whole map changed over the span."""
+
+    GREW = "grew"
+    SHRANK = "shrank"
+    NONE = "none"
+    NOT_TESTED = "not_tested"

@@ -1,0 +1,1 @@
+"""Places through time: their slopes, their spots, and how the map as a whole has changed."""

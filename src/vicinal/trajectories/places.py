@@ -1,0 +1,95 @@
+"""The table of trends: a row per place and variable."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, eye_array
+
+from vicinal.data.codes import Reason, Scale, Spot, SpotTrend, Trend
+from vicinal.data.panel import Panel
+from vicinal.dependence.by_unit import BLANK, code, words
+from vicinal.dependence.corrections import q_values
+from vicinal.dependence.rates import tested_values
+from vicinal.dependence.sizes import size_bands, size_frame
+from vicinal.frames import Floats, Integers
+from vicinal.trajectories.drift import LEAST_STEPS, drift_p_values, walk_of
+from vicinal.trajectories.series import Series
+from vicinal.trajectories.spots import neighbourhood_moves, spot_scores, spot_trends
+from vicinal.trajectories.spread import terms_of
+from vicinal.weights.adjacency import Adjacency
+
+WORDS = {"trend": Trend, "hot_spot_trend": SpotTrend, "reason": Reason}
+
+
+def trend_table(
+    panel: Panel, variables: Sequence[Series], adjacency: Adjacency, spots: pd.DataFrame, alpha: float
+) -> pd.DataFrame:
+    """`spots` is the current period's table of hot spots, of which `rank_spot` is used."""
+    ids, names = panel.current.ids, panel.current.values.columns.to_flat_index()
+    with_self = adjacency.standardised("binary") + eye_array(len(ids), format="csr")
+    now = np.full((len(names), len(ids)), code(Spot.NOT_TESTED), np.int8)
+    cells = names.get_indexer(spots["variable"]), ids.get_indexer(spots["id"])
+    now[cells] = 1 + pd.Index(words(Spot)[1:]).get_indexer(spots["rank_spot"])
+    tested = [tested_values(dataset).to_numpy(float) for dataset in panel.datasets[:-1]]
+    sizes, parts = size_frame(panel.current).to_numpy(), []
+    for position, series in enumerate(variables):
+        terms = terms_of(series)
+        earlier = [tested[period][:, position] for period in series.periods[:-1]]
+        parts.append(
+            _slopes(series, terms, adjacency, alpha)
+            | _spots(series, terms, earlier, sizes[:, position], now[position], with_self, alpha)
+        )
+    order = np.argsort(names.astype(str))
+    table = {name: np.column_stack([parts[it].pop(name) for it in order]).ravel() for name in list(parts[0])}
+    worded = {name: pd.array(words(kind), dtype="str").take(table[name]) for name, kind in WORDS.items()}
+    keys = {"id": ids.repeat(len(names)), "variable": names.take(np.tile(order, len(ids)))}
+    leading = dict.fromkeys(["slope", "neighbours_slope", "q_value", "trend", "hot_spot_trend"])
+    return pd.DataFrame(keys | leading | table | worded, copy=False)
+
+
+def _slopes(series: Series, terms: Floats, adjacency: Adjacency, alpha: float) -> dict[str, NDArray]:
+    slopes, relative, walk = series.slopes(series.values), series.relative_slopes, walk_of(series)
+    p = drift_p_values(series, walk, terms)
+    q, values = q_values(p), np.count_nonzero(~np.isnan(series.values), axis=0)
+    trends = {
+        Trend.NOT_TESTED: np.isnan(p),
+        Trend.NONE: q > alpha,
+        Trend.PULLING_AWAY: relative > 0,
+        Trend.FALLING_BEHIND: relative < 0,
+    }
+    reasons = {
+        Reason.MISSING: values == 0,
+        Reason.TOO_FEW_PERIODS: values <= LEAST_STEPS,
+        Reason.BREAK: walk.steps < LEAST_STEPS,
+        Reason.TOO_FEW_UNITS: np.isnan(p),
+        Reason.ISLAND: adjacency.matrix @ (~np.isnan(slopes)).astype(float) == 0,
+    }
+    around = pd.Series(slopes[adjacency.matrix.indices]).groupby(adjacency.rows).median()
+    return {
+        "slope": slopes,
+        "neighbours_slope": around.reindex(range(len(slopes))).to_numpy(),
+        "q_value": q,
+        "trend": np.select(list(trends.values()), [*map(code, trends)]),
+        "relative_slope": 100 * np.expm1(relative.clip(max=700)) if series.scale == Scale.RATIO else relative,
+        "p_value": p,
+        "periods": values,
+        "has_break": series.is_broken,
+        "reason": np.select(list(reasons.values()), [*map(code, reasons)], BLANK),
+    }
+
+
+def _spots(
+    series: Series,
+    terms: Floats,
+    earlier: Sequence[Floats],
+    sizes: Floats,
+    now: Integers,
+    with_self: csr_array,
+    alpha: float,
+) -> dict[str, NDArray]:
+    bands = size_bands(np.nan_to_num(sizes))
+    scores = np.array([spot_scores(values, with_self, bands) for values in earlier]).reshape(-1, len(now))
+    moves, q = neighbourhood_moves(series, with_self, terms)
+    return {"hot_spot_trend": spot_trends(now, scores, moves, q <= alpha, alpha), "hot_spot_q_value": q}
