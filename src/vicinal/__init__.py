@@ -12,13 +12,16 @@ if TYPE_CHECKING:
     from vicinal.errors import InputError
     from vicinal.fragility.api import influence, resistance
     from vicinal.outliers.api import local_outliers
+    from vicinal.trajectories.api import change_clusters, convergence, trends
     from vicinal.weights.api import neighbours
 
 __all__ = [
     "Dataset",
     "InputError",
     "autocorrelation",
+    "change_clusters",
     "clean_covariance",
+    "convergence",
     "influence",
     "load",
     "local_moran",
@@ -26,19 +29,23 @@ __all__ = [
     "neighbours",
     "resistance",
     "stein",
+    "trends",
 ]
 
 _HOMES = {
     "Dataset": "data.dataset",
     "InputError": "errors",
     "autocorrelation": "dependence.api",
+    "change_clusters": "trajectories.api",
     "clean_covariance": "covariance.api",
+    "convergence": "trajectories.api",
     "influence": "fragility.api",
     "load": "driver.previews",
     "local_moran": "dependence.api",
     "local_outliers": "outliers.api",
     "neighbours": "weights.api",
     "resistance": "fragility.api",
+    "trends": "trajectories.api",
 }
 
 

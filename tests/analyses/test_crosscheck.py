@@ -8,11 +8,11 @@ from support.lattices import autoregressive, frame, lopsided, triangulated
 import vicinal
 from vicinal.analyses.crosscheck.peer_weights import FixedWeights
 from vicinal.analyses.crosscheck.run import DisagreementError, crosscheck
-from vicinal.analyses.hot_spots.run import hot_spots
 from vicinal.data.dataset import Dataset
 from vicinal.dependence import moments
 from vicinal.dependence.clusters import cluster_table
 from vicinal.dependence.options import CLASSIC_TESTS, Options
+from vicinal.dependence.spots import hot_spots
 
 MAP = triangulated(150)
 

@@ -4,9 +4,9 @@ import pytest
 from scipy.stats import rankdata
 from support.lattices import autoregressive, frame, triangulated
 
-from vicinal.analyses.hot_spots.run import hot_spots
 from vicinal.dependence.clusters import cluster_table
 from vicinal.dependence.options import Options
+from vicinal.dependence.spots import hot_spots
 
 MAP = triangulated(400)
 FIELD = autoregressive(MAP, 0.95, variables=2).apply(lambda column: (column - column.mean()) / column.std())

@@ -8,12 +8,12 @@ import pytest
 from support.lattices import autoregressive, frame, from_dense, triangulated
 
 import vicinal
-from vicinal.analyses.hot_spots.run import hot_spots
 from vicinal.data.dataset import Dataset
 from vicinal.dependence.clusters import cluster_table
 from vicinal.dependence.conditional import BandedLinks, lag_tests
 from vicinal.dependence.options import Options
 from vicinal.dependence.rates import adjusted_values
+from vicinal.dependence.spots import hot_spots
 from vicinal.dependence.tables import dependence_tables
 
 MAP = triangulated(400)

@@ -7,10 +7,10 @@ from scipy.stats import false_discovery_control
 from support.lattices import autoregressive, frame, from_dense, triangulated
 
 import vicinal
-from vicinal.analyses.hot_spots.run import hot_spots
 from vicinal.data.dataset import Dataset
 from vicinal.dependence.clusters import cluster_table
 from vicinal.dependence.options import Options
+from vicinal.dependence.spots import hot_spots
 from vicinal.dependence.tables import dependence_tables
 from vicinal.weights.adjacency import Adjacency
 

@@ -130,6 +130,36 @@ rule hot_spots:
         "../../scripts/analysis.py"
 
 
+rule trends:
+    """Places that pull away or fall behind, and spots that are new, lasting or fading."""
+    input:
+        dataset=current(rules.dataset),
+        adjacency=current(rules.weights),
+        hot_spots=current(rules.hot_spots),
+    output:
+        tables=directory(outdir.work / "trends-{key}"),
+    params:
+        analysis=analysis("trends"),
+        options={key: study["autocorrelation"][key] for key in ("alpha", "correction", "trim")}
+        | {"style": study["weights"]["style"], "seed": study["seed"]},
+    log:
+        outdir.logs / "trends-{key}.log",
+    benchmark:
+        outdir.benchmarks / "trends-{key}.tsv"
+    threads: size.threads
+    resources:
+        mem_mb=size.megabytes(),
+        runtime=size.minutes(),
+    group:
+        "finish"
+    conda:
+        conda_environment
+    message:
+        "Following places through time"
+    script:
+        "../../scripts/analysis.py"
+
+
 rule noise:
     """How much of what was found could be chance."""
     input:

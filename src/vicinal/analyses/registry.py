@@ -23,6 +23,7 @@ BUILT_IN = (
     "autocorrelation",
     "verdicts",
     "hot_spots",
+    "trends",
     "noise",
     "covariance",
     "crosscheck",

@@ -102,6 +102,12 @@ class Reason(StrEnum):
     TOO_MANY_VARIABLES = "too_many_variables"
     """The detector cannot handle this many variables on a map of this size."""
 
+    # Periods
+    TOO_FEW_PERIODS = "too_few_periods"
+    """The series is too short for the method."""
+    BREAK = "break"
+    """A break in the series leaves too few values that can be compared."""
+
     # Covariance and noise
     NO_NEIGHBOURS = "no_neighbours"
     """No two of the units used are neighbours."""

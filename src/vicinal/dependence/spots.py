@@ -9,14 +9,14 @@ import pandas as pd
 from scipy.sparse import csr_array, eye_array
 
 from vicinal.data.codes import Cluster, Spot
-from vicinal.dependence.by_unit import code, words
-from vicinal.dependence.moments import deviations
-from vicinal.dependence.subgraphs import subgraphs
 from vicinal.data.dataset import Dataset
+from vicinal.dependence.by_unit import code, words
 from vicinal.dependence.clusters import cluster_table
+from vicinal.dependence.moments import deviations
 from vicinal.dependence.options import Options
 from vicinal.dependence.rates import tested_values
 from vicinal.dependence.sizes import size_frame
+from vicinal.dependence.subgraphs import subgraphs
 from vicinal.frames import Floats
 from vicinal.robust.scale import midranks
 from vicinal.weights.adjacency import Adjacency
@@ -51,7 +51,9 @@ def hot_spots(clusters: pd.DataFrame, adjacency: Adjacency) -> pd.DataFrame:
 def rank_spots(dataset: Dataset, adjacency: Adjacency, options: Options) -> pd.DataFrame:
     """id, variable and the `rank_spot` of `hot_spots`, without the cost of testing the values too."""
     sizes = size_frame(dataset)
-    clusters = cluster_table(tested_values(dataset), adjacency, options, True, sizes=sizes, plain=dataset.values)
+    clusters = cluster_table(
+        tested_values(dataset), adjacency, options, True, sizes=sizes, plain=dataset.values
+    )
     ranked = {f"rank_{name}": clusters[name] for name in ("p_value", "q_value", "cluster", "borderline")}
     return hot_spots(clusters.assign(**ranked), adjacency)[["id", "variable", "rank_spot"]]
 

@@ -43,7 +43,9 @@ def convergence_table(
         rose = table[f"{measure}_end"] > table[f"{measure}_start"]
         table[f"{measure}_q_value"] = q
         table[measure] = np.select(
-            [np.isnan(q), q > options.alpha, rose], [Growth.NOT_TESTED, Growth.NONE, Growth.GREW], Growth.SHRANK
+            [np.isnan(q), q > options.alpha, rose],
+            [Growth.NOT_TESTED, Growth.NONE, Growth.GREW],
+            Growth.SHRANK,
         )
     return table.assign(reason=table.pop("reason"))
 

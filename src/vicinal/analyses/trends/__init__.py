@@ -7,4 +7,5 @@ ANALYSIS = Analysis(
     "trends",
     run="vicinal.analyses.trends.run:run",
     tables=TABLES,
+    needs_periods=True,
 )

@@ -58,7 +58,9 @@ TABLES = (
             Column("median_slope", float, "The median `slope` of trends.csv"),
             *columns("gap_start gap_end", float, "The ninth decile of the places over, or less, the first"),
             Column("gap_p_value", float, "The two-sided test of its change"),
-            *columns("clustering_start clustering_end", float, "Rank Moran on these places, with row weights"),
+            *columns(
+                "clustering_start clustering_end", float, "Rank Moran on these places, with row weights"
+            ),
             Column("clustering_p_value", float, "The two-sided test of its change"),
             Column("gap_q_value", float, "`gap_p_value`, corrected over the variables"),
             Column("gap", Growth, "How the gap changed"),
