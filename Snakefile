@@ -7,6 +7,7 @@
 
 from pathlib import Path
 
+from vicinal.analyses.registry import is_dated
 from vicinal.driver.slurm import mend_executor
 from vicinal.pipeline.configuration import configure, configure_plugins, stop_on_bad_input
 from vicinal.pipeline.current import Current
@@ -17,6 +18,7 @@ mend_executor()
 plugin_files, registry = configure_plugins(config, workflow)
 plan, outdir, store = configure(config, workflow, registry)
 study = plan.study
+dated = bool(study) and is_dated(study)
 # Scripts find the plugins here. In params, their paths would enter the hashes.
 config = {**config, "plugins": plugin_files}
 # Outputs are folders whose {key} is a hash of code, params and inputs. current(rules.x) names those of this run.
@@ -41,6 +43,8 @@ if study:
         input:
             release=current(rules.publish),
             steps=current.so_far(),
+            # These need not wait for a dated study's checkpoint, as the others do.
+            map=current(rules.weights, rules.outline),
 
 
 include: "workflow/rules/simulation.smk"

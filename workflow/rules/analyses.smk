@@ -1,6 +1,7 @@
 """Needs the dataset and the neighbours. Gives each analysis's tables.
 
 An analysis's `run` takes its rule's inputs and params by name. An input is named after the item that is read.
+`latest_period` gives the dataset without its earlier periods, and so is not reached by a change in those.
 """
 
 from vicinal.pipeline.declared import variable_batches
@@ -12,7 +13,7 @@ current.wildcards["batch"] = range(batches)
 rule outliers:
     """Places that differ from their surroundings."""
     input:
-        dataset=current(rules.dataset),
+        dataset=latest_period,
         joint=current(rules.joint),
         points=current(rules.boundaries),
     output:
@@ -40,7 +41,7 @@ rule outliers:
 rule autocorrelation:
     """Global and local tests of each variable, and the places that could overturn them."""
     input:
-        dataset=current(rules.dataset),
+        dataset=latest_period,
         adjacency=current(rules.weights),
         other_adjacencies=current(rules.weights),
     output:
@@ -72,7 +73,7 @@ rule autocorrelation:
 rule verdicts:
     """A verdict per variable, from the tests of all, and how firmly it holds."""
     input:
-        dataset=current(rules.dataset),
+        dataset=latest_period,
         adjacency=current(rules.weights),
         global_tests=current(rules.autocorrelation),
         resistance=current(rules.autocorrelation),
@@ -163,7 +164,7 @@ rule trends:
 rule noise:
     """How much of what was found could be chance."""
     input:
-        dataset=current(rules.dataset),
+        dataset=latest_period,
         adjacency=current(rules.weights),
         points=current(rules.boundaries),
         outliers=current(rules.outliers),
@@ -193,7 +194,7 @@ rule noise:
 rule covariance:
     """How the variables go together."""
     input:
-        dataset=current(rules.dataset),
+        dataset=latest_period,
         joint=current(rules.joint),
         points=current(rules.boundaries),
         adjacency=current(rules.weights),
@@ -218,10 +219,40 @@ rule covariance:
         "../../scripts/analysis.py"
 
 
+if dated:
+
+    rule history:
+        """The whole map's figures and verdicts, period by period."""
+        input:
+            dataset=current(rules.dataset),
+            verdicts=current(rules.verdicts),
+            earlier_verdicts=current(rules.earlier),
+        output:
+            tables=directory(outdir.work / "history-{key}"),
+        params:
+            analysis=analysis("history"),
+        log:
+            outdir.logs / "history-{key}.log",
+        benchmark:
+            outdir.benchmarks / "history-{key}.tsv"
+        threads: 1
+        resources:
+            mem_mb=whole_size.megabytes(100),
+            runtime=whole_size.minutes(),
+        group:
+            "finish"
+        conda:
+            conda_environment
+        message:
+            "Following the whole map through time"
+        script:
+            "../../scripts/analysis.py"
+
+
 rule crosscheck:
     """The classic statistics again, by esda and statsmodels. A disagreement fails the run."""
     input:
-        dataset=current(rules.dataset),
+        dataset=latest_period,
         adjacency=current(rules.weights),
         global_tests=current(rules.autocorrelation),
     output:

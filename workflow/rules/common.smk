@@ -16,5 +16,11 @@ def analysis(name):
     return {"name": name, "code": run_digest(registry, name)}
 
 
+def plugin_input(wiring, name):
+    if name == "dataset" and not registry[wiring.name].needs_periods:
+        return latest_period
+    return current(getattr(rules, wiring.inputs[name]))
+
+
 def batches_of(kind):
     return current(rules.replicates, kind=[kind], part=range(len(bounds[kind])))

@@ -132,13 +132,19 @@ rule dataset:
         "../../scripts/dataset.py"
 
 
-size = file_size.once_counted(*current(rules.dataset))
+# `size` is that of one period, and `whole_size` that of all.
+size = whole_size = file_size.once_counted(*current(rules.dataset))
+latest_period = current(rules.dataset)
+
+if dated:
+
+    include: "periods.smk"
 
 
 rule joint:
     """The variables that are analysed together, chosen and transformed."""
     input:
-        dataset=current(rules.dataset),
+        dataset=latest_period,
     output:
         joint=directory(outdir.work / "joint-{key}"),
     params:

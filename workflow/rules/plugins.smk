@@ -2,14 +2,15 @@
 
 from vicinal.pipeline.wiring import wirings
 
-for wiring in wirings(registry):
+for wiring in wirings(registry.of(study)):
+    plugin_size = whole_size if registry[wiring.name].needs_periods else size
 
     rule:
         """An analysis from outside the installation."""
         name:
             wiring.name
         input:
-            **{name: current(getattr(rules, maker)) for name, maker in wiring.inputs.items()},
+            **{name: plugin_input(wiring, name) for name in wiring.inputs},
         output:
             tables=directory(outdir.work / f"{wiring.name}-{{key}}"),
         params:
@@ -21,8 +22,8 @@ for wiring in wirings(registry):
             outdir.benchmarks / f"{wiring.name}-{{key}}.tsv"
         threads: size.threads
         resources:
-            mem_mb=size.megabytes(),
-            runtime=size.minutes(20),
+            mem_mb=plugin_size.megabytes(),
+            runtime=plugin_size.minutes(20),
         conda:
             conda_environment
         message:

@@ -3,16 +3,16 @@
 from vicinal.pipeline.digests import tables_digest
 
 with_tables = ["boundaries", "dataset", "weights", *(analysis.name for analysis in registry.of(study))]
-results = [folder for name in with_tables for folder in current(getattr(rules, name))]
+results = [getattr(rules, name) for name in with_tables]
 
 
 rule provenance:
     """How this release was made, and how it differs from the last."""
     input:
-        detected=current(rules.boundaries) + current(rules.table),
+        detected=current(rules.boundaries, rules.table),
         dataset=current(rules.dataset),
         joint_variables=current(rules.joint),
-        results=results,
+        results=current(*results),
     output:
         provenance=directory(outdir.work / "provenance-{key}"),
     params:
@@ -25,8 +25,8 @@ rule provenance:
         outdir.benchmarks / "provenance-{key}.tsv"
     threads: 1
     resources:
-        mem_mb=size.megabytes(200),
-        runtime=size.minutes(),
+        mem_mb=whole_size.megabytes(200),
+        runtime=whole_size.minutes(),
     group:
         "finish"
     conda:

@@ -7,8 +7,8 @@ rule publish:
     """The whole release, by one rename."""
     input:
         provenance=current(rules.provenance),
-        results=results + current(rules.provenance),
-        files=current(rules.weights) + current(rules.report) + current(rules.pdf),
+        results=current(*results, rules.provenance),
+        files=current(rules.weights, rules.report, rules.pdf),
     output:
         receipt=directory(outdir.work / "publish-{key}"),
     params:
@@ -16,15 +16,15 @@ rule publish:
         code=tables_digest(registry.tables.values()),
         # A real run deletes an outdated receipt. A dry one cannot, and so asks for another.
         due=plan.dry and not plan.is_latest,
-        current=[Path(folder).name for folder in current.so_far()],
+        current=current.so_far(lambda folder: Path(folder).name),
     log:
         outdir.logs / "publish-{key}.log",
     benchmark:
         outdir.benchmarks / "publish-{key}.tsv"
     threads: 1
     resources:
-        mem_mb=size.megabytes(300),
-        runtime=size.minutes(),
+        mem_mb=whole_size.megabytes(300),
+        runtime=whole_size.minutes(),
     group:
         "finish"
     conda:

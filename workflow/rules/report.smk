@@ -33,7 +33,7 @@ rule report:
         geometry=current(rules.boundaries),
         outline=current(rules.outline),
         provenance=current(rules.provenance),
-        results=results + current(rules.provenance),
+        results=current(*results, rules.provenance),
         logo=kept("logo"),
     output:
         pages=directory(outdir.work / "report-{key}"),
@@ -46,8 +46,8 @@ rule report:
         outdir.benchmarks / "report-{key}.tsv"
     threads: 1
     resources:
-        mem_mb=size.megabytes(),
-        runtime=size.minutes(),
+        mem_mb=whole_size.megabytes(),
+        runtime=whole_size.minutes(),
     group:
         "finish"
     conda:
@@ -63,7 +63,7 @@ rule pdf:
     input:
         outline=current(rules.outline),
         provenance=current(rules.provenance),
-        results=results + current(rules.provenance),
+        results=current(*results, rules.provenance),
         logo=kept("logo"),
     output:
         pages=directory(outdir.work / "pdf-{key}"),
@@ -76,8 +76,8 @@ rule pdf:
         outdir.benchmarks / "pdf-{key}.tsv"
     threads: 1
     resources:
-        mem_mb=size.megabytes(),
-        runtime=size.minutes(),
+        mem_mb=whole_size.megabytes(),
+        runtime=whole_size.minutes(),
     group:
         "finish"
     conda:

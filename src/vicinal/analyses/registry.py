@@ -26,6 +26,7 @@ BUILT_IN = (
     "trends",
     "noise",
     "covariance",
+    "history",
     "crosscheck",
 )
 NOT_FROM_A_STUDY = (

@@ -158,6 +158,19 @@ class Kind(StrEnum):
     """It is far from what its neighbours suggest, and a global outlier too."""
 
 
+class Formed(StrEnum):
+    """How the figure of many places is formed."""
+
+    RATE = "rate"
+    """Summed counts over summed bases."""
+    RATIO = "ratio"
+    """Summed values over summed bases."""
+    SUM = "sum"
+    """The sum of a head count."""
+    WEIGHTED_MEAN = "weighted_mean"
+    """The mean of the values, weighted by population."""
+
+
 class Verdict(StrEnum):
     """Whether neighbours resemble each other."""
 

@@ -51,6 +51,10 @@ class Dataset:
     """The groups of variables that are parts of a whole."""
     geometry: "GeoSeries | None" = None
     """Jobs get none here, and name the shapes or their centres as an input if they need them."""
+    denominators: pd.DataFrame | None = None
+    """By id: the base of each ratio of sums that is no count."""
+    totals: tuple[Hashable, ...] = ()
+    """The variables that add up over places."""
 
     @classmethod
     def of(
@@ -115,7 +119,8 @@ class Dataset:
     def at(self, ids: Iterable[Hashable]) -> Self:
         """These places alone, in the dataset's order."""
         kept = self.ids.isin(_known(ids, self.ids, "places"))
-        parts = {part: getattr(self, part) for part in (*BY_VARIABLE, "places", "population", "geometry")}
+        by_id = (*BY_VARIABLE, "places", "population", "geometry", "denominators")
+        parts = {part: getattr(self, part) for part in by_id}
         return replace(
             self,
             earlier=tuple(before.at(self.ids[kept]) for before in self.earlier),

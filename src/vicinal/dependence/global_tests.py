@@ -69,7 +69,7 @@ class _Tester:
     def add_others(self, variable: _Variable) -> None:
         options, results = self.options, variable.results
         for test in ("moran", "rank_moran"):
-            if test in results and not results[test].reason:
+            if options.ranges and test in results and not results[test].reason:
                 spectrum = self.spectrum
                 results[test] = results[test]._replace(minimum=spectrum.minimum, maximum=spectrum.maximum)
         if any(test in options.tests for test in DRAY_TESTS):

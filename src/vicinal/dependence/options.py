@@ -44,6 +44,8 @@ class Options:
     """The number of variables that q-values are corrected over."""
     early: bool = True
     """Whether a global test may stop before its usual number of shuffles."""
+    ranges: bool = True
+    """Whether to find the attainable range of I."""
 
     def __post_init__(self) -> None:
         if not self.tests:

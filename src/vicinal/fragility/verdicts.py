@@ -50,9 +50,9 @@ def verdicts(
 
     The tables hold every variable of the study. Verdicts rest on permutation p-values, which never underflow.
     """
-    ranks = _judged(autocorrelation, "rank_moran", alpha, correction)
-    classics = _judged(autocorrelation, "moran", alpha, correction)
-    slopes = _judged(autocorrelation, leading_slope(autocorrelation), alpha, correction)
+    ranks = judged(autocorrelation, "rank_moran", alpha, correction)
+    classics = judged(autocorrelation, "moran", alpha, correction)
+    slopes = judged(autocorrelation, leading_slope(autocorrelation), alpha, correction)
     of_verdicts = (sensitivity["subject"] == "verdict").to_numpy()
     settled = _settled(sensitivity[of_verdicts], ranks, alpha, correction)
     rules, searches, far_out = _by_variable(settled), _by_variable(resistance), _by_variable(extremes)
@@ -92,7 +92,7 @@ def verdicts(
     }
 
 
-def _judged(
+def judged(
     autocorrelation: pd.DataFrame, test: str, alpha: float, correction: Correction
 ) -> dict[Hashable, Any]:
     """One test's rows by variable, with `verdict`, `borderline`, and its tail's `q_value` and `at_floor`."""

@@ -1,7 +1,7 @@
 """The columns and earlier variables that each variable is made of."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from vicinal.errors import InputError, some
@@ -66,6 +66,23 @@ class Recipe:
             named = (term.named[name] for term in self.terms for name in _in_ratios(term.formula))
             used = [it for it in named if isinstance(it, Entry)]
         return [entry for entry in used if not entry.about.rate]
+
+    @property
+    def denominator(self) -> Term | None:
+        """If it is a ratio of sums that add up over places, the lower one."""
+        if not {it for term in self.terms for it in term.named.values()} <= set(self.totals):
+            return None
+        if self.base or not isinstance(self.top.formula, Call):
+            return self.base
+        match [part for part in self.top.formula.parts if any(names_in(part))]:
+            case [top, Call("inverse", (base,))] if is_sum(top) and is_sum(base):
+                return Term(self.top.text, base, {name: self.top.named[name] for name in names_in(base)})
+        return None
+
+    def adds_up(self, totals: Collection[Entry | None]) -> bool:
+        """Whether it is a head count, or a sum of columns that are known to be `totals`."""
+        known = all(it in totals for it in self.top.named.values()) and is_sum(self.top.formula)
+        return not self.base and bool(self.spec.count or known)
 
 
 def _in_ratios(formula: Formula) -> Iterator[str]:

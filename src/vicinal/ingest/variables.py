@@ -96,6 +96,7 @@ def form_variables(
     exact: dict[str, list[str]] = {}
     names, labels = {recipe.name for recipe in recipes}, _file_labels(recipes)
     columns, counts, bases, errors, flags, rows = {}, {}, {}, {}, {}, {}
+    denominators, summed = {}, []
     set_aside = {"population": _set_aside(places, Reason.ABSENT_ROW, size.absent)} if size else {}
     for recipe in recipes:
         spec, column = recipe.spec, recipe.top.column
@@ -112,6 +113,10 @@ def form_variables(
             model, strays = _model(recipe, top, base, ids, origin)
             values = np.where(strays, np.nan, values)
             counts[name], bases[name] = (np.where(np.isnan(values), np.nan, part) for part in (top, base))
+        elif lower := recipe.denominator:
+            denominators[name] = terms.evaluate(lower)[0].values
+        if recipe.adds_up(totals):
+            summed.append(name)
         columns[name] = values
         terms.formed[recipe] = Estimate(values)
         if has_margins:
@@ -160,6 +165,8 @@ def form_variables(
         errors=_frame(errors, ids),
         flags=pd.DataFrame(flags, ids, pd.Index(list(flags), dtype="str"), "str"),
         population=None if size is None else pd.Series(sizes, ids, name="population"),
+        denominators=_frame(denominators, ids),
+        totals=tuple(name for name, row in rows.items() if name in summed or row["size_only"]),
     )
     return Formed(
         dataset,

@@ -26,7 +26,7 @@ def analyse(analysis: Analysis, job: Job) -> None:
     try:
         for reason in job.skipped().values():
             raise NotApplicableError(reason)
-        inputs = {name: job.load(name) for name, _ in job.inputs.items()}
+        inputs = {name: job.load(name) for name, folders in job.inputs.items() if folders}
         items = resolved(analysis.run)(**inputs, **params)
     except NotApplicableError as error:
         job.output.save(skipped={analysis.name: str(error)})

@@ -6,7 +6,7 @@ script, library code, params and inputs, and the folder appears by one rename. O
 one that is needed and missing is made.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
@@ -16,23 +16,62 @@ from typing import Any
 from vicinal.files import fingerprint
 from vicinal.pipeline.digests import script_digest
 
+Folders = Callable[[], list[str]]
+# What a rule takes as an input or a param.
+Given = list[str] | Callable[[Any], list[str]]
+
+
+class UnreadError(Exception):
+    """Some folders cannot be named until a checkpoint has run."""
+
+    def __init__(self, wait: Callable[[], None]) -> None:
+        self.wait = wait
+
 
 @dataclass
 class Current:
     """`current(rules.x)` stands where `rules.x.output` would, with its wildcards filled in."""
 
-    wildcards: dict[str, Iterable[object]] = field(default_factory=dict)
+    wildcards: dict[str, Iterable[object] | Callable[[], Iterable[object]]] = field(default_factory=dict)
     """The values over which rules with each wildcard fan out."""
     _folders: dict[tuple[str, ...], str] = field(default_factory=dict)
+    _asked: list[Folders] = field(default_factory=list)
 
-    def __call__(self, proxy: Any, **fixed: Iterable[object]) -> list[str]:
-        names = sorted(proxy.rule.wildcard_names - {"key"})
-        choices = product(*(map(str, (self.wildcards | fixed)[name]) for name in names))
-        return [self._folder(proxy, dict(zip(names, values, strict=True))) for values in choices]
+    def __call__(self, *proxies: Any, **fixed: Iterable[object]) -> Given:
+        def folders() -> list[str]:
+            return [self._folder(proxy, job) for proxy in proxies for job in self._jobs(proxy, fixed)]
 
-    def so_far(self) -> list[str]:
+        self.keep(folders)
+        return self.once_read(folders)
+
+    def keep(self, folders: Folders) -> None:
+        """Count these among the run's."""
+        self._asked.append(folders)
+
+    def so_far(self, form: Callable[[str], str] = str) -> Given:
         """Every folder that has been asked for."""
-        return list(self._folders.values())
+        asked = list(self._asked)
+        return self.once_read(lambda: list(dict.fromkeys(form(it) for folders in asked for it in folders())))
+
+    @staticmethod
+    def once_read(folders: Folders) -> Given:
+        """The folders or, if they hang on a checkpoint that is still to run, a function that waits for it."""
+        try:
+            return folders()
+        except UnreadError as unread:
+            wait = unread.wait
+
+        def later(wildcards: Any) -> list[str]:
+            wait()
+            return folders()
+
+        return later
+
+    def _jobs(self, proxy: Any, fixed: dict[str, Iterable[object]]) -> list[dict[str, str]]:
+        names = sorted(proxy.rule.wildcard_names - {"key"})
+        ranges = [(self.wildcards | fixed)[name] for name in names]
+        choices = product(*(map(str, it() if callable(it) else it) for it in ranges))
+        return [dict(zip(names, values, strict=True)) for values in choices]
 
     def _folder(self, proxy: Any, wildcards: dict[str, str]) -> str:
         job = (proxy.rule.name, *wildcards.values())

@@ -46,6 +46,10 @@ class Size:
 
         return type(self)(cells)
 
+    def times(self, count: Callable[[], int]) -> Self:
+        """For a job that holds this many periods."""
+        return type(self)(lambda: self.cells() * count())
+
     def threads(self, wildcards: Any) -> int:
         return min(math.ceil(self.cells() / CELLS_PER_THREAD), MOST_THREADS) or 1
 

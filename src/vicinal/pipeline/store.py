@@ -19,7 +19,7 @@ from pyarrow.parquet import ParquetFile, read_schema, write_table
 from vicinal.data.conform import conformed
 from vicinal.data.tables import Table
 from vicinal.errors import RunError
-from vicinal.files import read_json, write_json
+from vicinal.files import draft_beside, draft_of, fingerprint, read_json, remove, sha256_of, write_json
 
 Read = Callable[[Path], pd.DataFrame]
 
@@ -60,6 +60,22 @@ class Folder:
         """The folder whose content is copied into the release."""
         (self.path / "release").mkdir(exist_ok=True)
         return self.path / "release"
+
+
+def save_by_content(work: Path, kind: str, **items: Any) -> Path:
+    """Keep items in the folder `kind`-<their hash>. One that is there already is left as it is."""
+    (unnamed := draft_beside(work / kind)).mkdir()
+    try:
+        Folder(unnamed).save(**items)
+        path = (
+            work / f"{kind}-{fingerprint({file.name: sha256_of(file) for file in sorted(unnamed.iterdir())})}"
+        )
+        if not path.exists():
+            with draft_of(path) as draft:
+                unnamed.rename(draft)
+        return path
+    finally:
+        remove(unnamed)
 
 
 def load(folders: Sequence[Folder], name: str) -> Any:

@@ -49,7 +49,12 @@ def wirings(registry: Registry) -> list[Wiring]:
     """One for each plugin, after those whose tables it reads."""
     makers = {item: rule for rule, items in READ_BY.items() for item in items}
     makers |= {table.name: analysis.name for analysis in registry for table in analysis.tables}
-    found = {plugin.analysis.name: _wiring(plugin, makers) for plugin in registry.plugins}
+    applying = [plugin for plugin in registry.plugins if registry.dated or not plugin.analysis.needs_periods]
+    found = {plugin.analysis.name: _wiring(plugin, makers) for plugin in applying}
+    for plugin in (plugin for plugin in applying if not plugin.analysis.needs_periods):
+        dated = {analysis.name for analysis in registry if analysis.needs_periods}
+        if read := [name for name, maker in found[plugin.analysis.name].inputs.items() if maker in dated]:
+            raise plugin.refuse(f"only a dated study has {some(read)}. Declare `needs_periods=True`.")
     try:
         order = list(
             TopologicalSorter({name: it.inputs.values() for name, it in found.items()}).static_order()
@@ -78,7 +83,9 @@ def _wiring(plugin: Plugin, makers: dict[str, str]) -> Wiring:
 def _check_names(registry: Registry) -> None:
     text = "".join(path.read_text() for path in (WORKFLOW_ROOT / "workflow/rules").glob("*.smk"))
     names = dict.fromkeys([*Study.model_fields, *dir(Study), *WORKFLOW_KEYS], "a key of the study")
-    names |= dict.fromkeys(["all", *re.findall(r"^rule (\w+):", text, re.MULTILINE)], "a rule")
+    names |= dict.fromkeys(
+        ["all", *re.findall(r"^ *(?:rule|checkpoint) (\w+):", text, re.MULTILINE)], "a rule"
+    )
     tables = dict.fromkeys([*PARAMS, *(item for items in READ_BY.values() for item in items)], "an input")
     tables |= dict.fromkeys(BUILT_IN_ONLY.tables, "a table of Vicinal")
     for plugin in registry.plugins:
