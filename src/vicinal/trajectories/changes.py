@@ -1,5 +1,6 @@
 """Whether changes cluster: differential Moran, in its classic, rank and robust forms."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from vicinal.data.codes import Reason, Span
 from vicinal.data.panel import Panel
+from vicinal.data.thresholds import DISPERSED_FACTOR
 from vicinal.dependence.corrections import q_values
 from vicinal.dependence.decisions import judge
 from vicinal.dependence.global_tests import global_tests
@@ -27,7 +29,14 @@ def change_table(
     panel: Panel, variables: Sequence[Series], adjacency: Adjacency, options: Options
 ) -> pd.DataFrame:
     """A row per variable, span and test. Each span and test is corrected over the variables."""
-    options = replace(options, tests=TESTS, permutations=PERMUTATIONS, other_permutations=SLOPE_PERMUTATIONS)
+    # Enough shuffles for one variable among many to pass the correction.
+    lone = math.ceil(len(variables) / options.alpha)
+    options = replace(
+        options,
+        tests=TESTS,
+        permutations=max(PERMUTATIONS, 2 * DISPERSED_FACTOR * lone),
+        other_permutations=max(SLOPE_PERMUTATIONS, lone),
+    )
     spans = [
         (series, span, start)
         for series in variables
