@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from vicinal.dependence.api import autocorrelation, local_moran
     from vicinal.driver.previews import load
     from vicinal.errors import InputError
+    from vicinal.events.api import local_changes
     from vicinal.fragility.api import influence, resistance
     from vicinal.outliers.api import local_outliers
     from vicinal.trajectories.api import change_clusters, convergence, trends
@@ -24,6 +25,7 @@ __all__ = [
     "convergence",
     "influence",
     "load",
+    "local_changes",
     "local_moran",
     "local_outliers",
     "neighbours",
@@ -41,6 +43,7 @@ _HOMES = {
     "convergence": "trajectories.api",
     "influence": "fragility.api",
     "load": "driver.previews",
+    "local_changes": "events.api",
     "local_moran": "dependence.api",
     "local_outliers": "outliers.api",
     "neighbours": "weights.api",

@@ -249,6 +249,31 @@ if dated:
             "../../scripts/analysis.py"
 
 
+rule events:
+    """Values that left the course of their place's past and its neighbours."""
+    input:
+        dataset=current(rules.dataset),
+        points=current(rules.boundaries),
+    output:
+        tables=directory(outdir.work / "events-{key}"),
+    params:
+        analysis=analysis("events"),
+    log:
+        outdir.logs / "events-{key}.log",
+    benchmark:
+        outdir.benchmarks / "events-{key}.tsv"
+    threads: 1
+    resources:
+        mem_mb=size.megabytes(),
+        runtime=size.minutes(),
+    conda:
+        conda_environment
+    message:
+        "Looking for sudden changes"
+    script:
+        "../../scripts/analysis.py"
+
+
 rule crosscheck:
     """The classic statistics again, by esda and statsmodels. A disagreement fails the run."""
     input:

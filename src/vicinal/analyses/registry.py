@@ -25,6 +25,7 @@ BUILT_IN = (
     "hot_spots",
     "trends",
     "noise",
+    "events",
     "covariance",
     "history",
     "crosscheck",

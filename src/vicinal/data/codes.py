@@ -171,6 +171,17 @@ class Formed(StrEnum):
     """The mean of the values, weighted by population."""
 
 
+class EventKind(StrEnum):
+    """What came after a value that left its course."""
+
+    SPIKE = "spike"
+    """The next value went more than half of the way back."""
+    STEP = "step"
+    """The next value stayed nearer to the new level."""
+    LATEST = "latest"
+    """No comparable value has followed."""
+
+
 class Verdict(StrEnum):
     """Whether neighbours resemble each other."""
 

@@ -1,0 +1,156 @@
+"""Measure `local_changes` on planted errors and on clean panels.
+
+    python -m benchmarks.event_accuracy planted STUDY...   errors in each dated study's latest period
+    python -m benchmarks.event_accuracy clean              the share of simulated panels that show an event
+    python -m benchmarks.event_accuracy time               ten periods of 35,000 places and 14 variables
+
+`planted` and `time` also run Hidiroglou-Berthelot if `--banff` names a Python that has the package `banff`.
+"""
+
+import argparse
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+import vicinal
+
+FACTORS = (1.1, 1.25, 2.0)
+WRONG_SHARE = 0.02
+NOISES = ("normal", "walk", "serial", "heavy", "unequal", "signed", "counts", "rare", "gaps")
+# Banff needs an older pandas. With so narrow an interval, it reports the effect of all but the middle places.
+BANFF = """
+import sys, time, banff, numpy as np, pandas as pd
+pairs, seconds = np.load(sys.argv[1]), 0.0
+scores = np.zeros(pairs.shape[::2])
+for row, pair in zip(scores, pairs):
+    old, new = (pd.DataFrame({"id": np.arange(len(it)).astype(str), "x": it}) for it in pair)
+    start = time.perf_counter()
+    found = banff.outlier(method="HISTORIC", indata=new, indata_hist=old, unit_id="id", var="x", mii=0.5,
+                          exponent=0.5, mdm=0.05, outlier_stats=True, capture=None)
+    seconds += time.perf_counter() - start
+    rows = found.outstatus_detailed.to_pandas()
+    middle = found.outsummary.to_pandas()["M"][0]
+    bounds = np.where(rows["EFFECT"] < middle, rows["IMP_BND_L"], rows["IMP_BND_R"])
+    row[rows["id"].astype(int)] = (rows["EFFECT"] - middle) / (bounds - middle)
+np.savez(sys.argv[2], scores=scores, seconds=seconds)
+"""
+
+
+def banff_scores(python: str, pairs: np.ndarray) -> tuple[np.ndarray, float]:
+    """For (series, old and new, places): each effect over its half of the interval, and Banff's seconds."""
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(given := Path(folder, "pairs.npy"), pairs)
+        subprocess.run([python, "-c", BANFF, given, found := Path(folder, "found.npz")], check=True)
+        with np.load(found) as result:
+            return result["scores"], float(result["seconds"])
+
+
+def average_precision(scores: np.ndarray, wrong: np.ndarray) -> float:
+    """Untested places come last."""
+    hits = wrong[np.argsort(-np.nan_to_num(scores), kind="stable")]
+    return float((np.cumsum(hits) / np.arange(1, len(hits) + 1))[hits].mean())
+
+
+def planted(panel, geometry, population, seeds, banff=None) -> pd.DataFrame:
+    """One cell of the latest period is multiplied or divided by a factor in 2% of the places."""
+    panel = panel.astype(float)
+    before, latest = panel.index.unique(0)[-2:]
+    clean = panel.loc[latest]
+    rows, pairs, truths = [], [], []
+    for factor in FACTORS:
+        for seed in seeds:
+            rng, values = np.random.default_rng(seed), clean.to_numpy(copy=True)
+            complete = np.flatnonzero(clean.notna().all(axis=1) & panel.loc[before].notna().all(axis=1))
+            places = rng.choice(complete, round(WRONG_SHARE * len(complete)), replace=False)
+            columns = rng.integers(values.shape[1], size=len(places))
+            values[places, columns] *= factor ** rng.choice([-1, 1], len(places))
+            faulty, wrong = panel.copy(), np.isin(np.arange(len(clean)), places)
+            faulty.loc[latest] = values
+            found = vicinal.local_changes(faulty, geometry, population).loc[latest]
+            precision = average_precision(found["score"].to_numpy(), wrong)
+            rows.append((factor, precision, (found["status"] == "outlier")[wrong].mean()))
+            pairs += list(np.stack([panel.loc[before].to_numpy().T, values.T], axis=1))
+            truths.append(wrong)
+    table = pd.DataFrame(rows, columns=["factor", "vicinal", "events"])
+    if banff:
+        scores = banff_scores(banff, np.array(pairs))[0].reshape(len(rows), -1, len(clean)).max(axis=1)
+        table["banff"] = list(map(average_precision, scores, truths))
+    return table.groupby("factor").mean()
+
+
+def simulated(noise: str, seed: int, places: int = 400, periods: int = 8, variables: int = 2):
+    """A panel without events, its places and their populations."""
+    rng = np.random.default_rng(seed)
+    xy, people = rng.uniform(0, 1e5, (places, 2)), np.ceil(rng.lognormal(8, 1.2, places))
+    shape, near = (periods, places, variables), KDTree(xy).query(xy, 12)[1]
+    shocks = rng.standard_t(5, shape) if noise == "heavy" else rng.normal(size=shape)
+    if noise == "unequal":
+        shocks *= rng.lognormal(0, 0.4, shape[1:]) * np.sqrt(0.5 + 1500 / people)[:, None]
+    shocks += 2 * rng.normal(size=shape)[:, near].mean(axis=2) + 2 * rng.normal(size=(periods, 1, variables))
+    memory = {"normal": 0, "walk": 1}.get(noise, 0.7)
+    for period in range(1, periods):
+        shocks[period] += memory * shocks[period - 1]
+    if noise == "serial":
+        shocks = shocks.cumsum(axis=0)
+    levels = rng.normal(0, 0.3, shape[1:]) + 0.03 * shocks
+    values = 100 * (levels if noise == "signed" else np.exp(levels))
+    if noise in ("counts", "rare"):
+        expected = np.exp(levels) * people[:, None] * (1e-3 if noise == "counts" else 5e-5)
+        values = 1000 * rng.poisson(expected) / people[:, None]
+    if noise == "gaps":
+        values[rng.random(shape) < 0.2] = np.nan
+    years = 2000 + (rng.integers(1, 4, periods).cumsum() if noise == "gaps" else np.arange(periods))
+    panel = pd.DataFrame(values.reshape(-1, variables), pd.MultiIndex.from_product([years, range(places)]))
+    return panel, gpd.GeoSeries.from_xy(*xy.T), pd.Series(people)
+
+
+def clean(seeds) -> pd.DataFrame:
+    """The share of panels with an event, and with any row in events.csv. Sizes take turns."""
+    sizes, rows = [(400, 8), (60, 5), (1000, 2), (150, 15), (400, 3)], []
+    for noise in NOISES:
+        for seed in seeds:
+            statuses = vicinal.local_changes(*simulated(noise, seed, *sizes[seed % len(sizes)]))["status"]
+            rows.append((noise, (statuses == "outlier").any(), statuses.isin(["outlier", "unusual"]).any()))
+    return pd.DataFrame(rows, columns=["noise", "event", "any_row"]).groupby("noise", sort=False).mean()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("what", choices=["planted", "clean", "time"])
+    parser.add_argument("studies", nargs="*", type=Path)
+    parser.add_argument("--seeds", type=int, nargs=2, default=(1000, 1010), metavar=("FROM", "TO"))
+    parser.add_argument("--banff")
+    options = parser.parse_args()
+    if options.what == "clean":
+        print(clean(range(*options.seeds)).round(3))
+    if options.what == "time":
+        panel, geometry, population = simulated("serial", 0, 35_000, 10, 14)
+        start = time.process_time()
+        vicinal.local_changes(panel, geometry, population)
+        print(f"vicinal: {time.process_time() - start:.1f} s")
+        if options.banff:
+            series = panel.to_numpy().reshape(10, -1, 14).transpose(2, 0, 1)
+            pairs = np.stack([series[:, :-1], series[:, 1:]], axis=2).reshape(14 * 9, 2, -1)
+            print(f"banff: {banff_scores(options.banff, pairs)[1]:.1f} s")
+    for study in options.studies:
+        data = vicinal.load(study)
+        periods = {it.period: it for it in (*data.earlier, data)}
+        panel = pd.concat({period: it.values for period, it in periods.items()})
+        population = (
+            None if data.population is None else pd.concat({k: it.population for k, it in periods.items()})
+        )
+        print(
+            study.stem,
+            planted(panel, data.geometry, population, range(*options.seeds), options.banff).round(2),
+            sep="\n",
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Places that leave the course set by their own past and their neighbours."""
