@@ -1,14 +1,17 @@
 from typing import TYPE_CHECKING
 
+from pydantic import TypeAdapter
+
 from vicinal import _startup  # noqa: F401
-from vicinal.data.flags import flag_rows
 from vicinal.data.input_tables import INPUTS
 from vicinal.data.margins import margins_table
+from vicinal.data.series import flags_table, series_table
 from vicinal.files import write_json
 from vicinal.ingest.join.joined import join_audit
 from vicinal.ingest.variables import form_variables
 from vicinal.pipeline.job import running
 from vicinal.pipeline.resources import SHAPE_FILE
+from vicinal.study.periods import Periods
 from vicinal.study.sources import Variable
 
 if TYPE_CHECKING:
@@ -26,16 +29,19 @@ with running(snakemake) as job:
         variables,
         confidence=spec["confidence"],
         rules=spec["rules"],
+        periods=TypeAdapter(Periods).validate_python(spec["periods"]),
     )
     write_json(job.output.path / SHAPE_FILE, formed.dataset.values.shape)
-    job.output.save(dataset=formed.dataset)
+    job.output.save(dataset=formed.dataset, detected_tables=[table.detected for table in formed.tables])
     job.output.publish(
         INPUTS,
         units=formed.dataset.table().reset_index(),
         margins=margins_table(formed.dataset, spec["confidence"]),
-        join=join_audit(joined),
+        join=join_audit(formed.tables),
         left_out=formed.left_out,
         set_aside=formed.set_aside,
         broken_rules=formed.broken,
-        flags=flag_rows(formed.dataset.flags),
+        flags=flags_table(formed.dataset),
     )
+    if formed.dataset.period:
+        job.output.publish(INPUTS, series=series_table(formed.dataset))

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 with running(snakemake) as job:
     plan = job.params.plan
     registry = Registry(load_plugins(snakemake.config["plugins"])).of(plan["study"])
-    provenance = provenance_of(plan, job.load_each("detected"), versions()) | {"skipped": job.skipped()}
+    detected = [job.load("detected"), *job.load("detected_tables")]
+    provenance = provenance_of(plan, detected, versions()) | {"skipped": job.skipped()}
     forms = registry.tables
     compared = {name: compared_columns(table, *table.watch) or None for name, table in forms.items()}
     tables = Tables(job.folders("results"), lambda path: read_frame(path, compared[path.stem]))

@@ -1,8 +1,11 @@
 from typing import TYPE_CHECKING
 
+from pydantic import TypeAdapter
+
 from vicinal import _startup  # noqa: F401
 from vicinal.ingest.join.table import join_table
 from vicinal.pipeline.job import running
+from vicinal.study.periods import Periods
 from vicinal.study.sources import Table
 
 if TYPE_CHECKING:
@@ -20,5 +23,6 @@ with running(snakemake) as job:
         job.params.margins,
         dictionary=(job.file("dictionary"), job.params.dictionary.get("label", "")),
         language=job.params.language or "en",
+        periods=TypeAdapter(Periods).validate_python(job.params.periods),
     )
-    job.output.save(joined=joined, detected=joined.detected)
+    job.output.save(joined=joined)

@@ -12,7 +12,7 @@ STATISTICS = BASE | {"weights", "robust", "data"}
 METHODS = STATISTICS | {"outliers", "dependence", "covariance", "noise", "stein"}
 PLUMBING = {"errors", "files", "study", "data", "ingest"}
 MAY_IMPORT = {
-    "study": {"errors"},
+    "study": {"errors", "data"},
     "weights": BASE,
     "robust": BASE,
     "data": BASE | {"robust"},

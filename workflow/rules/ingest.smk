@@ -52,6 +52,7 @@ rule table:
         language=any(table["dictionary"] for table in study["tables"]) and study["language"],
         spec=lambda wildcards: without_locations(study["tables"][int(wildcards.number) - 1]),
         min_coverage=study["min_coverage"],
+        periods=study["periods"],
         margins=margin_pairs(study["variables"]),
     log:
         outdir.logs / "table-{number}-{key}.log",
@@ -112,6 +113,7 @@ rule dataset:
             "population": study["population"],
             "variables": formulas(study),
             "confidence": study["confidence"],
+            "periods": study["periods"],
             "rules": study["rules"],
         },
     log:

@@ -9,7 +9,8 @@ results = [getattr(rules, name) for name in with_tables]
 rule provenance:
     """How this release was made, and how it differs from the last."""
     input:
-        detected=current(rules.boundaries, rules.table),
+        detected=current(rules.boundaries),
+        detected_tables=current(rules.dataset),
         dataset=current(rules.dataset),
         joint_variables=current(rules.joint),
         results=current(*results),

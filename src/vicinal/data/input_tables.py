@@ -13,11 +13,18 @@ UNITS = Table(
     keys=["id"],
     per_variable="Its value, untransformed",
 )
+SERIES = Table(
+    "series",
+    "The figures of every period. Only a study with dates has it.",
+    [ID, Column("period", str, "As 2020, 2015-2019, 2020-Q1, 2020-03 or 2020-03-31"), UNITS["population"]],
+    keys=["id", "period"],
+    per_variable="Its value, untransformed",
+)
 MARGINS = Table(
     "margins",
     "The margins of error of the variables that have any. It is empty if none has.",
     [ID, Column("period", str, "Empty for a study without dates"), UNITS["population"]],
-    keys=["id"],
+    keys=["id", "period"],
     per_variable="Its margin at the study's `confidence`, in its own unit. Empty if unknown",
 )
 VARIABLES = Table(
@@ -132,6 +139,7 @@ CHANGES = Table(
 
 INPUTS = (
     UNITS,
+    SERIES,
     OTHER_NAMES,
     MARGINS,
     VARIABLES,

@@ -5,6 +5,7 @@ from statistics import NormalDist
 import pandas as pd
 
 from vicinal.data.dataset import Dataset
+from vicinal.data.series import by_period
 
 
 def errors_per_margin(confidence: float) -> float:
@@ -18,6 +19,5 @@ def errors_per_margin(confidence: float) -> float:
 
 def margins_table(dataset: Dataset, confidence: float) -> pd.DataFrame:
     """margins.csv. It has no rows if no variable has margins."""
-    margins = dataset.errors * errors_per_margin(confidence)
-    table = dataset.table()[["population"]].assign(period=dataset.period).join(margins).reset_index()
-    return table.head(0) if margins.columns.empty else table
+    shown = dataset.at([]) if dataset.errors.columns.empty else dataset
+    return by_period(shown, lambda it: it.errors * errors_per_margin(confidence))

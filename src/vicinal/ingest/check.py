@@ -63,13 +63,21 @@ def read_study(study: Study, locate: Locate, origin: str = "the study") -> tuple
                 margins,
                 dictionary=dictionary,
                 language=study.language,
+                periods=study.periods,
             )
         )
     formed = form_variables(
-        area.columns, joined, study.population, study.variables, origin, study.confidence, study.rules
+        area.columns,
+        joined,
+        study.population,
+        study.variables,
+        origin,
+        study.confidence,
+        study.rules,
+        study.periods,
     )
     dataset = replace(formed.dataset, compositions=study.compositions, geometry=area.shapes.geometry)
-    return area, joined, replace(formed, dataset=dataset)
+    return area, formed.tables, replace(formed, dataset=dataset)
 
 
 def check_study(

@@ -13,6 +13,8 @@ LIMITS = {
     "bytes of JSON": 1_000_000_000,
     "pages": 10_000,
     "units": 1_000_000,
+    "periods": 500,
+    "places times periods": 5_000_000,
 }
 
 

@@ -57,7 +57,7 @@ def _estimate(pool: Pool, recipe: Recipe, margin: Margin, place: str) -> Entry:
 def _widths(pool: Pool, estimate: Entry, columns: list[Entry], place: str) -> Floats:
     first, names = columns[0], [it.name for it in columns]
     if all(it.table == MAP for it in columns):
-        rows = np.arange(len(pool.ids))
+        rows = np.arange(len(pool.ids)) % len(pool.units)
         given = [decoded(pool.map_cells[it.name], rows, np.asarray(it.values)) for it in columns]
         widths = half_widths(given, names, pool.ids, f"{pool.origin}, the boundaries")
     else:

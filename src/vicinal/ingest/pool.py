@@ -1,8 +1,9 @@
 """The columns of the map and of all tables, under names that tell them apart."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from vicinal.ingest.sheets.header import Header, fold_name, position_of
 from vicinal.ingest.sheets.margin_names import plainly_names_error
 from vicinal.ingest.sheets.numbers import NumberFormat, TextColumnError
 from vicinal.ingest.sheets.roles import non_measure
+from vicinal.ingest.timeline import Timeline
 
 MAP = "map"
 
@@ -51,13 +53,21 @@ class Entry:
 
 
 class Pool:
-    """Finds columns by the names that a study gives."""
+    """Finds columns by the names that a study gives.
 
-    def __init__(self, places: pd.DataFrame, joined: Sequence[Joined], origin: str) -> None:
-        self.origin, self.ids = origin, places.index
+    A column runs through all periods, oldest first, so that whatever is decided of it is decided once.
+    """
+
+    def __init__(self, places: pd.DataFrame, timeline: Timeline, origin: str) -> None:
+        self.origin, self.units, self.periods = origin, places.index, timeline.periods
+        self.ids = self.units
+        if self.periods[-1]:
+            self.ids = pd.Index(pd.concat([self.units.to_series() + f" in {it}" for it in self.periods]))
         self.map_cells = map_cells(places.drop(columns=["name", "region", *other_names(places)]))
-        self.entries = [entry for table in joined for entry in _table_entries(table, places.index)]
-        self.entries += _map_entries(self.map_cells, places, alone=not joined)
+        tables = zip(timeline.current, timeline.tables, strict=True)
+        self.entries = [entry for table in tables for entry in _table_entries(*table, places.index)]
+        own = _map_entries(self.map_cells, places, alone=not timeline.tables)
+        self.entries += [_repeated(entry, len(self.periods)) for entry in own]
         self._by_name: dict[str, list[Entry]] = {}
         for entry in self.entries:
             for name in (entry.name, entry.full_name):
@@ -120,20 +130,57 @@ class Pool:
         return {entry.full_name if repeats[entry.name] > 1 else entry.name: entry for entry in entries}
 
 
-def _table_entries(table: Joined, ids: pd.Index) -> list[Entry]:
-    audit = table.audit
-    combined = np.asarray(ids.isin(audit["id"][audit["detail"].isin([Reason.MERGED, Reason.SPLIT])]))
-    absent, complete = dict(iter(table.absent.groupby("column")["id"])), np.zeros(len(ids), bool)
+def _table_entries(current: Joined, periods: Sequence[Joined | None], ids: pd.Index) -> list[Entry]:
+    """The current period's columns, followed through all periods."""
+    present = [table for table in periods if table]
+
+    def stacked(part: Callable[[Joined], Any], blank: Any) -> Any:
+        pieces = (part(table) if table else None for table in periods)
+        kind = object if isinstance(blank, str) else type(blank)
+        return np.concatenate(
+            [np.full(len(ids), blank, kind) if it is None else np.asarray(it, kind) for it in pieces]
+        )
+
+    def column(frame: str, name: str, blank: Any) -> Any:
+        if all(name not in getattr(table, frame) for table in present):
+            return None
+        return stacked(lambda it: getattr(it, frame).get(name), blank)
+
+    def gone(name: str) -> Any:
+        return stacked(
+            lambda it: ids.isin(it.absent["id"][it.absent["column"] == name]) if len(it.absent) else None,
+            False,
+        )
+
+    changed = [Reason.MERGED, Reason.SPLIT]
+    combined = stacked(lambda it: ids.isin(it.audit["id"][it.audit["detail"].isin(changed)]), False)
+    margins = pd.DataFrame({key: column("margins", key, np.nan) for key in current.margins})
+    abouts = [{name: About(*fields) for name, *fields in it.about.itertuples()} for it in present]
     entries = []
-    for name, *fields in table.about.itertuples():
-        values = table.columns[name].reindex(ids).to_numpy(float) if name in table.columns else None
-        about = _marked_empty(About(*fields), values)
-        flags = table.flags[name].reindex(ids).to_numpy(object) if name in table.flags else None
-        gone = np.asarray(ids.isin(absent[name])) if name in absent else complete
+    for name, *fields in current.about.itertuples():
+        about = _agreed(About(*fields), [it[name] for it in abouts if name in it])
+        values = None if about.fault else column("columns", name, np.nan)
+        about, flags = _marked_empty(about, values), column("flags", name, "")
         entries.append(
-            Entry(name, table.detected["table"], values, about, combined, gone, table.margins, flags)
+            Entry(name, current.detected["table"], values, about, combined, gone(name), margins, flags)
         )
     return entries
+
+
+def _agreed(current: About, periods: Sequence[About]) -> About:
+    """What any period shows of a column holds for all."""
+    doubts = {it.thousandths for it in periods}
+    return current._replace(
+        fault=current.fault or max(it.fault for it in periods),
+        combine=current.combine or max(it.combine for it in periods),
+        thousandths=current.thousandths if len(doubts) == 1 else "some",
+    )
+
+
+def _repeated(entry: Entry, times: int) -> Entry:
+    arrays = {part: getattr(entry, part) for part in ("values", "combined", "absent", "flags")}
+    tiled: dict[str, Any] = {part: np.tile(it, times) for part, it in arrays.items() if it is not None}
+    return replace(entry, **tiled)
 
 
 def _map_entries(columns: Mapping[str, Cells], places: pd.DataFrame, alone: bool) -> list[Entry]:

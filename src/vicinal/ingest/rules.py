@@ -28,8 +28,10 @@ def broken_rules(pool: Pool, recipes: Sequence[Recipe], rules: Sequence[str]) ->
         summed = [it for term in terms for it in term.columns] if is_sum(first) and is_sum(second) else []
         figures = _Figures(len(pool.ids), totals.union(summed))
         left, right = map(figures.of, terms)
-        rows = pd.DataFrame({"id": pool.ids, "left": left.values, "right": right.values})
-        found.append(rows[_breaks(left, sign, right)].assign(period="", rule=rule))
+        broken = np.flatnonzero(_breaks(left, sign, right))
+        period, unit = np.divmod(broken, len(pool.units))
+        rows = pd.DataFrame({"id": pool.units[unit], "period": np.take(pool.periods, period), "rule": rule})
+        found.append(rows.assign(left=left.values[broken], right=right.values[broken]))
     return pd.concat(found, ignore_index=True).astype(COLUMNS)
 
 

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,8 @@ from vicinal.ingest.pool import Entry, Pool
 from vicinal.ingest.recipes import Recipe, Term, recipes_of
 from vicinal.ingest.rules import broken_rules
 from vicinal.ingest.sheets.amounts import scales_with
+from vicinal.ingest.timeline import line_up
+from vicinal.study.periods import Periods
 from vicinal.study.sources import Variable
 
 # Published tables and maps have columns of these names beside one per variable.
@@ -43,6 +46,8 @@ class Formed:
     """By variable with margins, its columns that have none and are taken as exact."""
     broken: pd.DataFrame
     """id, period, rule, left, right: where the study's rules do not hold."""
+    tables: list[Joined]
+    """Each in the current period."""
 
 
 @dataclass(frozen=True)
@@ -82,10 +87,12 @@ def form_variables(
     origin: str = "the study",
     confidence: float = 0.9,
     rules: Sequence[str] = (),
+    periods: Periods = None,
 ) -> Formed:
     """One row per unit of `places`, which is `Map.columns`. `origin` names the study in messages."""
-    pool = Pool(places, joined, origin)
-    ids = places.index
+    timeline = line_up(joined, periods, origin)
+    pool = Pool(places, timeline, origin)
+    ids, now = pool.ids, slice(-len(places), None)
     size = None if population is None else pool.find(population, "population")
     recipes = recipes_of(pool, variables)
     settle_head_counts(pool, size, recipes)
@@ -97,7 +104,7 @@ def form_variables(
     names, labels = {recipe.name for recipe in recipes}, _file_labels(recipes)
     columns, counts, bases, errors, flags, rows = {}, {}, {}, {}, {}, {}
     denominators, summed = {}, []
-    set_aside = {"population": _set_aside(places, Reason.ABSENT_ROW, size.absent)} if size else {}
+    set_aside = {"population": _set_aside(places, Reason.ABSENT_ROW, size.absent[now])} if size else {}
     for recipe in recipes:
         spec, column = recipe.spec, recipe.top.column
         numerator, undefined = terms.evaluate(recipe.top)
@@ -107,7 +114,8 @@ def form_variables(
         # The margin of a base says nothing of a numerator that has none, unless the study says so here.
         has_margins = bool(numerator.effects or spec.per_margin)
         is_size = recipe.name == "population" and np.array_equal(values, sizes, equal_nan=True)
-        name = recipe.name if is_size and not has_margins else _free_name(recipe.name, names, has_margins)
+        has_periods = has_margins or bool(timeline.periods[-1])
+        name = recipe.name if is_size and not has_margins else _free_name(recipe.name, names, has_periods)
         model, strays = "", np.zeros(len(ids), bool)
         if spec.count and recipe.base:
             model, strays = _model(recipe, top, base, ids, origin)
@@ -131,49 +139,60 @@ def form_variables(
         absent = np.any([entry.absent for entry in recipe.sources], axis=0)
         set_aside[name] = pd.concat(
             [
-                _set_aside(places, Reason.ABSENT_ROW, absent),
-                _set_aside(places, Reason.ABOVE_BASE, strays, top[strays], base[strays]),
+                _set_aside(places, Reason.ABSENT_ROW, absent[now]),
+                _set_aside(
+                    places, Reason.ABOVE_BASE, strays[now], *(it[now][strays[now]] for it in (top, base))
+                ),
             ]
         )
         rows[name] = {
             "label": spec.label or labels.get(recipe, recipe.name),
             "unit": spec.unit
             or (column.about.unit if column and not recipe.base and spec.scale == 1 else ""),
-            "n": int(np.count_nonzero(~np.isnan(values))),
+            "n": int(np.count_nonzero(~np.isnan(values[now]))),
             "transform": spec.transform,
             "model": model,
             "scale": float(spec.scale),
             "size_only": variables is None
             and size is not None
             and column is not None
-            and _measures_size(column, size, values, sizes),
+            and _measures_size(column, size, values[now], sizes[now]),
             "column": recipe.top.text,
             "per": recipe.base.text if recipe.base else "",
-            "no_base": int(np.count_nonzero(undefined | ((base <= 0) & ~np.isnan(top)))),
-            "not_combined": int(np.count_nonzero(terms.not_combined(recipe))),
+            "no_base": int(np.count_nonzero((undefined | ((base <= 0) & ~np.isnan(top)))[now])),
+            "not_combined": int(np.count_nonzero(terms.not_combined(recipe)[now])),
         }
 
     skipped = [
         (e.name, e.table, str(e.about.role)) for e in pool.entries if e.about.role and variables is None
     ]
-    dataset = Dataset(
-        places=places[["name", "region"]],
-        variables=pd.DataFrame.from_dict(rows, orient="index").rename_axis("variable"),
-        values=_frame(columns, ids),
-        counts=_frame(counts, ids),
-        bases=_frame(bases, ids),
-        errors=_frame(errors, ids),
-        flags=pd.DataFrame(flags, ids, pd.Index(list(flags), dtype="str"), "str"),
-        population=None if size is None else pd.Series(sizes, ids, name="population"),
-        denominators=_frame(denominators, ids),
-        totals=tuple(name for name, row in rows.items() if name in summed or row["size_only"]),
-    )
+    described = pd.DataFrame.from_dict(rows, orient="index").rename_axis("variable")
+    datasets = []
+    for at, period in enumerate(timeline.periods):
+        own = slice(at * len(places), (at + 1) * len(places))
+        people = pd.Series(sizes[own], places.index, name="population") if (sizes[own] > 0).any() else None
+        datasets.append(
+            Dataset(
+                places=places[["name", "region"]],
+                variables=described,
+                values=_frame(columns, own, places.index),
+                counts=_frame(counts, own, places.index),
+                bases=_frame(bases, own, places.index),
+                errors=_frame(errors, own, places.index),
+                flags=_frame(flags, own, places.index, "str"),
+                population=people,
+                period=period,
+                denominators=_frame(denominators, own, places.index),
+                totals=tuple(name for name, row in rows.items() if name in summed or row["size_only"]),
+            )
+        )
     return Formed(
-        dataset,
+        replace(datasets[-1], earlier=tuple(it for it in datasets[:-1] if it.values.count().any())),
         pd.DataFrame(skipped, columns=["column", "table", "reason"], dtype="str"),
         pd.concat(set_aside, names=["variable"]).reset_index().astype({"variable": "str", "reason": "str"}),
         exact,
         broken_rules(pool, recipes, rules),
+        timeline.current,
     )
 
 
@@ -184,8 +203,9 @@ def _file_labels(recipes: Sequence[Recipe]) -> dict[Recipe, str]:
     return {recipe: label for recipe, label in labels.items() if label and uses[label] == 1}
 
 
-def _frame(columns: Mapping[str, Floats], ids: pd.Index) -> pd.DataFrame:
-    return pd.DataFrame(columns, ids, pd.Index(list(columns), dtype="str"), float)
+def _frame(columns: Mapping[str, Any], rows: slice, ids: pd.Index, kind: Any = float) -> pd.DataFrame:
+    own = {name: values[rows] for name, values in columns.items()}
+    return pd.DataFrame(own, ids, pd.Index(list(columns), dtype="str"), kind)
 
 
 def _set_aside(
@@ -202,8 +222,8 @@ def _measures_size(entry: Entry, population: Entry, values: Floats, sizes: Float
     return entry is population or entry.about.amount or scales_with(values, sizes)
 
 
-def _free_name(name: str, taken: Collection[str], has_margins: bool) -> str:
-    if name not in RESERVED and name.strip() and not (has_margins and name == "period"):
+def _free_name(name: str, taken: Collection[str], has_periods: bool) -> str:
+    if name not in RESERVED and name.strip() and not (has_periods and name == "period"):
         return name
     name += "_value"
     while name in taken:

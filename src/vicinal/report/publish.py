@@ -78,7 +78,7 @@ class Report:
             self._title if area.region else "",
             say("document.places", count=len(area.units)),
             say("document.indicators", count=len(self.results.indicators)),
-            say("document.date", date=say.date(study["data_date"])) if study["data_date"] else "",
+            say("document.date", date=say.date(self.results.data_date)) if self.results.data_date else "",
         ]
         sections = ordered(*(chapter.sections(area) for chapter in context.covering(area)))
         return Document(

@@ -83,6 +83,21 @@ class Results:
         return self.provenance["study"]
 
     @cached_property
+    def period(self) -> str:
+        """The current one, or "" for a study without dates."""
+        found = (it["detected"].get("periods") for it in self.provenance.get("inputs", ()))
+        return str(next(filter(None, found), [""])[-1])
+
+    @property
+    def data_date(self) -> str:
+        return self.study["data_date"] or self.period
+
+    def current(self, name: str) -> pd.DataFrame:
+        """The current period's rows of a table that has all periods."""
+        table = self.tables[name]
+        return table[table["period"] == self.period] if self.period else table
+
+    @cached_property
     def ids(self) -> pd.Index:
         return pd.Index(self.tables["units"]["id"], dtype=object)
 
@@ -136,14 +151,14 @@ class Results:
     @cached_property
     def margins(self) -> dict[str, Floats]:
         """By unit, for the indicators that have any."""
-        table = self.tables["margins"].set_index("id").drop(columns=["period", "population"])
+        table = self.current("margins").set_index("id").drop(columns=["period", "population"])
         return {str(name): column.reindex(self.ids).to_numpy(float) for name, column in table.items()}
 
     @cached_property
     def flags(self) -> dict[tuple[str, str], list[str]]:
         """The publisher's, by variable and id."""
         flags = defaultdict(list)
-        for row in rows_of(self.tables["flags"]):
+        for row in rows_of(self.current("flags")):
             flags[row.variable, row.id].append(row.flag)
         return dict(flags)
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from vicinal.study.periods import Periods
 from vicinal.study.section import Section
 from vicinal.study.sources import Boundaries, Rule, Table, Variable
 from vicinal.study.weights import Weights
@@ -19,7 +20,9 @@ class Study(Section):
     logo: str | None = None
     """A PNG, JPEG or SVG file for the report."""
     data_date: str | None = None
-    """The date or period that the data describe. A day such as `2024-01-31` is printed in words."""
+    """The date or period that the data describe. A day is printed in words. Absent: the current period."""
+    periods: Periods = None
+    """The periods to read, as `{from: 2015, to: 2020}` or a list. Absent: all that the tables have."""
     language: Literal["en", "fr", "nl"] = "en"
     """The language and number format of the report."""
     boundaries: Boundaries

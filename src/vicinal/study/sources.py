@@ -154,7 +154,7 @@ class TableFile(Source):
     member: str | None = None
     """The file to read, when a zip archive holds several tables."""
     sheet: str | None = None
-    """A workbook's sheet, by name or as `"#2"`. Absent: the one sheet that has the columns named."""
+    """A workbook's sheet, by name, as `"#2"`, or one per `{period}`. Absent: the one with the columns."""
     encoding: Encoding | None = None
     """The encoding of a text file, such as `cp1252`."""
     delimiter: str | None = Field(None, min_length=1, max_length=1)
@@ -226,6 +226,8 @@ class Table(TableFile):
     """The column of unit codes, or a list of columns whose codes are written one after the other."""
     id_pattern: Pattern | None = None
     """A regular expression whose group is the code. Rows that do not match are left out and listed."""
+    period: Text | Annotated[list[Text], Field(min_length=1, max_length=2)] | None = None
+    """The column of periods, or those of the year and of the quarter or month."""
     by_name: Text | None = None
     """For a table without codes: the map's column of the place names that `id` holds."""
     region: Text | None = None
@@ -249,7 +251,7 @@ class Table(TableFile):
     crosswalk: Crosswalk | None = None
     """Carries the table over mergers and splits to the map's codes."""
     columns: Annotated[dict[Text, Text | Column], Field(min_length=1)] | None = None
-    """Our name for each column to read. Absent: all, under their own names."""
+    """Our name for each column to read. `{period}` finds one per period. Absent: all, as they are named."""
     min_coverage: float | None = Field(None, ge=0, le=1)
     """Replaces the study's `min_coverage` for this table."""
 

@@ -9,6 +9,7 @@ from zipfile import ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from vicinal.data.periods import PLACEHOLDER, periods_in
 from vicinal.errors import InputError, suggestion
 from vicinal.ingest.formats.cells import Cells, Grid
 from vicinal.ingest.formats.files import BLOCK_BYTES, DOWNLOAD_AGAIN, HEAD_BYTES, check_members
@@ -83,6 +84,8 @@ def _sheet_names(workbook: CalamineWorkbook, wanted: str | None, origin: str) ->
     found = [name for name in names if name == wanted] or [
         name for name in names if fold_name(name) == fold_name(wanted)
     ]
+    if PLACEHOLDER in wanted:
+        found = list(periods_in(wanted, names, origin))
     if not found:
         raise InputError(f"{origin}: there is no `sheet` named {wanted!r}. {suggestion(wanted, names)}")
     return found

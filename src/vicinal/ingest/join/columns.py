@@ -23,6 +23,7 @@ from vicinal.ingest.join.crosswalk import Routes, carry
 from vicinal.ingest.join.joined import About
 from vicinal.ingest.join.labels import label_and_unit
 from vicinal.ingest.sheets.amounts import has_total, names_a_rate
+from vicinal.ingest.sheets.codes import listed
 from vicinal.ingest.sheets.filters import kept_rows
 from vicinal.ingest.sheets.flags import TableFlags
 from vicinal.ingest.sheets.numbers import NumberFormat, Numbers, TextColumnError
@@ -90,7 +91,7 @@ class ColumnReader:
         if not self.spec.aggregate:
             refuse_repeats(self.sheet, self.rows)
         row_codes = self.sheet.codes.texts.take(self.sheet.codes.index)
-        filters = {header.find(name, "where") for name in self.spec.where}
+        filters = {header.find(name, "where") for name in [*self.spec.where, *listed(self.spec.period or [])]}
         for position, name in enumerate(header.names):
             cells = self.sheet.columns[position]
             coded = position in {*self.sheet.key, *filters, *self._flagging.positions}

@@ -51,6 +51,14 @@ class Joined:
     """By id: the publisher's flags, as text, of the columns that have any."""
     margins: pd.DataFrame = field(default_factory=pd.DataFrame)
     """By id and `margin_key`: the margins that the study declares, added in quadrature."""
+    period: str = ""
+    """Empty for a table without dates."""
+    earlier: tuple["Joined", ...] = ()
+    """Its other periods, oldest first."""
+    lacks: tuple[str, ...] = ()
+    """The names under `columns` that have no figures for this period."""
+    shortfall: str = ""
+    """The error to raise if this period is the current one, since it covers too little of the map."""
 
 
 def margin_key(estimate: str, columns: Sequence[str]) -> str:

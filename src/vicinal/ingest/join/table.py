@@ -1,6 +1,6 @@
 """Join one table to the map."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,23 +12,26 @@ from vicinal.errors import InputError, some
 from vicinal.frames import Integers
 from vicinal.ingest.join.audit import coverage_failure, table_audit
 from vicinal.ingest.join.by_name import keyed_by_name, name_columns
-from vicinal.ingest.join.columns import ColumnReader, declared_columns, rows_where
+from vicinal.ingest.join.columns import ColumnReader, rows_where
 from vicinal.ingest.join.crosswalk import Routes, has_new_codes, read_crosswalk, refuse_chains, route
 from vicinal.ingest.join.joined import Joined, about_table
 from vicinal.ingest.join.margins import carry_margins
 from vicinal.ingest.join.names import Comparison, compare_names, refuse_other_places
+from vicinal.ingest.join.parts import Part, PeriodFile, number_format, table_parts
+from vicinal.ingest.limits import check_limit
 from vicinal.ingest.sheets.codes import as_texts, listed, odd_widths
 from vicinal.ingest.sheets.dictionary import combined, read_dictionary
 from vicinal.ingest.sheets.legend import ZERO
 from vicinal.ingest.sheets.numbers import NumberFormat
-from vicinal.ingest.sheets.sheet import Key, Sheet, open_sheet
+from vicinal.ingest.sheets.sheet import Key, Sheet
+from vicinal.study.periods import Periods
 from vicinal.study.sources import Table
 
 RELIABLE_NAMES = 0.9
 
 
 def join_table(
-    path: Path,
+    path: Path | Mapping[str, PeriodFile],
     crosswalk_path: Path | None,
     spec: Table,
     places: pd.DataFrame,
@@ -38,11 +41,13 @@ def join_table(
     margins: Sequence[Sequence[str]] = (),
     dictionary: tuple[Path | None, str] = (None, ""),
     language: str = "en",
+    periods: Periods = None,
 ) -> Joined:
     """The table's numbers for each of the map's units, with an audit of every code.
 
     `places` is `Map.columns`. `label` names the file in messages and in the audit. `margins` are the
     study's `margin_pairs`. `dictionary` is that file's path and label; it is read in `language`.
+    `path` may give a file for each period.
     """
     ids = as_texts(places.index)
     transfers = None
@@ -51,20 +56,45 @@ def join_table(
     known = ids if transfers is None else as_texts([*places.index, *transfers.pairs["old"]])
     if spec.by_name:
         known = as_texts(pd.concat(name_columns(places, spec.by_name)))
-    wanted = [*spec.where, *(column.column for column in declared_columns(spec).values())]
     key = Key(listed(spec.id), known, spec.id_pattern, fill_down=spec.fill_down)
-    sheet = open_sheet(Path(path), spec, key, wanted, label)
-    if spec.by_name:
-        sheet = keyed_by_name(sheet, spec, places)
-    if spec.dictionary and dictionary[0]:
-        named = read_dictionary(Path(dictionary[0]), spec.dictionary, sheet.header, language, dictionary[1])
-        sheet = replace(sheet, described=combined(named, sheet.described))
+
+    def prepared(sheet: Sheet) -> Sheet:
+        if spec.by_name:
+            sheet = keyed_by_name(sheet, spec, places)
+        if spec.dictionary and (file := dictionary[0]):
+            named = read_dictionary(Path(file), spec.dictionary, sheet.header, language, dictionary[1])
+            sheet = replace(sheet, described=combined(named, sheet.described))
+        return sheet
+
+    files = path if isinstance(path, Mapping) else {"": PeriodFile(Path(path), label)}
+    parts = table_parts(files, spec, key, periods, prepared)
     needed = min_coverage if spec.min_coverage is None else spec.min_coverage
     pairs = None if transfers is None else transfers.pairs
-    joined = join_sheet(sheet, spec, places, pairs, needed, label, margins)
+    if parts[0].period is None:
+        joined = join_sheet(parts[0].sheet, spec, places, pairs, needed, label, margins)
+    else:
+        joined = _join_periods(parts, places, pairs, needed, label, margins)
     if transfers is not None:
-        joined.detected["crosswalk"] = transfers.detected
+        for table in (*joined.earlier, joined):
+            table.detected["crosswalk"] = transfers.detected
     return joined
+
+
+def _join_periods(
+    parts: Sequence[Part],
+    places: pd.DataFrame,
+    pairs: pd.DataFrame | None,
+    min_coverage: float,
+    label: str,
+    margins: Sequence[Sequence[str]],
+) -> Joined:
+    """The last period that has figures, with those before it."""
+    check_limit("places times periods", len(parts) * len(places), label)
+    found = []
+    for part in parts:
+        joined = join_sheet(part.sheet, part.spec, places, pairs, min_coverage, label, margins, part.numbers)
+        found.append(replace(joined, period=str(part.period), lacks=part.lacks))
+    return replace(found[-1], earlier=tuple(found[:-1]))
 
 
 def join_sheet(
@@ -75,10 +105,14 @@ def join_sheet(
     min_coverage: float,
     label: str,
     margins: Sequence[Sequence[str]] = (),
+    numbers: NumberFormat | None = None,
 ) -> Joined:
-    """`join_table` for a table that is already open. `pairs` are those of its crosswalk."""
-    numbers = number_format(sheet, spec)
-    rows = np.flatnonzero(rows_where(sheet, spec.where, numbers))
+    """`join_table` for a table that is already open. `pairs` are those of its crosswalk.
+
+    `numbers` are given for one period of several, whose coverage is judged once the current one is known.
+    """
+    is_period, numbers = numbers is not None, numbers or number_format(sheet, spec)
+    rows = np.flatnonzero(rows_where(sheet, {} if sheet.filtered else spec.where, numbers))
     present = np.flatnonzero(np.bincount(sheet.codes.index[rows], minlength=1))
     codes = pd.Series(sheet.codes.texts.take(present), dtype="str").set_axis(present).sort_values()
     texts, ids = as_texts(codes), as_texts(places.index)
@@ -98,8 +132,11 @@ def join_sheet(
     routes = _without_other_levels(routes, single, texts, ids, names)
     audit = table_audit(sheet, spec, rows, codes, routes, places, label)
     matched = int(audit["status"].isin(["matched", "repaired"]).sum())
+    shortfall = ""
     if matched / len(places) < min_coverage or not matched:
-        raise InputError(coverage_failure(sheet, spec, audit, places, min_coverage))
+        shortfall = coverage_failure(sheet, spec, audit, places, min_coverage, not (is_period and matched))
+        if not (is_period and matched):
+            raise InputError(shortfall)
     if names:
         refuse_other_places(names, sheet.origin)
 
@@ -130,9 +167,8 @@ def join_sheet(
         dtype="str",
     )
     flags = pd.DataFrame(reader.flags, places.index, dtype="str")
-    return Joined(
-        pd.DataFrame(columns, places.index), about_table(about), audit, detected, absent, flags, carried
-    )
+    values = pd.DataFrame(columns, places.index)
+    return Joined(values, about_table(about), audit, detected, absent, flags, carried, shortfall=shortfall)
 
 
 def _without_other_levels(
@@ -151,10 +187,3 @@ def _without_other_levels(
     kept = np.ones(len(routes.code), bool)
     kept[single[wrong]] = False
     return routes.only(kept | routes.listed)
-
-
-def number_format(sheet: Sheet, spec: Table) -> NumberFormat:
-    """Codes say nothing of how numbers are written, so the key and the filters give no evidence."""
-    coded = {*sheet.key, *(sheet.header.find(name, "where") for name in spec.where)}
-    columns = [cells for at, cells in enumerate(sheet.columns) if at not in coded]
-    return NumberFormat.of_table(columns, sheet, spec)

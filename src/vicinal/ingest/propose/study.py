@@ -9,6 +9,7 @@ from vicinal.ingest.propose.draft import Line, render_study
 from vicinal.ingest.propose.joins import propose_joins
 from vicinal.ingest.propose.measures import find_measures
 from vicinal.ingest.propose.variables import propose_variables
+from vicinal.ingest.timeline import line_up
 from vicinal.study.weights import Weights
 
 
@@ -26,7 +27,7 @@ def propose_study(
     area, map_draft, drafts, joined = propose_joins(
         str(boundaries), list(map(str, tables)), locate, min_coverage
     )
-    pool = Pool(area.columns, joined, path.name)
+    pool = Pool(area.columns, line_up(joined), path.name)
     measures, skipped = find_measures(pool, drafts)
     proposal = propose_variables(measures)
     if not proposal.variables:

@@ -70,6 +70,8 @@ class NumberFormat:
     """The decimal marks that have made a difference so far."""
     zeros_read: set[str] = field(default_factory=set)
     """The marks that were read as zero so far."""
+    witnesses: Sequence["NumberFormat"] = ()
+    """For one period: the whole sheet, then the other periods'. The first that shows a mark settles it."""
 
     @classmethod
     def of_table(cls, columns: Sequence[Cells], sheet: Sheet, spec: TableFile) -> Self:
@@ -80,6 +82,8 @@ class NumberFormat:
 
     @cached_property
     def _shown(self) -> set[str]:
+        if self.witnesses:
+            return next(filter(None, (it._shown for it in self.witnesses)), set())
         numeric = (c for c in self.columns if 2 * c.numerals.number.sum() > (~c.numerals.mark).sum())
         return set().union(*map(shown_decimals, numeric))
 

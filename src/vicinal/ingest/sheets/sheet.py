@@ -1,7 +1,7 @@
 """One table of a file, with its header and its data rows told from titles, repeated headers and footers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -63,6 +63,8 @@ class Sheet:
     described: dict[int, Described] = field(default_factory=dict)
     titles: tuple[str, ...] = ()
     """The first cell of each row above the header."""
+    filtered: bool = False
+    """Whether it holds only rows that the table's `where` keeps."""
 
     @property
     def origin(self) -> str:
@@ -74,11 +76,22 @@ class Sheet:
 
 def open_sheet(path: Path, spec: TableFile, key: Key, wanted: Sequence[str], label: str) -> Sheet:
     """The one sheet or member of the file that has the key and the `wanted` columns."""
+    return choose_sheet(read_grids(path, spec, label), path, spec, key, wanted, label)
+
+
+def choose_sheet(
+    grids: Iterable[Grid | InputError],
+    path: Path,
+    spec: TableFile,
+    key: Key,
+    wanted: Sequence[str],
+    label: str,
+) -> Sheet:
     sheets: list[Sheet] = []
     errors: list[InputError] = []
     unread: list[str] = []
     others: list[Grid] = []
-    for grid in read_grids(path, spec, label):
+    for grid in grids:
         if isinstance(grid, InputError):
             errors.append(grid)
             unread.append(f"Passed over {grid}")

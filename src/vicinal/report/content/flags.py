@@ -18,7 +18,7 @@ MOST_MARKS = 12
 
 def flag_notes(results: Results, say: Wording) -> Iterator[CellNote]:
     """For the profile. The rarest of many marks share one note."""
-    table = results.tables["flags"]
+    table = results.current("flags")
     marks = Counter(flag for flag in table["flag"] if flag not in {*Flag})
     rare = {mark for mark, _ in marks.most_common()[MOST_MARKS:]}
     words = {flag: say("flag.rare") if flag in rare else flag_words(say, flag) for flag in set(table["flag"])}
@@ -30,7 +30,7 @@ def flag_notes(results: Results, say: Wording) -> Iterator[CellNote]:
 
 def flag_table(results: Results, say: Wording, most: int) -> list[Block]:
     """How many places have each flag."""
-    table = results.tables["flags"]
+    table = results.current("flags")
     counts = Counter(zip(table["variable"], table["flag"], strict=True))
     order = sorted(counts, key=lambda pair: (results.indicators[pair[0]].position, pair[1]))
     rows = [

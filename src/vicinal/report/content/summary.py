@@ -95,7 +95,7 @@ def _in_full(say: Wording, value: float) -> str:
 
 def _coverage(context: Context, area: Area) -> Parts[str]:
     results, say = context.results, context.say
-    date = results.study["data_date"]
+    date = results.data_date
     yield 100, say("coverage.date", date=say.date(date)) if date else say("coverage.no_date")
     if area.region:
         yield 100, say("coverage.region", count=len(area.drawn) - len(area.units), total=len(results.ids))

@@ -1,0 +1,93 @@
+"""Line up the periods of a study's tables, and choose the current one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from vicinal.data.periods import Frequency, Period
+from vicinal.errors import InputError, some
+from vicinal.ingest.join.joined import Joined
+from vicinal.ingest.limits import check_limit
+from vicinal.study.periods import Periods, period_of
+
+LISTED = 12
+
+
+@dataclass(frozen=True)
+class Timeline:
+    periods: list[str]
+    """Oldest first, up to the current one. A study without dates has the one period ""."""
+    tables: list[list[Joined | None]]
+    """By table and period. A table without dates holds for every period."""
+    current: list[Joined]
+    """Each table in the current period. The `detected` of a dated one tells of its other periods."""
+
+
+def line_up(joined: Sequence[Joined], asked: Periods = None, origin: str = "the study") -> Timeline:
+    """The current period is the last that every dated table has in full."""
+    dated = {at: {period_of(it.period): it for it in (*last.earlier, last)} for at, last in _dated(joined)}
+    if not dated:
+        return Timeline([""], [[table] for table in joined], list(joined))
+    dated = _of_one_kind(dated, origin)
+    whole = [{period for period, it in table.items() if not it.lacks} for table in dated.values()]
+    if not (shared := set.intersection(*whole)):
+        held = "; ".join(f"{_label(it)} has {some(map(str, it), LISTED)}" for it in dated.values())
+        raise InputError(
+            f"{origin}: no period is in every dated table and column: {held}. To hold a table for all "
+            "periods, pick its period with `where` or by the column's name, in place of `period`."
+        )
+    every = sorted({period for table in dated.values() for period in table})
+    if isinstance(asked, list):
+        for wanted in map(period_of, asked):
+            if not any(wanted in (it, it.within(wanted.frequency)) for it in every):
+                labels = some(map(_label, dated.values()))
+                raise InputError(f"{origin}: `periods` lists {wanted}, which is not in {labels}. Remove it.")
+    periods = [period for period in every if period <= max(shared)]
+    check_limit("places times periods", len(periods) * len(joined[0].columns), origin)
+    current = list(joined)
+    for at, table in dated.items():
+        now = table[periods[-1]]
+        if now.shortfall:
+            full = [it for it in shared if not any(other[it].shortfall for other in dated.values())]
+            remedy = f"\nTo describe an earlier period, set `periods: {{to: {max(full)}}}`." if full else ""
+            raise InputError(now.shortfall + remedy)
+        about = {
+            "periods": [str(period) for period in periods if period in table],
+            "later_periods": [str(period) for period in table if period > periods[-1]],
+            "absent_periods": [str(it) for it in periods if it not in table or table[it].lacks],
+            "thin_periods": {
+                str(it): table[it].detected["coverage"]
+                for it in periods
+                if it in table and table[it].shortfall
+            },
+        }
+        current[at] = replace(now, detected=now.detected | about, earlier=())
+    tables: list[list[Joined | None]] = [
+        [dated[at].get(period) if at in dated else table for period in periods]
+        for at, table in enumerate(joined)
+    ]
+    return Timeline(list(map(str, periods)), tables, current)
+
+
+def _dated(joined: Sequence[Joined]) -> Iterator[tuple[int, Joined]]:
+    return ((at, table) for at, table in enumerate(joined) if table.period)
+
+
+def _label(table: dict[Period, Joined]) -> str:
+    return str(table[max(table)].detected["table"])
+
+
+def _of_one_kind(dated: dict[int, dict[Period, Joined]], origin: str) -> dict[int, dict[Period, Joined]]:
+    """A table with one date in each of the others' years, quarters or months describes those."""
+    coarse = [max(table) for table in dated.values() if max(table).frequency != Frequency.DAY]
+    for at, table in dated.items():
+        if coarse and max(table).frequency == Frequency.DAY:
+            renamed = {period.within(coarse[0].frequency): it for period, it in table.items()}
+            dated[at] = renamed if len(renamed) == len(table) else table
+    kinds = {max(table).kind: table for table in dated.values()}
+    if len(kinds) > 1:
+        mixed = "; ".join(f"{max(it)} in {_label(it)} is a {kind}" for kind, it in kinds.items())
+        raise InputError(
+            f"{origin}: its tables' periods are of several kinds: {mixed}. Keep one kind in the files, or "
+            "hold a table for all periods by picking its period with `where`, in place of `period`."
+        )
+    return dated
