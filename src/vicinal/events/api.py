@@ -31,7 +31,7 @@ def local_changes(
     most as `driver`, with its `value` and the one `expected`.
 
     >>> import geopandas
-    >>> places = geopandas.GeoSeries.from_xy(*np.divmod(np.arange(100), 10))
+    >>> places = geopandas.GeoSeries.from_xy(*np.divmod(np.arange(100), 10), crs="EPSG:3035")
     >>> index = pd.MultiIndex.from_product([range(2018, 2023), places.index])
     >>> income = pd.Series(np.random.default_rng(1).normal(100, 1, 500), index, name="income")
     >>> income[2020, 7] = 125
