@@ -11,6 +11,7 @@ from vicinal.pipeline.installed import versions
 from vicinal.pipeline.job import running
 from vicinal.pipeline.store import Tables, read_frame
 from vicinal.release.changes import changes
+from vicinal.release.figures import Figures
 from vicinal.release.guard import check_against
 from vicinal.release.provenance import provenance_of
 from vicinal.release.variables import variables_table
@@ -29,7 +30,7 @@ with running(snakemake) as job:
     tables = Tables(job.folders("results"), lambda path: read_frame(path, compared[path.stem]))
     previous = job.outdir.release(plan["previous"])
     if previous and job.params.guarded:
-        check_against(previous, provenance, tables["units"])
+        check_against(previous, provenance, Figures.of(tables))
     # A finding that was not looked for has not gone.
     unknown = [table for name in provenance["skipped"] for table in registry[name].tables]
     changed = changes(previous, tables, provenance, [it for it in forms.values() if it not in unknown])

@@ -7,13 +7,18 @@ from support.releases import DECLARED, making, results, shelve
 from vicinal.errors import InputError, RunError
 from vicinal.pipeline.plan import plan_release
 from vicinal.release.changes import changes as all_changes
+from vicinal.release.figures import Figures
 from vicinal.release.folders import OutputFolder
-from vicinal.release.guard import check_against
+from vicinal.release.guard import check_against as guard
 from vicinal.release.pruning import prune_releases
 
 
 def changes(previous, tables, provenance):
     return all_changes(previous, tables, provenance, DECLARED.values())
+
+
+def check_against(previous, provenance, units):
+    return guard(previous, provenance, Figures.of({"units": units}))
 
 
 @pytest.fixture
@@ -31,6 +36,7 @@ def test_equal_releases_have_no_changes(previous):
         "old",
         "new",
         "cause",
+        "period",
     ]
 
 
@@ -44,7 +50,7 @@ def test_every_kind_of_change_is_listed(previous):
     now["verdicts"].loc[0, "strength"] = "moderate"
     now["local_moran"].loc[[2, 6, 20], "rank_cluster"] = ["none", "not_tested", "high-high"]
     found = changes(previous, now, making(table="d"))
-    assert found.drop(columns="cause").to_numpy().tolist() == [
+    assert found.drop(columns=["cause", "period"]).to_numpy().tolist() == [
         ["input", "", "", "t.csv", "a" * 12, "d" * 12],
         ["place_added", "", "999", "New town", "", ""],
         ["place_removed", "", "039", "=Town 039", "", ""],

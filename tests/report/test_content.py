@@ -233,7 +233,9 @@ def test_what_changed_is_on_page_one_and_regions_get_their_share(rich, tmp_path)
         ("variable_removed", "gone", "", "", "", "", ""),
         ("verdict", "age", "", "", "no_evidence", "clustered", "software"),
     ]
-    changes = pd.DataFrame(rows, columns=["kind", "variable", "id", "name", "old", "new", "cause"])
+    changes = pd.DataFrame(rows, columns=["kind", "variable", "id", "name", "old", "new", "cause"]).assign(
+        period=""
+    )
     text = written(rich.report(provenance={"previous": "R1"}, changes=changes), tmp_path, "summary")
     for words in (
         f"2 values were revised: “Mean age” in {WILD_NAME} (40.001 → 40.002) and ",

@@ -64,7 +64,9 @@ def test_changes_of_strength_and_clusters_and_the_largest_revisions_are_told(ric
         ("cluster", "income", "u000004", "Town 4", "low-low", "none"),
         ("cluster", "income", "u000005", "Town 5", "low-low", "high-high"),
     ]
-    changes = pd.DataFrame(rows, columns=["kind", "variable", "id", "name", "old", "new"]).assign(cause="")
+    changes = pd.DataFrame(rows, columns=["kind", "variable", "id", "name", "old", "new"]).assign(
+        cause="", period=""
+    )
     rich.report({"language": language}, {"previous": "R1"}, changes=changes).write_pages(tmp_path)
     text, east = (section_text(tmp_path / name, "summary") for name in ("report.html", "regions/east.html"))
     sentences = {

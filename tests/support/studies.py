@@ -132,3 +132,43 @@ def write_project(folder):
     }
     (folder / "study.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
     return Project(folder)
+
+
+def write_years(folder, years):
+    """A year's rows do not depend on which others there are."""
+    codes, rows = grid(SIDE).index, []
+    north, east = np.divmod(np.arange(SIDE * SIDE), SIDE)
+    for year in years:
+        rng = np.random.default_rng(year)
+        residents = np.random.default_rng(4).integers(2000, 9000, len(codes)) + rng.integers(
+            0, 50, len(codes)
+        )
+        returns = rng.binomial(residents, 0.6)
+        columns = {
+            "seniors": rng.binomial(residents, 0.12 + 0.01 * north * (year >= 2012)),
+            "earned": returns * (20_000 + 900 * east + rng.integers(0, 900, len(codes))),
+            "noise": rng.integers(100, 200, len(codes)),
+        }
+        rows.append(
+            pd.DataFrame({"code": codes, "year": year, "residents": residents, "returns": returns} | columns)
+        )
+    pd.concat(rows).to_csv(folder / "years.csv", index=False)
+
+
+def write_dated_project(folder):
+    """The same map from 2008 to 2015, with a variable for each way to form an overall figure."""
+    project = write_project(folder)
+    write_years(folder, range(2008, 2016))
+
+    def date(study):
+        study["tables"] = [{"source": "years.csv", "id": "code", "period": "year"}]
+        study["variables"] |= {
+            "income": {"value": "earned", "per": "returns"},
+            "people": {"value": "residents"},
+        }
+        study["variables"] = {"earning": {"formula": "100 * returns / (residents + seniors)"}} | study[
+            "variables"
+        ]
+
+    project.edit(date)
+    return project

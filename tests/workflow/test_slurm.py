@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from support.studies import command, tables_of, write_example_plugin, write_project
+from support.studies import command, tables_of, write_dated_project, write_example_plugin, write_project
 
 from vicinal.driver.lock import LockOwner, holding
 from vicinal.pipeline.resources import Size
@@ -47,6 +47,12 @@ def test_a_plugin_runs_on_the_nodes(tmp_path):
     plugin = write_example_plugin(project.folder)
     assert same_on_slurm(tmp_path, "latest", "run", project.study, "--plugin", plugin) == 6
     assert "gaps.csv" in tables_of(tmp_path / "là bas/latest")
+
+
+@needs_slurm
+def test_periods_fan_out(tmp_path):
+    same_on_slurm(tmp_path, "latest", "run", write_dated_project(tmp_path / "years").study)
+    assert len(list(tmp_path.glob("là bas/work/logs/slurm/rule_earlier/**/*.log"))) == 2
 
 
 @needs_slurm

@@ -149,8 +149,8 @@ rule trends:
         outdir.benchmarks / "trends-{key}.tsv"
     threads: size.threads
     resources:
-        mem_mb=size.megabytes(),
-        runtime=size.minutes(),
+        mem_mb=whole_size.megabytes(),
+        runtime=whole_size.minutes(),
     group:
         "finish"
     conda:
@@ -264,8 +264,8 @@ rule events:
         outdir.benchmarks / "events-{key}.tsv"
     threads: 1
     resources:
-        mem_mb=size.megabytes(),
-        runtime=size.minutes(),
+        mem_mb=whole_size.megabytes(),
+        runtime=whole_size.minutes(),
     conda:
         conda_environment
     message:

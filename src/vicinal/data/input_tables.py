@@ -134,6 +134,7 @@ CHANGES = Table(
             "data, boundaries, settings or software. If several changed at once, those that can reach this "
             "kind of finding, joined by `+`: the analysis is not rerun to tell them apart",
         ),
+        Column("period", str, "That of the value or finding. Empty for a study without dates"),
     ],
 )
 

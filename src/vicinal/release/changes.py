@@ -8,29 +8,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vicinal.data.input_tables import CHANGES, UNITS
+from vicinal.data.input_tables import CHANGES
 from vicinal.data.tables import Table, Watch
 from vicinal.errors import InputError, some
 from vicinal.release.causes import PLACES, VALUES, cause_of, differences
-from vicinal.release.csv_tables import read_csv
+from vicinal.release.figures import Figures
 from vicinal.release.folders import Release
 from vicinal.release.watched import Withdrawals, watched_changes
 
-PLACE_TEXT = ["id", "name", "region"]
 # Sums in another order differ in the last digits, which is no revision.
 SAME_VALUE = 1e-12
 OWN_KINDS = {
     ("input", "setting", "software"): "A file's hash, a study key or a version",
     ("place_added", "place_removed", "variable_added", "variable_removed"): "One of each",
-    ("value",): "A revised cell of units.csv. The largest come first, relative to the variable's median "
+    ("period_added", "period_removed"): "One of each. Its values are no revisions, and are not listed",
+    ("current_period",): "The findings are of another period than in the last release",
+    ("value",): "A revised cell of units.csv or, in a dated study, of series.csv. "
+    "The largest come first, relative to the variable's median "
     "distance from its median. A fall to a zero that may be a withdrawal comes last, without `old`",
     ("value_withdrawn",): "A cell that no longer has a value. `old` is empty: see "
     "[operations.md](operations.md#releases)",
 }
-
-
-def stored_units(release: Release) -> pd.DataFrame:
-    return read_csv(release.path_of(UNITS.name), UNITS)
 
 
 def watches(declared: Iterable[Table]) -> list[tuple[Table, Watch]]:
@@ -53,18 +51,28 @@ def changes(
     if previous is None:
         return pd.DataFrame(columns=CHANGES.names, dtype="str")
     found = differences(previous.provenance, provenance)
-    old, new = stored_units(previous), tables[UNITS.name]
-    before, after = (side.set_index("id").drop(columns=["name", "region"]) for side in (old, new))
-    cells = _cells(before, after, _infers_zeros(provenance["study"]))
-    hidden = cells.loc[cells["private"], ["id", "variable"]]
-    withdrawals = Withdrawals(hidden, after.index, after.columns, before.columns.difference(after.columns))
-    kinds: list[tuple[str, pd.DataFrame, set[str] | None]] = [*_figures(before, after, cells)]
+    old, new = Figures.stored(previous), Figures.of(tables)
+    cells = _cells(old, new, _infers_zeros(provenance["study"]))
+    withdrawals = Withdrawals(
+        _hidden(old, new, cells),
+        new.now.index,
+        new.now.columns,
+        old.now.columns.difference(new.now.columns),
+        old.lacking_in(new),
+    )
+    kinds: list[tuple[str, pd.DataFrame, set[str] | None]] = [
+        *_periods(old, new),
+        *_figures(old.now, new.now, cells),
+    ]
     for table, watch in watched:
         reach = None if watch.settings is None else VALUES | set(watch.settings)
         each = watched_changes(table, watch, previous.path_of(table.name), tables[table.name], withdrawals)
-        kinds += [(kind, rows, reach) for kind, rows in each]
+        kinds += [
+            (kind, rows if "period" in rows else rows.assign(period=new.current), reach)
+            for kind, rows in each
+        ]
 
-    names = pd.concat([new, old]).drop_duplicates("id").set_index("id")["name"]
+    names = new.names.combine_first(old.names)
     parts = [pd.DataFrame([asdict(row) for row in found])]
     for kind, rows, reach in kinds:
         named = rows.assign(name=rows["id"].map(names)) if "id" in rows else rows
@@ -81,25 +89,55 @@ def _infers_zeros(study: Mapping[str, Any]) -> bool:
     return any(it.get("zero") or it.get("aggregate") or it.get("no_rows") == "zero" for it in sections)
 
 
-def _cells(before: pd.DataFrame, after: pd.DataFrame, infers_zeros: bool) -> pd.DataFrame:
-    """The revisions, without the old value of those that are `private`."""
-    cells = _revisions(*before.align(after, join="inner"))
+def _cells(before: Figures, after: Figures, infers_zeros: bool) -> pd.DataFrame:
+    """The revisions of the periods that both have, without the old value of those that are `private`."""
+    none = _revisions(after.now[:0], after.now[:0]).assign(period="")
+    each = (
+        _revisions(*before.periods[period].align(after.periods[period], join="inner")).assign(period=period)
+        for period in before.shared_with(after)
+    )
+    cells = pd.concat([none, *each], ignore_index=True)
     private = cells["new"].isna() | (cells["new"].eq(0) & infers_zeros)
     # The size of a revision would give the hidden value away.
     return cells.assign(old=cells["old"].mask(private), size=cells["size"].mask(private), private=private)
 
 
+def _hidden(old: Figures, new: Figures, cells: pd.DataFrame) -> pd.DataFrame:
+    """id, variable: where an old finding may rest on a value that is no longer given, of whatever period."""
+    hidden = cells.loc[cells["private"], ["id", "variable"]]
+    if old.current in new.periods:
+        return hidden
+    gone = old.now.notna()
+    if not old.current:
+        # Values without a date may be those of any period.
+        gone &= np.any([it.reindex_like(gone).isna() for it in new.periods.values()], axis=0)
+    rows, columns = np.nonzero(gone.to_numpy())
+    return pd.concat([hidden, pd.DataFrame({"id": gone.index[rows], "variable": gone.columns[columns]})])
+
+
+def _periods(old: Figures, new: Figures) -> Iterator[tuple[str, pd.DataFrame, set[str]]]:
+    yield "period_added", pd.DataFrame({"period": new.lacking_in(old)}), VALUES
+    yield "period_removed", pd.DataFrame({"period": old.lacking_in(new)}), VALUES
+    if old.current and new.current and old.current != new.current:
+        move = {"old": old.current, "new": new.current, "period": new.current}
+        yield "current_period", pd.DataFrame([move]), VALUES
+
+
 def _figures(
     before: pd.DataFrame, after: pd.DataFrame, cells: pd.DataFrame
 ) -> Iterator[tuple[str, pd.DataFrame, set[str]]]:
-    """Each kind of change in units.csv, its rows, and what can cause it."""
+    """Each kind of change in the places and their values, its rows, and what can cause it."""
     yield "place_added", pd.DataFrame({"id": after.index.difference(before.index)}), PLACES
     yield "place_removed", pd.DataFrame({"id": before.index.difference(after.index)}), PLACES
     yield "variable_added", pd.DataFrame({"variable": after.columns.difference(before.columns)}), VALUES
     yield "variable_removed", pd.DataFrame({"variable": before.columns.difference(after.columns)}), VALUES
     revised, withdrawn = cells[cells["new"].notna()], cells[cells["new"].isna()]
-    yield "value", revised.sort_values(["size", "id", "variable"], ascending=[False, True, True]), VALUES
-    yield "value_withdrawn", withdrawn.sort_values(["id", "variable"]), VALUES
+    yield (
+        "value",
+        revised.sort_values(["size", "id", "variable", "period"], ascending=[False, True, True, True]),
+        VALUES,
+    )
+    yield "value_withdrawn", withdrawn.sort_values(["id", "variable", "period"]), VALUES
 
 
 def _revisions(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:

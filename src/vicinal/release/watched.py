@@ -1,6 +1,6 @@
 """The findings that tables ask to have watched, in one release against another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +21,7 @@ class Withdrawals:
     variables: pd.Index
     """Those of the new release."""
     gone_variables: pd.Index
+    gone_periods: Sequence[str] = ()
 
     def of_cell(self, keys: pd.DataFrame) -> pd.Series:
         cells = pd.MultiIndex.from_frame(keys.reindex(columns=["id", "variable"], fill_value=""))
@@ -28,9 +29,10 @@ class Withdrawals:
 
     def touch(self, keys: pd.DataFrame) -> pd.Series:
         """A finding on a place that is not about one variable may rest on any of its values."""
-        about = keys.reindex(columns=["id", "variable"], fill_value="")
+        about = keys.reindex(columns=["id", "variable", "period"], fill_value="")
         on_all = about["id"].isin(self.cells["id"]) & ~about["variable"].isin(self.variables)
         gone = ~about["id"].isin(self.places) | about["variable"].isin(self.gone_variables)
+        gone |= about["period"].isin(self.gone_periods)
         return self.of_cell(keys) | on_all | (gone & ("id" in keys))
 
 
@@ -59,7 +61,7 @@ def watched_changes(
 
     def shown(rows: pd.Series, side: str) -> pd.DataFrame:
         variable = pairs.get(f"{watch.variable}_{side}", pairs.get(watch.variable))
-        return pairs.filter(["id", "old", "new"]).assign(variable=variable)[rows]
+        return pairs.filter(["id", "old", "new", "period"]).assign(variable=variable)[rows]
 
     if watch.finding is None:
         yield watch.kind, shown(~withdrawals.touch(pairs[keys]), "new")

@@ -64,6 +64,8 @@ def without_sizes(results: Results, changes: pd.DataFrame) -> pd.DataFrame:
 def _of_data(context: Context) -> list[Change]:
     """changes.csv has the largest revisions first."""
     return [
+        *(Change(kind, lambda row: str(row.period)) for kind in ("period_added", "period_removed")),
+        Change("current_period", lambda row: context.say("change.period_item", old=row.old, new=row.new)),
         *(Change(kind, partial(_revision, context), FEW) for kind in ("value", "value_withdrawn")),
         *(Change(kind, place_named) for kind in ("place_added", "place_removed")),
         *(Change(kind, partial(indicator_named, context)) for kind in ("variable_added", "variable_removed")),
@@ -84,6 +86,8 @@ def _point(say: Wording, change: Change, table: pd.DataFrame) -> Paragraph:
 
 def _revision(context: Context, row: Row) -> str:
     say, cell = context.say, {"indicator": indicator_named(context, row), "place": place_named(row)}
+    if row.period:
+        cell["place"] += f", {row.period}"
     if row.kind == "value_withdrawn":
         return say("change.withdrawn_item", **cell)
     if not row.old and float(row.new) == 0:
