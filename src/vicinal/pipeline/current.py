@@ -13,19 +13,14 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from snakemake.exceptions import IncompleteCheckpointException
+
 from vicinal.files import fingerprint
 from vicinal.pipeline.digests import script_digest
 
 Folders = Callable[[], list[str]]
 # What a rule takes as an input or a param.
 Given = list[str] | Callable[[Any], list[str]]
-
-
-class UnreadError(Exception):
-    """Some folders cannot be named until a checkpoint has run."""
-
-    def __init__(self, wait: Callable[[], None]) -> None:
-        self.wait = wait
 
 
 @dataclass
@@ -58,14 +53,8 @@ class Current:
         """The folders or, if they hang on a checkpoint that is still to run, a function that waits for it."""
         try:
             return folders()
-        except UnreadError as unread:
-            wait = unread.wait
-
-        def later(wildcards: Any) -> list[str]:
-            wait()
-            return folders()
-
-        return later
+        except IncompleteCheckpointException:
+            return lambda wildcards: folders()
 
     def _jobs(self, proxy: Any, fixed: dict[str, Iterable[object]]) -> list[dict[str, str]]:
         names = sorted(proxy.rule.wildcard_names - {"key"})

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from vicinal.files import read_json, remove_at_once
-from vicinal.pipeline.current import UnreadError
 
 INDEX_FILE = "index"
 PERIOD_FOLDER = "period"
@@ -31,10 +30,6 @@ class Periods:
         """Have the checkpoint run again if a folder that it lists is gone."""
         if self.listing.exists() and not self._is_whole():
             remove_at_once(self.listing)
-
-    def wait(self) -> None:
-        """Tell Snakemake to come back once the checkpoint has run."""
-        self.checkpoint(key=self.listing.name.rpartition("-")[2])
 
     def folders(self) -> list[str]:
         """Oldest first."""
@@ -58,12 +53,13 @@ class Periods:
 
     @cached_property
     def _index(self) -> dict[str, Any]:
-        if self._is_whole():
-            return dict(read_json(self.listing / INDEX_FILE))
-        if self.dry:
-            # A dry run cannot wait. It shows every rule that might run, with one job for all earlier periods.
-            return {"cells": SMALL_CELLS, "folders": dict.fromkeys(["each", "latest"], self.listing.name)}
-        raise UnreadError(self.wait)
+        if not self._is_whole():
+            if self.dry:
+                # It cannot wait, so it shows every rule that might run, with one job for all earlier periods.
+                return {"cells": SMALL_CELLS, "folders": dict.fromkeys(["each", "latest"], self.listing.name)}
+            # Raises, which tells Snakemake to ask again once the checkpoint has run.
+            self.checkpoint(key=self.listing.name.rpartition("-")[2])
+        return dict(read_json(self.listing / INDEX_FILE))
 
     def _is_whole(self) -> bool:
         path = self.listing / INDEX_FILE

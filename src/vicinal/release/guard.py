@@ -14,7 +14,7 @@ REMEDY = "Check the source. If the change is real, run `vicinal refresh --accept
 
 
 def check_against(previous: Release, provenance: Mapping[str, Any], figures: Figures) -> None:
-    """Refuse lost places, periods, coverage, variables or values, unless an edit of the study asks for them."""
+    """Refuse lost places, periods, coverage, variables or values, unless an edit of the study asks it."""
     before, study = previous.provenance["study"], provenance["study"]
     if _differ(before["boundaries"], study["boundaries"], "where", "layer", "member", "id"):
         return
