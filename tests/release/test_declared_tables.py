@@ -121,7 +121,7 @@ def compared(folder, table, before, now, **keys):
     declared = DECLARED | {"peaks": table}
     previous = shelve(OutputFolder(folder), making(), results() | before, declared)
     found = changes(previous, results() | now, making(**keys), declared.values())
-    return found[found["kind"].str.match("spot|top")].drop(columns="name").to_numpy().tolist()
+    return found[found["kind"].str.match("spot|top")].drop(columns=["name", "period"]).to_numpy().tolist()
 
 
 def test_any_table_can_be_watched(tmp_path):
