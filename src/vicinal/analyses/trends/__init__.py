@@ -7,5 +7,6 @@ ANALYSIS = Analysis(
     "trends",
     run="vicinal.analyses.trends.run:run",
     tables=TABLES,
+    chapter="vicinal.analyses.trends.chapter:TrendsChapter",
     needs_periods=True,
 )
