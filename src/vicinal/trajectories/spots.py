@@ -61,7 +61,7 @@ def spot_trends(now: Integers, earlier: Floats, moves: Floats, has_moved: Flags,
     """The `code` of each place's class. `now` has those of its `Spot`, and `earlier` its `spot_scores`."""
     p = 2 * ndtr(-np.abs(earlier))
     half, known = (len(earlier) + 1) // 2, ~np.isnan(earlier)
-    found = np.array([q_values(row) <= alpha for row in p[:half]]).reshape(-1, len(now))
+    found = np.array([q_values(row) <= alpha for row in p[:half]], bool).reshape(-1, len(now))
 
     def share(flags: Flags) -> Floats:
         return flags.sum(axis=0) / np.maximum(known[: len(flags)].sum(axis=0), 1)
