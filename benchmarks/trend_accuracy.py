@@ -4,7 +4,8 @@ Panels of ten years are drawn on the study's real populations and neighbours, wi
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -81,20 +82,20 @@ class Panels:
             **{name: whole[name].isin(["grew", "shrank"]).any() for name in ("gap", "clustering")},
         }
 
-    def power(self, memory: float) -> dict[str, float]:
+    def power(self, noise: Callable[[], np.ndarray]) -> dict[str, float]:
         n, years, pattern = self.shape[1], (YEARS - YEARS[0])[:, None], PATTERN * self.smooth(1)
         found, planted = {}, self.rng.random(n) < 0.02
         for gain in (0.02, 0.04):
-            trends = self.judged(self.amounts(pattern + self.noise(memory) + gain * years * planted))[0]
+            trends = self.judged(self.amounts(pattern + noise() + gain * years * planted))[0]
             found[f"{gain:.0%} a year"] = (trends["trend"][planted] == "pulling_away").mean()
         start = self.rng.choice(np.flatnonzero(self.adjacency.counts > 3))
         patch = np.isin(np.arange(n), breadth_first_order(self.adjacency.matrix, start)[0][:30])
         core = patch & (self.weights @ ~patch == 0)
         level = PATTERN * self.rng.standard_normal(n)
         for name, when in {"new": years >= 8, "lasting": years >= 0, "fading": years < 6}.items():
-            trends = self.judged(self.amounts(level + self.noise(memory) + 3 * PATTERN * patch * when))[0]
+            trends = self.judged(self.amounts(level + noise() + 3 * PATTERN * patch * when))[0]
             found[name] = (trends["hot_spot_trend"][core] == f"{name}_hot").mean()
-        _, changes, whole = self.judged(self.amounts(level + pattern * years / 12 + self.noise(memory)))
+        _, changes, whole = self.judged(self.amounts(level + pattern * years / 12 + noise()))
         found["changes cluster"] = (changes["verdict"][changes["span"] == "whole"] == "clustered").all()
         return found | {name: (whole[name] == "grew").all() for name in ("gap", "clustering")}
 
@@ -109,7 +110,9 @@ def main(study: str, count: str = "100", seed: str = "1") -> None:
     panels = panels_on(vicinal.load(study), int(seed))
     rows = [{"null": name} | panels.claims(it) for _ in range(int(count)) for name, it in panels.nulls()]
     print(pd.DataFrame(rows).groupby("null", sort=False).mean().round(2).to_string())
-    rows = [{"noise": name} | panels.power(it) for name, it in MEMORY.items() for _ in range(int(count) // 5)]
+    noises = {name: partial(panels.noise, memory) for name, memory in MEMORY.items()}
+    noises["AR(1), shared shocks"] = lambda: panels.noise(0.7, panels.smooth(len(YEARS)))
+    rows = [{"noise": name} | panels.power(it) for name, it in noises.items() for _ in range(int(count) // 5)]
     print(pd.DataFrame(rows).groupby("noise", sort=False).mean().round(2).to_string())
 
 

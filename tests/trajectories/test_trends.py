@@ -7,7 +7,6 @@ import pymannkendall
 import pytest
 from libpysal.weights import W, lat2W
 from scipy import stats
-from scipy.sparse import eye_array
 
 import vicinal
 from vicinal.analyses.hot_spots.run import run as hot_spots
@@ -80,9 +79,9 @@ def test_uneven_quarters_give_slopes_per_year():
 
 def test_a_periods_scores_are_esdas_gi_star_of_the_ranks():
     values = PATTERN + noise(3)[0]
-    with_self = Adjacency.from_graph(ROOK, pd.RangeIndex(N)).matrix + eye_array(N)
+    rook = Adjacency.from_graph(ROOK, pd.RangeIndex(N))
     theirs = esda.G_Local(stats.rankdata(values), lat2W(SIDE, SIDE), "B", 0, star=True).Zs
-    np.testing.assert_allclose(spot_scores(values, with_self, np.zeros(N, int)), theirs, atol=1e-9)
+    np.testing.assert_allclose(spot_scores(values, rook, np.zeros(N, int)), theirs, atol=1e-9)
 
 
 def test_todays_spots_are_those_of_hot_spots_csv():
@@ -127,6 +126,12 @@ def test_a_wrong_cell_makes_no_trend_and_no_new_spot(year):
 def test_a_planted_spot_gets_its_class(side, sign, age, when):
     table = trends(inflated(noise(7) + sign * PATCH * when))
     assert set(table["hot_spot_trend"][CORE]) == {f"{age}_{side}"}
+
+
+def test_a_new_spot_is_found_among_shocks_that_neighbours_share():
+    weights, shocks = QUEEN.standardised("row"), noise(14).T
+    table = trends(inflated(5 * (weights @ (weights @ shocks)).T + PATCH * (AGE == 9)))
+    assert set(table["hot_spot_trend"][CORE]) == {"new_hot"}
 
 
 def test_nothing_is_compared_across_a_break():

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, eye_array
 
 from vicinal.data.codes import Reason, Scale, Spot, SpotTrend, Trend
 from vicinal.data.panel import Panel
@@ -17,7 +16,7 @@ from vicinal.frames import Floats, Integers
 from vicinal.trajectories.drift import LEAST_STEPS, drift_p_values, walk_of
 from vicinal.trajectories.series import Series
 from vicinal.trajectories.spots import neighbourhood_moves, spot_scores, spot_trends
-from vicinal.trajectories.spread import terms_of
+from vicinal.trajectories.spread import neighbours_median, terms_of
 from vicinal.weights.adjacency import Adjacency
 
 WORDS = {"trend": Trend, "hot_spot_trend": SpotTrend, "reason": Reason}
@@ -28,7 +27,6 @@ def trend_table(
 ) -> pd.DataFrame:
     """`spots` is the current period's table of hot spots, of which `rank_spot` is used."""
     ids, names = panel.current.ids, panel.current.values.columns.to_flat_index()
-    with_self = adjacency.standardised("binary") + eye_array(len(ids), format="csr")
     now = np.full((len(names), len(ids)), code(Spot.NOT_TESTED), np.int8)
     cells = names.get_indexer(spots["variable"]), ids.get_indexer(spots["id"])
     now[cells] = 1 + pd.Index(words(Spot)[1:]).get_indexer(spots["rank_spot"])
@@ -39,7 +37,7 @@ def trend_table(
         earlier = [tested[period][:, position] for period in series.periods[:-1]]
         parts.append(
             _slopes(series, terms, adjacency, alpha)
-            | _spots(series, terms, earlier, sizes[:, position], now[position], with_self, alpha)
+            | _spots(series, terms, earlier, sizes[:, position], now[position], adjacency, alpha)
         )
     order = np.argsort(names.astype(str))
     table = {name: np.column_stack([parts[it].pop(name) for it in order]).ravel() for name in list(parts[0])}
@@ -53,6 +51,7 @@ def _slopes(series: Series, terms: Floats, adjacency: Adjacency, alpha: float) -
     slopes, relative, walk = series.slopes(series.values), series.relative_slopes, walk_of(series)
     p = drift_p_values(series, walk, terms)
     q, values = q_values(p), np.count_nonzero(~np.isnan(series.values), axis=0)
+    around = neighbours_median(slopes, adjacency)
     trends = {
         Trend.NOT_TESTED: np.isnan(p),
         Trend.NONE: q > alpha,
@@ -64,12 +63,11 @@ def _slopes(series: Series, terms: Floats, adjacency: Adjacency, alpha: float) -
         Reason.TOO_FEW_PERIODS: values <= LEAST_STEPS,
         Reason.BREAK: walk.steps < LEAST_STEPS,
         Reason.TOO_FEW_UNITS: np.isnan(p),
-        Reason.ISLAND: adjacency.matrix @ (~np.isnan(slopes)).astype(float) == 0,
+        Reason.ISLAND: np.isnan(around),
     }
-    around = pd.Series(slopes[adjacency.matrix.indices]).groupby(adjacency.rows).median()
     return {
         "slope": slopes,
-        "neighbours_slope": around.reindex(range(len(slopes))).to_numpy(),
+        "neighbours_slope": around,
         "q_value": q,
         "trend": np.select(list(trends.values()), [*map(code, trends)]),
         "relative_slope": 100 * np.expm1(relative.clip(max=700)) if series.scale == Scale.RATIO else relative,
@@ -86,10 +84,10 @@ def _spots(
     earlier: Sequence[Floats],
     sizes: Floats,
     now: Integers,
-    with_self: csr_array,
+    adjacency: Adjacency,
     alpha: float,
 ) -> dict[str, NDArray]:
     bands = size_bands(np.nan_to_num(sizes))
-    scores = np.array([spot_scores(values, with_self, bands) for values in earlier]).reshape(-1, len(now))
-    moves, q = neighbourhood_moves(series, with_self, terms)
+    scores = np.array([spot_scores(values, adjacency, bands) for values in earlier]).reshape(-1, len(now))
+    moves, q = neighbourhood_moves(series, adjacency, terms)
     return {"hot_spot_trend": spot_trends(now, scores, moves, q <= alpha, alpha), "hot_spot_q_value": q}

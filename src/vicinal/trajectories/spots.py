@@ -5,7 +5,6 @@ moved further than others do, which holds whatever the serial correlation.
 """
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import ndtr, stdtr
 
 from vicinal.data.codes import Spot, SpotTrend
@@ -15,41 +14,44 @@ from vicinal.frames import Flags, Floats, Integers
 from vicinal.robust.scale import median, midranks
 from vicinal.trajectories.drift import LEAST_PLACES
 from vicinal.trajectories.series import Series
-from vicinal.trajectories.spread import usual_squares
+from vicinal.trajectories.spread import neighbours_median, usual_squares
+from vicinal.weights.adjacency import Adjacency
 
 # A lasting spot stood out in at least this share of the earlier periods.
 LASTING = 0.8
-# One place's move counts for at most this many deviations, so that a wrong cell moves no neighbourhood.
+# A move counts for at most this many deviations beyond the neighbours', so a wrong cell moves no spot.
 CLIP = 3.0
 
 
-def spot_scores(values: Floats, with_self: csr_array, bands: Integers) -> Floats:
+def spot_scores(values: Floats, adjacency: Adjacency, bands: Integers) -> Floats:
     """Gi* of one period's ranks as z-scores, each rank set against its band of like size. NaN for islands."""
     known = ~np.isnan(values)
-    members = with_self @ known.astype(float)
+    members = _sums(known.astype(float), adjacency)
     known &= members > 1
     ranks, own = midranks(values[known]), bands[known]
     count = np.bincount(own)[own]
     centred, variance = np.zeros((2, len(values)))
     centred[known] = ranks - np.bincount(own, ranks)[own] / count
     variance[known] = np.bincount(own, centred[known] ** 2)[own] / count
-    total = (with_self @ variance) * (len(ranks) - members) / max(len(ranks) - 1, 1)
-    return with_self @ centred / np.sqrt(np.where(known & (total > 0), total, np.nan))
+    total = _sums(variance, adjacency) * (len(ranks) - members) / max(len(ranks) - 1, 1)
+    return _sums(centred, adjacency) / np.sqrt(np.where(known & (total > 0), total, np.nan))
 
 
-def neighbourhood_moves(series: Series, with_self: csr_array, terms: Floats) -> tuple[Floats, Floats]:
+def neighbourhood_moves(series: Series, adjacency: Adjacency, terms: Floats) -> tuple[Floats, Floats]:
     """How far each neighbourhood has moved since the first half of the periods: z-scores and q-values."""
     early = range(series.first, series.first + (len(series.times) - series.first) // 2)
     changes = np.array([series.change(start, series.relative) for start in early]).reshape(-1, len(terms))
     counts = np.count_nonzero(~np.isnan(changes), axis=0)
     moves = np.nansum(changes, axis=0) / np.where(counts, counts, np.nan)
     moves -= median(moves)
-    scores = (moves / np.sqrt(usual_squares(moves**2, terms)[0])).clip(-CLIP, CLIP)
+    scores = moves / np.sqrt(usual_squares(moves**2, terms)[0])
+    around = np.nan_to_num(neighbours_median(scores, adjacency))
+    scores = scores.clip(np.minimum(around, 0) - CLIP, np.maximum(around, 0) + CLIP)
     known = ~np.isnan(scores)
     if known.sum() < LEAST_PLACES:
         return np.full(len(terms), np.nan), np.full(len(terms), np.nan)
-    members = with_self @ known.astype(float)
-    z = with_self @ np.nan_to_num(scores) / np.sqrt(np.where(known & (members > 1), members, np.nan))
+    members = _sums(known.astype(float), adjacency)
+    z = _sums(np.nan_to_num(scores), adjacency) / np.sqrt(np.where(known & (members > 1), members, np.nan))
     # Shocks that neighbours share widen all sums, and the more so the more places they hold.
     usual = usual_squares(z**2, np.ones((len(z), 1)))[0]
     shared = np.maximum(usual - 1, 0) * np.maximum(1, (members - 1) / max(members[known].mean() - 1, 1))
@@ -78,3 +80,8 @@ def spot_trends(now: Integers, earlier: Floats, moves: Floats, has_moved: Flags,
         was_spot = share(found & (sign * earlier[:half] > 0)) >= 0.5
         cases[SpotTrend(f"fading_{spot}")] = was_spot & has_moved & (sign * moves < 0)
     return np.select(list(cases.values()), [*map(code, cases)], code(SpotTrend.NONE))
+
+
+def _sums(values: Floats, adjacency: Adjacency) -> Floats:
+    """Over each place and its neighbours, whatever their weights."""
+    return values + np.bincount(adjacency.rows, values[adjacency.matrix.indices], len(values))

@@ -1,10 +1,12 @@
 """How far places of a given size and level usually stray. The other places are the yardstick."""
 
 import numpy as np
+import pandas as pd
 
 from vicinal.frames import Floats
 from vicinal.robust.scale import median, standardise
 from vicinal.trajectories.series import Series
+from vicinal.weights.adjacency import Adjacency
 
 # Squares are capped at this many times their fit, which leaves a Gaussian's this share of their mean.
 CAP, KEPT = 2.5**2, 0.9776
@@ -12,6 +14,12 @@ ROUNDS = 12
 PLACES_PER_TERM = 25
 # Sizes and levels count as at most this many robust deviations from the median.
 REACH = 3
+
+
+def neighbours_median(values: Floats, adjacency: Adjacency) -> Floats:
+    """NaN where no neighbour has a value."""
+    medians = pd.Series(values[adjacency.matrix.indices]).groupby(adjacency.rows).median()
+    return medians.reindex(range(len(values))).to_numpy()
 
 
 def terms_of(series: Series) -> Floats:

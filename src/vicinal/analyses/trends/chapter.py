@@ -42,13 +42,17 @@ class TrendsChapter(Chapter):
         # Page one picks among all indicators, so its choice must hold after allowing for their number.
         level = self.results.study["autocorrelation"]["alpha"] / max(len(tested), 1)
         firm = [it for it in tested if (trends.q_values[it.position, area.units] <= level).any()]
-        if firm:
-            chosen = max(firm, key=counts.__getitem__)
-            lead = say("trends.finding", count=counts[chosen], indicator=labels(say, [chosen]))
+        regions = {it: text for it in tested if not area.region and (text := trends.regions(it))}
+        if firm or regions:
+            chosen = max(firm, key=counts.__getitem__) if firm else next(iter(regions))
+            key = "trends.finding" if firm else "trends.finding_regions"
             text = sentences(
-                *trends.moves(chosen, area), *trends.breaks(chosen, area), *self._whole(area, chosen)
+                *(trends.moves(chosen, area) if firm else ()),
+                regions.get(chosen, ""),
+                *trends.breaks(chosen, area),
+                *self._whole(area, chosen),
             )
-            yield FINDING, Paragraph(text, lead)
+            yield FINDING, Paragraph(text, say(key, count=counts[chosen], indicator=labels(say, [chosen])))
         elif whole := self._whole(area):
             yield FINDING, Paragraph(sentences(*whole), say("trends.finding_whole"))
         elif tested and not any(counts.values()):
@@ -62,14 +66,15 @@ class TrendsChapter(Chapter):
             changed = {it: row[f"{measure}_p_value"] for it, row in rows.items() if row[measure] in CHANGED}
             if changed and not area.region:
                 found.append(sentence(first if first in changed else min(changed, key=changed.__getitem__)))
-        return found
+        return found or ([self.trends.gap(first)] if first and not area.region else [])
 
     def indicator(self, indicator: Indicator, area: Area) -> Parts[Paragraph]:
         trends, slopes = self.trends, self.trends.slopes[indicator.position, area.units]
         if np.isnan(slopes).all() and not trends.broken[indicator.position, area.units].any():
             return
         typical = np.median(slopes[~np.isnan(slopes)]) if np.isfinite(slopes).any() else None
-        whole = trends.gap(indicator), trends.clustering(indicator), *trends.changes(indicator)
+        whole = [sentence(indicator) for sentence in (trends.regions, trends.gap, trends.clustering)]
+        whole += trends.changes(indicator)
         text = sentences(
             ""
             if typical is None

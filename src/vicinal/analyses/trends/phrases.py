@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from vicinal.data.codes import Growth, Scale, Span, SpotTrend, Trend, Verdict
 from vicinal.frames import Flags, Floats, Integers
@@ -18,6 +19,7 @@ from vicinal.report.wording import NO_BREAK, Wording
 MOVING = (Trend.PULLING_AWAY, Trend.FALLING_BEHIND)
 CHANGED = (Growth.GREW, Growth.SHRANK)
 MOVED_SPOTS = (SpotTrend.NEW_HOT, SpotTrend.FADING_HOT, SpotTrend.NEW_COLD, SpotTrend.FADING_COLD)
+LEAST_IN_A_REGION = 5
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,26 @@ class Trends:
                 if region and not area.region and count > NAMED_VALUES and is_marked:
                     yield say("trends.in_region", count=count, region=say.region(region))
 
+    def regions(self, indicator: Indicator) -> str:
+        """The regions that gained and lost most, if the changes cluster: else chance would pick them."""
+        say, rows = self.say, self.results.rows("change_clusters", indicator)
+        found = {(row.span, row.test, row.verdict) for row in rows}
+        gains = pd.Series(self.gains[indicator.position]).groupby(self.results.regions)
+        medians = gains.median()[gains.count() >= LEAST_IN_A_REGION].drop("", errors="ignore")
+        if (
+            Span.WHOLE,
+            "rank_moran",
+            Verdict.CLUSTERED,
+        ) not in found or not medians.min() < 0 < medians.max():
+            return ""
+        is_ratio = self.whole(indicator).scale == Scale.RATIO
+        gain, loss = (
+            say.quantity(size, Measure("%")) if is_ratio else self.amount(indicator, size)
+            for size in (medians.max(), -medians.min())
+        )
+        high, low = (say.region(str(name)) for name in (medians.idxmax(), medians.idxmin()))
+        return say("trends.regions", high=high, low=low, gain=gain, loss=loss)
+
     def untested(self, indicator: Indicator, area: Area) -> Iterator[str]:
         """Where nothing was found, or nothing could be; and the breaks."""
         say, cells = self.say, (indicator.position, area.units)
@@ -98,9 +120,11 @@ class Trends:
         say, row = self.say, self.whole(indicator)
         if row.gap == Growth.NOT_TESTED:
             return ""
+        ends = row.gap_start, row.gap_end
+        places = 2 + (max(ends) < 1.1)
         before, after = (
-            say.number(gap) if row.scale == Scale.RATIO else self.amount(indicator, gap)
-            for gap in (row.gap_start, row.gap_end)
+            say.number(gap, places) if row.scale == Scale.RATIO else self.amount(indicator, gap)
+            for gap in ends
         )
         return say(
             f"trends.gap_{row.scale}",
