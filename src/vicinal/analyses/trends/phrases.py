@@ -11,7 +11,7 @@ import pandas as pd
 from vicinal.data.codes import Growth, Scale, Span, SpotTrend, Trend, Verdict
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.report.areas import Area
-from vicinal.report.content.cells import NAMED_VALUES, labels
+from vicinal.report.content.cells import NAMED_VALUES, labels, sentences
 from vicinal.report.measure import Measure
 from vicinal.report.results import Indicator, Results, Row
 from vicinal.report.wording import NO_BREAK, Wording
@@ -20,6 +20,8 @@ MOVING = (Trend.PULLING_AWAY, Trend.FALLING_BEHIND)
 CHANGED = (Growth.GREW, Growth.SHRANK)
 MOVED_SPOTS = (SpotTrend.NEW_HOT, SpotTrend.FADING_HOT, SpotTrend.NEW_COLD, SpotTrend.FADING_COLD)
 LEAST_IN_A_REGION = 5
+# A region is not named for a drift below this share of the largest.
+SLIGHT = 0.25
 
 
 @dataclass(frozen=True)
@@ -96,12 +98,21 @@ class Trends:
         ) not in found or not medians.min() < 0 < medians.max():
             return ""
         is_ratio = self.whole(indicator).scale == Scale.RATIO
-        gain, loss = (
-            say.quantity(size, Measure("%")) if is_ratio else self.amount(indicator, size)
-            for size in (medians.max(), -medians.min())
+        ends = {"up": medians.idxmax(), "down": medians.idxmin()}
+        sizes = medians.abs()
+        return sentences(
+            *(
+                say(
+                    f"trends.region_{side}",
+                    region=say.region(str(name)),
+                    size=say.quantity(sizes[name], Measure("%"))
+                    if is_ratio
+                    else self.amount(indicator, sizes[name]),
+                )
+                for side, name in ends.items()
+                if sizes[name] >= SLIGHT * sizes.max()
+            )
         )
-        high, low = (say.region(str(name)) for name in (medians.idxmax(), medians.idxmin()))
-        return say("trends.regions", high=high, low=low, gain=gain, loss=loss)
 
     def untested(self, indicator: Indicator, area: Area) -> Iterator[str]:
         """Where nothing was found, or nothing could be; and the breaks."""
@@ -159,6 +170,10 @@ class Trends:
     def spot_counts(self, indicator: Indicator, area: Area) -> Iterator[str]:
         say, counts = self.say, Counter(self.spots[indicator.position, area.units].tolist())
         for side in ("hot", "cold"):
-            parts = {age: counts[f"{age}_{side}"] for age in ("lasting", "new", "fading")}
-            if counts[side] or any(parts.values()):
-                yield say(f"trends.{side}_spots", unclear=counts[side], **parts)
+            found = {age: counts[f"{age}_{side}"] for age in ("lasting", "new")} | {"other": counts[side]}
+            if parts := [
+                say(f"trends.spots.{age}_ones", count=count) for age, count in found.items() if count
+            ]:
+                yield say(f"trends.spots.{side}", counts=say.listing(parts))
+            if faded := counts[f"fading_{side}"]:
+                yield say(f"trends.spots.faded_{side}", count=faded)
