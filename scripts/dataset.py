@@ -1,3 +1,5 @@
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
@@ -7,6 +9,7 @@ from vicinal.data.input_tables import INPUTS
 from vicinal.data.margins import margins_table
 from vicinal.data.series import flags_table, series_table
 from vicinal.files import write_json
+from vicinal.ingest.join.editions import chained
 from vicinal.ingest.join.joined import join_audit
 from vicinal.ingest.variables import form_variables
 from vicinal.pipeline.job import running
@@ -18,7 +21,9 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with running(snakemake) as job:
-    joined, spec = job.load_each("joined"), job.params.spec
+    files = zip(job.params.numbers, job.load_each("joined"), strict=True)
+    joined = [chained([table for _, table in own]) for _, own in groupby(files, itemgetter(0))]
+    spec = job.params.spec
     variables = spec["variables"]
     if isinstance(variables, dict):
         variables = {name: Variable.model_validate(keys) for name, keys in variables.items()}

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 from pydantic import TypeAdapter
 
 from vicinal import _startup  # noqa: F401
+from vicinal.ingest.join.parts import PeriodFile
 from vicinal.ingest.join.table import join_table
 from vicinal.pipeline.job import running
 from vicinal.study.periods import Periods
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 with running(snakemake) as job:
     joined = join_table(
-        job.file("source"),
+        {job.params.period: PeriodFile(job.file("source"), job.params.source["label"])},
         job.file("crosswalk"),
         Table.model_validate(job.params.spec),
         job.load("places"),

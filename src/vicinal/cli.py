@@ -41,6 +41,7 @@ PASSES_ON = "Arguments after `--` go to Snakemake."
 class Demo(StrEnum):
     tokyo = "tokyo"
     carolina = "carolina"
+    incomes = "incomes"
 
 
 class Experiment(StrEnum):
@@ -62,7 +63,8 @@ def options(version: Annotated[bool, typer.Option("--version", help="Print the v
 def demo(
     context: typer.Context,
     study: Annotated[
-        Demo, typer.Option(help="Tokyo's census, or North Carolina's small counts.")
+        Demo,
+        typer.Option(help="Tokyo's census, North Carolina's small counts, or US incomes over the years."),
     ] = Demo.tokyo,
     output: Output = None,
     cores: Cores = None,

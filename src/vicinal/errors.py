@@ -17,6 +17,10 @@ class FetchError(RunError):
     """A server did not deliver a source."""
 
 
+class NotFoundError(FetchError):
+    """The server has nothing at this address."""
+
+
 class NotApplicableError(ValueError):
     """A method cannot apply to these data. It becomes `not_tested` with a reason and never fails a run."""
 

@@ -8,6 +8,9 @@ import pandas as pd
 from support.shared import CHECKOUT
 from support.studies import command, tables_of
 
+from vicinal.ingest.sources.copies import local_path
+from vicinal.pipeline.installed import DEMOS
+
 
 def table(output, name):
     return pd.read_csv(output / "latest/tables" / f"{name}.csv")
@@ -32,6 +35,8 @@ def test_the_demo_runs_from_a_wheel_without_writing_to_it(tmp_path):
     assert len(table(tmp_path / "results/demo", "neighbours")) == 2 * 695
     assert table(tmp_path / "results/demo", "neighbourhoods")["neighbours"].min() > 0
 
+    assert {path.name for path in site.glob("vicinal/bundled/config/*")} == {it.name for it in DEMOS.values()}
+
     # Freshly compiled kernels and cached ones must agree to the last bit.
     again = command("vicinal", "demo", "--output", "again", cwd=tmp_path, env=environment)
     assert "once per installation" not in again.stderr
@@ -53,3 +58,12 @@ def test_the_carolina_demo_runs_from_an_environment_with_a_space_in_its_path(tmp
     )
     noise = table(tmp_path, "noise").set_index(["variable", "check"]).sort_index()
     assert noise.loc[("deaths_1974", "too_small_total"), "value"].item() == 92
+
+
+def test_the_incomes_demo_follows_states_through_the_years(tmp_path):
+    command("vicinal", "demo", "--study", "incomes", "--output", tmp_path)
+    published = pd.read_csv(local_path("libpysal:us_income/usjoin.csv", tmp_path), index_col="STATE_FIPS")
+    series = table(tmp_path, "series").pivot(index="id", columns="period", values="income")
+    assert series.columns.tolist() == list(range(1960, 1974))
+    assert (series.to_numpy() == published.loc[series.index, "1960":"1973"].to_numpy()).all()
+    assert len(series) == 48

@@ -1,11 +1,25 @@
 """Needs the kept inputs. Gives the shapes, their neighbours, the dataset and its joint variables."""
 
-from vicinal.ingest.sources.gather import crosswalk_role, dictionary_role, table_role, without_locations
+from vicinal.ingest.sources.gather import crosswalk_role, dictionary_role, table_files, without_locations
 from vicinal.pipeline.declared import declared, formulas
 from vicinal.study.margins import margin_pairs
 
-current.wildcards["number"] = range(1, len(study["tables"]) + 1)
+# A job for each file of each table, so that a new period's file leaves the others alone.
+table_jobs = {
+    role.removeprefix("tables."): {"role": role, "number": number, "period": period}
+    for role, (number, period) in sorted(table_files(plan.inputs).items(), key=lambda item: item[1])
+}
+current.wildcards["number"] = list(table_jobs)
 file_size = Size.of_files(file.path(store) for file in plan.inputs.values())
+
+
+def table_keys(wildcards):
+    return study["tables"][table_jobs[wildcards.number]["number"] - 1]
+
+
+def periods_of(wildcards):
+    """The file of one period needs no others, unless its rows have their own."""
+    return study["periods"] if table_keys(wildcards)["period"] or not table_jobs[wildcards.number]["period"] else None
 
 
 rule boundaries:
@@ -36,23 +50,24 @@ rule boundaries:
 
 
 rule table:
-    """One table's columns, joined to the map by code."""
+    """The columns of one file of a table, joined to the map by code."""
     input:
-        source=lambda wildcards: kept(table_role(wildcards.number)),
-        crosswalk=lambda wildcards: kept(crosswalk_role(wildcards.number)),
-        dictionary=lambda wildcards: kept(dictionary_role(wildcards.number)),
+        source=lambda wildcards: kept(table_jobs[wildcards.number]["role"]),
+        crosswalk=lambda wildcards: kept(crosswalk_role(table_jobs[wildcards.number]["number"])),
+        dictionary=lambda wildcards: kept(dictionary_role(table_jobs[wildcards.number]["number"])),
         places=current(rules.boundaries),
     output:
         joined=directory(outdir.work / "table-{number}-{key}"),
     params:
-        source=lambda wildcards: plan.file(table_role(wildcards.number)),
-        crosswalk=lambda wildcards: plan.file(crosswalk_role(wildcards.number)),
-        dictionary=lambda wildcards: plan.file(dictionary_role(wildcards.number)),
+        source=lambda wildcards: plan.file(table_jobs[wildcards.number]["role"]),
+        crosswalk=lambda wildcards: plan.file(crosswalk_role(table_jobs[wildcards.number]["number"])),
+        dictionary=lambda wildcards: plan.file(dictionary_role(table_jobs[wildcards.number]["number"])),
         # Only a dictionary can make a table depend on the language.
         language=any(table["dictionary"] for table in study["tables"]) and study["language"],
-        spec=lambda wildcards: without_locations(study["tables"][int(wildcards.number) - 1]),
+        spec=lambda wildcards: without_locations(table_keys(wildcards)),
         min_coverage=study["min_coverage"],
-        periods=study["periods"],
+        period=lambda wildcards: table_jobs[wildcards.number]["period"],
+        periods=periods_of,
         margins=margin_pairs(study["variables"]),
     log:
         outdir.logs / "table-{number}-{key}.log",
@@ -109,6 +124,7 @@ rule dataset:
     output:
         dataset=directory(outdir.work / "dataset-{key}"),
     params:
+        numbers=[job["number"] for job in table_jobs.values()],
         spec={
             "population": study["population"],
             "variables": formulas(study),

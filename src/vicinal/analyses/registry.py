@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from vicinal.analyses.declaration import Analysis, resolved
 from vicinal.data import input_tables
+from vicinal.data.periods import PERIOD
 from vicinal.data.tables import Table
 from vicinal.errors import InputError, some
 
@@ -89,7 +90,7 @@ BUILT_IN_ONLY = Registry()
 
 def is_dated(study: Mapping[str, Any]) -> bool:
     """Whether a table has a column of periods, or `{period}` in any of its keys."""
-    return any(table.get("period") or "{period}" in str(table) for table in study.get("tables", ()))
+    return any(table.get("period") or PERIOD.search(str(table)) for table in study.get("tables", ()))
 
 
 def _defaults(settings: Any) -> Any:

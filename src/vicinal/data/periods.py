@@ -11,6 +11,8 @@ from typing import Self
 from vicinal.errors import InputError, some
 
 PLACEHOLDER = "{period}"
+# In a URL, ${period} is an environment variable.
+PERIOD = re.compile(r"(?<!\$)\{period\}")
 YEAR = r"(?P<year>(?:1[5-9]|2[01])\d\d)"
 QUARTER_WORD = r"(?:q|k|kw|t|qtr|quarter|quartal|kwartaal|kvartal|trim|trimestre)"
 ORDINAL = r"(?:st|nd|rd|th|er|eme|e|de|ste|o)?"

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from vicinal.analyses.registry import load_study
+from vicinal.data.periods import PERIOD
 from vicinal.ingest.sources import urls
 from vicinal.ingest.sources.copies import describe, local_path
 from vicinal.ingest.sources.gather import check_pin
@@ -38,7 +39,8 @@ def _locating(base: Path) -> Iterator[Callable[..., Path]]:
 
 def _pinned(locate: Callable[..., Path], spec: Source) -> tuple[Path, str]:
     path = locate(spec.source, spec.token_env, spec.post)
-    check_pin(urls.public(spec.source), spec.sha256, describe(path))
+    if not PERIOD.search(spec.source):
+        check_pin(urls.public(spec.source), spec.sha256, describe(path))
     return path, path.name
 
 

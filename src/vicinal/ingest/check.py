@@ -10,15 +10,21 @@ import pandas as pd
 from vicinal.data.codes import Reason
 from vicinal.data.flags import Flag, flag_rows
 from vicinal.data.margins import errors_per_margin
+from vicinal.data.periods import PERIOD
 from vicinal.errors import some
 from vicinal.ingest.join.audit import listing, named_codes
+from vicinal.ingest.join.editions import chained
 from vicinal.ingest.join.joined import Joined
+from vicinal.ingest.join.parts import PeriodFile
 from vicinal.ingest.join.table import join_table
 from vicinal.ingest.maps.boundaries import Map, read_boundaries
+from vicinal.ingest.sources.editions import local_editions, remote_editions
+from vicinal.ingest.sources.urls import is_url
 from vicinal.ingest.variables import Formed, form_variables
 from vicinal.study.margins import margin_pairs
 from vicinal.study.model import Study
-from vicinal.study.sources import Source
+from vicinal.study.periods import Periods
+from vicinal.study.sources import Source, Table
 
 Locate = Callable[[Source], tuple[Path, str]]
 
@@ -46,26 +52,7 @@ def read_study(study: Study, locate: Locate, origin: str = "the study") -> tuple
     """The study's map, tables and variables. `locate` gives each source's local path and its label."""
     path, label = locate(study.boundaries)
     area = read_boundaries(path, study.boundaries, label, margin_pairs(study.variables))
-    joined, margins = [], margin_pairs(study.variables)
-    for table in study.tables:
-        path, label = locate(table)
-        crosswalk, crosswalk_label = locate(table.crosswalk) if table.crosswalk else (None, "")
-        dictionary = locate(table.dictionary) if table.dictionary else (None, "")
-        joined.append(
-            join_table(
-                path,
-                crosswalk,
-                table,
-                area.columns,
-                study.min_coverage,
-                label,
-                crosswalk_label,
-                margins,
-                dictionary=dictionary,
-                language=study.language,
-                periods=study.periods,
-            )
-        )
+    joined = [read_table(study, table, area.columns, locate) for table in study.tables]
     formed = form_variables(
         area.columns,
         joined,
@@ -78,6 +65,44 @@ def read_study(study: Study, locate: Locate, origin: str = "the study") -> tuple
     )
     dataset = replace(formed.dataset, compositions=study.compositions, geometry=area.shapes.geometry)
     return area, formed.tables, replace(formed, dataset=dataset)
+
+
+def read_table(study: Study, table: Table, places: pd.DataFrame, locate: Locate) -> Joined:
+    """One of the study's tables. Files by period are read one by one, as in a run."""
+    crosswalk, crosswalk_label = locate(table.crosswalk) if table.crosswalk else (None, "")
+    dictionary = locate(table.dictionary) if table.dictionary else (None, "")
+    editions = [
+        join_table(
+            {period: file},
+            crosswalk,
+            table,
+            places,
+            study.min_coverage,
+            file.label,
+            crosswalk_label,
+            margin_pairs(study.variables),
+            dictionary=dictionary,
+            language=study.language,
+            periods=study.periods if table.period or not period else None,
+        )
+        for period, file in _files(table, study.periods, locate).items()
+    ]
+    return chained(editions)
+
+
+def _files(table: Table, periods: Periods, locate: Locate) -> dict[str, PeriodFile]:
+    def located(source: str) -> tuple[Path, str]:
+        return locate(table.model_copy(update={"source": source}))
+
+    if not PERIOD.search(table.source):
+        return {"": PeriodFile(*locate(table))}
+    if not is_url(table.source):
+        return {
+            period: PeriodFile(it, it.name)
+            for period, it in local_editions(locate(table)[0], periods).items()
+        }
+    addresses = remote_editions(table.source, periods, lambda it: located(it)[0], lambda _: False, True)
+    return {period: PeriodFile(*located(address)) for period, address in addresses.items()}
 
 
 def check_study(

@@ -11,7 +11,10 @@ PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the workflow inside the package. A checkout does not, whatever copy its install left.
 WORKFLOW_ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
 SNAKEFILE = WORKFLOW_ROOT / "Snakefile"
-DEMOS = {"tokyo": WORKFLOW_ROOT / "config/demo.yaml", "carolina": WORKFLOW_ROOT / "config/carolina.yaml"}
+DEMOS = {
+    name: WORKFLOW_ROOT / f"config/{file}.yaml"
+    for name, file in (("tokyo", "demo"), ("carolina", "carolina"), ("incomes", "incomes"))
+}
 # These lock, fetch, schedule and show, or read a study that is hashed as read. None can change a result.
 PLUMBING = {
     *("filelock", "platformdirs", "psutil", "pyyaml", "requests"),

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from vicinal.analyses.registry import BUILT_IN_ONLY, Registry
+from vicinal.data.periods import PERIOD
 from vicinal.files import fingerprint, read_json, write_json
 from vicinal.ingest.sources.copies import InputFile, describe, local_path
 from vicinal.ingest.sources.gather import gather, public_study
@@ -87,12 +88,18 @@ def check_claim(
 
 def _making(study: Study, base: Path) -> Making:
     """Nothing is copied or downloaded, since the folder may be another's."""
+    from vicinal.ingest.sources.editions import local_editions
+
+    def hashes(source: str) -> list[str | None]:
+        if is_url(source):
+            return [None]
+        path = local_path(source, base)
+        paths = local_editions(path, study.periods).values() if PERIOD.search(source) else [path]
+        return [describe(it).sha256 for it in paths]
+
+    sections = data_sections(study.model_dump(mode="json"))
     inputs = [
-        {
-            "role": role,
-            "sha256": None if is_url(it["source"]) else describe(local_path(it["source"], base)).sha256,
-        }
-        for role, it in data_sections(study.model_dump(mode="json")).items()
+        {"role": role, "sha256": it} for role, keys in sections.items() for it in hashes(keys["source"])
     ]
     return {"study": public_study(study), "inputs": inputs}
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from vicinal.errors import InputError, some
-from vicinal.ingest.sources.gather import table_role
+from vicinal.ingest.sources.gather import section_role, table_role
 from vicinal.release.figures import Figures
 from vicinal.release.folders import Release
 
@@ -81,7 +81,7 @@ def _differ(old: Mapping[str, Any], new: Mapping[str, Any], *keys: str) -> bool:
 
 def _tables(provenance: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     """Each table's keys in the study, with its label and coverage."""
-    entries = {entry["role"]: entry for entry in provenance["inputs"]}
+    entries = {section_role(entry["role"]): entry for entry in provenance["inputs"] if entry["detected"]}
     for number, table in enumerate(provenance["study"]["tables"], 1):
         entry = entries[table_role(number)]
         yield table | {"label": entry["label"], "coverage": entry["detected"]["coverage"]}

@@ -13,7 +13,7 @@ from typing import Any
 
 from vicinal.errors import InputError
 from vicinal.files import read_json, without_home, write_json
-from vicinal.ingest.sources.gather import table_role
+from vicinal.ingest.sources.gather import section_role, table_role
 from vicinal.release.folders import OutputFolder, Release
 
 # A provenance, or as much of one as is known before a run: `study`, and `inputs` with `role` and `sha256`.
@@ -99,9 +99,9 @@ def _data_differ(old: Making, new: Making) -> bool:
     awaited = {_sources(new).get(entry["role"]) for entry in new["inputs"] if entry["sha256"] is None}
     sources = _sources(old)
     return any(
-        entry["sha256"] not in hashes and sources[entry["role"]] not in awaited
+        entry["sha256"] not in hashes and sources[section_role(entry["role"])] not in awaited
         for entry in old["inputs"]
-        if entry["role"] in sources
+        if section_role(entry["role"]) in sources
     )
 
 

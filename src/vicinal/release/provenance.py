@@ -3,13 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
-from vicinal.ingest.sources.gather import table_role
+from vicinal.ingest.sources.gather import section_role, table_role
 from vicinal.release.folders import FORMAT_VERSION
 
 
 def provenance_of(plan: Mapping[str, Any], found: list[Any], versions: Mapping[str, str]) -> dict[str, Any]:
     """provenance.json without its id and files. `found` is what was detected in the map and each table."""
     detected = dict(zip(["boundaries", *map(table_role, range(1, len(found)))], found, strict=True))
+
+    def detected_in(role: str, label: str) -> Any:
+        """Of a table's files by period, only the current one has anything."""
+        own = detected.get(section_role(role), {})
+        return own if role in detected or own.get("table") == label else {}
+
     return {
         "format_version": FORMAT_VERSION,
         "previous": plan["previous"],
@@ -18,7 +24,7 @@ def provenance_of(plan: Mapping[str, Any], found: list[Any], versions: Mapping[s
         "seed": plan["study"]["seed"],
         "study": plan["study"],
         "inputs": [
-            {"role": role, **kept, "detected": detected.get(role, {})}
+            {"role": role, **kept, "detected": detected_in(role, kept["label"])}
             for role, kept in plan["inputs"].items()
         ],
         "software": plan["software"],

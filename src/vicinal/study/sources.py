@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
+from vicinal.data.periods import PERIOD
 from vicinal.study.body import body_text
 from vicinal.study.formula import names_in, parse, parse_comparison
 from vicinal.study.section import Section
@@ -61,7 +62,7 @@ class Source(Section):
     """A file on disk or on the web."""
 
     source: str
-    """A path, relative to the study file, or an http(s) URL."""
+    """A path, relative to the study file, or an http(s) URL. A table's may hold `{period}`."""
     sha256: str | None = Field(None, pattern="^[0-9a-fA-F]{64}$")
     """Pins the file: any other content stops the run."""
     token_env: str | None = None
@@ -152,7 +153,7 @@ class TableFile(Source):
     """A file of rows and columns. Each key overrides what would be detected."""
 
     member: str | None = None
-    """The file to read, when a zip archive holds several tables."""
+    """The file to read, when a zip archive holds several tables. A table's may hold `{period}`."""
     sheet: str | None = None
     """A workbook's sheet, by name, as `"#2"`, or one per `{period}`. Absent: the one with the columns."""
     encoding: Encoding | None = None
@@ -254,6 +255,12 @@ class Table(TableFile):
     """Our name for each column to read. `{period}` finds one per period. Absent: all, as they are named."""
     min_coverage: float | None = Field(None, ge=0, le=1)
     """Replaces the study's `min_coverage` for this table."""
+
+    @model_validator(mode="after")
+    def _pins_one_file(self) -> Self:
+        if self.sha256 and PERIOD.search(self.source):
+            raise ValueError("`sha256` pins one file, and `{period}` names several; remove the pin")
+        return self
 
     @model_validator(mode="after")
     def _joins_one_way(self) -> Self:

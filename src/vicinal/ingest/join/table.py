@@ -14,6 +14,7 @@ from vicinal.ingest.join.audit import coverage_failure, table_audit
 from vicinal.ingest.join.by_name import keyed_by_name, name_columns
 from vicinal.ingest.join.columns import ColumnReader, rows_where
 from vicinal.ingest.join.crosswalk import Routes, has_new_codes, read_crosswalk, refuse_chains, route
+from vicinal.ingest.join.editions import with_members
 from vicinal.ingest.join.joined import Joined, about_table
 from vicinal.ingest.join.margins import carry_margins
 from vicinal.ingest.join.names import Comparison, compare_names, refuse_other_places
@@ -67,7 +68,7 @@ def join_table(
         return sheet
 
     files = path if isinstance(path, Mapping) else {"": PeriodFile(Path(path), label)}
-    parts = table_parts(files, spec, key, periods, prepared)
+    parts = table_parts(with_members(files, spec.member, periods), spec, key, periods, prepared)
     needed = min_coverage if spec.min_coverage is None else spec.min_coverage
     pairs = None if transfers is None else transfers.pairs
     if parts[0].period is None:

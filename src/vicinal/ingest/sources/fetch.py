@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 import requests
 
-from vicinal.errors import FetchError
+from vicinal.errors import FetchError, NotFoundError
 from vicinal.files import draft_beside, fingerprint, remove, sha256_of
 from vicinal.ingest.sources import arcgis, paging, portals, urls, web
 from vicinal.ingest.sources.access import Access
@@ -53,7 +53,9 @@ def fetch(
             return Download(last.kept, validators)
         return Download(keep(path.rename(path.with_name(name)), store), validators)
     except FetchError as error:
-        raise FetchError(f"{urls.public(url)}: {error}") from None
+        # A later page that is not found is a broken download, not a file that is yet to come.
+        absent = isinstance(error, NotFoundError) and not client.replies
+        raise (NotFoundError if absent else FetchError)(f"{urls.public(url)}: {error}") from None
     finally:
         remove(client.folder)
 

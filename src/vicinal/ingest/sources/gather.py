@@ -1,11 +1,13 @@
 """Every file that a study names, gathered into the store of kept inputs."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from vicinal.data.periods import PERIOD
 from vicinal.errors import InputError
 from vicinal.files import fingerprint, read_json, write_json
 from vicinal.ingest.sources import urls
@@ -18,6 +20,9 @@ if TYPE_CHECKING:
 LOCATION_KEYS = {"source", "sha256", "token_env", "post"}
 # Like a query, a body may hold a key anywhere.
 HIDDEN_BODY = '{"***": "***"}'
+TABLE_ROLE = r"tables\.(\d+)"
+# A table with a file for each period has a role for each, such as tables.1.2020.
+FILE_ROLE = re.compile(TABLE_ROLE + r"(?:\.(\d.*))?")
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,16 @@ class Gathered:
 
 def table_role(number: int | str) -> str:
     return f"tables.{number}"
+
+
+def table_files(roles: Iterable[str]) -> dict[str, tuple[int, str]]:
+    """The roles of the tables' own files, each with its table's number and its period or ""."""
+    return {role: (int(it[1]), it[2] or "") for role in roles if (it := FILE_ROLE.fullmatch(role))}
+
+
+def section_role(role: str) -> str:
+    """The role without its period."""
+    return table_role(found[1]) if (found := FILE_ROLE.fullmatch(role)) else role
 
 
 def crosswalk_role(number: int | str) -> str:
@@ -76,22 +91,60 @@ def without_locations(section: dict[str, Any]) -> dict[str, Any]:
 
 def gather(study: "Study", base: Path, store: Path, fetch_again: bool = False) -> Gathered:
     """Keep a copy of each source. A URL is downloaded only if no copy is kept, or `fetch_again` is set."""
-    by_source: dict[tuple[str, str | None], InputFile] = {}
-    roles, downloads = {}, {}
+    keeper, roles, downloads = _Keeper(base, store, fetch_again), {}, {}
     for role, section, key in _sections(study.model_dump(mode="json")):
-        source, pin = section[key], (section.get("sha256") or "").lower()
-        shown, post = urls.public(source), section.get("post")
-        asked = source, post
-        if asked not in by_source and urls.is_url(source):
-            body = [urls.expanded_body(post, source)] if post else []
-            record = fingerprint(urls.expanded(source), *body) + ".json"
-            downloads[record] = _download(source, section, pin, store, record, fetch_again)
-            by_source[asked] = InputFile(**downloads[record]["kept"])
-        elif asked not in by_source:
-            by_source[asked] = keep(local_path(source, base), store)
-        check_pin(shown, pin, by_source[asked])
-        roles[role] = by_source[asked]
+        sources = {role: section[key]}
+        if re.fullmatch(TABLE_ROLE, role) and PERIOD.search(section[key]):
+            sources = {f"{role}.{it}": source for it, source in keeper.editions(section, study).items()}
+        for own, source in sources.items():
+            roles[own] = keeper.kept(source, section)
+            check_pin(urls.public(source), section.get("sha256"), roles[own])
+            if urls.is_url(source):
+                record = _record(source, section)
+                downloads[record] = keeper.downloads[record]
     return Gathered(_with_unique_labels(roles), downloads)
+
+
+@dataclass(frozen=True)
+class _Keeper:
+    """Copies or downloads each source once."""
+
+    base: Path
+    store: Path
+    again: bool
+    copies: dict[str, InputFile] = field(default_factory=dict)
+    downloads: dict[str, Any] = field(default_factory=dict)
+
+    def kept(self, source: str, section: dict[str, Any]) -> InputFile:
+        if not urls.is_url(source):
+            if source not in self.copies:
+                self.copies[source] = keep(local_path(source, self.base), self.store)
+            return self.copies[source]
+        record, pin = _record(source, section), (section.get("sha256") or "").lower()
+        if record not in self.downloads:
+            self.downloads[record] = _download(source, section, pin, self.store, record, self.again)
+        return InputFile(**self.downloads[record]["kept"])
+
+    def editions(self, table: dict[str, Any], study: "Study") -> dict[str, str]:
+        """The source of each period."""
+        from vicinal.ingest.sources.editions import local_editions, remote_editions
+
+        def get(address: str) -> Path:
+            return self.kept(address, table).path(self.store)
+
+        def is_kept(address: str) -> bool:
+            path = self.store / "urls" / _record(address, table)
+            return path.exists() and not read_json(path).get("unproved")
+
+        if urls.is_url(table["source"]):
+            return remote_editions(table["source"], study.periods, get, is_kept, self.again)
+        found = local_editions(local_path(table["source"], self.base), study.periods)
+        return {period: str(path.absolute()) for period, path in found.items()}
+
+
+def _record(url: str, section: dict[str, Any]) -> str:
+    body = [urls.expanded_body(post, url)] if (post := section.get("post")) else []
+    return fingerprint(urls.expanded(url), *body) + ".json"
 
 
 def check_pin(shown: str, pin: str | None, kept: InputFile) -> None:

@@ -8,6 +8,7 @@ from ipaddress import ip_address
 from pathlib import PurePosixPath
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
+from vicinal.data.periods import PERIOD
 from vicinal.errors import InputError
 
 HIDDEN = "***"
@@ -19,9 +20,13 @@ def is_url(source: str) -> bool:
 
 
 def public(source: str) -> str:
-    """A source as releases and logs show it: a file's name, or a URL without user and query values."""
+    """A source as releases and logs show it: a file's name, or a URL without user and query values.
+
+    `{period}` stays, since it tells that the study has dates.
+    """
     if not is_url(source):
-        return PurePosixPath(source).name
+        parts = PurePosixPath(source).parts
+        return "/".join(parts[next((at for at, part in enumerate(parts) if PERIOD.search(part)), -1) :])
     scheme, _, rest = re.split("[?#]", source, maxsplit=1)[0].partition("://")
     authority, slash, path = rest.partition("/")
     host, path = authority.rpartition("@")[2], path.partition(";")[0]
@@ -33,7 +38,8 @@ def public(source: str) -> str:
     # Any value may be a key to the server, so none is shown.
     pairs = [pair.partition("=") for pair in query.split("&") if pair]
     shown = "&".join(f"{key}={HIDDEN}" if value.strip("=") else HIDDEN for key, _, value in pairs)
-    return f"{scheme}://{host}{slash}{path}" + (f"?{shown}" if shown else "")
+    address = f"{scheme}://{host}{slash}{path}" + (f"?{shown}" if shown else "")
+    return address + "#{period}" * bool(PERIOD.search(source) and not PERIOD.search(address))
 
 
 def file_name(url: str) -> str:

@@ -11,7 +11,7 @@ from typing import NoReturn
 import requests
 import urllib3
 
-from vicinal.errors import FetchError, InputError
+from vicinal.errors import FetchError, InputError, NotFoundError
 from vicinal.ingest.sources.access import Access
 
 CONNECT_SECONDS = 15
@@ -120,7 +120,7 @@ def refuse(response: requests.Response, explanation: str) -> NoReturn:
     elif status in PASSING_STATUSES:
         problem, attempts = f"the server answered with error {status}{said}", ATTEMPTS
     else:
-        raise FetchError(
+        raise (NotFoundError if status == HTTPStatus.NOT_FOUND else FetchError)(
             f"the server answered with status {status}{said}. Check the address, its query and any token."
         )
     pause = _retry_after(response)
