@@ -1,6 +1,7 @@
 """Time `vicinal run` and `snakemake` beside a script that does part of the work with esda.
 
     python -m benchmarks.whole_run --units 589 35000 --studies path/to/study.yaml
+    python -m benchmarks.whole_run --units 35000 --periods 10 --alone
 
 The demo compiles the kernels first. Memory is the peak of all of a run's processes together.
 """
@@ -12,9 +13,11 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import psutil
 import yaml
@@ -25,6 +28,7 @@ from vicinal.pipeline.installed import SNAKEFILE
 
 BIN = Path(sys.executable).parent
 VARIABLES = 14
+LAST_YEAR = 2024
 # Beyond this the peer takes many minutes, so it is given a few variables and its time for them is scaled.
 PEER_WHOLE_UNITS = 4000
 PEER_MOST_UNITS = 40_000
@@ -50,18 +54,21 @@ def timed(*command: object, cwd: Path) -> tuple[float, float, str]:
     return seconds, peak / 1e9, text
 
 
-def generated_study(units: int, folder: Path) -> Path:
+def generated_study(units: int, periods: int, folder: Path) -> Path:
+    """With several periods, each place wanders back from the values that it has in a study of one."""
     scene = scenes.generated(units)
     scene.frame.to_file(folder / "map.gpkg")
     values = scene.data(VARIABLES)
+    table = {"source": "table.csv", "id": "id"}
+    if periods > 1:
+        steps = np.random.default_rng(periods).normal(0.1, 0.2, (periods, *values.shape)).cumsum(axis=0)
+        years = {LAST_YEAR - back: values - (steps[back] - steps[0]) for back in range(periods)}
+        values, table = pd.concat(years, names=["year"]), table | {"period": "year"}
     values.round(4).to_csv(folder / "table.csv")
-    study = {
-        "boundaries": {"source": "map.gpkg", "id": "id"},
-        "tables": [{"source": "table.csv", "id": "id"}],
-        "variables": list(values),
-    }
-    (folder / f"generated-{units}.yaml").write_text(yaml.safe_dump(study))
-    return folder / f"generated-{units}.yaml"
+    study = {"boundaries": {"source": "map.gpkg", "id": "id"}, "tables": [table], "variables": list(values)}
+    path = folder / f"generated-{units}{f'-{periods}-periods' if periods > 1 else ''}.yaml"
+    path.write_text(yaml.safe_dump(study))
+    return path
 
 
 def peer_seconds(release: Path, folder: Path, cores: int) -> float | None:
@@ -92,6 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--units", nargs="*", type=int, default=[589, 3100, 25_000, 35_000, 250_000])
     parser.add_argument("--studies", nargs="*", type=Path, default=[])
+    parser.add_argument("--periods", type=int, default=1, help="also run each generated map with so many")
     parser.add_argument("--cores", type=int, default=2)
     parser.add_argument("--alone", action="store_true", help="time only `vicinal run` and an idle refresh")
     options = parser.parse_args()
@@ -102,10 +110,14 @@ def main() -> None:
         print(
             f"The demo takes {first:.0f} s at first, compiling included, and then {second:.0f} s.", flush=True
         )
-        for source in [*options.studies, *options.units]:
+        if options.periods > 1:
+            # Compiles the kernels that only a dated study needs.
+            measure(generated_study(589, options.periods, Path(name)), Path(name), options.cores, alone=True)
+        generated = product(options.units, sorted({1, options.periods}))
+        for source in [*options.studies, *generated]:
             with tempfile.TemporaryDirectory() as folder:
                 study = (
-                    source.resolve() if isinstance(source, Path) else generated_study(source, Path(folder))
+                    source.resolve() if isinstance(source, Path) else generated_study(*source, Path(folder))
                 )
                 rows.append(measure(study, Path(folder), options.cores, options.alone))
                 print(*rows[-1], flush=True)

@@ -1,6 +1,6 @@
 """Kill runs at random moments, and check that `latest` stays whole and that the next run recovers.
 
-    python tools/soak.py [--kills 100]
+    python tools/soak.py [--kills 100] [--dated]
 
 Each round revises a table, kills one or more runs with SIGKILL, and lets the last one finish.
 """
@@ -18,7 +18,7 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from support.studies import BIN, Project, tables_of, write_project
+from support.studies import BIN, Project, tables_of, write_dated_project, write_project
 
 from vicinal.release.folders import Release
 
@@ -28,7 +28,8 @@ DEPTHS = (0, 1, None)
 
 def set_version(project: Project, version: int) -> None:
     project.edit_table(
-        "money.csv", lambda table: table.assign(noise=(table.index * (37 + version)) % 101 + 1)
+        "years.csv" if (project.folder / "years.csv").exists() else "money.csv",
+        lambda table: table.assign(noise=(table.index * (37 + version)) % 101 + 1),
     )
 
 
@@ -78,7 +79,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--kills", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--dated", action="store_true", help="on a study with periods")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        recovered = soak(write_project(Path(folder)), options.kills, random.Random(options.seed))
+        write = write_dated_project if options.dated else write_project
+        recovered = soak(write(Path(folder)), options.kills, random.Random(options.seed))
     print(f"{options.kills} kills in {recovered} rounds: latest was always whole, and every round recovered.")

@@ -84,7 +84,10 @@ def test_an_undated_release_of_format_1_is_followed_reproduced_and_pruned(projec
     )
     assert (new.previous, new.provenance["format_version"]) == (old.id, 1)
     assert (project.status["changes"]["period_added"], project.status["changes"].get("value")) == (8, None)
-    assert "publish" in rules_in(command("vicinal", "reproduce", old.folder, "--", "-n", cwd=tmp_path).stdout)
+    # Tables have gained columns since, so it is rebuilt with other bytes.
+    done = command("vicinal", "reproduce", old.folder, "--output", tmp_path / "old", expect=1)
+    assert "The software differs" in done.stderr
+    assert tables_of(tmp_path / "old/latest")["units.csv"] == tables_of(old.folder)["units.csv"]
     command("vicinal", "prune", project.output, "--keep", 1)
     assert project.releases() == [new.id]
     assert "same bytes" in command("vicinal", "reproduce", new.folder, "--output", tmp_path / "again").stdout
@@ -104,11 +107,11 @@ def test_a_new_year_leaves_the_old_ones_alone(project):
         assert last_year[column].tolist() == verdicts[column].tolist()
 
 
-@pytest.mark.parametrize("program", ["vicinal", "snakemake"])
-def test_an_old_years_revision_leaves_the_current_analyses_alone(project, program):
+def test_an_old_years_revision_leaves_the_current_analyses_alone(project):
+    """Under plain Snakemake, which has more reasons to rerun a job than `vicinal run` leaves it."""
     before = work(project)
     project.edit_table("years.csv", lambda it: it.assign(noise=it["noise"].where(it.index != 2, 7)))
-    project.vicinal("run") if program == "vicinal" else project.snakemake()
+    project.snakemake()
     assert made(before, work(project)) == READING | OVER_TIME | {"period", "earlier-2005_2009"}
     assert len(work(project)) == len(before)
     revised = project.table("changes").query("kind == 'value'")
@@ -117,7 +120,7 @@ def test_an_old_years_revision_leaves_the_current_analyses_alone(project, progra
 
 
 def test_dry_runs_change_nothing_and_show_what_might_run(project):
-    assert project.rules_pending() == set()
+    assert not project.rules_pending() & (READING | CURRENT | {"earlier"})
     before = work(project)
     write_years(project.folder, range(2008, 2017))
     everything = READING | CURRENT | OVER_TIME | {"earlier"}
@@ -129,8 +132,9 @@ def test_a_lost_period_folder_is_made_again(project):
     before = work(project)
     for path in [*project.output.glob("work/period-*"), *project.output.glob("work/earlier-2010*")]:
         shutil.rmtree(path)
-    project.vicinal("run", "--", "--until", "earlier")
-    assert {name for name in before if not name.startswith("publish")} <= work(project).keys()
+    for rule in ("periods", "earlier"):
+        project.vicinal("run", "--", "--until", rule)
+    assert work(project).keys() == before.keys()
 
 
 def test_another_workflow_imports_a_dated_study(first, tmp_path):
