@@ -1,6 +1,6 @@
 """The library's trends."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -14,7 +14,7 @@ from vicinal.trajectories.places import trend_table
 from vicinal.trajectories.series import Series, series_of
 from vicinal.weights.adjacency import Adjacency
 
-Data = pd.DataFrame | pd.Series | Dataset
+Data: TypeAlias = pd.DataFrame | pd.Series | Dataset
 
 
 def trends(

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import triu
 from scipy.sparse.csgraph import dijkstra, reverse_cuthill_mckee
 from scipy.special import stdtr
 
@@ -25,8 +26,8 @@ from vicinal.trajectories.series import Series
 from vicinal.weights.adjacency import Adjacency
 
 DECILES = (0.1, 0.9)
-# Distances from the median are capped at this quantile.
-CAPPED = 0.9
+# The gap is tested on values clipped at these quantiles.
+CLIPPED = (0.05, 0.95)
 LEAST_BLOCKS = 5
 MEASURES = ("gap", "clustering")
 NUMBERS = [f"{measure}_{part}" for measure in MEASURES for part in ("start", "end", "p_value")]
@@ -90,16 +91,27 @@ def _row(panel: Panel, series: Series, adjacency: Adjacency, blocks: Integers) -
     if not ranks.any(axis=1).all():
         return row | {"reason": Reason.CONSTANT.value}
     ranks /= ranks.std(axis=1, keepdims=True)
-    parts = ranks * (linked.standardised("row") @ ranks.T).T
+    # Each pair of neighbours counts for one of the two, so that no product lies in two blocks.
+    weights = linked.standardised("row")
+    parts = ranks * (triu(weights + weights.T) @ ranks.T).T
     morans = parts.mean(axis=1)
     return row | dict(zip(NUMBERS[3:], (*morans, _p_value(parts, blocks[kept], morans)), strict=True))
 
 
 def _gaps(ends: Floats) -> tuple[Floats, Floats]:
-    """At both ends, the range between the deciles, and each place's capped distance from the median."""
+    """At both ends, the range between the deciles, and each place's part in Gini's mean difference."""
     low, high = np.quantile(ends, DECILES, axis=1)
-    distances = np.abs(ends - median(ends, axis=1)[:, None])
-    return high - low, np.minimum(distances, np.quantile(distances, CAPPED))
+    centred, n = ends - median(ends, axis=1)[:, None], ends.shape[1]
+    # Bounds of its own for each end would add a variance that no block shows.
+    clipped = centred.clip(*np.quantile(centred, CLIPPED))
+    order = clipped.argsort(axis=1)
+    ordered = np.take_along_axis(clipped, order, axis=1)
+    below, distances = ordered.cumsum(axis=1), np.empty(ends.shape)
+    np.put_along_axis(
+        distances, order, (ordered * (2 * np.arange(1, n + 1) - n) + below[:, -1:] - 2 * below) / n, 1
+    )
+    # Hoeffding's projection: each pair moves with both of its places.
+    return high - low, 2 * distances - distances.mean(axis=1, keepdims=True)
 
 
 def _p_value(parts: Floats, blocks: Integers, shown: Floats) -> float:

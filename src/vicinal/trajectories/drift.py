@@ -59,7 +59,8 @@ def drift_p_values(series: Series, walk: Walk, terms: Floats) -> Floats:
     p = np.full(len(tested), np.nan)
     if tested.sum() < LEAST_PLACES:
         return p
-    steps, roughness, years, moment = (column[tested] for column in walk)
+    steps, roughness = walk.steps[tested], walk.roughness[tested]
+    years, moment = walk.years[tested], walk.moment[tested]
     slopes, terms = series.relative_slopes[tested], terms[tested]
     least = (ROUNDING * (np.nanmax(np.abs(median(series.scaled, axis=1))) or 1)) ** 2
     variance, freedom = _moderated(roughness + least, steps - 1, terms)

@@ -113,7 +113,7 @@ class TrendsChapter(Chapter):
         say, trends, shown = self.say, self.trends, self.context.headline
         texts = np.full(len(self.results.ids), "", dtype=object)
         moving = np.isin(trends.kinds, MOVING)
-        for unit in np.flatnonzero(moving.any(axis=0)):
+        for unit in np.flatnonzero(moving.any(axis=0)).tolist():
             own = [it for it in shown if moving[it.position, unit]]
             own.sort(key=lambda it: trends.q_values[it.position, unit])
             texts[unit] = sentences(*(self._note(it, unit) for it in own[:NOTED]))
