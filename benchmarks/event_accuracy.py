@@ -11,6 +11,7 @@ import argparse
 import subprocess
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import geopandas as gpd
@@ -46,7 +47,9 @@ def banff_scores(python: str, pairs: np.ndarray) -> tuple[np.ndarray, float]:
     """For (series, old and new, places): each effect over its half of the interval, and Banff's seconds."""
     with tempfile.TemporaryDirectory() as folder:
         np.save(given := Path(folder, "pairs.npy"), pairs)
-        subprocess.run([python, "-c", BANFF, given, found := Path(folder, "found.npz")], check=True)
+        subprocess.run(
+            [python, "-c", BANFF, given, found := Path(folder, "found.npz")], check=True, capture_output=True
+        )
         with np.load(found) as result:
             return result["scores"], float(result["seconds"])
 
@@ -57,29 +60,25 @@ def average_precision(scores: np.ndarray, wrong: np.ndarray) -> float:
     return float((np.cumsum(hits) / np.arange(1, len(hits) + 1))[hits].mean())
 
 
-def planted(panel, geometry, population, seeds, banff=None) -> pd.DataFrame:
+def planted(data: vicinal.Dataset, seeds, banff=None) -> pd.DataFrame:
     """One cell of the latest period is multiplied or divided by a factor in 2% of the places."""
-    panel = panel.astype(float)
-    before, latest = panel.index.unique(0)[-2:]
-    clean = panel.loc[latest]
-    rows, pairs, truths = [], [], []
+    before, rows, pairs, truths = data.earlier[-1].values.to_numpy(), [], [], []
+    complete = np.flatnonzero(np.isfinite(before + data.values.to_numpy()).all(axis=1))
     for factor in FACTORS:
         for seed in seeds:
-            rng, values = np.random.default_rng(seed), clean.to_numpy(copy=True)
-            complete = np.flatnonzero(clean.notna().all(axis=1) & panel.loc[before].notna().all(axis=1))
+            rng, values = np.random.default_rng(seed), data.values.to_numpy(copy=True)
             places = rng.choice(complete, round(WRONG_SHARE * len(complete)), replace=False)
             columns = rng.integers(values.shape[1], size=len(places))
             values[places, columns] *= factor ** rng.choice([-1, 1], len(places))
-            faulty, wrong = panel.copy(), np.isin(np.arange(len(clean)), places)
-            faulty.loc[latest] = values
-            found = vicinal.local_changes(faulty, geometry, population).loc[latest]
+            faulty = replace(data, values=pd.DataFrame(values, data.ids, data.values.columns))
+            found, wrong = vicinal.local_changes(faulty).loc[data.period], np.isin(range(len(values)), places)
             precision = average_precision(found["score"].to_numpy(), wrong)
             rows.append((factor, precision, (found["status"] == "outlier")[wrong].mean()))
-            pairs += list(np.stack([panel.loc[before].to_numpy().T, values.T], axis=1))
+            pairs += list(np.stack([before.T, values.T], axis=1))
             truths.append(wrong)
-    table = pd.DataFrame(rows, columns=["factor", "vicinal", "events"])
+    table = pd.DataFrame(rows, columns=["factor", "vicinal", "found_as_events"])
     if banff:
-        scores = banff_scores(banff, np.array(pairs))[0].reshape(len(rows), -1, len(clean)).max(axis=1)
+        scores = banff_scores(banff, np.array(pairs))[0].reshape(len(rows), -1, len(before)).max(axis=1)
         table["banff"] = list(map(average_precision, scores, truths))
     return table.groupby("factor").mean()
 
@@ -139,17 +138,8 @@ def main() -> None:
             pairs = np.stack([series[:, :-1], series[:, 1:]], axis=2).reshape(14 * 9, 2, -1)
             print(f"banff: {banff_scores(options.banff, pairs)[1]:.1f} s")
     for study in options.studies:
-        data = vicinal.load(study)
-        periods = {it.period: it for it in (*data.earlier, data)}
-        panel = pd.concat({period: it.values for period, it in periods.items()})
-        population = (
-            None if data.population is None else pd.concat({k: it.population for k, it in periods.items()})
-        )
-        print(
-            study.stem,
-            planted(panel, data.geometry, population, range(*options.seeds), options.banff).round(2),
-            sep="\n",
-        )
+        table = planted(vicinal.load(study), range(*options.seeds), options.banff)
+        print(study.stem, table.round(2).T, sep="\n")
 
 
 if __name__ == "__main__":

@@ -4,26 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri_exp, stdtr
 
 from vicinal.data.codes import EventKind, Status
 from vicinal.data.panel import Panel
 from vicinal.events.forecast import LEAST_PLACES, forecast, last_known
-from vicinal.events.scales import Series
-from vicinal.events.spread import CAP, deviation, tail_degrees, variances
+from vicinal.events.scales import Series, series_of, thinned
+from vicinal.events.spread import CAP, deviates, deviation, discoveries, variances
 from vicinal.events.surroundings import Surroundings
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.robust.blas import one_blas_thread
 
-# Below the 5% that is promised, since the law of the scores is estimated.
-FALSE_DISCOVERY_RATE = 0.02
 # The tails of well-behaved noise, once its variance is estimated.
 LIGHT_TAILS = 20
 # The least deviation, in steps of the figures: a count or two more is never an event.
-LEAST_STEPS = 0.6
-# In deviations: a first value this far from its neighbours' is the odd one of the first two.
+LEAST_STEPS = 0.7
+# In deviations: where ordinary differences end.
 FAR = 4.0
+# These keep variables that nearly repeat each other from making much of a small disagreement.
+RIDGE, MOST_GAIN = 0.3, 1.5
 KINDS = np.array(list(EventKind), object)
+SPIKE, STEP, LATEST = range(3)
 STATUSES = np.array([Status.NOT_TESTED, Status.ORDINARY, Status.UNUSUAL, Status.OUTLIER], object)
 UNUSUAL, EVENT = 2, 3
 
@@ -44,58 +44,41 @@ class Judgement:
 @one_blas_thread()
 def judge(panel: Panel, points: pd.DataFrame) -> Judgement:
     shape, current = panel.values.shape, panel.current
-    expected, scores = np.full(shape, np.nan), np.full(shape, np.nan)
-    kinds, is_large = np.zeros(shape, np.int8), np.zeros(shape, bool)
-    sizes = np.zeros(shape, np.float32)
+    expected, surprises, kinds = np.full(shape, np.nan), np.full(shape, np.nan), np.zeros(shape, np.int8)
     if shape[0] > 1 and shape[1] >= LEAST_PLACES:
         regions = pd.factorize(current.places["region"], use_na_sentinel=False)[0]
         around = Surroundings(points.loc[current.ids].to_numpy(float), regions)
-        censored = np.array([it.censored.to_numpy(bool) for it in panel.datasets])
-        for position, variable in enumerate(current.variables.itertuples()):
+        for position, series in series_of(panel):
             cells = np.s_[..., position]
-            size = panel.bases[cells] if variable.model else panel.population
-            values = np.where(censored[cells] | (size == 0), np.nan, panel.values[cells])
-            if np.isnan(values).all():
-                continue
-            per_count = float(str(variable.scale)) if variable.model else 0.0
-            series = Series.of(values, size, panel.errors[cells], per_count, variable.model == "share")
-            own, sizes[cells], kinds[cells] = _surprises(series, panel.breaks[cells], around)
-            own = series.origin + series.unit * own
-            highest = per_count if variable.model == "share" else np.inf
-            expected[cells] = np.clip(own, -np.inf if series.is_signed else 0, highest)
-            scores[cells] = np.where(np.isnan(own), np.nan, _deviates(sizes[cells].astype(float)))
-    tested = ~np.isnan(scores)
-    count = np.count_nonzero(tested)
-    is_large = _discoveries(np.where(tested, sizes, 0), LIGHT_TAILS, count)
-    is_rare = _discoveries(scores, np.inf, count)
-    return Judgement(expected, scores, kinds, tested.astype(np.int8) + is_large + (is_large & is_rare))
+            own, surprises[cells], kinds[cells] = _surprises(series, panel.breaks[cells], around)
+            expected[cells] = series.in_users_units(own)
+    tested = ~np.isnan(surprises)
+    count, scores = np.count_nonzero(tested), _scores(surprises)
+    is_large = discoveries(np.abs(surprises), LIGHT_TAILS, count)
+    is_event = is_large & discoveries(scores, np.inf, count)
+    return Judgement(expected, scores, kinds, tested.astype(np.int8) + is_large + is_event)
 
 
 def _surprises(series: Series, breaks: Flags, around: Surroundings) -> tuple[Floats, Floats, Integers]:
-    """The expected values, the distances from them in deviations, and the kinds."""
+    """The expected values, the differences from them in deviations, and the kinds."""
     found, levels = forecast(series, breaks, around), series.forward(series.values)
-    expected = series.inverse(found.expected)
-    residuals = (levels - found.expected) / np.sqrt(found.widening)
+    expected, differences = series.inverse(found.expected), levels - found.expected
+    residuals = differences / np.sqrt(found.widening)
     variance = variances(residuals, series.sources(expected))
     rounding = LEAST_STEPS * series.rounding(expected)
     variance *= _volatility(residuals / np.maximum(np.sqrt(variance), rounding / 2), around)
     sampling = series.sampling(expected, last_known(series.errors, ~np.isnan(levels)))
-    spread = np.maximum(np.sqrt(variance * found.widening), np.maximum(rounding, sampling))
-    sizes = np.abs(levels - found.expected) / spread
-    kinds = np.select([np.isnan(found.returned), found.returned > 0.5], [2, 0], 1)
+    surprises = differences / np.maximum(np.sqrt(variance * found.widening), np.maximum(rounding, sampling))
+    kinds = np.select([np.isnan(found.returned), found.returned > 0.5], [LATEST, SPIKE], STEP)
 
     # A spike in the first period looks like a step in the second. Only the neighbours' levels tell which.
-    gaps = (
-        np.array([it - around.median(it - np.nanmedian(it)) - np.nanmedian(it) for it in levels[:2]])
-        if not np.isnan(levels[:2]).all(axis=1).any()
-        else np.full_like(levels[:2], np.nan)
-    )
-    first, second = np.abs(gaps) / deviation(gaps[1])
-    odd = (kinds[1] == 1) & (sizes[1] > FAR) & (first > FAR) & (second < first / 2)
-    expected[0, odd] = series.inverse(levels[0] + levels[1] - found.expected[1])[odd]
-    sizes[0, odd], kinds[0, odd] = sizes[1, odd], 0
-    sizes[1, odd] = expected[1, odd] = np.nan
-    return expected, sizes, kinds
+    if (jumps := (kinds[1] == STEP) & (np.abs(surprises[1]) > FAR)).any():
+        first, second = (it - around.median(it) for it in levels[:2] - np.nanmedian(levels[:2], 1)[:, None])
+        odd = jumps & (np.abs(first) > np.maximum(FAR * deviation(second), 2 * np.abs(second)))
+        expected[0, odd] = series.inverse(levels[0] + differences[1])[odd]
+        surprises[0, odd], kinds[0, odd] = -surprises[1, odd], SPIKE
+        surprises[1, odd] = expected[1, odd] = np.nan
+    return expected, surprises, kinds
 
 
 def _volatility(scores: Floats, around: Surroundings) -> Floats:
@@ -109,17 +92,19 @@ def _volatility(scores: Floats, around: Surroundings) -> Floats:
     return np.maximum(variances(scores, sources), 0.1)
 
 
-def _deviates(sizes: Floats) -> Floats:
-    if np.isnan(sizes).all():
-        return sizes
-    degrees, scale = tail_degrees(sizes)
-    # Student's law is slow, and smooth enough to interpolate.
-    grid = np.linspace(0, np.arcsinh(1e8), 2000)
-    return np.interp(np.arcsinh(sizes / scale), grid, -ndtri_exp(np.log(stdtr(degrees, -np.sinh(grid)))))
-
-
-def _discoveries(sizes: Floats, degrees: float, count: int) -> Flags:
-    """Benjamini and Hochberg's, among `count` two-sided tests. Nothing under 3 can be one."""
-    ordered = np.sort(sizes[sizes > 3])[::-1]
-    passed = 2 * stdtr(degrees, -ordered) * count <= FALSE_DISCOVERY_RATE * np.arange(1, len(ordered) + 1)
-    return sizes >= ordered[passed].min(initial=np.inf)
+def _scores(surprises: Floats) -> Floats:
+    """Each surprise, less what the place's other variables explain, by how rare it is for its variable."""
+    rows = surprises.reshape(-1, surprises.shape[-1])
+    sample = np.clip(np.nan_to_num(rows[thinned(len(rows))]), -FAR, FAR)
+    sample /= np.maximum(np.linalg.norm(sample, axis=0), 1)
+    inverse = np.linalg.inv(sample.T @ sample + RIDGE * np.eye(rows.shape[1]))
+    slopes = np.eye(len(inverse)) - inverse / np.diag(inverse)
+    scores = np.empty_like(surprises)
+    for row, own in zip(scores, surprises, strict=True):
+        # A large surprise explains nothing, so that a fault stays with its variable.
+        row[:] = own - np.nan_to_num(own / (1 + (own / FAR) ** 4)) @ slopes
+    for position in range(scores.shape[-1]):
+        own, rest = surprises[..., position], scores[..., position]
+        gain = np.clip(deviation(own) / deviation(rest), 1, MOST_GAIN)
+        rest[:] = deviates(gain * np.abs(rest))
+    return scores

@@ -1,10 +1,12 @@
 """The scale on which a variable's changes are compared, and the sizes of change that its figures allow."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from vicinal.data.panel import Panel
 from vicinal.frames import Floats
 
 POWERS = (0.0, 0.5, 1.0)
@@ -43,6 +45,7 @@ class Series:
     unit: float
     """The user's value is origin + unit * value."""
     is_signed: bool
+    highest: float
     power: float = 1.0
 
     @classmethod
@@ -59,19 +62,24 @@ class Series:
         is_sized = sizes > 0
         usual = np.median(sizes[is_sized]) if is_sized.any() else 1.0
         sizes = np.where(is_sized, sizes / usual, 1.0)
-        distinct = np.diff(np.unique(values[~np.isnan(values)]))
-        digit = max(
-            np.quantile(distinct, 0.1, method="lower")
-            if 10 * len(distinct) < len(known) > 0 < len(distinct)
-            else 0,
-            FINEST,
-        )
+        apart = np.diff(np.unique(values[~np.isnan(values)]))
+        is_rounded = 0 < 4 * len(apart) < len(known)
+        digit = max(np.quantile(apart, 0.1, method="lower") if is_rounded else 0, FINEST)
         count = per_count / usual / abs(unit)
         if not per_count and low >= 0 and (gaps == 0).mean() > ZERO_SHARE and (values > 0).any():
             # A ready-made rate with zeros: its smallest numerator is one count.
             count = (values * sizes)[values > 0].min()
         steps = np.maximum(count / sizes, digit)
-        series = cls(values, steps, sizes, np.nan_to_num(errors / abs(unit)), origin, unit, bool(low < 0))
+        series = cls(
+            values,
+            steps,
+            sizes,
+            np.nan_to_num(errors / abs(unit)),
+            origin,
+            unit,
+            bool(low < 0),
+            per_count if is_share else np.inf,
+        )
         return series if series.is_signed else replace(series, power=min(POWERS, key=series._misfit))
 
     def forward(self, values: Floats) -> Floats:
@@ -81,6 +89,9 @@ class Series:
         if self.power == 0:
             return self._knee * np.sinh(np.clip(levels + np.log(2 / self._knee), -100, 100))
         return levels if self.power == 1 else levels * np.abs(levels)
+
+    def in_users_units(self, values: Floats) -> Floats:
+        return np.clip(self.origin + self.unit * values, -np.inf if self.is_signed else 0, self.highest)
 
     def sources(self, other: Floats) -> Floats:
         """(sources, periods, places): how the variance of a move from `other` to the values may be made up.
@@ -126,3 +137,18 @@ class Series:
                 spread = np.minimum(gaps, np.quantile(gaps, 0.95)).mean()
                 total += np.log(max(spread, FINEST**2) / slope[known]).sum()
         return total
+
+
+def series_of(panel: Panel) -> Iterator[tuple[int, Series]]:
+    """Each variable that has values, with its position. A bound, or the figure of an empty place, is none."""
+    censored = np.array([it.censored.to_numpy(bool) for it in panel.datasets])
+    variables = panel.current.variables
+    for position, (model, scale) in enumerate(zip(variables["model"], variables["scale"], strict=True)):
+        cells = np.s_[..., position]
+        sizes = panel.bases[cells] if model else panel.population
+        values = np.where(censored[cells] | (sizes == 0), np.nan, panel.values[cells])
+        if not np.isnan(values).all():
+            yield (
+                position,
+                Series.of(values, sizes, panel.errors[cells], scale if model else 0, model == "share"),
+            )

@@ -2,10 +2,10 @@
 
 import numpy as np
 from scipy.optimize import nnls
-from scipy.special import stdtrit
+from scipy.special import ndtri_exp, stdtr, stdtrit
 
 from vicinal.events.scales import thinned
-from vicinal.frames import Floats
+from vicinal.frames import Flags, Floats
 
 # A square counts for at most this many variances, so that faults hardly widen the yardstick.
 CAP = 9.0
@@ -13,6 +13,11 @@ ROUNDS = 5
 TINY = 1e-30
 DEGREES = np.geomspace(4, 30, 40)
 SHOULDER, TAIL = 0.7, 0.98
+# The fitted tail holds the events too, and would hide them: its degrees of freedom are multiplied by this.
+LIGHTER = 1.5
+LEAST_SCALE = 0.7
+# Below the 5% that is promised, since the law of the scores is estimated.
+FALSE_DISCOVERY_RATE = 0.02
 
 
 def deviation(residuals: Floats) -> float:
@@ -48,12 +53,24 @@ def variances(residuals: Floats, sources: Floats) -> Floats:
     return shape * np.array([[deviation(row) ** 2] for row in residuals / np.sqrt(shape)])
 
 
-def tail_degrees(scores: Floats) -> tuple[float, float]:
-    """The degrees of freedom and scale of the Student law that has the shoulder and the tail of `scores`."""
-    sizes = np.abs(scores[~np.isnan(scores)])
-    shoulder, tail = np.quantile(sizes, [SHOULDER, TAIL])
+def deviates(sizes: Floats) -> Floats:
+    """The normal deviates that are as rare as `sizes` are under a Student law fitted to them."""
+    if not len(known := sizes[~np.isnan(sizes)]):
+        return sizes
+    shoulder, tail = np.quantile(known, [SHOULDER, TAIL])
     shoulders, tails = (stdtrit(DEGREES, (1 + level) / 2) for level in (SHOULDER, TAIL))
-    # A short panel cannot show that its tails are light.
-    ratio = tail / max(shoulder, TINY) * (1 + 2 / np.sqrt(len(sizes)))
+    # A small panel cannot show that its tails are light.
+    ratio = tail / max(shoulder, TINY) * (1 + 1 / np.sqrt(len(known)))
     best = np.abs(tails / shoulders - min(ratio, 10)).argmin()
-    return float(DEGREES[best]), float(max(tail / tails[best], 0.7))
+    scale = max(tail / tails[best], LEAST_SCALE)
+    # Student's law is slow, and smooth enough to interpolate.
+    grid = np.linspace(0, np.arcsinh(1e8), 2000)
+    curve = np.abs(ndtri_exp(np.log(stdtr(LIGHTER * DEGREES[best], -np.sinh(grid)))))
+    return np.interp(np.arcsinh(sizes / scale), grid, curve)
+
+
+def discoveries(sizes: Floats, degrees: float, count: int) -> Flags:
+    """Benjamini and Hochberg's, among `count` two-sided Student tests. Nothing under 3 can be one."""
+    ordered = np.sort(sizes[sizes > 3])[::-1]
+    passed = 2 * stdtr(degrees, -ordered) * count <= FALSE_DISCOVERY_RATE * np.arange(1, len(ordered) + 1)
+    return sizes >= ordered[passed].min(initial=np.inf)
