@@ -40,6 +40,9 @@ class EventsChapter(Chapter):
             )
             lead = say("events.earlier", count=events["id"].nunique(), period=self._latest)
             yield 55, Paragraph(sentences(self._clearest(events), none), lead)
+        elif len(rows := self._rows(area)):
+            text = sentences(say("events.only_less_clear", count=len(rows)), self._clearest(rows))
+            yield FILLER, Paragraph(text, say("events.none"))
         elif self._tested.any() and not area.region:
             yield FILLER, Paragraph(self._total(), say("events.none"))
 
