@@ -14,16 +14,14 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
 import vicinal
+from vicinal.simulation.panels import NOISES, clean_panel
 
 FACTORS = (1.1, 1.25, 2.0)
 WRONG_SHARE = 0.02
-NOISES = ("normal", "walk", "serial", "heavy", "unequal", "signed", "counts", "rare", "gaps")
 # Banff needs an older pandas. With so narrow an interval, it reports the effect of all but the middle places.
 BANFF = """
 import sys, time, banff, numpy as np, pandas as pd
@@ -83,38 +81,12 @@ def planted(data: vicinal.Dataset, seeds, banff=None) -> pd.DataFrame:
     return table.groupby("factor").mean()
 
 
-def simulated(noise: str, seed: int, places: int = 400, periods: int = 8, variables: int = 2):
-    """A panel without events, its places and their populations."""
-    rng = np.random.default_rng(seed)
-    xy, people = rng.uniform(0, 1e5, (places, 2)), np.ceil(rng.lognormal(8, 1.2, places))
-    shape, near = (periods, places, variables), KDTree(xy).query(xy, 12)[1]
-    shocks = rng.standard_t(5, shape) if noise == "heavy" else rng.normal(size=shape)
-    if noise == "unequal":
-        shocks *= rng.lognormal(0, 0.4, shape[1:]) * np.sqrt(0.5 + 1500 / people)[:, None]
-    shocks += 2 * rng.normal(size=shape)[:, near].mean(axis=2) + 2 * rng.normal(size=(periods, 1, variables))
-    memory = {"normal": 0, "walk": 1}.get(noise, 0.7)
-    for period in range(1, periods):
-        shocks[period] += memory * shocks[period - 1]
-    if noise == "serial":
-        shocks = shocks.cumsum(axis=0)
-    levels = rng.normal(0, 0.3, shape[1:]) + 0.03 * shocks
-    values = 100 * (levels if noise == "signed" else np.exp(levels))
-    if noise in ("counts", "rare"):
-        expected = np.exp(levels) * people[:, None] * (1e-3 if noise == "counts" else 5e-5)
-        values = 1000 * rng.poisson(expected) / people[:, None]
-    if noise == "gaps":
-        values[rng.random(shape) < 0.2] = np.nan
-    years = 2000 + (rng.integers(1, 4, periods).cumsum() if noise == "gaps" else np.arange(periods))
-    panel = pd.DataFrame(values.reshape(-1, variables), pd.MultiIndex.from_product([years, range(places)]))
-    return panel, gpd.GeoSeries.from_xy(*xy.T), pd.Series(people)
-
-
 def clean(seeds) -> pd.DataFrame:
     """The share of panels with an event, and with any row in events.csv. Sizes take turns."""
     sizes, rows = [(400, 8), (60, 5), (1000, 2), (150, 15), (400, 3)], []
     for noise in NOISES:
         for seed in seeds:
-            statuses = vicinal.local_changes(*simulated(noise, seed, *sizes[seed % len(sizes)]))["status"]
+            statuses = vicinal.local_changes(*clean_panel(noise, seed, *sizes[seed % len(sizes)]))["status"]
             rows.append((noise, (statuses == "outlier").any(), statuses.isin(["outlier", "unusual"]).any()))
     return pd.DataFrame(rows, columns=["noise", "event", "any_row"]).groupby("noise", sort=False).mean()
 
@@ -129,7 +101,7 @@ def main() -> None:
     if options.what == "clean":
         print(clean(range(*options.seeds)).round(3))
     if options.what == "time":
-        panel, geometry, population = simulated("serial", 0, 35_000, 10, 14)
+        panel, geometry, population = clean_panel("serial", 0, 35_000, 10, 14)
         start = time.process_time()
         vicinal.local_changes(panel, geometry, population)
         print(f"vicinal: {time.process_time() - start:.1f} s")
