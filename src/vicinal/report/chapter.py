@@ -18,6 +18,7 @@ from vicinal.report.document import Block, Paragraph, Section
 from vicinal.report.maps.classes import Classes
 from vicinal.report.maps.layer import Layer
 from vicinal.report.results import Indicator, Results, Row
+from vicinal.report.timeline import Timeline
 from vicinal.report.wording import NAMES_IN_A_SENTENCE, Wording, read_messages
 
 T = TypeVar("T")
@@ -68,6 +69,15 @@ class Foremost:
 
 
 @dataclass(frozen=True)
+class Groups:
+    """Series beside a place's own: (indicators, periods) by region, with "" for the whole map."""
+
+    values: Mapping[str, Floats]
+    are_totals: Sequence[bool]
+    """Per indicator, whether they add up the places' values."""
+
+
+@dataclass(frozen=True)
 class Change:
     """A kind of row of changes.csv. The message `change.<kind>` gives their count, and `item` names one."""
 
@@ -112,7 +122,7 @@ class Chapter:
         return Path(inspect.getfile(cls)).with_name("messages")
 
     def findings(self, area: Area) -> Parts[Paragraph]:
-        """Page one opens with the five of highest priority."""
+        """Page one opens with the five of highest priority, or six if the study has several periods."""
         return ()
 
     def overview(self, area: Area) -> Parts[Block]:
@@ -162,7 +172,7 @@ class Chapter:
         """Views of the map. Those per indicator are printed too."""
         return ()
 
-    def profile(self) -> Parts[PlaceNotes | CellNote | Comparison | Foremost]:
+    def profile(self) -> Parts[PlaceNotes | CellNote | Comparison | Foremost | Groups]:
         """What a place's profile shows beside its values."""
         return ()
 
@@ -175,7 +185,7 @@ class Context:
     """The chapters of a report, and what they share. `context[SomeChapter]` is that chapter."""
 
     def __init__(self, results: Results, chapters: Sequence[type[Chapter]]) -> None:
-        self.results = results
+        self.results, self.timeline = results, Timeline(results)
         own = Wording(results.study["language"])
         shared: dict[str, str] = {}
         for chapter in chapters:

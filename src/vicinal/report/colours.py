@@ -1,7 +1,7 @@
 """Colours that readers with any common colour blindness can tell apart.
 
-Ramps follow ColorBrewer's YlGnBu and RdBu schemes, and every pair of classes also differs in lightness or
-along the blue-orange axis.
+Ramps follow ColorBrewer's YlGnBu, RdBu and PuOr schemes, and every pair of classes also differs in lightness
+or along the blue-orange axis.
 """
 
 INK = "#1c2733"
@@ -19,4 +19,7 @@ HATCH = "#6b7580"
 OUTSIDE = "#f7f7f4"
 
 RAMP = ("#eef3b0", "#b5e0b4", "#6fc4bd", "#33a0c2", "#2366ab", "#1b2f7d")
+CHANGE = ("#542788", "#8073ac", "#b2abd2", "#d8daeb", "#f3f1ec", "#fee0b6", "#fdb863", "#e08214", "#a04c04")
+# Places whose values cannot be compared across a break in their series.
+BREAK = "#8a9690"
 DIVERGING = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b")

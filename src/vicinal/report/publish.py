@@ -78,7 +78,7 @@ class Report:
             self._title if area.region else "",
             say("document.places", count=len(area.units)),
             say("document.indicators", count=len(self.results.indicators)),
-            say("document.date", date=say.date(self.results.data_date)) if self.results.data_date else "",
+            self._dates,
         ]
         sections = ordered(*(chapter.sections(area) for chapter in context.covering(area)))
         return Document(
@@ -90,6 +90,13 @@ class Report:
             [indicator_section(context, indicator, area) for indicator in indicators],
             [*sections, *([] if area.region else [audit(context, area)]), self._methods],
         )
+
+    @cached_property
+    def _dates(self) -> str:
+        say, periods, date = self.context.say, self.results.periods, self.results.date
+        if self.context.timeline.has_past:
+            return say("time.span", first=periods[0], last=periods[-1])
+        return say("document.date", date=say.date(date)) if date else ""
 
     @cached_property
     def _title(self) -> str:

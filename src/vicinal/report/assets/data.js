@@ -85,8 +85,11 @@ function formatNumber(data, value, { unit, places }) {
 
 // A place's value, with its margin of error where that is known.
 function formatValue(data, indicator, unit, measure) {
-  const text = formatNumber(data, column(data, "values", indicator)[unit], measure);
-  const margin = data[`margins:${indicator}`]?.[unit] ?? NaN;
+  return withMargin(data, column(data, "values", indicator)[unit], data[`margins:${indicator}`]?.[unit] ?? NaN, measure);
+}
+
+function withMargin(data, value, margin, measure) {
+  const text = formatNumber(data, value, measure);
   return Number.isNaN(margin) ? text : `${text}\u00a0±\u00a0${formatNumber(data, margin, { ...measure, unit: "" })}`;
 }
 

@@ -6,6 +6,7 @@ class Explorer {
     this.selected = this.hovered = NOWHERE;
     this.choice = byId("indicator");
     this.handlers = { onHover: (unit, event) => this.hover(unit, event), onPick: (unit) => this.select(unit) };
+    this.past = data.past && new Past(data, () => this.showLayer());
     this.map = new PlaceMap(data, this.handlers);
     this.map.start(this.layer());
     this.lasting = this.chartsIn(document);
@@ -23,7 +24,7 @@ class Explorer {
 
   layer() {
     const { data, indicator } = this;
-    return layerOf(data, this.view, data.layers[this.view].perIndicator ? indicator : 0);
+    return this.past?.layer(this.view, indicator) ?? layerOf(data, this.view, data.layers[this.view].perIndicator ? indicator : 0);
   }
 
   labelOf(layer, code) {
@@ -34,7 +35,8 @@ class Explorer {
   showLegend() {
     const { data } = this;
     const { layer } = this.map;
-    const items = [...new Set(layer.codes)].sort((a, b) => a - b).map((code) => {
+    this.past?.showControl(this.view, this.indicator);
+    const items = [...new Set(this.past?.codes(this.view, this.indicator) ?? layer.codes)].sort((a, b) => a - b).map((code) => {
       const swatch = make("i", { className: code === data.noResult ? "hatched" : "" });
       swatch.style.backgroundColor = code === data.outside ? data.colours.outside : (layer.colours[code] ?? "");
       return make("li", {}, swatch, this.labelOf(layer, code));
@@ -45,6 +47,7 @@ class Explorer {
   showLayer() {
     this.map.colour(this.layer());
     this.showLegend();
+    if (this.past) this.select(this.selected);
   }
 
   showIndicator() {
@@ -68,7 +71,7 @@ class Explorer {
 
   choose(indicator) {
     this.choice.value = indicator;
-    if (!this.data.layers[this.view].perIndicator) document.querySelector('[name="view"][value="values"]').checked = true;
+    if (this.data.layers[this.view]?.perIndicator === false) document.querySelector('[name="view"][value="values"]').checked = true;
     this.map.colour(this.layer());
     this.showIndicator();
   }
@@ -77,7 +80,7 @@ class Explorer {
     this.selected = unit;
     this.map.select(unit, approach);
     for (const chart of this.charts) chart.mark(unit, this.hovered);
-    showProfile(this.data, unit, this.indicator);
+    showProfile(this.data, unit, this.indicator, this.past);
   }
 
   hover(unit, event) {
@@ -87,7 +90,7 @@ class Explorer {
     for (const chart of this.charts) chart.mark(this.selected, unit);
     if (unit === NOWHERE) return hideTip();
     const { label, measure } = data.indicators[indicator];
-    const lines = [`${label} · ${formatValue(data, indicator, unit, measure)}`];
+    const lines = this.past?.tip(this.view, indicator, unit) ?? [`${label} · ${formatValue(data, indicator, unit, measure)}`];
     if (this.view !== "values") lines.push(this.labelOf(map.layer, map.layer.codes[unit]));
     showTip(event, data.names[unit], lines.join("\n"));
   }

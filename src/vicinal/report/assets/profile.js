@@ -46,7 +46,7 @@ function startSearch(data) {
   document.addEventListener("click", (event) => event.target === input || close());
 }
 
-function showProfile(data, unit, current) {
+function showProfile(data, unit, current, past) {
   byId("hint").hidden = unit !== NOWHERE;
   if (unit === NOWHERE) return byId("profile").replaceChildren();
   const { text } = data;
@@ -64,6 +64,7 @@ function showProfile(data, unit, current) {
     make("h3", {}, data.names[unit]),
     make("p", { className: "note" }, facts.join(" · ")),
     make("p", {}, data.remarks[data.remarkCodes[unit]]),
+    past?.profile(current, unit) ?? "",
     make(
       "table",
       {},

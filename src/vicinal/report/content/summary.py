@@ -24,6 +24,8 @@ LEFT_OUT_SHAPES = (Reason.EMPTY, Reason.NO_CODE, Reason.NOT_AN_AREA)
 def summary(context: Context, area: Area) -> Section:
     say, chapters = context.say, context.covering(area)
     opening: list[Block] = [Heading(say("summary.findings")), Points(_findings(context, area), numbered=True)]
+    if context.timeline.has_past:
+        opening.append(Paragraph(say("time.current", period=context.timeline.periods[-1]), note=True))
     overview: list[Block] = ordered(*(chapter.overview(area) for chapter in chapters))
     checks = composed(
         _above_base(context, area),
@@ -51,7 +53,8 @@ def broken_rules(results: Results, area: Area) -> pd.DataFrame:
 
 
 def _findings(context: Context, area: Area) -> list[Paragraph]:
-    found = ranked(*(chapter.findings(area) for chapter in context.covering(area)))[:MOST_FINDINGS]
+    most = MOST_FINDINGS + context.timeline.has_past
+    found = ranked(*(chapter.findings(area) for chapter in context.covering(area)))[:most]
     return [it for place, (priority, it) in enumerate(found) if priority > FILLER or place < ENOUGH_FINDINGS]
 
 
@@ -95,8 +98,13 @@ def _in_full(say: Wording, value: float) -> str:
 
 def _coverage(context: Context, area: Area) -> Parts[str]:
     results, say = context.results, context.say
-    date = results.data_date
-    yield 100, say("coverage.date", date=say.date(date)) if date else say("coverage.no_date")
+    periods = results.periods
+    if context.timeline.has_past:
+        yield 100, say("time.coverage", count=len(periods), first=periods[0], last=periods[-1])
+    elif date := results.date:
+        yield 100, say("coverage.date", date=say.date(date))
+    else:
+        yield 100, say("coverage.no_date")
     if area.region:
         yield 100, say("coverage.region", count=len(area.drawn) - len(area.units), total=len(results.ids))
     if results.margins:

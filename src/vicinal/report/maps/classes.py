@@ -22,6 +22,10 @@ class Classes:
     labels: list[str]
     no_result: str
 
+    @property
+    def legend(self) -> dict[str, object]:
+        return {"colours": self.colours, "labels": self.labels, "no_result": self.no_result}
+
 
 def value_classes(say: Wording, shown: Floats, measure: Measure) -> Classes:
     """Classes with about as many places each."""

@@ -8,6 +8,7 @@ import jinja2
 
 from vicinal.report.chapter import Context
 from vicinal.report.document import Document
+from vicinal.report.render.past import CHANGES
 
 SCRIPTS = ("data", "raster", "map", "dots", "profile", "tables", "explorer")
 
@@ -29,11 +30,16 @@ class Pages:
         assets = files("vicinal.report") / "assets"
         sizes = [it.position for it in results.indicators.values() if it.size_only]
         others = [it.position for it in results.indicators.values() if not it.size_only]
+        dated = context.timeline.has_past
+        scripts = ("time",) * dated + SCRIPTS
+        views = [(it.name, it.title) for it in context.layers.values()]
+        views[1:1] = [(name, say(f"time.{name}")) for name in CHANGES if dated]
         shared = {
             "text": say.group("ui"),
-            "layers": list(context.layers.values()),
+            "views": views,
+            "period": say("time.ui.period") if dated else "",
             "logo": logo and base64.b64encode(logo).decode(),
-            "script": "\n".join((assets / f"{name}.js").read_text(encoding="utf-8") for name in SCRIPTS),
+            "script": "\n".join((assets / f"{name}.js").read_text(encoding="utf-8") for name in scripts),
             "groups": [(say("ui.indicators"), others), (say("ui.sizes"), sizes)],
             "rendered": lambda section: blocks(section.blocks),
         }

@@ -13,15 +13,15 @@ import pandas as pd
 from vicinal.frames import Floats, Integers
 from vicinal.report import colours
 from vicinal.report.areas import Area
-from vicinal.report.chapter import CellNote, Comparison, Context, Foremost, PlaceNotes, ordered
+from vicinal.report.chapter import CellNote, Comparison, Context, Foremost, Groups, PlaceNotes, ordered
 from vicinal.report.content.cells import population_column, sentences
 from vicinal.report.content.flags import flag_notes
 from vicinal.report.document import Document
-from vicinal.report.maps.classes import NO_RESULT, OUTSIDE, Classes
 from vicinal.report.results import Results
+from vicinal.report.maps.classes import NO_RESULT, OUTSIDE
+from vicinal.report.render.packing import folded, shortened
+from vicinal.report.render.past import Past
 
-# Twenty bits of a mantissa hold the digits shown; zeroing the other 32 halves the size.
-SPARE_BITS = np.uint64(32)
 COMPRESSION = 4
 T = TypeVar("T")
 
@@ -52,11 +52,15 @@ class Payload:
             "remarkCodes": remark_codes.astype("i4"),
             "regionCodes": region_codes.astype("i4"),
         }
-        header = self._common | {
+        header = dict(self._common)
+        if context.timeline.has_past:
+            header["past"], earlier = self._past.packed(area)
+            arrays |= earlier
+        header |= {
             "layers": {
                 name: {
                     "perIndicator": context.layers[name].per_indicator,
-                    "legends": list(map(_legend, rows)),
+                    "legends": [it.legend for it in rows],
                 }
                 for name, rows in layers.items()
             },
@@ -78,7 +82,11 @@ class Payload:
         return base64.b64encode(zlib.compress(stream, COMPRESSION)).decode()
 
     @cached_property
-    def _profile(self) -> list[PlaceNotes | CellNote | Comparison | Foremost]:
+    def _past(self) -> Past:
+        return Past(self.context, self._all(Groups))
+
+    @cached_property
+    def _profile(self) -> list[PlaceNotes | CellNote | Comparison | Foremost | Groups]:
         flags = flag_notes(self.context.results, self.context.say)
         return ordered(flags, *(chapter.profile() for chapter in self.context.chapters))
 
@@ -93,7 +101,7 @@ class Payload:
     @cached_property
     def _comparisons(self) -> list[Floats]:
         values = self.context.layers["values"]
-        return [_shortened(replace(values, values=it.values).shown) for it in self._all(Comparison)]
+        return [shortened(replace(values, values=it.values).shown) for it in self._all(Comparison)]
 
     @cached_property
     def _by_unit(self) -> dict[str, np.ndarray]:
@@ -102,14 +110,14 @@ class Payload:
         for part in self._all(Foremost):
             first = np.where(first < 0, part.indicators, first).astype("i4")
         margins = {
-            f"margins:{it.position}": _shortened(it.measure.rounded(results.margins[name]))
+            f"margins:{it.position}": shortened(it.measure.rounded(results.margins[name]))
             for name, it in results.indicators.items()
             if name in results.margins
         }
         return {
             **margins,
-            "values": _shortened(self.context.layers["values"].shown),
-            "population": _shortened(results.population_measure.rounded(results.population)),
+            "values": shortened(self.context.layers["values"].shown),
+            "population": shortened(results.population_measure.rounded(results.population)),
             "foremost": first,
         } | {f"cellNote:{at}": note.where.astype("u1") for at, note in enumerate(self._all(CellNote))}
 
@@ -145,16 +153,6 @@ class Payload:
         }
 
 
-def _legend(classes: Classes) -> dict[str, Any]:
-    return {"colours": classes.colours, "labels": classes.labels, "no_result": classes.no_result}
-
-
-def _shortened(shown: Floats) -> Floats:
-    """Whole numbers stay exact."""
-    bits = np.ascontiguousarray(shown).view(np.uint64)
-    return np.where(shown == np.rint(shown), shown, (bits >> SPARE_BITS << SPARE_BITS).view(np.float64))
-
-
 def _other_names(results: Results, area: Area) -> list[tuple[int, str]]:
     """Each with its place's position on the page."""
     table = results.tables["other_names"]
@@ -166,16 +164,11 @@ def _shapes(area: Area) -> dict[str, Integers]:
     steps = np.diff(area.outline.vertices, axis=0, prepend=0)
     units, neighbours = area.links
     arrays = {
-        "xSteps": _folded(steps[:, 0]),
-        "ySteps": _folded(steps[:, 1]),
+        "xSteps": folded(steps[:, 0]),
+        "ySteps": folded(steps[:, 1]),
         "ringSizes": area.outline.ring_sizes,
         "ringCounts": area.outline.ring_counts,
         "linkCounts": np.bincount(units, minlength=len(area.drawn)),
-        "linkSteps": _folded(neighbours - units),
+        "linkSteps": folded(neighbours - units),
     }
     return {name: array.astype("i4") for name, array in arrays.items()}
-
-
-def _folded(steps: Integers) -> Integers:
-    """0, -1, 1, -2 ... as 0, 1, 2, 3 ..., so that the high bytes of small steps are zero."""
-    return np.where(steps < 0, -2 * steps - 1, 2 * steps)

@@ -1,0 +1,96 @@
+"""The periods of a dated study, from series.csv, margins.csv and flags.csv."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from vicinal.data.change import change, is_relative
+from vicinal.data.flags import Flag
+from vicinal.data.periods import read_period
+from vicinal.frames import Flags, Floats, Integers
+from vicinal.report.measure import Measure
+from vicinal.report.results import Indicator, Results, positions_in
+from vicinal.report.wording import NO_BREAK, Wording
+
+
+@dataclass(frozen=True)
+class Series:
+    """One indicator. Arrays are (periods, units), the oldest period first."""
+
+    indicator: Indicator
+    values: Floats
+    breaks: Flags
+    """Where a value cannot be compared with those before it."""
+
+    @cached_property
+    def relative(self) -> bool:
+        return is_relative(self.values, self.indicator.measure.unit)
+
+    @cached_property
+    def covered(self) -> list[int]:
+        """The periods with at least half as many values as the fullest."""
+        counts = np.isfinite(self.values).sum(axis=1)
+        return np.flatnonzero(2 * counts >= counts.max()).tolist()
+
+    def change(self, start: int, end: int = -1) -> Floats:
+        return change(self.values[start], self.values[end], self.relative)
+
+    def broken(self, start: int, end: int = -1) -> Flags:
+        return self.breaks[start + 1 :][: end % len(self.values) - start].any(axis=0)
+
+    def written(self, say: Wording, size: float, signed: bool = True, with_unit: bool = True) -> str:
+        """A change, to two digits: "+3.1%", "−0.4 points" or "+€120"."""
+        measure = self.indicator.measure.in_cells
+        in_points = not self.relative and "%" in self.indicator.measure.unit
+        unit = "" if in_points or not with_unit else "%" if self.relative else measure.unit
+        text = say.quantity(size if signed else abs(size), Measure(unit, int(signed and abs(size) < 100)))
+        text = "+" * bool(signed and size > 0) + text
+        if in_points and with_unit:
+            # A number with decimals is plural in English and Dutch, and so is 2 or more in French.
+            return text + NO_BREAK + say("time.points", count=abs(size) + 1e-9 * signed)
+        return text
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """A study without dates has no periods."""
+
+    results: Results
+
+    @cached_property
+    def periods(self) -> list[str]:
+        return self.results.periods
+
+    @property
+    def has_past(self) -> bool:
+        return len(self.periods) > 1
+
+    @cached_property
+    def times(self) -> Floats:
+        return np.array([period.time for text in self.periods if (period := read_period(text))])
+
+    @cached_property
+    def series(self) -> list[Series]:
+        """One per indicator."""
+        flags = self.results.tables["flags"]
+        breaks = np.zeros((len(self.results.indicators), len(self.periods), len(self.results.ids)), bool)
+        breaks[self.cells(flags[flags["flag"] == Flag.BREAK])] = True
+        values = self.spread("series")
+        return [Series(it, values[name], breaks[it.position]) for name, it in self.results.indicators.items()]
+
+    def spread(self, name: str) -> dict[str, Floats]:
+        """(periods, units) for each indicator that a table like series.csv has."""
+        table = self.results.tables[name]
+        cells = positions_in(table["period"], self.periods), self.results.units_of(table["id"])
+        spread = {}
+        for variable in filter(table.columns.__contains__, self.results.indicators):
+            spread[variable] = np.full((len(self.periods), len(self.results.ids)), np.nan)
+            spread[variable][cells] = table[variable].to_numpy(float)
+        return spread
+
+    def cells(self, table: pd.DataFrame) -> tuple[Integers, Integers, Integers]:
+        """The indicator, the period and the unit of each row."""
+        indicators, units = self.results.cells(table)
+        return indicators, positions_in(table["period"], self.periods), units
