@@ -5,6 +5,9 @@ import numpy as np
 from vicinal.frames import Floats
 
 MOST_ZEROS = 0.05
+# Robust standard deviations from the median.
+FAR = 4
+MAD_TO_SD = 1.4826
 
 
 def is_relative(values: Floats, unit: str) -> bool:
@@ -22,3 +25,10 @@ def change(then: Floats | float, now: Floats | float, relative: bool) -> Floats:
     with np.errstate(all="ignore"):
         difference = np.subtract(now, then)
         return np.where(difference == 0, 0, 100 * difference / then if relative else difference)
+
+
+def usual_range(changes: Floats) -> tuple[float, float]:
+    """A change beyond it is exceptional."""
+    middle = np.nanmedian(changes)
+    reach = FAR * MAD_TO_SD * np.nanmedian(np.abs(changes - middle))
+    return middle - reach, middle + reach

@@ -21,9 +21,9 @@ def overall_figures(dataset: Dataset, groups: pd.Series | None = None) -> pd.Dat
     members, names = pd.factorize(labels, sort=True)
     parts = []
     for name in dataset.values.columns:
-        formed = _formed(dataset, name)
+        formed = formed_as(dataset, name)
         values = np.array([it.values[name] for it in periods], float)
-        weights = np.array([_weights(it, name, formed) for it in periods], float)
+        weights = np.array([weights_of(it, name, formed) for it in periods], float)
         overall, comparable = _figures(values, weights, members, formed == Formed.SUM)
         grouped = pd.DataFrame(values.T).groupby(members)
         columns = {
@@ -40,7 +40,7 @@ def overall_figures(dataset: Dataset, groups: pd.Series | None = None) -> pd.Dat
     return pd.concat(parts, ignore_index=True)
 
 
-def _formed(dataset: Dataset, name: Hashable) -> Formed | None:
+def formed_as(dataset: Dataset, name: Hashable) -> Formed | None:
     if name in dataset.bases:
         return Formed.RATE
     if dataset.denominators is not None and name in dataset.denominators:
@@ -50,7 +50,7 @@ def _formed(dataset: Dataset, name: Hashable) -> Formed | None:
     return None if dataset.population is None else Formed.WEIGHTED_MEAN
 
 
-def _weights(dataset: Dataset, name: Hashable, formed: Formed | None) -> Floats:
+def weights_of(dataset: Dataset, name: Hashable, formed: Formed | None) -> Floats:
     """A mean of ratios that is weighted by their bases is the ratio of the sums."""
     bases = dataset.bases if formed == Formed.RATE else dataset.denominators
     if formed in (Formed.RATE, Formed.RATIO) and bases is not None and name in bases:

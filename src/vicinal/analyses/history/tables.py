@@ -1,8 +1,27 @@
 """The whole map, period by period. Only a dated study has this: see [time.md](time.md)."""
 
 from vicinal.data.codes import Formed, Verdict
-from vicinal.data.tables import VARIABLE, Column, Table
+from vicinal.data.tables import VARIABLE, Column, Table, columns
 
+MEDIAN = "median"
+REGIONS = Table(
+    "regions",
+    "Each region's figure in each period, and its change from then to the current period.",
+    [
+        Column("region", str, "Empty for the whole map"),
+        Column("period", str, "The period"),
+        VARIABLE,
+        Column("value", float, "The figure of its places together"),
+        Column("formed_as", (*Formed, MEDIAN), "How it is formed"),
+        Column("n", int, "Places with a value"),
+        *columns("then now", float, "The figure of the places compared, in this period and in the current one"),
+        Column("compared", int, "Places with both values, less `breaks` and `left_out`"),
+        Column("breaks", int, "Places with both values and a break between them"),
+        Column("across_breaks", bool, "Whether most have one. They are then compared all the same"),
+        Column("left_out", str, "A place whose exceptional change would alone sway the region's"),
+    ],
+    keys=["region", "period", "variable"],
+)
 TABLES = (
     Table(
         "history",
@@ -25,4 +44,5 @@ TABLES = (
         ],
         keys=["variable", "period"],
     ),
+    REGIONS,
 )

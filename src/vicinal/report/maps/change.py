@@ -13,17 +13,16 @@ QUANTILES = (0.3, 0.6, 0.9)
 STEADY = 0.3
 
 
-def change_classes(say: Wording, series: Series, since_first: bool) -> Classes:
-    """`codes` are (periods, units): each period against the one before, or against the first with data."""
+def change_classes(say: Wording, series: Series, since: int | None) -> Classes:
+    """`codes` are (periods, units): each period against the one before, or against the period `since`."""
     changes, broken = np.full(series.values.shape, np.nan), np.zeros(series.values.shape, bool)
-    first = series.covered[0] if since_first else 0
-    for end in range(first + 1, len(changes)):
-        start = first if since_first else end - 1
+    for end in range((since or 0) + 1, len(changes)):
+        start = end - 1 if since is None else since
         changes[end], broken[end] = series.change(start, end), series.broken(start, end)
     sizes = np.where(broken | (changes == 0), np.nan, np.abs(changes))
     rows = np.flatnonzero(np.isfinite(sizes).any(axis=1))
-    # Changes since the first period add up, so the latest sets their scale.
-    sizes = sizes[rows[-1:] if since_first else rows]
+    # Changes since one period add up, so the latest sets their scale.
+    sizes = sizes[rows if since is None else rows[-1:]]
     limits = _limits(sizes[np.isfinite(sizes)])
     reach = len(limits)
     # The last digits of a difference must not decide a class.

@@ -18,8 +18,7 @@ from vicinal.report.render.packing import folded, shortened
 
 # Of places x indicators x periods. Beyond it, a page leaves out the oldest periods.
 MOST_VALUES = 6_000_000
-# The views of change, and whether they compare with the first period.
-CHANGES = {"since-previous": False, "since-first": True}
+CHANGES = SINCE_PREVIOUS, SINCE_FIRST = "since-previous", "since-first"
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,8 @@ class Past:
         return [
             [
                 ("values", value_classes(say, it.indicator.measure.rounded(it.values), it.indicator.measure)),
-                *((name, change_classes(say, it, since_first)) for name, since_first in CHANGES.items()),
+                (SINCE_PREVIOUS, change_classes(say, it, None)),
+                (SINCE_FIRST, change_classes(say, it, it.covered[0])),
             ]
             for it in self.context.timeline.series
         ]
