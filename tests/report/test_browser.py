@@ -10,7 +10,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support.reports import GAP, MARKUP, SIDE, WILD, WILD_NAME, gaps_report, outline_of
+from support.reports import (
+    BROKEN,
+    GAP,
+    LATE,
+    MARKUP,
+    SIDE,
+    WILD,
+    WILD_NAME,
+    YEARS,
+    dated_report,
+    gaps_report,
+    outline_of,
+)
 
 from vicinal.analyses.autocorrelation import clusters
 from vicinal.analyses.outliers import places
@@ -18,6 +30,7 @@ from vicinal.report import colours
 from vicinal.report.charts.dots import DOT_STEPS
 from vicinal.report.content.cells import own_value
 from vicinal.report.measure import Measure
+from vicinal.report.render import past
 from vicinal.report.wording import Wording
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
@@ -293,3 +306,95 @@ def test_search_finds_a_place_by_its_other_names(visit, rich, tmp_path):
     page.fill("#search", "derti")
     expect(page.locator("#matches button")).to_have_count(1)
     expect(find(page, "derti")).to_have_text("Town 30")
+
+
+@pytest.fixture(scope="module")
+def dated(rich, tmp_path_factory):
+    """The folder of its pages, and its incomes by period and id."""
+    report, folder = dated_report(rich), tmp_path_factory.mktemp("dated")
+    report.write_pages(folder)
+    return folder, report.results.tables["series"].set_index(["period", "id"])["income"]
+
+
+def show(page, view):
+    page.check(f'[name="view"][value="{view}"]', force=True)
+
+
+def test_the_keyboard_steps_through_periods_whose_colours_compare(visit, dated):
+    folder, incomes = dated
+    page = visit(folder / "report.html")
+    legend, seen = page.inner_text("#legend"), {}
+    for year in reversed(YEARS):
+        assert page.get_attribute("#period", "aria-valuetext") == year
+        assert page.inner_text("#legend") == legend
+        for code in ("u000013", "u000017", "u000022"):
+            seen[incomes[year, code]] = colours.RAMP.index(colour_of(page, code))
+        page.hover("#map", position=spot(page, "u000013"))
+        assert f"{year} · €{incomes[year, 'u000013']:,.0f}\u00a0±\u00a0{year[2:]}" in page.inner_text("#tip")
+        page.press("#period", "ArrowLeft")
+    steps = [seen[value] for value in sorted(seen)]
+    assert steps == sorted(steps) and len(set(steps)) > 3
+    show(page, "statuses")
+    assert page.is_disabled("#period")
+    assert "only for 2022" in page.inner_text("#period-note")
+
+
+def test_the_change_map_tells_breaks_and_gaps_from_change(visit, dated):
+    page = visit(dated[0] / "report.html")
+
+    def tip(code):
+        page.hover("#map", position=spot(page, code))
+        return page.inner_text("#tip")
+
+    show(page, "since-previous")
+    assert (
+        colours.CHANGE.index(colour_of(page, "u000022")) > colours.CHANGE.index(colour_of(page, BROKEN)) > 4
+    )
+    page.press("#period", "ArrowLeft")
+    assert "from 2020 to 2021" in page.inner_text("#period-note")
+    assert colour_of(page, BROKEN) == colours.BREAK
+    assert "No values to compare" in tip(LATE)
+    show(page, "since-first")
+    page.press("#period", "End")
+    assert "Break in the series" in tip(BROKEN)
+    assert re.search(r"2016 · .*\n2022 · .*\n\+", tip(LATE))
+    page.press("#period", "Home")
+    assert "nothing before 2016" in page.inner_text("#period-note")
+
+
+def test_a_profile_has_its_series_beside_others(visit, dated, rich):
+    folder, incomes = dated
+    page = visit(folder / "report.html", width=390)
+    find(page, BROKEN)
+    keys = ["Town 30", "Neighbours (median)", "Île de l'Ouest", "Whole map"]
+    marks = ["Break in the series", "Flagged in the source", "Margin of error"]
+    assert page.locator(".series li").all_inner_texts() == keys + marks
+    assert page.get_attribute(".series > svg .own", "d").count("M") == 2
+    page.press(".series summary", "Enter")
+    units, links = rich.project.table("units").set_index("id"), rich.project.table("neighbours")
+    then = incomes["2016"].dropna()
+    region = then[units["region"] == keys[2]]
+    expected = [
+        then[BROKEN],
+        then[links.loc[links["id"] == BROKEN, "neighbour"]].median(),
+        *(np.average(it, weights=units["population"][it.index]) for it in (region, then)),
+    ]
+    cells = page.locator(".series tbody tr").last.locator("td").all_inner_texts()
+    assert [float(re.match(r"€([\d,]+)", it)[1].replace(",", "")) for it in cells] == pytest.approx(
+        expected, abs=1
+    )
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    find(page, GAP)
+    assert "No value" in page.locator(".series li").all_inner_texts()
+    find(page, "u000000")
+    assert page.locator(".series li").first.inner_text() == MARKUP
+
+
+def test_a_page_of_too_many_values_keeps_the_latest_periods(visit, rich, tmp_path, monkeypatch):
+    monkeypatch.setattr(past, "MOST_VALUES", 3 * 5 * SIDE**2)
+    dated_report(rich).write_pages(tmp_path)
+    page = visit(tmp_path / "report.html")
+    show(page, "since-first")
+    page.press("#period", "Home")
+    assert "from 2016 to 2020" in page.inner_text("#period-note")
+    assert "before 2020 are in tables/series.csv" in page.inner_text("#period-note")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.releases import holds, page_data
-from support.reports import section_text
+from support.reports import WILD, dated_report, section_text
 
 SECRET = 987_654
 
@@ -82,3 +82,20 @@ def test_changes_of_strength_and_clusters_and_the_largest_revisions_are_told(ric
     }
     assert [sentence for sentence in sentences[language] if sentence not in text] == []
     assert sentences[language][-1] not in east
+
+
+def test_a_regional_page_holds_the_past_of_the_places_that_it_shows_and_of_no_other(rich, tmp_path):
+    report = dated_report(rich)
+    report.write_pages(tmp_path)
+    data, series = page_data(tmp_path / "regions/east.html"), report.results.tables["series"]
+    shown = series.loc[series["id"].isin(data["ids"]), "income"].dropna().round()
+    assert WILD not in data["ids"]
+    assert set(data["past:values:0:distinct"][: shown.nunique()]) == set(shown)
+    assert np.isfinite(data["past:values:0:distinct"]).sum() == shown.nunique()
+    income = data["past"]["indicators"][0]
+    limits = re.findall(r"[\d,]+", " ".join(income["legends"]["values"]["labels"]))
+    assert limits and {int(text.replace(",", "")) for text in limits} <= set(shown)
+    assert [name for name, _ in income["regions"]] == ["East"]
+    assert "“Income” rose by 72.8% from 2016 to 2022" in section_text(
+        tmp_path / "regions/east.html", "summary"
+    )

@@ -4,7 +4,7 @@ import html
 import io
 import re
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import geopandas as gpd
@@ -16,7 +16,10 @@ from support.maps import grid
 from support.studies import Project
 
 from vicinal.analyses.chapters import report_chapters
+from vicinal.analyses.history.chapter import HistoryChapter
+from vicinal.analyses.history.regions import region_table
 from vicinal.analyses.registry import Registry
+from vicinal.data.dataset import Dataset
 from vicinal.pipeline.store import Folder, Tables, load
 from vicinal.report.chapter import CellNote, Chapter, Comparison, Field, PlaceNotes
 from vicinal.report.document import Paragraph, Section
@@ -196,3 +199,30 @@ def section_text(path, key):
 
 def pdf_text(path):
     return " ".join(subprocess.check_output(["pdftotext", path, "-"], encoding="utf-8").split())
+
+
+YEARS = ("2016", "2020", "2021", "2022")
+BROKEN, LATE = "u000030", "u000031"
+
+
+def dated_report(rich, **study):
+    """The rich study with a past: incomes rose by a tenth each period, and by a fifth in the east."""
+    units = rich.report().results.tables["units"].set_index("id")
+    names = list(units.columns[3:])
+    growth = np.where(units["region"] == "East", 1.2, 1.1)
+    past = [units.assign(income=units["income"] / growth**back) for back in (3, 2, 1, 0)]
+    past[1].loc[LATE, "income"] = np.nan
+    datasets = [
+        replace(Dataset.of(it[names], it["population"]), period=year, places=it[["name", "region"]])
+        for year, it in zip(YEARS, past, strict=True)
+    ]
+    series = pd.concat(past, keys=YEARS, names=["period"]).reset_index()
+    flags = [(BROKEN, "2021", "income", "break"), (BROKEN, "2020", "income", "provisional")]
+    return rich.report(
+        study,
+        chapters=[*CHAPTERS, HistoryChapter],
+        series=series[["id", "period", "population", *names]],
+        margins=series[["id", "period", "population"]].assign(income=series["period"].astype(float) - 2000),
+        flags=pd.DataFrame(flags, columns=["id", "period", "variable", "flag"]),
+        regions=region_table(replace(datasets[-1], earlier=tuple(datasets[:-1]))),
+    )

@@ -93,7 +93,7 @@ class Report:
 
     @cached_property
     def _dates(self) -> str:
-        say, periods, date = self.context.say, self.results.periods, self.results.date
+        say, periods, date = self.context.say, self.results.periods, self.results.data_date
         if self.context.timeline.has_past:
             return say("time.span", first=periods[0], last=periods[-1])
         return say("document.date", date=say.date(date)) if date else ""

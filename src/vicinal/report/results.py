@@ -83,10 +83,14 @@ class Results:
         return self.provenance["study"]
 
     @cached_property
+    def periods(self) -> list[str]:
+        """Oldest first. None for a study without dates."""
+        return sorted(self.tables["series"]["period"].unique()) if "series" in self.tables else []
+
+    @property
     def period(self) -> str:
-        """The current one, or "" for a study without dates."""
-        found = (it["detected"].get("periods") for it in self.provenance.get("inputs", ()))
-        return str(next(filter(None, found), [""])[-1])
+        """The current one, or ""."""
+        return self.periods[-1] if self.periods else ""
 
     @property
     def data_date(self) -> str:

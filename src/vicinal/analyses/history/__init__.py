@@ -3,4 +3,10 @@
 from vicinal.analyses.declaration import Analysis
 from vicinal.analyses.history.tables import TABLES
 
-ANALYSIS = Analysis("history", run="vicinal.analyses.history.run:run", tables=TABLES, chapter="vicinal.analyses.history.chapter:HistoryChapter", needs_periods=True,)
+ANALYSIS = Analysis(
+    "history",
+    run="vicinal.analyses.history.run:run",
+    tables=TABLES,
+    chapter="vicinal.analyses.history.chapter:HistoryChapter",
+    needs_periods=True,
+)

@@ -88,7 +88,9 @@ class HistoryChapter(Chapter):
     def findings(self, area: Area) -> Parts[Paragraph]:
         if listed := self._listed(area):
             first, *others = listed[:MAIN_INDICATORS]
-            text = sentences(self._story(first, area), *(self._leading(it, area).told("other") for it in others))
+            text = sentences(
+                self._story(first, area), *(self._leading(it, area).told("other") for it in others)
+            )
             yield 100, Paragraph(text, self._leading(first, area).lead())
 
     def overview(self, area: Area) -> Parts[Block]:
@@ -107,11 +109,15 @@ class HistoryChapter(Chapter):
         for indicator in listed:
             shifts = self.shifts(indicator, area)
             cells = [
-                cell if it.start == start else replace(cell, text=say("history.own", change=cell.text, start=it.period))
+                cell
+                if it.start == start
+                else replace(cell, text=say("history.own", change=cell.text, start=it.period))
                 for start, it in zip(starts, (shifts[-1], shifts[0])[-len(starts) :], strict=True)
                 for cell in [it.cell()]
             ]
-            rows.append([indicator_cell(indicator), *cells, shifts[0].mover_cell(1), shifts[0].mover_cell(-1)])
+            rows.append(
+                [indicator_cell(indicator), *cells, shifts[0].mover_cell(1), shifts[0].mover_cell(-1)]
+            )
         heads += [Column(say(f"history.{side}", start=periods[starts[-1]])) for side in ("highest", "lowest")]
         heads.insert(0, Column(say("column.indicator")))
         note = say("history.table_note")
@@ -119,7 +125,10 @@ class HistoryChapter(Chapter):
             heads, rows = heads[:-2], [row[:-2] for row in rows]
         else:
             note = sentences(note, say("history.movers_note"))
-        blocks: list[Block] = [Heading(say("history.title", end=periods[-1])), Table(heads, rows, "", note, True)]
+        blocks: list[Block] = [
+            Heading(say("history.title", end=periods[-1])),
+            Table(heads, rows, "", note, True),
+        ]
         yield from at(12 if len(listed) > MANY_INDICATORS else 90, *blocks)
 
     def indicator(self, indicator: Indicator, area: Area) -> Parts[Block]:
@@ -138,7 +147,9 @@ class HistoryChapter(Chapter):
         say, series = self.say, shift.series
         classes = change_classes(say, series, shift.start if shift.start < len(series.values) - 2 else None)
         title = say("history.map", start=shift.period, end=self.results.periods[-1])
-        picture = area.map.picture(area.classes(replace(classes, codes=classes.codes[-1])), title, say("ui.outside"))
+        picture = area.map.picture(
+            area.classes(replace(classes, codes=classes.codes[-1])), title, say("ui.outside")
+        )
         return Figure(series.indicator.file_name("change"), picture, title)
 
     def profile(self) -> Parts[Groups]:

@@ -17,7 +17,9 @@ LETTERS = 50
 BAND = "#dbe9f5"
 
 
-def series_chart(context: Context, say: Wording, series: Series, area: Area, figures: Floats, formed: str) -> Figure:
+def series_chart(
+    context: Context, say: Wording, series: Series, area: Area, figures: Floats, formed: str
+) -> Figure:
     """The area's figure, in the band of its middle places unless it is their total."""
     periods, times, indicator = context.timeline.periods, context.timeline.times, series.indicator
     values = series.values[:, area.units]
@@ -40,7 +42,9 @@ def series_chart(context: Context, say: Wording, series: Series, area: Area, fig
     plot.dots(times, figures, colours.BLUE, radius=2.6)
     for order, at in enumerate(np.flatnonzero(broken)):
         across, up = np.full(2, times[at - 1 : at + 1].mean()), np.array([plot.y.low, plot.y.high])
-        plot.curve(across, up, colours.INK, "" if order else say("time.break"), width=1, stroke_dasharray="3 3")
+        plot.curve(
+            across, up, colours.INK, "" if order else say("time.break"), width=1, stroke_dasharray="3 3"
+        )
     least, most = counts[known].min(), counts.max()
     title = say("history.chart", first=periods[0], last=periods[-1])
     note = say("history.varying", least=least, most=most) if least < most else ""

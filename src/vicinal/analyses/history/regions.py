@@ -28,12 +28,21 @@ def region_table(dataset: Dataset) -> pd.DataFrame:
     rows = []
     for at, name in enumerate(dataset.values.columns):
         formed, values = formed_as(dataset, name), panel.values[..., at]
-        weights = np.array([weights_of(it, name, formed) for it in panel.datasets]) if formed else np.ones(values.shape)
+        weights = (
+            np.array([weights_of(it, name, formed) for it in panel.datasets])
+            if formed
+            else np.ones(values.shape)
+        )
         relative = is_relative(values, dataset.variables["unit"][name])
         variable = _Variable(values, weights, panel.breaks[..., at], formed or MEDIAN, relative)
         for region, units in members.items():
             for period, figures in zip(panel.periods, variable.rows(np.asarray(units)), strict=True):
-                row = {"region": region, "period": period, "variable": name, "formed_as": str(variable.formed)}
+                row = {
+                    "region": region,
+                    "period": period,
+                    "variable": name,
+                    "formed_as": str(variable.formed),
+                }
                 rows.append(row | figures)
     table = pd.DataFrame(rows, columns=REGIONS.names)
     return table.assign(left_out=np.append(dataset.ids, "")[table["left_out"].to_numpy(int)])
@@ -78,7 +87,7 @@ class _Variable:
         return (values * weights).sum() / (1 if self.formed == Formed.SUM else weights.sum())
 
     def _swaying(self, period: int, units: Integers) -> int:
-        """The place whose own change is exceptional and alone moves that of all, as a wrong cell does; or -1."""
+        """A place whose exceptional change alone moves that of all, as a wrong cell does; or -1."""
         if self.formed == MEDIAN or len(units) < FEWEST_TO_TELL:
             return -1
         with np.errstate(all="ignore"):
@@ -99,4 +108,6 @@ class _Variable:
         without = (values * weights).sum(axis=1, keepdims=True) - values * weights
         if self.formed != Formed.SUM:
             without /= weights.sum(axis=1, keepdims=True) - weights
-        return np.nan_to_num(np.abs(change(without[0], without[1], self.relative) - self._change(period, units)))
+        return np.nan_to_num(
+            np.abs(change(without[0], without[1], self.relative) - self._change(period, units))
+        )

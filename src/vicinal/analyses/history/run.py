@@ -13,4 +13,7 @@ def run(
     now = verdicts[["variable", "rank_moran", "verdict"]].assign(period=dataset.period)
     figures = overall_figures(dataset).drop(columns="group")
     history = figures.merge(pd.concat([earlier_verdicts, now]), "left", ["variable", "period"])
-    return {"history": history.sort_values("variable", kind="stable", ignore_index=True), "regions": region_table(dataset)}
+    return {
+        "history": history.sort_values("variable", kind="stable", ignore_index=True),
+        "regions": region_table(dataset),
+    }

@@ -71,7 +71,9 @@ class Shift:
         members = pd.Series(self.results.regions).groupby(self.results.regions).indices
         sides = movers.region_sides(self.series, self.start, [np.asarray(members[it.region]) for it in rows])
         names = [
-            self.say("history.without", name=self.say.region(it.region), place=self.results.name_of(it.left_out))
+            self.say(
+                "history.without", name=self.say.region(it.region), place=self.results.name_of(it.left_out)
+            )
             if it.left_out
             else self.say.region(it.region)
             for it in rows
@@ -111,7 +113,9 @@ class Shift:
             flagged = self.series.breaks[self.start + 1 :, self.area.units].sum(axis=1)
             period = self.results.periods[self.start + 1 + flagged.argmax()]
             when = say("history.in" if flagged.max() == flagged.sum() else "history.mostly_in", period=period)
-            yield say("history.across" if row.across_breaks else "history.breaks", count=row.breaks, when=when)
+            yield say(
+                "history.across" if row.across_breaks else "history.breaks", count=row.breaks, when=when
+            )
         if row.left_out:
             yield say("history.left_out", place=self.results.name_of(row.left_out))
 

@@ -14,7 +14,9 @@ REGIONS = Table(
         Column("value", float, "The figure of its places together"),
         Column("formed_as", (*Formed, MEDIAN), "How it is formed"),
         Column("n", int, "Places with a value"),
-        *columns("then now", float, "The figure of the places compared, in this period and in the current one"),
+        *columns(
+            "then now", float, "The figure of the places compared, in this period and in the current one"
+        ),
         Column("compared", int, "Places with both values, less `breaks` and `left_out`"),
         Column("breaks", int, "Places with both values and a break between them"),
         Column("across_breaks", bool, "Whether most have one. They are then compared all the same"),

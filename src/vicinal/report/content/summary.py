@@ -101,7 +101,7 @@ def _coverage(context: Context, area: Area) -> Parts[str]:
     periods = results.periods
     if context.timeline.has_past:
         yield 100, say("time.coverage", count=len(periods), first=periods[0], last=periods[-1])
-    elif date := results.date:
+    elif date := results.data_date:
         yield 100, say("coverage.date", date=say.date(date))
     else:
         yield 100, say("coverage.no_date")

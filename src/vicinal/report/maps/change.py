@@ -1,5 +1,7 @@
 """Classes of change: symmetric about zero, and the same in every period."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from vicinal.frames import Floats
@@ -52,6 +54,10 @@ def _labels(say: Wording, series: Series, limits: Floats) -> list[str]:
     edges = [*-limits[::-1], *limits]
     between = [
         say("format.range", low=written(low, with_unit=False), high=written(high))
-        for low, high in zip(edges, edges[1:], strict=False)
+        for low, high in pairwise(edges)
     ]
-    return [say("time.or_less", limit=written(edges[0])), *between, say("time.or_more", limit=written(edges[-1]))]
+    return [
+        say("time.or_less", limit=written(edges[0])),
+        *between,
+        say("time.or_more", limit=written(edges[-1])),
+    ]

@@ -101,7 +101,10 @@ class Past:
     def _flags(self) -> tuple[np.ndarray, list[tuple[str, bool]]]:
         """Each cell's position among the combinations of flags; and their words, and if they hold a break."""
         results, timeline = self.context.results, self.context.timeline
-        table, shape = results.tables["flags"], (len(timeline.series), len(timeline.periods), len(results.ids))
+        table, shape = (
+            results.tables["flags"],
+            (len(timeline.series), len(timeline.periods), len(results.ids)),
+        )
         codes, combinations = np.zeros(shape, "i4"), [list[str]()]
         for flag, rows in table.groupby("flag", observed=True):
             cells = timeline.cells(rows)

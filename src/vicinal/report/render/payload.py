@@ -17,10 +17,10 @@ from vicinal.report.chapter import CellNote, Comparison, Context, Foremost, Grou
 from vicinal.report.content.cells import population_column, sentences
 from vicinal.report.content.flags import flag_notes
 from vicinal.report.document import Document
-from vicinal.report.results import Results
 from vicinal.report.maps.classes import NO_RESULT, OUTSIDE
 from vicinal.report.render.packing import folded, shortened
 from vicinal.report.render.past import Past
+from vicinal.report.results import Results
 
 COMPRESSION = 4
 T = TypeVar("T")
