@@ -37,7 +37,7 @@ class Pages:
         shared = {
             "text": say.group("ui"),
             "views": views,
-            "period": say("time.ui.period") if dated else "",
+            "period": say("past.period") if dated else "",
             "logo": logo and base64.b64encode(logo).decode(),
             "script": "\n".join((assets / f"{name}.js").read_text(encoding="utf-8") for name in scripts),
             "groups": [(say("ui.indicators"), others), (say("ui.sizes"), sizes)],

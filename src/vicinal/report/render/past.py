@@ -59,7 +59,7 @@ class Past:
         header = {
             "periods": periods,
             "times": timeline.times[kept].tolist(),
-            "text": say.group("time.ui"),
+            "text": say.group("past"),
             "note": say("time.capped", period=periods[0]) if periods != timeline.periods else "",
             "flags": self._flags[1],
             "indicators": indicators,
