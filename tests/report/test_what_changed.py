@@ -55,8 +55,9 @@ def finding(values, region="", **options):
     chapter = chapter_of(values, **options)
     everything = np.arange(values.shape[1])
     inside = (chapter.results.regions == region) | (not region)
-    [(_, found)] = chapter.findings(Area(region, everything, inside, None, [], chapter.results.links))
-    return f"{found.lead}. {found.text}".replace("\u00a0", " ")
+    units, neighbours = chapter.results.links
+    area = Area(region, everything, inside, None, [], (units[inside[units]], neighbours[inside[units]]))
+    return " ".join(f"{it.lead}. {it.text}" for _, it in chapter.findings(area)).replace("\u00a0", " ")
 
 
 def noise(seed, years=YEARS, growth=0.0, walk=False, people=PEOPLE):
@@ -81,7 +82,8 @@ def test_it_gives_both_changes_on_the_same_places_and_the_regions_at_either_end(
     assert f"“Pay” rose by {100 * (last / first - 1):.1f}% from 2010 to 2017" in text
     assert f"from €{first:,.0f} to €{last:,.0f}" in text
     assert f"It rose most in North (+{100 * (north[-1] / north[0] - 1):.1f}%) and rose least in South" in text
-    assert f"Since 2016: +{100 * (now / before - 1):.1f}%, from €{before:,.0f} to €{now:,.0f}" in text
+    assert f"rose by {100 * (now / before - 1):.1f}% from 2016 to 2017" in text
+    assert f"from €{before:,.0f} to €{now:,.0f}" in text
     assert f"from €{north[0]:,.0f} to €{north[-1]:,.0f}" in finding(values, "North")
 
 
@@ -121,6 +123,7 @@ def test_a_large_place_that_keeps_pulling_away_is_named_and_a_small_one_is_not()
     growth[[LARGEST, PEOPLE.argmin()]] = 0.06, 0.3
     text = finding(noise(4, growth=growth + 0.02), regions="")
     assert f"Of the larger places, it rose most in {IDS[LARGEST]}" in text
+    assert f"it rose most in {IDS[LARGEST]}" in finding(noise(4, growth=growth + 0.02), REGIONS[LARGEST])
 
 
 def test_a_jump_across_a_break_is_remarked_and_not_named():

@@ -29,6 +29,7 @@ def change(then: Floats | float, now: Floats | float, relative: bool) -> Floats:
 
 def usual_range(changes: Floats) -> tuple[float, float]:
     """A change beyond it is exceptional."""
-    middle = np.nanmedian(changes)
-    reach = FAR * MAD_TO_SD * np.nanmedian(np.abs(changes - middle))
+    changes = changes[~np.isnan(changes)]
+    middle = np.median(changes)
+    reach = FAR * MAD_TO_SD * np.median(np.abs(changes - middle))
     return middle - reach, middle + reach

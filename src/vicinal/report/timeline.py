@@ -1,7 +1,8 @@
 """The periods of a dated study, from series.csv, margins.csv and flags.csv."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from vicinal.data.periods import read_period
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.report.measure import Measure
 from vicinal.report.results import Indicator, Results, positions_in
-from vicinal.report.wording import NO_BREAK, Wording
+from vicinal.report.wording import NO_BREAK, NO_VALUE, Wording
 
 
 @dataclass(frozen=True)
@@ -23,16 +24,12 @@ class Series:
     values: Floats
     breaks: Flags
     """Where a value cannot be compared with those before it."""
+    relative: bool
+    covered: list[int]
+    """The periods with at least half as many values as the fullest."""
 
-    @cached_property
-    def relative(self) -> bool:
-        return is_relative(self.values, self.indicator.measure.unit)
-
-    @cached_property
-    def covered(self) -> list[int]:
-        """The periods with at least half as many values as the fullest."""
-        counts = np.isfinite(self.values).sum(axis=1)
-        return np.flatnonzero(2 * counts >= counts.max()).tolist()
+    def of(self, units: Integers) -> Self:
+        return replace(self, values=self.values[:, units], breaks=self.breaks[:, units])
 
     def change(self, start: int, end: int = -1) -> Floats:
         return change(self.values[start], self.values[end], self.relative)
@@ -42,13 +39,15 @@ class Series:
 
     def written(self, say: Wording, size: float, signed: bool = True, with_unit: bool = True) -> str:
         """A change, to two digits: "+3.1%", "−0.4 points" or "+€120"."""
+        if not np.isfinite(size):
+            return NO_VALUE
         measure = self.indicator.measure.in_cells
         in_points = not self.relative and "%" in self.indicator.measure.unit
         unit = "" if in_points or not with_unit else "%" if self.relative else measure.unit
         text = say.quantity(size if signed else abs(size), Measure(unit, int(signed and abs(size) < 100)))
         text = "+" * bool(signed and size > 0) + text
         if in_points and with_unit:
-            # A number with decimals is plural in English and Dutch, and so is 2 or more in French.
+            # A signed change has a decimal, and in English "1.0" takes the plural.
             return text + NO_BREAK + say("time.points", count=abs(size) + 1e-9 * signed)
         return text
 
@@ -77,8 +76,13 @@ class Timeline:
         flags = self.results.tables["flags"]
         breaks = np.zeros((len(self.results.indicators), len(self.periods), len(self.results.ids)), bool)
         breaks[self.cells(flags[flags["flag"] == Flag.BREAK])] = True
-        values = self.spread("series")
-        return [Series(it, values[name], breaks[it.position]) for name, it in self.results.indicators.items()]
+        series = []
+        for name, values in self.spread("series").items():
+            indicator, counts = self.results.indicators[name], np.isfinite(values).sum(axis=1)
+            relative = is_relative(values, indicator.measure.unit)
+            covered = np.flatnonzero(2 * counts >= counts.max()).tolist()
+            series.append(Series(indicator, values, breaks[indicator.position], relative, covered))
+        return series
 
     def spread(self, name: str) -> dict[str, Floats]:
         """(periods, units) for each indicator that a table like series.csv has."""

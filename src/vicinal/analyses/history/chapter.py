@@ -11,14 +11,15 @@ from vicinal.analyses.history.charts import series_chart
 from vicinal.analyses.history.shifts import Shift
 from vicinal.frames import Floats
 from vicinal.report.areas import Area
-from vicinal.report.chapter import Chapter, Groups, Parts, at
+from vicinal.report.chapter import Chapter, Context, Groups, Parts, at
 from vicinal.report.content.cells import indicator_cell, sentences
 from vicinal.report.document import Beside, Block, Cell, Column, Figure, Heading, Paragraph, Table
 from vicinal.report.maps.change import change_classes
+from vicinal.report.maps.classes import Classes
 from vicinal.report.results import Indicator, Row, rows_of
 from vicinal.report.wording import NO_VALUE, user_text
 
-# The finding gives figures for this many indicators.
+# A finding gives figures for this many indicators.
 MAIN_INDICATORS = 3
 # Up to this many indicators, head counts are listed too: that a population grew is news.
 FEW_INDICATORS = 8
@@ -28,6 +29,11 @@ MANY_INDICATORS = 20
 
 class HistoryChapter(Chapter):
     regional = True
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._known: dict[tuple[str, int], list[Shift]] = {}
+        self._classes: dict[tuple[int, int], Classes] = {}
 
     @cached_property
     def _rows(self) -> dict[tuple[str, str], dict[str, Row]]:
@@ -52,10 +58,6 @@ class HistoryChapter(Chapter):
     def _formed(self, indicator: Indicator) -> str:
         return self._rows[indicator.name, self.results.periods[-1]][""].formed_as
 
-    @cached_property
-    def _known(self) -> dict[tuple[str, int], list[Shift]]:
-        return {}
-
     def shifts(self, indicator: Indicator, area: Area) -> list[Shift]:
         """Over the whole span, then over the last period. One if they are the same, or none."""
         key = area.region, indicator.position
@@ -76,26 +78,25 @@ class HistoryChapter(Chapter):
         listed = every if len(every) <= FEW_INDICATORS else [it for it in every if not it.size_only] or every
         return [it for it in listed if self.shifts(it, area)]
 
-    def _leading(self, indicator: Indicator, area: Area) -> Shift:
-        """The whole span, unless only the last period is free of breaks."""
-        return min(self.shifts(indicator, area), key=lambda shift: shift.row.across_breaks)
-
-    def _story(self, indicator: Indicator, area: Area) -> str:
-        leading = self._leading(indicator, area)
-        rest = [it.told("since") for it in self.shifts(indicator, area) if it is not leading]
-        return sentences(leading.told("figures" if leading.direction else "plain"), *rest)
+    def _in_order(self, indicator: Indicator, area: Area) -> list[Shift]:
+        """The whole span first, unless only the last period is free of breaks."""
+        return sorted(self.shifts(indicator, area), key=lambda shift: shift.row.across_breaks)
 
     def findings(self, area: Area) -> Parts[Paragraph]:
-        if listed := self._listed(area):
-            first, *others = listed[:MAIN_INDICATORS]
-            text = sentences(
-                self._story(first, area), *(self._leading(it, area).told("other") for it in others)
-            )
-            yield 100, Paragraph(text, self._leading(first, area).lead())
+        """One on the whole span and one on the last period, each led by the first indicator."""
+        if not (listed := self._listed(area)):
+            return
+        first, *others = (self.shifts(it, area) for it in listed[:MAIN_INDICATORS])
+        for shift in self._in_order(listed[0], area):
+            # An indicator with one shift only has it told once.
+            alike = [
+                it[0] if shift is first[0] else it[-1] for it in others if shift is first[0] or len(it) > 1
+            ]
+            yield 100, Paragraph(sentences(shift.told(), *(it.in_brief(shift) for it in alike)), shift.lead())
 
     def overview(self, area: Area) -> Parts[Block]:
         for indicator in self._listed(area)[:1]:
-            figure = self._map(self._leading(indicator, area), area)
+            figure = self._map(self._in_order(indicator, area)[0], area)
             yield 80, replace(figure, name="change", title=f"{indicator.label}. {figure.title}")
 
     def summary(self, area: Area) -> Parts[Block]:
@@ -103,24 +104,22 @@ class HistoryChapter(Chapter):
         if not (listed := self._listed(area)):
             return
         # Each column's usual start. An indicator with another names it.
-        starts = sorted({self.shifts(listed[0], area)[end].start for end in (0, -1)}, reverse=True)
-        heads = [Column(say("history.since_title", start=periods[start]), True) for start in starts]
+        starts = [it.start for it in reversed(self.shifts(listed[0], area))]
+        leading = self._in_order(listed[0], area)[0].start
+        heads = [
+            Column(say("column.indicator")),
+            *(Column(say("history.since_title", start=periods[start]), numeric=True) for start in starts),
+            *(Column(say(f"history.{side}", start=periods[leading])) for side in ("highest", "lowest")),
+        ]
         rows = []
         for indicator in listed:
-            shifts = self.shifts(indicator, area)
-            cells = [
-                cell
-                if it.start == start
-                else replace(cell, text=say("history.own", change=cell.text, start=it.period))
-                for start, it in zip(starts, (shifts[-1], shifts[0])[-len(starts) :], strict=True)
-                for cell in [it.cell()]
-            ]
+            shifts, main = self.shifts(indicator, area), self._in_order(indicator, area)[0]
+            cells = map(Shift.cell, (shifts[-1], shifts[0])[-len(starts) :], starts)
             rows.append(
-                [indicator_cell(indicator), *cells, shifts[0].mover_cell(1), shifts[0].mover_cell(-1)]
+                [indicator_cell(indicator), *cells, *(main.mover_cell(it, leading) for it in (1, -1))]
             )
-        heads += [Column(say(f"history.{side}", start=periods[starts[-1]])) for side in ("highest", "lowest")]
-        heads.insert(0, Column(say("column.indicator")))
-        note = say("history.table_note")
+        has_money = any(it.measure.is_money for it in listed)
+        note = sentences(say("history.table_note"), say("history.inflation") * has_money)
         if all(cell == Cell(NO_VALUE) for row in rows for cell in row[-2:]):
             heads, rows = heads[:-2], [row[:-2] for row in rows]
         else:
@@ -132,24 +131,26 @@ class HistoryChapter(Chapter):
         yield from at(12 if len(listed) > MANY_INDICATORS else 90, *blocks)
 
     def indicator(self, indicator: Indicator, area: Area) -> Parts[Block]:
-        if not (shifts := self.shifts(indicator, area)):
+        if not (shifts := self._in_order(indicator, area)):
             return
-        leading, series = self._leading(indicator, area), shifts[0].series
-        story = Paragraph(self._story(indicator, area), leading.lead() + ".")
+        story: list[Block] = [Paragraph(it.told(), it.lead() + ".") for it in shifts]
         figures = self._groups[area.region][indicator.position]
-        chart = series_chart(self.context, self.say, series, area, figures, self._formed(indicator))
+        chart = series_chart(self.context, self.say, shifts[0].series, area, figures, self._formed(indicator))
         if area.in_print:
-            yield from at(45, story, Beside([[self._map(leading, area)], [chart]]))
+            yield from at(44, *story, Beside([[self._map(shifts[0], area)], [chart]]))
         else:
-            yield 95, Beside([[story], [chart]])
+            yield 95, Beside([story, [chart]])
 
     def _map(self, shift: Shift, area: Area) -> Figure:
         say, series = self.say, shift.series
-        classes = change_classes(say, series, shift.start if shift.start < len(series.values) - 2 else None)
+        key = series.indicator.position, shift.start
+        if key not in self._classes:
+            classes = change_classes(
+                say, series, shift.start if shift.start < len(series.values) - 2 else None
+            )
+            self._classes[key] = replace(classes, codes=classes.codes[-1])
         title = say("history.map", start=shift.period, end=self.results.periods[-1])
-        picture = area.map.picture(
-            area.classes(replace(classes, codes=classes.codes[-1])), title, say("ui.outside")
-        )
+        picture = area.map.picture(area.classes(self._classes[key]), title, say("ui.outside"))
         return Figure(series.indicator.file_name("change"), picture, title)
 
     def profile(self) -> Parts[Groups]:

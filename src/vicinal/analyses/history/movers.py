@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import stdtr
 
 from vicinal.data.change import usual_range
-from vicinal.frames import Flags, Floats, Integers
+from vicinal.frames import Floats, Integers
 from vicinal.report.timeline import Series
 
 # The chance that noise gets a name into one sentence.
@@ -19,6 +19,8 @@ SIZEABLE_SHARE, FEWEST_SIZEABLE = 0.1, 10
 
 @dataclass(frozen=True)
 class Mover:
+    kind: str
+    """regions, large or places."""
     name: str
     change: float
     is_extreme: bool
@@ -58,31 +60,24 @@ def region_sides(series: Series, start: int, members: list[Integers]) -> Integer
     return np.array([direction(apart[units], len(members)) for units in members], int)
 
 
-def sizeable(population: Floats, units: Integers) -> Integers:
-    """All of them, if their sizes are unknown."""
-    sizes = pd.Series(population[units], units).dropna()
-    most = max(FEWEST_SIZEABLE, round(SIZEABLE_SHARE * len(units)))
-    return sizes.nlargest(most).index.to_numpy() if len(sizes) else units
+def sizeable(population: Floats) -> Integers:
+    """All places, if their sizes are unknown."""
+    sizes = pd.Series(population).dropna()
+    most = max(FEWEST_SIZEABLE, round(SIZEABLE_SHARE * len(population)))
+    return sizes.nlargest(most).index.to_numpy() if len(sizes) else np.arange(len(population))
 
 
 class Witnesses:
     """A place's change is firm if its own steps bear it out, or its neighbours do."""
 
-    def __init__(self, series: Series, start: int, units: Integers, links: tuple[Integers, Integers]) -> None:
-        self._links, self._start = links, start - series.covered[0]
-        own = np.isin(np.arange(series.values.shape[1]), units)
+    def __init__(self, series: Series, start: int) -> None:
         ends = range(series.covered[0] + 1, len(series.values))
-        self._steps = np.array([self._within(comparable(series, end - 1, end), own) for end in ends])
-        self._changes = self._within(comparable(series, start), own)
+        self._steps = np.array([_apart(comparable(series, end - 1, end)) for end in ends])
+        self._changes, self._start = _apart(comparable(series, start)), start - series.covered[0]
 
-    @staticmethod
-    def _within(changes: Floats, own: Flags) -> Floats:
-        return _apart(np.where(own, changes, np.nan))
-
-    def side(self, unit: int, tests: int) -> int:
+    def side(self, unit: int, neighbours: Integers, tests: int) -> int:
         """1 if it clearly rose more than the median place, -1 if less, else 0."""
-        own, steps = self._changes[unit], self._steps[:, unit]
-        around = self._changes[self._links[1][slice(*np.searchsorted(self._links[0], [unit, unit + 1]))]]
+        own, steps, around = self._changes[unit], self._steps[:, unit], self._changes[neighbours]
         # A wrong cell at either end would show as a step, or a change, unlike the rest.
         for sample, ends in ((steps, steps[[self._start, -1]]), (around, np.array([own]))):
             if (side := direction(sample, 2 * tests, trimmed=False)) and side * own > 0:
@@ -92,7 +87,9 @@ class Witnesses:
         return 0
 
 
-def extremes(names: list[str], changes: Floats, sides: Integers, overall: float) -> dict[int, Mover]:
+def extremes(
+    kind: str, names: list[str], changes: Floats, sides: Integers, overall: float
+) -> dict[int, Mover]:
     """By side, the firm candidate that lies furthest from the overall change."""
     found = {}
     for side in (1, -1):
@@ -100,5 +97,5 @@ def extremes(names: list[str], changes: Floats, sides: Integers, overall: float)
         firm = np.where(sides == side, reach, 0)
         if firm.size and firm.max() > 0:
             best = firm.argmax()
-            found[side] = Mover(names[best], float(changes[best]), bool(firm[best] >= reach.max()))
+            found[side] = Mover(kind, names[best], float(changes[best]), bool(firm[best] >= reach.max()))
     return found

@@ -88,7 +88,7 @@ class _Variable:
 
     def _swaying(self, period: int, units: Integers) -> int:
         """A place whose exceptional change alone moves that of all, as a wrong cell does; or -1."""
-        if self.formed == MEDIAN or len(units) < FEWEST_TO_TELL:
+        if self.formed == MEDIAN or len(units) < FEWEST_TO_TELL or period == len(self.values) - 1:
             return -1
         with np.errstate(all="ignore"):
             own = change(self.values[period, units], self.values[-1, units], self.relative)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -54,17 +54,16 @@ class Shift:
     @cached_property
     def direction(self) -> int:
         """0 unless the places' own changes bear the overall one out."""
-        found = movers.direction(movers.comparable(self.series, self.start)[self.area.units])
+        found = movers.direction(movers.comparable(self.series.of(self.area.units), self.start))
         return found if found * self.size > 0 and np.isfinite(self.size) and not self.row.across_breaks else 0
 
     @cached_property
-    def where(self) -> tuple[str, dict[int, Mover]]:
-        """What was compared, and those that went furthest. Places stand in where no region differs."""
+    def where(self) -> dict[int, Mover]:
+        """By side, what went furthest. A place stands in where no region differs."""
         if self.row.across_breaks:
-            return "", {}
-        if len(self.rows) > 2 and not self.area.region and (found := self._regions()):
-            return "regions", found
-        return "large" if np.isfinite(self.results.population).any() else "places", self._places()
+            return {}
+        found = self._regions() if len(self.rows) > 2 and not self.area.region else {}
+        return found if len(found) == 2 else self._places() | found
 
     def _regions(self) -> dict[int, Mover]:
         rows = [row for name, row in self.rows.items() if name and not row.across_breaks]
@@ -78,18 +77,25 @@ class Shift:
             else self.say.region(it.region)
             for it in rows
         ]
-        return movers.extremes(names, np.array([self._size(row) for row in rows]), sides, self.size)
+        return movers.extremes(
+            "regions", names, np.array([self._size(row) for row in rows]), sides, self.size
+        )
 
     def _places(self) -> dict[int, Mover]:
-        results, units = self.results, self.area.units
-        large = movers.sizeable(results.population, units)
-        changes = movers.comparable(self.series, self.start)[large]
-        witnesses = movers.Witnesses(self.series, self.start, units, results.links)
+        results, area, series = self.results, self.area, self.series.of(self.area.units)
+        population = results.population[area.units]
+        large, witnesses = movers.sizeable(population), movers.Witnesses(series, self.start)
+        changes = movers.comparable(series, self.start)[large]
+        # The links within the area, as positions among its units.
+        units, neighbours = (np.cumsum(area.inside)[it[area.inside[area.links[1]]]] - 1 for it in area.links)
         sides, order = np.zeros(len(large), int), np.argsort(changes)[: np.isfinite(changes).sum()]
         for side, ranked in ((-1, order), (1, order[::-1])):
-            firm = (at for at in ranked[:MOST_TRIED] if witnesses.side(large[at], len(large)) == side)
-            sides[list(islice(firm, 1))] = side
-        return movers.extremes(results.names[large].tolist(), changes, sides, self.size)
+            for at in ranked[:MOST_TRIED]:
+                if witnesses.side(large[at], neighbours[units == large[at]], len(large)) == side:
+                    sides[at] = side
+                    break
+        kind = "large" if np.isfinite(population).any() else "places"
+        return movers.extremes(kind, results.names[area.units[large]].tolist(), changes, sides, self.size)
 
     def lead(self) -> str:
         words = {
@@ -100,12 +106,19 @@ class Shift:
         }
         return self.say(f"history.lead.{VERBS[self.direction]}", **words | self._figures())
 
-    def told(self, key: str) -> str:
-        """The figures, where they moved most, and what to bear in mind."""
-        words = {"start": self.period, "change": self.series.written(self.say, self.size)} | self._figures()
-        words |= {"indicator": labels(self.say, [self.series.indicator])}
-        figures = self.say(f"history.{key}", figure=self.say(f"history.figure.{self.row.formed_as}"), **words)
-        return sentences(figures, *(() if key == "other" else [self._where()]), *self.remarks())
+    def told(self) -> str:
+        """What follows the lead: the figures, where they moved most, and what to bear in mind."""
+        figure = self.say(f"history.figure.{self.row.formed_as}")
+        opening = self._sentence("figures" if self.direction else "plain", figure=figure)
+        return sentences(opening, *self._where(), *self.remarks())
+
+    def in_brief(self, after: "Shift") -> str:
+        start = "" if after.start == self.start else "_since"
+        return sentences(self._sentence("brief" + start), *self.remarks())
+
+    def _sentence(self, key: str, **words: str) -> str:
+        words |= {"start": self.period, "change": self.series.written(self.say, self.size), **self._figures()}
+        return self.say(f"history.{key}", indicator=labels(self.say, [self.series.indicator]), **words)
 
     def remarks(self) -> Iterator[str]:
         row, say = self.row, self.say
@@ -119,7 +132,7 @@ class Shift:
         if row.left_out:
             yield say("history.left_out", place=self.results.name_of(row.left_out))
 
-    def cell(self) -> Cell:
+    def cell(self, usual_start: int) -> Cell:
         say, row, measure = self.say, self.row, self.series.indicator.measure.in_cells
         notes = [f"{say.quantity(row.then, measure)} → {say.quantity(row.now, measure)}"]
         if row.compared < len(self.area.units):
@@ -127,11 +140,15 @@ class Shift:
         if row.across_breaks:
             notes.append(say("history.across_note"))
         order = self.size if np.isfinite(self.size) else None
-        return Cell(self.series.written(say, self.size), " · ".join(notes), order)
+        return Cell(self._in_column(self.size, usual_start), " · ".join(notes), order)
 
-    def mover_cell(self, side: int) -> Cell:
-        mover = self.where[1].get(side)
-        return Cell(mover.name, self.series.written(self.say, mover.change)) if mover else Cell(NO_VALUE)
+    def mover_cell(self, side: int, usual_start: int) -> Cell:
+        mover = self.where.get(side)
+        return Cell(mover.name, self._in_column(mover.change, usual_start)) if mover else Cell(NO_VALUE)
+
+    def _in_column(self, size: float, usual_start: int) -> str:
+        text = self.series.written(self.say, size)
+        return text if self.start == usual_start else self.say("history.own", change=text, start=self.period)
 
     def _amount(self) -> str:
         return self.series.written(self.say, self.size).lstrip("+" + MINUS)
@@ -143,17 +160,19 @@ class Shift:
             "now": self.say.quantity(self.row.now, measure),
         }
 
-    def _where(self) -> str:
-        say, (kind, found) = self.say, self.where
-        if not found:
-            return ""
-        parts = [
-            say(
-                f"history.where.{WORDS[side, int(np.sign(it.change)) or side]}",
-                name=it.name,
-                change=self.series.written(say, it.change),
-            )
-            for side, it in sorted(found.items(), reverse=self.size >= 0)
-        ]
-        scope = "all" if all(it.is_extreme for it in found.values()) else "firm"
-        return say(f"history.among.{kind}_{scope}", where=say.listing(parts))
+    def _where(self) -> Iterator[str]:
+        """A sentence on regions, and one on places. Each starts with the side that the whole moved to."""
+        say = self.say
+        ordered = sorted(self.where.items(), key=lambda it: (it[1].kind != "regions", -it[0] * self.size))
+        for kind, group in groupby(ordered, lambda it: it[1].kind):
+            found = dict(group)
+            parts = [
+                say(
+                    f"history.where.{WORDS[side, int(np.sign(it.change)) or side]}",
+                    name=it.name,
+                    change=self.series.written(say, it.change),
+                )
+                for side, it in found.items()
+            ]
+            scope = "all" if all(it.is_extreme for it in found.values()) else "firm"
+            yield say(f"history.among.{kind}_{scope}", where=say.listing(parts))

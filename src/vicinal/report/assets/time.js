@@ -92,7 +92,7 @@ class Past {
 
   profile(indicator, unit) {
     const { data, text, periods } = this;
-    const { label, longUnit, inCells } = data.indicators[indicator];
+    const { label, measure, inCells } = data.indicators[indicator];
     const lines = this.lines(indicator, unit);
     const flags = periods.map((_, at) => this.flagsOf(indicator, unit, at));
     const margins = this.series("margins", indicator, unit);
@@ -120,7 +120,7 @@ class Past {
     return make(
       "div",
       { className: "series" },
-      make("h4", {}, label, make("small", {}, longUnit)),
+      make("h4", {}, label, make("small", {}, measure.unit)),
       this.chart(lines, flags, margins, label),
       make("ul", {}, ...keys.map(({ name, style }) => make("li", {}, keyOf(style), name))),
       make("p", { className: "note" }, this.indicators[indicator].areTotals ? text.totals : ""),
