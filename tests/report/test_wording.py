@@ -9,12 +9,13 @@ import pytest
 from babel.numbers import format_currency, format_decimal
 from hypothesis import given
 from hypothesis import strategies as st
-from support.reports import CHAPTERS
 from support.shared import CHECKOUT
 
 from vicinal.analyses.autocorrelation.settings import Autocorrelation, Test
 from vicinal.analyses.covariance.settings import Covariance
+from vicinal.analyses.declaration import resolved
 from vicinal.analyses.outliers.settings import Detector
+from vicinal.analyses.registry import Registry
 from vicinal.data.codes import Kind, Reason, Status, Strength
 from vicinal.report.file_names import distinct, slug
 from vicinal.report.measure import Measure
@@ -25,6 +26,7 @@ from vicinal.study.model import Study
 LANGUAGES = get_args(Study.model_fields["language"].annotation)
 PACKAGE = CHECKOUT / "src/vicinal"
 FOLDERS = [*PACKAGE.glob("report/messages/*"), *PACKAGE.glob("analyses/*/messages")]
+CHAPTERS = [resolved(analysis.chapter) for analysis in Registry() if analysis.chapter]
 SAY = {
     language: Wording(language).with_messages(
         ChainMap(*(chapter.catalogue(language) for chapter in CHAPTERS))
