@@ -168,4 +168,5 @@ def test_of_several_years_the_last_sheet_that_fits_is_taken(files):
         for year, rows in ((2017, w), (2019, w[2:]), (2018, w), (2016, w)):
             rows[["code", "rate"]].to_excel(book, sheet_name=f"In {year}", index=False)
     text = propose_study(files.write(squares(w.code), "m.gpkg"), [files.folder / "t.xlsx"])
-    assert "sheet: In 2018    # CHECK: the latest that fits the map" in text
+    assert "sheet: 'In {period}'" in text
+    assert "to: 2018}" in text

@@ -48,9 +48,22 @@ class Draft:
     """The year and the unit of measure of all its rows, if a column gives them."""
     titles: tuple[str, ...] = ()
     coverage: float = 1.0
+    names: Sequence[str] = ()
+    """Those of all its columns."""
+    siblings: dict[str, list[str]] = field(default_factory=dict)
+    """By `source`, `member` and `sheet`, the names that may be those of other periods."""
+    times: dict[str, list[str]] = field(default_factory=dict)
+    """The columns of periods that `where` narrows, each with its texts."""
+    reasons: list[str] = field(default_factory=list)
+    """Why `where` narrows other columns."""
 
     def add(self, key: str, value: Any, comment: str = "") -> None:
         self.lines.append(Line(key, value, comment))
+
+    def put(self, key: str, value: Any, comment: str = "") -> None:
+        """Replaces the key's line, which an empty value removes."""
+        at = next((at for at, line in enumerate(self.lines) if line.key == key), len(self.lines))
+        self.lines[at : at + 1] = [Line(key, value, comment)] if value else []
 
     @property
     def keys(self) -> dict[str, Any]:

@@ -1,31 +1,99 @@
 """Recognise periods in cells and names, and choose the latest."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import product
+from typing import NamedTuple
 
-import pandas as pd
+from vicinal.data.periods import PLACEHOLDER, Frequency, Period, read_period, read_periods
+from vicinal.errors import InputError
 
 YEAR = r"(?:^|\D)((?:19|20)\d\d)(?:\D|$)"
+# Not an amount of money, nor a band of incomes.
+NAMED_YEAR = r"(?<![\d$€£])(?:19[5-9]|20[0-4])\d"
 FULL_PERIOD = 0.9
 # A column is no year in progress, but late countries are often missing from it.
 FULL_COLUMN = 0.8
+LONGEST_PART = 12
+
+
+class Dated(NamedTuple):
+    """A name with `{period}` in place of its period, and that period."""
+
+    pattern: str
+    period: Period
 
 
 def split_period(text: str) -> tuple[str, str]:
     """A name without its year, and the year. A name with several years has none."""
-    years = set(re.findall(r"(?<![\d$€£])(?:19[5-9]|20[0-4])\d(?!\d)", text))
+    years = set(re.findall(NAMED_YEAR + r"(?!\d)", text))
     if len(years) != 1:
         return text, ""
     year = years.pop()
     return text.replace(year, ""), year
 
 
+def dated_names(names: Iterable[str]) -> dict[str, Dated]:
+    """Those that hold a period. A name is read in the way that puts it in the longest series.
+
+    >>> found = dated_names(["Sales March 2020", "Sales April 2020", "out_2019", "out_2020", "area"])
+    >>> sorted({it.pattern for it in found.values()})
+    ['Sales {period}', 'out_{period}']
+    """
+    readings = {name: list(_readings(name)) for name in names}
+    sizes = Counter(it.pattern for found in readings.values() for it in found)
+    return {
+        name: max(found, key=lambda it: (sizes[it.pattern], len(it.pattern)))
+        for name, found in readings.items()
+        if found
+    }
+
+
+def _readings(name: str) -> Iterator[Dated]:
+    year = re.search(NAMED_YEAR, name)
+    if not year:
+        return
+    words = [it.span() for it in re.finditer(r"\d+|[^\W\d_]+", name)]
+    starts = [start for start, _ in words if year.start() - LONGEST_PART <= start <= year.start()]
+    ends = [end for _, end in words if year.end() <= end <= year.end() + LONGEST_PART]
+    for start, end in product(starts, ends):
+        text = name[start:end]
+        # In 2020_1 and 5_2020, the small number may be a class or an age.
+        numbered = re.fullmatch(r"\d{4}\W?_?\d|\d\d?[ _]\d{4}", text)
+        pattern = name.replace(text, PLACEHOLDER)
+        if not numbered and not split_period(pattern)[1] and (period := read_period(text)):
+            yield Dated(pattern, period)
+
+
+def series_of(names: Iterable[str]) -> list[list[str]]:
+    """The names, grouped where they differ only in their period."""
+    names = list(names)
+    dated = dated_names(names)
+    series: dict[str, list[str]] = {}
+    for name in names:
+        series.setdefault(dated[name].pattern if name in dated else name, []).append(name)
+    return list(series.values())
+
+
+def periods_of(texts: Iterable[str]) -> dict[str, Period]:
+    """What cells or names say, whole or in part. Dates that could be read either way say nothing."""
+    texts = list(texts)
+    found = {text: it.period for text, it in dated_names(texts).items()}
+    with suppress(InputError):
+        found |= read_periods(texts, "")
+    return found
+
+
 def latest(filled: Mapping[str, int], least: float = FULL_PERIOD) -> str:
-    """The latest period, unless it has far fewer values than another, as a year in progress does."""
-    full = [period for period, count in filled.items() if count >= least * max(filled.values())]
-    month_first = any(re.match(r"\d{4}|\d\d?\D(1[3-9]|[23]\d)\D", period) for period in filled)
-    # Quarters sort as text.
-    dated = ["" if re.search(r"(?i)q\d|\dq", period) else period for period in full]
-    dates = pd.to_datetime(dated, errors="coerce", format="mixed", dayfirst=not month_first, utc=True)
-    days = dict(zip(full, dates.day_of_year.fillna(0), strict=True))
-    return max(full, key=lambda period: (re.findall(YEAR, period), days[period], len(period), period))
+    """The latest period, unless it has far fewer values than another, as a year in progress does.
+
+    Of several kinds it takes the longest, so a year before its quarters.
+    """
+    full = [text for text, count in filled.items() if count >= least * max(filled.values())]
+    periods = periods_of(filled)
+    if not periods.keys() >= {*full}:
+        return max(full, key=lambda text: (re.findall(YEAR, text), len(text), text))
+    order = list(Frequency)
+    return max(full, key=lambda text: (-order.index(periods[text].frequency), periods[text].start, text))

@@ -27,7 +27,7 @@ from vicinal.ingest.propose.dimensions import (
     whole_place,
 )
 from vicinal.ingest.propose.draft import Draft, Meaning
-from vicinal.ingest.propose.periods import FULL_COLUMN, latest, split_period
+from vicinal.ingest.propose.periods import FULL_COLUMN, latest, series_of, split_period
 from vicinal.ingest.sheets.amounts import are_counts, names_a_rate, scales_with, spreads_like_sizes
 from vicinal.ingest.sheets.categories import MAGNITUDE, covers_all_ages, is_rate_unit, names_ages, names_units
 from vicinal.ingest.sheets.codes import match_codes
@@ -38,6 +38,7 @@ from vicinal.ingest.sheets.sheet import Sheet
 MOST_SLICES = 60
 MOST_SHARES = 30
 UNEVEN = 100
+LATEST = "the latest period that most units have"
 PRICE_WORDS = {
     "price",
     "prix",
@@ -61,7 +62,7 @@ Choice = dict[int, str]
 def propose_slices(sheet: Sheet, ids: pa.Array, draft: Draft) -> None:
     """Adds `where`, `aggregate` and slices to the draft if units have several rows; and its period."""
     rows: Integers = np.flatnonzero((match_codes(sheet.codes.texts, ids) >= 0)[sheet.codes.index])
-    table = _LongTable(sheet, rows, draft)
+    table, draft.names = _LongTable(sheet, rows, draft), sheet.header.names
     if repeats(sheet, rows):
         table.propose()
     draft.unit, draft.titles = table.unit(table.rows), (*sheet.titles, str(sheet.detected.get("sheet", "")))
@@ -92,10 +93,12 @@ class _LongTable:
     def propose(self) -> None:
         positions, measures = split_columns(self.sheet, self.rows)
         self._read(measures)
+        every = self.rows
         for position in positions:
             if is_period(self.sheet, position) and len(self.levels(position)) > 1:
-                period = latest(self._filled(position))
-                self._keep(position, period, "the latest period that most units have")
+                period = latest(self._ended(position, positions))
+                self.draft.times[self.names[position]] = self.levels(position, every)
+                self._keep(position, period, LATEST)
                 self.draft.period = split_period(period)[1]
         for dimension in distinct(self.sheet, positions, self.rows):
             if sum(map(bool, self._filled(dimension.position).values())) == 1:
@@ -113,6 +116,7 @@ class _LongTable:
             self._slice(distinct(self.sheet, positions, self.rows))
         elif len(self.values) < len(measures):
             self._add({}, list(self.values))
+        self.draft.reasons = [reason for reason in dict.fromkeys(self.reasons) if reason != LATEST]
         if self.where:
             self.draft.add("where", self.where, f"CHECK: {'; '.join(dict.fromkeys(self.reasons))}")
 
@@ -139,12 +143,11 @@ class _LongTable:
         return unit
 
     def _read(self, measures: list[int]) -> None:
-        """Reads the measures. Of those that differ only in their year, the latest is kept."""
+        """Reads the measures. Of those that differ only in their period, the latest is kept."""
         sheet = self.sheet
         numbers = NumberFormat(
             [sheet.columns[at] for at in measures], sheet.origin, sheet.detected.get("delimiter")
         )
-        series: dict[str, dict[str, int]] = {}
         faults = []
         for at in measures:
             try:
@@ -154,17 +157,16 @@ class _LongTable:
                 continue
             self.values[at] = np.full(len(sheet.rows), np.nan)
             self.values[at][self.rows] = found.values
-            stem, year = split_period(self.names[at])
-            series.setdefault(stem, {})[year] = at
         if faults and not self.values:
             raise faults[0]
         self.draft.remarks += [f"Left out: {fault}" for fault in faults]
-        for years in (years for years in series.values() if len(years) > 1):
+        positions = {self.names[at]: at for at in self.values}
+        for years in ({name: positions[name] for name in it} for it in series_of(positions) if it[1:]):
             last = latest(
                 {year: np.isfinite(self.values[at]).sum() for year, at in years.items()}, FULL_COLUMN
             )
             self.draft.remarks.append(
-                f"CHECK: {self.names[years.pop(last)]!r} is the latest full one of {len(years) + 1} years."
+                f"CHECK: {self.names[years.pop(last)]!r} is the latest full one of {len(years) + 1} periods."
             )
             for at in years.values():
                 del self.values[at]
@@ -177,6 +179,16 @@ class _LongTable:
         present = np.unique(cells.index[self.rows])
         counts = np.bincount(cells.index[self.rows], filled).astype(int)
         return dict(zip(cells.texts.take(present).to_pylist(), counts[present], strict=True))
+
+    def _ended(self, position: int, positions: list[int]) -> dict[str, int]:
+        """`_filled` for a column of periods, without a last year that lacks some of its months."""
+        filled = self._filled(position)
+        for at in positions:
+            if at != position and divides_the_year(self.names[at]) and len(filled) > 1:
+                parts = {it: len(self.levels(at, self._having({position: it}))) for it in filled}
+                if parts[last := latest(filled)] < np.median(list(parts.values())):
+                    del filled[last]
+        return filled
 
     def _having(self, choice: Choice) -> Integers:
         rows = self.rows

@@ -1,16 +1,23 @@
 """Propose a whole study from a map and its tables."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from pathlib import Path, PurePath
 
+from vicinal.data.periods import PLACEHOLDER
 from vicinal.errors import InputError
 from vicinal.ingest.pool import Pool
+from vicinal.ingest.propose.dates import date_study, file_series
 from vicinal.ingest.propose.draft import Line, render_study
 from vicinal.ingest.propose.joins import propose_joins
 from vicinal.ingest.propose.measures import find_measures
+from vicinal.ingest.propose.periods import split_period
 from vicinal.ingest.propose.variables import propose_variables
 from vicinal.ingest.timeline import line_up
 from vicinal.study.weights import Weights
+
+MOST_STEPS_BACK = 4
 
 
 def propose_study(
@@ -23,13 +30,39 @@ def propose_study(
 
     Sources are printed as given. `locate` gives the local path of each.
     """
+    sources, series = list(map(str, tables)), file_series(list(map(str, tables)))
+    # The latest files may be of a later map than this one.
+    for back in range(min(max(map(len, series), default=1) - 1, MOST_STEPS_BACK)):
+        with suppress(InputError):
+            latest = {files[max(len(files) - 1 - back, 0)]: files for files in series}
+            return _propose(boundaries, latest, locate, min_coverage)
+    return _propose(boundaries, {source: [source] for source in sources}, locate, min_coverage)
+
+
+def _propose(
+    boundaries: str | Path,
+    tables: Mapping[str, Sequence[str]],
+    locate: Callable[[str], Path],
+    min_coverage: float | None,
+) -> str:
+    """Each of the `tables` comes with the files of its periods. Several of those must make a series."""
     path, paths = locate(str(boundaries)), [locate(str(table)) for table in tables]
     area, map_draft, drafts, joined = propose_joins(
         str(boundaries), list(map(str, tables)), locate, min_coverage
     )
     pool = Pool(area.columns, line_up(joined), path.name)
     measures, skipped = find_measures(pool, drafts)
-    proposal = propose_variables(measures)
+    for draft, files in zip(drafts, tables.values(), strict=True):
+        draft.siblings["source"] = [PurePath(file).name for file in files]
+    proposal, by_file = None, any(files[1:] for files in tables.values())
+    dated = deepcopy(drafts)
+    try:
+        proposal = date_study(map_draft, dated, find_measures(pool, dated)[0], area.columns, locate)
+    except InputError as error:
+        skipped.append(f"Earlier periods: {error}")
+    if by_file and not proposal:
+        raise InputError("The files make no series.")
+    drafts, proposal = (dated, proposal) if proposal else (drafts, propose_variables(measures))
     if not proposal.variables:
         faults = [entry.about.fault for entry in pool.entries if entry.about.fault and not entry.about.role]
         if not faults:
@@ -37,6 +70,8 @@ def propose_study(
                 f"{path.name}: neither it nor a table has a column of numbers that vary. Add a table."
             )
     title = (paths[0] if paths else path).name.partition(".")[0].replace("_", " ").strip()
+    if drafts and PLACEHOLDER in drafts[0].keys["source"]:
+        title = split_period(title)[0].strip(" -") or title
     settings = proposal.settings
     if area.shapes.geom_type.isin(["Point", "MultiPoint"]).any():
         weights = {"rule": "knn", "k": min(Weights().k, len(area.shapes) - 1)}

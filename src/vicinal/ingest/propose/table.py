@@ -1,8 +1,8 @@
 """Propose the keys of one table: its code column, and the slices of a long table."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from vicinal.ingest.join.table import join_sheet
 from vicinal.ingest.propose.boundaries import names_a_region
 from vicinal.ingest.propose.draft import Draft
 from vicinal.ingest.propose.links import Option
+from vicinal.ingest.propose.periods import periods_of
 from vicinal.ingest.propose.slices import propose_slices
 from vicinal.ingest.sheets.codes import as_texts
 from vicinal.ingest.sheets.header import LEVELS
@@ -83,7 +84,12 @@ def key_table(source: str, options: Sequence[Option], key: Candidate, places: pd
             f"tables with {key.id!r}. Leave it out, then add it to the study with a `crosswalk`."
         )
     close = [option for option in fitting if option.link.score >= SAME_FIT * top]
-    best = max(close, key=lambda option: (_years(option), option.link.score))
+    periods = periods_of(map(_part_name, close))
+
+    def start(option: Option) -> date:
+        return periods[name].start if (name := _part_name(option)) in periods else date.min
+
+    best = max(close, key=lambda option: (start(option), option.link.score))
     draft = Draft()
     draft.add("source", source)
     for part in ("member", "sheet"):
@@ -92,9 +98,10 @@ def key_table(source: str, options: Sequence[Option], key: Candidate, places: pd
                 o.grid.detected.get(part) for o in fitting if o.link.coverage >= 0.9 * best.link.coverage
             ]
             others = [name for name in dict.fromkeys(rivals) if name != best.grid.detected[part]]
-            latest = "the latest that fits the map; " if _years(best) else ""
+            latest = "the latest that fits the map; " if _part_name(best) in periods else ""
             comment = f"CHECK: {latest}{some(others, 3)} would join too" if others else ""
             draft.add(part, best.grid.detected[part], comment)
+            draft.siblings[part] = list({option.grid.detected.get(part, "") for option in fitting})
     sheet = _open(best, places, draft)
     if best.by_name:
         column = best.link.map.columns[0]
@@ -123,9 +130,8 @@ def propose_table(keyed: Keyed, places: pd.DataFrame, min_coverage: float, label
     return joined
 
 
-def _years(option: Option) -> list[str]:
-    name = " ".join(str(option.grid.detected.get(part, "")) for part in ("member", "sheet"))
-    return re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", name)
+def _part_name(option: Option) -> str:
+    return " ".join(str(option.grid.detected.get(part, "")) for part in ("member", "sheet")).strip()
 
 
 def _open(option: Option, places: pd.DataFrame, draft: Draft) -> Sheet:

@@ -11,7 +11,7 @@ from vicinal.errors import some
 from vicinal.ingest.propose.draft import Line
 from vicinal.ingest.propose.margins import Errors, find_errors
 from vicinal.ingest.propose.measures import Measure, outer_levels, slug
-from vicinal.ingest.propose.periods import FULL_COLUMN, latest, split_period
+from vicinal.ingest.propose.periods import FULL_COLUMN, latest, series_of
 from vicinal.ingest.propose.population import find_sizes, names_people
 from vicinal.ingest.sheets.amounts import are_counts, scales_with, spreads_like_sizes
 from vicinal.ingest.sheets.categories import AMOUNT_CODE, TOTAL_WORDS
@@ -76,9 +76,10 @@ def propose_variables(measures: list[Measure]) -> Proposal:
         spec = _recipe(measure, size) | _error_keys(measure, size, errors)
         comment = "CHECK: the files do not show that both are of one year; if they are, remove the first #"
         proposal.variables.append(Line(name, spec, comment, live=False))
+    kept = {m.reference for m in current}
     paired = {column for found in errors.of.values() for column in found.values()}
     for why, left in (
-        ("Earlier periods, since the latest is proposed", [m for m in estimates if m not in current]),
+        ("Earlier periods, since the latest is proposed", [m for m in estimates if m.reference not in kept]),
         (
             "Counts and totals with no base of their period; add one with `count` or `value`, and `per`",
             [m for m in baseless if m not in chosen and m not in wholes and m not in undated],
@@ -94,15 +95,12 @@ def propose_variables(measures: list[Measure]) -> Proposal:
 
 
 def _latest_of_each(measures: list[Measure]) -> list[Measure]:
-    """Of a table's columns that differ only in their year, the latest."""
-    series: dict[tuple[str, str], dict[str, Measure]] = {}
-    for measure in measures:
-        stem, year = split_period(measure.entry.name)
-        series.setdefault((measure.entry.table, stem), {})[year] = measure
-    kept = {
-        years[latest({year: np.isfinite(m.values).sum() for year, m in years.items()}, FULL_COLUMN)]
-        for years in series.values()
-    }
+    """Of a table's columns that differ only in their period, the latest."""
+    kept = set()
+    for table in {measure.entry.table for measure in measures}:
+        own = {m.entry.name: m for m in measures if m.entry.table == table}
+        for names in series_of(own):
+            kept.add(own[latest({name: np.isfinite(own[name].values).sum() for name in names}, FULL_COLUMN)])
     return [measure for measure in measures if measure in kept]
 
 

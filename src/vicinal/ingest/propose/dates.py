@@ -1,0 +1,260 @@
+"""Extend a study that is proposed for the latest period to the periods before it."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path, PurePath
+
+import numpy as np
+import pandas as pd
+
+from vicinal.data.periods import PERIOD, PLACEHOLDER, Period
+from vicinal.errors import InputError, some
+from vicinal.ingest.check import read_table
+from vicinal.ingest.join.audit import like_the_map
+from vicinal.ingest.join.joined import Joined
+from vicinal.ingest.propose.draft import Draft, Line
+from vicinal.ingest.propose.measures import Measure, outer_levels, slug
+from vicinal.ingest.propose.periods import FULL_COLUMN, dated_names, latest, periods_of, series_of
+from vicinal.ingest.propose.variables import Proposal, propose_variables
+from vicinal.ingest.sources.editions import local_editions
+from vicinal.ingest.sources.urls import is_url
+from vicinal.ingest.variables import Formed, form_variables
+from vicinal.study.model import Study
+from vicinal.study.periods import PeriodRange, period_of
+
+# A few mergers leave a series sound elsewhere. More mean that the map is of another year.
+MOST_RECODED = 0.01
+LEAST_FILLED = 0.5
+
+
+@dataclass(frozen=True)
+class Series:
+    """The periods of one table."""
+
+    last: Period
+    """The latest full one."""
+    offered: frozenset[Period]
+    whole: bool
+    """Whether a period has all its own columns, as a sheet has."""
+
+
+def file_series(tables: Sequence[str]) -> list[list[str]]:
+    """The tables, grouped oldest first where local files' paths differ only in their period."""
+    names = {table: PurePath(table).name for table in tables if not is_url(table)}
+    dated = dated_names(names.values())
+    series: dict[object, list[str]] = {}
+    for table in tables:
+        found = dated.get(names.get(table, ""))
+        key = (PurePath(table).parent, found.pattern, found.period.kind) if found else table
+        series.setdefault(key, []).append(table)
+    return [
+        sorted(it, key=lambda table: dated[names[table]].period) if it[1:] else it for it in series.values()
+    ]
+
+
+def date_study(
+    map_draft: Draft,
+    drafts: Sequence[Draft],
+    measures: list[Measure],
+    places: pd.DataFrame,
+    locate: Callable[[str], Path],
+) -> Proposal | None:
+    """The variables over time, with the drafts changed to match. None if no table has several periods.
+
+    An InputError says why there is no such study.
+    """
+    series = [_date_table(draft, [m for m in measures if m.draft is draft]) for draft in drafts]
+    found = [it for it in series if it]
+    if not found:
+        return None
+    if len({it.last.kind for it in found}) > 1:
+        raise InputError(f"the tables' periods are of several kinds, as in {some(it.last for it in found)}.")
+    last = min(it.last for it in found)
+    changing: set[str] = set()
+    taken = {m.reference.casefold() for m in measures if not m.draft.renamed}
+    for draft, own in zip(drafts, series, strict=True):
+        if own:
+            changing |= _date_columns(draft, [m for m in measures if m.draft is draft], own, last, taken)
+    proposal = propose_variables(measures)
+    recipes = {line.key: line.value for line in proposal.variables if line.live}
+    used = [{spec[key] for key in ("value", "count", "per") if key in spec} for spec in recipes.values()]
+    if mixed := [
+        name for name, columns in zip(recipes, used, strict=True) if columns & changing and columns - changing
+    ]:
+        raise InputError(f"{some(mixed)} would divide one period's figure by another's.")
+    lasting = [name for name, columns in zip(recipes, used, strict=True) if not columns & changing]
+    if 2 * len(lasting) >= len(recipes):
+        raise InputError(f"only the latest is given of {some(lasting)}.")
+    proposal.variables = [
+        line._replace(comment=line.comment or "CHECK: it has one figure, which stands for every period")
+        if line.key in lasting
+        else line
+        for line in proposal.variables
+    ]
+
+    keys = {line.key: line.value for line in proposal.settings if line.key in ("population", "confidence")}
+    keys |= {"boundaries": map_draft.keys, "variables": recipes}
+    keys["tables"] = [{**it.keys, "columns": it.columns or it.slices or None} for it in drafts]
+    offered = {period for it in found for period in it.offered}
+    shared = frozenset.intersection(*(it.offered for it in found))
+    periods = sorted(it for it in shared if it.kind == last.kind and it <= last)
+    first, why = _first_period(keys, periods, places, locate)
+    reasons = [why] if why else []
+    limits = {"from": _plain(first)}
+    for source in (it.keys["source"] for it in drafts if PERIOD.search(it.keys["source"])):
+        offered |= set(map(period_of, local_editions(locate(source), PeriodRange(**{"from": str(first)}))))
+    if later := sorted(it for it in offered if it.kind == last.kind and it > last):
+        limits["to"] = _plain(last)
+        reasons.append(f"{some(later)} left out, being incomplete, on another map or not given")
+    if {it.kind for it in offered} != {last.kind}:
+        reasons.append(f"only each {last.kind} is read")
+    proposal.settings.insert(
+        0, Line("periods", limits, f"CHECK: {'; '.join(reasons)}" if reasons else f"up to {last}")
+    )
+    return proposal
+
+
+def _plain(period: Period) -> str | int:
+    return int(text) if (text := str(period)).isdigit() else text
+
+
+def _date_table(draft: Draft, measures: list[Measure]) -> Series | None:
+    """Writes its periods into the draft, if they lie in its files, members, sheets or rows."""
+    found = None
+    for key, names in draft.siblings.items():
+        dated, own = dated_names(names), draft.keys[key]
+        own = PurePath(own).name if key == "source" else own
+        if (
+            own in dated
+            and len(offered := {it.period for it in dated.values() if it.pattern == dated[own].pattern}) > 1
+        ):
+            draft.put(key, draft.keys[key].removesuffix(own) + dated[own].pattern)
+            found = Series(dated[own].period, frozenset(offered), True)
+    if draft.times:
+        *_, (column, levels) = draft.times.items()
+        periods, where = periods_of(levels), draft.keys["where"]
+        if where[column] in periods and not found:
+            found = Series(periods[where[column]], frozenset(periods.values()), True)
+            draft.put("period", column)
+            rest = {name: it for name, it in where.items() if name not in draft.times}
+            draft.put("where", rest, f"CHECK: {'; '.join(draft.reasons)}" if draft.reasons else "")
+    if found:
+        return found
+    dated = dated_names(draft.names)
+    filled: Counter[str] = Counter()
+    for measure in measures:
+        filled[_column(measure)] += int(np.isfinite(measure.values).sum())
+    long = [names for names in series_of(draft.names) if names[1:] and any(map(filled.get, names))]
+    if not long:
+        return None
+    ends = [dated[latest({name: filled[name] for name in names}, FULL_COLUMN)].period for names in long]
+    return Series(min(ends), frozenset(dated[name].period for names in long for name in names), False)
+
+
+def _column(measure: Measure) -> str:
+    """Its name in the file."""
+    column = measure.draft.slices.get(measure.entry.name, measure.entry.name)
+    return str(column["column"] if isinstance(column, dict) else column)
+
+
+def _date_columns(
+    draft: Draft, measures: list[Measure], series: Series, last: Period, taken: set[str]
+) -> set[str]:
+    """Gives patterns to the columns that name their period. Returns the references that change with time.
+
+    A lone column of the current period gets one too, lest its figures stand for the earlier ones.
+    """
+    dated = {} if "period" in draft.keys else dated_names(draft.names)
+    long = {name for names in series_of(dated) if names[1:] and not series.whole for name in names}
+    own = series.last if series.whole else last
+    patterned = [
+        m for m in measures if _column(m) in long or (_column(m) in dated and dated[_column(m)].period == own)
+    ]
+    if patterned and not draft.renamed:
+        draft.renamed = True
+        taken -= {m.reference.casefold() for m in measures}
+    references: dict[str, str] = {}
+    for measure in measures if draft.renamed else ():
+        name = title = measure.entry.name
+        if measure in patterned:
+            column, given = _column(measure), draft.slices.get(name)
+            pattern = dated[column].pattern
+            spelt = re.fullmatch("(.+)".join(map(re.escape, pattern.split(PLACEHOLDER))), column)
+            assert spelt
+            title, measure.label = (_without(text, spelt[1]) for text in (name, measure.label))
+            draft.slices[name] = given | {"column": pattern} if isinstance(given, dict) else pattern
+        elif series.whole:
+            measure.label = measure.label.removesuffix(f", {measure.period}")
+        if title not in references:
+            references[title] = slug(outer_levels(title), taken)
+            taken.add(references[title])
+        measure.reference = references[title]
+    if patterned:
+        draft.remarks = [it for it in draft.remarks if "is the latest full one" not in it]
+    return {m.reference for m in (measures if series.whole else patterned)}
+
+
+def _without(text: str, period: str) -> str:
+    return re.sub(rf"[\s_,:|(-]*{re.escape(period)}\)?", "", text).strip(" _,:|-") or "Value"
+
+
+def _first_period(
+    keys: dict[str, object], periods: list[Period], places: pd.DataFrame, locate: Callable[[str], Path]
+) -> tuple[Period, str]:
+    """From where the study reads and fits the map, and why no earlier. It is read as a run would read it."""
+
+    @cache
+    def read(start: int) -> tuple[list[Joined], Formed] | InputError:
+        study = Study.model_validate(
+            keys | {"periods": {"from": str(periods[start]), "to": str(periods[-1])}}
+        )
+        try:
+            tables = [
+                read_table(study, it, places, lambda spec: (path := locate(spec.source), path.name))
+                for it in study.tables
+            ]
+            return tables, form_variables(
+                places, tables, study.population, study.variables, periods=study.periods
+            )
+        except InputError as error:
+            return error
+
+    if len(periods) < 2:
+        raise InputError("the tables share fewer than two periods.")
+    start, why = 0, ""
+    if isinstance(read(0), InputError):
+        start = bisect_left(
+            range(len(periods) - 1), True, key=lambda at: not isinstance(read(at), InputError)
+        )
+        fault = str(read(start - 1)).splitlines()[0]
+        why = f"{periods[start - 1]} cannot be read with the later periods: {fault}"
+    if isinstance(found := read(start), InputError):
+        raise InputError(str(found).splitlines()[0])
+    tables, formed = found
+    for period in periods[start:-1]:
+        if _recoded(tables, period):
+            start = periods.index(period) + 1
+            why = f"the codes of {period} do not fit the map; a `crosswalk` may reach further back"
+    filled = {it.period: it.values.count().max() for it in (*formed.dataset.earlier, formed.dataset)}
+    while (
+        start < len(periods) - 1
+        and filled.get(str(periods[start]), 0) < LEAST_FILLED * filled[formed.dataset.period]
+    ):
+        start, why = start + 1, f"most places have no figures up to {periods[start]}"
+    if start == len(periods) - 1:
+        raise InputError(why)
+    return periods[start], why
+
+
+def _recoded(tables: Sequence[Joined], period: Period) -> bool:
+    """Whether a table then lacks places that it has now, and has other codes in their stead."""
+    for now in tables:
+        for then in (it for it in now.earlier if it.period == str(period)):
+            fall = now.detected["coverage"] - then.detected["coverage"]
+            if fall > MOST_RECODED and len(like_the_map(then.audit)) > len(like_the_map(now.audit)):
+                return True
+    return False
