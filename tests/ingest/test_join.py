@@ -241,8 +241,7 @@ def test_a_sum_does_not_miss_rows_that_lost_their_zeros(files):
 
 def test_a_chain_of_changes_does_not_lose_its_first_part(files):
     text, walk = "code,x\n8,1\n9,2\n01002,3\n01003,4\n", "old,new\n8,9\n9,01001\n"
-    with pytest.raises(InputError, match="'8 -> 9', and then changes"):
-        files.column(text, walk=walk)
+    assert files.column(text, walk=walk) == [3, 3, 4]
     assert files.column(text.replace("8,1\n", ""), walk=walk) == [2, 3, 4]
     partly_off_the_map = "old,new,weight\n8,9,1\n9,9,0.5\n9,01001,0.5\n"
     assert files.column(text, walk=partly_off_the_map) == [1, 3, 4]

@@ -8,8 +8,10 @@ from typing import Any
 import pandas as pd
 
 from vicinal.data.codes import Reason
+from vicinal.data.dataset import Dataset
 from vicinal.data.flags import Flag, flag_rows
 from vicinal.data.margins import errors_per_margin
+from vicinal.data.panel import Panel
 from vicinal.data.periods import PERIOD
 from vicinal.errors import some
 from vicinal.ingest.join.audit import listing, named_codes
@@ -40,6 +42,11 @@ SHAPE_ISSUES = {
     "dissolved": "units made of several features",
 }
 STATUSES = {"no_row": "polygons without a row", "no_polygon": "codes without a polygon"}
+PERIOD_FAULTS = {
+    "later_periods": "later periods, not used until every dated table and column has them",
+    "absent_periods": "periods that it lacks in whole or in part, whose values are missing",
+    "thin_periods": "earlier periods that cover less of the map than the current one must",
+}
 DETAILS = {
     "merged": "units merged by the crosswalk",
     "split": "units with a share of a split one",
@@ -69,18 +76,17 @@ def read_study(study: Study, locate: Locate, origin: str = "the study") -> tuple
 
 def read_table(study: Study, table: Table, places: pd.DataFrame, locate: Locate) -> Joined:
     """One of the study's tables. Files by period are read one by one, as in a run."""
-    crosswalk, crosswalk_label = locate(table.crosswalk) if table.crosswalk else (None, "")
+    crosswalks = [locate(step) for step in table.crosswalks]
     dictionary = locate(table.dictionary) if table.dictionary else (None, "")
     editions = [
         join_table(
             {period: file},
-            crosswalk,
+            crosswalks,
             table,
             places,
             study.min_coverage,
             file.label,
-            crosswalk_label,
-            margin_pairs(study.variables),
+            margins=margin_pairs(study.variables),
             dictionary=dictionary,
             language=study.language,
             periods=study.periods if table.period or not period else None,
@@ -118,6 +124,7 @@ def check_study(
         _map_lines(area, locate(study.boundaries)[1]),
         *([neighbours(area.shapes.geometry)] if neighbours else []),
         *map(_table_lines, joined),
+        *([_series_lines(formed.dataset)] if formed.dataset.period else []),
         [*_variable_lines(formed), *_margin_lines(formed, study.confidence)],
         *([_rule_lines(formed, study.rules)] if study.rules else []),
     ]
@@ -144,6 +151,7 @@ def _table_lines(table: Joined) -> Iterator[str]:
         f"({matched:,} of {len(table.columns):,} polygons)"
     )
     yield _read_as(detected)
+    yield from _period_lines(detected)
     repaired = audit[audit["status"] == "repaired"]
     if len(repaired):
         yield f"  codes repaired ({len(repaired):,}): {some(repaired['code'] + ' -> ' + repaired['id'])}"
@@ -165,6 +173,30 @@ def _table_lines(table: Joined) -> Iterator[str]:
         wording = f"marked {mark!r}" if mark else "left empty"
         yield f"  missing cells {wording} ({int(cells.sum()):,}): in {columns}"
     yield from (f"  {note}" for note in detected["notes"])
+
+
+def _period_lines(detected: dict[str, Any]) -> Iterator[str]:
+    if "periods" not in detected:
+        return
+    periods = detected["periods"]
+    shown = periods if len(periods) <= LISTED else [*periods[:2], "...", *periods[-2:]]
+    yield f"  periods ({len(periods):,}): {', '.join(shown)}. What follows describes {periods[-1]}."
+    for key, wording in PERIOD_FAULTS.items():
+        if detected[key]:
+            yield f"  {wording} ({len(detected[key]):,}): {some(detected[key], LISTED)}"
+
+
+def _series_lines(dataset: Dataset) -> Iterator[str]:
+    yield f"Periods: {len(dataset.earlier) + 1:,}. The current one is {dataset.period}."
+    rows = {
+        it.period: {
+            "places": it.values.notna().any(axis=1).sum(),
+            "values": it.values.count().sum(),
+            "breaks": (Panel.of(replace(it, earlier=())).breaks[0] & it.values.notna().to_numpy()).sum(),
+        }
+        for it in (*dataset.earlier, dataset)[-LISTED:]
+    }
+    yield from (f"  {line}" for line in pd.DataFrame(rows).T.map("{:,}".format).to_string().splitlines())
 
 
 def _variable_lines(formed: Formed) -> Iterator[str]:

@@ -26,6 +26,11 @@ def line_up(joined: Sequence[Joined], asked: Periods = None, origin: str = "the 
     """The current period is the last that every dated table has in full."""
     dated = {at: {period_of(it.period): it for it in (*last.earlier, last)} for at, last in _dated(joined)}
     if not dated:
+        if asked:
+            raise InputError(
+                f"{origin}: `periods` is set, but no table has dates. Give a table its `period`, write "
+                "`{period}` in its `columns`, `sheet` or `source`, or remove `periods`."
+            )
         return Timeline([""], [[table] for table in joined], list(joined))
     dated = _of_one_kind(dated, origin)
     whole = [{period for period, it in table.items() if not it.lacks} for table in dated.values()]
@@ -54,11 +59,7 @@ def line_up(joined: Sequence[Joined], asked: Periods = None, origin: str = "the 
             "periods": [str(period) for period in periods if period in table],
             "later_periods": [str(period) for period in table if period > periods[-1]],
             "absent_periods": [str(it) for it in periods if it not in table or table[it].lacks],
-            "thin_periods": {
-                str(it): table[it].detected["coverage"]
-                for it in periods
-                if it in table and table[it].shortfall
-            },
+            "thin_periods": [str(it) for it in periods if it in table and table[it].shortfall],
         }
         current[at] = replace(now, detected=now.detected | about, earlier=())
     tables: list[list[Joined | None]] = [

@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
-from vicinal.data.periods import PERIOD
+from vicinal.data.periods import PERIOD, PLACEHOLDER
 from vicinal.study.body import body_text
 from vicinal.study.formula import names_in, parse, parse_comparison
+from vicinal.study.periods import PeriodText
 from vicinal.study.section import Section
 
 
@@ -195,6 +196,8 @@ class Crosswalk(TableFile):
     """The column of the map's codes."""
     weight: str | None = None
     """For splits: each new unit's share of an old one, as fractions, per cent or head counts."""
+    since: PeriodText | None = None
+    """The first period that is in the new codes. Absent: each period's own codes tell."""
 
 
 class Column(Section):
@@ -249,12 +252,27 @@ class Table(TableFile):
     """The column of flags, or a list of them. Absent: those that are recognised, such as `OBS_FLAG`."""
     dictionary: Annotated[TableFile | None, BeforeValidator(_as_source)] = None
     """A file with a row for each column, which gives its label and perhaps its unit."""
-    crosswalk: Crosswalk | None = None
-    """Carries the table over mergers and splits to the map's codes."""
+    crosswalk: Crosswalk | Annotated[list[Crosswalk], Field(min_length=1)] | None = None
+    """Carries the table over mergers and splits to the map's codes. A list is followed from its first."""
     columns: Annotated[dict[Text, Text | Column], Field(min_length=1)] | None = None
     """Our name for each column to read. `{period}` finds one per period. Absent: all, as they are named."""
     min_coverage: float | None = Field(None, ge=0, le=1)
     """Replaces the study's `min_coverage` for this table."""
+
+    @property
+    def crosswalks(self) -> list[Crosswalk]:
+        return _listed(self.crosswalk) or []
+
+    @property
+    def has_period_columns(self) -> bool:
+        columns = (self.columns or {}).values()
+        return any(PLACEHOLDER in (it if isinstance(it, str) else it.column) for it in columns)
+
+    @model_validator(mode="after")
+    def _is_dated_one_way(self) -> Self:
+        if self.period and self.has_period_columns:
+            raise ValueError("the periods are either in the column `period` or in `columns`; remove one")
+        return self
 
     @model_validator(mode="after")
     def _pins_one_file(self) -> Self:

@@ -72,19 +72,6 @@ def _shares(pairs: pd.DataFrame, largest: float, column: str | None, origin: str
     return (weights / totals).where(split, 1.0)
 
 
-def refuse_chains(codes: pa.Array, ids: pa.Array, pairs: pd.DataFrame, origin: str) -> None:
-    """A list of changes over several years may lead to a code that changed again, and so lose a part."""
-    old, new = as_texts(pairs["old"]), as_texts(pairs["new"])
-    arrives = among(new, ids)
-    gone = among(new, old.filter(arrives)) & ~among(new, old.filter(pc.equal(old, new)))
-    stuck = pairs[among(old, codes) & ~arrives & gone]
-    if len(stuck):
-        raise InputError(
-            f"{origin}: its crosswalk gives {some(stuck['old'] + ' -> ' + stuck['new'])}, and then changes "
-            "these new codes again. Give each old code the code that it has on the map."
-        )
-
-
 def has_new_codes(codes: pa.Array, ids: pa.Array, pairs: pd.DataFrame, origin: str) -> bool:
     """Whether the table is past all of the crosswalk's changes. One absent code alone does not show that."""
     pairs = pairs[among(as_texts(pairs["new"]), ids)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from vicinal.ingest.formats.grids import read_grids
 from vicinal.ingest.join.columns import declared_columns, rows_where
 from vicinal.ingest.limits import check_limit
 from vicinal.ingest.sheets.codes import among, listed
-from vicinal.ingest.sheets.header import Header
+from vicinal.ingest.sheets.header import Header, fold_name
 from vicinal.ingest.sheets.numbers import NumberFormat
 from vicinal.ingest.sheets.sheet import Key, Sheet, choose_sheet, open_sheet
 from vicinal.study.periods import Periods, chosen, period_of
@@ -47,7 +47,14 @@ class Part:
     dated: tuple[str, ...] = ()
     """The names under `columns` whose column is this period's own."""
     lacks: tuple[str, ...] = ()
-    """Those that have no column for this period."""
+    """Those that have no column or no rows for this period."""
+
+    def only(self, rows: Integers) -> Self:
+        sheet = self.sheet
+        if len(rows) == len(sheet.rows):
+            return self
+        columns, codes = [cells.take(rows) for cells in sheet.columns], sheet.codes.take(rows)
+        return replace(self, sheet=replace(sheet, columns=columns, codes=codes, rows=sheet.rows[rows]))
 
 
 def table_parts(
@@ -64,14 +71,13 @@ def table_parts(
         for period, sheet in _sheets(file, own, key, period_of(text) if text else None, periods):
             sheet = prepared(sheet)
             whole = Part(period, sheet, own, number_format(sheet, own))
+            if not (period or spec.period or spec.has_period_columns):
+                return [whole]
+            whole = whole.only(np.flatnonzero(rows_where(sheet, spec.where, whole.numbers)))
             if spec.period:
                 parts += _by_rows(whole, key, periods)
-            elif any(PLACEHOLDER in it.column for it in declared_columns(spec).values()):
-                parts += _by_columns(whole, periods)
             else:
-                parts.append(whole)
-    if len(parts) == 1 and parts[0].period is None:
-        return parts
+                parts += _by_columns(whole, periods) if spec.has_period_columns else [whole]
     by_period: dict[Period, Part] = {}
     for part in parts:
         if part.period and (first := by_period.setdefault(part.period, part)) is not part:
@@ -88,7 +94,8 @@ def table_parts(
             f"`periods`, as in `periods: {{from: {kept[0]}}}`."
         )
     others = list(dict.fromkeys(part.numbers for part in parts))
-    return [_named(by_period[period], others) for period in kept]
+    names = {fold_name(name): name for name in by_period[kept[-1]].sheet.header.names}
+    return [_named(by_period[period], others, names) for period in kept]
 
 
 def number_format(sheet: Sheet, spec: Table) -> NumberFormat:
@@ -99,10 +106,14 @@ def number_format(sheet: Sheet, spec: Table) -> NumberFormat:
     return NumberFormat.of_table(columns, sheet, spec)
 
 
-def _named(part: Part, others: Sequence[NumberFormat]) -> Part:
-    """Its messages name its period, and the whole table shows its decimal mark."""
+def _named(part: Part, others: Sequence[NumberFormat], names: Mapping[str, str]) -> Part:
+    """Its messages name its period, the whole table shows its decimal mark, and the last spells its names."""
     origin = f"{part.sheet.origin}, period {part.period}"
-    sheet = replace(part.sheet, header=replace(part.sheet.header, origin=origin))
+    header = part.sheet.header
+    spelt = [
+        own if (name := names.get(fold_name(own), own)) in header.names else name for own in header.names
+    ]
+    sheet = replace(part.sheet, header=replace(header, origin=origin, names=spelt))
     numbers = replace(part.numbers, origin=origin, used=set(), zeros_read=set())
     numbers.witnesses = [part.numbers, *others]
     return replace(part, sheet=sheet, numbers=numbers)
@@ -138,33 +149,35 @@ def _sheets(
 
 def _by_rows(whole: Part, key: Key, periods: Periods) -> Iterator[Part]:
     sheet, spec = whole.sheet, whole.spec
-    rows = np.flatnonzero(rows_where(sheet, spec.where, whole.numbers))
     positions = [sheet.header.find(name, "period") for name in listed(spec.period or [])]
     place = f"{sheet.origin}, column {' + '.join(sheet.header.names[at] for at in positions)!r}"
-    index, texts = _period_texts(sheet, positions, rows, place)
+    index, texts = _period_texts(sheet, positions, place)
     found = read_periods(texts, place)
     unread = np.array([text not in found for text in texts])[index]
-    unread &= among(sheet.codes.texts, key.known)[sheet.codes.index[rows]] | (not found)
+    known = among(sheet.codes.texts, key.known)[sheet.codes.index]
+    unread &= known | (not found)
     if unread.any():
-        shown = some(dict.fromkeys(repr(texts[at]) for at in np.unique(index[unread])))
+        shown = some(texts[at] for at in np.unique(index[unread]))
         raise InputError(
-            f"{place}, row {sheet.rows[rows[unread][0]] + 1}: {shown} is no year, quarter, month or date. "
+            f"{place}, row {sheet.rows[unread][0] + 1}: {shown} is no year, quarter, month or date. "
             "Correct it, or leave such rows out with `where`. If empty cells repeat the one above, set "
             "`fill_down`."
         )
     offered = list(set(found.values()))
+    declared = declared_columns(spec)
+    picked = {name: known & rows_where(sheet, it.where, whole.numbers) for name, it in declared.items()}
     for period in chosen(periods, offered) if whole.period else _chosen(periods, offered, place):
-        own = rows[np.array([found.get(text) == period for text in texts])[index]]
-        columns = [cells.take(own) for cells in sheet.columns]
-        part = replace(sheet, columns=columns, codes=sheet.codes.take(own), rows=sheet.rows[own])
-        yield replace(whole, period=period, sheet=replace(part, filtered=True))
+        own = np.flatnonzero(np.array([found.get(text) == period for text in texts])[index])
+        lacks = tuple(name for name, rows in picked.items() if rows.any() and not rows[own].any())
+        columns = {name: it for name, it in declared.items() if name not in lacks} if declared else None
+        yield replace(
+            whole.only(own), period=period, spec=spec.model_copy(update={"columns": columns}), lacks=lacks
+        )
 
 
-def _period_texts(
-    sheet: Sheet, positions: Sequence[int], rows: Integers, place: str
-) -> tuple[Integers, list[str]]:
-    """For each of `rows`, its position among the distinct texts of periods; and those."""
-    first, last = (sheet.columns[at].take(rows) for at in (positions[0], positions[-1]))
+def _period_texts(sheet: Sheet, positions: Sequence[int], place: str) -> tuple[Integers, list[str]]:
+    """For each row, its position among the distinct texts of periods; and those."""
+    first, last = (sheet.columns[at] for at in (positions[0], positions[-1]))
     if len(positions) == 1:
         return first.index, [_from_number(text) for text in first.texts.to_pylist()]
     if last.matching(r"^\d{4}$").any():

@@ -12,8 +12,10 @@ from vicinal.errors import InputError, some
 from vicinal.frames import Integers
 from vicinal.ingest.join.audit import coverage_failure, table_audit
 from vicinal.ingest.join.by_name import keyed_by_name, name_columns
+from vicinal.ingest.join.chains import pairs_by_period, read_steps
 from vicinal.ingest.join.columns import ColumnReader, rows_where
-from vicinal.ingest.join.crosswalk import Routes, has_new_codes, read_crosswalk, refuse_chains, route
+from vicinal.ingest.join.crosswalk import Routes, has_new_codes, route
+from vicinal.ingest.join.dated import join_periods
 from vicinal.ingest.join.editions import with_members
 from vicinal.ingest.join.joined import Joined, about_table
 from vicinal.ingest.join.margins import carry_margins
@@ -33,7 +35,7 @@ RELIABLE_NAMES = 0.9
 
 def join_table(
     path: Path | Mapping[str, PeriodFile],
-    crosswalk_path: Path | None,
+    crosswalk_path: Path | Sequence[tuple[Path, str]] | None,
     spec: Table,
     places: pd.DataFrame,
     min_coverage: float,
@@ -48,13 +50,12 @@ def join_table(
 
     `places` is `Map.columns`. `label` names the file in messages and in the audit. `margins` are the
     study's `margin_pairs`. `dictionary` is that file's path and label; it is read in `language`.
-    `path` may give a file for each period.
+    `path` may give a file for each period, and `crosswalk_path` the path and label of each of several.
     """
     ids = as_texts(places.index)
-    transfers = None
-    if spec.crosswalk and crosswalk_path:
-        transfers = read_crosswalk(Path(crosswalk_path), spec.crosswalk, ids, crosswalk_label)
-    known = ids if transfers is None else as_texts([*places.index, *transfers.pairs["old"]])
+    walks = [(crosswalk_path, crosswalk_label)] if isinstance(crosswalk_path, Path) else crosswalk_path
+    steps = read_steps(walks, spec.crosswalks, ids) if walks else []
+    known = pa.concat_arrays([ids, *(as_texts(step.pairs["old"]) for step in steps)])
     if spec.by_name:
         known = as_texts(pd.concat(name_columns(places, spec.by_name)))
     key = Key(listed(spec.id), known, spec.id_pattern, fill_down=spec.fill_down)
@@ -70,32 +71,22 @@ def join_table(
     files = path if isinstance(path, Mapping) else {"": PeriodFile(Path(path), label)}
     parts = table_parts(with_members(files, spec.member, periods), spec, key, periods, prepared)
     needed = min_coverage if spec.min_coverage is None else spec.min_coverage
-    pairs = None if transfers is None else transfers.pairs
-    if parts[0].period is None:
-        joined = join_sheet(parts[0].sheet, spec, places, pairs, needed, label, margins)
-    else:
-        joined = _join_periods(parts, places, pairs, needed, label, margins)
-    if transfers is not None:
-        for table in (*joined.earlier, joined):
-            table.detected["crosswalk"] = transfers.detected
-    return joined
-
-
-def _join_periods(
-    parts: Sequence[Part],
-    places: pd.DataFrame,
-    pairs: pd.DataFrame | None,
-    min_coverage: float,
-    label: str,
-    margins: Sequence[Sequence[str]],
-) -> Joined:
-    """The last period that has figures, with those before it."""
     check_limit("places times periods", len(parts) * len(places), label)
-    found = []
-    for part in parts:
-        joined = join_sheet(part.sheet, part.spec, places, pairs, min_coverage, label, margins, part.numbers)
-        found.append(replace(joined, period=str(part.period), lacks=part.lacks))
-    return replace(found[-1], earlier=tuple(found[:-1]))
+
+    def join(part: Part, onto: pd.DataFrame, pairs: pd.DataFrame | None) -> Joined:
+        return join_sheet(part.sheet, part.spec, onto, pairs, needed, label, margins, part.numbers)
+
+    if parts[0].period:
+        joined = join_periods(parts, join, places, known, steps, needed)
+    else:
+        sheet, pairs = parts[0].sheet, steps[0].pairs if steps else None
+        if len(steps) > 1:
+            rows = np.flatnonzero(rows_where(sheet, spec.where, parts[0].numbers))
+            [pairs] = pairs_by_period(steps, [None], [sheet.codes.take(rows).texts])
+        joined = join_sheet(sheet, spec, places, pairs, needed, label, margins)
+    for table in (*joined.earlier, joined) if steps else ():
+        table.detected["crosswalk"] = steps[-1].detected
+    return joined
 
 
 def join_sheet(
@@ -110,19 +101,18 @@ def join_sheet(
 ) -> Joined:
     """`join_table` for a table that is already open. `pairs` are those of its crosswalk.
 
-    `numbers` are given for one period of several, whose coverage is judged once the current one is known.
+    `numbers` are given for one period of several. `where` has then been applied, and its coverage is judged
+    once the current period is known.
     """
     is_period, numbers = numbers is not None, numbers or number_format(sheet, spec)
-    rows = np.flatnonzero(rows_where(sheet, {} if sheet.filtered else spec.where, numbers))
+    rows = np.flatnonzero(rows_where(sheet, {} if is_period else spec.where, numbers))
     present = np.flatnonzero(np.bincount(sheet.codes.index[rows], minlength=1))
     codes = pd.Series(sheet.codes.texts.take(present), dtype="str").set_axis(present).sort_values()
     texts, ids = as_texts(codes), as_texts(places.index)
     notes = []
-    if pairs is not None:
-        refuse_chains(texts, ids, pairs, sheet.origin)
-        if has_new_codes(texts, ids, pairs, sheet.origin):
-            pairs = None
-            notes.append("The table has the new codes already, so the crosswalk changes nothing.")
+    if pairs is not None and not is_period and has_new_codes(texts, ids, pairs, sheet.origin):
+        pairs = None
+        notes.append("The table has the new codes already, so the crosswalk changes nothing.")
     routes = route(texts, ids, pairs)
     single = np.flatnonzero(routes.one_to_one())
     names = None

@@ -63,8 +63,6 @@ class Sheet:
     described: dict[int, Described] = field(default_factory=dict)
     titles: tuple[str, ...] = ()
     """The first cell of each row above the header."""
-    filtered: bool = False
-    """Whether it holds only rows that the table's `where` keeps."""
 
     @property
     def origin(self) -> str:

@@ -105,6 +105,7 @@ def _coverage(context: Context, area: Area) -> Parts[str]:
         yield 100, say("coverage.date", date=say.date(date))
     else:
         yield 100, say("coverage.no_date")
+    yield from _periods(results, say)
     if area.region:
         yield 100, say("coverage.region", count=len(area.drawn) - len(area.units), total=len(results.ids))
     if results.margins:
@@ -117,6 +118,17 @@ def _coverage(context: Context, area: Area) -> Parts[str]:
         yield from at(40, *_unmatched(results, say))
     if results.region_count > areas.MOST_REGIONS:
         yield 40, say("coverage.many_regions", count=results.region_count, most=areas.MOST_REGIONS)
+
+
+def _periods(results: Results, say: Wording) -> Parts[str]:
+    for source in results.provenance["inputs"] if results.period else ():
+        for rank, key in ((95, "later_periods"), (60, "absent_periods"), (50, "thin_periods")):
+            if periods := source["detected"].get(key):
+                file, shown = (
+                    user_text(source["detected"]["table"]),
+                    say.listing(map(say.date, periods), NAMED_VALUES),
+                )
+                yield rank, say(f"coverage.{key}", file=file, periods=shown)
 
 
 def _gaps(context: Context, area: Area) -> Iterator[str]:
