@@ -1,15 +1,19 @@
 """Line up the periods of a study's tables, and choose the current one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from vicinal.data.periods import Frequency, Period
 from vicinal.errors import InputError, some
+from vicinal.ingest.join.breaks import ended, with_breaks
 from vicinal.ingest.join.joined import Joined
 from vicinal.ingest.limits import check_limit
 from vicinal.study.periods import Periods, period_of
 
 LISTED = 12
+# A table with a column per period has a row for every place, however few have reported yet.
+LEAST_FILLED = 0.5
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Timeline:
 
 def line_up(joined: Sequence[Joined], asked: Periods = None, origin: str = "the study") -> Timeline:
     """The current period is the last that every dated table has in full."""
-    dated = {at: {period_of(it.period): it for it in (*last.earlier, last)} for at, last in _dated(joined)}
+    dated = {at: _compared([*last.earlier, last]) for at, last in enumerate(joined) if last.period}
     if not dated:
         if asked:
             raise InputError(
@@ -69,8 +73,34 @@ def line_up(joined: Sequence[Joined], asked: Periods = None, origin: str = "the 
     return Timeline(list(map(str, periods)), tables, current)
 
 
-def _dated(joined: Sequence[Joined]) -> Iterator[tuple[int, Joined]]:
-    return ((at, table) for at, table in enumerate(joined) if table.period)
+def _compared(tables: Sequence[Joined]) -> dict[Period, Joined]:
+    """One table's periods, with what each lacks as against the others, and the breaks between them."""
+    tables = [tables[0], *(with_breaks(*pair) for pair in pairwise(tables))]
+    notes = [
+        f"Codes without a polygon that end with {before.period} ({len(codes):,}): {some(codes)}. "
+        "A `crosswalk` would carry their figures to the map."
+        for before, after in pairwise(tables)
+        if len(codes := ended(before, after).index)
+    ]
+    counts = [table.columns.count() for table in tables]
+    known, fullest = (
+        {name for it in counts for name in it.index[it > 0]},
+        max(tables, key=lambda it: it.filled),
+    )
+    compared = {}
+    for table, count in zip(tables, counts, strict=True):
+        empty = [it for it in table.about.index[table.about["declared"]] if it in known and not count[it]]
+        shortfall = table.shortfall
+        if not shortfall and table.filled < min(LEAST_FILLED, table.needed) * fullest.filled:
+            shortfall = (
+                f"{table.detected['table']}, period {table.period}: only {table.filled:,} places have "
+                f"figures, against {fullest.filled:,} in {fullest.period}. If that will do, lower `min_coverage`."
+            )
+        detected = table.detected | {"notes": table.detected["notes"] + notes}
+        compared[period_of(table.period)] = replace(
+            table, lacks=(*table.lacks, *empty), shortfall=shortfall, detected=detected
+        )
+    return compared
 
 
 def _label(table: dict[Period, Joined]) -> str:

@@ -44,6 +44,12 @@ def declared_columns(spec: Table) -> dict[str, Column]:
     }
 
 
+def coded_columns(sheet: Sheet, spec: Table) -> set[int]:
+    """Those of the key, the filters and the periods."""
+    keys = dict.fromkeys(spec.where, "where") | dict.fromkeys(listed(spec.period or []), "period")
+    return {*sheet.key, *(sheet.header.find(name, key) for name, key in keys.items())}
+
+
 def rows_where(sheet: Sheet, where: Where, numbers: NumberFormat) -> Flags:
     return kept_rows(where, sheet.column, len(sheet.rows), numbers.decimal_of, sheet.origin)
 
@@ -91,10 +97,10 @@ class ColumnReader:
         if not self.spec.aggregate:
             refuse_repeats(self.sheet, self.rows)
         row_codes = self.sheet.codes.texts.take(self.sheet.codes.index)
-        filters = {header.find(name, "where") for name in [*self.spec.where, *listed(self.spec.period or [])]}
+        filters = coded_columns(self.sheet, self.spec)
         for position, name in enumerate(header.names):
             cells = self.sheet.columns[position]
-            coded = position in {*self.sheet.key, *filters, *self._flagging.positions}
+            coded = position in {*filters, *self._flagging.positions}
             role = Reason.CODE.value if coded else non_measure(name, cells, row_codes)
             try:
                 columns[name], found = self._read(

@@ -59,6 +59,12 @@ class Joined:
     """The names under `columns` that have no figures for this period."""
     shortfall: str = ""
     """The error to raise if this period is the current one, since it covers too little of the map."""
+    filled: int = 0
+    """The most places that one of the period's own columns has a figure for."""
+    needed: float = 0
+    """Its `min_coverage`."""
+    unmapped: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """By code: the figures of places that have no polygon, and may end with this period."""
 
 
 def margin_key(estimate: str, columns: Sequence[str]) -> str:

@@ -13,7 +13,7 @@ from vicinal.data.periods import PLACEHOLDER, Period, periods_in, read_periods
 from vicinal.errors import InputError, some
 from vicinal.frames import Integers
 from vicinal.ingest.formats.grids import read_grids
-from vicinal.ingest.join.columns import declared_columns, rows_where
+from vicinal.ingest.join.columns import coded_columns, declared_columns, rows_where
 from vicinal.ingest.limits import check_limit
 from vicinal.ingest.sheets.codes import among, listed
 from vicinal.ingest.sheets.header import Header, fold_name
@@ -99,9 +99,8 @@ def table_parts(
 
 
 def number_format(sheet: Sheet, spec: Table) -> NumberFormat:
-    """Codes say nothing of how numbers are written, so the key, filters and periods give no evidence."""
-    coded = {*sheet.key, *(sheet.header.find(name, "where") for name in spec.where)}
-    coded |= {sheet.header.find(name, "period") for name in listed(spec.period or [])}
+    """Codes say nothing of how numbers are written, so they give no evidence."""
+    coded = coded_columns(sheet, spec)
     columns = [cells for at, cells in enumerate(sheet.columns) if at not in coded]
     return NumberFormat.of_table(columns, sheet, spec)
 
