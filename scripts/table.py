@@ -15,13 +15,12 @@ if TYPE_CHECKING:
 with running(snakemake) as job:
     joined = join_table(
         {job.params.period: PeriodFile(job.file("source"), job.params.source["label"])},
-        job.file("crosswalk"),
+        job.files("crosswalk"),
         Table.model_validate(job.params.spec),
         job.load("places"),
         job.params.min_coverage,
         job.params.source["label"],
-        job.params.crosswalk.get("label", ""),
-        job.params.margins,
+        margins=job.params.margins,
         dictionary=(job.file("dictionary"), job.params.dictionary.get("label", "")),
         language=job.params.language or "en",
         periods=TypeAdapter(Periods).validate_python(job.params.periods),

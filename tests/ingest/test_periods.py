@@ -226,6 +226,15 @@ def test_shares_by_weight_end_in_a_break(read, files):
     }
 
 
+def test_files_by_period_are_carried_and_compared_too(read, files):
+    files.write("old,new,w\nA,01001,3\nA,01002,1\n", "w.csv")
+    files.write("code,x\nA,8\n01003,1\n", "t2018.csv")
+    files.write("code,x\n01001,5\n01002,3\n01003,1\n", "t2019.csv")
+    dataset = read(None, f'{{source: "t{{period}}.csv", id: code, crosswalk: {WALK[:-1]}, weight: w}}}}')
+    assert series(dataset) == {"2018": [6, 2, 1], "2019": [5, 3, 1]}
+    assert flags_table(dataset)["id"].tolist() == list(CODES[:2])
+
+
 def test_a_merger_without_a_crosswalk_is_a_break(read, files):
     random, codes = np.random.default_rng(1), [f"{10000 + at}" for at in range(60)]
     files.write(squares(codes), "m.gpkg")

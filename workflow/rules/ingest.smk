@@ -1,6 +1,6 @@
 """Needs the kept inputs. Gives the shapes, their neighbours, the dataset and its joint variables."""
 
-from vicinal.ingest.sources.gather import crosswalk_role, dictionary_role, table_files, without_locations
+from vicinal.ingest.sources.gather import crosswalks, dictionary_role, table_files, without_locations
 from vicinal.pipeline.declared import declared, formulas
 from vicinal.study.margins import margin_pairs
 
@@ -20,6 +20,10 @@ def table_keys(wildcards):
 def periods_of(wildcards):
     """The file of one period needs no others, unless its rows have their own."""
     return study["periods"] if table_keys(wildcards)["period"] or not table_jobs[wildcards.number]["period"] else None
+
+
+def crosswalk_roles(wildcards):
+    return crosswalks(study, table_jobs[wildcards.number]["number"])
 
 
 rule boundaries:
@@ -53,14 +57,14 @@ rule table:
     """The columns of one file of a table, joined to the map by code."""
     input:
         source=lambda wildcards: kept(table_jobs[wildcards.number]["role"]),
-        crosswalk=lambda wildcards: kept(crosswalk_role(table_jobs[wildcards.number]["number"])),
+        crosswalk=lambda wildcards: [folder for role in crosswalk_roles(wildcards) for folder in kept(role)],
         dictionary=lambda wildcards: kept(dictionary_role(table_jobs[wildcards.number]["number"])),
         places=current(rules.boundaries),
     output:
         joined=directory(outdir.work / "table-{number}-{key}"),
     params:
         source=lambda wildcards: plan.file(table_jobs[wildcards.number]["role"]),
-        crosswalk=lambda wildcards: plan.file(crosswalk_role(table_jobs[wildcards.number]["number"])),
+        crosswalk=lambda wildcards: [plan.file(role) for role in crosswalk_roles(wildcards)],
         dictionary=lambda wildcards: plan.file(dictionary_role(table_jobs[wildcards.number]["number"])),
         # Only a dictionary can make a table depend on the language.
         language=any(table["dictionary"] for table in study["tables"]) and study["language"],

@@ -94,7 +94,8 @@ def _compared(tables: Sequence[Joined]) -> dict[Period, Joined]:
         if not shortfall and table.filled < min(LEAST_FILLED, table.needed) * fullest.filled:
             shortfall = (
                 f"{table.detected['table']}, period {table.period}: only {table.filled:,} places have "
-                f"figures, against {fullest.filled:,} in {fullest.period}. If that will do, lower `min_coverage`."
+                f"figures, against {fullest.filled:,} in {fullest.period}. "
+                "If that will do, lower `min_coverage`."
             )
         detected = table.detected | {"notes": table.detected["notes"] + notes}
         compared[period_of(table.period)] = replace(

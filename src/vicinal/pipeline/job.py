@@ -51,6 +51,11 @@ class Job:
         """The kept copy of a source, if the study has one for this input."""
         return self.folders(name)[0].path / self.params[name]["name"] if self.params[name] else None
 
+    def files(self, name: str) -> list[tuple[Path, str]]:
+        """The kept copies and the labels of an input that may have several sources."""
+        folders = {folder.path.name: folder.path for folder in self.folders(name)}
+        return [(folders[it["sha256"]] / it["name"], it["label"]) for it in self.params[name]]
+
 
 @contextmanager
 def running(snakemake: Any) -> Iterator[Job]:

@@ -47,8 +47,12 @@ def section_role(role: str) -> str:
     return table_role(found[1]) if (found := FILE_ROLE.fullmatch(role)) else role
 
 
-def crosswalk_role(number: int | str) -> str:
-    return f"tables.{number}.crosswalk"
+def crosswalks(study: dict[str, Any], number: int | str) -> dict[str, dict[str, Any]]:
+    """A table's crosswalks by role, oldest first."""
+    given, role = study["tables"][int(number) - 1]["crosswalk"] or [], f"tables.{number}.crosswalk"
+    return (
+        {role: given} if isinstance(given, dict) else {f"{role}.{at}": it for at, it in enumerate(given, 1)}
+    )
 
 
 def dictionary_role(number: int | str) -> str:
@@ -60,8 +64,7 @@ def _sections(study: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any], str]
     yield "boundaries", study["boundaries"], "source"
     for number, table in enumerate(study["tables"], 1):
         yield table_role(number), table, "source"
-        if table["crosswalk"]:
-            yield crosswalk_role(number), table["crosswalk"], "source"
+        yield from ((role, section, "source") for role, section in crosswalks(study, number).items())
         if table["dictionary"]:
             yield dictionary_role(number), table["dictionary"], "source"
     if study["weights"]["source"]:
@@ -85,7 +88,11 @@ def without_locations(section: dict[str, Any]) -> dict[str, Any]:
     blank = {
         key: "kept" if key == "source" and section[key] else None for key in LOCATION_KEYS & section.keys()
     }
-    inner = {key: without_locations(section[key]) for key in ("crosswalk", "dictionary") if section.get(key)}
+    inner = {
+        key: list(map(without_locations, it)) if isinstance(it, list) else without_locations(it)
+        for key in ("crosswalk", "dictionary")
+        if (it := section.get(key))
+    }
     return section | blank | inner
 
 
