@@ -78,7 +78,7 @@ def _compared(tables: Sequence[Joined]) -> dict[Period, Joined]:
     tables = [tables[0], *(with_breaks(*pair) for pair in pairwise(tables))]
     notes = [
         f"Codes without a polygon that end with {before.period} ({len(codes):,}): {some(codes)}. "
-        "A `crosswalk` would carry their figures to the map."
+        "If they are places that merged, a `crosswalk` carries their figures to the map."
         for before, after in pairwise(tables)
         if len(codes := ended(before, after).index)
     ]
