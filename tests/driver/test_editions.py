@@ -216,3 +216,16 @@ def test_a_new_years_file_is_guarded_read_alone_and_reproduced(tmp_path):
     command("vicinal", "prune", project.output, "--keep", 1)
     shutil.move(tmp_path / "money2019.csv", tmp_path / "gone.csv")
     command("vicinal", "reproduce", project.latest, "--output", tmp_path / "again")
+
+
+def test_a_crosswalk_carries_only_the_files_before_a_merger(load):
+    files = {
+        "t2019.csv": rows(1) + "01009,5\n",
+        "t2020.csv": 7,
+        "w.csv": "old,new\n01001,01001\n01009,01001\n",
+    }
+    crosswalk, columns = (
+        {"source": "w.csv", "from": "old", "to": "new"},
+        {"x": {"column": "x", "combine": "sum"}},
+    )
+    assert load("t{period}.csv", files=files, crosswalk=crosswalk, columns=columns) == {"2019": 6, "2020": 7}
