@@ -35,7 +35,7 @@ class Series:
         return change(self.values[start], self.values[end], self.relative)
 
     def broken(self, start: int, end: int = -1) -> Flags:
-        return self.breaks[start + 1 :][: end % len(self.values) - start].any(axis=0)
+        return np.asarray(self.breaks[start + 1 : end % len(self.values) + 1].any(axis=0))
 
     def written(self, say: Wording, size: float, signed: bool = True, with_unit: bool = True) -> str:
         """A change, to two digits: "+3.1%", "−0.4 points" or "+€120"."""

@@ -104,7 +104,7 @@ class _Variable:
 
     def _pulls(self, period: int, units: Integers) -> Floats:
         """How far the change moves without each place."""
-        values, weights = (it[np.ix_([period, -1], units)] for it in (self.values, self.weights))
+        values, weights = (it[[[period], [-1]], units] for it in (self.values, self.weights))
         without = (values * weights).sum(axis=1, keepdims=True) - values * weights
         if self.formed != Formed.SUM:
             without /= weights.sum(axis=1, keepdims=True) - weights

@@ -33,13 +33,17 @@ def summary(context: Context, area: Area) -> Section:
         *(chapter.checks(area) for chapter in chapters),
     )
     lines = ordered(_coverage(context, area), *(chapter.coverage(area) for chapter in chapters))
+    revisions: list[Block] = list(what_changed(context, area))
+    if revisions and context.timeline.has_past:
+        # Beside the change over time, a plain "What changed" would be taken for it.
+        revisions[0] = Heading(say("time.revisions"))
     blocks = composed(
         *(chapter.summary(area) for chapter in chapters),
         at(CHECKS, Heading(say("summary.errors")), *checks) if checks else [],
         at(COVERAGE, Heading(say("summary.coverage")), Points([Paragraph(text) for text in lines])),
     )
     top = Beside([opening, overview])
-    return Section("summary", say("section.summary"), [top, *what_changed(context, area), *blocks])
+    return Section("summary", say("section.summary"), [top, *revisions, *blocks])
 
 
 def set_aside(results: Results, area: Area, reason: Reason) -> list[Row]:
