@@ -57,8 +57,8 @@ def local_changes(
     table = pd.DataFrame(
         {
             "score": score,
-            "status": STATUSES.astype(str)[status],
-            "kind": np.where(status >= UNUSUAL, KINDS.astype(str)[kind], ""),
+            "status": STATUSES.astype(str)[status.astype(int)],
+            "kind": np.where(status >= UNUSUAL, KINDS.astype(str)[kind.astype(int)], ""),
             "driver": np.where(status > 0, names.to_numpy(object)[driver.ravel()], ""),
             "value": np.where(status > 0, value, np.nan),
             "expected": expected,

@@ -53,7 +53,7 @@ def judge(panel: Panel, points: pd.DataFrame) -> Judgement:
             own, surprises[cells], kinds[cells] = _surprises(series, panel.breaks[cells], around)
             expected[cells] = series.in_users_units(own)
     tested = ~np.isnan(surprises)
-    count, scores = np.count_nonzero(tested), _scores(surprises)
+    count, scores = int(tested.sum()), _scores(surprises)
     is_large = discoveries(np.abs(surprises), LIGHT_TAILS, count)
     is_event = is_large & discoveries(scores, np.inf, count)
     return Judgement(expected, scores, kinds, tested.astype(np.int8) + is_large + is_event)
