@@ -72,6 +72,10 @@ def names_somewhere(text):
     return " most in " in text or " least in " in text
 
 
+def test_figures_that_hold_for_every_period_are_no_change():
+    assert finding(np.tile(noise(0)[-1], (YEARS, 1))) == ""
+
+
 def test_it_gives_both_changes_on_the_same_places_and_the_regions_at_either_end():
     values = noise(1, growth=np.array([0.01, 0.03, 0.05])[NORTH // 4])
     values[0, :20] = np.nan

@@ -81,6 +81,9 @@ class Timeline:
             indicator, counts = self.results.indicators[name], np.isfinite(values).sum(axis=1)
             relative = is_relative(values, indicator.measure.unit)
             covered = np.flatnonzero(2 * counts >= counts.max()).tolist()
+            # The figures of a table without periods hold for all of them, and have no past.
+            if all(np.array_equal(row, values[-1], equal_nan=True) for row in values):
+                covered = covered[-1:]
             series.append(Series(indicator, values, breaks[indicator.position], relative, covered))
         return series
 

@@ -39,7 +39,7 @@ class EventsChapter(Chapter):
                 "events.none_in" if self._tested[self._latest] else "events.untested_in", period=self._latest
             )
             lead = say("events.earlier", count=events["id"].nunique(), period=self._latest)
-            yield 55, Paragraph(sentences(self._clearest(events), none), lead)
+            yield 72, Paragraph(sentences(self._clearest(events), none), lead)
         elif len(rows := self._rows(area)):
             text = sentences(say("events.only_less_clear", count=len(rows)), self._clearest(rows))
             yield FILLER, Paragraph(text, say("events.none"))

@@ -56,7 +56,7 @@ class TrendsChapter(Chapter):
         elif whole := self._whole(area):
             yield FINDING, Paragraph(sentences(*whole), say("trends.finding_whole"))
         elif tested and not any(counts.values()):
-            yield FILLER, Paragraph(say("trends.finding_none_text"), say("trends.no_movers"))
+            yield FILLER, Paragraph(say("trends.finding_none_text"), say("trends.no_movers").rstrip("."))
 
     def _whole(self, area: Area, first: Indicator | None = None) -> list[str]:
         """One change of a gap, and one of clustering: that of `first` if it has one, or else the surest."""
