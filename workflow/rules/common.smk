@@ -12,6 +12,19 @@ def kept(role):
     return [str(folder if folder.exists() else store / folder.name)]
 
 
+def table_keys(wildcards):
+    return study["tables"][table_jobs[wildcards.number]["number"] - 1]
+
+
+def periods_of(wildcards):
+    """The file of one period needs no others, unless its rows have their own."""
+    return study["periods"] if table_keys(wildcards)["period"] or not table_jobs[wildcards.number]["period"] else None
+
+
+def crosswalk_roles(wildcards):
+    return crosswalks(study, table_jobs[wildcards.number]["number"])
+
+
 def analysis(name):
     return {"name": name, "code": run_digest(registry, name)}
 

@@ -13,19 +13,6 @@ current.wildcards["number"] = list(table_jobs)
 file_size = Size.of_files(file.path(store) for file in plan.inputs.values())
 
 
-def table_keys(wildcards):
-    return study["tables"][table_jobs[wildcards.number]["number"] - 1]
-
-
-def periods_of(wildcards):
-    """The file of one period needs no others, unless its rows have their own."""
-    return study["periods"] if table_keys(wildcards)["period"] or not table_jobs[wildcards.number]["period"] else None
-
-
-def crosswalk_roles(wildcards):
-    return crosswalks(study, table_jobs[wildcards.number]["number"])
-
-
 rule boundaries:
     """Valid shapes with their codes, names and centres."""
     input:
