@@ -10,6 +10,7 @@ from support.ingest import CODES, listed, squares
 from support.shared import SHARED
 
 import vicinal
+from vicinal.data.margins import margins_table
 from vicinal.data.panel import Panel
 from vicinal.data.series import flags_table, series_table
 from vicinal.errors import InputError
@@ -156,6 +157,21 @@ def test_a_measure_that_a_long_table_lacks_in_some_periods(read):
     text = long({f"{p},{m}": TRUTH[p] for p in TRUTH for m in "ab" if (p, m) != ("2021", "b")}, "m,v")
     columns = "columns: {x: {column: v, where: {m: a}}, y: {column: v, where: {m: b}}}}"
     assert read(text, f"{LONG[:-1]}, {columns}").period == "2019"
+
+
+def test_margins_and_flags_keep_their_periods(read):
+    text = "code,x_2018,x_2019,m_2018,m_2019,f_2018,f_2019\n"
+    text += "01001,1,4,7,8,,b\n01002,2,5,9,6,,\n01003,3,6,1,2,b,\n"
+    columns = '{x: {column: "x_{period}", flag: "f_{period}"}, m: "m_{period}"}'
+    table = f"{{source: t.csv, id: code, legend: {{b: break}}, columns: {columns}}}"
+    dataset = read(text, table, rest="variables: {x: {value: x, margin: m}}")
+    margins = margins_table(dataset, 0.9)
+    assert margins["period"].tolist() == ["2018", "2019"] * 3
+    assert margins["x"].tolist() == pytest.approx([7, 8, 9, 6, 1, 2])
+    assert flags_table(dataset)[["id", "period"]].to_numpy().tolist() == [
+        ["01001", "2019"],
+        ["01003", "2018"],
+    ]
 
 
 def test_bad_rows_name_the_file_and_the_period(read):
