@@ -52,7 +52,9 @@ def test_a_plugin_runs_on_the_nodes(tmp_path):
 @needs_slurm
 def test_periods_fan_out(tmp_path):
     same_on_slurm(tmp_path, "latest", "run", write_dated_project(tmp_path / "years").study)
-    assert len(list(tmp_path.glob("là bas/work/logs/slurm/rule_earlier/**/*.log"))) == 2
+    log = (tmp_path / "là bas/work/logs/snakemake.log").read_text()
+    submitted = [line for line in log.splitlines() if "has been submitted with SLURM jobid" in line]
+    assert sum("/rule_earlier/" in line for line in submitted) == 2
 
 
 @needs_slurm
