@@ -40,16 +40,6 @@ def test_a_change_among_the_places_that_stay_is_carried():
     assert balance["comparable"].tolist() == [4, 8]
 
 
-def test_groups_have_their_own_figures():
-    found = overall_figures(over_time([1, 4, 2], [2, 8, 3]), pd.Series(["w", "w", "e"], list("abc")))
-    assert found[["group", "overall", "comparable", "median"]].to_numpy().tolist() == [
-        ["e", 2, 2, 2],
-        ["e", 3, 3, 3],
-        ["w", 3, 3, 2.5],
-        ["w", 6, 6, 5],
-    ]
-
-
 def test_without_weights_there_is_only_a_median():
     [row] = overall_figures(over_time([1, 2, 9], people=None)).itertuples()
     assert (np.isnan(row.overall), row.median, row.formed_as) == (True, 2, "")

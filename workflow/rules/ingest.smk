@@ -11,6 +11,8 @@ table_jobs = {
 }
 current.wildcards["number"] = list(table_jobs)
 file_size = Size.of_files(file.path(store) for file in plan.inputs.values())
+# Each period may have a file of its own.
+tables_size = Size.of_files((file.path(store) for file in plan.inputs.values()), together=True) if dated else file_size
 
 
 rule boundaries:
@@ -129,8 +131,8 @@ rule dataset:
         outdir.benchmarks / "dataset-{key}.tsv"
     threads: 1
     resources:
-        mem_mb=file_size.megabytes(100),
-        runtime=file_size.minutes(),
+        mem_mb=tables_size.megabytes(100),
+        runtime=tables_size.minutes(),
     group:
         "read"
     conda:

@@ -15,8 +15,8 @@ checkpoint periods:
         outdir.benchmarks / "periods-{key}.tsv"
     threads: 1
     resources:
-        mem_mb=file_size.megabytes(100),
-        runtime=file_size.minutes(),
+        mem_mb=tables_size.megabytes(100),
+        runtime=tables_size.minutes(),
     group:
         "read"
     conda:

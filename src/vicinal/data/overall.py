@@ -1,42 +1,35 @@
 """The figure of many places together, period by period."""
 
 from collections.abc import Hashable
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from vicinal.data.codes import Formed
 from vicinal.data.dataset import Dataset
-from vicinal.frames import Floats, Integers
+from vicinal.frames import Flags, Floats
 
 
-def overall_figures(dataset: Dataset, groups: pd.Series | None = None) -> pd.DataFrame:
-    """group, variable, period, n, overall, median, comparable, formed_as. `groups` is by id, such as regions.
+def overall_figures(dataset: Dataset) -> pd.DataFrame:
+    """variable, period, n, overall, median, comparable, formed_as.
 
     `overall` rests on the places that have a value in that period. Only `comparable` tells of change: it is
     the latest `overall`, carried back by each step's change among the places that have both values.
     """
-    periods = (*dataset.earlier, dataset)
-    labels = pd.Series("", dataset.ids) if groups is None else groups.reindex(dataset.ids).fillna("")
-    members, names = pd.factorize(labels, sort=True)
-    parts = []
+    periods, parts = (*dataset.earlier, dataset), []
     for name in dataset.values.columns:
         formed = formed_as(dataset, name)
-        values = np.array([it.values[name] for it in periods], float)
+        values = pd.DataFrame({it.period: it.values[name] for it in periods}).rename_axis(columns="period")
         weights = np.array([weights_of(it, name, formed) for it in periods], float)
-        overall, comparable = _figures(values, weights, members, formed == Formed.SUM)
-        grouped = pd.DataFrame(values.T).groupby(members)
+        overall, comparable = _figures(values.to_numpy(float).T, weights, formed == Formed.SUM)
         columns = {
-            "group": names.repeat(len(periods)),
-            "variable": [name] * overall.size,
-            "period": [it.period for it in periods] * len(names),
-            "n": grouped.count().to_numpy().ravel(),
-            "overall": overall.T.ravel(),
-            "median": grouped.median().to_numpy().ravel(),
-            "comparable": comparable.T.ravel(),
-            "formed_as": str(formed or ""),
+            "n": values.count(),
+            "overall": overall,
+            "median": values.median(),
+            "comparable": comparable,
         }
-        parts.append(pd.DataFrame(columns))
+        parts.append(pd.DataFrame(columns).reset_index().assign(variable=name, formed_as=str(formed or "")))
     return pd.concat(parts, ignore_index=True)
 
 
@@ -60,30 +53,21 @@ def weights_of(dataset: Dataset, name: Hashable, formed: Formed | None) -> Float
     return np.full(len(dataset.ids), 1.0 if formed == Formed.SUM else np.nan)
 
 
-def _figures(values: Floats, weights: Floats, members: Integers, summed: bool) -> tuple[Floats, Floats]:
-    """`overall` and `comparable` as (periods, groups), from (periods, places)."""
-    known, size = ~np.isnan(values) & (weights > 0), int(members.max()) + 1
+def _figures(values: Floats, weights: Floats, summed: bool) -> tuple[Floats, Floats]:
+    """`overall` and `comparable` by period, from (periods, places)."""
+    known = ~np.isnan(values) & (weights > 0)
 
-    def figure(period: int, places: np.ndarray) -> Floats:
+    def figure(period: int, places: Flags) -> float:
         weight = weights[period, places]
-        total, mass = (
-            np.bincount(members[places], it, size) for it in (weight * values[period, places], weight)
-        )
-        return np.divide(total, 1 if summed else mass, out=np.full(size, np.nan), where=mass > 0)
+        total = (weight * values[period, places]).sum()
+        return float(total / (1 if summed else weight.sum())) if places.any() else np.nan
 
     overall = np.array([figure(period, places) for period, places in enumerate(known)])
-    comparable = np.full_like(overall, np.nan)
-    # Per group, the nearest later period that has a figure: a period without any is stepped over.
-    later = np.full(size, -1)
-    for period in reversed(range(len(values))):
-        comparable[period, later < 0] = overall[period, later < 0]
-        for after in np.unique(later[later >= 0]):
-            both = known[period] & known[after]
-            old, new, level = figure(period, both), figure(after, both), comparable[after]
-            # In proportion, so that a rate stays positive; a balance may cross zero.
-            with np.errstate(all="ignore"):
-                proportional = (old >= 0) & (new > 0) & (not (values < 0).any())
-                carried = np.where(proportional, old * (level / new), old + (level - new))
-            comparable[period, later == after] = carried[later == after]
-        later[~np.isnan(comparable[period])] = period
+    comparable, given = overall.copy(), np.flatnonzero(~np.isnan(overall))[::-1]
+    is_balance = (values < 0).any()
+    for after, period in pairwise(given):
+        old, new = (figure(it, known[period] & known[after]) for it in (period, after))
+        # In proportion, so that a rate stays positive; a balance may cross zero.
+        level = comparable[after]
+        comparable[period] = old + (level - new) if is_balance or new == 0 else old * (level / new)
     return overall, comparable

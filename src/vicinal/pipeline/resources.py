@@ -29,9 +29,9 @@ class Size:
     cells: Callable[[], float]
 
     @classmethod
-    def of_files(cls, paths: Iterable[Path]) -> Self:
-        """Before the study has been read: from its largest file."""
-        cells = max(map(_unzipped_bytes, paths)) / FILE_BYTES_PER_CELL
+    def of_files(cls, paths: Iterable[Path], together: bool = False) -> Self:
+        """Before the study has been read: from its largest file, or from all `together`."""
+        cells = (sum if together else max)(map(_unzipped_bytes, paths)) / FILE_BYTES_PER_CELL
         return cls(lambda: cells)
 
     def once_counted(self, dataset_folder: str) -> Self:

@@ -11,7 +11,7 @@ def run(
     dataset: Dataset, verdicts: pd.DataFrame, earlier_verdicts: pd.DataFrame | None = None
 ) -> dict[str, pd.DataFrame]:
     now = verdicts[["variable", "rank_moran", "verdict"]].assign(period=dataset.period)
-    figures = overall_figures(dataset).drop(columns="group")
+    figures = overall_figures(dataset)
     history = figures.merge(pd.concat([earlier_verdicts, now]), "left", ["variable", "period"])
     return {
         "history": history.sort_values("variable", kind="stable", ignore_index=True),
