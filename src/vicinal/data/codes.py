@@ -158,6 +158,21 @@ class Kind(StrEnum):
     """It is far from what its neighbours suggest, and a global outlier too."""
 
 
+class Flag(StrEnum):
+    """The flags whose meaning is known. Any other is kept as the publisher wrote it."""
+
+    BREAK = "break"
+    PROVISIONAL = "provisional"
+    UNRELIABLE = "unreliable"
+    CONFIDENTIAL = "confidential"
+    UNAVAILABLE = "unavailable"
+    ESTIMATED = "estimated"
+    REVISED = "revised"
+    FORECAST = "forecast"
+    OTHER_DEFINITION = "other_definition"
+    CENSORED = "censored"
+
+
 class Formed(StrEnum):
     """How the figure of many places is formed."""
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import pandas as pd
 
-from vicinal.data.flags import Flag
+from vicinal.data.codes import Flag
 from vicinal.errors import InputError, some, suggestion
 from vicinal.frames import LARGEST_COUNT, aligned, numeric_frame, population_of
 

@@ -1,7 +1,6 @@
 """What publishers say of single values. A value's flags are one text, such as `break|unreliable`."""
 
 from collections.abc import Iterable
-from enum import StrEnum
 
 import numpy as np
 import numpy.typing as npt
@@ -9,21 +8,6 @@ import pandas as pd
 
 BETWEEN = "|"
 Texts = npt.NDArray[np.object_]
-
-
-class Flag(StrEnum):
-    """The flags whose meaning is known. Any other is kept as the publisher wrote it."""
-
-    BREAK = "break"
-    PROVISIONAL = "provisional"
-    UNRELIABLE = "unreliable"
-    CONFIDENTIAL = "confidential"
-    UNAVAILABLE = "unavailable"
-    ESTIMATED = "estimated"
-    REVISED = "revised"
-    FORECAST = "forecast"
-    OTHER_DEFINITION = "other_definition"
-    CENSORED = "censored"
 
 
 def united(columns: Iterable[Texts]) -> Texts:

@@ -1,7 +1,6 @@
 """What was read, and who neighbours whom. See [inputs.md](inputs.md) and [weights](methods/weights.md)."""
 
-from vicinal.data.codes import Match, Reason
-from vicinal.data.flags import Flag
+from vicinal.data.codes import Flag, Match, Reason
 from vicinal.data.tables import DETAIL, ID, NAME, VARIABLE, Column, Table, columns
 
 SOURCE = Column("table", str, "The input file")

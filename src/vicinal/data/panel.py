@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from vicinal.data.codes import Flag
 from vicinal.data.dataset import Dataset
-from vicinal.data.flags import Flag
 from vicinal.data.periods import read_period
 from vicinal.errors import InputError, some
 from vicinal.frames import Flags, Floats, sorted_ids

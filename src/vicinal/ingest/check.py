@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from vicinal.data.codes import Reason
+from vicinal.data.codes import Flag, Reason
 from vicinal.data.dataset import Dataset
-from vicinal.data.flags import Flag, flag_rows
+from vicinal.data.flags import flag_rows
 from vicinal.data.margins import errors_per_margin
 from vicinal.data.panel import Panel
 from vicinal.data.periods import PERIOD

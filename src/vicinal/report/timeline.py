@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vicinal.data.change import change, is_relative
-from vicinal.data.flags import Flag
+from vicinal.data.codes import Flag
 from vicinal.data.periods import read_period
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.report.measure import Measure

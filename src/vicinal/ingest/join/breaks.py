@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from vicinal.data.codes import Reason
-from vicinal.data.flags import Flag, united
+from vicinal.data.codes import Flag, Reason
+from vicinal.data.flags import united
 from vicinal.frames import Flags
 from vicinal.ingest.join.joined import Joined
 from vicinal.ingest.sheets.codes import among, as_texts

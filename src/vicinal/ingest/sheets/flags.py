@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vicinal.data.flags import Flag
+from vicinal.data.codes import Flag
 from vicinal.frames import Flags, Integers
 from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.sheets.legend import DASHES, SDMX_CONFIDENTIALITY, SDMX_STATUS, Legend, meaning_of

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from vicinal.data.flags import BETWEEN, Flag
+from vicinal.data.codes import Flag
+from vicinal.data.flags import BETWEEN
 
 ZERO, NORMAL = "zero", "normal"
 PHRASES = {

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 import pyarrow.compute as pc
 
-from vicinal.data.flags import Flag
+from vicinal.data.codes import Flag
 from vicinal.errors import InputError, some
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.ingest.formats.cells import Cells

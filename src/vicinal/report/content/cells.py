@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 
-from vicinal.data.flags import Flag
+from vicinal.data.codes import Flag
 from vicinal.report.areas import Area
 from vicinal.report.document import Cell, Column, Table
 from vicinal.report.measure import Measure

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from vicinal.data.flags import Flag
+from vicinal.data.codes import Flag
 from vicinal.report.chapter import CellNote
 from vicinal.report.content.cells import columns, flag_words, indicator_cell, listing_table, number_cell
 from vicinal.report.document import Block, Cell

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vicinal.data.flags import Flag
+from vicinal.data.codes import Flag
 from vicinal.frames import Floats
 from vicinal.report.areas import Area
 from vicinal.report.chapter import Context, Groups
