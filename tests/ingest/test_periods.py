@@ -280,3 +280,8 @@ def test_published_series(name):
         assert breaks[panel.periods.index("2021")].sum() == expected["breaks_in_2021"]
     else:
         assert not breaks.any()
+
+
+def test_a_formula_may_name_only_other_variables(read):
+    dataset = read(long(TRUTH), rest="variables: {a: {value: x}, b: {formula: 2 * a}}")
+    assert series(dataset, "b") == {period: [2 * it for it in values] for period, values in TRUTH.items()}

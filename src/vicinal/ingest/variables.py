@@ -69,7 +69,7 @@ class _Terms:
     def not_combined(self, recipe: Recipe) -> Flags:
         """The units where a column of the numerator has a sum that cannot be trusted."""
         lost = [np.isnan(self.formed[it].values) & ~np.isnan(_values(it)) for it in recipe.top.columns]
-        return np.asarray(np.any(lost, axis=0))
+        return np.asarray(np.any([np.zeros(len(self.pool.ids), bool), *lost], axis=0))
 
     def _estimate(self, named: Entry | Recipe) -> Estimate:
         if named not in self.formed and isinstance(named, Entry):
