@@ -285,3 +285,13 @@ def test_published_series(name):
 def test_a_formula_may_name_only_other_variables(read):
     dataset = read(long(TRUTH), rest="variables: {a: {value: x}, b: {formula: 2 * a}}")
     assert series(dataset, "b") == {period: [2 * it for it in values] for period, values in TRUTH.items()}
+
+
+def test_files_may_differ_in_separator_and_letter_case(read, files):
+    files.write("CODE;X;Moe\n01001;1,5;1\n01002;2 p;2\n01003;3;3\n", "t_2019.csv")
+    files.write("code,moe,x\n01001,1,4\n01002,1,5\n01003,1,6\n", "t_2020.csv")
+    table = '{source: "t_{period}.csv", id: code}'
+    dataset = read(None, table, rest="variables: {x: {value: x, standard_error: moe}}")
+    assert series(dataset) == {"2019": [1.5, 2, 3], "2020": [4, 5, 6]}
+    assert listed(dataset.earlier[0].errors["x"]) == pytest.approx([1, 2, 3])
+    assert dataset.earlier[0].flags["x"].tolist() == ["", "p", ""]

@@ -10,6 +10,7 @@ from vicinal.errors import InputError, some
 from vicinal.ingest.formats import files
 from vicinal.ingest.join.joined import Joined
 from vicinal.ingest.join.parts import PeriodFile
+from vicinal.ingest.sheets.header import fold_name
 from vicinal.ingest.sources.editions import by_period
 from vicinal.study.periods import Periods, period_of
 
@@ -53,4 +54,17 @@ def chained(editions: Sequence[Joined]) -> Joined:
     labels = {f"{it.detected['table']} ({period})": period_of(period) for period, it in found.items()}
     ordered = by_period(labels, None, editions[-1].detected["table"])
     *earlier, last = (replace(found[period], earlier=()) for period in ordered)
-    return replace(last, earlier=tuple(earlier))
+    return replace(last, earlier=tuple(_spelt_as(last, it) for it in earlier))
+
+
+def _spelt_as(last: Joined, table: Joined) -> Joined:
+    """Letter case and padding do not make another column."""
+    spelt = {fold_name(name): name for name in last.about.index if name not in table.about.index}
+    names = {own: spelt.pop(fold_name(own), own) for own in table.about.index if own not in last.about.index}
+    return replace(
+        table,
+        columns=table.columns.rename(columns=names),
+        about=table.about.rename(index=names),
+        absent=table.absent.replace({"column": names}),
+        flags=table.flags.rename(columns=names),
+    )
