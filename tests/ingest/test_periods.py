@@ -295,3 +295,8 @@ def test_files_may_differ_in_separator_and_letter_case(read, files):
     assert series(dataset) == {"2019": [1.5, 2, 3], "2020": [4, 5, 6]}
     assert listed(dataset.earlier[0].errors["x"]) == pytest.approx([1, 2, 3])
     assert dataset.earlier[0].flags["x"].tolist() == ["", "p", ""]
+
+
+def test_fiscal_years_that_could_each_be_a_month(read):
+    dataset = read(long({"2009-10": [1, 2, 3], "2010-11": [4, 5, 6]}))
+    assert list(series(dataset)) == ["2009-2010", "2010-2011"]

@@ -115,6 +115,9 @@ def read_periods(texts: Iterable[str], origin: str) -> dict[str, Period]:
     """Those of one file's texts that are periods. Together they settle what `03/04/2020` or `2011/12` is."""
     found = {text: readings for text in texts if (readings := _readings(text))}
     proved = {way for readings in found.values() if len(readings) == 1 for way in readings}
+    # One month a year, each numbered like the next year, is a run of school or fiscal years.
+    if len(found) > 1 and all("span" in readings for readings in found.values()):
+        proved = {"span"}
     doubtful = [text for text, readings in found.items() if _in_doubt(readings)]
     if doubtful and len(proved & {"day first", "month first"}) != 1:
         raise InputError(
