@@ -300,3 +300,9 @@ def test_files_may_differ_in_separator_and_letter_case(read, files):
 def test_fiscal_years_that_could_each_be_a_month(read):
     dataset = read(long({"2009-10": [1, 2, 3], "2010-11": [4, 5, 6]}))
     assert list(series(dataset)) == ["2009-2010", "2010-2011"]
+
+
+def test_a_tables_flag_may_have_a_column_per_period(read):
+    text = "code,x 2019,f 2019,x 2020,f 2020\n01001,1,p,4,\n01002,2,,5,b\n01003,3,,6,\n"
+    dataset = read(text, '{source: t.csv, id: code, flag: "f {period}", columns: {x: "x {period}"}}')
+    assert [it.flags["x"].tolist() for it in (*dataset.earlier, dataset)] == [["p", "", ""], ["", "b", ""]]

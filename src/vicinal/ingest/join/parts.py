@@ -201,7 +201,11 @@ def _from_number(text: str) -> str:
 
 
 def _by_columns(whole: Part, periods: Periods) -> Iterator[Part]:
-    header, declared = whole.sheet.header, declared_columns(whole.spec)
+    header, declared, spec = whole.sheet.header, declared_columns(whole.spec), whole.spec
+    if any(PLACEHOLDER in name for name in spec.flag or ()):
+        own_flag = {name: spec.flag if it.flag is None else it.flag for name, it in declared.items()}
+        declared = {name: it.model_copy(update={"flag": own_flag[name]}) for name, it in declared.items()}
+        spec = spec.model_copy(update={"flag": []})
     named = {
         pattern: _columns_by_period(header, pattern, f"columns.{name}")
         for name, column in declared.items()
@@ -218,7 +222,7 @@ def _by_columns(whole: Part, periods: Periods) -> Iterator[Part]:
         yield replace(
             whole,
             period=period,
-            spec=whole.spec.model_copy(update={"columns": columns}),
+            spec=spec.model_copy(update={"columns": columns}),
             dated=tuple(name for name in dated if name in columns),
             lacks=tuple(name for name in declared if name not in columns),
         )
