@@ -306,3 +306,10 @@ def test_a_tables_flag_may_have_a_column_per_period(read):
     text = "code,x 2019,f 2019,x 2020,f 2020\n01001,1,p,4,\n01002,2,,5,b\n01003,3,,6,\n"
     dataset = read(text, '{source: t.csv, id: code, flag: "f {period}", columns: {x: "x {period}"}}')
     assert [it.flags["x"].tolist() for it in (*dataset.earlier, dataset)] == [["p", "", ""], ["", "b", ""]]
+
+
+def test_the_current_period_has_every_column_that_the_study_uses(read):
+    text = long({"2019": ["1,10", "2,10", "3,10"], "2020": ["4,", "5,", "6,"]}, "x,people")
+    dataset = read(text, rest="variables: {x: {count: x, per: people}}")
+    assert series(dataset) == {"2019": [0.1, 0.2, 0.3]}
+    assert read(text).period == "2020"

@@ -1,6 +1,6 @@
 """Line up the periods of a study's tables, and choose the current one."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -26,9 +26,18 @@ class Timeline:
     """Each table in the current period. The `detected` of a dated one tells of its other periods."""
 
 
-def line_up(joined: Sequence[Joined], asked: Periods = None, origin: str = "the study") -> Timeline:
-    """The current period is the last that every dated table has in full."""
-    dated = {at: _compared([*last.earlier, last]) for at, last in enumerate(joined) if last.period}
+def line_up(
+    joined: Sequence[Joined],
+    asked: Periods = None,
+    origin: str = "the study",
+    used: Mapping[int, Collection[str]] | None = None,
+) -> Timeline:
+    """The current period is the last that every dated table has in full. `used` columns are by table."""
+    dated = {
+        at: _compared([*last.earlier, last], (used or {}).get(at, ()))
+        for at, last in enumerate(joined)
+        if last.period
+    }
     if not dated:
         if asked:
             raise InputError(
@@ -73,7 +82,7 @@ def line_up(joined: Sequence[Joined], asked: Periods = None, origin: str = "the 
     return Timeline(list(map(str, periods)), tables, current)
 
 
-def _compared(tables: Sequence[Joined]) -> dict[Period, Joined]:
+def _compared(tables: Sequence[Joined], used: Collection[str]) -> dict[Period, Joined]:
     """One table's periods, with what each lacks as against the others, and the breaks between them."""
     tables = [tables[0], *(with_breaks(*pair) for pair in pairwise(tables))]
     notes = [
@@ -89,7 +98,8 @@ def _compared(tables: Sequence[Joined]) -> dict[Period, Joined]:
     )
     compared = {}
     for table, count in zip(tables, counts, strict=True):
-        empty = [it for it in table.about.index[table.about["declared"]] if it in known and not count[it]]
+        needed = dict.fromkeys([*table.about.index[table.about["declared"]], *used])
+        empty = [it for it in needed if it in known and not count.get(it)]
         shortfall = table.shortfall
         if not shortfall and table.filled < min(LEAST_FILLED, table.needed) * fullest.filled:
             shortfall = (

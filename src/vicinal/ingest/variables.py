@@ -21,7 +21,7 @@ from vicinal.ingest.pool import Entry, Pool
 from vicinal.ingest.recipes import Recipe, Term, recipes_of
 from vicinal.ingest.rules import broken_rules
 from vicinal.ingest.sheets.amounts import scales_with
-from vicinal.ingest.timeline import line_up
+from vicinal.ingest.timeline import Timeline, line_up
 from vicinal.study.periods import Periods
 from vicinal.study.sources import Variable
 
@@ -90,11 +90,18 @@ def form_variables(
     periods: Periods = None,
 ) -> Formed:
     """One row per unit of `places`, which is `Map.columns`. `origin` names the study in messages."""
-    timeline = line_up(joined, periods, origin)
-    pool = Pool(places, timeline, origin)
+
+    def lined_up(used: Mapping[int, list[str]]) -> tuple[Timeline, Pool, Entry | None, list[Recipe]]:
+        timeline = line_up(joined, periods, origin, used)
+        pool = Pool(places, timeline, origin)
+        size = None if population is None else pool.find(population, "population")
+        return timeline, pool, size, recipes_of(pool, variables)
+
+    timeline, pool, size, recipes = lined_up({})
+    named = [size, *(entry for recipe in recipes if variables is not None for entry in recipe.sources)]
+    if gaps := _with_empty_periods(timeline, [entry for entry in named if entry]):
+        timeline, pool, size, recipes = lined_up(gaps)
     ids, now = pool.ids, slice(-len(places), None)
-    size = None if population is None else pool.find(population, "population")
-    recipes = recipes_of(pool, variables)
     settle_head_counts(pool, size, recipes)
     totals = {size, *(entry for recipe in recipes for entry in recipe.totals)}
     terms = _Terms(pool, totals, variables is not None, column_errors(pool, recipes, confidence), {})
@@ -194,6 +201,17 @@ def form_variables(
         broken_rules(pool, recipes, rules),
         timeline.current,
     )
+
+
+def _with_empty_periods(timeline: Timeline, entries: Sequence[Entry]) -> dict[int, list[str]]:
+    """By table, the columns that have figures in some periods and none in others."""
+    empty = {it: np.isnan(_values(it)).reshape(len(timeline.periods), -1).all(axis=1) for it in entries}
+    gaps = [it for it, periods in empty.items() if periods.any() and not periods.all()]
+    return {
+        at: names
+        for at, table in enumerate(timeline.current)
+        if (names := [it.name for it in gaps if it.table == table.detected["table"]])
+    }
 
 
 def _file_labels(recipes: Sequence[Recipe]) -> dict[Recipe, str]:
