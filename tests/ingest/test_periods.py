@@ -313,3 +313,19 @@ def test_the_current_period_has_every_column_that_the_study_uses(read):
     dataset = read(text, rest="variables: {x: {count: x, per: people}}")
     assert series(dataset) == {"2019": [0.1, 0.2, 0.3]}
     assert read(text).period == "2020"
+
+
+@pytest.mark.parametrize(
+    ("young", "more", "last"),
+    [(70, "", None), (70, ", no_rows: zero", [70, 141, 212]), (100, "", [100, 201, 302])],
+)
+def test_a_sum_that_lacks_a_category_in_one_period(read, young, more, last):
+    rows = [(2019, "young", 70), (2019, "old", 30), (2020, "young", young)]
+    text = "code,when,age,x\n" + "".join(
+        f"{code},{year},{age},{size * (at + 1) + at}\n"
+        for year, age, size in rows
+        for at, code in enumerate(CODES)
+    )
+    found = series(read(text, f"{{source: t.csv, id: code, period: when, aggregate: sum{more}}}"))
+    assert found["2019"] == [100, 202, 304]
+    assert found.get("2020") == last

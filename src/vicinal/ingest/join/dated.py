@@ -12,6 +12,7 @@ from vicinal.errors import InputError, some
 from vicinal.frames import Flags
 from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.join.audit import like_the_map
+from vicinal.ingest.join.categories import without_partial_sums
 from vicinal.ingest.join.chains import Step, pairs_by_period
 from vicinal.ingest.join.columns import coded_columns, declared_columns, rows_where
 from vicinal.ingest.join.joined import Joined
@@ -61,6 +62,7 @@ def join_periods(
                 unmapped=_unmapped(part, table, after, join),
             )
         )
+    found = without_partial_sums(kept, found)
     return replace(found[-1], earlier=tuple(found[:-1]))
 
 
