@@ -38,7 +38,7 @@ def without_partial_sums(parts: Sequence[Part], tables: Sequence[Joined]) -> lis
 
 
 def _by_category(part: Part, table: Joined, name: str, dimension: str) -> pd.DataFrame | None:
-    """The `sum` of each category, and whether `most` codes have it. None if the column is not to be judged."""
+    """The `sum` of each category, and whether `most` codes have it. None if the column is not judged."""
     sheet, column = part.sheet, declared_columns(part.spec).get(name)
     if name not in table.columns or dimension not in sheet.header.names:
         return None

@@ -61,10 +61,16 @@ def _spelt_as(last: Joined, table: Joined) -> Joined:
     """Letter case and padding do not make another column."""
     spelt = {fold_name(name): name for name in last.about.index if name not in table.about.index}
     names = {own: spelt.pop(fold_name(own), own) for own in table.about.index if own not in last.about.index}
+    keys = {fold_name(key): key for key in last.margins.columns if key not in table.margins}
     return replace(
         table,
         columns=table.columns.rename(columns=names),
         about=table.about.rename(index=names),
         absent=table.absent.replace({"column": names}),
         flags=table.flags.rename(columns=names),
+        margins=table.margins.rename(
+            columns={
+                key: keys.get(fold_name(key), key) for key in table.margins.columns if key not in last.margins
+            }
+        ),
     )
