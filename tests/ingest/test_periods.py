@@ -3,9 +3,11 @@
 import json
 from datetime import datetime
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
+from shapely import box
 from support.ingest import CODES, listed, squares
 from support.shared import SHARED
 
@@ -329,3 +331,20 @@ def test_a_sum_that_lacks_a_category_in_one_period(read, young, more, last):
     found = series(read(text, f"{{source: t.csv, id: code, period: when, aggregate: sum{more}}}"))
     assert found["2019"] == [100, 202, 304]
     assert found.get("2020") == last
+
+
+def test_names_are_matched_within_each_period(files):
+    names = ["Alda", "Brem", "Corve", "Dunmow", "Eyam", "Frome"]
+    area = gpd.GeoDataFrame(
+        {"code": list("abcdef"), "town": names}, geometry=[box(at, 0, at + 1, 1) for at in range(6)], crs=4326
+    )
+    files.write(area, "m.gpkg")
+    figures = {
+        "2019": {name.upper(): 10 * at for at, name in enumerate(names)},
+        "2020": {name: 7 * at for at, name in enumerate(names)},
+        "2021": {"Brem": 3},
+    }
+    files.write(long(figures))
+    table = "{source: t.csv, id: code, by_name: town, period: when}"
+    dataset = files.run(study(table, rest="periods: {to: 2020}"))[2].dataset
+    assert series(dataset) == {"2019": [0, 10, 20, 30, 40, 50], "2020": [0, 7, 14, 21, 28, 35]}

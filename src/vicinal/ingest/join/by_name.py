@@ -14,7 +14,7 @@ from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.join.keys import other_names
 from vicinal.ingest.join.names import plain_names
 from vicinal.ingest.join.subtotals import named_as_regions, totals_of_others
-from vicinal.ingest.sheets.codes import among, as_texts
+from vicinal.ingest.sheets.codes import among, as_texts, listed
 from vicinal.ingest.sheets.header import Header
 from vicinal.ingest.sheets.sheet import Sheet
 from vicinal.study.sources import Table
@@ -55,12 +55,12 @@ def name_columns(places: pd.DataFrame, column: str) -> list[pd.Series]:
 
 
 def _under_any_name(
-    names: Cells, regions: Cells | None, columns: list[pd.Series], places: pd.DataFrame
+    names: Cells, regions: Cells | None, columns: list[pd.Series], places: pd.DataFrame, when: Sequence[Cells]
 ) -> Pairing:
     """Later columns only pair the rows and places that are still free."""
-    found = pair_rows(names, regions, columns[0], places)
+    found = pair_rows(names, regions, columns[0], places, when)
     for column in columns[1:]:
-        other = pair_rows(names, regions, column, places)
+        other = pair_rows(names, regions, column, places, when)
         free = (found.unit < 0) & ~found.ambiguous
         unit = np.where(free & ~np.isin(other.unit, found.unit), other.unit, found.unit)
         found = replace(found, unit=unit, ambiguous=found.ambiguous | (free & other.ambiguous))
@@ -71,7 +71,8 @@ def keyed_by_name(sheet: Sheet, spec: Table, places: pd.DataFrame) -> Sheet:
     """The table with the map's codes in place of its names, and notes that say so."""
     assert spec.by_name
     regions = sheet.column(spec.region, "region") if spec.region else None
-    found = _under_any_name(sheet.codes, regions, name_columns(places, spec.by_name), places)
+    when = [sheet.column(name, "period") for name in listed(spec.period or [])]
+    found = _under_any_name(sheet.codes, regions, name_columns(places, spec.by_name), places, when)
     region, matched = found.rows["region"], found.unit >= 0
     # A Washington that both files put in Alabama is not the state.
     elsewhere = np.asarray((region != "") & (region != found.rows["key"])) & bool(found.division)
@@ -105,16 +106,26 @@ def name_keys(ours: Sequence[str], theirs: Sequence[str]) -> tuple[pd.DataFrame,
     return _keys(first, second), _keys(second, first)
 
 
-def pair_rows(names: Cells, regions: Cells | None, theirs: pd.Series, places: pd.DataFrame) -> Pairing:
-    """A row is matched if its name, or its name and region, occur once on each side."""
+def pair_rows(
+    names: Cells, regions: Cells | None, theirs: pd.Series, places: pd.DataFrame, when: Sequence[Cells] = ()
+) -> Pairing:
+    """A row is matched if its name, or name and region, occur once on each side in a period of `when`."""
     ours, units = name_keys(names.texts.to_pylist(), theirs.tolist())
     rows = ours.take(names.index).reset_index(drop=True).assign(text=names.texts.take(names.index))
     if regions is not None:
         rows["region"] = plain_names(regions.texts).to_numpy()[regions.index]
+    periods = [cells.index for cells in when]
+    if periods:
+        # Spellings that never meet in one period are one place's.
+        name = [rows["key"], rows["region"]]
+        spellings = (
+            rows["text"].groupby([*name, *periods]).transform("nunique").groupby(name).transform("max")
+        )
+        rows["text"] = rows["text"].mask(spellings == 1, rows["text"].groupby(name).transform("first"))
     entry = rows.groupby(["text", "region"], sort=False).ngroup().to_numpy()
     entries = rows.drop_duplicates(["text", "region"]).reset_index(drop=True)
     # In a long table, namesakes that are spelt alike show as more rows than other places have.
-    counts = np.bincount(entry)
+    counts = rows.groupby([entry, *periods]).size().groupby(level=0).max().to_numpy()
     known = entries["key"].isin(units["key"]).to_numpy() & (entries["key"] != "").to_numpy()
     doubled = counts > (np.quantile(counts[known], 0.75, method="lower") if known.any() else 1)
 

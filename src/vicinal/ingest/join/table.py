@@ -57,7 +57,8 @@ def join_table(
     steps = read_steps(walks, spec.crosswalks, ids) if walks else []
     known = pa.concat_arrays([ids, *(as_texts(step.pairs["old"]) for step in steps)])
     if spec.by_name:
-        known = as_texts(pd.concat(name_columns(places, spec.by_name)))
+        # Rows have names when the sheet is opened, and codes when it is cut into periods.
+        known = pa.concat_arrays([as_texts(pd.concat(name_columns(places, spec.by_name))), ids])
     key = Key(listed(spec.id), known, spec.id_pattern, fill_down=spec.fill_down)
 
     def prepared(sheet: Sheet) -> Sheet:
