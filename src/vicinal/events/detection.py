@@ -9,8 +9,8 @@ from vicinal.data.codes import EventKind, Status
 from vicinal.data.panel import Panel
 from vicinal.events.forecast import LEAST_PLACES, forecast, last_known
 from vicinal.events.scales import Series, series_of, thinned
-from vicinal.events.spread import CAP, deviates, deviation, discoveries, variances
-from vicinal.events.surroundings import Surroundings
+from vicinal.events.spread import CAP, TINY, deviates, deviation, discoveries, variances
+from vicinal.events.surroundings import KERNEL, Surroundings
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.robust.blas import one_blas_thread
 
@@ -22,6 +22,10 @@ LEAST_STEPS = 0.7
 FAR = 4.0
 # These keep variables that nearly repeat each other from making much of a small disagreement.
 RIDGE, MOST_GAIN = 0.3, 1.5
+# A place's variables are restless together, as under a joint Student law with these degrees of freedom.
+JOINT_TAILS = 6
+# The least and the most that a variable's usual surprise counts for, as a share of its value.
+STEADIEST, NOISIEST = 1e-3, 0.1
 KINDS = np.array(list(EventKind), object)
 SPIKE, STEP, LATEST = range(3)
 STATUSES = np.array([Status.NOT_TESTED, Status.ORDINARY, Status.UNUSUAL, Status.OUTLIER], object)
@@ -34,7 +38,7 @@ class Judgement:
 
     expected: Floats
     scores: Floats
-    """The normal deviate that is as rare as the surprise. NaN where nothing was tested."""
+    """For ranking: a normal deviate, higher where one value alone is off. NaN where nothing was tested."""
     kinds: Integers
     """Positions in KINDS."""
     statuses: Integers
@@ -53,9 +57,11 @@ def judge(panel: Panel, points: pd.DataFrame) -> Judgement:
             own, surprises[cells], kinds[cells] = _surprises(series, panel.breaks[cells], around)
             expected[cells] = series.in_users_units(own)
     tested = ~np.isnan(surprises)
-    count, scores = int(tested.sum()), _scores(surprises)
+    count, rests = int(tested.sum()), _unexplained(surprises)
+    evidence = np.stack([deviates(it) for it in np.moveaxis(rests, 2, 0)], axis=2)
     is_large = discoveries(np.abs(surprises), LIGHT_TAILS, count)
-    is_event = is_large & discoveries(scores, np.inf, count)
+    is_event = is_large & discoveries(evidence, np.inf, count)
+    scores = _scores(rests, surprises, _noisiness(panel.values, expected))
     return Judgement(expected, scores, kinds, tested.astype(np.int8) + is_large + is_event)
 
 
@@ -88,12 +94,14 @@ def _volatility(scores: Floats, around: Surroundings) -> Floats:
     own = (total - excess) / np.maximum(count, 1)
     always = np.broadcast_to(around.mean(total / np.maximum(count, 1), count), scores.shape)
     now = np.array([around.mean(np.minimum(row, CAP)) for row in excess])
-    sources = 1 + np.array([np.zeros_like(own), own, always, now])
+    nearby = [around.mean(np.minimum(row, CAP), ring=KERNEL) for row in excess]
+    regional = [around.regional(np.minimum(row, CAP)) for row in excess]
+    sources = 1 + np.array([np.zeros_like(own), own, always, now, nearby, regional])
     return np.maximum(variances(scores, sources), 0.1)
 
 
-def _scores(surprises: Floats) -> Floats:
-    """Each surprise, less what the place's other variables explain, by how rare it is for its variable."""
+def _unexplained(surprises: Floats) -> Floats:
+    """The size of each surprise, less what the place's other variables explain."""
     rows = surprises.reshape(-1, surprises.shape[-1])
     sample = np.clip(np.nan_to_num(rows[thinned(len(rows))]), -FAR, FAR)
     sample /= np.maximum(np.linalg.norm(sample, axis=0), 1)
@@ -106,5 +114,30 @@ def _scores(surprises: Floats) -> Floats:
     for position in range(scores.shape[-1]):
         own, rest = surprises[..., position], scores[..., position]
         gain = np.clip(deviation(own) / deviation(rest), 1, MOST_GAIN)
-        rest[:] = deviates(gain * np.abs(rest))
+        rest[:] = gain * np.abs(rest)
+    return scores
+
+
+def _noisiness(values: Floats, expected: Floats) -> Floats:
+    """Each variable's usual surprise, as a share of its value. NaN if it has none."""
+    some = thinned(values[..., 0].size)
+    values, expected = values[:, some], expected[:, some]
+    shares = np.abs(values - expected) / np.where(expected == 0, np.nan, np.abs(expected))
+    return pd.DataFrame(shares.reshape(-1, shares.shape[-1])).median().clip(STEADIEST, NOISIEST).to_numpy()
+
+
+def _scores(rests: Floats, surprises: Floats, noisiness: Floats) -> Floats:
+    """Ranks by the odds that one value is off by some factor, all factors being alike.
+
+    These odds are a variable's noisiness over the density of its surprise, given the place's other ones.
+    """
+    squares = np.minimum(np.nan_to_num(surprises**2, nan=1.0), FAR**2)
+    total, others = squares.sum(axis=2), squares.shape[2] - 1
+    handicaps = 2 * np.log(np.fmax.reduce(noisiness) / noisiness)
+    scores = np.empty_like(rests)
+    for position, handicap in enumerate(np.nan_to_num(handicaps)):
+        unrest = (JOINT_TAILS + total - squares[..., position]) / (JOINT_TAILS + others)
+        square = deviates(rests[..., position] / np.sqrt(unrest)) ** 2
+        # A large square loses the handicap; a small one stays positive.
+        scores[..., position] = square / np.sqrt(square + handicap + TINY)
     return scores

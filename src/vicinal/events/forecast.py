@@ -57,7 +57,11 @@ def forecast(series: Series, breaks: Flags, around: Surroundings) -> Forecast:
         height = np.clip(level, *np.nanquantile(level, [0.01, 0.99])) - np.nanmedian(level)
         own = [changes[0], drift, around.mean(changes[0]), excess, changes[1], np.nan_to_num(height)]
         terms = np.column_stack([np.ones(count), local[1], *own[:3], *local[:1], *local[2:], *own[3:]])
-        fitted = _regression(terms, change, shape)
+        # The neighbours' moves are partly their own past.
+        size = np.log(series.sizes[period])
+        theirs = [mean(it) for it in (drift, own[-1], size) for mean in (around.mean, around.regional)]
+        finer = [size, *theirs, around.mean(excess), around.regional(changes[0])]
+        fitted = _regression(np.column_stack([terms, *finer]), change, shape)
 
         # After a doubted surprise, anything from a full return to half as much again is no news.
         undone = _undone(change - fitted, doubted)

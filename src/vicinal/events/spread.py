@@ -13,8 +13,6 @@ ROUNDS = 5
 TINY = 1e-30
 DEGREES = np.geomspace(4, 30, 40)
 SHOULDER, TAIL = 0.7, 0.98
-# The fitted tail holds the events too, and would hide them: its degrees of freedom are multiplied by this.
-LIGHTER = 1.2
 LEAST_SCALE = 0.7
 # Below the 5% that is promised, since the law of the scores is estimated.
 FALSE_DISCOVERY_RATE = 0.02
@@ -65,7 +63,7 @@ def deviates(sizes: Floats) -> Floats:
     scale = max(tail / tails[best], LEAST_SCALE)
     # Student's law is slow, and smooth enough to interpolate.
     grid = np.linspace(0, np.arcsinh(1e6), 2000)
-    curve = np.abs(ndtri_exp(np.log(stdtr(LIGHTER * DEGREES[best], -np.sinh(grid)))))
+    curve = np.abs(ndtri_exp(np.log(stdtr(DEGREES[best], -np.sinh(grid)))))
     return np.interp(np.arcsinh(sizes / scale), grid, curve)
 
 

@@ -7,7 +7,7 @@ from vicinal.frames import Floats, Integers
 from vicinal.weights.nearest import nearest
 
 RINGS = (4, 10, 30)
-MIDDLE = 1
+MIDDLE, KERNEL = 1, len(RINGS)
 
 
 class Surroundings:
@@ -17,9 +17,16 @@ class Surroundings:
         count = len(points)
         near = nearest(points, min(RINGS[-1], count - 1))[0]
         self.near, self.regions = np.ascontiguousarray(near[:, : RINGS[MIDDLE]]), regions
+        # After the rings comes a kernel: the widest ring within the region, fading with distance.
+        squares = ((points[near] - points[:, None]) ** 2).sum(axis=2)
+        reach = squares[:, : RINGS[0]].max(axis=1, keepdims=True) + 1e-18
+        kernel = (regions[near] == regions[:, None]) / (1 + squares / reach)
         self.rings = [
-            csr_array((np.ones(it.size), it.ravel(), it.shape[1] * np.arange(count + 1)), (count, count))
-            for it in (near[:, :size] for size in RINGS)
+            csr_array(
+                (it.ravel(), near[:, : it.shape[1]].ravel(), it.shape[1] * np.arange(count + 1)),
+                (count, count),
+            )
+            for it in (*(np.ones_like(kernel[:, :size]) for size in RINGS), kernel)
         ]
 
     def median(self, values: Floats) -> Floats:
@@ -34,11 +41,15 @@ class Surroundings:
         total = self.rings[ring] @ np.where(known, values * weights, 0)
         return total / (self.rings[ring] @ np.where(known, weights, 0) + 0.5)
 
+    def regional(self, values: Floats, weights: Floats | float = 1.0) -> Floats:
+        """The mean of the rest of the region; 0 if the map has only one."""
+        if not self.regions.any():
+            return np.zeros(len(values))
+        parts = (np.where(np.isnan(values), 0, it) for it in (values * weights, weights))
+        total, weight = (np.bincount(self.regions, part)[self.regions] - part for part in parts)
+        return total / (weight + 0.5)
+
     def means(self, values: Floats, weights: Floats) -> list[Floats]:
-        """Of each ring, and of the region if the map has several."""
-        found = [self.mean(values, weights, ring) for ring in range(len(RINGS))]
-        if self.regions.any():
-            parts = np.where(np.isnan(values), 0, [values * weights, weights])
-            total, weight = (np.bincount(self.regions, part)[self.regions] - part for part in parts)
-            found.append(total / (weight + 0.5))
-        return found
+        """Of each ring, of the region and of the kernel."""
+        *rings, kernel = (self.mean(values, weights, ring) for ring in range(len(self.rings)))
+        return [*rings, self.regional(values, weights), kernel]
