@@ -15,7 +15,7 @@ TABLES = (
             VARIABLE,
             Column("kind", EventKind, "What came after it"),
             *columns("value expected", float, "The value, and what its past and its neighbours suggest"),
-            Column("score", float, "The normal deviate that is as rare as the difference"),
+            Column("score", float, "How suspect the value is, on the scale of a normal deviate"),
             Column(
                 "status",
                 (Status.OUTLIER, Status.UNUSUAL),
