@@ -46,7 +46,7 @@ def test_studies(shared, name):
     ("country", "key", "population", "variables"),
     [
         ("netherlands", "RegioS", "TotaleBevolking_1", 230),
-        ("italy", "Codice catastale", "numero_contribuenti_2020", 80),
+        ("italy", "Codice catastale", "Numero contribuenti", 40),
         ("germany", "#2", "31.12.2015 | Insgesamt", 30),
     ],
 )

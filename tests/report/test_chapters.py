@@ -24,7 +24,10 @@ def leads(report):
 
 def test_the_report_names_no_analysis_and_none_of_their_tables():
     names = {name for it in Registry() for name in (it.name, *(table.name for table in it.tables))}
-    pattern = re.compile(rf"\b({'|'.join(names)})\b")
+    # The report has regions of its own, and counts of events. These count only where a table is meant.
+    everyday = {"regions", "events"}
+    as_table = rf"""(?:tables\[|column\(|rows\(|spread\()"(?:{"|".join(everyday)})\""""
+    pattern = re.compile(rf"\b(?:{'|'.join(names - everyday)})\b|{as_table}")
 
     def naming(package):
         files = (CHECKOUT / "src/vicinal" / package).rglob("*.*")
@@ -36,6 +39,7 @@ def test_the_report_names_no_analysis_and_none_of_their_tables():
         }
 
     assert ("clusters.py", "local_moran") in naming("analyses")
+    assert ("chapter.py", 'tables["regions"') in naming("analyses")
     assert naming("report") == set()
 
 

@@ -6,7 +6,7 @@ from support.server import Page, serving
 from support.studies import write_project
 
 from vicinal.driver.previews import audit
-from vicinal.errors import InputError
+from vicinal.errors import FetchError, InputError
 
 
 @pytest.fixture
@@ -52,5 +52,5 @@ def test_a_map_cut_by_its_server(project):
     with serving() as server:
         server.pages["/items"] = Page(page.encode())
         project.edit(lambda study: study["boundaries"].update(source=f"{server.url}/items"))
-        with pytest.raises(InputError, match="81 of the 589 features"):
+        with pytest.raises(FetchError, match="counts 589 records, but its pages hold 81"):
             audit(project.study)
