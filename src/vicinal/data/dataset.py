@@ -101,7 +101,12 @@ class Dataset:
     @property
     def censored(self) -> pd.DataFrame:
         """Shaped like the values: where only a bound is published, as in `250,000+`."""
-        found = {name: text.str.contains(Flag.CENSORED, na=False) for name, text in self.flags.items()}
+        return self.flagged(Flag.CENSORED)
+
+    def flagged(self, flag: Flag) -> pd.DataFrame:
+        """Shaped like the values: where this is one of a value's flags."""
+        whole = rf"(?:^|\|){flag}(?:\||$)"
+        found = {name: text.str.contains(whole, na=False) for name, text in self.flags.items()}
         return pd.DataFrame(found, self.ids).reindex(columns=self.values.columns, fill_value=False)
 
     def select(self, names: Iterable[Hashable]) -> Self:

@@ -100,12 +100,7 @@ class Panel:
     @cached_property
     def breaks(self) -> Flags:
         """Where a value cannot be compared with those before it."""
-        found = np.zeros(self.values.shape, bool)
-        for cells, dataset in zip(found, self.datasets, strict=True):
-            for name, text in dataset.flags.items():
-                is_break = text.str.contains(rf"(?:^|\|){Flag.BREAK}(?:\||$)", na=False)
-                cells[:, dataset.values.columns.get_loc(name)] = is_break
-        return found
+        return np.array([it.flagged(Flag.BREAK).to_numpy(bool) for it in self.datasets])
 
     def _stacked(self, part: str) -> Floats:
         names = self.current.values.columns
