@@ -14,6 +14,8 @@ PLACEHOLDER = "{period}"
 # In a URL, ${period} is an environment variable.
 PERIOD = re.compile(r"(?<!\$)\{period\}")
 YEAR = r"(?P<year>(?:1[5-9]|2[01])\d\d)"
+# What is taken for a year where no study says that it is one.
+LIKELY_YEAR = r"(?:19|20)\d\d"
 QUARTER_WORD = r"(?:q|k|kw|t|qtr|quarter|quartal|kwartaal|kvartal|trim|trimestre)"
 ORDINAL = r"(?:st|nd|rd|th|er|eme|e|de|ste|o)?"
 ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4}

@@ -96,7 +96,9 @@ def date_study(
         for line in proposal.variables
     ]
 
-    keys = {line.key: line.value for line in proposal.settings if line.key in ("population", "confidence")}
+    keys = {
+        it.key: it.value for it in proposal.settings if it.live and it.key in ("population", "confidence")
+    }
     keys |= {"boundaries": map_draft.keys, "variables": recipes}
     keys["tables"] = [{**it.keys, "columns": it.columns or it.slices or None} for it in drafts]
     offered = {period for it in found for period in it.offered}

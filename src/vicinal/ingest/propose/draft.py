@@ -90,12 +90,13 @@ def render_study(
     if tables:
         text += ["", "tables:", *(line for table in tables for line in _source(table, "  - ", "    "))]
     text.append("")
-    if all(setting.key != "population" for setting in settings):
+    population = next((it for it in settings if it.key == "population"), None)
+    if not (population and population.live):
         text += [
             "# No column is shown to count the residents. With one, tests allow for chance in small places:",
-            "# population: COLUMN",
+            _line(population or Line("population", "COLUMN", live=False)),
         ]
-    text += map(_line, settings)
+    text += (_line(setting) for setting in settings if setting.live)
     if variables:
         text += [
             "",

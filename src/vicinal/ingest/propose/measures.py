@@ -11,8 +11,9 @@ import numpy as np
 
 from vicinal.frames import Floats
 from vicinal.ingest.pool import MAP, Entry, Pool
+from vicinal.ingest.propose.doubts import doubt
 from vicinal.ingest.propose.draft import Draft, Meaning
-from vicinal.ingest.propose.periods import split_period
+from vicinal.ingest.propose.periods import age_bands, split_period
 from vicinal.ingest.sheets.amounts import are_counts, names_a_rate
 from vicinal.ingest.sheets.categories import MAGNITUDE, is_rate_unit
 from vicinal.ingest.sheets.header import LEVELS
@@ -20,8 +21,24 @@ from vicinal.ingest.sheets.roles import name_words
 
 PER_WORDS = {"per", "je", "par", "por", "pro"}
 BALANCE_WORDS = {"change", "growth", "increase", "balance", "saldo", "solde", "veränderung"}
-# How percentages are named where names must be short.
-PERCENT_NAME = re.compile(r"(?i)p_(?!val)|pct")
+# How percentages are named where names must be short. "P_" may as well be persons, so it gives no unit.
+PERCENT_NAME = re.compile(r"(?i)pct(?!i?le?)")
+SHORT_RATE = re.compile(r"(?i)p_|pct")
+# Ratios whose names have none of the usual words for a rate.
+RATIO = re.compile(
+    r"(?i)/ ?(q?km|sq|ha\b|m[2²]|hab|ew\b|einw|inw|cap|1[ .,]?000)|(hab|pop|pers|inw|ew|ab)\w*[ _]q?km"
+    r"|\bdens\b|_dens|tiheys|täthet|tetthet|tæthed|gęstość|hustota|yoğunlu|kepadatan|плотност|средн|доля"
+    r"|密度|率|割合|平均|当たり|人均|比|밀도|[율률]|평균|당[ _]"
+)
+MULTIPLE = re.compile(
+    rf"{MAGNITUDE}|['’(]000|\b000s|(\b(in|en|em|x)|\() ?1[ .,]?000\b"
+    r"|\b(tsd|ths|mio|mln|mrd|mld|miles de|millones"
+    r"|migliaia|milioni|milhares|tys|tusen\w*|тыс)\b|千人|万人|천명"
+)
+# At the end of a name, where a class such as "farms under 5 ha" has a number before it.
+MEASURED = re.compile(
+    r"(?i)(\bin |\ben |[(\[_])(€|\$|£|eur|usd|ha|q?km[2²]?|m[23²³]|t|tonnes|kg|[kmg]wh)[)\]]?$"
+)
 # "In %" gives a unit, as "top 10%" does not.
 IN_PERCENT = re.compile(r"(^|[^\d\s])\s*%")
 FEWEST_PRESENT = 0.5
@@ -55,12 +72,14 @@ class Measure:
             r"(?i)annual average|average annual|moyenne annuelle|jahresdurchschnitt", "", self.label
         )
         named = names_a_rate([label, self.entry.name]) or name_words(self.label) & PER_WORDS
-        return bool(said or named)
+        short = SHORT_RATE.match(self.entry.name) and _within_100(self.values)
+        return bool(said or named or short or RATIO.search(f"{self.label} {self.unit}"))
 
     @property
     def is_count(self) -> bool:
-        """Whole thousands are no count: they would pass for a far smaller place."""
-        return are_counts(self.values) and not re.search(MAGNITUDE, self.unit)
+        """Euros and hectares are no count, nor are thousands: they would pass for a far smaller place."""
+        said = MULTIPLE.search(f"{self.label} {self.unit}".replace("_", " ")) or MEASURED.search(self.label)
+        return are_counts(self.values) and not (said or MEASURED.search(f"({self.unit})"))
 
     @property
     def is_balance(self) -> bool:
@@ -75,7 +94,8 @@ class Measure:
             return f"{self.entry.name} is constant ({len(present):,} values)."
         if len(present) < max(FEWEST_PRESENT * self.draft.coverage * len(self.values), 1):
             return f"{self.entry.name} is mostly missing ({len(present):,} values)."
-        return ""
+        why = doubt(self.entry.name, present)
+        return f"{self.entry.name} {why}." if why else ""
 
     def cite(self) -> str:
         """Its reference, which is listed under its table's `columns` if it needs to be."""
@@ -94,6 +114,7 @@ def find_measures(pool: Pool, drafts: list[Draft]) -> tuple[list[Measure], list[
         by_table[entry.table].renamed |= entry.table != MAP and bool(entry.about.declared or clashes)
     taken = {entry.name.casefold() for entry in pool.entries if not by_table[entry.table].renamed}
     described = Counter(entry.about.label for entry in entries)
+    bands = age_bands(entry.name for entry in entries)
     measures = []
     for entry in entries:
         if entry.values is None:
@@ -109,6 +130,8 @@ def find_measures(pool: Pool, drafts: list[Draft]) -> tuple[list[Measure], list[
         # A year in a middle heading may be that of a classification, which the table's own year overrules.
         headings = outer_levels(entry.name) if draft.period else entry.about.labels
         own_year = split_period(outer_levels(entry.name))[1] or split_period(headings)[1]
+        if entry.name in bands:
+            own_year, meaning = "", meaning._replace(period="")
         period = meaning.period or draft.period or own_year or file_year
         reference = entry.name
         if draft.renamed:
@@ -117,7 +140,7 @@ def find_measures(pool: Pool, drafts: list[Draft]) -> tuple[list[Measure], list[
             taken.add(reference := slug(outer_levels(entry.name) + f" {period}" * bool(dated), taken))
         scaled = re.search(MAGNITUDE, meaning.unit)
         unit = meaning.unit if scaled else entry.about.unit or meaning.unit or unit
-        coded = PERCENT_NAME.match(entry.name) and not ((entry.values < 0) | (entry.values > 100)).any()
+        coded = PERCENT_NAME.match(entry.name) and _within_100(entry.values) and (entry.values > 1).any()
         unit = "%" if unit == "PC" or (coded and not unit) else unit
         # A unit that is given for the whole table does not hold for its percentages.
         unit = "%" if unit and IN_PERCENT.search(label) and not is_rate_unit(unit) else unit
@@ -125,6 +148,10 @@ def find_measures(pool: Pool, drafts: list[Draft]) -> tuple[list[Measure], list[
             Measure(reference, label, unit, own_year or period, entry, entry.values, meaning, draft)
         )
     return measures, [entry.about.fault for entry in entries if entry.values is None]
+
+
+def _within_100(values: Floats) -> bool:
+    return not ((values < 0) | (values > 100)).any()
 
 
 def slug(text: str, taken: Collection[str]) -> str:

@@ -7,12 +7,19 @@ from contextlib import suppress
 from itertools import product
 from typing import NamedTuple
 
-from vicinal.data.periods import PLACEHOLDER, Frequency, Period, read_period, read_periods
+from vicinal.data.periods import LIKELY_YEAR, PLACEHOLDER, Frequency, Period, read_period, read_periods
 from vicinal.errors import InputError
 
-YEAR = r"(?:^|\D)((?:19|20)\d\d)(?:\D|$)"
+YEAR = rf"(?:^|\D)({LIKELY_YEAR})(?:\D|$)"
 # Not an amount of money, nor a band of incomes.
-NAMED_YEAR = r"(?<![\d$€£])(?:19[5-9]|20[0-4])\d"
+NAMED_YEAR = rf"(?<![\d$€£])(?=19[5-9]|20[0-4]){LIKELY_YEAR}"
+# A year that bounds a class, or is the base of an index or of prices, dates nothing.
+LIMIT = re.compile(
+    r"(?i)(?<![^\W_])(before|after|since|pre|post|until|base|base.year|avant|après|depuis|vor|nach|seit|voor"
+    r"|vanaf|sinds|antes.de|desde)[ _-]?\d{4}"
+    r"|\d{4}[ _]?(= ?100|(or|and)[ _](later|earlier|before|after)|prices|dollars|이전|以前)"
+)
+BAND = re.compile(r"(?<!\d)(\d\d)(\d[49])(?!\d)")
 FULL_PERIOD = 0.9
 # A column is no year in progress, but late countries are often missing from it.
 FULL_COLUMN = 0.8
@@ -28,11 +35,22 @@ class Dated(NamedTuple):
 
 def split_period(text: str) -> tuple[str, str]:
     """A name without its year, and the year. A name with several years has none."""
-    years = set(re.findall(NAMED_YEAR + r"(?!\d)", text))
+    years = set(re.findall(NAMED_YEAR + r"(?!\d)", LIMIT.sub("", text)))
     if len(years) != 1:
         return text, ""
     year = years.pop()
     return text.replace(year, ""), year
+
+
+def age_bands(names: Iterable[str]) -> set[str]:
+    """Those whose four digits are two ages, as shown by a name like them that can hold no year.
+
+    >>> sorted(age_bands(["pop_1519", "pop_2024", "pop_2020", "cars_2024"]))
+    ['pop_1519', 'pop_2024']
+    """
+    stems = {name: BAND.sub("", name) for name in names if (it := BAND.search(name)) and it[1] < it[2]}
+    proved = {stem for name, stem in stems.items() if not re.search(YEAR, name)}
+    return {name for name, stem in stems.items() if stem in proved}
 
 
 def dated_names(names: Iterable[str]) -> dict[str, Dated]:
@@ -42,7 +60,9 @@ def dated_names(names: Iterable[str]) -> dict[str, Dated]:
     >>> sorted({it.pattern for it in found.values()})
     ['Sales {period}', 'out_{period}']
     """
-    readings = {name: list(_readings(name)) for name in names}
+    names = list(names)
+    bands = age_bands(names)
+    readings = {name: list(_readings(name)) for name in names if name not in bands}
     sizes = Counter(it.pattern for found in readings.values() for it in found)
     return {
         name: max(found, key=lambda it: (sizes[it.pattern], len(it.pattern)))
@@ -53,7 +73,7 @@ def dated_names(names: Iterable[str]) -> dict[str, Dated]:
 
 def _readings(name: str) -> Iterator[Dated]:
     year = re.search(NAMED_YEAR, name)
-    if not year:
+    if not year or not re.search(NAMED_YEAR, LIMIT.sub("", name)):
         return
     words = [it.span() for it in re.finditer(r"\d+|[^\W\d_]+", name)]
     starts = [start for start, _ in words if year.start() - LONGEST_PART <= start <= year.start()]
@@ -83,7 +103,8 @@ def periods_of(texts: Iterable[str]) -> dict[str, Period]:
     found = {text: it.period for text, it in dated_names(texts).items()}
     with suppress(InputError):
         found |= read_periods(texts, "")
-    return found
+    bands = age_bands(texts)
+    return {text: period for text, period in found.items() if text not in bands}
 
 
 def latest(filled: Mapping[str, int], least: float = FULL_PERIOD) -> str:

@@ -1,17 +1,26 @@
 """Find the columns that give each unit's size. Numbers alone do not tell people from prices."""
 
 import re
+from datetime import date
+from pathlib import PurePath
 
 import numpy as np
 
-from vicinal.ingest.propose.measures import FEWEST_PRESENT, Measure
+from vicinal.data.periods import MONTHS
+from vicinal.ingest.propose.measures import FEWEST_PRESENT, MULTIPLE, Measure
 from vicinal.ingest.propose.periods import split_period
-from vicinal.ingest.sheets.amounts import scales_with
+from vicinal.ingest.sheets.amounts import scales_with, spreads_like_sizes
 from vicinal.ingest.sheets.roles import name_words, spaced_words
 
+# A whole word: in a compound, such as "Erwerbsbevölkerung", the other part narrows it.
 PEOPLE = re.compile(
-    r"^(tot|total)?pop(n|tot|total|est\w*)?$|population|popolazione|poblaci|popula[cç]|bev(o|ö|oe)lk|befolk"
-    r"|ludno|folkmängd|inhabitants|habitant|abitanti|residents|residenti|inwoners|^inw$|einwohner"
+    r"(tot|total|gesamt|wohn|総|总|總|총)?"
+    r"(po[pb]n?|popul|populations?|popolazione|poblaci[oó]n?|popula[cç][aã]o|popula[tț]i[ae]|bev"
+    r"|bev(o|ö|oe)lkerung|bevolking|befolkning(en)?|folkm[äe]ngde?|folketal+|väkiluku|väestö|ludno[sś][cć]"
+    r"|obyvatel(ů|ov|stvo)?|népesség|nüfusu?|penduduk|πληθυσμός|населени[ея]|населення|人口|인구"
+    r"|inhabitants|habitant(e?s)|abitanti|residents|residenti|residentes|inw|inwoners?|einwohner(innen)?"
+    r"|invånare|innbyggere|indbyggere)"
+    r"(s?(zahl|stand|aantal|omvang)|tal|tot|total|est|estimates?|総数|总数|数|數|수)?"
 )
 # As a category or a title, these are only the unit in which something else is counted.
 PERSONS = {"people", "persons", "personen", "personnes", "personas", "pessoas"}
@@ -47,7 +56,31 @@ FILLERS = {
         "sexes",
         "ages",
     ),
-    *("january", "janvier", "januari", "januar", "gennaio", "enero", "april", "july", "december", "dezember"),
+    *("raw", "absolut", "gesamt", "toplam", "jumlah", "liczba", "počet", "celkem", "численность", "всего"),
+    *("総数", "总数", "計", "合計", "계", "年", "月", "日", "人", "년", "월", "명"),
+    *(
+        "a",
+        "al",
+        "am",
+        "as",
+        "at",
+        "au",
+        "d",
+        "da",
+        "di",
+        "do",
+        "du",
+        "el",
+        "em",
+        "en",
+        "er",
+        "i",
+        "in",
+        "l",
+        "la",
+    ),
+    *("le", "n", "nb", "no", "nr", "on", "op", "p", "st", "t", "th"),
+    *" ".join(MONTHS).split(),
 }
 SUBGROUP = re.compile(
     r"\b(poverty|poor|(fe)?males?|(wo)?men|[hf][oe]mmes|mannen|vrouwen|männlich|weiblich|foreign\w*|born|aged"
@@ -56,6 +89,18 @@ SUBGROUP = re.compile(
     r"|\d ?\+|\d ?(-|to) ?\d"
 )
 MONEY = re.compile(r"[€$£]|\b(eur|euros?|usd|gbp|income|price|revenu|inkomen|einkommen)\b")
+# Events are counted by age as people are.
+EVENTS = re.compile(
+    r"(?i)death|décès|deces|sterbe|gestorben|overled|sterfte|defunci|óbitos|morti|mortal|births|naissances"
+    r"|gebur|geboort|nacimient|\bcases|fälle|casos|migra|unemploy|chôm|arbeitslos|werklo|claimant|patient"
+    r"|admission|victim|pupils|students|employe|beschäftigt|vaccin|recipient|beneficiar"
+)
+DAY = re.compile(
+    rf"\d\d?[./-]\d\d?\b|\d\d?\W*(st|er|de)?\W*({'|'.join(' '.join(MONTHS).split())})\b|\d+ ?[月日월]"
+)
+# Other things have a population too, as an outer heading may say.
+STOCK = re.compile(r"\b(cattle|livestock|sheep|pigs?|poultry|animals?|prisons?|schools?|vehicles?)\b")
+MOST_CANDIDATES = 4
 MOST_PEOPLE = 1.5e9
 NEARLY_ALL = 0.9
 
@@ -63,37 +108,71 @@ NEARLY_ALL = 0.9
 def names_people(measure: Measure) -> bool:
     """Whether it is called the population, with nothing that narrows it. A bare "Total" takes the title."""
     text = spaced_words(" ".join(measure.texts))
-    if SUBGROUP.search(split_period(text)[0]) or MONEY.search(text):
+    if SUBGROUP.search(split_period(text)[0]) or MONEY.search(text) or STOCK.search(text):
         return False
-    names = [_last_heading(name) for name in (measure.label, measure.entry.name)]
+    names = [_last_heading(name, measure.period) for name in (measure.label, measure.entry.name)]
     is_column = not isinstance(measure.draft.slices.get(measure.entry.name), dict)
     if is_column and names[1] and names[1] <= PERSONS:
         return True
     titles = [spaced_words(split_period(title)[0]) for title in measure.draft.titles]
     # A table's number, such as 173-01, is no age band.
     if not any(names) and not SUBGROUP.search(re.sub(r"\d", "", " ".join(titles))):
-        names = [_last_heading(title) for title in titles if not SUBGROUP.search(title)]
-    return any(words and all(map(PEOPLE.search, words)) for words in names)
+        names = [_last_heading(re.sub(r"\d", "", it), "") for it in titles if not SUBGROUP.search(it)]
+    return any(words and all(map(PEOPLE.fullmatch, words)) for words in names)
 
 
-def _last_heading(name: str) -> set[str]:
-    """The telling words of the innermost part of a name that has any."""
-    headings = [name_words(part) - FILLERS for part in re.split(r"!!|[|;]", name)]
-    telling = [{word for word in words if len(word) > 2} for words in headings]
-    return next(filter(None, reversed(telling)), set())
+def _last_heading(name: str, period: str) -> set[str]:
+    """The telling words of the innermost part of a name that has any.
+
+    A number that follows them and is no date, as in `pop_65`, may be an age or a multiple, so it tells too.
+    """
+    for part in reversed(re.split(r"!!|[|;]", name)):
+        if words := name_words(part) - FILLERS:
+            text = DAY.sub("", spaced_words(part))
+            last = max(text.find(word) for word in words)
+            numbers = set(re.findall(r"\d\d+", text[max(last, 0) :]))
+            return words | numbers - {period, period[2:], split_period(part)[1] if period else ""}
+    return set()
+
+
+def _counts_all_ages(measure: Measure) -> bool:
+    draft = measure.draft
+    said = [*measure.texts, *draft.titles, measure.unit, PurePath(draft.keys.get("source", "")).name]
+    return measure.meaning.all_ages and not EVENTS.search(" ".join([*said, str(draft.keys.get("where", ""))]))
+
+
+def size_candidates(measures: list[Measure]) -> list[Measure]:
+    """Counts that could be the population: those with a word for it first, then the largest."""
+
+    def rank(measure: Measure) -> tuple[bool, str, float]:
+        words = name_words(" ".join(measure.texts))
+        named = bool(words & PERSONS) or any(map(PEOPLE.fullmatch, words))
+        total = float(np.nansum(measure.values))
+        return named and total >= FEWEST_PRESENT * largest, measure.period, total
+
+    counts = _head_counts(measures)
+    largest = max((np.nansum(m.values) for m in counts), default=0)
+    counts = [m for m in counts if rank(m)[0] or spreads_like_sizes(m.values, 2)]
+    return sorted(counts, key=rank, reverse=True)[:MOST_CANDIDATES]
+
+
+def _head_counts(measures: list[Measure]) -> list[Measure]:
+    """Those that could count all the people of a place: no part, no projection, and not in thousands."""
+    fullest = max((np.isfinite(measure.values).sum() for measure in measures), default=0)
+    return [
+        m
+        for m in measures
+        if m.is_count
+        and not (m.is_rate or m.meaning.whole or any(map(MULTIPLE.search, m.draft.titles)))
+        and m.period <= str(date.today().year)
+        and np.isfinite(m.values).sum() >= FEWEST_PRESENT * fullest
+        and np.nansum(m.values) < MOST_PEOPLE
+    ]
 
 
 def find_sizes(measures: list[Measure]) -> tuple[list[Measure], str]:
     """Head counts of whole units, one for each table and period, best first; and what shows it."""
-    fullest = max((np.isfinite(measure.values).sum() for measure in measures), default=0)
-    counts = [
-        m
-        for m in measures
-        if m.is_count
-        and not (m.is_rate or m.meaning.whole)
-        and np.isfinite(m.values).sum() >= FEWEST_PRESENT * fullest
-        and np.nansum(m.values) < MOST_PEOPLE
-    ]
+    counts = _head_counts(measures)
 
     def is_universe(measure: Measure) -> bool:
         names = (re.findall(r"[^\W\d_]+", spaced_words(name)) for name in (measure.label, measure.entry.name))
@@ -104,7 +183,7 @@ def find_sizes(measures: list[Measure]) -> tuple[list[Measure], str]:
     for test, proof in (
         (names_people, "the largest count that the file calls a population"),
         (is_universe, "no column counts residents; this one counts the whole that other columns follow"),
-        (lambda m: m.meaning.all_ages, "the total of all ages; remove this if it counts events, not people"),
+        (_counts_all_ages, "the total of all ages; remove this if it counts events, not people"),
     ):
         if found := list(filter(test, counts)):
             best: dict[tuple[str, str], Measure] = {}

@@ -67,7 +67,8 @@ def _propose(
         faults = [entry.about.fault for entry in pool.entries if entry.about.fault and not entry.about.role]
         if not faults:
             raise InputError(
-                f"{path.name}: neither it nor a table has a column of numbers that vary. Add a table."
+                f"{path.name}: neither it nor a table has a column of numbers that vary and are sure to be a "
+                f"measure. {' '.join([*proposal.skipped[:5], 'Add a table, or write the study by hand.'])}"
             )
     title = (paths[0] if paths else path).name.partition(".")[0].replace("_", " ").strip()
     if drafts and PLACEHOLDER in drafts[0].keys["source"]:

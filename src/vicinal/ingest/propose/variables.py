@@ -12,12 +12,14 @@ from vicinal.ingest.propose.draft import Line
 from vicinal.ingest.propose.margins import Errors, find_errors
 from vicinal.ingest.propose.measures import Measure, outer_levels, slug
 from vicinal.ingest.propose.periods import FULL_COLUMN, latest, series_of
-from vicinal.ingest.propose.population import find_sizes, names_people
+from vicinal.ingest.propose.population import find_sizes, names_people, size_candidates
 from vicinal.ingest.sheets.amounts import are_counts, scales_with, spreads_like_sizes
 from vicinal.ingest.sheets.categories import AMOUNT_CODE, TOTAL_WORDS
 from vicinal.ingest.variables import RESERVED
 
 PLAIN_WORDS = r"[^\d_]+"
+# The terms of a published rate have their own base, and may cover several years.
+TERM = re.compile(r"(?i)numerator|denominator|numérateur|dénominateur")
 SAME_COUNT = 0.005
 SURELY_SIZES = 6
 
@@ -42,6 +44,11 @@ def propose_variables(measures: list[Measure]) -> Proposal:
             proposal.settings.append(
                 Line("population_label", sizes[0].label, "CHECK: what the report calls it")
             )
+    elif candidates := size_candidates(estimates):
+        comment = (
+            f"CHECK: remove the first # if this does. Candidates: {some(m.entry.name for m in candidates)}"
+        )
+        proposal.settings.append(Line("population", candidates[0].cite(), comment, live=False))
 
     current = _latest_of_each(estimates)
     bases = {
@@ -124,6 +131,8 @@ def _base(measure: Measure, measures: list[Measure], sizes: list[Measure]) -> Me
     whole = next((m for m in own if m.entry.name == measure.meaning.whole), None)
     if whole and _is_part(measure, whole) and (measure.meaning.is_class or spreads_like_sizes(whole.values)):
         return whole
+    if TERM.search(measure.label):
+        return None
     fitting = [m for m in sizes if m.period == measure.period or not (m.period and measure.period)]
     for size in sorted(fitting, key=lambda m: (m not in own, m.period != measure.period))[:1]:
         if measure.entry.about.amount or scales_with(measure.values, size.values):
@@ -164,7 +173,8 @@ def _recipe(measure: Measure, base: Measure | None) -> dict[str, Any]:
             terms = {"count": terms["value"], "per": terms["per"]}
         if share or "count" in terms:
             return terms | {"scale": 100, "unit": "%" if share else "per 100", "label": measure.label}
-    label = f"{measure.label} ({measure.unit})" if measure.unit else measure.label
+    unit = f" ({measure.unit})" if measure.unit else ""
+    label = measure.label.removesuffix(unit) + unit
     if np.nansum(np.abs(measure.values)) < np.nansum(base.values):
         return terms | {"scale": 1000, "unit": "per 1,000", "label": label}
     return terms | {"unit": "per head", "label": label}

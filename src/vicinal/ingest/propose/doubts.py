@@ -1,0 +1,65 @@
+"""Columns of numbers that may not be what they seem. `init` leaves them out, and says why."""
+
+import re
+
+import numpy as np
+
+from vicinal.frames import Floats
+from vicinal.ingest.sheets.amounts import are_counts, names_a_rate
+from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words, spaced_words
+
+DEGREES = re.compile(r"\b(lat|lon|long|lng|(lat|long)itud\w*|(breiten|längen|breedte|lengte)gra+d)\b")
+GRID = re.compile(r"(utm |bng |geo |centroide? )?[xy]|(utm|bng) [en]|.*(c|k)o+rd[ie]n(at|ad|aat).*")
+CATEGORY = re.compile(
+    r"\b(\w*(code|kod|kode|koodi|schl(ü|ue)ssel|kennziffer)|cod\w{2,4}|cve|plz|ags|nuts|reg|dep|prov|sumlev"
+    r"|type?|tipo|typology|class|classe|klasse|categor\w+|kategori\w*|status|flag|cluster)( \d+)?$|^cve\b"
+)
+NINES = re.compile(r"9+[789](\.9+)?|9{2,}\.9+|8{4,}|7{4,}")
+NEGATIVE_CODES = [-1, -2, -3, -4, -5, -6, -7, -8, -9, -88, -98, -99, -888, -998, -999]
+FAR_ABOVE = 3
+FEWEST_TO_TELL = 15
+PLACES_PER_CLASS = 3
+YEARS = (1900, 2050)
+
+
+def doubt(name: str, values: Floats) -> str:
+    """What a column may be other than a measure, or "". `values` has no gaps."""
+    if (code := _missing_code(values)) is not None:
+        return f"holds {code:.12g}, which may mean no value; if so, add `missing: [{code:.12g}]` to its table"
+    if names_a_rate([name]):
+        return ""
+    text, whole = spaced_words(name).strip(), are_counts(values)
+    in_degrees = np.abs(values).max() <= 180 and (values.round(2) != values).mean() > 0.5
+    if (DEGREES.search(text) and in_degrees and len(text.split()) <= 2 and "term" not in text) or (
+        GRID.fullmatch(text) and _is_offset(values)
+    ):
+        return "looks like a coordinate"
+    if whole and YEARS[0] <= values.min() and values.max() <= YEARS[1]:
+        dated = name_words(name) & PERIOD_WORDS or len(values) >= FEWEST_TO_TELL
+        return "looks like a year" if dated else ""
+    if whole and len(values) >= FEWEST_TO_TELL and CATEGORY.search(text):
+        few = PLACES_PER_CLASS * len(np.unique(values)) <= len(values)
+        if few or len(f"{values.min():.0f}") == len(f"{values.max():.0f}"):
+            return "looks like a code"
+    return ""
+
+
+def _is_offset(values: Floats) -> bool:
+    """Whether the values lie far from zero for their spread, as the metres of a national grid do."""
+    return bool(values.min() > 10_000 and values.max() < 10 * values.min())
+
+
+def _missing_code(values: Floats) -> float | None:
+    """Nines far above all other values, or a round negative number in a column with no other."""
+    levels, counts = np.unique(values, return_counts=True)
+    if len(levels) < 3:
+        return None
+    if NINES.fullmatch(f"{levels[-1]:.12g}") and levels[-1] > FAR_ABOVE * np.abs(levels[:-1]).max():
+        return float(levels[-1])
+    negative, others = levels[levels < 0], levels[levels >= 0]
+    if 0 < len(negative) <= 2 and np.isin(negative, NEGATIVE_CODES).all():
+        # A true balance passes through the numbers between.
+        apart = others[0] > -negative[-1]
+        if apart or (counts[0] > 1 and (negative[-1] < -2 or not are_counts(others))):
+            return float(negative[0])
+    return None
