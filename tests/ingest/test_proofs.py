@@ -52,6 +52,14 @@ def propose(files):
         ("age", ["15 and over", "25 and over", "under 15"]),
         ("nationality", ["Natives", "Foreigners", "of which EU"]),
         ("nationality", ["Spanish", "Foreign", "EU"]),
+        ("education", ["Literate", "School", "University"]),
+        ("education", ["Primary or more", "Secondary or more", "Tertiary"]),
+        ("marital status", ["Single", "Ever married", "Divorced"]),
+        ("sex", ["Male", "Female", "Mothers"]),
+        ("age", ["Under 1", "0-4", "5-9"]),
+        ("age", ["10-14", "15-19", "19-24"]),
+        ("age", ["1", "2", "3"]),
+        ("indicator", ["Schools", "Total crimes", "Farms"]),
         ("statistic", ["Number of persons", "Births", "Deaths"]),
     ],
 )
@@ -67,6 +75,24 @@ def test_rates_and_prices_by_sex_are_not_added(propose, values):
     study, found = propose(long("sex", {"F": values, "M": values[::-1]}))
     assert "aggregate" not in study["tables"][0]
     np.testing.assert_array_equal(found, np.c_[values, values[::-1]])
+
+
+@pytest.mark.parametrize(
+    ("dimension", "levels", "unit", "summed"),
+    [
+        ("sex", ("F", "M"), "persons", True),
+        ("sexo", ("Hombres", "Mujeres"), "persons", True),
+        ("sex", ("F", "M"), "EUR", False),
+        ("sex", ("Female", "Persons"), "persons", False),
+        ("sex", ("1", "3"), "persons", False),
+        ("size", ("F", "M"), "persons", False),
+        ("citizen", ("Foreign", "EU"), "persons", False),
+    ],
+)
+def test_two_categories_are_added_only_as_counts_of_the_sexes(propose, dimension, levels, unit, summed):
+    study, values = propose(long(dimension, dict(zip(levels, (A, B), strict=True)), unit=unit))
+    assert ("aggregate" in study["tables"][0]) == summed
+    assert any(np.allclose(column, 100 * A / (A + B) if summed else A) for _, column in values.items())
 
 
 def test_a_rounded_subtotal_is_not_added_to_its_parts(propose):
@@ -147,11 +173,11 @@ def test_two_years_files_are_not_divided_by_each_other(propose):
 
 def test_errors_are_attached_and_never_indicators(propose):
     table = wide(
-        B01_001E=RATE * 3,
-        B01_001M=RATE / 9,
+        B01001_001E=RATE * 3,
+        B01001_001M=RATE / 9,
         poor=RATE,
-        ci95_lower=RATE - 1,
-        ci95_upper=RATE + 1,
+        ci90_lower=RATE - 1,
+        ci90_upper=RATE + 1,
         sick=RATE * 2,
         sick_se=RATE / 7,
         **{"lower quartile": RATE / 2},
@@ -161,13 +187,49 @@ def test_errors_are_attached_and_never_indicators(propose):
         spec["value"]: {key: spec[key] for key in ("margin", "bounds", "standard_error") if key in spec}
         for spec in study["variables"].values()
     }
-    assert study["confidence"] == 0.95
+    assert study["confidence"] == 0.9
     assert errors == {
-        "B01_001E": {"margin": "B01_001M"},
-        "poor": {"bounds": ["ci95_lower", "ci95_upper"]},
+        "B01001_001E": {"margin": "B01001_001M"},
+        "poor": {"bounds": ["ci90_lower", "ci90_upper"]},
         "sick": {"standard_error": "sick_se"},
         "lower quartile": {},
     }
+
+
+@pytest.mark.parametrize(
+    ("columns", "note", "level"),
+    [
+        ({"CI low": RATE - 1, "CI high": RATE + 1}, "", None),
+        ({"poor 80 moe": RATE / 9}, "", None),
+        ({"moe": RATE / 9}, "Changes are tested at 95% confidence", None),
+        ({"Lower CI 95": RATE - 1, "Upper CI 99": RATE + 1}, "", None),
+        ({"Lower CI 99.8 limit": RATE - 1, "Upper CI 99.8 limit": RATE + 1}, "", 0.998),
+        ({"poor 80 margin of error (95%)": RATE / 9}, "", 0.95),
+        ({"moe": RATE / 9}, "Note: margins of error are at the 95 percent confidence level", 0.95),
+        ({"se": RATE / 10, "CI low": RATE * 0.804, "CI high": RATE * 1.196}, "", 0.95),
+    ],
+)
+def test_a_confidence_level_is_proved_or_the_margins_are_left_out(files, columns, note, level):
+    table = wide(**{"poor 80": RATE}, **columns).to_csv(index=False) + f"\n{note}\n"
+    text = propose_study(files.write(squares(CODES), "m.gpkg"), [files.write(table)])
+    study = yaml.safe_load(text)
+    (spec,) = study["variables"].values()
+    assert study.get("confidence") == level
+    assert bool({"margin", "bounds", "standard_error"} & set(spec)) == bool(level)
+    assert level or ("# confidence:" in text and all(name in text for name in columns))
+
+
+def test_margins_of_another_level_or_of_an_unclear_column_are_left_out(propose):
+    table = wide(
+        a=RATE, **{"a moe 95%": RATE / 9}, b=RATE + 1, b_moe=RATE / 8, c=RATE + 2, d=RATE + 3, se=RATE / 7
+    )
+    study, _ = propose(table)
+    assert [set(spec) - {"value"} for spec in study["variables"].values()] == [
+        {"margin"},
+        set(),
+        set(),
+        set(),
+    ]
 
 
 @pytest.mark.parametrize(

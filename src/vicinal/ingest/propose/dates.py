@@ -90,7 +90,9 @@ def date_study(
     if 2 * len(lasting) >= len(recipes):
         raise InputError(f"only the latest is given of {some(lasting)}.")
     proposal.variables = [
-        line._replace(comment=line.comment or "CHECK: it has one figure, which stands for every period")
+        line._replace(
+            comment=f"CHECK: it has one figure, which stands for every period; {line.comment}".rstrip("; ")
+        )
         if line.key in lasting
         else line
         for line in proposal.variables

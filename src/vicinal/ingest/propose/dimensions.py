@@ -15,31 +15,33 @@ from vicinal.ingest.sheets.amounts import FEWEST_PAIRS, names_a_rate
 from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words, non_measure
 from vicinal.ingest.sheets.sheet import Sheet
 
-# A person or a home has one of each of these. Lists of items or indicators have no such rule.
-ATTRIBUTES = {
-    *("sex", "sexe", "sexo", "sesso", "gender", "geslacht", "geschlecht", "płeć", "kön", "kjønn"),
-    *("education", "attainment", "isced"),
-    *("marital", "marsta", "civ", "civil", "burgerlijke", "familienstand", "tenure", "religion"),
+SEX_WORDS = {
+    "sex",
+    "sexe",
+    "sexo",
+    "sesso",
+    "gender",
+    "geslacht",
+    "geschlecht",
+    "płeć",
+    "kön",
+    "kjønn",
+    "køn",
 }
-# Under these names, only the categories themselves can show that they exclude each other.
-SCALES = categories.AGE_WORDS | {
-    *("level", "lvl", "nivel", "nível", "niveau", "livello"),
-    *("size", "taille", "grootte", "tamaño", "band", "class", "classe", "klasse", "clase"),
-}
-CLASSIFICATIONS = ATTRIBUTES | SCALES
+# Numbers under these names are categories. Only the categories can show that they exclude each other.
+CLASSIFICATIONS = (
+    SEX_WORDS
+    | categories.AGE_WORDS
+    | {
+        *("education", "attainment", "isced"),
+        *("marital", "marsta", "civ", "civil", "burgerlijke", "familienstand", "tenure", "religion"),
+        *("level", "lvl", "nivel", "nível", "niveau", "livello"),
+        *("size", "taille", "grootte", "tamaño", "band", "class", "classe", "klasse", "clase"),
+    }
+)
 SCHOOLING = re.compile(r"(?i)\b(?:(prim[aá]i?r)|(se[ck][ou]nd[aá]i?r)|(ter[tcz]i[aá]i?r|sup[eé]rie?[ou]))")
 LIFE = re.compile(r"(?i)^(?:(young|children)|(old|elderly))$")
 UNKNOWN = re.compile(r"(?i)unk(nown)?|nrp|not stated|inconnue?|onbekend|unbekannt|no consta|ignorad[oa]")
-# These nest beyond two classes, as foreigners hold citizens of the EU.
-DICHOTOMIES = {
-    "nationality",
-    "natlty",
-    "nationalité",
-    "nationaliteit",
-    "nacionalidad",
-    "citizenship",
-    "citizen",
-}
 ITEM_WORDS = {"item", "indicator", "indic", "indicateur", "indicador", "variable", "measure", "statistic"}
 MONTH_WORDS = {"month", "quarter", "mois", "trimestre", "maand", "kwartaal", "monat", "quartal", "mes"}
 PART_OF = re.compile(
@@ -49,7 +51,11 @@ UNPROVED = (
     "nothing shows that they exclude each other. CHECK: if they do, `aggregate: sum` and a column without "
     "`where` give their total, to use as `per`"
 )
+SEXES = "one male and one female category"
 MOST_LEVELS = 500
+# Fewer plain numbers may be codes of age groups, and so may larger ones, such as 999 for all ages.
+FEWEST_SINGLE_AGES = 25
+OLDEST = 130
 # Paths and names of layers hold years too.
 NO_DATE = r".{40}|_.*_"
 
@@ -192,15 +198,18 @@ def by_level(sheet: Sheet, position: int, rows: Integers, values: Floats) -> pd.
     return pd.Series(values[rows]).groupby(keys).sum(skipna=False).unstack(fill_value=0)
 
 
-def total_of(table: pd.DataFrame) -> tuple[str, str] | None:
-    """The category that stands for all the others, and what shows it. `table` is from `by_level`."""
+def total_of(table: pd.DataFrame, items: bool = False) -> tuple[str, str] | None:
+    """The category that stands for all the others, and what shows it. `table` is from `by_level`.
+
+    Among `items`, "Total crimes" is no total of the rest unless they add up to it.
+    """
     named = [level for level in table if categories.TOTAL_WORDS.fullmatch(level)]
     largest = table.sum().idxmax()
     parts = categories.subtotals(table.to_numpy(float))
     whole = table.columns.get_loc(largest)
     if whole in parts and (largest in named or len(set(parts).union(*parts.values())) == table.shape[1]):
         return largest, "equals the sum of its parts"
-    return (named[0], "is called a total") if len(named) == 1 else None
+    return (named[0], "is called a total") if len(named) == 1 and not items else None
 
 
 def _units_by_level(sheet: Sheet, position: int, rows: Integers) -> pd.Series:
@@ -232,28 +241,42 @@ def disjoint(sheet: Sheet, dimension: Dimension, table: pd.DataFrame) -> tuple[l
     words = set().union(*map(name_words, names))
     if dimension.holds_quantities(sheet):
         return [], "they are different items or units of measure"
-    if not (words & CLASSIFICATIONS or (words & DICHOTOMIES and len(levels) == 2)):
-        return [], "nothing shows that they are classes of one whole"
     if any(names_a_rate([level]) or PART_OF.search(level) for level in levels):
         return [], "some are rates, totals or parts of others"
     sums = categories.subtotals(table.to_numpy(float))
     parts = [level for at, level in enumerate(levels) if at not in sums]
-    if pair := categories.overlapping(parts):
-        return [], f"{pair[0]!r} and {pair[1]!r} overlap"
-    known = [level for level in parts if not UNKNOWN.fullmatch(level)]
-    bands = list(filter(None, map(categories.band, known)))
-    # "Level 1" and "Level 2" are numbered, which is not to say that they are bands.
-    if len(bands) == len(known) and (words & categories.AGE_WORDS or any(low < high for low, high in bands)):
-        return parts, "bands that do not overlap"
+    inner = {at for found in sums.values() for at in found}
+    outer = [level for at, level in enumerate(levels) if at not in inner]
+    if words & CLASSIFICATIONS and (pair := categories.overlapping(parts) or categories.touching(parts)):
+        return [], f"{pair[0]!r} and {pair[1]!r} may overlap"
+    # The parts of disjoint subtotals are disjoint, if none is in two of them.
+    once = sum(at not in sums for top in sums if top not in inner for at in sums[top]) == len(
+        inner - set(sums)
+    )
+    said = sheet.described.get(dimension.position, Described()).labels
+    for tier in (parts, outer) if once else (parts,):
+        for texts in (tier, [said.get(level, level) for level in tier]):
+            if proof := _exclusive([text for text in texts if not UNKNOWN.fullmatch(text)], words):
+                return parts, proof
+    return [], UNPROVED
+
+
+def _exclusive(levels: list[str], words: set[str]) -> str:
+    """What in their labels shows that categories exclude each other, or "". `words` name the dimension."""
+    if categories.are_sexes(levels, initials=bool(words & SEX_WORDS)):
+        return SEXES
+    if len(levels) < 2 or not words & CLASSIFICATIONS:
+        return ""
+    bands = list(filter(None, map(categories.band, levels)))
+    if len(bands) == len(levels) and not (categories.overlapping(levels) or categories.touching(levels)):
+        ages = bool(words & categories.AGE_WORDS)
+        # "Level 1" and "Level 2" are numbered, which is not to say that they are bands.
+        ranges = any(low < high for low, high in bands) or (ages and len(bands) >= FEWEST_SINGLE_AGES)
+        if ranges and not (ages and max(bands)[0] > OLDEST):
+            return "bands that do not overlap"
     for scale, name in ((SCHOOLING, "schooling"), (LIFE, "life")):
-        stages = [[found.lastindex for found in scale.finditer(level)] for level in known]
-        if all(len(stage) == 1 for stage in stages) and len({stage[0] for stage in stages}) == len(known):
-            return parts, f"one category for each stage of {name}"
-    if not words & (ATTRIBUTES | DICHOTOMIES):
-        return [], UNPROVED
-    for outer in parts:
-        for inner in parts:
-            nested = inner != outer and inner.startswith(outer) and not inner.isdigit()
-            if nested and not (table[inner] > table[outer]).any():
-                return [], f"{inner!r} may be part of {outer!r}"
-    return parts, "classes of which each person or home has one, and none is a sum of others"
+        stages = [[found.lastindex for found in scale.finditer(level)] for level in levels]
+        single = all(len(stage) == 1 for stage in stages) and not any(map(categories.ABOVE.search, levels))
+        if single and len({stage[0] for stage in stages}) == len(levels):
+            return f"one category for each stage of {name}"
+    return ""

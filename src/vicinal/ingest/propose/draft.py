@@ -47,6 +47,8 @@ class Draft:
     unit: str = ""
     """The year and the unit of measure of all its rows, if a column gives them."""
     titles: tuple[str, ...] = ()
+    levels: frozenset[float] = frozenset()
+    """The confidence levels that its titles and notes state, in per cent."""
     coverage: float = 1.0
     names: Sequence[str] = ()
     """Those of all its columns."""
@@ -96,7 +98,7 @@ def render_study(
             "# No column is shown to count the residents. With one, tests allow for chance in small places:",
             _line(population or Line("population", "COLUMN", live=False)),
         ]
-    text += (_line(setting) for setting in settings if setting.live)
+    text += (_line(setting) for setting in settings if setting.live or setting is not population)
     if variables:
         text += [
             "",

@@ -1,52 +1,121 @@
 """Find the columns that give the error of another: margins, standard errors and confidence bounds."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from vicinal.data.margins import errors_per_margin
 from vicinal.ingest.propose.measures import Measure
-from vicinal.ingest.sheets.margin_names import KINDS
+from vicinal.ingest.sheets.margin_names import ACS_MARGIN, KINDS, stated_levels, without_levels
 from vicinal.ingest.sheets.roles import spaced_words
 
 ESTIMATE_WORDS = re.compile(r"\b(estimates?|est|value)\b")
-LEVEL = re.compile(r"\bci ?(80|90|95|99)|\b(80|90|95|99) ?(?:%|percent)? (?:ci|confidence|margin|moe)")
 NEARLY_ALL = 0.99
+USUAL_LEVELS = (80.0, 90.0, 95.0, 99.0)
+SAME_WIDTH = 0.02
+
+Found = dict[str, Measure]
+"""An estimate's `margin`, its `standard_error`, or its `lower` and `upper` bound."""
 
 
 @dataclass
 class Errors:
-    of: dict[Measure, dict[str, Measure]] = field(default_factory=dict)
-    """For an estimate, its `margin`, its `standard_error`, or its `lower` and `upper` bound."""
+    of: dict[Measure, Found] = field(default_factory=dict)
+    """Standard errors, and the margins and bounds that are shown to be at `confidence`."""
+    unproved: dict[Measure, Found] = field(default_factory=dict)
+    """Margins and bounds at an unknown level, or at another."""
     columns: list[Measure] = field(default_factory=list)
     """All columns of errors, also those that fit no estimate."""
     confidence: float | None = None
-    """The level that their names give."""
+    proof: str = ""
 
 
 def find_errors(measures: list[Measure]) -> Errors:
     names = {(m.entry.table, m.entry.name) for m in measures}
     kinds = {m: kind for m in measures if (kind := _kind(m, names))}
-    errors = Errors(columns=list(kinds))
-    estimates = [m for m in measures if m not in kinds]
+    errors, paired = Errors(columns=list(kinds)), _pair(measures, kinds)
+    levels = {estimate: _level(estimate, found) for estimate, found in paired.items()}
+    # A study has one level.
+    common = Counter(level for level, _ in levels.values() if level).most_common(1)
+    for estimate, found in paired.items():
+        level, proof = levels[estimate]
+        if level and level == common[0][0]:
+            errors.of[estimate], errors.confidence, errors.proof = found, round(level / 100, 3), proof
+        elif "standard_error" in found:
+            errors.of[estimate] = {"standard_error": found["standard_error"]}
+        elif _interval(found):
+            errors.unproved[estimate] = found
+    return errors
+
+
+def _pair(measures: list[Measure], kinds: dict[Measure, str]) -> dict[Measure, Found]:
+    """An error belongs to the estimate of its name, or to the one before it if nothing else could."""
     by_name: dict[tuple[str, str], list[Measure]] = {}
-    for estimate in estimates:
+    for estimate in (m for m in measures if m not in kinds):
         for stem in _stems(estimate, "E"):
             by_name.setdefault((estimate.entry.table, stem), []).append(estimate)
-    for column, kind in kinds.items():
-        level = LEVEL.search(spaced_words(" ".join(column.texts)))
-        confidence = int(level[1] or level[2]) / 100 if level and kind != "standard_error" else None
-        errors.confidence = errors.confidence or confidence
-        if kind == "other" or confidence not in (None, errors.confidence) or np.isnan(column.values).all():
+    paired: dict[Measure, Found] = {}
+    doubtful = []
+    before: list[Measure] = []
+    for previous, column in zip([None, *measures], measures, strict=False):
+        if previous and (
+            previous.entry.table != column.entry.table or (previous in kinds and column not in kinds)
+        ):
+            before = []
+        if not (kind := kinds.get(column)):
+            before.append(column)
+        if not kind or kind == "other":
             continue
         named = [by_name.get((column.entry.table, stem), []) for stem in _stems(column, "M")]
-        before = [m for m in measures[: measures.index(column)] if m not in kinds][-1:]
-        # A column that names nothing but its kind, or a bound that the numbers confirm, follows its estimate.
-        follows = kind in ("lower", "upper") or not _stems(column, "M")
-        fitting = next((found for found in named if len(found) == 1), before if follows else [])
-        if fitting and fitting[0].entry.table == column.entry.table and _fits(kind, column, fitting[0]):
-            errors.of.setdefault(fitting[0], {}).setdefault(kind, column)
-    return errors
+        bound = kind in ("lower", "upper")
+        fitting = next((found for found in named if len(found) == 1), before if bound or not named else [])
+        if fitting and _fits(kind, column, fitting[-1]):
+            if bound or len(fitting) == 1:
+                paired.setdefault(fitting[-1], {}).setdefault(kind, column)
+            elif kind == "standard_error":
+                doubtful.append((fitting[-1], column))
+    for estimate, column in doubtful:
+        if _measured_level({"standard_error": column} | paired.get(estimate, {})):
+            paired[estimate].setdefault("standard_error", column)
+    return paired
+
+
+def _interval(found: Found) -> list[Measure]:
+    """The margin, else both bounds, else nothing."""
+    keys = ["margin"] if "margin" in found else ["lower", "upper"]
+    return [found[key] for key in keys] if found.keys() >= set(keys) else []
+
+
+def _level(estimate: Measure, found: Found) -> tuple[float | None, str]:
+    """The confidence level of its margin or bounds in per cent, and what shows it."""
+    if not (columns := _interval(found)):
+        return None, ""
+    # In "aged 80 CI low", the number is the estimate's.
+    own = {float(n) for text in estimate.texts for n in re.findall(r"\d+", without_levels(text))}
+    texts = [text for m in columns for text in (*m.texts, m.entry.about.label, m.unit)]
+    for stated, proof in (
+        (set().union(*map(stated_levels, texts)) - own, "as the columns' headings say"),
+        (_measured_level(found), "from the standard errors beside the margins or bounds"),
+        ({90.0} if ACS_MARGIN.fullmatch(columns[0].entry.name) else set(), "that of all ACS margins"),
+        (estimate.draft.levels, "as the file's notes say"),
+    ):
+        if stated:
+            return (min(stated), proof) if len(stated) == 1 else (None, "")
+    return None, ""
+
+
+def _measured_level(found: Found) -> set[float]:
+    """The usual level, if any, at which the interval is as wide as the standard error makes it."""
+    if "standard_error" not in found or not (columns := _interval(found)):
+        return set()
+    half = (columns[1].values - columns[0].values) / 2 if columns[1:] else columns[0].values
+    error = found["standard_error"].values
+    if not (both := (half > 0) & (error > 0)).any():
+        return set()
+    ratio = np.median(half[both] / error[both])
+    return {it for it in USUAL_LEVELS if abs(ratio / errors_per_margin(it / 100) - 1) <= SAME_WIDTH}
 
 
 def _kind(measure: Measure, names: set[tuple[str, str]]) -> str:
@@ -63,6 +132,7 @@ def _stems(measure: Measure, suffix: str) -> list[str]:
     stems = []
     for text in (measure.entry.name, measure.label):
         text = spaced_words(re.sub(rf"(\dP?){suffix}$", r"\1", text))
+        text = re.sub(r"\(?\b[5-9]\d ?%\)?", "", text) if stated_levels(text) else text
         for words in (KINDS["margin"], KINDS["standard_error"], ESTIMATE_WORDS):
             text = words.sub("", text)
         stems.append(" ".join(re.findall(r"\w+", text)))
@@ -70,6 +140,9 @@ def _stems(measure: Measure, suffix: str) -> list[str]:
 
 
 def _fits(kind: str, column: Measure, estimate: Measure) -> bool:
+    # An error in per cent of an estimate that is no percentage is a relative one.
+    if "%" in without_levels(f"{column.label} {column.unit}") and not estimate.is_rate:
+        return False
     slack = {"lower": estimate.values - column.values, "upper": column.values - estimate.values}
     gaps = slack.get(kind, column.values)
     gaps = gaps[~np.isnan(gaps)]

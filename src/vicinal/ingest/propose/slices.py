@@ -14,6 +14,7 @@ from vicinal.ingest.formats.cells import Described
 from vicinal.ingest.join.aggregate import is_repeated_figure
 from vicinal.ingest.propose.dimensions import (
     MOST_LEVELS,
+    SEXES,
     Dimension,
     by_level,
     disjoint,
@@ -28,17 +29,19 @@ from vicinal.ingest.propose.dimensions import (
 )
 from vicinal.ingest.propose.draft import Draft, Meaning
 from vicinal.ingest.propose.periods import FULL_COLUMN, latest, series_of, split_period
+from vicinal.ingest.propose.population import MONEY
 from vicinal.ingest.sheets.amounts import are_counts, names_a_rate, scales_with, spreads_like_sizes
 from vicinal.ingest.sheets.categories import MAGNITUDE, covers_all_ages, is_rate_unit, names_ages, names_units
 from vicinal.ingest.sheets.codes import match_codes
 from vicinal.ingest.sheets.numbers import NumberFormat
-from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words
+from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words, spaced_words
 from vicinal.ingest.sheets.sheet import Sheet
 
 MOST_SLICES = 60
 MOST_SHARES = 30
 UNEVEN = 100
 LATEST = "the latest period that most units have"
+NO_COUNTS = "nothing shows that the values are counts or amounts. If they are, set `aggregate: sum`"
 PRICE_WORDS = {
     "price",
     "prix",
@@ -66,6 +69,7 @@ def propose_slices(sheet: Sheet, ids: pa.Array, draft: Draft) -> None:
     if repeats(sheet, rows):
         table.propose()
     draft.unit, draft.titles = table.unit(table.rows), (*sheet.titles, str(sheet.detected.get("sheet", "")))
+    draft.levels = sheet.levels
     timed = {at for at, about in sheet.described.items() if about.role == "time"}
     for position, name in enumerate(sheet.header.names):
         dated = (
@@ -249,7 +253,9 @@ class _LongTable:
             at = dimension.position
             if len(self.levels(at)) > MOST_LEVELS:
                 unsummed[at] = "they are too many to check"
-            elif not names_units(self.names[at]) and (total := total_of(self._table(at, totals))):
+            elif not names_units(self.names[at]) and (
+                total := total_of(self._table(at, totals), dimension.holds_quantities(self.sheet))
+            ):
                 totals[at] = total[0]
                 self.draft.remarks.append(f"{self.names[at]} {total[0]!r} {total[1]}.")
             elif (found := disjoint(self.sheet, dimension, self._table(at, totals)))[0]:
@@ -260,11 +266,13 @@ class _LongTable:
         if classes:
             choices = list(islice(self._combinations(list(unsummed), totals), MOST_SLICES))
             amounts = [at for at in measures if all(self._adds_up(at, totals | c) for c in choices)]
+            if any(proof == SEXES for _, proof in classes.values()):
+                amounts = [at for at in amounts if self._counts_heads(at)]
             if amounts:
                 self._sum(classes, [at for at in measures if at not in amounts])
                 measures = amounts
             else:
-                unsummed |= dict.fromkeys(classes, "nothing shows that the values are counts or amounts")
+                unsummed |= dict.fromkeys(classes, NO_COUNTS)
                 classes = {}
         for at, why in unsummed.items():
             self.draft.remarks.append(f"The rows of each {self.names[at]} are kept apart: {why}.")
@@ -324,6 +332,12 @@ class _LongTable:
         # Areas follow no count closely, but they differ between places and classes as no rate does.
         uneven = spreads_like_sizes(sums[measure]) and spreads_like_sizes(self.values[measure][rows], UNEVEN)
         return any(at == measure or uneven or scales_with(sums[measure], sums[at]) for at in counts)
+
+    def _counts_heads(self, measure: int) -> bool:
+        """Whole numbers that are neither money nor small enough to be percentages."""
+        values, about = self.values[measure][self.rows], self.sheet.described.get(measure, Described())
+        names = f"{self.names[measure]} {about.label} {about.unit} {self.unit(self.rows)}"
+        return are_counts(values) and bool((values > 100).any()) and not MONEY.search(spaced_words(names))
 
     def _sum(self, classes: dict[int, tuple[list[str], str]], others: list[int]) -> None:
         for at, (parts, _) in classes.items():

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from vicinal.errors import some
-from vicinal.ingest.propose.draft import Line
-from vicinal.ingest.propose.margins import Errors, find_errors
+from vicinal.ingest.propose.draft import Line, flow
+from vicinal.ingest.propose.margins import Found, find_errors
 from vicinal.ingest.propose.measures import Measure, outer_levels, slug
 from vicinal.ingest.propose.periods import FULL_COLUMN, latest, series_of
 from vicinal.ingest.propose.population import find_sizes, names_people, size_candidates
@@ -68,23 +68,27 @@ def propose_variables(measures: list[Measure]) -> Proposal:
     taken = set(RESERVED)
     for measure in chosen:
         base = bases.get(measure)
-        spec = _recipe(measure, base) | _error_keys(measure, base, errors)
+        spec = _recipe(measure, base) | _error_keys(measure, base, errors.of)
         taken.add(name := slug(outer_levels(measure.reference), taken))
         if spec["label"] == name:
             del spec["label"]
-        comment = "CHECK: only measures size; give it a `per`" if measure in baseless else ""
-        proposal.variables.append(Line(name, spec, comment))
+        comments = ["CHECK: only measures size; give it a `per`"] * (measure in baseless)
+        if keys := _error_keys(measure, base, errors.unproved):
+            comments.append(f"left out, as not shown to be at the study's `confidence`: {flow(keys)[1:-1]}")
+        proposal.variables.append(Line(name, spec, "; ".join(comments)))
 
-    if any({"margin", "bounds"} & set(line.value) for line in proposal.variables):
-        said = "as the columns' names say" if errors.confidence else "CHECK: the file does not give the level"
-        proposal.settings.append(Line("confidence", errors.confidence or 0.9, said))
+    if errors.confidence and any(measure in errors.of for measure in [*chosen, *undated]):
+        proposal.settings.append(Line("confidence", errors.confidence, errors.proof))
+    elif any(measure in errors.unproved for measure in chosen):
+        comment = "CHECK: the file gives no level. Set it, such as 0.95, and add the margins left out below"
+        proposal.settings.append(Line("confidence", "LEVEL", comment, live=False))
     for measure, size in undated.items():
         taken.add(name := slug(outer_levels(measure.reference), taken))
-        spec = _recipe(measure, size) | _error_keys(measure, size, errors)
+        spec = _recipe(measure, size) | _error_keys(measure, size, errors.of)
         comment = "CHECK: the files do not show that both are of one year; if they are, remove the first #"
         proposal.variables.append(Line(name, spec, comment, live=False))
     kept = {m.reference for m in current}
-    paired = {column for found in errors.of.values() for column in found.values()}
+    paired = {column for found in (errors.of | errors.unproved).values() for column in found.values()}
     for why, left in (
         ("Earlier periods, since the latest is proposed", [m for m in estimates if m.reference not in kept]),
         (
@@ -92,7 +96,7 @@ def propose_variables(measures: list[Measure]) -> Proposal:
             [m for m in baseless if m not in chosen and m not in wholes and m not in undated],
         ),
         (
-            "Margins or bounds that fit no column; see `margin`",
+            "Margins or bounds that fit no column, or of unknown level; see `margin` and `confidence`",
             [m for m in errors.columns if m not in paired],
         ),
     ):
@@ -180,10 +184,10 @@ def _recipe(measure: Measure, base: Measure | None) -> dict[str, Any]:
     return terms | {"unit": "per head", "label": label}
 
 
-def _error_keys(measure: Measure, base: Measure | None, errors: Errors) -> dict[str, Any]:
-    found = errors.of.get(measure, {})
+def _error_keys(measure: Measure, base: Measure | None, errors: dict[Measure, Found]) -> dict[str, Any]:
+    found = errors.get(measure, {})
     if "margin" in found:
-        of_base = errors.of.get(base, {}).get("margin") if base else None
+        of_base = errors.get(base, {}).get("margin") if base else None
         return {"margin": found["margin"].cite()} | ({"per_margin": of_base.cite()} if of_base else {})
     if "standard_error" in found:
         return {"standard_error": found["standard_error"].cite()}

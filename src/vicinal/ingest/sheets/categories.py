@@ -39,6 +39,15 @@ ABOVE = re.compile(
     r"(?i)[+>≥]|(?<![a-z])(ge|gt|over|more|older|above|plus|mehr|älter|meer|ouder|más|mais|più|oltre"
     r"|więcej|higher|at least)(?![a-z])"
 )
+MALE = re.compile(
+    r"(?i)males?|m[ae]n|boys|hommes?|masculino?|mannen|männer|männlich|hombres?|varones|homens|maschi|uomini"
+    r"|män|mænd|menn|miehet|mężczyźni|muži?|男性?|남자"
+)
+FEMALE = re.compile(
+    r"(?i)females?|wom[ae]n|girls|femmes?|f[eé]m[ei]nino?|vrouw(en)?|frauen|weiblich|mujer(es)?|mulheres|femmine"
+    r"|donne|kvinnor|kvinder|kvinner|naiset|kobiety|žen[ay]|女性?|여자"
+)
+SEX_INITIALS = [{"m", "f"}, {"h", "f"}, {"h", "m"}, {"m", "v"}, {"m", "w"}, {"m", "k"}]
 ROUNDING = 0.002
 NEARLY_ALL = 0.9
 FEWEST_UNITS = 5
@@ -81,6 +90,22 @@ def overlapping(levels: Iterable[str]) -> tuple[str, str] | None:
     bands = sorted((limits, level) for level in levels if (limits := band(level)))
     pairs = ((a, b) for (first, a), (second, b) in pairwise(bands) if second[0] < first[1])
     return next(pairs, None)
+
+
+def touching(levels: Iterable[str]) -> tuple[str, str] | None:
+    """Two bands that may both hold a limit. 0-5 and 5-10 do not, unless others read like 10-14 and 15-19."""
+    pairs = list(pairwise(sorted((limits, level) for level in levels if (limits := band(level)))))
+    closed = any(first[0] > 0 and second[0] == first[1] + 1 for (first, _), (second, _) in pairs)
+    for (first, a), (second, b) in pairs:
+        if second[0] == first[1] and (closed or first[0] == first[1] or second[0] == second[1]):
+            return a, b
+    return None
+
+
+def are_sexes(levels: Sequence[str], initials: bool) -> bool:
+    """Whether they are exactly a male and a female label."""
+    spelt = all(any(map(sex.fullmatch, levels)) for sex in (MALE, FEMALE))
+    return len(levels) == 2 and (spelt or (initials and set(map(str.casefold, levels)) in SEX_INITIALS))
 
 
 def covers_all_ages(levels: Iterable[str]) -> bool:

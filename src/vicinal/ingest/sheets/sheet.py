@@ -20,6 +20,7 @@ from vicinal.ingest.sheets.header import Header, fold_name, position_of
 from vicinal.ingest.sheets.integrity import check_ending, check_quotes, check_widths
 from vicinal.ingest.sheets.layout import TOP_ROWS, Top
 from vicinal.ingest.sheets.legend import SDMX_STATUS, Legend, meaning_of
+from vicinal.ingest.sheets.margin_names import noted_levels
 from vicinal.study.sources import TableFile
 
 # A code has no colon and is no sentence. A footer's first cell usually is one or the other.
@@ -63,6 +64,8 @@ class Sheet:
     described: dict[int, Described] = field(default_factory=dict)
     titles: tuple[str, ...] = ()
     """The first cell of each row above the header."""
+    levels: frozenset[float] = frozenset()
+    """The confidence levels that its titles and notes state, in per cent."""
 
     @property
     def origin(self) -> str:
@@ -122,9 +125,11 @@ def choose_sheet(
 def with_notes(sheet: Sheet, others: Sequence[Grid]) -> Sheet:
     """With the dictionary and the legend that the file's other sheets or members hold."""
     short = [grid for grid in others if grid.height <= TOP_ROWS]
-    legend = Legend.read(row for grid in short for row in _margin_rows(grid, np.zeros(grid.height, bool)))
+    notes = [row for grid in short for row in _margin_rows(grid, np.zeros(grid.height, bool))]
+    legend = sheet.legend.over(Legend.read(notes).meanings)
+    levels = sheet.levels | noted_levels(notes, set(sheet.header.names))
     described = combined(from_grids(others, sheet.header), sheet.described)
-    return replace(sheet, legend=sheet.legend.over(legend.meanings), described=described)
+    return replace(sheet, legend=legend, described=described, levels=levels)
 
 
 def lay_out(grid: Grid, header_rows: Sequence[int] | None, key: Key) -> Sheet:
@@ -157,7 +162,9 @@ def lay_out(grid: Grid, header_rows: Sequence[int] | None, key: Key) -> Sheet:
         "skipped_rows": grid.height - len(data) - len(rows),
         "notes": notes,
     }
-    legend = Legend.read(_margin_rows(grid, known[codes.index]))
+    around = _margin_rows(grid, known[codes.index])
+    levels = noted_levels(around, {cell for cells in header.labels for cell in cells} - {""})
+    legend = Legend.read(around)
     legend = legend.over({mark: meaning_of(words) for mark, words in grid.marks.items()})
     if "eurostat" in grid.detected.get("format", "").lower() or any(map(EUROSTAT.search, header.names)):
         legend = legend.over(SDMX_STATUS)
@@ -165,7 +172,7 @@ def lay_out(grid: Grid, header_rows: Sequence[int] | None, key: Key) -> Sheet:
     described = combined(grid.described, from_header(header))
     titles = tuple(filter(None, grid.columns[0].at(slice(min(rows, default=0)))))
     return Sheet(
-        columns, header, codes, positions, data, int(known_codes), detected, legend, described, titles
+        columns, header, codes, positions, data, int(known_codes), detected, legend, described, titles, levels
     )
 
 
