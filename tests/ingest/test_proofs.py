@@ -278,3 +278,27 @@ def test_a_rate_over_a_file_of_unknown_year_is_commented_out(propose, files):
 def test_an_identifier_is_no_name(files):
     area = files.write(squares(CODES, gml_id=[f"places.{at}" for at in range(UNITS)], rate=RATE), "m.gpkg")
     assert "name" not in yaml.safe_load(propose_study(area, []))["boundaries"]
+
+
+@pytest.mark.parametrize("form", ["{1}_{0}", "{0}_{1}", "{0}{1}"])
+def test_a_letter_tells_a_margin_from_its_estimate(propose, form):
+    columns = {form.format(name, "E"): values for name, values in (("Pop", PEOPLE), ("Cars", A))}
+    columns |= {form.format(name, "M"): (3 * v**0.5).round() for name, v in (("Pop", PEOPLE), ("Cars", A))}
+    study, _ = propose(wide(**columns))
+    assert study["population"] == form.format("Pop", "E")
+    assert [spec["count"] for spec in study["variables"].values()] == [form.format("Cars", "E")]
+
+
+def test_ranks_and_numbers_of_groups_are_no_indicators(propose):
+    group = np.arange(UNITS) % 4
+    ranks = pd.Series(RATE).rank(method="min").astype(int)
+    names = np.array(["North", "East", "South", "West"])[group]
+    study, _ = propose(wide(rate=RATE, x1=ranks, x2=group * 7 + 3, x3=names))
+    assert list(study["variables"]) == ["rate"]
+
+
+def test_only_what_is_proportional_is_divided_and_at_a_readable_scale(propose):
+    crowding = (PEOPLE**1.6 / 1e5).round() + 1
+    study, values = propose(wide(population=PEOPLE * 100, x1=crowding * 50, x2=(A / 10).round()))
+    assert list(values["x1"]) == list(crowding * 50)
+    assert study["variables"]["x2"]["unit"] == "per 100,000"

@@ -101,7 +101,7 @@ class ColumnReader:
         for position, name in enumerate(header.names):
             cells = self.sheet.columns[position]
             coded = position in {*filters, *self._flagging.positions}
-            role = Reason.CODE.value if coded else non_measure(name, cells, row_codes)
+            role = Reason.CODE.value if coded else non_measure(name, cells, row_codes, self.sheet.columns)
             try:
                 columns[name], found = self._read(
                     name, position, Column(column=name), self.rows, self.strays, check=not role

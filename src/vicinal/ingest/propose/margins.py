@@ -2,16 +2,22 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from vicinal.data.margins import errors_per_margin
+from vicinal.frames import Floats
 from vicinal.ingest.propose.measures import Measure
 from vicinal.ingest.sheets.margin_names import ACS_MARGIN, KINDS, stated_levels, without_levels
 from vicinal.ingest.sheets.roles import spaced_words
 
 ESTIMATE_WORDS = re.compile(r"\b(estimates?|est|value)\b")
+# One letter may be all that tells a margin from its estimate: M_X, MP_X, X_M or XM beside the same with E.
+LETTER = re.compile(r"(?i)^m(?=p?[_.])|m$")
+LARGEST_FRACTION = 0.25
+MOST_ROOTS = 15
 NEARLY_ALL = 0.99
 USUAL_LEVELS = (80.0, 90.0, 95.0, 99.0)
 SAME_WIDTH = 0.02
@@ -35,7 +41,11 @@ class Errors:
 def find_errors(measures: list[Measure]) -> Errors:
     names = {(m.entry.table, m.entry.name) for m in measures}
     kinds = {m: kind for m in measures if (kind := _kind(m, names))}
-    errors, paired = Errors(columns=list(kinds)), _pair(measures, kinds)
+    paired = _pair(measures, kinds)
+    for estimate, margin, stem in _lettered([m for m in measures if m not in kinds]):
+        estimate.stem, kinds[margin] = stem, "margin"
+        paired.setdefault(estimate, {}).setdefault("margin", margin)
+    errors = Errors(columns=list(kinds))
     levels = {estimate: _level(estimate, found) for estimate, found in paired.items()}
     # A study has one level.
     common = Counter(level for level, _ in levels.values() if level).most_common(1)
@@ -48,6 +58,28 @@ def find_errors(measures: list[Measure]) -> Errors:
         elif _interval(found):
             errors.unproved[estimate] = found
     return errors
+
+
+def _lettered(measures: list[Measure]) -> Iterator[tuple[Measure, Measure, str]]:
+    """Each estimate and margin that differ by a letter, and their name without it."""
+    named = {(m.entry.table, m.entry.name.casefold()): m for m in measures}
+    for (table, name), margin in named.items():
+        for letter in LETTER.finditer(name):
+            head, tail = name[: letter.start()], name[letter.end() :]
+            estimate = named.get((table, f"{head}e{tail}"))
+            # Beside these, M is one of the sexes.
+            sexes = any((table, head + other + tail) in named for other in "fwvh")
+            if estimate and not sexes and _is_small(margin.values, estimate.values):
+                yield estimate, margin, margin.entry.name[: len(head)] + tail
+
+
+def _is_small(margins: Floats, estimates: Floats) -> bool:
+    """Whether they are a small fraction of the estimates, or smaller and of the order of their root."""
+    both = (margins >= 0) & (estimates > 0)
+    if not both.any():
+        return False
+    fraction, roots = (np.median(margins[both] / estimates[both] ** power) for power in (1, 0.5))
+    return bool(fraction <= LARGEST_FRACTION or (fraction < 1 and roots <= MOST_ROOTS))
 
 
 def _pair(measures: list[Measure], kinds: dict[Measure, str]) -> dict[Measure, Found]:

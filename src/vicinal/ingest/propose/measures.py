@@ -17,7 +17,7 @@ from vicinal.ingest.propose.periods import age_bands, split_period
 from vicinal.ingest.sheets.amounts import are_counts, names_a_rate
 from vicinal.ingest.sheets.categories import MAGNITUDE, is_rate_unit
 from vicinal.ingest.sheets.header import LEVELS
-from vicinal.ingest.sheets.roles import name_words
+from vicinal.ingest.sheets.roles import are_ranks, name_words
 
 PER_WORDS = {"per", "je", "par", "por", "pro"}
 BALANCE_WORDS = {"change", "growth", "increase", "balance", "saldo", "solde", "veränderung"}
@@ -58,6 +58,8 @@ class Measure:
     meaning: Meaning
     draft: Draft
     """That of its table."""
+    stem: str = ""
+    """Its name without the letter that tells it from its margin of error, if it has one."""
 
     @property
     def texts(self) -> list[str]:
@@ -94,7 +96,7 @@ class Measure:
             return f"{self.entry.name} is constant ({len(present):,} values)."
         if len(present) < max(FEWEST_PRESENT * self.draft.coverage * len(self.values), 1):
             return f"{self.entry.name} is mostly missing ({len(present):,} values)."
-        why = doubt(self.entry.name, present)
+        why = "looks like a rank" if are_ranks(self.label, present) else doubt(self.entry.name, present)
         return f"{self.entry.name} {why}." if why else ""
 
     def cite(self) -> str:

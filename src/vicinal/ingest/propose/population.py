@@ -110,7 +110,9 @@ def names_people(measure: Measure) -> bool:
     text = spaced_words(" ".join(measure.texts))
     if SUBGROUP.search(split_period(text)[0]) or MONEY.search(text) or STOCK.search(text):
         return False
-    names = [_last_heading(name, measure.period) for name in (measure.label, measure.entry.name)]
+    names = [
+        _last_heading(name, measure.period) for name in (measure.label, measure.stem or measure.entry.name)
+    ]
     is_column = not isinstance(measure.draft.slices.get(measure.entry.name), dict)
     if is_column and names[1] and names[1] <= PERSONS:
         return True

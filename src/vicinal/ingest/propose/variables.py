@@ -12,8 +12,8 @@ from vicinal.ingest.propose.draft import Line, flow
 from vicinal.ingest.propose.margins import Found, find_errors
 from vicinal.ingest.propose.measures import Measure, outer_levels, slug
 from vicinal.ingest.propose.periods import FULL_COLUMN, latest, series_of
-from vicinal.ingest.propose.population import find_sizes, names_people, size_candidates
-from vicinal.ingest.sheets.amounts import are_counts, scales_with, spreads_like_sizes
+from vicinal.ingest.propose.population import EVENTS, find_sizes, names_people, size_candidates
+from vicinal.ingest.sheets.amounts import are_counts, is_proportional, scales_with, spreads_like_sizes
 from vicinal.ingest.sheets.categories import AMOUNT_CODE, TOTAL_WORDS
 from vicinal.ingest.variables import RESERVED
 
@@ -21,6 +21,8 @@ PLAIN_WORDS = r"[^\d_]+"
 # The terms of a published rate have their own base, and may cover several years.
 TERM = re.compile(r"(?i)numerator|denominator|numérateur|dénominateur")
 SAME_COUNT = 0.005
+# The least overall rate that reads well at each scale.
+SCALES = {100: 0.005, 1000: 0.001, 100_000: 0}
 SURELY_SIZES = 6
 
 
@@ -68,11 +70,15 @@ def propose_variables(measures: list[Measure]) -> Proposal:
     taken = set(RESERVED)
     for measure in chosen:
         base = bases.get(measure)
+        doubtful = base if base in sizes and base and not _is_amount(measure, base) else None
+        base = None if doubtful else base
         spec = _recipe(measure, base) | _error_keys(measure, base, errors.of)
         taken.add(name := slug(outer_levels(measure.reference), taken))
         if spec["label"] == name:
             del spec["label"]
         comments = ["CHECK: only measures size; give it a `per`"] * (measure in baseless)
+        if doubtful:
+            comments.append(f"CHECK: as published; if it is a count or total, add `per: {doubtful.cite()}`")
         if keys := _error_keys(measure, base, errors.unproved):
             comments.append(f"left out, as not shown to be at the study's `confidence`: {flow(keys)[1:-1]}")
         proposal.variables.append(Line(name, spec, "; ".join(comments)))
@@ -148,6 +154,11 @@ def _base(measure: Measure, measures: list[Measure], sizes: list[Measure]) -> Me
     return None
 
 
+def _is_amount(measure: Measure, size: Measure) -> bool:
+    said = measure.entry.about.amount or measure.is_balance or size.entry.name == measure.meaning.whole
+    return bool(said or EVENTS.search(measure.label) or is_proportional(measure.values, size.values))
+
+
 def _is_part(measure: Measure, whole: Measure) -> bool:
     return not (measure.is_balance or ((measure.values > whole.values) | (measure.values < 0)).any())
 
@@ -175,13 +186,22 @@ def _recipe(measure: Measure, base: Measure | None) -> dict[str, Any]:
     if _is_part(measure, base) and (share or scales_with(measure.values, base.values)):
         if measure.is_count:
             terms = {"count": terms["value"], "per": terms["per"]}
-        if share or "count" in terms:
-            return terms | {"scale": 100, "unit": "%" if share else "per 100", "label": measure.label}
+        if share:
+            return terms | {"scale": 100, "unit": "%", "label": measure.label}
+        if "count" in terms:
+            return terms | _readable(measure, base, 100) | {"label": measure.label}
     unit = f" ({measure.unit})" if measure.unit else ""
     label = measure.label.removesuffix(unit) + unit
     if np.nansum(np.abs(measure.values)) < np.nansum(base.values):
-        return terms | {"scale": 1000, "unit": "per 1,000", "label": label}
+        return terms | _readable(measure, base, 1000) | {"label": label}
     return terms | {"unit": "per head", "label": label}
+
+
+def _readable(measure: Measure, base: Measure, least: int) -> dict[str, Any]:
+    both = np.isfinite(measure.values + base.values)
+    part, whole = np.abs(measure.values[both]).sum(), np.abs(base.values[both]).sum()
+    scale = next(scale for scale, rate in SCALES.items() if scale >= least and part >= rate * whole)
+    return {"scale": scale, "unit": f"per {scale:,}"}
 
 
 def _error_keys(measure: Measure, base: Measure | None, errors: dict[Measure, Found]) -> dict[str, Any]:

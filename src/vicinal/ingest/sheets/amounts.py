@@ -27,6 +27,10 @@ SURE_RANK_CORRELATION = 0.85
 # Whole numbers may be sparse counts. Either pair of rank and linear correlation will do for them.
 COUNT_CORRELATIONS = [(0.7, 0.5), (0.3, 0.8)]
 BALANCE_RANK_CORRELATION = 0.35
+# To be divided by the population, it must keep a steady proportion to it. Both are on a log scale.
+PROPORTIONAL = (0.75, 1.35)
+MOST_SCATTER = 0.7
+STRAY_SHARE = 0.02
 SIZE_SPREAD = 3
 
 
@@ -70,6 +74,25 @@ def scales_with(values: Floats, population: Floats) -> bool:
         return True
     linear = np.corrcoef(sizes / sizes.max(), population / population.max())[0, 1]
     return any(by_rank >= rank and linear >= straight for rank, straight in COUNT_CORRELATIONS)
+
+
+def is_proportional(values: Floats, population: Floats) -> bool:
+    """Whether a column that `scales_with` the population is shown to be no density or price.
+
+    Those rise too slowly, scatter too widely, or exceed the population in some places but not in most.
+    """
+    both = (values > 0) & (population > 0)
+    if (values < 0).any() or both.sum() < FEWEST_PAIRS:
+        return True
+    values, population = values[both], population[both]
+    scatter = np.log(values / population)
+    chance = np.mean(1 / values) if are_counts(values) else 0
+    spread = np.cov(np.log(values), np.log(population))
+    low, high = np.multiply(PROPORTIONAL, spread[1, 1])
+    straddles = (scatter > 0).mean() > STRAY_SHARE and np.median(scatter) < -np.log(2)
+    # Leaving out the zeros flattens the slope of a sparse count.
+    steep = low * (1 - min(chance, 1)) <= spread[0, 1] <= high
+    return bool(steep and scatter.var() - chance <= MOST_SCATTER**2 and not straddles)
 
 
 def are_counts(values: Floats) -> bool:

@@ -1,12 +1,14 @@
 """Which numeric columns measure nothing."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from vicinal.data.codes import Reason
+from vicinal.frames import Floats
 from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.sheets.codes import fold_codes
 from vicinal.ingest.sheets.layout import are_years
@@ -22,6 +24,9 @@ GEOMETRY = re.compile(
     r"(?i)shape_*(st)?(area|len\w*|le_\d)|st_(area|length)\w*|perimeter|lat(itude)?|lon(g|gitude)?|lng"
     r"|(x|y)_?(coord|cent)\w*|(point|coord|centroid)_?(x|y)|easting|northing|intpt(lat|lon)\d*"
 )
+RANK_WORDS = {"rank", "ranking", "rang", "rangorde", "rangplatz", "classement", "sijoitus", "順位", "排名"}
+NEARLY_ALL = 0.9
+UNITS_PER_GROUP = 3
 SHORTEST_COUNTER = 5
 FEWEST_SERIALS = 15
 LEAST_SERIAL = 100_000
@@ -39,7 +44,7 @@ def name_words(name: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]+", spaced_words(name)))
 
 
-def non_measure(name: str, cells: Cells, codes: pa.Array) -> str:
+def non_measure(name: str, cells: Cells, codes: pa.Array, others: Sequence[Cells] = ()) -> str:
     """Why a column of numbers is no variable, or "". `codes` holds the unit code of each row."""
     if GEOMETRY.fullmatch(name):
         return Reason.GEOMETRY
@@ -54,6 +59,7 @@ def non_measure(name: str, cells: Cells, codes: pa.Array) -> str:
         or period
         or _zero_padded(cells)
         or _follows_codes(cells, codes)
+        or _numbers_groups(cells, codes, others)
     ):
         return Reason.CODE
     return Reason.COUNTER if is_counter(cells) or _are_serials(name, cells) else ""
@@ -65,6 +71,32 @@ def is_counter(cells: Cells) -> bool:
         return False
     numbers = np.sort(cells.numerals.point)
     return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
+
+
+def are_ranks(name: str, values: Floats) -> bool:
+    """Whether they are called ranks, or run from 1 to about their number, with few ties and gaps."""
+    if not len(values) or values.min() < 1 or (values % 1 > 0).any():
+        return False
+    if name_words(name) & RANK_WORDS:
+        return True
+    if len(values) < FEWEST_SERIALS:
+        return False
+    ordered = np.sort(values)
+    varied = len(np.unique(values)) >= len(values) / 2
+    # Tied places share the first of their ranks.
+    tied = (ordered == np.searchsorted(ordered, ordered) + 1).all()
+    return bool(varied and (tied or len(np.unique(values)) >= NEARLY_ALL * max(len(values), ordered[-1])))
+
+
+def _numbers_groups(cells: Cells, codes: pa.Array, others: Sequence[Cells]) -> bool:
+    """Whether it goes one to one with a column of text that names groups of units."""
+    groups = len(cells.texts)
+    twins = [it for it in others if len(it.texts) == groups > 1 and not it.numerals.number.any()]
+    if not twins or not cells.numerals.number.all():
+        return False
+    if UNITS_PER_GROUP * groups > pc.count_distinct(codes).as_py():
+        return False
+    return any(len(np.unique(cells.index.astype(np.int64) * groups + it.index)) == groups for it in twins)
 
 
 def _are_serials(name: str, cells: Cells) -> bool:
@@ -88,4 +120,5 @@ def _follows_codes(cells: Cells, codes: pa.Array) -> bool:
     pairs = list(zip(own, digits, strict=True))
     if np.mean([text == code for text, code in pairs]) >= MOSTLY:
         return True
-    return len(set(own)) > 2 and all(text and code.startswith(text.rstrip("0")) for text, code in pairs)
+    several = len(set(own)) > 2 or len(set(own) - {"0"}) == 2
+    return several and all(text and code.startswith(text.rstrip("0")) for text, code in pairs)
