@@ -9,6 +9,7 @@ import pandas as pd
 from vicinal.errors import InputError, some
 from vicinal.frames import Floats, Integers
 from vicinal.ingest.formats.cells import LARGEST_EXACT
+from vicinal.ingest.join.repeats import holds_totals, why_not_summed
 from vicinal.ingest.sheets.amounts import names_a_rate
 from vicinal.ingest.sheets.categories import (
     NEARLY_ALL,
@@ -74,12 +75,16 @@ def refuse_repeats(sheet: Sheet, rows: Integers) -> None:
     first = rows[code == sheet.codes.texts.index(codes[0]).as_py()]
     differing = varying_columns(sheet, first)
     differing.sort(key=lambda at: len(sheet.columns[at].texts))
-    if differing:
+    cause = why_not_summed(sheet, rows)
+    if cause and all(_is_measure(sheet, at, rows) for at in differing):
+        remedy = cause
+    elif differing:
         name, value = sheet.header.names[differing[0]], max(sheet.columns[differing[0]].at(first))
         remedy = (
             f"They differ in {some(sheet.header.names[at] for at in differing)}. Keep one with `where`, as "
-            f"in `where: {{{name!r}: {value!r}}}`, or add them up with `aggregate: sum`."
+            f"in `where: {{{name!r}: {value!r}}}`"
         )
+        remedy += "." if holds_totals(sheet, rows) else ", or add them up with `aggregate: sum`."
     else:
         remedy = "They are identical: remove the copies, or set `aggregate: sum` if each one counts."
     raise InputError(

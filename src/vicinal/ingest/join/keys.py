@@ -150,6 +150,8 @@ def find_links(table: Mapping[str, Cells], places: Mapping[str, Cells]) -> list[
     ):
         ours += _inner(ours)
         cut_ours, cut_theirs = list(_cut(ours, theirs)), list(_cut(theirs, ours, kept=1))
+        cut_ours += _cut_inner(ours, theirs)
+        cut_theirs += _cut_inner(theirs, ours, kept=1)
         ours += _split(table, pairs_too=True)
         theirs += [it for it in _split(places, pairs_too=False) if len(it.codes) == len(it.cells.index)]
         links = _links(ours + cut_ours, theirs) + _links(ours, cut_theirs)
@@ -209,6 +211,25 @@ def _cut(candidates: list[Candidate], others: list[Candidate], kept: float = MOS
         if candidate.numeric and cells.matching(r"^\d{4}").sum() >= MOSTLY * len(candidate.codes):
             patterns += [r"^(\d+)\d$"]
         yield from _trimmed(candidate, patterns, kept)
+
+
+def _cut_inner(
+    candidates: list[Candidate], others: list[Candidate], kept: float = MOSTLY
+) -> Iterator[Candidate]:
+    """Numbers inside longer cells, less the first or last digits that the other side's lack."""
+    lengths = sorted({length for other in others if (length := _usual_length(other.cells))})
+    whole = {it.columns: it for it in candidates if not it.pattern}
+    for inner in (it for it in candidates if it.pattern and r"(\d+)" in it.pattern):
+        assert inner.pattern
+        own = _usual_length(inner.cells) or 0
+        cuts = [
+            cut
+            for length in lengths
+            if 2 < length < own
+            for cut in (rf"(\d{{{length}}})\d{{{own - length}}}", rf"\d{{{own - length}}}(\d{{{length}}})")
+        ]
+        patterns = [inner.pattern.replace(r"(\d+)", cut) for cut in cuts]
+        yield from _trimmed(replace(whole[inner.columns], trust=inner.trust), patterns, kept)
 
 
 def _parts(columns: Mapping[str, Cells]) -> list[str]:

@@ -14,7 +14,9 @@ from vicinal.errors import InputError, some
 from vicinal.frames import Integers
 from vicinal.ingest.formats.grids import read_grids
 from vicinal.ingest.join.columns import coded_columns, declared_columns, rows_where
+from vicinal.ingest.join.repeats import holds_totals
 from vicinal.ingest.limits import check_limit
+from vicinal.ingest.sheets.categories import TOTAL_WORDS
 from vicinal.ingest.sheets.codes import among, listed
 from vicinal.ingest.sheets.header import Header, fold_name
 from vicinal.ingest.sheets.numbers import NumberFormat
@@ -24,6 +26,7 @@ from vicinal.study.sources import Column, Table
 
 QUARTER_NAME = re.compile(r"(?i)quar|kwar|kvar|trim|qtr|^[qkt]$")
 MONTH_NAME = re.compile(r"(?i)mon|mois|maand|mes|m[åa]n|^mm?$")
+WORDED_YEAR = re.compile(r"[^\W\d_]+\.? ?(\d{4})|(\d{4}) ?[^\W\d_]+\.?")
 # A date that has lost its format is a number of days, from 1970 on here.
 EXCEL_EPOCH, EXCEL_DAYS = date(1899, 12, 30), range(25_569, 60_000)
 
@@ -151,10 +154,13 @@ def _by_rows(whole: Part, key: Key, periods: Periods) -> Iterator[Part]:
     positions = [sheet.header.find(name, "period") for name in listed(spec.period or [])]
     place = f"{sheet.origin}, column {' + '.join(sheet.header.names[at] for at in positions)!r}"
     index, texts = _period_texts(sheet, positions, place)
-    found = read_periods(texts, place)
+    found = read_periods(texts, place) or _worded_years(texts, place)
     unread = np.array([text not in found for text in texts])[index]
     known = among(sheet.codes.texts, key.known)[sheet.codes.index]
     unread &= known | (not found)
+    total = np.array([not text or bool(TOTAL_WORDS.fullmatch(text)) for text in texts])[index]
+    if (unread & total).any() and found and holds_totals(sheet, np.flatnonzero(known), total[known]):
+        unread &= ~total
     if unread.any():
         shown = some(texts[at] for at in np.unique(index[unread]))
         raise InputError(
@@ -172,6 +178,15 @@ def _by_rows(whole: Part, key: Key, periods: Periods) -> Iterator[Part]:
         yield replace(
             whole.only(own), period=period, spec=spec.model_copy(update={"columns": columns}), lacks=lacks
         )
+
+
+def _worded_years(texts: Sequence[str], place: str) -> dict[str, Period]:
+    """Years that all have the same word beside them, as in "Year 2021"."""
+    years = {text: it for text in texts if (it := WORDED_YEAR.fullmatch(text))}
+    if len({re.sub(r"\d", "", text) for text in years}) != 1:
+        return {}
+    found = read_periods((it[1] or it[2] for it in years.values()), place)
+    return {text: found[year] for text, it in years.items() if (year := it[1] or it[2]) in found}
 
 
 def _period_texts(sheet: Sheet, positions: Sequence[int], place: str) -> tuple[Integers, list[str]]:

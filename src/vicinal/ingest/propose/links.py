@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from vicinal.errors import InputError, some
 from vicinal.ingest.formats.cells import Cells, Grid
@@ -23,7 +24,7 @@ from vicinal.ingest.join.keys import (
     map_candidates,
 )
 from vicinal.ingest.join.names import SAMPLED, holds_names, same_names
-from vicinal.ingest.sheets.codes import fold_codes
+from vicinal.ingest.sheets.codes import as_texts, fold_codes, key_cells
 from vicinal.ingest.sheets.header import fold_name
 from vicinal.ingest.sheets.roles import CODE_WORDS, is_counter, name_words
 from vicinal.study.sources import TableFile
@@ -34,6 +35,8 @@ ANY_NUMBERING = re.compile(
 )
 HEADER_ROWS = 10
 MOST_RIVALS = 4
+AFTER_CODE = r"^\w*\d[\d.-]*\W+([^\W\d].*)"
+SHOWN_COLUMNS = 4
 
 
 @dataclass(frozen=True)
@@ -78,9 +81,34 @@ def find_tables(path: Path, places: Mapping[str, Cells]) -> list[Option]:
     if not options:
         raise InputError(
             f"{path.name}: none of its columns shares codes or names with a column of the map "
-            f"({some(places, limit=8)}). Check that both files describe the same kind of unit."
+            f"({some(places, limit=8)}). {_why_unjoined(grids, places)}"
         )
     return options
+
+
+def _why_unjoined(grids: Sequence[Grid], places: Mapping[str, Cells]) -> str:
+    for grid in grids:
+        top = [cells.at(slice(HEADER_ROWS)) for cells in grid.columns]
+        for (row, texts), cells in product(enumerate(zip(*top, strict=True)), places.values()):
+            known = {fold_name(text) for text in cells.texts.to_pylist() if text}
+            found = [text for text in dict.fromkeys(texts) if fold_name(text) in known]
+            if len(found) > max(2, min(len(known), len(texts)) / 2):
+                return (
+                    f"The map's places are across the columns, in row {row + 1} ({some(found, 3)}). "
+                    "Transpose the table, so that each place has a row."
+                )
+    ours = _examples(_without_notes(grids[0])) if grids else "nothing"
+    return (
+        f"The table has {ours}. The map has {_examples(places)}. "
+        "Check that both files describe the same kind of unit."
+    )
+
+
+def _examples(columns: Mapping[str, Cells]) -> str:
+    """A few values of the first columns, from the middle rows, which are no titles."""
+    middles = {name: it.at(slice(len(it.index) // 2, len(it.index) // 2 + 3)) for name, it in columns.items()}
+    shown = [f"{some(dict.fromkeys(texts))} in {name}" for name, texts in middles.items() if any(texts)]
+    return "; ".join(shown[:SHOWN_COLUMNS]) or "nothing"
 
 
 def best_map_key(tables: Sequence[Sequence[Option]], places: Mapping[str, Cells], label: str) -> Candidate:
@@ -114,6 +142,19 @@ def _columns(grid: Grid) -> dict[str, Cells]:
     return {f"#{at + 1}": cells for at, cells in enumerate(grid.columns)}
 
 
+def _without_notes(grid: Grid) -> dict[str, Cells]:
+    """The columns, emptied above the first row of several cells and below the last."""
+    rows = np.arange(grid.height)
+    body = np.flatnonzero(grid.count_filled(rows) > 1)
+    note = (rows < body.min(initial=grid.height)) | (rows > body.max(initial=0))
+    return {
+        name: Cells(
+            np.where(note, len(cells.texts), cells.index), pa.concat_arrays([cells.texts, as_texts([""])])
+        ).take(slice(None))
+        for name, cells in _columns(grid).items()
+    }
+
+
 def _has_digits(cells: Cells) -> bool:
     return bool(cells.matching(r"\d").mean() > 0.5)
 
@@ -121,6 +162,10 @@ def _has_digits(cells: Cells) -> bool:
 def _code_links(grid: Grid, coded: Mapping[str, Cells], named: Mapping[str, Cells]) -> list[Link]:
     """The sound links, and the best few of the accidental ones that would beat them."""
     links = find_links(_columns(grid), coded)
+    if all(link.accidental or link.merit < GOOD_COVERAGE / 2 for link in links):
+        # Under a short table, the notes can outnumber what the codes have in common.
+        links += find_links(_without_notes(grid), coded)
+        links.sort(key=lambda link: -link.score)
     sound = [link for link in links if not link.accidental]
     least = max((link.merit for link in sound), default=0)
     rivals = [link for link in links if link.accidental and link.merit > least][:MOST_RIVALS]
@@ -128,13 +173,18 @@ def _code_links(grid: Grid, coded: Mapping[str, Cells], named: Mapping[str, Cell
 
 
 def _name_links(grid: Grid, named: Mapping[str, Cells]) -> Iterator[Link]:
-    wordy = {position: cells for position, cells in _columns(grid).items() if holds_names(cells)}
-    for (position, ours), (name, theirs) in product(wordy.items(), named.items()):
-        first, second = name_keys(ours.texts.to_pylist(), theirs.texts.to_pylist())
+    columns = [Candidate((position,), cells) for position, cells in _columns(grid).items()]
+    columns += [
+        Candidate(it.columns, key_cells([it.cells], AFTER_CODE), pattern=AFTER_CODE)
+        for it in columns
+        if it.cells.matching(r"^\w*\d[\d.-]*\W+\pL").mean() > 0.5
+    ]
+    for ours, (name, theirs) in product((it for it in columns if holds_names(it.cells)), named.items()):
+        first, second = name_keys(ours.cells.texts.to_pylist(), theirs.texts.to_pylist())
         found = second["key"].isin(first["key"]).to_numpy() & theirs.filled
         if (coverage := found[theirs.index].mean()) >= LEAST_COVERAGE:
             distinct = theirs.filled.sum() / len(theirs.index)
-            yield Link(Candidate((position,), ours), Candidate((name,), theirs, distinct), coverage)
+            yield Link(ours, Candidate((name,), theirs, distinct), coverage)
 
 
 def _confirmed(link: Link, grid: Grid, named: Mapping[str, Cells]) -> Link:

@@ -12,6 +12,7 @@ from vicinal.errors import InputError, some
 from vicinal.frames import Floats, Integers
 from vicinal.ingest.formats.cells import Described
 from vicinal.ingest.join.aggregate import is_repeated_figure
+from vicinal.ingest.join.repeats import holds_totals, why_not_summed
 from vicinal.ingest.propose.dimensions import (
     MOST_LEVELS,
     SEXES,
@@ -214,19 +215,20 @@ class _LongTable:
         levels = self.levels(at)
         if lists_smaller_places(self.sheet, at, self.rows) and repeats(self.sheet, self.rows):
             if not (whole := whole_place(self.sheet, at, self.rows, first)):
+                summed = " or, if the values are counts, write the study by hand with `aggregate: sum`"
                 raise InputError(
                     f"{self.sheet.origin}: each code has several rows, for smaller places or records by "
-                    f"{self.names[at]!r}, and none for the whole. Use a map of those places or, if the "
-                    "values are counts, write the study by hand with `aggregate: sum`."
+                    f"{self.names[at]!r}, and none for the whole. Use a map of those places"
+                    f"{'' if holds_totals(self.sheet, self.rows) else summed}."
                 )
             self._keep(at, whole, f"the other rows of {self.names[at]} are smaller places")
         elif divides_the_year(self.names[at]) and len(levels) > 1:
             if total := total_of(self._table(at)):
                 self._keep(at, total[0], f"{self.names[at]} {total[0]} {total[1]}")
             else:
-                self._keep(
-                    at, latest(self._filled(at)), "the last part of the year, since stocks do not add up"
-                )
+                kept = latest(self._filled(at))
+                others = some((level for level in levels if level != kept), 3)
+                self._keep(at, kept, f"one {self.names[at]} is kept, and not added to {others}")
         elif len(levels) == 2 and sum(map(is_rate_unit, levels)) == 1:
             counts, percents = (self._having({at: level}) for level in sorted(levels, key=is_rate_unit))
             wholes = np.unique(self.sheet.codes.index[percents[first[percents] == 100]])
@@ -239,9 +241,12 @@ class _LongTable:
         keys = [self.sheet.codes, *(self.sheet.columns[at] for at in positions if self.values)]
         again = pd.DataFrame({at: cells.index[self.rows] for at, cells in enumerate(keys)}).duplicated()
         codes = sorted(set(self.sheet.codes.at(self.rows[again.to_numpy()])))
+        remedy = why_not_summed(self.sheet, self.rows) or (
+            "Remove the extra rows or, if each one counts, write the study by hand with `aggregate: sum`."
+        )
         raise InputError(
             f"{self.sheet.origin}: duplicate codes {some(codes)}, and no column says how their rows differ. "
-            "Remove the extra rows or, if each one counts, write the study by hand with `aggregate: sum`."
+            + remedy
         )
 
     def _slice(self, dimensions: list[Dimension]) -> None:

@@ -1,0 +1,61 @@
+"""Blocks, totals and longer key cells: `vicinal init` reads them, or names the cause and a safe remedy."""
+
+import numpy as np
+import pytest
+from support.ingest import squares
+
+from vicinal.analyses.registry import load_study
+from vicinal.errors import InputError
+from vicinal.ingest.check import read_study
+from vicinal.ingest.propose.study import propose_study
+
+CODES = [str(410010 + 35 * i) for i in range(12)]
+CHECKED = [f"{code}{i % 7}" for i, code in enumerate(CODES)]
+NAMES = [f"{a}{b}" for a in ("Ash", "Elm", "Oak") for b in ("ford", "ton", "wick", "by")]
+A, B = np.random.default_rng(3).integers(100, 9000, (2, 12))
+
+
+def lines(keys, values, between=""):
+    return "".join(f"{key};{between}{value}\n" for key, value in zip(keys, values, strict=True))
+
+
+@pytest.fixture
+def read(files):
+    def read(table, codes=CODES):
+        area = files.write(squares(codes).assign(town=NAMES), "m.gpkg")
+        text = propose_study(area, [files.write(table, "t.csv")])
+        return read_study(load_study(files.write(text, "study.yaml")), files.locate)[2].dataset
+
+    return read
+
+
+@pytest.mark.parametrize(("heading", "cause"), [("Group;\n", "3 blocks.*rows 16 to 27"), ("", "sum of its")])
+def test_rows_that_include_their_total_are_never_to_be_summed(read, heading, cause):
+    with pytest.raises(InputError, match=cause) as error:
+        read("code;cars\n" + "".join(heading + lines(CODES, it) for it in (A, B, A + B)))
+    assert "aggregate" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [(CODES, CHECKED), (CHECKED, CODES), ([f"9{i}5" for i in range(12)], CODES)]
+)
+def test_a_key_inside_a_cell_combines_with_other_repairs(read, ours, theirs):
+    keys = [f"{code} {name}" for code, name in zip(ours, NAMES, strict=True)]
+    notes = "".join(f"A note on {word}\n" for word in ("this", "that", "cars", "vans", "all"))
+    assert read("place;cars\n" + lines(keys, A) + notes, theirs).values["cars"].tolist() == list(A)
+
+
+def test_a_failed_join_shows_both_sides(read):
+    with pytest.raises(InputError, match=r"table has 'X705'.*map has '410220'"):
+        read("code;cars\n" + lines([f"X{i + 700}" for i in range(12)], A))
+
+
+def test_places_across_the_columns_are_named_as_the_cause(read):
+    with pytest.raises(InputError, match="Transpose"):
+        read(f"item;{';'.join(NAMES)}\ncars;{';'.join(map(str, A))}\nvans;{';'.join(map(str, B))}\n")
+
+
+@pytest.mark.parametrize("years", [{"Jahr 2020": A, "Jahr 2021": B}, {"2020": A, "2021": B, "": A + B}])
+def test_worded_years_and_totals_over_years_keep_the_earlier_periods(read, years):
+    found = read("code;year;cars\n" + "".join(lines(CODES, it, f"{year};") for year, it in years.items()))
+    assert [it.values["cars"].tolist() for it in (*found.earlier, found)] == [list(A), list(B)]
