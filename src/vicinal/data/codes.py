@@ -284,3 +284,41 @@ class Growth(StrEnum):
     SHRANK = "shrank"
     NONE = "none"
     NOT_TESTED = "not_tested"
+
+
+class Fault(StrEnum):
+    """What may be wrong with a figure."""
+
+    DECIMAL_SLIP = "decimal_slip"
+    """The value fits once its decimal point is moved."""
+    WRONG_FACTOR = "wrong_factor"
+    """The value is off by a factor that is no power of ten."""
+    WRONG_DIGIT = "wrong_digit"
+    """The value fits with one digit changed, or two transposed."""
+    MISSING_CODE = "missing_code"
+    """A zero, or a code such as 9999, stands for a missing value."""
+    EXCHANGED_ROWS = "exchanged_rows"
+    """Two places have each other's figures."""
+    EXCHANGED_COLUMNS = "exchanged_columns"
+    """Two figures of one place have changed columns."""
+    WRONG_UNIT = "wrong_unit"
+    """A block of places gives a column in another unit."""
+    SHIFTED_ROWS = "shifted_rows"
+    """In a block of places, each has the figures of the row next to its own."""
+    COPIED_ROW = "copied_row"
+    """The figures are those of the period or release before, where nearly all others moved."""
+    WRONG_BASE = "wrong_base"
+    """The population, or the base of a rate, is wrong."""
+    BROKEN_RULE = "broken_rule"
+    """The figure breaks one of the study's `rules`, or its variable's `range`."""
+
+
+class Decision(StrEnum):
+    """What a reviewer made of a suspect."""
+
+    CONFIRM = "confirm"
+    """The figure is right."""
+    CORRECT = "correct"
+    """The figure is replaced."""
+    REMOVE = "remove"
+    """The figure is left missing."""

@@ -1,0 +1,1 @@
+"""Statistical data editing: which figures may be wrong, and how."""
