@@ -50,12 +50,19 @@ def test_a_failed_join_shows_both_sides(read):
         read("code;cars\n" + lines([f"X{i + 700}" for i in range(12)], A))
 
 
-def test_places_across_the_columns_are_named_as_the_cause(read):
+@pytest.mark.parametrize("heads", [NAMES, [f"{name}-Z{at}" for at, name in enumerate(NAMES)]])
+def test_places_across_the_columns_are_named_as_the_cause(read, heads):
     with pytest.raises(InputError, match="Transpose"):
-        read(f"item;{';'.join(NAMES)}\ncars;{';'.join(map(str, A))}\nvans;{';'.join(map(str, B))}\n")
+        read(f"item;{';'.join(heads)}\ncars;{';'.join(map(str, A))}\nvans;{';'.join(map(str, B))}\n")
 
 
 @pytest.mark.parametrize("years", [{"Jahr 2020": A, "Jahr 2021": B}, {"2020": A, "2021": B, "": A + B}])
 def test_worded_years_and_totals_over_years_keep_the_earlier_periods(read, years):
     found = read("code;year;cars\n" + "".join(lines(CODES, it, f"{year};") for year, it in years.items()))
     assert [it.values["cars"].tolist() for it in (*found.earlier, found)] == [list(A), list(B)]
+
+
+def test_a_remark_on_some_rows_is_no_category(read):
+    cars = lines(CODES[:8], A[:8], "cars;counted;") + lines(CODES[8:], A[8:], "cars;sampled;")
+    found = read("code;series;method;value\n" + cars + lines(CODES, B, "vans;;"))
+    assert found.values.to_dict("list") == {"cars": list(A), "vans": list(B)}

@@ -151,6 +151,10 @@ def distinct(sheet: Sheet, positions: list[int], rows: Integers) -> list[Dimensi
     sample = rows[sample_rows(sheet, rows)]
     varying = set(varying_columns(sheet, sample))
     index = pd.DataFrame({at: sheet.columns[at].index[sample] for at in positions if at in varying})
+    # A remark on some rows may be finer than the category that it remarks on.
+    full = [at for at in index if sheet.columns[at].filled[index[at]].all()]
+    if len(full) < index.shape[1] and not repeats(sheet, rows, full):
+        index = index[full]
     sizes = index.nunique()
 
     def merit(at: int) -> tuple[int, bool, bool, int]:

@@ -70,6 +70,8 @@ def find_tables(path: Path, places: Mapping[str, Cells]) -> list[Option]:
         # Where codes match in part, names would hide the mergers that keep the others from matching.
         if any(option.link.merit > 2 * by_code for option in by_name):
             options = by_name
+    if not options:
+        _refuse_places_across(grids, places, path.name)
     best = max((option.link.coverage for option in options), default=0)
     if rival := next((option.link for option in doubtful if option.link.coverage / 2 > best), None):
         raise InputError(
@@ -86,17 +88,20 @@ def find_tables(path: Path, places: Mapping[str, Cells]) -> list[Option]:
     return options
 
 
-def _why_unjoined(grids: Sequence[Grid], places: Mapping[str, Cells]) -> str:
+def _refuse_places_across(grids: Sequence[Grid], places: Mapping[str, Cells], label: str) -> None:
     for grid in grids:
         top = [cells.at(slice(HEADER_ROWS)) for cells in grid.columns]
         for (row, texts), cells in product(enumerate(zip(*top, strict=True)), places.values()):
-            known = {fold_name(text) for text in cells.texts.to_pylist() if text}
-            found = [text for text in dict.fromkeys(texts) if fold_name(text) in known]
+            known = {fold_name(text) for text in cells.texts.to_pylist() if re.search(r"\w{3}", text)}
+            found = [it for it in dict.fromkeys(texts) if known & set(map(fold_name, [it, *it.split("-")]))]
             if len(found) > max(2, min(len(known), len(texts)) / 2):
-                return (
-                    f"The map's places are across the columns, in row {row + 1} ({some(found, 3)}). "
+                raise InputError(
+                    f"{label}: the map's places are across the columns, in row {row + 1} ({some(found, 3)}). "
                     "Transpose the table, so that each place has a row."
                 )
+
+
+def _why_unjoined(grids: Sequence[Grid], places: Mapping[str, Cells]) -> str:
     ours = _examples(_without_notes(grids[0])) if grids else "nothing"
     return (
         f"The table has {ours}. The map has {_examples(places)}. "
