@@ -66,3 +66,9 @@ def test_a_remark_on_some_rows_is_no_category(read):
     cars = lines(CODES[:8], A[:8], "cars;counted;") + lines(CODES[8:], A[8:], "cars;sampled;")
     found = read("code;series;method;value\n" + cars + lines(CODES, B, "vans;;"))
     assert found.values.to_dict("list") == {"cars": list(A), "vans": list(B)}
+
+
+def test_the_numbers_of_small_groups_are_no_variable(read):
+    groups = np.array([0, 0, 0, 1, 2, 3, 3, 4, 5, 5, 6, 7])
+    cells = [f"{70 + 3 * group};{NAMES[group]}shire;{cars}" for group, cars in zip(groups, A, strict=True)]
+    assert list(read("code;obvod;name of it;cars\n" + lines(CODES, cells)).values) == ["cars"]

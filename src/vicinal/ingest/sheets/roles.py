@@ -16,6 +16,7 @@ from vicinal.ingest.sheets.layout import are_years
 CODE_WORDS = {
     *("id", "fid", "gid", "oid", "uid", "objectid", "geoid", "key", "fips", "zip", "postcode", "iso"),
     *("code", "cd", "cod", "codice", "codigo", "código", "kod", "schlüssel", "rownum", "unnamed", "date"),
+    *("kód", "kode", "kodu", "kood", "koodi", "kods", "kodas", "codi", "šifra", "код", "κωδικός"),
 }
 # Whole names only: a "state pension" is an amount.
 AREA_NAMES = {"region", "division", "state", "province", "county", "district"}
@@ -26,7 +27,7 @@ GEOMETRY = re.compile(
 )
 RANK_WORDS = {"rank", "ranking", "rang", "rangorde", "rangplatz", "classement", "sijoitus", "順位", "排名"}
 NEARLY_ALL = 0.9
-UNITS_PER_GROUP = 3
+FEWEST_TIES = 4
 SHORTEST_COUNTER = 5
 FEWEST_SERIALS = 15
 LEAST_SERIAL = 100_000
@@ -94,7 +95,7 @@ def _numbers_groups(cells: Cells, codes: pa.Array, others: Sequence[Cells]) -> b
     twins = [it for it in others if len(it.texts) == groups > 1 and not it.numerals.number.any()]
     if not twins or not cells.numerals.number.all():
         return False
-    if UNITS_PER_GROUP * groups > pc.count_distinct(codes).as_py():
+    if groups + FEWEST_TIES > pc.count_distinct(codes).as_py():
         return False
     return any(len(np.unique(cells.index.astype(np.int64) * groups + it.index)) == groups for it in twins)
 
