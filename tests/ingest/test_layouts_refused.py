@@ -70,5 +70,5 @@ def test_a_remark_on_some_rows_is_no_category(read):
 
 def test_the_numbers_of_small_groups_are_no_variable(read):
     groups = np.array([0, 0, 0, 1, 2, 3, 3, 4, 5, 5, 6, 7])
-    cells = [f"{70 + 3 * group};{NAMES[group]}shire;{cars}" for group, cars in zip(groups, A, strict=True)]
+    cells = [f"{70 + 3 * group};Shire {chr(65 + group)};{cars}" for group, cars in zip(groups, A, strict=True)]
     assert list(read("code;obvod;name of it;cars\n" + lines(CODES, cells)).values) == ["cars"]
