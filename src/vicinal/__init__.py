@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from vicinal.data.dataset import Dataset
     from vicinal.dependence.api import autocorrelation, local_moran
     from vicinal.driver.previews import load
+    from vicinal.editing.api import suspects
     from vicinal.errors import InputError
     from vicinal.events.api import local_changes
     from vicinal.fragility.api import influence, resistance
@@ -31,6 +32,7 @@ __all__ = [
     "neighbours",
     "resistance",
     "stein",
+    "suspects",
     "trends",
 ]
 
@@ -48,6 +50,7 @@ _HOMES = {
     "local_outliers": "outliers.api",
     "neighbours": "weights.api",
     "resistance": "fragility.api",
+    "suspects": "editing.api",
     "trends": "trajectories.api",
 }
 
