@@ -69,6 +69,6 @@ def test_a_remark_on_some_rows_is_no_category(read):
 
 
 def test_the_numbers_of_small_groups_are_no_variable(read):
-    groups = np.array([0, 0, 0, 1, 2, 3, 3, 4, 5, 5, 6, 7])
-    cells = [f"{70 + 3 * group};Shire {chr(65 + group)};{cars}" for group, cars in zip(groups, A, strict=True)]
-    assert list(read("code;obvod;name of it;cars\n" + lines(CODES, cells)).values) == ["cars"]
+    groups = [0, 0, 0, 1, 2, 3, 3, 4, 5, 5, 6, 7]
+    cells = [f"{NAMES[at]};{70 + 3 * it};Shire {chr(65 + it)};{A[at]}" for at, it in enumerate(groups)]
+    assert list(read("code;town;obvod;shire;cars\n" + lines(CODES, cells)).values) == ["cars"]
