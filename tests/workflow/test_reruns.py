@@ -6,7 +6,7 @@ import shutil
 import pytest
 from support.shared import CHECKOUT
 
-LAST = {"provenance", "report", "pdf", "publish"}
+LAST = {"suspects", "provenance", "report", "pdf", "publish"}
 TESTS = {"autocorrelation", "crosscheck", "verdicts", "hot_spots", "noise"}
 ANALYSIS = TESTS | {"joint", "outliers", "covariance"}
 

@@ -10,6 +10,35 @@ batches = variable_batches(study, plan.batches)
 current.wildcards["batch"] = range(batches)
 
 
+rule suspects:
+    """Figures that may be wrong. The last release is part of the evidence, so each release has its own job."""
+    input:
+        dataset=current(rules.dataset),
+        broken_rules=current(rules.dataset),
+        points=current(rules.boundaries),
+    output:
+        tables=directory(outdir.work / "suspects-{key}"),
+    params:
+        study=study,
+        previous=plan.previous,
+    log:
+        outdir.logs / "suspects-{key}.log",
+    benchmark:
+        outdir.benchmarks / "suspects-{key}.tsv"
+    threads: 1
+    resources:
+        mem_mb=whole_size.megabytes(),
+        runtime=whole_size.minutes(),
+    group:
+        "finish"
+    conda:
+        conda_environment
+    message:
+        "Looking for wrong figures"
+    script:
+        "../../scripts/suspects.py"
+
+
 rule outliers:
     """Places that differ from their surroundings."""
     input:

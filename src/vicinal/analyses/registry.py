@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # Folders of this package, in the order of the report.
 BUILT_IN = (
+    "suspects",
     "outliers",
     "autocorrelation",
     "verdicts",

@@ -6,6 +6,8 @@ DEFAULT_DETECTOR = "conditional"
 UNUSUAL_LEVEL = 0.01
 # Low enough that about one sound unit in a hundred is still unusual, by its row or by a cell.
 UNUSUAL_CELL_LEVEL = 0.002
+# From this probability an open suspect leads page one, fails `validate` and can hold a release.
+PROBABLE_ERROR = 0.9
 
 # A verdict of "dispersed" needs a q-value this many times below alpha.
 DISPERSED_FACTOR = 5

@@ -159,7 +159,11 @@ def reproduce(release: Release, store: Path, outdir: OutputFolder, execution: Ex
 
 def _compare_tables(release: Release, rebuilt: Path, plugins: dict[str, dict[str, str]]) -> int:
     files = release.provenance["files"]
-    tables = [name for name in files if name.startswith("tables/") and name != "tables/changes.csv"]
+    # These compare with the release before, which is not kept with this one and may have been pruned.
+    relative = ["tables/changes.csv"]
+    if release.previous or Release(rebuilt).previous:
+        relative.append("tables/suspects.csv")
+    tables = [name for name in files if name.startswith("tables/") and name not in relative]
     unequal = [
         name for name in tables if not (rebuilt / name).exists() or sha256_of(rebuilt / name) != files[name]
     ]

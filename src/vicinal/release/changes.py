@@ -12,12 +12,10 @@ from vicinal.data.input_tables import CHANGES
 from vicinal.data.tables import Table, Watch
 from vicinal.errors import InputError, some
 from vicinal.release.causes import PLACES, VALUES, cause_of, differences
-from vicinal.release.figures import Figures
+from vicinal.release.figures import SAME_VALUE, Figures
 from vicinal.release.folders import Release
 from vicinal.release.watched import Withdrawals, watched_changes
 
-# Sums in another order differ in the last digits, which is no revision.
-SAME_VALUE = 1e-12
 OWN_KINDS = {
     ("input", "setting", "software"): "A file's hash, a study key or a version",
     ("place_added", "place_removed", "variable_added", "variable_removed"): "One of each",
@@ -52,7 +50,7 @@ def changes(
         return pd.DataFrame(columns=CHANGES.names, dtype="str")
     found = differences(previous.provenance, provenance)
     old, new = Figures.stored(previous), Figures.of(tables)
-    cells = _cells(old, new, _infers_zeros(provenance["study"]))
+    cells = _cells(old, new, infers_zeros(provenance["study"]))
     withdrawals = Withdrawals(
         _hidden(old, new, cells),
         new.now.index,
@@ -82,7 +80,7 @@ def changes(
     )
 
 
-def _infers_zeros(study: Mapping[str, Any]) -> bool:
+def infers_zeros(study: Mapping[str, Any]) -> bool:
     """Whether a zero may stand for a mark or an absent row, as a withdrawn small count may."""
     columns = [column for table in study["tables"] for column in (table["columns"] or {}).values()]
     sections = [section for section in (*study["tables"], *columns) if isinstance(section, dict)]

@@ -1,0 +1,94 @@
+"""A delivery's suspects in the light of the last release, for a run and for `vicinal validate`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vicinal.analyses.suspects.findings import among
+from vicinal.analyses.suspects.run import run
+from vicinal.analyses.suspects.tables import SUSPECTS
+from vicinal.data.codes import Decision, Fault
+from vicinal.data.dataset import Dataset
+from vicinal.data.input_tables import BROKEN_RULES, NEIGHBOURS
+from vicinal.release.changes import infers_zeros
+from vicinal.release.csv_tables import read_csv
+from vicinal.release.definitions import redefined
+from vicinal.release.figures import Figures
+from vicinal.release.folders import Release
+from vicinal.weights.nearest import nearest
+
+# A new place was cut out of some of this many nearest ones.
+PARENTS = 6
+
+
+def suspects_of(
+    dataset: Dataset,
+    points: pd.DataFrame,
+    broken: pd.DataFrame,
+    study: Mapping[str, Any],
+    previous: Release | None,
+) -> pd.DataFrame:
+    """The rows of suspects.csv. `study` is as in a plan, and `previous` the release to compare with."""
+    if previous is None:
+        return run(dataset, points, broken)[SUSPECTS.name]
+    now = Figures.of_dataset(dataset)
+    last = _comparable(previous, now, points, study, _edited(previous, dataset))
+    if last is None:
+        return run(dataset, points, broken)[SUSPECTS.name]
+    return run(dataset, points, broken, last.periods, _standing(previous, last, now))[SUSPECTS.name]
+
+
+def _comparable(
+    previous: Release, now: Figures, points: pd.DataFrame, study: Mapping[str, Any], edited: pd.DataFrame
+) -> Figures | None:
+    """The last release's figures, without those that something other than the data may have changed."""
+    last = Figures.stored(previous)
+    names = last.now.columns.intersection(now.now.columns)
+    names = names.difference(redefined(previous.provenance["study"], study, names), sort=False)
+    ids = last.now.index.intersection(now.now.index)
+    if bool(last.current) != bool(now.current) or names.empty or ids.empty:
+        return None
+    ids = ids.difference(_redrawn(previous, last.now.index, points))
+    periods = {}
+    for period, frame in last.periods.items():
+        kept = frame.loc[ids, names].reindex_like(now.now)
+        # An expected value must not give back one that has been withdrawn.
+        if (same := now.periods.get(period)) is not None:
+            kept = kept.mask(same.isna() | (same.eq(0) & infers_zeros(study)))
+        for name, own in edited[edited["period"] == period].groupby("variable")["id"]:
+            # A source column may lie behind any variable.
+            kept.loc[kept.index.isin(own), [name] if name in kept else kept.columns] = np.nan
+        periods[period] = kept
+    return Figures(now.names, periods)
+
+
+def _edited(previous: Release, dataset: Dataset) -> pd.DataFrame:
+    """id, period, variable of the reviewers' corrections that either side has and the other lacks."""
+    decisions = getattr(dataset, "decisions", None)
+    if decisions is None:
+        return pd.DataFrame(columns=["id", "period", "variable"])
+    return decisions[decisions["decision"] != Decision.CONFIRM]
+
+
+def _redrawn(previous: Release, before: pd.Index, points: pd.DataFrame) -> pd.Index:
+    """The places that may have absorbed one that is gone, or given up land to a new one."""
+    gone, is_old = before.difference(points.index), points.index.isin(before)
+    redrawn = gone
+    if len(gone):
+        links = read_csv(previous.path_of(NEIGHBOURS.name), NEIGHBOURS)
+        redrawn = redrawn.union(links.loc[links["id"].isin(gone), "neighbour"].unique())
+    if not is_old.all() and is_old.sum() > PARENTS:
+        parents, _ = nearest(points.to_numpy(), PARENTS, is_old, np.flatnonzero(~is_old))
+        redrawn = redrawn.union(points.index[np.unique(parents)])
+    return redrawn
+
+
+def _standing(previous: Release, last: Figures, now: Figures) -> pd.DataFrame:
+    """The last release's suspects whose values have not changed. Rules are checked anew in every run."""
+    listed, broken = (read_csv(previous.path_of(it.name), it) for it in (SUSPECTS, BROKEN_RULES))
+    by_rule = listed["kind"].eq(Fault.BROKEN_RULE) | (
+        listed["probability"].eq(1) & among(listed, broken, ["id", "period"])
+    )
+    return listed[~by_rule & now.same_as(last, listed)]
