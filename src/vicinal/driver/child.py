@@ -6,6 +6,7 @@ import sys
 import threading
 
 from vicinal import _startup
+from vicinal.pipeline import forks
 
 
 def _die_with_parent(lifeline: int) -> None:
@@ -16,6 +17,9 @@ def _die_with_parent(lifeline: int) -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_die_with_parent, args=[int(sys.argv.pop(1))], daemon=True).start()
+    if forks.CAN_FORK:
+        # It loads its libraries while Snakemake loads its own.
+        forks.server()
     from snakemake.cli import main
 
     _startup.resume()

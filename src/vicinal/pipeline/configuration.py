@@ -18,7 +18,8 @@ from vicinal.errors import InputError, RunError, exit_code
 from vicinal.files import without_home
 from vicinal.pipeline.dry_runs import is_dry, stand_in
 from vicinal.pipeline.failures import clear_failures, settle_failure
-from vicinal.pipeline.installed import DEMOS
+from vicinal.pipeline.forks import fork_jobs
+from vicinal.pipeline.installed import DEMOS, WORKFLOW_ROOT
 from vicinal.pipeline.plan import Plan, check_claim, claim_for, plan_study
 from vicinal.pipeline.wiring import WORKFLOW_KEYS, checked_registry
 from vicinal.release.folders import OutputFolder
@@ -89,6 +90,7 @@ def configure(config: dict[str, Any], workflow: Any, registry: Registry) -> tupl
     if not plan.dry:
         plan.save(outdir.plan)
         clear_failures(outdir)
+        fork_jobs(WORKFLOW_ROOT / "scripts")
         if not plan.is_latest:
             # Whatever an earlier run published, this one has yet to.
             prune_work(outdir, "publish")

@@ -15,11 +15,11 @@ from threadpoolctl import threadpool_limits
 from vicinal.errors import InputError, RunError
 from vicinal.files import draft_of, without_home
 from vicinal.pipeline.failures import NOTICE, SUFFIX, record_failure
+from vicinal.pipeline.forks import BLAS_THREADS
 from vicinal.pipeline.store import Folder, load
 from vicinal.release.folders import OutputFolder
 
 COMPILING = "Compiling the numerical kernels. This happens once per installation and takes up to a minute."
-BLAS_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 @dataclass(frozen=True)
