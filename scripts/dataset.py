@@ -34,6 +34,8 @@ with running(snakemake) as job:
         variables,
         confidence=spec["confidence"],
         rules=spec["rules"],
+        min_count=spec["min_count"],
+        compositions=spec["compositions"],
         periods=TypeAdapter(Periods).validate_python(spec["periods"]),
     )
     write_json(job.output.path / SHAPE_FILE, formed.dataset.values.shape)

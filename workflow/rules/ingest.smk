@@ -124,6 +124,8 @@ rule dataset:
             "confidence": study["confidence"],
             "periods": study["periods"],
             "rules": study["rules"],
+            "min_count": study["confidential"] and study["confidential"]["min_count"],
+            "compositions": study["compositions"] if study["confidential"] else {},
         },
     log:
         outdir.logs / "dataset-{key}.log",

@@ -13,6 +13,7 @@ from vicinal.data.flags import flag_rows
 from vicinal.data.margins import errors_per_margin
 from vicinal.data.panel import Panel
 from vicinal.data.periods import PERIOD
+from vicinal.data.small_counts import FEW
 from vicinal.errors import some
 from vicinal.ingest.join.audit import listing, named_codes
 from vicinal.ingest.join.editions import chained
@@ -69,6 +70,8 @@ def read_study(study: Study, locate: Locate, origin: str = "the study") -> tuple
         study.confidence,
         study.rules,
         study.periods,
+        min_count=study.confidential.min_count if study.confidential else None,
+        compositions=study.compositions,
     )
     dataset = replace(formed.dataset, compositions=study.compositions, geometry=area.shapes.geometry)
     return area, formed.tables, replace(formed, dataset=dataset)
@@ -127,6 +130,7 @@ def check_study(
         *([_series_lines(formed.dataset)] if formed.dataset.period else []),
         [*_variable_lines(formed), *_margin_lines(formed, study.confidence)],
         *([_rule_lines(formed, study.rules)] if study.rules else []),
+        [_confidentiality(formed, study)],
     ]
     return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
 
@@ -257,6 +261,20 @@ def _rule_lines(formed: Formed, rules: list[str]) -> Iterator[str]:
         yield f"  {rule}: " + (
             f"broken ({len(rows):,}): {some(cases, LISTED)}" if len(rows) else "not broken"
         )
+
+
+def _confidentiality(formed: Formed, study: Study) -> str:
+    periods = (*formed.dataset.earlier, formed.dataset)
+    if study.confidential:
+        hidden = sum(int(it.flagged(Flag.CONFIDENTIAL).sum().sum()) for it in periods)
+        return (
+            f"Confidential: {hidden:,} cells are withheld, with `min_count: {study.confidential.min_count}`."
+        )
+    cells = formed.exposed(FEW)
+    remedy = f" To withhold them, set `confidential: {{min_count: {FEW}}}`." if cells else ""
+    return (
+        f"Small counts: {cells:,} published cells hold a count from 1 to {FEW - 1}, or give one back.{remedy}"
+    )
 
 
 def _number(value: float) -> str:

@@ -1,19 +1,21 @@
 """Form the study's variables from the joined columns."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from vicinal.data.codes import Reason
-from vicinal.data.dataset import Dataset
+from vicinal.data.dataset import Compositions, Dataset
 from vicinal.data.flags import united
 from vicinal.errors import InputError, some
 from vicinal.frames import LARGEST_COUNT, LARGEST_VALUE, Flags, Floats
 from vicinal.ingest.arithmetic import Estimate, Noise, chained, evaluate, proportion, quotient
+from vicinal.ingest.confidential import Secrets, find_secrets, withheld
 from vicinal.ingest.head_counts import settle_head_counts
 from vicinal.ingest.join.joined import Joined
 from vicinal.ingest.margins import column_errors
@@ -48,6 +50,8 @@ class Formed:
     """id, period, rule, left, right: where the study's rules do not hold."""
     tables: list[Joined]
     """Each in the current period."""
+    exposed: Callable[[int], int]
+    """How many of the dataset's values, in all periods, this `min_count` would withhold."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,8 @@ def form_variables(
     confidence: float = 0.9,
     rules: Sequence[str] = (),
     periods: Periods = None,
+    min_count: int | None = None,
+    compositions: Compositions | None = None,
 ) -> Formed:
     """One row per unit of `places`, which is `Map.columns`. `origin` names the study in messages."""
 
@@ -103,6 +109,9 @@ def form_variables(
         timeline, pool, size, recipes = lined_up(gaps)
     ids, now = pool.ids, slice(-len(places), None)
     settle_head_counts(pool, size, recipes)
+    secrets_below = partial(find_secrets, pool, size, recipes, rules, compositions or {})
+    secrets, sources = secrets_below(min_count) if min_count else Secrets({}), {}
+    secrets.empty_columns()
     totals = {size, *(entry for recipe in recipes for entry in recipe.totals)}
     terms = _Terms(pool, totals, variables is not None, column_errors(pool, recipes, confidence), {})
     sizes = np.full(len(ids), np.nan) if size is None else _population(size, ids, origin)
@@ -132,7 +141,7 @@ def form_variables(
             denominators[name] = terms.evaluate(lower)[0].values
         if recipe.adds_up(totals):
             summed.append(name)
-        columns[name] = values
+        columns[name], sources[name] = values, recipe.sources
         terms.formed[recipe] = Estimate(values)
         if has_margins:
             is_part = spec.count and spec.model != "events" and not ((top > base) & ~np.isnan(values)).any()
@@ -193,13 +202,15 @@ def form_variables(
                 totals=tuple(name for name, row in rows.items() if name in summed or row["size_only"]),
             )
         )
+    dataset = replace(datasets[-1], earlier=tuple(it for it in datasets[:-1] if it.values.count().any()))
     return Formed(
-        replace(datasets[-1], earlier=tuple(it for it in datasets[:-1] if it.values.count().any())),
+        withheld(dataset, secrets.cells(sources), timeline.periods) if min_count else dataset,
         pd.DataFrame(skipped, columns=["column", "table", "reason"], dtype="str"),
         pd.concat(set_aside, names=["variable"]).reset_index().astype({"variable": "str", "reason": "str"}),
         exact,
         broken_rules(pool, recipes, rules),
         timeline.current,
+        lambda least: secrets_below(least).among(columns, sources),
     )
 
 

@@ -17,8 +17,10 @@ def formulas(study: Mapping[str, Any]) -> Any:
     variables = study["variables"]
     if not isinstance(variables, dict):
         return variables
+    # A unit tells which columns are rates, and so what is withheld.
+    later = set(LATER_KEYS) - ({"unit"} if study["confidential"] else set())
     return {
-        name: {key: value for key, value in keys.items() if key not in LATER_KEYS}
+        name: {key: value for key, value in keys.items() if key not in later}
         for name, keys in variables.items()
     }
 

@@ -10,6 +10,13 @@ from vicinal.study.sources import Boundaries, Rule, Table, Variable
 from vicinal.study.weights import Weights
 
 
+class Confidential(Section):
+    """Which counts a release must not give away."""
+
+    min_count: int = Field(5, ge=2)
+    """Counts from 1 to below this are withheld, with whatever gives them back."""
+
+
 class Study(Section):
     """What to read, what to compute and how to present it."""
 
@@ -41,6 +48,8 @@ class Study(Section):
     """Indicators by name, or a list of columns. Absent: every numeric column that is no code."""
     rules: list[Rule] = []
     """What must hold in every place and period, such as `men + women == residents` or `poor <= residents`."""
+    confidential: Confidential | None = None
+    """Withholds small counts, as in `{min_count: 5}`. Absent: every figure is published."""
     confidence: float = Field(0.9, ge=0.5, lt=1)
     """The level of the margins of error and bounds, both those given and those published."""
     compositions: dict[str, list[str]] = {}
