@@ -72,3 +72,15 @@ def test_the_numbers_of_small_groups_are_no_variable(read):
     groups = [0, 0, 0, 1, 2, 3, 3, 4, 5, 5, 6, 7]
     cells = [f"{NAMES[at]};{70 + 3 * it};Shire {chr(65 + it)};{A[at]}" for at, it in enumerate(groups)]
     assert list(read("code;town;obvod;shire;cars\n" + lines(CODES, cells)).values) == ["cars"]
+
+
+def test_codes_that_meet_by_chance_give_way_to_names(read):
+    ours = [*CODES[8::-1], "510010", "510045", "510080"]
+    found = read("code;town;cars\n" + lines([f"{a};{b}" for a, b in zip(ours, NAMES, strict=True)], A))
+    assert found.values["cars"].tolist() == list(A)
+
+
+def test_a_row_of_short_names_gives_no_units(read):
+    cells = [f"{a / 7:.1f};{b / 7:.1f}" for a, b in zip(A, B, strict=True)]
+    found = read("code;Sex ratio;Mean rent\n;sr;EUR\n" + lines(CODES, cells))
+    assert found.variables["unit"].tolist() == ["", "EUR"]

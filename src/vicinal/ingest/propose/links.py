@@ -63,12 +63,15 @@ def find_tables(path: Path, places: Mapping[str, Cells]) -> list[Option]:
     doubtful = [option for option in options if option.link.accidental]
     options = [option for option in options if not option.link.accidental]
     by_code = max((option.link.merit for option in options), default=0)
-    if by_code < GOOD_COVERAGE / 2:
+    if by_code < GOOD_COVERAGE:
         by_name = [
             Option(grid, link, len(grids) == 1, True) for grid in grids for link in _name_links(grid, named)
         ]
         # Where codes match in part, names would hide the mergers that keep the others from matching.
-        if any(option.link.merit > 2 * by_code for option in by_name):
+        best = max((option.link.merit for option in by_name), default=0)
+        if best > 2 * by_code or (
+            best > by_code and not any(_confirmed(it.link, it.grid, named).confirmed for it in options)
+        ):
             options = by_name
     if not options:
         _refuse_places_across(grids, places, path.name)

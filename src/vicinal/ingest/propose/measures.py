@@ -16,6 +16,7 @@ from vicinal.ingest.propose.draft import Draft, Meaning
 from vicinal.ingest.propose.periods import age_bands, split_period
 from vicinal.ingest.sheets.amounts import are_counts, names_a_rate
 from vicinal.ingest.sheets.categories import MAGNITUDE, is_rate_unit
+from vicinal.ingest.sheets.dictionary import unit_in
 from vicinal.ingest.sheets.header import LEVELS
 from vicinal.ingest.sheets.roles import are_ranks, name_words
 
@@ -43,6 +44,8 @@ MEASURED = re.compile(
 IN_PERCENT = re.compile(r"(^|[^\d\s])\s*%")
 FEWEST_PRESENT = 0.5
 LONGEST_UNIT = 12
+# The last row of a header may hold the columns' short names.
+SHORT_CODE = re.compile(r"\d+|[A-Za-z]{1,4}\d*|\w*_\w*")
 
 
 @dataclass(eq=False)
@@ -175,7 +178,8 @@ def _label_and_unit(entry: Entry) -> tuple[str, str]:
     last = cells[-1] if cells[-1] not in levels and levels[-1] in cells else ""
     if len(last) > LONGEST_UNIT and " " not in entry.name:
         return last, ""
-    unit = last if len(last) <= LONGEST_UNIT and not last.isdigit() else ""
+    is_code = SHORT_CODE.fullmatch(last) and not unit_in(last)
+    unit = last if len(last) <= LONGEST_UNIT and not is_code else ""
     return outer_levels(entry.name), unit
 
 
