@@ -11,6 +11,7 @@ from vicinal.data.series import flags_table, series_table
 from vicinal.files import write_json
 from vicinal.ingest.join.editions import chained
 from vicinal.ingest.join.joined import join_audit
+from vicinal.ingest.review.lines import read_review
 from vicinal.ingest.variables import form_variables
 from vicinal.pipeline.job import running
 from vicinal.pipeline.resources import SHAPE_FILE
@@ -27,6 +28,7 @@ with running(snakemake) as job:
     variables = spec["variables"]
     if isinstance(variables, dict):
         variables = {name: Variable.model_validate(keys) for name, keys in variables.items()}
+    reviewed = job.file("reviewed")
     formed = form_variables(
         job.load("places"),
         joined,
@@ -37,6 +39,7 @@ with running(snakemake) as job:
         min_count=spec["min_count"],
         compositions=spec["compositions"],
         periods=TypeAdapter(Periods).validate_python(spec["periods"]),
+        reviewed=read_review(reviewed, reviewed.name).lines if reviewed else (),
     )
     write_json(job.output.path / SHAPE_FILE, formed.dataset.values.shape)
     job.output.save(dataset=formed.dataset, detected_tables=[table.detected for table in formed.tables])
@@ -48,6 +51,7 @@ with running(snakemake) as job:
         left_out=formed.left_out,
         set_aside=formed.set_aside,
         broken_rules=formed.broken,
+        decisions=formed.dataset.decisions,
         flags=flags_table(formed.dataset),
     )
     if formed.dataset.period:

@@ -13,7 +13,7 @@ from vicinal.pipeline.store import Tables, read_frame
 from vicinal.release.changes import changes
 from vicinal.release.figures import Figures
 from vicinal.release.guard import check_against
-from vicinal.release.provenance import provenance_of
+from vicinal.release.provenance import corrections_of, provenance_of
 from vicinal.release.variables import variables_table
 from vicinal.release.watched import compared_columns
 
@@ -37,6 +37,7 @@ with running(snakemake) as job:
     dataset = job.load("dataset").described(
         **{key: declared(plan["study"], key) for key in ("label", "unit")}
     )
+    provenance["corrections"] = corrections_of(dataset.decisions)
     variables = variables_table(dataset.variables, job.load("joint_variables"))
     job.output.save(
         provenance=provenance | {"changes": changed["kind"].value_counts().sort_index().to_dict()}

@@ -114,9 +114,11 @@ rule dataset:
     input:
         places=current(rules.boundaries),
         joined=current(rules.table),
+        reviewed=kept("reviewed"),
     output:
         dataset=directory(outdir.work / "dataset-{key}"),
     params:
+        reviewed=plan.file("reviewed"),
         numbers=[job["number"] for job in table_jobs.values()],
         spec={
             "population": study["population"],

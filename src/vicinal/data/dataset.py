@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vicinal.data.codes import Flag
+from vicinal.data.input_tables import DECISIONS
 from vicinal.errors import InputError, some, suggestion
 from vicinal.frames import LARGEST_COUNT, aligned, numeric_frame, population_of
 
@@ -22,6 +23,11 @@ MODELS = ("share", "events")
 # Errors are squared.
 LARGEST_ERROR = 1e150
 BY_VARIABLE = ("values", "counts", "bases", "errors", "flags")
+
+
+def decision_rows(rows: Iterable[Sequence[object]] = ()) -> pd.DataFrame:
+    kinds = {it.name: float if it.type is float else "str" for it in DECISIONS.columns}
+    return pd.DataFrame(list(rows), columns=DECISIONS.names).astype(kinds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +61,8 @@ class Dataset:
     """By id: the base of each ratio of sums that is no count."""
     totals: tuple[Hashable, ...] = ()
     """The variables that add up over places."""
+    decisions: pd.DataFrame = field(default_factory=decision_rows)
+    """The rows of decisions.csv, for all periods. They are applied already."""
 
     @classmethod
     def of(
@@ -129,6 +137,7 @@ class Dataset:
         return replace(
             self,
             earlier=tuple(before.at(self.ids[kept]) for before in self.earlier),
+            decisions=self.decisions[self.decisions["id"].isin(self.ids[kept])],
             **{part: rows[kept] for part, rows in parts.items() if rows is not None},
         )
 

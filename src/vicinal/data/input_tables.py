@@ -1,6 +1,6 @@
 """What was read, and who neighbours whom. See [inputs.md](inputs.md) and [weights](methods/weights.md)."""
 
-from vicinal.data.codes import Flag, Match, Reason
+from vicinal.data.codes import Decision, Flag, Match, Reason
 from vicinal.data.tables import DETAIL, ID, NAME, VARIABLE, Column, Table, columns
 
 SOURCE = Column("table", str, "The input file")
@@ -90,6 +90,20 @@ BROKEN_RULES = Table(
         *columns("left right", float, "Its two sides"),
     ],
 )
+DECISIONS = Table(
+    "decisions",
+    "The decisions of `reviewed` that hold. All other tables follow them. See [checking.md](checking.md).",
+    [
+        ID,
+        Column("period", str, "Empty for a study without dates"),
+        Column("variable", str, "A variable, `population` or a source column"),
+        Column("value", float, "The value that was reviewed"),
+        Column("decision", Decision, "What was made of it"),
+        Column("new_value", float, "That of a correction"),
+        Column("note", str, "The reviewer's"),
+    ],
+    keys=["id", "period", "variable"],
+)
 OTHER_NAMES = Table("other_names", "The places' further names, from `boundaries.other_names`.", [ID, NAME])
 FLAGS = Table(
     "flags",
@@ -148,6 +162,7 @@ INPUTS = (
     LEFT_OUT,
     SET_ASIDE,
     BROKEN_RULES,
+    DECISIONS,
     FLAGS,
     NEIGHBOURS,
     NEIGHBOURHOODS,

@@ -11,7 +11,7 @@ from vicinal.analyses.registry import load_study
 from vicinal.data.periods import PERIOD
 from vicinal.ingest.sources import urls
 from vicinal.ingest.sources.copies import describe, local_path
-from vicinal.ingest.sources.gather import check_pin
+from vicinal.ingest.sources.gather import check_pin, check_reviewed
 from vicinal.pipeline.wiring import checked_registry
 from vicinal.study.sources import Source
 
@@ -62,6 +62,7 @@ def audit(study_file: Path, plugins: Sequence[Path] = ()) -> str:
     from vicinal.pipeline.weights import check_neighbours
 
     study = load_study(study_file, checked_registry(plugins))
+    check_reviewed(study, study_file.parent)
     with _locating(study_file.parent) as locate:
         gal = locate(study.weights.source) if study.weights.source else None
         neighbours = partial(check_neighbours, study.weights.model_dump(mode="json"), gal)
@@ -73,5 +74,6 @@ def load(study_file: str | Path) -> "Dataset":
     from vicinal.ingest.check import read_study
 
     study, path = load_study(study_file), Path(study_file)
+    check_reviewed(study, path.parent)
     with _locating(path.parent) as locate:
         return read_study(study, partial(_pinned, locate), path.name)[2].dataset

@@ -21,6 +21,7 @@ from vicinal.ingest.join.joined import Joined
 from vicinal.ingest.join.parts import PeriodFile
 from vicinal.ingest.join.table import join_table
 from vicinal.ingest.maps.boundaries import Map, read_boundaries
+from vicinal.ingest.review.lines import read_review
 from vicinal.ingest.sources.editions import local_editions, remote_editions
 from vicinal.ingest.sources.urls import is_url
 from vicinal.ingest.variables import Formed, form_variables
@@ -72,6 +73,7 @@ def read_study(study: Study, locate: Locate, origin: str = "the study") -> tuple
         study.periods,
         min_count=study.confidential.min_count if study.confidential else None,
         compositions=study.compositions,
+        reviewed=read_review(*locate(Source(source=study.reviewed))).lines if study.reviewed else (),
     )
     dataset = replace(formed.dataset, compositions=study.compositions, geometry=area.shapes.geometry)
     return area, formed.tables, replace(formed, dataset=dataset)
@@ -131,6 +133,7 @@ def check_study(
         [*_variable_lines(formed), *_margin_lines(formed, study.confidence)],
         *([_rule_lines(formed, study.rules)] if study.rules else []),
         [_confidentiality(formed, study)],
+        *([review_lines(formed)] if study.reviewed else []),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
 
@@ -275,6 +278,17 @@ def _confidentiality(formed: Formed, study: Study) -> str:
     return (
         f"Small counts: {cells:,} published cells hold a count from 1 to {FEW - 1}, or give one back.{remedy}"
     )
+
+
+def review_lines(formed: Formed) -> Iterator[str]:
+    counts = formed.dataset.decisions["decision"].value_counts().sort_index()
+    kinds = ", ".join(f"{count:,} {decision}" for decision, count in counts.items())
+    yield f"Decisions that hold: {kinds or 'none'}"
+    if formed.lapsed:
+        yield f"  lapsed, and not applied ({len(formed.lapsed):,}):"
+    for line, reason in formed.lapsed[:LISTED]:
+        period = line["period"] and f" in {line['period']}"
+        yield f"    {line.where}: {line['variable']!r} of {line['id']}{period}: {reason}"
 
 
 def _number(value: float) -> str:

@@ -41,6 +41,10 @@ class Entry:
     """Its table's `Joined.margins`."""
     flags: Texts | None = None
     """The publisher's, for each unit, if it has any."""
+    delivered: Floats | None = None
+    """The values as they were read, if a review has changed any."""
+    confirmed: tuple[int, ...] = ()
+    """The positions of the values that a review has confirmed."""
 
     @property
     def full_name(self) -> str:

@@ -4,7 +4,10 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from vicinal.errors import InputError, some
+from vicinal.frames import Floats
 from vicinal.ingest.pool import Entry, Pool
 from vicinal.study.formula import Call, Formula, FormulaError, is_sum, names_in, parse, unquoted
 from vicinal.study.sources import Variable
@@ -45,11 +48,21 @@ class Recipe:
     base: Term | None = None
     sources: list[Entry] = field(init=False)
     """Every column that its values depend on, also through earlier variables."""
+    corrections: dict[int, float] = field(default_factory=dict)
+    """By position, a review's values that no column can take. NaN removes one."""
 
     def __post_init__(self) -> None:
         named = [it for term in self.terms for it in term.named.values()]
         sources = (entry for it in named for entry in ([it] if isinstance(it, Entry) else it.sources))
         object.__setattr__(self, "sources", list(dict.fromkeys(sources)))
+
+    def reviewed(self, values: Floats, factors: Floats | float = 1) -> Floats:
+        """`values`, with each correction times its factor."""
+        if not self.corrections:
+            return values
+        at, values = list(self.corrections), values.copy()
+        values[at] = np.array([*self.corrections.values()]) * np.broadcast_to(factors, len(values))[at]
+        return values
 
     @property
     def terms(self) -> list[Term]:

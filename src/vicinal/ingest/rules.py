@@ -62,9 +62,12 @@ class _Figures:
 
     def _column(self, entry: Entry) -> Estimate:
         assert entry.values is not None
-        half = np.full(self.units, rounding_step(entry.values[~entry.combined]) / 2)
+        delivered = entry.values if entry.delivered is None else entry.delivered
+        half = np.full(self.units, rounding_step(delivered[~entry.combined]) / 2)
         combine = entry.about.combine or ("sum" if entry in self.totals else "missing")
         values = np.where(entry.combined & (combine == "missing"), np.nan, entry.values)
+        # Like a missing value, a confirmed one breaks no rule.
+        values[list(entry.confirmed)] = np.nan
         return Estimate(values, {Noise(np.zeros(self.units, bool)): half})
 
     def _variable(self, recipe: Recipe) -> Estimate:
@@ -72,7 +75,7 @@ class _Figures:
         if recipe.base:
             base = self.of(recipe.base)
             ratio = quotient(ratio, Estimate(np.where(base.values > 0, base.values, np.nan), base.effects))
-        return chained(ratio.values * recipe.spec.scale, (ratio, recipe.spec.scale))
+        return chained(recipe.reviewed(ratio.values * recipe.spec.scale), (ratio, recipe.spec.scale))
 
 
 def _breaks(left: Estimate, sign: str, right: Estimate) -> Flags:

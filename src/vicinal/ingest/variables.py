@@ -19,8 +19,11 @@ from vicinal.ingest.confidential import Secrets, find_secrets, withheld
 from vicinal.ingest.head_counts import settle_head_counts
 from vicinal.ingest.join.joined import Joined
 from vicinal.ingest.margins import column_errors
-from vicinal.ingest.pool import Entry, Pool
+from vicinal.ingest.pool import MAP, Entry, Pool
 from vicinal.ingest.recipes import Recipe, Term, recipes_of
+from vicinal.ingest.review.decisions import apply_decisions
+from vicinal.ingest.review.ledger import Ledger
+from vicinal.ingest.review.lines import Line
 from vicinal.ingest.rules import broken_rules
 from vicinal.ingest.sheets.amounts import scales_with
 from vicinal.ingest.timeline import Timeline, line_up
@@ -52,6 +55,9 @@ class Formed:
     """Each in the current period."""
     exposed: Callable[[int], int]
     """How many of the dataset's values, in all periods, this `min_count` would withhold."""
+    ledger: Ledger
+    lapsed: list[tuple[Line, str]]
+    """The decisions that no longer hold, each with the reason."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +100,7 @@ def form_variables(
     periods: Periods = None,
     min_count: int | None = None,
     compositions: Compositions | None = None,
+    reviewed: Sequence[Line] = (),
 ) -> Formed:
     """One row per unit of `places`, which is `Map.columns`. `origin` names the study in messages."""
 
@@ -109,6 +116,14 @@ def form_variables(
         timeline, pool, size, recipes = lined_up(gaps)
     ids, now = pool.ids, slice(-len(places), None)
     settle_head_counts(pool, size, recipes)
+    undated = {MAP, *(table.detected["table"] for table in joined if not table.period)}
+    taken, dated = {it.name for it in recipes}, bool(timeline.periods[-1])
+    ledger = Ledger(pool, size, {_free_name(it.name, taken, dated): it for it in recipes}, undated)
+    review = apply_decisions(ledger, reviewed)
+    decisions = review.table(ledger)
+    if min_count:
+        # What was delivered, or noted of it, may be a small count.
+        decisions = decisions.assign(value=np.nan, new_value=np.nan, note="")
     secrets_below = partial(find_secrets, pool, size, recipes, rules, compositions or {})
     secrets, sources = secrets_below(min_count) if min_count else Secrets({}), {}
     secrets.empty_columns()
@@ -125,6 +140,9 @@ def form_variables(
         spec, column = recipe.spec, recipe.top.column
         numerator, undefined = terms.evaluate(recipe.top)
         denominator = terms.evaluate(recipe.base)[0] if recipe.base else Estimate(np.ones(len(ids)))
+        numerator = replace(
+            numerator, values=recipe.reviewed(numerator.values, denominator.values / spec.scale)
+        )
         top, base = numerator.values, denominator.values
         values = _ratio(recipe, top, base, ids, origin)
         # The margin of a base says nothing of a numerator that has none, unless the study says so here.
@@ -202,7 +220,8 @@ def form_variables(
                 totals=tuple(name for name, row in rows.items() if name in summed or row["size_only"]),
             )
         )
-    dataset = replace(datasets[-1], earlier=tuple(it for it in datasets[:-1] if it.values.count().any()))
+    earlier = tuple(it for it in datasets[:-1] if it.values.count().any())
+    dataset = replace(datasets[-1], earlier=earlier, decisions=decisions)
     return Formed(
         withheld(dataset, secrets.cells(sources), timeline.periods) if min_count else dataset,
         pd.DataFrame(skipped, columns=["column", "table", "reason"], dtype="str"),
@@ -211,6 +230,8 @@ def form_variables(
         broken_rules(pool, recipes, rules),
         timeline.current,
         lambda least: secrets_below(least).among(columns, sources),
+        replace(ledger, recipes=dict(zip(rows, recipes, strict=True))),
+        review.lapsed,
     )
 
 

@@ -10,7 +10,7 @@ from vicinal.ingest.sources.gather import LOCATION_KEYS
 CAUSES = ("data", "boundaries", "settings", "software")
 # The study's top-level keys and input roles that can change the places, and their values.
 PLACES = {"boundaries"}
-VALUES = PLACES | {"tables", "variables", "population", "confidence", "periods", "confidential"}
+VALUES = PLACES | {"tables", "variables", "population", "confidence", "periods", "reviewed", "confidential"}
 # Those that change no finding.
 WORDING = {"title", "organisation", "logo", "data_date", "language", "population_label", "rules"}
 PRESENTATION = (".label", ".unit")

@@ -3,8 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
+
+from vicinal.data.codes import Decision
 from vicinal.ingest.sources.gather import section_role, table_role
 from vicinal.release.folders import FORMAT_VERSION
+
+
+def corrections_of(decisions: pd.DataFrame) -> list[dict[str, Any]]:
+    """The decisions that changed a value. JSON has null for a missing number."""
+    changed = decisions[decisions["decision"] != Decision.CONFIRM]
+    return list(changed.astype(object).where(changed.notna(), None).to_dict("records"))
 
 
 def provenance_of(plan: Mapping[str, Any], found: list[Any], versions: Mapping[str, str]) -> dict[str, Any]:

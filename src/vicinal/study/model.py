@@ -48,6 +48,8 @@ class Study(Section):
     """Indicators by name, or a list of columns. Absent: every numeric column that is no code."""
     rules: list[Rule] = []
     """What must hold in every place and period, such as `men + women == residents` or `poor <= residents`."""
+    reviewed: str | None = None
+    """The file of decisions on suspect figures, such as the workbook that `vicinal validate` writes."""
     confidential: Confidential | None = None
     """Withholds small counts, as in `{min_count: 5}`. Absent: every figure is published."""
     confidence: float = Field(0.9, ge=0.5, lt=1)

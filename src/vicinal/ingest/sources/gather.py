@@ -69,6 +69,8 @@ def _sections(study: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any], str]
             yield dictionary_role(number), table["dictionary"], "source"
     if study["weights"]["source"]:
         yield "weights", study["weights"], "source"
+    if study["reviewed"]:
+        yield "reviewed", study, "reviewed"
     if study["logo"]:
         yield "logo", study, "logo"
 
@@ -98,6 +100,7 @@ def without_locations(section: dict[str, Any]) -> dict[str, Any]:
 
 def gather(study: "Study", base: Path, store: Path, fetch_again: bool = False) -> Gathered:
     """Keep a copy of each source. A URL is downloaded only if no copy is kept, or `fetch_again` is set."""
+    check_reviewed(study, base)
     keeper, roles, downloads = _Keeper(base, store, fetch_again), {}, {}
     for role, section, key in _sections(study.model_dump(mode="json")):
         sources = {role: section[key]}
@@ -152,6 +155,21 @@ class _Keeper:
 def _record(url: str, section: dict[str, Any]) -> str:
     body = [urls.expanded_body(post, url)] if (post := section.get("post")) else []
     return fingerprint(urls.expanded(url), *body) + ".json"
+
+
+def awaits_review(study: "Study", base: Path) -> bool:
+    """Whether it names a file of decisions that is not there."""
+    source = study.reviewed
+    return bool(source and not urls.is_url(source) and not local_path(source, base).exists())
+
+
+def check_reviewed(study: "Study", base: Path) -> None:
+    """To go on without the file would undo every correction."""
+    if awaits_review(study, base):
+        raise InputError(
+            f"{local_path(str(study.reviewed), base)}: there is no such file (`reviewed`). Check the path, "
+            "which starts at the study file, or run `vicinal validate` and save its workbook there."
+        )
 
 
 def check_pin(shown: str, pin: str | None, kept: InputFile) -> None:

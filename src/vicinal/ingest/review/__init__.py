@@ -1,0 +1,1 @@
+"""A reviewer's decisions, from their file to the figures."""
