@@ -1,0 +1,152 @@
+"""The law of each cell if it is sound: a mixture of forecasts, from the sharpest to the vaguest."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit
+
+from vicinal.editing.rows import Rows, fit_rows, regress
+from vicinal.editing.sheet import TINY, Sheet, median
+from vicinal.frames import Flags, Floats
+
+# Multiples of the sharpest forecast's scale. After them come the neighbours alone, and the whole map.
+LADDER = np.array([0.55, 1, 2, 4])
+SHARES = np.array([0.3, 0.64, 0.05, 0.005, 0.004, 0.001])
+# The shares of each variable are learnt, with those above counting for this many places.
+PRIOR_PLACES = 300
+# Nothing is foretold more closely than this share of the value.
+FINEST = 2e-4
+ROWS_PER_COVARIATE = 25
+EVERY_CELL = np.s_[:, :]
+
+
+@dataclass(frozen=True)
+class Law:
+    """Logistic laws on the sheet's scale. The first three arrays are (forecasts, places, variables)."""
+
+    centres: Floats
+    scales: Floats
+    shares: Floats
+    bend: Floats
+    """(places, variables)"""
+    level: Floats
+    """(places, variables): the forecast of a row that is not looked at."""
+    precision: Floats
+    """(variables, variables): of the errors of `level`."""
+
+    def parts(self, levels: Floats, cells: Any = EVERY_CELL, shift: Floats | float = 0.0) -> Floats:
+        """Each forecast's share of the density. `shift` moves those that rest on the row."""
+        at = (slice(None), *cells)
+        gaps, scales = levels - self.centres[at], self.scales[at]
+        gaps[: len(LADDER)] -= shift
+        tail = np.exp(-np.minimum(np.abs(gaps) / scales, 200))
+        return self.shares[at] / scales * tail / (1 + tail) ** 2
+
+    def log_density(self, values: Floats, cells: Any = EVERY_CELL, shift: Floats | float = 0.0) -> Floats:
+        bend = self.bend[cells]
+        return np.log(self.parts(np.arcsinh(values / bend), cells, shift).sum(axis=0) / np.hypot(values, bend))
+
+    def below(self, levels: Floats) -> Floats:
+        return (self.shares * expit((levels - self.centres) / self.scales)).sum(axis=0)
+
+    def where(self, kept: Flags, other: Self) -> Self:
+        parts = ("centres", "scales", "shares", "level")
+        return replace(self, **{it: np.where(kept, getattr(self, it), getattr(other, it)) for it in parts})
+
+    def near(self, levels: Floats, scale: float) -> Self:
+        """With half of the mass around `levels`, where they are given."""
+        share = np.where(np.isnan(levels), 0, 0.5)
+        return replace(
+            self,
+            centres=np.concatenate([self.centres, [np.nan_to_num(levels)]]),
+            scales=np.concatenate([self.scales, [np.full(levels.shape, scale)]]),
+            shares=np.concatenate([self.shares * (1 - share), [share]]),
+        )
+
+
+def fit_law(sheet: Sheet, trust: Floats, shown: Flags, past: Floats | None = None) -> Law:
+    """Learn from each cell as far as its `trust`, 0 to 1; forecast from the `shown` cells of the same row.
+
+    `past` (periods, places, variables) has earlier levels, the latest first, and no gaps.
+    """
+    levels, trusted = sheet.scaled(sheet.values), trust > 0.5
+    n, p = levels.shape
+    features = [*sheet.around(levels, trust), sheet.size, sheet.size.clip(0) ** 2]
+    features.append(sheet.around(sheet.size, trust)[1])
+    hints = [sheet.size, np.abs(sheet.size)]
+    if np.isfinite(sheet.errors).any():
+        margins = np.log(sheet.errors / np.hypot(sheet.values, sheet.bend) + 1e-3)
+        hints.append(np.nan_to_num(margins - median(margins)).clip(-1.5, 1.5))
+    if past is not None:
+        usual = np.median(past[:3], axis=0)
+        features += [past[0], usual, past.mean(axis=0), *sheet.around(past[0], trust)]
+        if len(past) > 1:
+            moves = np.abs(np.diff(past, axis=0)).mean(axis=0)
+            hints.append(np.log(moves + 0.3 * moves.mean(axis=0) + TINY))
+    level, weight = 0 * trust, trust
+    for _ in range(3):
+        level = regress(features, levels, weight, ridge=0.02)
+        gaps = np.nan_to_num(np.abs(levels - level))
+        weight = trust / (1 + (gaps / (2.5 * _mean(gaps, trust) + TINY)) ** 2)
+
+    covariates = level if n >= ROWS_PER_COVARIATE * p else level[:, :0]
+    rows = fit_rows(levels - level, covariates, trusted, shown)
+    learnt = np.where(sheet.common & ((~sheet.common * trust).sum(axis=0) > 10), 0, trust)
+
+    def scale_of(centre: Floats, deviation: Floats | float, *more: Floats) -> Floats:
+        return _scale(sheet, levels, centre, deviation, [*hints, *more], learnt)
+
+    centre = level + rows.expected
+    scale = scale_of(centre, rows.deviation, np.log(rows.unrest))
+    if (sums := _sums(sheet, trusted, shown)) is not None:
+        summed = sheet.scaled(sums.expected)
+        is_sum = median(np.abs(levels - summed)) < 0.5 * median(np.abs(levels - centre))
+        if is_sum.any():
+            sharper = scale_of(summed, sums.deviation / np.hypot(sums.expected, sheet.bend))
+            is_sum = is_sum & (sharper < scale)
+            centre, scale = np.where(is_sum, summed, centre), np.where(is_sum, sharper, scale)
+
+    middle = _mean(levels, learnt)
+    widest = np.maximum(0.55 * np.sqrt(_mean((levels - middle) ** 2, learnt)), 1.5 * scale)
+    local = features[1] if past is not None else level
+    centres = np.stack([*[centre] * len(LADDER), local, np.broadcast_to(middle, (n, p))])
+    scales = [*np.minimum(LADDER[:, None, None] * scale, widest), np.minimum(1.5 * scale_of(local, 1), widest), widest]
+    shares = np.broadcast_to(SHARES[:, None, None], centres.shape)
+    bend = np.broadcast_to(sheet.bend, (n, p))
+    law = Law(centres, np.stack(scales), shares, bend, level + rows.centre, rows.precision)
+    parts, found = law.parts(np.nan_to_num(levels)) / shares, shares[:, :1]
+    for _ in range(6):
+        counts = found * (parts * (learnt / (found * parts).sum(axis=0))).sum(axis=1, keepdims=True)
+        found = (counts + PRIOR_PLACES * shares[:, :1]) / (learnt.sum(axis=0) + PRIOR_PLACES)
+    return replace(law, shares=np.broadcast_to(found, centres.shape))
+
+
+def _sums(sheet: Sheet, trusted: Flags, shown: Flags) -> Rows | None:
+    """Parts add up on the published scale, and not on the logarithmic one."""
+    n, p = sheet.values.shape
+    return fit_rows(sheet.values, np.empty((n, 0)), trusted, shown) if 1 < p < n / 2 else None
+
+
+def _mean(values: Floats, weight: Floats) -> Floats:
+    return (np.nan_to_num(values) * weight).sum(axis=0) / (weight.sum(axis=0) + TINY)
+
+
+def _scale(
+    sheet: Sheet, levels: Floats, centre: Floats, deviation: Floats | float, hints: list[Floats], weight: Floats
+) -> Floats:
+    """The logistic scale of the errors of `centre`, from whatever tells of their size."""
+    errors = np.nan_to_num(np.abs(levels - centre)) / deviation
+    typical = np.nan_to_num(median(np.where(weight > 0.5, errors, np.nan))) + TINY
+    errors = np.minimum(errors / typical, 12)
+    height = (centre - _mean(centre, weight)) / (np.sqrt(_mean((centre - _mean(centre, weight)) ** 2, weight)) + TINY)
+    height = height.clip(-3, 3)
+    hints = [*hints, height, np.abs(height), np.log(sheet.around(np.minimum(errors, 5), weight)[2] + 0.2)]
+    shape = np.exp(regress(hints, np.log(errors + 0.3), weight, ridge=15).clip(-2, 3))
+    scale = shape * _mean(np.minimum(errors / shape, 5), weight) * typical * deviation / 1.3
+
+    # Rounding, chance and sampling set a floor.
+    expected = sheet.unscaled(centre)
+    chance = 0.25 * sheet.event * np.where(np.abs(expected) < 30 * sheet.event, np.abs(expected) + sheet.event, 0)
+    noise = np.sqrt(sheet.step**2 / 3 + chance + 0.25 * np.nan_to_num(sheet.errors) ** 2)
+    return np.maximum(scale, 0.55 * np.minimum(noise / np.hypot(expected, sheet.bend), 1) + FINEST)

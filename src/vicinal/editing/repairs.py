@@ -1,0 +1,121 @@
+"""Named faults of cells. Each proposes a repair, and is weighed by how much likelier that makes the row."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from vicinal.data.codes import Fault
+from vicinal.editing.law import Law
+from vicinal.editing.rows import regress
+from vicinal.editing.sheet import TINY, Sheet
+from vicinal.frames import Flags, Floats
+
+# The share of rows that have each fault, before any figure is seen. They are not learnt from the table.
+FACTORS = (
+    (Fault.DECIMAL_SLIP, 2e-3, (10, 0.1)),
+    (Fault.DECIMAL_SLIP, 2e-4, (100, 0.01, 1000, 0.001)),
+    (Fault.WRONG_FACTOR, 1.5e-3, (2,)),
+    (Fault.WRONG_FACTOR, 3e-4, (0.5,)),
+    (Fault.WRONG_FACTOR, 5e-5, (-1,)),
+)
+ANY_FACTOR, TRANSPOSED, FIRST_DIGIT = 3e-4, 7e-4, 4e-5
+ZERO, NINES, EXCHANGED_COLUMNS = 2e-3, 2e-4, 2e-3
+CODES = np.array([-1, -9, -99, 99.9, *(sign * (10.0**n - 1) for n in range(3, 10) for sign in (1, -1))])
+
+
+@dataclass(frozen=True)
+class Repair:
+    """One explanation for each of some cells."""
+
+    kind: Fault
+    log_prior: float
+    values: Floats
+    """NaN where the fault does not tell what the value was."""
+    gains: list[Floats]
+    """Its log Bayes factor under each law; NaN where it does not apply."""
+
+
+def repairs(sheet: Sheet, laws: list[Law], cells: Any, shown: Flags) -> Iterator[Repair]:
+    """Of the `cells`, a pair of arrays of rows and columns."""
+    rows, columns = cells
+    p = sheet.values.shape[1]
+    seen = sheet.values[cells]
+    values = np.where((seen == 0) | sheet.common[cells], np.nan, seen)
+    as_is, unknown = [law.log_density(seen, cells) for law in laws], np.full(seen.shape, np.nan)
+
+    def replaced(kind: Fault, prior: float, repaired: Floats, stretch: float = 1) -> Repair:
+        gains = [law.log_density(repaired, cells) - np.log(stretch) - it for law, it in zip(laws, as_is, strict=True)]
+        return Repair(kind, np.log(prior / p), repaired, gains)
+
+    for kind, prior, factors in FACTORS:
+        for factor in factors:
+            yield replaced(kind, prior, values / factor, abs(factor))
+
+    step = sheet.step[columns]
+    first = 10 ** np.floor(np.log10(np.abs(values)) + 1e-12)
+    digits = [np.floor(np.abs(values) / first * 10**it + 1e-9) % 10 for it in range(3)]
+    for at in range(2):
+        place, change = first / 10**at, digits[at + 1] - digits[at]
+        change = np.where((change != 0) & (place > 5 * step), change, np.nan)
+        yield replaced(Fault.WRONG_DIGIT, TRANSPOSED, values + np.sign(values) * change * 0.9 * place)
+    # A transposition may have put a zero in front.
+    moved = np.where(first >= step / 2, 9 * digits[0] * first, np.nan)
+    yield replaced(Fault.WRONG_DIGIT, TRANSPOSED, values + np.sign(values) * moved)
+    # Of the other first digits, only the one nearest to the forecast can matter much.
+    expected = np.abs(sheet.unscaled(laws[-1].centres[0])[cells])
+    change = (digits[0] + np.round((expected - np.abs(values)) / first)).clip(1, 9) - digits[0]
+    change[change == 0] = np.nan
+    yield replaced(Fault.WRONG_DIGIT, FIRST_DIGIT, values + np.sign(values) * change * first)
+
+    bend = sheet.bend[columns]
+    away = np.arcsinh(values / bend) - laws[-1].centres[0][cells]
+    anywhere = -np.log(2 * np.pi * (1 + (away / 2) ** 2) * np.hypot(values, bend))
+    yield Repair(Fault.WRONG_FACTOR, np.log(ANY_FACTOR / p), unknown, [anywhere - it for it in as_is])
+
+    is_code = np.isin(seen, CODES)
+    gains = [np.where(is_code, -it - np.log(np.maximum(step, 0.1)), np.nan) for it in as_is]
+    yield Repair(Fault.MISSING_CODE, np.log(NINES / p / 5), unknown, gains)
+    if (seen == 0).any():
+        gains = [np.where(seen == 0, -np.log(_zero_mass(sheet, law)[cells]), np.nan) for law in laws]
+        yield Repair(Fault.MISSING_CODE, np.log(ZERO / p), unknown, gains)
+
+    for side in (-1, 1) if p > 1 else ():
+        beside = rows, (columns + side).clip(0, p - 1)
+        other = sheet.values[beside]
+        other = np.where((other == seen) | (other == 0), np.nan, other)
+        gains = [_exchange_gain(law, cells, beside, values, other, shown) for law in laws]
+        yield Repair(Fault.EXCHANGED_COLUMNS, np.log(EXCHANGED_COLUMNS / (p - 1)), other, gains)
+
+
+def _exchange_gain(law: Law, here: Any, there: Any, own: Floats, other: Floats, shown: Flags) -> Floats:
+    """Each forecast follows the repair of the other cell, if it rests on that."""
+    gain, link = np.zeros(own.shape), law.precision[here[1], there[1]]
+    for a, b, old, new in ((here, there, own, other), (there, here, other, own)):
+        moved = np.arcsinh(old / law.bend[b]) - np.arcsinh(new / law.bend[b])
+        shift = -link / law.precision[a[1], a[1]] * moved * shown[b]
+        gain += law.log_density(new, a, shift) - law.log_density(old, a)
+    # What the two forecasts owe to each other would count twice.
+    overlap = np.abs(link) / np.sqrt(law.precision[here[1], here[1]] * law.precision[there[1], there[1]])
+    return gain / (1 + overlap * shown[here] * shown[there])
+
+
+def _zero_mass(sheet: Sheet, law: Law) -> Floats:
+    """The chance of a true zero: a small value rounded, or a kind of place that has none."""
+    known, zeros = np.isfinite(sheet.values), sheet.values == 0
+    half = sheet.scaled(np.maximum(sheet.step, sheet.event) / 2)
+    rounded = law.below(half) - law.below(-half)
+
+    # A logistic regression, since zeros come where places are small and values low.
+    count = zeros.sum(axis=0)
+    odds = np.broadcast_to(np.log((count + 0.5) / (known.sum(axis=0) - count + 0.5)), zeros.shape)
+    nearby = sheet.around(zeros * 1.0, known * 1.0)[1]
+    for _ in range(5):
+        chance = expit(odds)
+        weight = chance * (1 - chance) + 1e-9
+        working = odds + (zeros - chance) / weight
+        odds = regress([sheet.size, law.centres[0], nearby], working, weight * known, ridge=1).clip(-12, 6)
+    others = np.maximum(count - 0.9, 0) / np.maximum(count, 1)
+    return rounded + sheet.admits_zero * others * expit(odds) + 0.02 * nearby**2 + TINY

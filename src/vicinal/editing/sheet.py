@@ -1,0 +1,135 @@
+"""A period's figures as arrays, on a scale where errors of forecast are about symmetric."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from vicinal.data.dataset import Dataset
+from vicinal.frames import Flags, Floats, Integers
+from vicinal.weights.nearest import nearest
+
+LEAST_VALUES = 12
+# Neighbours are averaged over this many nearest places.
+REACHES = (3, 9, 30)
+# Where the scale may turn from linear to logarithmic, as a share of the typical value.
+BENDS = np.array([0.001, 0.03, 0.1, 0.3, 1])
+# A value that this share of the places have is a category, a floor or a ceiling.
+COMMON = 0.08
+# Standard deviations from the neighbours' median beyond which a value is at first not learnt from.
+FAR = 5.0
+TINY = 1e-12
+
+
+def median(values: Floats, axis: int = 0) -> Floats:
+    """Of what is not NaN; NaN, without a warning, where that is nothing."""
+    ordered, count = np.sort(values, axis), (~np.isnan(values)).sum(axis, keepdims=True)
+    low, high = (np.take_along_axis(ordered, it // 2, axis) for it in (np.maximum(count - 1, 0), count))
+    return (low / 2 + high / 2).squeeze(axis)
+
+
+def can_be_judged(values: pd.DataFrame) -> Flags:
+    """By variable."""
+    return np.array((values.fillna(0) != 0).sum().ge(LEAST_VALUES) & values.nunique().gt(1))
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Arrays are (places, variables) unless they say otherwise."""
+
+    values: Floats
+    bend: Floats
+    """(variables,)"""
+    step: Floats
+    """(variables,): the unit of the last published digit."""
+    size: Floats
+    """The centred logarithm of the base, or else the population."""
+    event: Floats
+    """What one more event adds to a count's value; zero for other variables."""
+    errors: Floats
+    common: Flags
+    admits_zero: Floats
+    """(variables,), 0 to 1: how natural a zero is, from how near to it the other values come."""
+    nearest: Integers
+    """(places, k)"""
+    kernels: tuple[csr_array, ...]
+    """The neighbours' weights, for each reach."""
+
+    @classmethod
+    def of(cls, dataset: Dataset, points: Floats) -> Self:
+        values, names = dataset.values.mask(dataset.censored).to_numpy(float), dataset.values.columns
+        n = len(values)
+        bases, errors = (it.reindex(columns=names).to_numpy(float) for it in (dataset.bases, dataset.errors))
+        people = np.ones(n) if dataset.population is None else dataset.population.to_numpy(float)
+        size = np.log1p(np.where(bases > 0, bases, people[:, None]))
+        size = np.nan_to_num(size - median(size))
+        event = np.nan_to_num(dataset.variables["scale"].to_numpy(float) / np.where(bases > 0, bases, np.nan))
+
+        near, distance = nearest(points, min(REACHES[-1], n - 1))
+        closeness = 1 / (distance + 0.3 * distance[:, : REACHES[1]].mean(axis=1, keepdims=True) + TINY)
+        weights = (closeness / closeness[:, :1]) ** 1.5 * np.exp(0.4 * size.mean(axis=1).clip(-4, 1))[near]
+        kernels = tuple(
+            csr_array((weights[:, :k].ravel(), near[:, :k].ravel(), np.arange(n + 1) * k), (n, n))
+            for k in np.minimum(REACHES, n - 1)
+        )
+
+        ties = np.column_stack([pd.Series(it).groupby(it).transform("size") for it in values.T])
+        common = ties >= max(COMMON * n, 5)
+        sizes = np.where(values != 0, np.abs(values), np.nan)
+        typical, lowest = np.nanquantile(sizes, [0.5, 0.02], axis=0)
+        zeros = values == 0
+        is_usual = (zeros & common).any(axis=0) | ((values < 0).mean(axis=0) > 0.02)
+        admits_zero = np.where(is_usual, 1, np.exp(-((lowest / typical / 0.2) ** 2)))
+        least = np.where((zeros.any(axis=0) & (admits_zero > 0.5)) | is_usual, lowest, 0)
+        bends = np.maximum(BENDS[:, None] * typical, least)
+        bend = _best_bend(np.where(zeros, np.nan, values), bends, near[:, : REACHES[1]])
+        return cls(values, bend, _step(values, typical), size, event, errors, common, admits_zero, near, kernels)
+
+    def scaled(self, values: Floats) -> Floats:
+        return np.arcsinh(values / self.bend)
+
+    def unscaled(self, levels: Floats) -> Floats:
+        return np.sinh(levels.clip(-300, 300)) * self.bend
+
+    def around(self, values: Floats, trust: Floats) -> list[Floats]:
+        """The neighbours' mean for each reach, which leans on the next wider one where they are few."""
+        weighted = np.where(trust > 0, values, 0) * trust
+        means = [weighted.sum(axis=0) / (trust.sum(axis=0) + TINY)]
+        for kernel in self.kernels[::-1]:
+            means.append((kernel @ weighted + 0.05 * means[-1]) / (kernel @ trust + 0.05))
+        return means[:0:-1]
+
+    def strangeness(self, levels: Floats) -> Floats:
+        """The distance from the neighbours' median, in robust standard deviations."""
+        gaps = np.abs(levels - _local_median(levels, self.nearest[:, : REACHES[1]]))
+        return gaps / (1.48 * np.nan_to_num(median(np.where(gaps > 0, gaps, np.nan))) + TINY)
+
+
+def _local_median(values: Floats, near: Integers) -> Floats:
+    local = median(values[near], axis=1)
+    return np.where(np.isnan(local), median(values), local)
+
+
+def _best_bend(values: Floats, bends: Floats, near: Integers) -> Floats:
+    """By the likelihood of the differences from the neighbours, without the largest."""
+    local, misfits = _local_median(values, near), []
+    for bend in bends:
+        gaps = np.abs(np.arcsinh(values / bend) - np.arcsinh(local / bend))
+        kept = gaps <= np.nanquantile(gaps, 0.97, axis=0)
+        misfits.append(
+            np.log(gaps.mean(axis=0, where=kept) + TINY) + np.log(np.hypot(values, bend)).mean(axis=0, where=kept)
+        )
+    # Faults multiply, so the logarithm is left only for a clear gain.
+    return bends[(misfits + 0.01 * np.arange(len(bends))[:, None]).argmin(axis=0), np.arange(bends.shape[1])]
+
+
+def _step(values: Floats, typical: Floats) -> Floats:
+    sample = values[:: 1 + len(values) // 1000]
+    step = finest = 10 ** (np.floor(np.log10(typical)) - 6)
+    for power in range(1, 7):
+        units = sample / (finest * 10**power)
+        odd = (np.abs(units - units.round()) > 1e-6).sum(axis=0)
+        step = np.where(odd <= 0.05 * (np.abs(sample) > 0).sum(axis=0), finest * 10**power, step)
+    return step
