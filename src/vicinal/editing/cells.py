@@ -37,7 +37,7 @@ class Verdicts:
 
 
 def judge_cells(sheet: Sheet, past: Floats, released: Floats) -> Verdicts:
-    """`past` (periods, places, variables) has the latest period first. `released` is this period's last version."""
+    """`past` (periods, places, variables) is latest first. `released` is this period as last published."""
     levels, known = sheet.scaled(sheet.values), np.isfinite(sheet.values)
     shown = known & ~((sheet.values == 0) & (sheet.admits_zero < 0.5))
     usable = shown.copy()
@@ -65,7 +65,9 @@ def judge_cells(sheet: Sheet, past: Floats, released: Floats) -> Verdicts:
         trust = usable * (1 - wrong) * expit(-pairs.log_odds)[:, None]
         # One more cell of a row may be set aside in each round, so that it does not taint the others.
         worst = np.where(shown, wrong, 0)
-        shown = usable & ~np.where(shown, (worst == worst.max(axis=1, keepdims=True)) & (worst > 0.4), wrong > 0.4)
+        shown = usable & ~np.where(
+            shown, (worst == worst.max(axis=1, keepdims=True)) & (worst > 0.4), wrong > 0.4
+        )
 
     rows = np.arange(len(levels))
     is_moved = (pairs.log_odds > own.max(axis=1)) | ((pairs.log_odds > 0) & ((wrong > 0.5).sum(axis=1) > 2))
@@ -124,17 +126,23 @@ def _weigh(
 
     odds = log_odds(-1)
     if len(laws) > 1:
-        # The same gap would show if the past had the opposite fault. The place's surroundings tell which it is.
+        # The same gap would show if the past had the opposite fault. The neighbours tell which it is.
         alone, priors = log_odds(0), np.array([it.log_prior for it in found])[:, None, None]
         is_repair = np.array([np.isfinite(it.values) for it in found]) & (alone > NEVER)
         mirrored = np.where(is_repair, odds - (alone - priors) + np.log(doubt[cells]), NEVER)
         dated = odds - np.logaddexp(0, logsumexp(mirrored, axis=0))
         odds = np.where(has_past[cells], np.logaddexp(dated, alone + np.log(LASTING)), odds)
+
+    # Two exchanged cells are one explanation, which must beat a fault of either cell alone.
+    is_pair = np.array([it.kind == Fault.EXCHANGED_COLUMNS for it in found])
+    single, singles = logsumexp(odds[~is_pair], axis=0), np.full(shape, NEVER)
+    singles[cells] = single
+    for at, side in zip(np.flatnonzero(is_pair), (-1, 1), strict=False):
+        beside = cells[0], (columns + side).clip(0, shape[1] - 1)
+        odds[at] -= np.where(shown[cells] & shown[beside], 0, np.logaddexp(0, singles[beside]))
     best, total = odds.argmax(axis=0), logsumexp(odds, axis=0)
 
-    # Cells that are forecast from each other are rival explanations. Two exchanged ones are the same.
-    is_pair = np.array([it.kind == Fault.EXCHANGED_COLUMNS for it in found])
-    single = logsumexp(odds[~is_pair], axis=0)
+    # Cells that are forecast from each other are rival explanations.
     is_beside = np.abs(columns[:, :, None] - columns[:, None, :]) == 1
     rivals = np.where(is_beside, single[:, None, :], total[:, None, :])
     is_rival = shown[cells][:, :, None] & shown[cells][:, None, :] & ~np.eye(columns.shape[1], dtype=bool)

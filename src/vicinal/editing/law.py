@@ -45,7 +45,9 @@ class Law:
 
     def log_density(self, values: Floats, cells: Any = EVERY_CELL, shift: Floats | float = 0.0) -> Floats:
         bend = self.bend[cells]
-        return np.log(self.parts(np.arcsinh(values / bend), cells, shift).sum(axis=0) / np.hypot(values, bend))
+        return np.log(
+            self.parts(np.arcsinh(values / bend), cells, shift).sum(axis=0) / np.hypot(values, bend)
+        )
 
     def below(self, levels: Floats) -> Floats:
         return (self.shares * expit((levels - self.centres) / self.scales)).sum(axis=0)
@@ -111,7 +113,11 @@ def fit_law(sheet: Sheet, trust: Floats, shown: Flags, past: Floats | None = Non
     widest = np.maximum(0.55 * np.sqrt(_mean((levels - middle) ** 2, learnt)), 1.5 * scale)
     local = features[1] if past is not None else level
     centres = np.stack([*[centre] * len(LADDER), local, np.broadcast_to(middle, (n, p))])
-    scales = [*np.minimum(LADDER[:, None, None] * scale, widest), np.minimum(1.5 * scale_of(local, 1), widest), widest]
+    scales = [
+        *np.minimum(LADDER[:, None, None] * scale, widest),
+        np.minimum(1.5 * scale_of(local, 1), widest),
+        widest,
+    ]
     shares = np.broadcast_to(SHARES[:, None, None], centres.shape)
     bend = np.broadcast_to(sheet.bend, (n, p))
     law = Law(centres, np.stack(scales), shares, bend, level + rows.centre, rows.precision)
@@ -133,13 +139,20 @@ def _mean(values: Floats, weight: Floats) -> Floats:
 
 
 def _scale(
-    sheet: Sheet, levels: Floats, centre: Floats, deviation: Floats | float, hints: list[Floats], weight: Floats
+    sheet: Sheet,
+    levels: Floats,
+    centre: Floats,
+    deviation: Floats | float,
+    hints: list[Floats],
+    weight: Floats,
 ) -> Floats:
     """The logistic scale of the errors of `centre`, from whatever tells of their size."""
     errors = np.nan_to_num(np.abs(levels - centre)) / deviation
     typical = np.nan_to_num(median(np.where(weight > 0.5, errors, np.nan))) + TINY
     errors = np.minimum(errors / typical, 12)
-    height = (centre - _mean(centre, weight)) / (np.sqrt(_mean((centre - _mean(centre, weight)) ** 2, weight)) + TINY)
+    height = (centre - _mean(centre, weight)) / (
+        np.sqrt(_mean((centre - _mean(centre, weight)) ** 2, weight)) + TINY
+    )
     height = height.clip(-3, 3)
     hints = [*hints, height, np.abs(height), np.log(sheet.around(np.minimum(errors, 5), weight)[2] + 0.2)]
     shape = np.exp(regress(hints, np.log(errors + 0.3), weight, ridge=15).clip(-2, 3))
@@ -147,6 +160,8 @@ def _scale(
 
     # Rounding, chance and sampling set a floor.
     expected = sheet.unscaled(centre)
-    chance = 0.25 * sheet.event * np.where(np.abs(expected) < 30 * sheet.event, np.abs(expected) + sheet.event, 0)
+    chance = (
+        0.25 * sheet.event * np.where(np.abs(expected) < 30 * sheet.event, np.abs(expected) + sheet.event, 0)
+    )
     noise = np.sqrt(sheet.step**2 / 3 + chance + 0.25 * np.nan_to_num(sheet.errors) ** 2)
     return np.maximum(scale, 0.55 * np.minimum(noise / np.hypot(expected, sheet.bend), 1) + FINEST)

@@ -6,7 +6,7 @@ import numpy as np
 
 from vicinal.editing.law import Law
 from vicinal.editing.rows import regress
-from vicinal.editing.sheet import TINY, Sheet
+from vicinal.editing.sheet import REACHES, TINY, Sheet
 from vicinal.frames import Floats, Integers
 from vicinal.outliers.student import radial_law
 
@@ -38,7 +38,9 @@ class _Fit:
 
     def log_density(self, squared: Floats, variance: Floats) -> Floats:
         p = self.rows.shape[1]
-        return -p / 2 * np.log(variance) - (self.degrees + p) / 2 * np.log1p(squared / variance / self.degrees)
+        return -p / 2 * np.log(variance) - (self.degrees + p) / 2 * np.log1p(
+            squared / variance / self.degrees
+        )
 
     def at_home(self) -> Floats:
         return self.log_density(((self.rows - self.places) ** 2).sum(axis=1), self.variance)
@@ -67,6 +69,12 @@ def find_partners(sheet: Sheet, laws: list[Law], levels: Floats, trust: Floats, 
         odds = -np.logaddexp(-odds, np.log(doubt) - gains[0])
     odds = np.exp(odds.clip(-300, 300))
     odds[np.arange(len(a)), np.arange(len(a))] = 0
+    # A place's forecast rests on its neighbours' rows, so those would fit it too well.
+    rank, near = np.argsort(worst), sheet.nearest[:, : REACHES[1] + 3]
+    for own, other in ((rank[:, None], rank[near]), (rank[near], rank[:, None])):
+        own, other = np.broadcast_arrays(own, other)
+        tried = (own < len(a)) & (other < len(b))
+        odds[own[tried], other[tried]] = 0
 
     # A row has one partner at most: belief propagation over the matchings.
     to_a = to_b = odds
@@ -78,7 +86,11 @@ def find_partners(sheet: Sheet, laws: list[Law], levels: Floats, trust: Floats, 
         to_a = odds / (1 + rest_b)
     total, partner, best = np.zeros(n), np.arange(n), np.zeros(n)
     for own, other, messages in ((b, a, to_b.T), (a, b, to_a)):
-        total[own], partner[own], best[own] = messages.sum(axis=1), other[messages.argmax(axis=1)], messages.max(axis=1)
+        total[own], partner[own], best[own] = (
+            messages.sum(axis=1),
+            other[messages.argmax(axis=1)],
+            messages.max(axis=1),
+        )
     return Partners(np.log(total + 1e-300), partner, best / (total + 1e-300))
 
 
@@ -96,9 +108,14 @@ def _fit(sheet: Sheet, law: Law, levels: Floats, trust: Floats) -> _Fit:
     spectrum, axes = np.linalg.eigh(law.precision)
     root, middle = axes * np.sqrt(np.maximum(spectrum, 0)), law.level.mean(axis=0)
     rows, places = (levels - middle) @ root, (law.level - middle) @ root
-    squared, belief = ((rows - places) ** 2).sum(axis=1, keepdims=True), trust.mean(axis=1, keepdims=True) + TINY
+    squared, belief = (
+        ((rows - places) ** 2).sum(axis=1, keepdims=True),
+        trust.mean(axis=1, keepdims=True) + TINY,
+    )
     logs = np.log(squared / (np.median(squared) + TINY) + 0.05).clip(None, 3)
     size = sheet.size.mean(axis=1, keepdims=True)
-    variance = np.exp(regress([size, np.abs(size), *sheet.around(logs, belief)[1:]], logs, belief, ridge=10))[:, 0]
+    variance = np.exp(regress([size, np.abs(size), *sheet.around(logs, belief)[1:]], logs, belief, ridge=10))[
+        :, 0
+    ]
     scale, degrees = radial_law(squared[:, 0] / variance, belief[:, 0], levels.shape[1], 0.03, MOST_DEGREES)
     return _Fit(rows, places, variance * scale, degrees)

@@ -47,7 +47,10 @@ def repairs(sheet: Sheet, laws: list[Law], cells: Any, shown: Flags) -> Iterator
     as_is, unknown = [law.log_density(seen, cells) for law in laws], np.full(seen.shape, np.nan)
 
     def replaced(kind: Fault, prior: float, repaired: Floats, stretch: float = 1) -> Repair:
-        gains = [law.log_density(repaired, cells) - np.log(stretch) - it for law, it in zip(laws, as_is, strict=True)]
+        gains = [
+            law.log_density(repaired, cells) - np.log(stretch) - it
+            for law, it in zip(laws, as_is, strict=True)
+        ]
         return Repair(kind, np.log(prior / p), repaired, gains)
 
     for kind, prior, factors in FACTORS:

@@ -116,7 +116,9 @@ def _precision(sample: Floats, weight: Floats, doubt: Floats, p: int) -> Floats:
     return axes * min(1 / (np.maximum(spectrum, 0) + RIDGES[:, None]), key=misfit) @ axes.T
 
 
-def _complete(errors: Floats, absent: Flags, precision: Floats, weight: Floats) -> tuple[Floats, Floats, Floats]:
+def _complete(
+    errors: Floats, absent: Flags, precision: Floats, weight: Floats
+) -> tuple[Floats, Floats, Floats]:
     """Rows with gaps at their conditional means; each cell's precision given the row's other known cells;
     and the weighted sum of the gaps' conditional covariances."""
     filled = np.where(absent, 0, errors)

@@ -85,7 +85,9 @@ class Sheet:
         least = np.where((zeros.any(axis=0) & (admits_zero > 0.5)) | is_usual, lowest, 0)
         bends = np.maximum(BENDS[:, None] * typical, least)
         bend = _best_bend(np.where(zeros, np.nan, values), bends, near[:, : REACHES[1]])
-        return cls(values, bend, _step(values, typical), size, event, errors, common, admits_zero, near, kernels)
+        return cls(
+            values, bend, _step(values, typical), size, event, errors, common, admits_zero, near, kernels
+        )
 
     def scaled(self, values: Floats) -> Floats:
         return np.arcsinh(values / self.bend)
@@ -119,7 +121,8 @@ def _best_bend(values: Floats, bends: Floats, near: Integers) -> Floats:
         gaps = np.abs(np.arcsinh(values / bend) - np.arcsinh(local / bend))
         kept = gaps <= np.nanquantile(gaps, 0.97, axis=0)
         misfits.append(
-            np.log(gaps.mean(axis=0, where=kept) + TINY) + np.log(np.hypot(values, bend)).mean(axis=0, where=kept)
+            np.log(gaps.mean(axis=0, where=kept) + TINY)
+            + np.log(np.hypot(values, bend)).mean(axis=0, where=kept)
         )
     # Faults multiply, so the logarithm is left only for a clear gain.
     return bends[(misfits + 0.01 * np.arange(len(bends))[:, None]).argmin(axis=0), np.arange(bends.shape[1])]
