@@ -21,7 +21,7 @@ from vicinal.editing.mending import (
 from vicinal.frames import Flags, Floats
 
 # The odds that a given row is stale, that a part of it is, and that a table has a stale block.
-ROW, PART, BLOCK = np.log([2e-3, 1e-4, 0.02])
+ROW, PART, BLOCK = np.log([5e-4, 1e-4, 0.02])
 # When more of a column stays than this, staying is what the column does.
 STICKY = 0.2
 LEAST_CHANCE = 1e-6
@@ -40,7 +40,7 @@ def find_copied_rows(dataset: Dataset, before: pd.DataFrame | None) -> tuple[pd.
     sums, terms = (_since_last(it, moved) for it in (surprise, surprise > 1))
     parts = sums / np.maximum(terms, 1) ** 0.25
     whole, evidence = ~moved.any(axis=1), parts.max(axis=1)
-    probability = expit(evidence + np.where(whole, ROW, PART - np.log(values.shape[1])))
+    probability = expit(evidence + np.where(whole & ~(np.abs(values - past) > 1e-9).any(axis=1), ROW, PART - np.log(values.shape[1])))
     group = np.full(len(values), "", object)
     for label, members, choices in _blocks(dataset, whole & (evidence > 0), moved.any(axis=1)):
         together = expit(evidence[members].sum() / len(members) ** 0.25 + BLOCK - np.log(choices))
@@ -66,6 +66,7 @@ def _surprises(dataset: Dataset, before: pd.DataFrame, past: Floats) -> tuple[Fl
     old_bases = bases_of(earlier[-1]) if earlier else pd.DataFrame()
     people = before.reindex(index=dataset.ids, columns=["population"]).to_numpy(float)[:, 0]
     surprise, stayed, stale = np.zeros(values.shape), _same(values, past), past.copy()
+    weighed = [values[:, at] for at, name in enumerate(dataset.values.columns) if name in dataset.totals]
     for at, name in enumerate(dataset.values.columns):
         now, old = values[:, at], past[:, at]
         chance = _chance(now, old)
@@ -78,8 +79,11 @@ def _surprises(dataset: Dataset, before: pd.DataFrame, past: Floats) -> tuple[Fl
             scale = dataset.variables["scale"].iloc[at]
             count, old_count = now * base / scale, old * old_base / scale
             of_count = _chance(count, old_count)
-            # Small counts and bases repeat, however many digits their ratio has.
-            chance = np.maximum(chance, of_count * _chance(base, old_base))
+            # Small counts and bases repeat, however many digits their ratio has. A base is evidence once.
+            again = _same(base, old_base) & np.any([_same(base, it) for it in weighed], axis=0)
+            by_parts = _chance(count, old_count, (now - old) * base / scale)
+            chance = np.maximum(chance, by_parts * np.where(again, 1, _chance(base, old_base)))
+            weighed.append(base)
             only_count = _same(count, old_count) & ~stayed[:, at]
             chance[only_count], stale[only_count, at] = of_count[only_count], now[only_count]
             stayed[:, at] |= only_count
@@ -91,7 +95,7 @@ def _same(now: Floats, old: Floats) -> Flags:
     return np.isclose(now, old, rtol=1e-11, atol=0)
 
 
-def _chance(now: Floats, old: Floats) -> Floats:
+def _chance(now: Floats, old: Floats, moves: Floats | None = None) -> Floats:
     """That of each figure staying as it was, from its rounding and the moves of figures of its size."""
     chance = np.ones(len(now))
     known = np.flatnonzero(np.isfinite(now - old) & (old != 0))
@@ -101,7 +105,7 @@ def _chance(now: Floats, old: Floats) -> Floats:
     by_size = np.argsort(np.abs(old[known]), kind="stable")
     known, same = known[by_size], same[by_size]
     window = min(WINDOW, len(known))
-    move = median_filter(np.abs(now - old)[known], window, mode="mirror")
+    move = median_filter(np.abs(now - old if moves is None else moves)[known], window, mode="mirror")
     step = _rounding(old[known])
     rounded = step / np.maximum(3 * move, step) if step else 0
     share = np.maximum(uniform_filter1d(same.astype(float), window, mode="mirror"), same.mean())
