@@ -19,6 +19,7 @@ with running(snakemake) as job:
         alone = replace(
             period,
             earlier=(),
+            order=None,
             decisions=decision_rows(),
             variables=period.variables[["label", *PLAIN_VARIABLE]],
         )

@@ -157,3 +157,9 @@ def test_a_cell_beyond_the_limits_is_named(form, row, message):
     text = f"code,pop,cases,base,level\n01001,10,1,10,1\n01002,{row}\n01003,10,2,10,3\n"
     with pytest.raises(InputError, match=message):
         form({"rate": {"count": "cases", "per": "base"}, "level": {"value": "level"}}, text)
+
+
+def test_the_dataset_remembers_the_order_of_the_rows(form):
+    dataset = form(["cases"], "code,pop,cases\n01003,400,7\n09999,5,1\n01001,100,20\n01002,200,50\n").dataset
+    assert dataset.order.dropna().to_dict() == {"01001": 2, "01002": 3, "01003": 1}
+    assert dataset.at(["01002", "01003"]).order.tolist() == [3, 1]

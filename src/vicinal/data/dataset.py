@@ -63,6 +63,8 @@ class Dataset:
     """The variables that add up over places."""
     decisions: pd.DataFrame = field(default_factory=decision_rows)
     """The rows of decisions.csv, for all periods. They are applied already."""
+    order: pd.Series | None = None
+    """By id: the rank of the place's row in the first table. It serves only to find blocks of wrong rows."""
 
     @classmethod
     def of(
@@ -132,7 +134,7 @@ class Dataset:
     def at(self, ids: Iterable[Hashable]) -> Self:
         """These places alone, in the dataset's order."""
         kept = self.ids.isin(_known(ids, self.ids, "places"))
-        by_id = (*BY_VARIABLE, "places", "population", "geometry", "denominators")
+        by_id = (*BY_VARIABLE, "places", "population", "geometry", "denominators", "order")
         parts = {part: getattr(self, part) for part in by_id}
         return replace(
             self,

@@ -38,6 +38,8 @@ SLIP, PUBLISHED = np.log([2e-4, 0.1])
 MERGER, MERGER_SIZE, FACTOR_SIZE = 2e-3, 0.2, 0.5
 SMALLEST_STEP, SMALLEST_CHANGE = np.log10([4, 1.5])
 LEAST_SCALE, LEAST_CHANGE_SCALE = 0.03, 0.01
+# The cost of choosing a factor to fit: the width of its likelihood over that of its prior.
+FITTED = np.log(0.02)
 FAINT = 0.01
 
 
@@ -132,7 +134,7 @@ def _judged(
     level = own(size, steps) + pooled(rates)
     # Without a jump, one odd rate is better explained by a slip in that rate.
     slip = np.logaddexp(0, SLIP + np.nan_to_num(rates).max(axis=(1, 2), initial=0))
-    fitted = np.append(np.zeros(len(STEPS)), np.log(0.1))
+    fitted = np.append(np.zeros(len(STEPS)), FITTED)
     wrong = PRIOR + fitted + level - slip[:, None] + np.where(np.isfinite(change), PUBLISHED, 0)[:, None]
     sound = np.zeros(len(size))
     if jumped.any():

@@ -69,12 +69,14 @@ class Candidates:
         return Block(members, label, np.log(PRIOR * RUNS / choices))
 
 
-def best_run(gains: Floats) -> tuple[Integers, Integers]:
+def best_run(gains: Floats, ends: Floats | float = 0) -> tuple[Integers, Integers]:
     """For each column, the start and stop of the shortest run of rows with the largest sum.
+
+    `ends` adds to the sum, for each possible stop.
 
     >>> [int(it) for it in best_run(np.array([1.0, -2, 0, 3, -1, 2, 0]))]
     [3, 6]
     """
     sums = np.cumsum(np.insert(np.nan_to_num(gains) - 1e-6, 0, 0, axis=0), axis=0)
-    stop = (sums - np.minimum.accumulate(sums)).argmax(axis=0)
+    stop = (sums - np.minimum.accumulate(sums) + ends).argmax(axis=0)
     return np.where(np.indices(sums.shape)[0] <= stop, sums, np.inf).argmin(axis=0), stop

@@ -8,7 +8,8 @@ from scipy import sparse
 from scipy.special import ndtri
 
 from vicinal.editing.block_candidates import SMALLEST, Block, Candidates, best_run
-from vicinal.frames import Floats, Integers
+from vicinal.editing.mending import quantile
+from vicinal.frames import Flags, Floats, Integers
 
 DEGREES = 6
 SHRINKAGE = 0.05
@@ -30,8 +31,8 @@ class Shift(NamedTuple):
 
 
 def normal_scores(values: Floats) -> Floats:
-    """Those of each column, with 0 for a missing value."""
-    scores = np.zeros(values.shape)
+    """Those of each column."""
+    scores = np.full(values.shape, np.nan)
     for at, column in enumerate(values.T):
         known = np.isfinite(column)
         _, which, ties = np.unique(column[known], return_inverse=True, return_counts=True)
@@ -43,46 +44,57 @@ class RowModel:
     """How well a row suits a place, given its neighbours' rows, its own `traits` and its `past` row."""
 
     def __init__(self, scores: Floats, near: Integers, traits: Floats, past: Floats | None = None) -> None:
+        filled = np.isfinite(scores).any(axis=0)
+        scores, past = scores[:, filled], None if past is None else past[:, filled]
         (n, p), k = scores.shape, near.shape[1]
         weights = 1 / np.arange(2, k + 2)
         links = (np.tile(weights / weights.sum(), n), near.ravel(), np.arange(n + 1) * k)
-        self.scores, self.around = scores, sparse.csr_array(links, (n, n))
+        self.known, self.around = np.isfinite(scores), sparse.csr_array(links, (n, n))
+        self.scores = scores = np.nan_to_num(scores)
+        traits, past = np.nan_to_num(traits), None if past is None else np.nan_to_num(past)
         shared = np.column_stack([np.ones(n), traits, self.around @ traits])
         own = [self.around @ scores, *(() if past is None else (past, self.around @ past))]
         self.slopes, self.fixed = np.zeros(p), np.zeros((n, p))
         for at, target in enumerate(scores.T):
-            design, trust = np.column_stack([*(it[:, at] for it in own), shared]), np.ones(n)
+            design, known = np.column_stack([*(it[:, at] for it in own), shared]), self.known[:, at]
+            trust = known * 1.0
             for _ in range(4):
                 weighted = design.T * trust
                 fit = np.linalg.solve(weighted @ design + 1e-3 * np.eye(len(weighted)), weighted @ target)
                 errors = target - design @ fit
-                trust = 1 / (1 + (errors / max(3 * np.median(np.abs(errors)), LEAST_SCALE)) ** 2)
+                trust = known / (
+                    1 + (errors / np.fmax(3 * quantile(np.abs(errors[known])), LEAST_SCALE)) ** 2
+                )
             self.slopes[at], self.fixed[:, at] = fit[0], design[:, 1:] @ fit[1:]
-        errors, trust = scores - self.expected(scores), np.ones(n)
+        errors, trust = (scores - self.expected(scores)) * self.known, np.ones(n)
+        cells, filled = self.known.sum(axis=1), np.sqrt(self.known.sum(axis=0))
         for _ in range(4):
-            scatter = (errors.T * trust) @ errors / n
+            scatter = (errors.T * trust) @ errors / np.outer(filled, filled)
             scatter += np.diag(max(SHRINKAGE, p / n) * scatter.diagonal() + LEAST_SCALE**2)
             self.whitening = np.linalg.inv(np.linalg.cholesky(scatter)).T
             distances = ((errors @ self.whitening) ** 2).sum(axis=1)
-            trust = (DEGREES + p) / (DEGREES + distances)
+            trust = (DEGREES + cells) / (DEGREES + distances)
         # Small places stray further.
-        sizes = np.log(distances + 0.05 * p)
-        self.variances = np.exp(shared @ np.linalg.lstsq(shared, sizes)[0] - sizes.mean())
+        sizes = np.log(distances[cells > 0] / cells[cells > 0] + 0.05)
+        self.variances = np.exp(shared @ np.linalg.lstsq(shared[cells > 0], sizes)[0] - sizes.mean())
         self.usual = self.expected(scores)
-        self.losses = self.loss(scores - self.usual)
+        self.losses = self.loss(scores - self.usual, self.known)
 
     def expected(self, scores: Floats) -> Floats:
         return self.fixed + self.slopes * (self.around @ scores)
 
-    def loss(self, errors: Floats) -> Floats:
-        white = errors @ self.whitening
+    def loss(self, errors: Floats, known: Flags) -> Floats:
+        white, cells = (errors * known) @ self.whitening, known.sum(axis=1)
         distances = np.einsum("ij,ij->i", white, white) / self.variances
-        return (DEGREES + errors.shape[1]) / 2 * np.log1p(distances / DEGREES)
+        return ((DEGREES + cells) * np.log1p(distances / DEGREES) + cells * np.log(self.variances)) / 2
 
     def gains(self, sources: Integers, alone: bool = False) -> Floats:
         """What each place gains when all take the rows `sources`, or when it `alone` does."""
         moved = self.scores[sources]
-        return self.losses - self.loss(moved - (self.usual if alone else self.expected(moved)))
+        losses = self.loss(moved - (self.usual if alone else self.expected(moved)), self.known[sources])
+        # A row's usual loss goes with it, or the ends of a run would be drawn to rows with gaps.
+        cells = self.known.sum(axis=1)
+        return self.losses - losses + (cells[sources] - cells) / 2
 
     def evidence(self, sources: Integers) -> float:
         return TEMPERING * float(self.gains(sources).sum())
@@ -120,7 +132,8 @@ def _proposals(model: RowModel, candidates: Candidates) -> Iterator[Shift]:
             # Places in a run are each other's neighbours, or else lie scattered among sound ones.
             for alone in (False, True):
                 gains = model.gains(sources, alone)[rows[:-1]]
-                start, stop = best_run(gains)
+                # The last member's own figures are lost, but it is rid of a row that suits it ill.
+                start, stop = best_run(gains, np.maximum(model.losses[rows] - np.median(model.losses), 0))
                 if stop + 1 - start >= SMALLEST:
                     members = rows[start : stop + 1]
                     block = candidates.run(members[::way])._replace(members=members)

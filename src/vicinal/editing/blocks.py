@@ -100,7 +100,7 @@ def _shifts(
         values, sources = dataset.values.to_numpy(float), shift.sources(len(taken))
         if found and probability < PROBABLE:
             break
-        scores = normal_scores(values)
+        scores = np.nan_to_num(normal_scores(values))
         listed = np.sort(members)
         telling = (np.abs(scores - scores[sources]) + 100 * np.isfinite(values))[listed].argmax(axis=1)
         right = values[sources[listed], telling]
@@ -123,6 +123,8 @@ def _likeliest(
     """The likeliest shift, and whether the population moved with it."""
     values = dataset.values.to_numpy(float)
     scores, traits = normal_scores(values), normal_scores(np.column_stack([spacing, _people(dataset)]))
+    if not np.isfinite(values).any():
+        return None, False
     models = [(RowModel(scores, near, traits), False)]
     if dataset.population is not None:
         models.append((RowModel(np.column_stack([scores, traits[:, 1]]), near, traits[:, :1]), True))

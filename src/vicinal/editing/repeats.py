@@ -40,7 +40,10 @@ def find_copied_rows(dataset: Dataset, before: pd.DataFrame | None) -> tuple[pd.
     sums, terms = (_since_last(it, moved) for it in (surprise, surprise > 1))
     parts = sums / np.maximum(terms, 1) ** 0.25
     whole, evidence = ~moved.any(axis=1), parts.max(axis=1)
-    probability = expit(evidence + np.where(whole & ~(np.abs(values - past) > 1e-9).any(axis=1), ROW, PART - np.log(values.shape[1])))
+    probability = expit(
+        evidence
+        + np.where(whole & ~(np.abs(values - past) > 1e-9).any(axis=1), ROW, PART - np.log(values.shape[1]))
+    )
     group = np.full(len(values), "", object)
     for label, members, choices in _blocks(dataset, whole & (evidence > 0), moved.any(axis=1)):
         together = expit(evidence[members].sum() / len(members) ** 0.25 + BLOCK - np.log(choices))

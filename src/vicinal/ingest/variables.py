@@ -216,6 +216,7 @@ def form_variables(
                 flags=_frame(flags, own, places.index, "str"),
                 population=people,
                 period=period,
+                order=next((table.order for it in timeline.tables if (table := it[at])), None),
                 denominators=_frame(denominators, own, places.index),
                 totals=tuple(name for name, row in rows.items() if name in summed or row["size_only"]),
             )

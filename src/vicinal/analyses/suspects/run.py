@@ -17,7 +17,7 @@ def run(
     standing: pd.DataFrame | None = None,
 ) -> dict[str, pd.DataFrame]:
     """`previous` holds the last release's figures, and `standing` its suspects whose values are the same."""
-    found = find_suspects(dataset, points, previous=previous, broken=broken_rules)
+    found = find_suspects(dataset, points, previous=previous, broken=broken_rules, order=dataset.order)
     if standing is not None and len(standing):
         found = _joined(found, standing[found.columns])
     decisions = getattr(dataset, "decisions", None)

@@ -65,6 +65,8 @@ class Joined:
     """Its `min_coverage`."""
     unmapped: pd.DataFrame = field(default_factory=pd.DataFrame)
     """By code: the figures of places that have no polygon, and may end with this period."""
+    order: pd.Series | None = None
+    """By id: the rank of the unit's first row in the file."""
 
 
 def margin_key(estimate: str, columns: Sequence[str]) -> str:

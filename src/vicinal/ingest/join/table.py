@@ -160,7 +160,11 @@ def join_sheet(
     )
     flags = pd.DataFrame(reader.flags, places.index, dtype="str")
     values = pd.DataFrame(columns, places.index)
-    return Joined(values, about_table(about), audit, detected, absent, flags, carried, shortfall=shortfall)
+    first = pd.Series(rows).groupby(code[rows]).min().drop(-1, errors="ignore").reindex(routes.code)
+    order = first.groupby(places.index[routes.unit]).min().reindex(places.index).rank()
+    return Joined(
+        values, about_table(about), audit, detected, absent, flags, carried, shortfall=shortfall, order=order
+    )
 
 
 def _without_other_levels(
