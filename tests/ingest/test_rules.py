@@ -19,7 +19,8 @@ def broken(files, rule, **columns):
     codes = [f"X{at:03}" for at in range(len(columns["a"]))]
     files.write(squares(codes), "m.gpkg")
     files.write(pd.DataFrame({"code": codes, **columns}).to_csv(index=False))
-    return [codes.index(code) for code in files.run(f"{STUDY}rules: ['{rule}']")[2].broken["id"]]
+    found = files.run(f"{STUDY}rules: ['{rule}']")[2].broken
+    return [codes.index(code) for code in found["id"][found["rule"] == rule]]
 
 
 @pytest.mark.parametrize(

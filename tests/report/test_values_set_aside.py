@@ -24,8 +24,8 @@ def test_stray_counts_and_absent_rows_are_named(rich, tmp_path):
 
 def test_broken_rules_are_among_the_values_to_check(rich, tmp_path):
     rows = [
-        ("u000020", "2019", "a + b == c", 12_000.25, 12_001.0),
-        ("u000021", "2020", "a + b == c", 5.0, 9.0),
+        ("u000020", "2019", "a + b == c", 12_000.25, 12_001.0, ""),
+        ("u000021", "2020", "a + b == c", 5.0, 9.0, ""),
     ]
     table = pd.DataFrame(rows, columns=pd.read_csv(rich.release / "tables/broken_rules.csv").columns)
     rich.report(broken_rules=table).write_pages(tmp_path)

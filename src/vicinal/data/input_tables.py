@@ -82,12 +82,13 @@ SET_ASIDE = Table(
 )
 BROKEN_RULES = Table(
     "broken_rules",
-    "Where the study's `rules` do not hold.",
+    "Where a rule or a variable's `range` does not hold, or a share's count exceeds its base.",
     [
         ID,
         Column("period", str, "Empty for a study without dates"),
-        Column("rule", str, "As the study writes it"),
+        Column("rule", str, "As the study writes it. A range or a share is written as a rule"),
         *columns("left right", float, "Its two sides"),
+        Column("variable", str, "The one most concerned, `population`, or empty"),
     ],
 )
 DECISIONS = Table(

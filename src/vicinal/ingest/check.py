@@ -22,6 +22,7 @@ from vicinal.ingest.join.parts import PeriodFile
 from vicinal.ingest.join.table import join_table
 from vicinal.ingest.maps.boundaries import Map, read_boundaries
 from vicinal.ingest.review.lines import read_review
+from vicinal.ingest.rules import limits_of
 from vicinal.ingest.sources.editions import local_editions, remote_editions
 from vicinal.ingest.sources.urls import is_url
 from vicinal.ingest.variables import Formed, form_variables
@@ -125,13 +126,16 @@ def check_study(
 ) -> str:
     """The text of `vicinal check`: how each file was read, the join audit and a summary of each variable."""
     area, joined, formed = read_study(study, locate, origin)
+    specs = study.variables if isinstance(study.variables, dict) else {}
+    ranges = [rule for name, spec in specs.items() for rule, *_ in limits_of(name, spec)]
+    rules = list(dict.fromkeys([*study.rules, *ranges, *formed.broken["rule"]]))
     sections = [
         _map_lines(area, locate(study.boundaries)[1]),
         *([neighbours(area.shapes.geometry)] if neighbours else []),
         *map(_table_lines, joined),
         *([_series_lines(formed.dataset)] if formed.dataset.period else []),
         [*_variable_lines(formed), *_margin_lines(formed, study.confidence)],
-        *([_rule_lines(formed, study.rules)] if study.rules else []),
+        *([_rule_lines(formed, rules)] if rules else []),
         [_confidentiality(formed, study)],
         *([review_lines(formed)] if study.reviewed else []),
     ]

@@ -1,38 +1,93 @@
-"""The places that break a study's `rules`."""
+"""The places that break a study's `rules`, a variable's `range`, or the limit of a share."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from vicinal.data.flags import Texts
 from vicinal.frames import Flags, Floats
 from vicinal.ingest.arithmetic import Estimate, Noise, chained, evaluate, quotient
 from vicinal.ingest.pool import Entry, Pool
 from vicinal.ingest.recipes import Recipe, Term, term_over
-from vicinal.study.formula import is_sum, parse_comparison
+from vicinal.study.formula import is_sum, names_in, parse_comparison
+from vicinal.study.sources import Variable
 
 STEPS = (1000, 100, 10, 5, 1, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6)
 # Fewer distinct values may all end in a zero by chance.
 FEWEST_ROUNDED = 10
 FLOAT_ERROR = 1e-12
-COLUMNS = {"id": "str", "period": "str", "rule": "str", "left": float, "right": float}
+COLUMNS = {"id": "str", "period": "str", "rule": "str", "left": float, "right": float, "variable": "str"}
 
 
-def broken_rules(pool: Pool, recipes: Sequence[Recipe], rules: Sequence[str]) -> pd.DataFrame:
-    """id, period, rule, left, right. A place that lacks a figure breaks no rule about it."""
-    found, totals = [pd.DataFrame(columns=list(COLUMNS))], {it for each in recipes for it in each.totals}
-    for number, rule in enumerate(dict.fromkeys(rules), 1):
-        first, sign, second = parse_comparison(rule)
-        terms = [term_over(pool, recipes, rule, side, f"rules[{number}]") for side in (first, second)]
-        # What holds between sums in each part of a merged place holds in the whole.
-        summed = [it for term in terms for it in term.columns] if is_sum(first) and is_sum(second) else []
-        figures = _Figures(len(pool.ids), totals.union(summed))
-        left, right = map(figures.of, terms)
+def broken_rules(
+    pool: Pool,
+    names: Mapping[Recipe, str],
+    rules: Sequence[str],
+    shares: Collection[Recipe] = (),
+    population: Entry | None = None,
+) -> pd.DataFrame:
+    """The rows of broken_rules.csv. `names` has each variable's published name.
+
+    A place that lacks a figure breaks no rule about it.
+    """
+
+    def rows(rule: str, left: Estimate, sign: str, right: Estimate, variable: str | Texts) -> pd.DataFrame:
         broken = np.flatnonzero(_breaks(left, sign, right))
         period, unit = np.divmod(broken, len(pool.units))
-        rows = pd.DataFrame({"id": pool.units[unit], "period": np.take(pool.periods, period), "rule": rule})
-        found.append(rows.assign(left=left.values[broken], right=right.values[broken]))
-    return pd.concat(found, ignore_index=True).astype(COLUMNS)
+        found = pd.DataFrame({"id": pool.units[unit], "period": np.take(pool.periods, period), "rule": rule})
+        concerned = np.broadcast_to(variable, len(pool.ids))[broken]
+        return found.assign(left=left.values[broken], right=right.values[broken], variable=concerned)
+
+    found, totals = [pd.DataFrame(columns=list(COLUMNS))], {it for each in names for it in each.totals}
+    figures = _Figures(len(pool.ids), totals)
+    for recipe, name in names.items():
+        if recipe in shares and recipe.base:
+            count, base = map(figures.of, recipe.terms)
+            found.append(rows(f"{recipe.top.text} <= {recipe.base.text}", count, "<=", base, name))
+        for rule, sign, limit in limits_of(recipe.name, recipe.spec):
+            found.append(
+                rows(rule, figures.variable(recipe), sign, Estimate(np.full(len(pool.ids), limit)), name)
+            )
+    for number, rule in enumerate(dict.fromkeys(rules), 1):
+        first, sign, second = parse_comparison(rule)
+        adds = is_sum(first) and is_sum(second)
+        # A rate often has the name of its count, and it is the counts that add up.
+        of_columns = adds and all(map(pool.has, [*names_in(first), *names_in(second)]))
+        recipes = [] if of_columns else list(names)
+        terms = [term_over(pool, recipes, rule, side, f"rules[{number}]") for side in (first, second)]
+        # What holds between sums in each part of a merged place holds in the whole.
+        summed = [it for term in terms for it in term.columns] if adds else []
+        figures = _Figures(len(pool.ids), totals.union(summed))
+        left, right = map(figures.of, terms)
+        found.append(rows(rule, left, sign, right, _most_concerned(terms, figures, names, population)))
+    return pd.concat(found).drop_duplicates(["id", "period", "rule"], ignore_index=True).astype(COLUMNS)
+
+
+def limits_of(name: str, spec: Variable) -> list[tuple[str, str, float]]:
+    """A variable's `range` as rules, each with its sign and limit."""
+    limits = {">=": spec.range.min, "<=": spec.range.max} if spec.range else {}
+    return [(f"{name} {sign} {it:.15g}", sign, it) for sign, it in limits.items() if it is not None]
+
+
+def _most_concerned(
+    terms: Sequence[Term], figures: "_Figures", names: Mapping[Recipe, str], population: Entry | None
+) -> Texts:
+    """The variable of the figure that is furthest out of its usual proportion to the rule's other figures."""
+
+    def variable(named: Entry | Recipe) -> str:
+        if isinstance(named, Recipe):
+            return names[named]
+        users = sorted((it for it in names if named in it.top.columns), key=lambda it: not it.top.column)
+        return "population" if named is population else names[users[0]] if users else ""
+
+    variables = {it: variable(it) for term in terms for it in term.named.values()}
+    # Two figures are equally far from each other, and the first is then taken.
+    order = sorted(variables, key=lambda it: (not variables[it], it is population))
+    logs = pd.DataFrame(np.log1p(np.abs([figures.known[it].values for it in order])).T)
+    logs -= logs[logs.notna().all(axis=1)].mean()
+    apart = logs.sub(logs.median(axis=1), axis=0).abs().fillna(0).round(9)
+    return np.array([variables[it] for it in order], object)[apart.to_numpy().argmax(axis=1)]
 
 
 def rounding_step(values: Floats) -> float:
@@ -57,7 +112,7 @@ class _Figures:
     def of(self, term: Term) -> Estimate:
         for it in term.named.values():
             if it not in self.known:
-                self.known[it] = self._column(it) if isinstance(it, Entry) else self._variable(it)
+                self.known[it] = self._column(it) if isinstance(it, Entry) else self.variable(it)
         return evaluate(term.formula, {name: self.known[it] for name, it in term.named.items()}, self.units)
 
     def _column(self, entry: Entry) -> Estimate:
@@ -70,7 +125,7 @@ class _Figures:
         values[list(entry.confirmed)] = np.nan
         return Estimate(values, {Noise(np.zeros(self.units, bool)): half})
 
-    def _variable(self, recipe: Recipe) -> Estimate:
+    def variable(self, recipe: Recipe) -> Estimate:
         ratio = self.of(recipe.top)
         if recipe.base:
             base = self.of(recipe.base)

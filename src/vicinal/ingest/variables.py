@@ -50,7 +50,7 @@ class Formed:
     exact: Mapping[str, list[str]]
     """By variable with margins, its columns that have none and are taken as exact."""
     broken: pd.DataFrame
-    """id, period, rule, left, right: where the study's rules do not hold."""
+    """id, period, rule, left, right, variable: where the study's rules do not hold."""
     tables: list[Joined]
     """Each in the current period."""
     exposed: Callable[[int], int]
@@ -197,6 +197,8 @@ def form_variables(
             "not_combined": int(np.count_nonzero(terms.not_combined(recipe)[now])),
         }
 
+    published = dict(zip(recipes, rows, strict=True))
+    shares = [recipe for recipe, name in published.items() if rows[name]["model"] == "share"]
     skipped = [
         (e.name, e.table, str(e.about.role)) for e in pool.entries if e.about.role and variables is None
     ]
@@ -228,7 +230,7 @@ def form_variables(
         pd.DataFrame(skipped, columns=["column", "table", "reason"], dtype="str"),
         pd.concat(set_aside, names=["variable"]).reset_index().astype({"variable": "str", "reason": "str"}),
         exact,
-        broken_rules(pool, recipes, rules),
+        broken_rules(pool, published, rules, shares, size),
         timeline.current,
         lambda least: secrets_below(least).among(columns, sources),
         replace(ledger, recipes=dict(zip(rows, recipes, strict=True))),

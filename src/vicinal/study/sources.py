@@ -289,6 +289,23 @@ class Table(TableFile):
         return self
 
 
+class Range(Section):
+    """The values that a variable can have, limits included."""
+
+    min: float | None = None
+    """The lowest."""
+    max: float | None = None
+    """The highest."""
+
+    @model_validator(mode="after")
+    def _is_ordered(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("give `min`, `max` or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("`min` is above `max`; exchange them")
+        return self
+
+
 class Variable(Section):
     """One indicator: `value`, `count` or `formula`, divided by `per`, times `scale`."""
 
@@ -312,6 +329,8 @@ class Variable(Section):
     """A factor, such as 100 for per cent."""
     model: Literal["share", "events"] | None = None
     """Binomial or Poisson. Absent: `share` if the rate is above 5% and hardly a count exceeds its base."""
+    range: Range | None = None
+    """Such as `{min: 0, max: 100}`, after `per` and `scale`. A value outside it breaks a rule."""
     label: str | None = None
     """The name that readers see."""
     unit: str | None = None

@@ -19,12 +19,15 @@ from vicinal.ingest.join.joined import Joined
 from vicinal.ingest.propose.draft import Draft, Line
 from vicinal.ingest.propose.measures import Measure, outer_levels, slug
 from vicinal.ingest.propose.periods import FULL_COLUMN, dated_names, latest, periods_of, series_of
+from vicinal.ingest.propose.rules import MOST_BREAKS
 from vicinal.ingest.propose.variables import Proposal, propose_variables
+from vicinal.ingest.rules import limits_of
 from vicinal.ingest.sources.editions import local_editions
 from vicinal.ingest.sources.urls import is_url
 from vicinal.ingest.variables import Formed, form_variables
 from vicinal.study.model import Study
 from vicinal.study.periods import PeriodRange, period_of
+from vicinal.study.sources import Variable
 
 # A few mergers leave a series sound elsewhere. More mean that the map is of another year.
 MOST_RECODED = 0.01
@@ -106,7 +109,8 @@ def date_study(
     offered = {period for it in found for period in it.offered}
     shared = frozenset.intersection(*(it.offered for it in found))
     periods = sorted(it for it in shared if it.kind == last.kind and it <= last)
-    first, why = _first_period(keys, periods, places, locate)
+    first, why, broken = _first_period(keys | {"rules": proposal.rules}, periods, places, locate)
+    _keep_lasting_rules(proposal, broken)
     reasons = [why] if why else []
     limits = {"from": _plain(first)}
     for source in (it.keys["source"] for it in drafts if PERIOD.search(it.keys["source"])):
@@ -120,6 +124,16 @@ def date_study(
         0, Line("periods", limits, f"CHECK: {'; '.join(reasons)}" if reasons else f"up to {last}")
     )
     return proposal
+
+
+def _keep_lasting_rules(proposal: Proposal, broken: pd.DataFrame) -> None:
+    """What the latest period bears out, an earlier one may not."""
+    breaks = broken.groupby(["rule", "period"]).size()
+    failed = {rule for rule, _ in breaks.index[breaks > MOST_BREAKS]}
+    proposal.rules = [rule for rule in proposal.rules if rule not in failed]
+    for line in proposal.variables:
+        if failed.intersection(rule for rule, *_ in limits_of(line.key, Variable(**line.value))):
+            del line.value["range"]
 
 
 def _plain(period: Period) -> str | int:
@@ -208,8 +222,11 @@ def _without(text: str, period: str) -> str:
 
 def _first_period(
     keys: dict[str, object], periods: list[Period], places: pd.DataFrame, locate: Callable[[str], Path]
-) -> tuple[Period, str]:
-    """From where the study reads and fits the map, and why no earlier. It is read as a run would read it."""
+) -> tuple[Period, str, pd.DataFrame]:
+    """From where the study reads and fits the map, why no earlier, and the rules broken since then.
+
+    It is read as a run would read it.
+    """
 
     @cache
     def read(start: int) -> tuple[list[Joined], Formed] | InputError:
@@ -222,7 +239,7 @@ def _first_period(
                 for it in study.tables
             ]
             return tables, form_variables(
-                places, tables, study.population, study.variables, periods=study.periods
+                places, tables, study.population, study.variables, rules=study.rules, periods=study.periods
             )
         except InputError as error:
             return error
@@ -251,7 +268,7 @@ def _first_period(
         start, why = start + 1, f"most places have no figures up to {periods[start]}"
     if start == len(periods) - 1:
         raise InputError(why)
-    return periods[start], why
+    return periods[start], why, formed.broken[formed.broken["period"].isin(map(str, periods[start:]))]
 
 
 def _recoded(tables: Sequence[Joined], period: Period) -> bool:

@@ -79,6 +79,7 @@ def render_study(
     settings: Sequence[Line],
     variables: Sequence[Line],
     skipped: Sequence[str],
+    rules: Sequence[str] = (),
 ) -> str:
     text = [
         "# Proposed by `vicinal init`. Read it through, above all the lines marked CHECK, then:",
@@ -107,6 +108,13 @@ def render_study(
             "variables:",
             *(_line(variable, "  ") for variable in variables),
         ]
+    if rules:
+        text += [
+            "",
+            "# Sums that the files bear out. `vicinal check` lists the exceptions.",
+            "rules:",
+        ]
+        text += (f"  - {flow(rule)}" for rule in rules)
     if skipped:
         text += ["", "# Left out:", *(line for remark in skipped for line in _comment(remark, "", "  "))]
     return "\n".join(text) + "\n"

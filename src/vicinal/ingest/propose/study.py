@@ -77,4 +77,5 @@ def _propose(
     if area.shapes.geom_type.isin(["Point", "MultiPoint"]).any():
         weights = {"rule": "knn", "k": min(Weights().k, len(area.shapes) - 1)}
         settings.append(Line("weights", weights, "points have no borders, so the nearest are neighbours"))
-    return render_study(title, map_draft, drafts, settings, proposal.variables, skipped + proposal.skipped)
+    skipped += proposal.skipped
+    return render_study(title, map_draft, drafts, settings, proposal.variables, skipped, proposal.rules)

@@ -13,6 +13,7 @@ from vicinal.ingest.propose.margins import Found, find_errors
 from vicinal.ingest.propose.measures import Measure, outer_levels, slug
 from vicinal.ingest.propose.periods import FULL_COLUMN, latest, series_of
 from vicinal.ingest.propose.population import EVENTS, find_sizes, names_people, size_candidates
+from vicinal.ingest.propose.rules import propose_sums, stays_within_100
 from vicinal.ingest.sheets.amounts import are_counts, is_proportional, scales_with, spreads_like_sizes
 from vicinal.ingest.sheets.categories import AMOUNT_CODE, TOTAL_WORDS
 from vicinal.ingest.variables import RESERVED
@@ -31,6 +32,7 @@ class Proposal:
     settings: list[Line] = field(default_factory=list)
     variables: list[Line] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    rules: list[str] = field(default_factory=list)
 
 
 def propose_variables(measures: list[Measure]) -> Proposal:
@@ -67,7 +69,7 @@ def propose_variables(measures: list[Measure]) -> Proposal:
     ]
     # A table of nothing but counts is mapped as it is.
     chosen = [m for m in bases if m not in baseless] or baseless or current[:1]
-    taken = set(RESERVED)
+    taken, used = set(RESERVED), {*chosen, *sizes[:1]}
     for measure in chosen:
         base = bases.get(measure)
         doubtful = base if base in sizes and base and not _is_amount(measure, base) else None
@@ -76,6 +78,10 @@ def propose_variables(measures: list[Measure]) -> Proposal:
         taken.add(name := slug(outer_levels(measure.reference), taken))
         if spec["label"] == name:
             del spec["label"]
+        if base:
+            used.add(base)
+        elif stays_within_100(measure):
+            spec["range"] = {"min": 0, "max": 100}
         comments = ["CHECK: only measures size; give it a `per`"] * (measure in baseless)
         if doubtful:
             comments.append(f"CHECK: as published; if it is a count or total, add `per: {doubtful.cite()}`")
@@ -83,6 +89,7 @@ def propose_variables(measures: list[Measure]) -> Proposal:
             comments.append(f"left out, as not shown to be at the study's `confidence`: {flow(keys)[1:-1]}")
         proposal.variables.append(Line(name, spec, "; ".join(comments)))
 
+    proposal.rules = propose_sums([m for m in estimates if m in used])
     if errors.confidence and any(measure in errors.of for measure in [*chosen, *undated]):
         proposal.settings.append(Line("confidence", errors.confidence, errors.proof))
     elif any(measure in errors.unproved for measure in chosen):

@@ -78,9 +78,12 @@ def _above_base(context: Context, area: Area) -> Parts[str]:
 
 
 def _broken_rules(context: Context, area: Area) -> Parts[str]:
-    """The latest cases first."""
+    """The latest cases first. A count above its base has its own sentence."""
     results, say = context.results, context.say
-    for rule, table in broken_rules(results, area).groupby("rule", sort=False):
+    broken = broken_rules(results, area)
+    told = {(row.id, row.count, row.base) for row in set_aside(results, area, Reason.ABOVE_BASE)}
+    broken = broken.loc[[(row.id, row.left, row.right) not in told for row in rows_of(broken)]]
+    for rule, table in broken.groupby("rule", sort=False):
         cases = (
             say(
                 "summary.broken_rule_dated" if row.period else "summary.broken_rule_case",
