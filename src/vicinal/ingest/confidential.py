@@ -15,10 +15,10 @@ from vicinal.data.dataset import Compositions, Dataset
 from vicinal.data.small_counts import few_behind, is_small, looks_counted, nearly_all, rate_scale
 from vicinal.frames import Flags, Floats
 from vicinal.ingest.pool import Entry, Pool
-from vicinal.ingest.recipes import Recipe, Term, term_over
+from vicinal.ingest.recipes import Recipe, Term, sides_of
 from vicinal.ingest.relations import ratios_giving, sums_among
 from vicinal.ingest.rules import rounding_step
-from vicinal.study.formula import Call, Formula, parse_comparison
+from vicinal.study.formula import Call, Formula
 
 Sum = dict[Entry, float]
 """Columns with their signs."""
@@ -79,7 +79,7 @@ def find_secrets(
 ) -> Secrets:
     """Counts below `least`, alone or as a difference, and the columns that are tied to them."""
     people = [population] if population else []
-    stated = [_sides(pool, recipes, rule, number) for number, rule in enumerate(rules, 1)]
+    stated = [sides_of(pool, recipes, rule, number) for number, rule in enumerate(rules, 1)]
     ruled = [[it for side in sides for it in _sources(side)] for _, sides in stated]
     used = [*people, *(it for each in (*(it.sources for it in recipes), *ruled) for it in each)]
     columns = list(dict.fromkeys(it for it in used if it.values is not None))
@@ -144,11 +144,6 @@ def _values(entry: Entry) -> Floats:
 
 def _total(amount: Sum) -> Floats:
     return np.asarray(sum(sign * _values(it) for it, sign in amount.items()), float)
-
-
-def _sides(pool: Pool, recipes: Sequence[Recipe], rule: str, number: int) -> tuple[str, list[Term]]:
-    left, sign, right = parse_comparison(rule)
-    return sign, [term_over(pool, recipes, rule, side, f"rules[{number}]") for side in (left, right)]
 
 
 def _sources(term: Term) -> list[Entry]:

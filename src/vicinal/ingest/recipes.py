@@ -9,7 +9,16 @@ import numpy as np
 from vicinal.errors import InputError, some
 from vicinal.frames import Floats
 from vicinal.ingest.pool import Entry, Pool
-from vicinal.study.formula import Call, Formula, FormulaError, is_sum, names_in, parse, unquoted
+from vicinal.study.formula import (
+    Call,
+    Formula,
+    FormulaError,
+    is_sum,
+    names_in,
+    parse,
+    parse_comparison,
+    unquoted,
+)
 from vicinal.study.sources import Variable
 
 
@@ -133,9 +142,13 @@ def recipes_of(pool: Pool, variables: Mapping[str, Variable] | Sequence[str] | N
     return recipes
 
 
-def term_over(pool: Pool, recipes: Sequence[Recipe], text: str, formula: Formula, place: str) -> Term:
-    """A formula that may use every column and variable. `place` is its key in the study."""
-    return _Book(pool, {}, {it.name: it for it in recipes}).resolved(text, formula, place)
+def sides_of(pool: Pool, recipes: Sequence[Recipe], rule: str, number: int) -> tuple[str, list[Term]]:
+    """The sign and the two sides of the study's rule of this number. It may use every column and variable."""
+    left, sign, right = parse_comparison(rule)
+    # A rate often has the name of its count, and it is the counts that add up.
+    of_columns = all(is_sum(side) and all(map(pool.has, names_in(side))) for side in (left, right))
+    book = _Book(pool, {}, {} if of_columns else {it.name: it for it in recipes})
+    return sign, [book.resolved(rule, side, f"rules[{number}]") for side in (left, right)]
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from vicinal.data.flags import Texts
 from vicinal.frames import Flags, Floats
 from vicinal.ingest.arithmetic import Estimate, Noise, chained, evaluate, quotient
 from vicinal.ingest.pool import Entry, Pool
-from vicinal.ingest.recipes import Recipe, Term, term_over
-from vicinal.study.formula import is_sum, names_in, parse_comparison
+from vicinal.ingest.recipes import Recipe, Term, sides_of
+from vicinal.study.formula import is_sum
 from vicinal.study.sources import Variable
 
 STEPS = (1000, 100, 10, 5, 1, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6)
@@ -50,12 +50,8 @@ def broken_rules(
                 rows(rule, figures.variable(recipe), sign, Estimate(np.full(len(pool.ids), limit)), name)
             )
     for number, rule in enumerate(dict.fromkeys(rules), 1):
-        first, sign, second = parse_comparison(rule)
-        adds = is_sum(first) and is_sum(second)
-        # A rate often has the name of its count, and it is the counts that add up.
-        of_columns = adds and all(map(pool.has, [*names_in(first), *names_in(second)]))
-        recipes = [] if of_columns else list(names)
-        terms = [term_over(pool, recipes, rule, side, f"rules[{number}]") for side in (first, second)]
+        sign, terms = sides_of(pool, list(names), rule, number)
+        adds = all(is_sum(term.formula) for term in terms)
         # What holds between sums in each part of a merged place holds in the whole.
         summed = [it for term in terms for it in term.columns] if adds else []
         figures = _Figures(len(pool.ids), totals.union(summed))
