@@ -8,6 +8,7 @@ from support.deliveries import POINTS, delivery, figures, probable, spoilt
 from vicinal.editing.bases import find_wrong_bases
 from vicinal.editing.block_candidates import best_run
 from vicinal.editing.blocks import find_blocks
+from vicinal.editing.detection import find_suspects
 from vicinal.editing.repeats import find_copied_rows
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -142,3 +143,27 @@ def test_mergers_breaks_cities_and_corrections_are_no_wrong_bases():
     assert len(probable(find_wrong_bases(grown, POINTS, figures(LAST)), 0.9)) == 1
     grown.flags.loc[IDS[7], "rent"] = "break"
     assert probable(find_wrong_bases(grown, POINTS, figures(LAST))).empty
+
+
+@pytest.mark.parametrize("before", [(), (LAST,)])
+def test_a_province_counted_in_thousands_is_one_finding(before):
+    by = pd.Series(1.0, IDS).mask(IDS.isin(PROVINCE), 1e-3)
+    wrong = spoilt(NOW, PROVINCE, ["old", "young"], lambda it: it * 1000)
+    wrong = replace(wrong, population=NOW.population * by, bases=NOW.bases.mul(by, axis=0), earlier=before)
+    rows = find_suspects(wrong, POINTS)
+    assert sorted(rows["id"]) == list(PROVINCE)
+    assert set(zip(rows["variable"], rows["group"], strict=True)) == {("population", "unit: 15*")}
+
+
+@pytest.mark.parametrize("with_people", [False, True])
+def test_a_slipped_paste_incriminates_no_base_and_no_neighbour(with_people):
+    def slipped(figures):
+        figures = figures.copy()
+        figures.iloc[50:130] = figures.iloc[51:131].to_numpy()
+        return figures
+
+    parts = ["values", "counts", "bases", *["population"] * with_people]
+    wrong = replace(NOW, earlier=(LAST,), **{it: slipped(getattr(NOW, it)) for it in parts})
+    rows = find_suspects(wrong, POINTS)
+    assert set(rows["kind"]) == {"shifted_rows"}
+    assert set(IDS[50:130]) <= set(rows["id"]) <= set(IDS[50:131])

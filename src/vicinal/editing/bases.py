@@ -68,14 +68,16 @@ def find_wrong_bases(
         suggested = np.where(np.isin(step, STEPS), right, np.nan)
         figures = {"value": base.now[at], "expected": right[at], "suggested_value": suggested[at]}
         found.append(suspect_rows(dataset, at, Fault.WRONG_BASE, **about, **figures))
-        dataset = _rebased(dataset, base, np.where((likeliest == which) & (probability >= PROBABLE), step, 0))
+        dataset = rebased(
+            dataset, base.now, np.where((likeliest == which) & (probability >= PROBABLE), step, 0)
+        )
     return gathered(dataset, found), dataset
 
 
-def _is(figures: pd.Series | Floats, base: Base) -> bool:
+def _is(figures: pd.Series | Floats, base: Floats) -> bool:
     figures = np.asarray(figures, float)
     known = np.isfinite(figures)
-    return bool(known.any() and np.allclose(figures[known], base.now[known], rtol=1e-9))
+    return bool(known.any() and np.allclose(figures[known], base[known], rtol=1e-9))
 
 
 def _distinct_bases(dataset: Dataset, before: pd.DataFrame | None) -> list[Base]:
@@ -89,7 +91,7 @@ def _distinct_bases(dataset: Dataset, before: pd.DataFrame | None) -> list[Base]
         people = (column(it, "population") for it in (before, older and older.table()))
         found.append(Base("population", dataset.population.to_numpy(float), *people))
     for name, figures in bases_of(dataset).items():
-        if not any(_is(figures, it) for it in found):
+        if not any(_is(figures, it.now) for it in found):
             label = dataset.variables.get("per", {}).get(name) or f"base of {name}"
             history = (column(it and bases_of(it), name) for it in (last, older))
             found.append(Base(label, figures.to_numpy(float), *history))
@@ -99,9 +101,9 @@ def _distinct_bases(dataset: Dataset, before: pd.DataFrame | None) -> list[Base]
 def _witnesses(dataset: Dataset, past: Floats, base: Base, bases: list[Base]) -> tuple[Floats, Floats]:
     """Now and before: the rates over the base, and the totals and other bases divided by it."""
     values, names, under = dataset.values.to_numpy(float), dataset.values.columns, bases_of(dataset)
-    rates = [at for at, name in enumerate(names) if name in under and _is(under[name], base)]
+    rates = [at for at, name in enumerate(names) if name in under and _is(under[name], base.now)]
     totals = [(values[:, at], past[:, at]) for at, name in enumerate(names) if name in dataset.totals]
-    amounts = [it for it in totals + [(it.now, it.before) for it in bases] if not _is(it[0], base)]
+    amounts = [it for it in totals + [(it.now, it.before) for it in bases] if not _is(it[0], base.now)]
     now, old = (
         np.column_stack([decades(table[:, rates]), *(decades(it[side]) - decades(size) for it in amounts)])
         for side, (table, size) in enumerate([(values, base.now), (past, base.before)])
@@ -163,7 +165,8 @@ def _local(figures: Floats, near: Integers) -> Floats:
     return figures - quantile(figures[near], axis=1)
 
 
-def _rebased(dataset: Dataset, base: Base, step: Floats) -> Dataset:
+def rebased(dataset: Dataset, base: Floats, step: Floats) -> Dataset:
+    """The dataset with the base `step` decades smaller, and the rates over it formed again."""
     if not step.any():
         return dataset
     factor, under = 10**step, bases_of(dataset)

@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from vicinal.data.codes import Fault
 from vicinal.data.dataset import Dataset
+from vicinal.editing.bases import rebased
 from vicinal.editing.block_candidates import Block, Candidates
 from vicinal.editing.block_shifts import RowModel, Shift, likeliest_shift, normal_scores
 from vicinal.editing.block_units import PUBLISHED, WrongUnit, general_step, wrong_unit
@@ -19,7 +20,7 @@ from vicinal.editing.mending import (
     decades,
     gathered,
     periods_up_to,
-    spread,
+    quantile,
     suspect_rows,
     with_values,
 )
@@ -27,6 +28,8 @@ from vicinal.frames import Floats, Integers
 from vicinal.weights.nearest import nearest
 
 MOST_BLOCKS = 12
+# The decades by which the places of two provinces may really differ in size.
+REAL_SIZES = 2
 # The least probability of a block in another unit that is listed, and that of the likeliest shift.
 FAINT = 0.02
 
@@ -43,9 +46,10 @@ def find_blocks(
         return gathered(dataset, []), dataset
     near, distances = nearest(np.asarray(points), NEIGHBOURS)
     candidates = Candidates.of(dataset, groups, order)
+    heads, dataset = _wrong_populations(dataset, before, near, candidates)
     units, dataset = _wrong_units(dataset, before, near, candidates)
     shifts, dataset = _shifts(dataset, before, near, distances[:, :4].mean(axis=1), candidates)
-    rows = gathered(dataset, units + shifts)
+    rows = gathered(dataset, heads + units + shifts)
     # Several columns of one block are one finding.
     rows["probability"] = rows.groupby("group")["probability"].transform("max")
     return rows.sort_values("group", kind="stable", ignore_index=True), dataset
@@ -54,6 +58,32 @@ def find_blocks(
 def _people(dataset: Dataset) -> Floats:
     unknown = np.full(len(dataset.ids), np.nan)
     return unknown if dataset.population is None else dataset.population.to_numpy(float)
+
+
+def _people_before(dataset: Dataset, before: pd.DataFrame | None) -> Floats:
+    frame = pd.DataFrame() if before is None else before
+    return frame.reindex(index=dataset.ids, columns=["population"]).to_numpy(float)[:, 0]
+
+
+def _wrong_populations(
+    dataset: Dataset, before: pd.DataFrame | None, near: Integers, candidates: Candidates
+) -> tuple[list[pd.DataFrame], Dataset]:
+    """A block's populations in another unit. They come first, since every rate over them is off too."""
+    people, past = _people(dataset), decades(_people_before(dataset, before))
+    unit = wrong_unit(decades(people), past, near, candidates)
+    if unit is None or unit.probability < PROBABLE:
+        return [], dataset
+    members = np.sort(unit.block.members[people[unit.block.members] > 0])
+    has_moved = abs(quantile((decades(people) - past)[members])) > abs(unit.step) / 2
+    if abs(unit.step) <= REAL_SIZES and not has_moved:
+        return [], dataset
+    right, step = people[members] / 10**unit.step, np.zeros(len(people))
+    step[members] = unit.step
+    about = {"variable": "population", "group": f"unit: {unit.block.label}", "probability": unit.probability}
+    figures = {"value": people[members], "expected": right, "suggested_value": right}
+    return [suspect_rows(dataset, members, Fault.WRONG_UNIT, **about, **figures)], rebased(
+        dataset, people, step
+    )
 
 
 def _wrong_units(
@@ -66,9 +96,8 @@ def _wrong_units(
     found = []
     for at, name in enumerate(dataset.values.columns):
         column = values[:, at]
-        # A total is judged per head, unless it is the head count itself.
-        per_head = name in dataset.totals and spread(decades(column) - people, 0) > 0
-        size = people if per_head else 0
+        # A total is judged per head.
+        size = people if name in dataset.totals and dataset.population is not None else 0
         for _ in range(MOST_BLOCKS):
             now = decades(column)
             unit: WrongUnit | None = WrongUnit(everywhere, *general_step(now, past[:, at], older[:, at]), 0)
@@ -113,7 +142,7 @@ def _shifts(
         if probability < PROBABLE:
             break
         taken[members] = True
-        dataset = _unshifted(dataset, sources, members[-1], with_people)
+        dataset = _unshifted(dataset, before, shift, with_people)
     return found, dataset
 
 
@@ -145,10 +174,29 @@ def _likeliest(
     return max(found, key=lambda it: it[0].log_odds, default=(None, False))
 
 
-def _unshifted(dataset: Dataset, sources: Integers, lost: int, with_people: bool) -> Dataset:
-    values = dataset.values.to_numpy(float)[sources]
-    values[lost] = np.nan
-    parts = ["errors", "flags", *(["population", "bases", "denominators"] if with_people else [])]
-    frames = {part: getattr(dataset, part) for part in parts}
-    moved = {part: it.iloc[sources].set_axis(dataset.ids) for part, it in frames.items() if it is not None}
-    return with_values(replace(dataset, **moved), values)
+def _unshifted(dataset: Dataset, before: pd.DataFrame | None, shift: Shift, with_people: bool) -> Dataset:
+    """Populations and bases may come from other tables: each goes back only if it then fits better."""
+    members, sources = shift.block.members, shift.sources(len(dataset.ids))
+
+    def restored(figures: pd.Series, like: Floats, otherwise: bool) -> pd.Series:
+        own = figures.to_numpy(float)
+        gaps = [(decades(it) - decades(like))[members] for it in (own, own[sources])]
+        stays, moves = (quantile(np.abs(it - quantile(it))) for it in gaps)
+        if not (otherwise if np.isnan(stays - moves) else moves < stays):
+            return figures
+        return pd.Series(own[sources], dataset.ids, name=figures.name).mask(dataset.ids == lost)
+
+    lost = dataset.ids[members[-1]]
+    if dataset.population is not None:
+        people = restored(dataset.population, _people_before(dataset, before), with_people)
+        dataset = replace(dataset, population=people)
+    bases, lower = (
+        it if it is None or it.empty else it.apply(restored, args=(_people(dataset), True))
+        for it in (dataset.bases, dataset.denominators)
+    )
+    values, errors, flags = (
+        it.iloc[sources].set_axis(dataset.ids) for it in (dataset.values, dataset.errors, dataset.flags)
+    )
+    values.loc[lost] = np.nan
+    dataset = replace(dataset, bases=bases, denominators=lower, errors=errors, flags=flags)
+    return with_values(dataset, values.to_numpy(float))
