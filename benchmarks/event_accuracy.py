@@ -19,6 +19,7 @@ import pandas as pd
 
 import vicinal
 from vicinal.simulation.panels import NOISES, clean_panel
+from vicinal.simulation.scores import average_precision
 
 FACTORS = (1.1, 1.25, 2.0)
 WRONG_SHARE = 0.02
@@ -52,12 +53,6 @@ def banff_scores(python: str, pairs: np.ndarray) -> tuple[np.ndarray, float]:
             return result["scores"], float(result["seconds"])
 
 
-def average_precision(scores: np.ndarray, wrong: np.ndarray) -> float:
-    """Untested places come last."""
-    hits = wrong[np.argsort(-np.nan_to_num(scores), kind="stable")]
-    return float((np.cumsum(hits) / np.arange(1, len(hits) + 1))[hits].mean())
-
-
 def planted(data: vicinal.Dataset, seeds, banff=None) -> pd.DataFrame:
     """One cell of the latest period is multiplied or divided by a factor in 2% of the places."""
     before, rows, pairs, truths = data.earlier[-1].values.to_numpy(), [], [], []
@@ -70,14 +65,14 @@ def planted(data: vicinal.Dataset, seeds, banff=None) -> pd.DataFrame:
             values[places, columns] *= factor ** rng.choice([-1, 1], len(places))
             faulty = replace(data, values=pd.DataFrame(values, data.ids, data.values.columns))
             found, wrong = vicinal.local_changes(faulty).loc[data.period], np.isin(range(len(values)), places)
-            precision = average_precision(found["score"].to_numpy(), wrong)
+            precision = average_precision(wrong, -found["score"].to_numpy())
             rows.append((factor, precision, (found["status"] == "outlier")[wrong].mean()))
             pairs += list(np.stack([before.T, values.T], axis=1))
             truths.append(wrong)
     table = pd.DataFrame(rows, columns=["factor", "vicinal", "found_as_events"])
     if banff:
         scores = banff_scores(banff, np.array(pairs))[0].reshape(len(rows), -1, len(before)).max(axis=1)
-        table["banff"] = list(map(average_precision, scores, truths))
+        table["banff"] = list(map(average_precision, truths, -scores))
     return table.groupby("factor").mean()
 
 

@@ -19,20 +19,14 @@ import vicinal
 from vicinal.data.thresholds import DEFAULT_DETECTOR
 from vicinal.outliers.tables import METHODS, Observations, conditional_table
 from vicinal.simulation.outliers import FIELD_FAULTS, GRID_SIDE, field_scores, observed_scores
-from vicinal.simulation.sites import grid_sites
+from vicinal.simulation.sites import grid_sites, window
+from vicinal.simulation.suspects import MOST_PLACES
 from vicinal.weights.ground import ground_points
 
 SMOOTHNESSES = (0.5, 1.5)
 PLANTED_FAULTS = ("random_swap", "copied_row", "tenfold")
-MOST_PLACES = 3200
 SCORES = ["fault", "detector", "tested_share", "measure", "value"]
 MEASURES = ["kappa", "average_precision", "right_variable", "any_outlier"]
-
-
-def window(points, most, rng):
-    """The ids of the `most` places nearest to a random one."""
-    offsets = points - points.iloc[rng.integers(len(points))]
-    return points.index[np.sort(np.argsort((offsets**2).sum(axis=1).to_numpy())[:most])]
 
 
 def on_fields(studies, methods, replicates, rng):

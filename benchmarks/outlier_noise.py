@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 
 import vicinal
-from benchmarks.outlier_accuracy import window
 from vicinal.data.dataset import Dataset
 from vicinal.outliers.tables import Observations, conditional_table
 from vicinal.simulation.fields import matern_field
+from vicinal.simulation.sites import window
 from vicinal.weights.ground import ground_points
 
 MOST_WHOLE, WINDOW = 3300, 1500

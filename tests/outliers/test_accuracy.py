@@ -10,8 +10,7 @@ from support.maps import example
 from vicinal import local_outliers
 from vicinal.data.dataset import Dataset
 from vicinal.outliers.tables import METHODS
-from vicinal.simulation.fields import tenfold_errors
-from vicinal.simulation.outliers import FIELD_FAULTS, agreement, field_scores, observed_scores
+from vicinal.simulation.outliers import FIELD_FAULTS, agreement, field_scores, observed_scores, plant
 from vicinal.weights.ground import ground_points
 
 
@@ -69,7 +68,8 @@ def test_tenfold_cells_planted_in_belgium(belgium):
     is_sound = local_outliers(values, geometry, population=table["population"])["status"] != "outlier"
     runs = []
     for _ in range(4):
-        cells, wrong = tenfold_errors(values.to_numpy(), 12, rng)
+        planted = plant(values.to_numpy(), None, "tenfold", 0, rng)
+        cells, wrong = planted.values, planted.wrong_column
         data = pd.DataFrame(cells, values.index)
         runs.append(
             local_outliers(data, geometry, population=table["population"]).assign(wrong=wrong)[is_sound]

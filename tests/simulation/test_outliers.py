@@ -64,8 +64,9 @@ def test_component_swaps_begin_with_the_two_extremes(rng):
 
 
 def test_tenfold_errors_change_one_cell_that_can_change(rng):
-    values = rng.random((200, 3)) * [1, 0, 1]
-    altered, wrong = fields.tenfold_errors(values, 40, rng)
+    values = rng.random((2000, 3)) * [1, 0, 1]
+    planted = outliers.plant(values, None, "tenfold", 0, rng)
+    altered, wrong = planted.values, planted.wrong_column
     rows, columns = np.nonzero(altered != values)
     assert rows.tolist() == np.flatnonzero(wrong >= 0).tolist()
     assert columns.tolist() == wrong[rows].tolist()
@@ -79,8 +80,6 @@ def test_scores_of_a_detector(rng):
     assert outliers.agreement(truth, flagged)["kappa"] == pytest.approx(
         cohens_kappa(pd.crosstab(truth, flagged).to_numpy()).kappa
     )
-    ranks = np.array([np.nan, 1, 2, 3])
-    assert outliers.average_precision(np.array([True, True, False, False]), ranks) == (1 + 2 / 4) / 2
 
 
 def test_a_replicate_on_a_study_scores_every_detector_and_fills_the_page(rng):
@@ -119,5 +118,5 @@ def test_three_places_fail_nothing(rng):
     rows = outliers.replicate(
         Sites(points, grid.adjacency, Dataset.of(points.assign(x=[1.0, 2.0, 4.0]))), rng
     )
-    assert list(rows) == outliers.COLUMNS
+    assert set(rows) == {*outliers.COLUMNS, *outliers.EDITING_COLUMNS}
     assert "conditional" not in set(rows["detector"])

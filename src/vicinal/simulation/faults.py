@@ -57,7 +57,9 @@ class Planter:
         self.values[rows, self._some(np.flatnonzero(self.usable[rows].mean(axis=0) > 0.5), 0)[0]] /= 1000
 
     def shifted_rows(self) -> None:
-        rows = self._province()
+        rows, order = self._province(), self.dataset.order
+        if order is not None:
+            rows = rows[order.to_numpy(float)[rows].argsort(kind="stable")]
         self.values[rows] = self.values[np.roll(rows, self.rng.choice([-1, 1]))]
 
     def copied_row(self) -> None:

@@ -17,7 +17,6 @@ WAVES = 512
 WAVE_CHUNK = 4096
 # No swapped unit is among this many nearest units of another.
 SWAP_CLEARANCE = 8
-TENFOLD = 10.0
 
 
 def matern(distance: Floats, smoothness: float, reach: float) -> Floats:
@@ -118,17 +117,3 @@ def overwritten(values: Floats, pairs: Integers) -> tuple[Floats, Flags]:
     result, is_faulty = values.copy(), np.zeros(len(values), dtype=bool)
     result[pairs[:, 0]], is_faulty[pairs[:, 0]] = values[pairs[:, 1]], True
     return result, is_faulty
-
-
-def tenfold_errors(values: Floats, count: int, rng: np.random.Generator) -> tuple[Floats, Integers]:
-    """A copy with one cell multiplied or divided by ten in `count` rows, and each row's wrong column, or -1.
-
-    Zeros and missing cells are passed over, since they would not change.
-    """
-    can_change = np.abs(values) > 0
-    candidates = np.flatnonzero(can_change.any(axis=1))
-    rows = rng.choice(candidates, min(count, len(candidates)), replace=False)
-    result, wrong = values.copy(), np.full(len(values), -1)
-    wrong[rows] = np.where(can_change[rows], rng.random((len(rows), values.shape[1])), -1).argmax(axis=1)
-    result[rows, wrong[rows]] *= TENFOLD ** rng.choice([-1, 1], len(rows))
-    return result, wrong

@@ -21,7 +21,10 @@ from vicinal.outliers.tables import (
 )
 from vicinal.simulation import fields
 from vicinal.simulation.experiment import Chart, Experiment
+from vicinal.simulation.faults import Planter
+from vicinal.simulation.scores import average_precision
 from vicinal.simulation.sites import Sites, grid_sites
+from vicinal.simulation.suspects import EARLIER_PERIODS, editing_scores
 
 GRID_SIDE = 20
 SCATTERED_PLACES = 262
@@ -32,9 +35,10 @@ OBSERVED_FAULTS = ("component_swap", "random_swap", "copied_row", "tenfold")
 # Shares of the rows that are made wrong.
 FIELD_SHARE = 0.05
 OBSERVED_SHARE = 0.04
-TENFOLD_SHARE = 0.02
 ERNST_SHARES = np.arange(1, 10) / 10
 COLUMNS = ["map", "field", "fault", "detector", "tested_share", "measure", "value"]
+EDITING_COLUMNS = ["earlier_periods", "fault", "detector", "measure", "value"]
+PROVINCE_SIDE = 5
 
 Row = tuple[str, float, str, float]
 """detector, tested_share, measure, value"""
@@ -64,7 +68,24 @@ def replicate(sites: Sites | None, rng: np.random.Generator) -> pd.DataFrame:
     if sites is not None and sites.dataset is not None:
         scores = observed_scores(sites.dataset, sites.points, OBSERVED_FAULTS, METHODS, rng)
         rows += [("study", "observed", *row) for row in scores]
-    return pd.DataFrame(rows, columns=COLUMNS)
+        table, where = (sites.dataset, sites.points), {"map": "study", "field": "observed"}
+    else:
+        table, where = grid_table(rng), {"map": "grid", "field": "matern 1.5"}
+    editing = pd.DataFrame(editing_scores(*table, rng), columns=EDITING_COLUMNS).assign(**where)
+    both = pd.concat([pd.DataFrame(rows, columns=COLUMNS), editing], ignore_index=True)
+    return both[[*COLUMNS[:-2], "earlier_periods", *COLUMNS[-2:]]].astype(
+        {"earlier_periods": float, "value": float}
+    )
+
+
+def grid_table(rng: np.random.Generator) -> tuple[Dataset, pd.DataFrame]:
+    """Amounts of unlike sizes, to one decimal, on a grid with square provinces."""
+    points = grid_sites(GRID_SIDE).points
+    field = fields.matern_field(points.to_numpy(), 1.5, VARIABLES, rng)
+    amounts = (rng.uniform(20, 500, VARIABLES) * np.exp(0.3 * field)).round(1)
+    dataset = Dataset.of(pd.DataFrame(amounts, points.index).add_prefix("v"))
+    provinces = (points // PROVINCE_SIDE).groupby(["y", "x"]).ngroup().astype(str)
+    return replace(dataset, places=dataset.places.assign(region=provinces)), points
 
 
 def scattered_points(rng: np.random.Generator) -> Floats:
@@ -107,14 +128,14 @@ def observed_scores(
 
     real, places = complete.values[names].to_numpy(), points.loc[ids].to_numpy()
     for fault in faults:
-        planted = plant(real, places, fault, TENFOLD_SHARE if fault == "tenfold" else OBSERVED_SHARE, rng)
+        planted = plant(real, places, fault, OBSERVED_SHARE, rng)
         for method, table in judged(planted.values).items():
             numbered = table.assign(driver=names.get_indexer(pd.Index(table["driver"])))
             yield from ((fault, *row) for row in _rows(method, numbered, planted))
 
 
 def plant(values: Floats, points: Floats, fault: str, share: float, rng: np.random.Generator) -> Planted:
-    """Make about `share` of the rows wrong."""
+    """Make about `share` of the rows wrong. Tenfold cells are as many as in the editing benchmark."""
     count = max(round(share * len(values)), 1)
     pairs = max(round(share * len(values) / 2), 1)
     if fault == "component_swap":
@@ -124,8 +145,12 @@ def plant(values: Floats, points: Floats, fault: str, share: float, rng: np.rand
     if fault == "copied_row":
         return Planted(*fields.overwritten(values, fields.random_swaps(points, count, rng)))
     if fault == "tenfold":
-        altered, wrong = fields.tenfold_errors(values, count, rng)
-        return Planted(altered, wrong >= 0, wrong)
+        planter = Planter(Dataset.of(pd.DataFrame(values)), rng)
+        planter.cells(lambda cells: cells * 10.0 ** rng.choice([-1, 1], cells.shape))
+        wrong = planter.usable & (planter.values != values)
+        return Planted(
+            planter.values, wrong.any(axis=1), np.where(wrong.any(axis=1), wrong.argmax(axis=1), -1)
+        )
     return Planted(values, np.zeros(len(values), dtype=bool))
 
 
@@ -179,12 +204,6 @@ def agreement(truth: Flags, flagged: Flags) -> dict[str, float]:
         }
 
 
-def average_precision(truth: Flags, ranks: Floats) -> float:
-    """The mean, over faulty units, of the share that is faulty down to their rank. Untested is last."""
-    places = np.flatnonzero(truth[np.argsort(ranks, kind="stable")]) + 1
-    return float(np.mean(np.arange(1, len(places) + 1) / places)) if len(places) else np.nan
-
-
 _on_fields = partial(
     Chart,
     x="detector",
@@ -193,6 +212,7 @@ _on_fields = partial(
     where={"field": tuple(f"matern {one}" for one in SMOOTHNESSES), "tested_share": 1.0},
 )
 _on_study = partial(Chart, x="detector", series="fault", where={"field": "observed", "tested_share": 1.0})
+_editing = partial(Chart, where={"earlier_periods": tuple(range(EARLIER_PERIODS + 1))})
 
 EXPERIMENT = Experiment(
     title="Which detector finds local outliers best?",
@@ -203,8 +223,28 @@ EXPERIMENT = Experiment(
         "With a study, faults are also planted in its own data: exchanged rows (4%), rows overwritten by "
         "another place's (4%), and one cell multiplied or divided by ten (2% of rows). Every place is "
         "counted, so a real outlier that is flagged is a false alarm.",
+        "The search for wrong figures is tried on one kind of fault at a time: in 2% of the "
+        "rows, in 4% that are exchanged, or in one province. They are planted in the study's table, at most "
+        "3,200 adjacent places at a time, or else in a field on the grid. A dated study is also tried with "
+        "up to three earlier periods. Two baselines compare each logarithm, or its change, with those of the "
+        "ten nearest places.",
     ),
     charts=(
+        _editing(
+            "average_precision",
+            "Finding wrong figures",
+            "1 puts every faulty place first. A real place that ranks high counts as a false alarm.",
+            x="fault",
+            series="detector",
+            panels=("earlier_periods",),
+        ),
+        _editing(
+            "probable_errors",
+            "Probable errors in the unaltered table",
+            "Suspects with a probability of 0.9 or more. A block counts once. Some may be real errors.",
+            x="detector",
+            panels=("earlier_periods",),
+        ),
         _on_fields("kappa", "Agreement with the truth", "1 is perfect and 0 is guessing."),
         _on_study("kappa", "Agreement on the study's own data", "1 is perfect and 0 is guessing."),
         _on_fields("false_positive_rate", "False alarms", "Sound places that are flagged.", percent=True),
@@ -234,7 +274,13 @@ EXPERIMENT = Experiment(
         "none": "no fault",
         "component_swap": "principal-component swaps",
         "random_swap": "random swaps",
-        "copied_row": "overwritten rows",
+        "copied_row": "copied rows",
+        "tenth": "divided by ten",
+        "zero": "zero for missing",
+        "wrong_unit": "a province in thousands",
+        "shifted_rows": "a province shifted by a row",
+        "mahalanobis": "Trimmed Mahalanobis distance",
+        "probable_errors": "per 2,000 places",
         "tenfold": "tenfold cells",
         "observed": "the study's data",
         **{f"matern {one}": f"Matérn {one}" for one in SMOOTHNESSES},

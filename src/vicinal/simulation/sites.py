@@ -31,3 +31,9 @@ def grid_sites(side: int, rule: Literal["queen", "rook"] = "queen") -> Sites:
         matrix = matrix + sparse.kron(step, step)
     adjacency = Adjacency.from_positions(ids, *matrix.nonzero())
     return Sites(pd.DataFrame({"x": x, "y": y}, index=ids), adjacency)
+
+
+def window(points: pd.DataFrame, most: int, rng: np.random.Generator) -> pd.Index:
+    """The ids of the `most` places nearest to a random one."""
+    offsets = points - points.iloc[rng.integers(len(points))]
+    return points.index[np.sort(np.argsort((offsets**2).sum(axis=1).to_numpy())[:most])]
