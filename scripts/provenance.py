@@ -6,7 +6,9 @@ from vicinal import _startup  # noqa: F401
 
 from vicinal.analyses.plugins import load_plugins
 from vicinal.analyses.registry import Registry
+from vicinal.analyses.suspects.findings import count_findings, probable_errors
 from vicinal.pipeline.declared import declared
+from vicinal.pipeline.hold import check_errors
 from vicinal.pipeline.installed import versions
 from vicinal.pipeline.job import running
 from vicinal.pipeline.store import Tables, read_frame
@@ -31,6 +33,8 @@ with running(snakemake) as job:
     previous = job.outdir.release(plan["previous"])
     if previous and job.params.guarded:
         check_against(previous, provenance, Figures.of(tables))
+        check_errors(previous, tables)
+    provenance["probable_errors"] = count_findings(probable_errors(tables["suspects"]))
     # A finding that was not looked for has not gone.
     unknown = [table for name in provenance["skipped"] for table in registry[name].tables]
     changed = changes(previous, tables, provenance, [it for it in forms.values() if it not in unknown])

@@ -120,7 +120,9 @@ def refresh(
     output: Output = None,
     cores: Cores = None,
     profile: Profile = None,
-    accept: Annotated[bool, typer.Option("--accept", help="Publish even if the data have shrunk.")] = False,
+    accept: Annotated[
+        bool, typer.Option("--accept", help="Publish despite lost data or probable errors.")
+    ] = False,
     as_json: AsJson = False,
     adopt: Adopt = False,
     plugin: Plugins = None,
@@ -217,6 +219,12 @@ def _publish(
     finally:
         if as_json:
             print(json.dumps(asdict(status)))
+    if errors := status.probable_errors:
+        print(
+            f"Warning: the data have {errors:,} probable error{'s' * (errors > 1)}. "
+            "See page one of the report, or run `vicinal validate`.",
+            file=sys.stderr,
+        )
     if not as_json and status.outcome != "unfinished":
         news = "Published" if status.outcome == "published" else "Nothing changed since"
         print(f"{news} {status.release}.\nReport: {_report(outdir.link)}")

@@ -126,3 +126,25 @@ def test_the_schedule_examples_run_in_a_bare_environment(project, tmp_path, sche
     failed = run()
     assert failed.returncode == 2
     assert "money.csv" in failed.stdout + failed.stderr
+
+
+def test_probable_errors_hold_a_refresh_until_they_are_accepted(project):
+    def set_at(place, **values):
+        return lambda table: table.assign(
+            **{name: table[name].mask(table["code"] == place, it) for name, it in values.items()}
+        )
+
+    before = project.latest
+    project.edit(lambda study: study["variables"]["noise"].update(range={"max": 200}))
+    project.edit_table("money.csv", set_at("u000020", noise=221))
+    project.edit_table(
+        "people.csv", lambda table: set_at("u000060", residents=table["residents"] * 10)(table)
+    )
+    for _ in range(2):
+        project.vicinal("refresh", expect=2)
+        cause = project.status["cause"]
+        assert all(it in cause for it in ("2 probable errors", "Town 20", "Town 60", "validate", "--accept"))
+        assert project.latest == before
+    assert "3 probable errors" in project.vicinal("refresh", "--accept").stderr
+    assert project.status["probable_errors"] == 3
+    assert not project.vicinal("refresh").stderr

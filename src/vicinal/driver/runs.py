@@ -67,6 +67,7 @@ def run(
         now = outdir.latest()
         if now and now != latest:
             status.outcome, status.release, status.changes = "published", now.id, now.provenance["changes"]
+            status.probable_errors = now.provenance["probable_errors"]
         else:
             status.outcome = "unchanged" if plan.is_latest else "unfinished"
 

@@ -24,6 +24,7 @@ class Status:
     cause: str | None = None
     release: str | None = None
     changes: dict[str, int] = field(default_factory=dict)
+    probable_errors: int = 0
     started: str = field(default_factory=now)
 
     @contextmanager

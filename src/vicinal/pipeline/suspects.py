@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vicinal.analyses.suspects.findings import among
+from vicinal.analyses.suspects.findings import CELL, PLACE_AND_PERIOD, among
 from vicinal.analyses.suspects.run import run
 from vicinal.analyses.suspects.tables import SUSPECTS
 from vicinal.data.codes import Decision, Fault
 from vicinal.data.dataset import Dataset
-from vicinal.data.input_tables import BROKEN_RULES, NEIGHBOURS
+from vicinal.data.input_tables import BROKEN_RULES, DECISIONS, NEIGHBOURS
 from vicinal.release.changes import infers_zeros
 from vicinal.release.csv_tables import read_csv
 from vicinal.release.definitions import redefined
@@ -66,10 +66,8 @@ def _comparable(
 
 def _edited(previous: Release, dataset: Dataset) -> pd.DataFrame:
     """id, period, variable of the reviewers' corrections that either side has and the other lacks."""
-    decisions = getattr(dataset, "decisions", None)
-    if decisions is None:
-        return pd.DataFrame(columns=["id", "period", "variable"])
-    return decisions[decisions["decision"] != Decision.CONFIRM]
+    both = pd.concat([read_csv(previous.path_of(DECISIONS.name), DECISIONS), dataset.decisions])
+    return both[both["decision"] != Decision.CONFIRM].drop_duplicates([*CELL, "new_value"], keep=False)
 
 
 def _redrawn(previous: Release, before: pd.Index, points: pd.DataFrame) -> pd.Index:
@@ -89,6 +87,6 @@ def _standing(previous: Release, last: Figures, now: Figures) -> pd.DataFrame:
     """The last release's suspects whose values have not changed. Rules are checked anew in every run."""
     listed, broken = (read_csv(previous.path_of(it.name), it) for it in (SUSPECTS, BROKEN_RULES))
     by_rule = listed["kind"].eq(Fault.BROKEN_RULE) | (
-        listed["probability"].eq(1) & among(listed, broken, ["id", "period"])
+        listed["probability"].eq(1) & among(listed, broken, PLACE_AND_PERIOD)
     )
     return listed[~by_rule & now.same_as(last, listed)]

@@ -121,6 +121,10 @@ class Chapter:
     def _folder(cls) -> Path:
         return Path(inspect.getfile(cls)).with_name("messages")
 
+    def alerts(self, area: Area) -> Parts[Paragraph]:
+        """Before the findings: whether the data can be trusted."""
+        return ()
+
     def findings(self, area: Area) -> Parts[Paragraph]:
         """Page one opens with the five of highest priority, or six if the study has several periods."""
         return ()

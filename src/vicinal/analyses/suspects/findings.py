@@ -1,11 +1,14 @@
 """The rows of suspects.csv as findings, of which a block or an exchanged pair is one."""
 
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 
 from vicinal.data.thresholds import PROBABLE_ERROR
 
-CELL = ["id", "period", "variable"]
+PLACE_AND_PERIOD = ["id", "period"]
+CELL = [*PLACE_AND_PERIOD, "variable"]
 
 
 def probable_errors(suspects: pd.DataFrame) -> pd.DataFrame:
@@ -20,8 +23,13 @@ def finding_numbers(suspects: pd.DataFrame) -> np.ndarray:
     return keys.groupby(list(keys), sort=False).ngroup().to_numpy()
 
 
-def findings(suspects: pd.DataFrame) -> list[pd.DataFrame]:
-    return [rows for _, rows in suspects.groupby(finding_numbers(suspects))]
+def count_findings(suspects: pd.DataFrame) -> int:
+    return len(np.unique(finding_numbers(suspects)))
+
+
+def findings(suspects: pd.DataFrame, most: int) -> list[pd.DataFrame]:
+    """The rows of each of the first ones."""
+    return [rows for _, rows in islice(suspects.groupby(finding_numbers(suspects)), most)]
 
 
 def among(rows: pd.DataFrame, others: pd.DataFrame, keys: list[str] = CELL) -> np.ndarray:

@@ -20,10 +20,7 @@ def run(
     found = find_suspects(dataset, points, previous=previous, broken=broken_rules, order=dataset.order)
     if standing is not None and len(standing):
         found = _joined(found, standing[found.columns])
-    decisions = getattr(dataset, "decisions", None)
-    if decisions is None:
-        return {"suspects": found.assign(decision="")}
-    decided = found.merge(decisions[[*CELL, "decision"]].drop_duplicates(CELL), how="left", on=CELL)
+    decided = found.merge(dataset.decisions[[*CELL, "decision"]], how="left", on=CELL)
     return {"suspects": decided.fillna({"decision": ""})}
 
 

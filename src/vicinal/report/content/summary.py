@@ -9,7 +9,6 @@ from vicinal.data.codes import Reason
 from vicinal.report import areas
 from vicinal.report.areas import Area
 from vicinal.report.chapter import FILLER, Context, Parts, at, composed, ordered, ranked
-from vicinal.report.content.audit import count_of_base
 from vicinal.report.content.cells import NAMED_VALUES, labels
 from vicinal.report.content.changes import what_changed
 from vicinal.report.document import Beside, Block, Heading, Paragraph, Points, Section
@@ -27,11 +26,7 @@ def summary(context: Context, area: Area) -> Section:
     if context.timeline.has_past:
         opening.append(Paragraph(say("time.current", period=context.timeline.periods[-1]), note=True))
     overview: list[Block] = ordered(*(chapter.overview(area) for chapter in chapters))
-    checks = composed(
-        _above_base(context, area),
-        _broken_rules(context, area),
-        *(chapter.checks(area) for chapter in chapters),
-    )
+    checks = composed(*(chapter.checks(area) for chapter in chapters))
     lines = ordered(_coverage(context, area), *(chapter.coverage(area) for chapter in chapters))
     revisions: list[Block] = list(what_changed(context, area))
     if revisions and context.timeline.has_past:
@@ -43,7 +38,8 @@ def summary(context: Context, area: Area) -> Section:
         at(COVERAGE, Heading(say("summary.coverage")), Points([Paragraph(text) for text in lines])),
     )
     top = Beside([opening, overview])
-    return Section("summary", say("section.summary"), [top, *revisions, *blocks])
+    alerts = ordered(*(chapter.alerts(area) for chapter in chapters))
+    return Section("summary", say("section.summary"), [*alerts, top, *revisions, *blocks])
 
 
 def set_aside(results: Results, area: Area, reason: Reason) -> list[Row]:
@@ -60,47 +56,6 @@ def _findings(context: Context, area: Area) -> list[Paragraph]:
     most = MOST_FINDINGS + context.timeline.has_past
     found = ranked(*(chapter.findings(area) for chapter in context.covering(area)))[:most]
     return [it for place, (priority, it) in enumerate(found) if priority > FILLER or place < ENOUGH_FINDINGS]
-
-
-def _above_base(context: Context, area: Area) -> Parts[str]:
-    results, say = context.results, context.say
-    if strays := set_aside(results, area, Reason.ABOVE_BASE):
-        named = (
-            say(
-                "summary.above_base_value",
-                place=results.name_of(row.id),
-                indicator=labels(say, [results.indicators[row.variable]]),
-                figures=count_of_base(say, row),
-            )
-            for row in strays
-        )
-        yield 70, say("summary.above_base", count=len(strays), values=say.listing(named, NAMED_VALUES))
-
-
-def _broken_rules(context: Context, area: Area) -> Parts[str]:
-    """The latest cases first. A count above its base has its own sentence."""
-    results, say = context.results, context.say
-    broken = broken_rules(results, area)
-    told = {(row.id, row.count, row.base) for row in set_aside(results, area, Reason.ABOVE_BASE)}
-    broken = broken.loc[[(row.id, row.left, row.right) not in told for row in rows_of(broken)]]
-    for rule, table in broken.groupby("rule", sort=False):
-        cases = (
-            say(
-                "summary.broken_rule_dated" if row.period else "summary.broken_rule_case",
-                place=results.name_of(row.id),
-                period=row.period,
-                left=_in_full(say, row.left),
-                right=_in_full(say, row.right),
-            )
-            for row in rows_of(table.sort_values("period", ascending=False, kind="stable"))
-        )
-        listed = say.listing(cases, NAMED_VALUES)
-        yield 70, say("summary.broken_rule", count=len(table), rule=user_text(str(rule)), cases=listed)
-
-
-def _in_full(say: Wording, value: float) -> str:
-    """Rounded as other figures are, the two sides could look equal."""
-    return say.number(value, len(f"{value:.4f}".rstrip("0").partition(".")[2]))
 
 
 def _coverage(context: Context, area: Area) -> Parts[str]:

@@ -1,0 +1,141 @@
+"""What the report says of figures that may be wrong, and of what reviewers made of them."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from vicinal.analyses.suspects.findings import (
+    PLACE_AND_PERIOD,
+    among,
+    count_findings,
+    findings,
+    probable_errors,
+)
+from vicinal.analyses.suspects.phrases import Phrases
+from vicinal.data.codes import Decision, Fault, Reason
+from vicinal.frames import Flags
+from vicinal.report.areas import Area
+from vicinal.report.chapter import CellNote, Chapter, Parts, PlaceNotes
+from vicinal.report.content.cells import columns, listing_table, most_rows, sentences
+from vicinal.report.content.summary import set_aside
+from vicinal.report.document import Block, Column, Paragraph, Section, Table
+from vicinal.report.results import rows_of
+
+TOLD_FIRST, ON_PAGE_ONE, NOTES_PER_PLACE = 2, 10, 3
+# With fewer, nothing says what a value should be.
+FEWEST_PLACES = 12
+
+
+class SuspectsChapter(Chapter):
+    regional = True
+
+    def alerts(self, area: Area) -> Parts[Paragraph]:
+        say, rows = self.say, self._open(area)
+        errors = probable_errors(rows)
+        told = [self._phrases.finding(it) for it in findings(errors, TOLD_FIRST)]
+        if count := count_findings(errors):
+            more = say("suspects.more", count=count - len(told)) if count > len(told) else ""
+            lead = say("suspects.probable", count=count)
+            yield Paragraph(sentences(*told, more, self._corrected(area)), lead)
+        elif np.isfinite(self.results.values).any(axis=0).sum() < FEWEST_PLACES:
+            yield Paragraph(sentences(say("suspects.untested"), self._corrected(area)))
+        else:
+            doubts = say("suspects.doubts", count=count_findings(rows)) if len(rows) else ""
+            yield Paragraph(sentences(say("suspects.none"), doubts, self._corrected(area)))
+
+    def checks(self, area: Area) -> Parts[Block | str]:
+        broken = self._broken(area)
+        if strays := set_aside(self.results, area, Reason.ABOVE_BASE):
+            yield 70, self._phrases.above_base(strays)
+            told = pd.DataFrame(strays).rename(columns={"count": "left", "base": "right"})
+            broken = broken[~among(broken, told, ["id", "left", "right"])]
+        for rule, cases in broken.groupby("rule", sort=False):
+            yield 70, self._phrases.broken_rule(str(rule), cases)
+        rows = self._open(area)
+        rows = rows[rows["kind"] != Fault.BROKEN_RULE]
+        if len(rows):
+            first = probable_errors(rows)
+            yield 65, self._table(pd.concat([first, rows.drop(first.index)]), ON_PAGE_ONE, "")
+
+    def sections(self, area: Area) -> Parts[Section]:
+        say, rows, decisions = self.say, self._open(area), self._decisions(area)
+        blocks: list[Block] = []
+        if len(rows):
+            blocks.append(self._table(rows, most_rows(area), say("suspects.table")))
+        if len(decisions):
+            decisions = decisions.sort_values(
+                "decision", key=lambda it: it == Decision.CONFIRM, kind="stable"
+            )
+            shown = [self._phrases.decision_cells(row) for row in rows_of(decisions.head(most_rows(area)))]
+            heads = self._heads("#suspect_delivered", "#suspect_new", "suspect_decision")
+            blocks.append(
+                listing_table(say, say("suspects.decisions"), heads, shown, len(decisions), "decisions")
+            )
+        if blocks:
+            yield 20, Section("suspects", say("suspects.title"), [Paragraph(say("suspects.about")), *blocks])
+
+    def profile(self) -> Parts[PlaceNotes | CellNote]:
+        results, say = self.results, self.say
+        rows = results.current("suspects").query("decision == ''")
+        errors, decisions = probable_errors(rows), results.current("decisions")
+        marked = {
+            "probable": errors,
+            "possible": rows.drop(errors.index),
+            **{it: decisions[decisions["decision"] == it] for it in Decision},
+        }
+        for key, cells in marked.items():
+            if len(cells):
+                yield 80, CellNote(say(f"suspects.note.{key}"), self._cells(cells))
+        texts = np.full(len(results.ids), "", object)
+        told = errors.groupby("id").head(NOTES_PER_PLACE)
+        for at, unit in enumerate(results.units_of(told["id"])):
+            texts[unit] = sentences(texts[unit], self._phrases.finding(told.iloc[[at]]))
+        yield 95, PlaceNotes(texts)
+
+    def methods(self) -> Parts[Paragraph]:
+        yield 72, Paragraph(self.say("methods.suspects_text"), self.say("methods.suspects"))
+
+    @cached_property
+    def _phrases(self) -> Phrases:
+        return Phrases(self.results, self.say)
+
+    def _within(self, table: pd.DataFrame, area: Area) -> pd.DataFrame:
+        return table[np.isin(self.results.units_of(table["id"]), area.units)]
+
+    def _open(self, area: Area) -> pd.DataFrame:
+        table = self.results.tables["suspects"]
+        return self._within(table[table["decision"] == ""], area)
+
+    def _decisions(self, area: Area) -> pd.DataFrame:
+        return self._within(self.results.tables["decisions"], area)
+
+    def _broken(self, area: Area) -> pd.DataFrame:
+        """Without those that a reviewer has settled."""
+        broken, suspects = (
+            self._within(self.results.tables["broken_rules"], area),
+            self.results.tables["suspects"],
+        )
+        certain = suspects[suspects["probability"] == 1]
+        is_open = among(broken, probable_errors(certain), PLACE_AND_PERIOD)
+        return broken[is_open | ~among(broken, certain, PLACE_AND_PERIOD)]
+
+    def _corrected(self, area: Area) -> str:
+        count = (self._decisions(area)["decision"] != Decision.CONFIRM).sum()
+        return self.say("suspects.corrected", count=count) if count else ""
+
+    def _heads(self, *keys: str) -> list[Column]:
+        period = ["suspect_period"] if self.results.period else []
+        return columns(self.say, "place", *period, "indicator", *keys)
+
+    def _table(self, rows: pd.DataFrame, most: int, title: str) -> Table:
+        heads = self._heads("#value", "#suspect_expected", "suspect_kind", "#suspect_probability")
+        shown = [self._phrases.suspect_cells(it) for it in findings(rows, most)]
+        table = listing_table(self.say, title, heads, shown, count_findings(rows), "suspects")
+        return Table(heads, shown, title, sentences(self.say("suspects.unchanged"), table.note))
+
+    def _cells(self, rows: pd.DataFrame) -> Flags:
+        where = np.zeros(self.results.values.shape, bool)
+        indicators, units = self.results.cells(rows)
+        where[indicators[indicators >= 0], units[indicators >= 0]] = True
+        return where
