@@ -31,7 +31,7 @@ MAY_IMPORT = {
     "analyses": METHODS | {"editing", "events", "fragility", "trajectories", "study", "report"},
     "release": PLUMBING,
     "pipeline": PLUMBING | {"release", "weights", "analyses"},
-    "driver": PLUMBING | {"release", "pipeline", "analyses"},
+    "driver": PLUMBING | {"frames", "release", "weights", "pipeline", "analyses"},
 }
 
 

@@ -98,6 +98,16 @@ def check(study: StudyFile, plugin: Plugins = None) -> None:
     print(audit(study, plugin or ()).rstrip())
 
 
+@app.command()
+def validate(study: StudyFile, output: Output = None, plugin: Plugins = None) -> None:
+    """Write the suspect figures to a workbook; exit 3 if a probable error is undecided."""
+    from vicinal.driver.validation import command
+
+    found = command.validate(study, _outdir(output, study.stem), plugin or ())
+    print(without_home(found.text))
+    raise typer.Exit(0 if found.is_clear else 3)
+
+
 @app.command(epilog=PASSES_ON)
 def run(
     context: typer.Context,

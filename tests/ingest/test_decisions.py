@@ -170,7 +170,7 @@ def test_a_confidential_study_publishes_no_figure_or_note_of_a_review(reviewed):
     study = STUDY + "confidential: {min_count: 5}"
     dataset = reviewed("01002,,poor,240,correct,3,only three\n", study=study).dataset
     assert np.isnan(dataset.values.loc["01002", "poverty"])
-    assert dataset.decisions.fillna("").to_numpy().tolist() == [["01002", "", "poor", "", "correct", "", ""]]
+    assert dataset.decisions.to_csv(index=False) == HEADER + "01002,,poor,,correct,,\n"
 
 
 def test_a_new_value_with_two_readings_is_refused(reviewed):

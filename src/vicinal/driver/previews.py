@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def _locating(base: Path) -> Iterator[Callable[..., Path]]:
+def locating(base: Path) -> Iterator[Callable[..., Path]]:
     """A function from a source to a local file. Downloads last as long as the context."""
     with TemporaryDirectory() as folder:
 
@@ -37,7 +37,7 @@ def _locating(base: Path) -> Iterator[Callable[..., Path]]:
         yield locate
 
 
-def _pinned(locate: Callable[..., Path], spec: Source) -> tuple[Path, str]:
+def pinned(locate: Callable[..., Path], spec: Source) -> tuple[Path, str]:
     path = locate(spec.source, spec.token_env, spec.post)
     if not PERIOD.search(spec.source):
         check_pin(urls.public(spec.source), spec.sha256, describe(path))
@@ -52,7 +52,7 @@ def propose(boundaries: str, tables: list[str], min_coverage: float | None = Non
         source if urls.is_url(source) else str(local_path(source, Path.cwd()))
         for source in [boundaries, *tables]
     )
-    with _locating(Path.cwd()) as locate:
+    with locating(Path.cwd()) as locate:
         return propose_study(first, others, locate, min_coverage)
 
 
@@ -63,10 +63,10 @@ def audit(study_file: Path, plugins: Sequence[Path] = ()) -> str:
 
     study = load_study(study_file, checked_registry(plugins))
     check_reviewed(study, study_file.parent)
-    with _locating(study_file.parent) as locate:
+    with locating(study_file.parent) as locate:
         gal = locate(study.weights.source) if study.weights.source else None
         neighbours = partial(check_neighbours, study.weights.model_dump(mode="json"), gal)
-        return check_study(study, partial(_pinned, locate), study_file.name, neighbours=neighbours)
+        return check_study(study, partial(pinned, locate), study_file.name, neighbours=neighbours)
 
 
 def load(study_file: str | Path) -> "Dataset":
@@ -75,5 +75,5 @@ def load(study_file: str | Path) -> "Dataset":
 
     study, path = load_study(study_file), Path(study_file)
     check_reviewed(study, path.parent)
-    with _locating(path.parent) as locate:
-        return read_study(study, partial(_pinned, locate), path.name)[2].dataset
+    with locating(path.parent) as locate:
+        return read_study(study, partial(pinned, locate), path.name)[2].dataset

@@ -44,6 +44,7 @@ def broken_rules(
     for recipe, name in names.items():
         if recipe in shares and recipe.base:
             count, base = map(figures.of, recipe.terms)
+            count = Estimate(recipe.reviewed(count.values, base.values / recipe.spec.scale), count.effects)
             found.append(rows(f"{recipe.top.text} <= {recipe.base.text}", count, "<=", base, name))
         for rule, sign, limit in limits_of(recipe.name, recipe.spec):
             found.append(

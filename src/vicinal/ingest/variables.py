@@ -118,9 +118,10 @@ def form_variables(
     settle_head_counts(pool, size, recipes)
     undated = {MAP, *(table.detected["table"] for table in joined if not table.period)}
     taken, dated = {it.name for it in recipes}, bool(timeline.periods[-1])
-    ledger = Ledger(pool, size, {_free_name(it.name, taken, dated): it for it in recipes}, undated)
+    ledger = Ledger(pool, size, {_free_name(it.name, taken, dated): it for it in recipes}, undated, rules)
     review = apply_decisions(ledger, reviewed)
     decisions = review.table(ledger)
+    ledger = replace(ledger, disclosed={entry: entry.values for entry in pool.entries})
     if min_count:
         # What was delivered, or noted of it, may be a small count.
         decisions = decisions.assign(value=np.nan, new_value=np.nan, note="")

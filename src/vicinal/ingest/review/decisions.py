@@ -18,6 +18,9 @@ from vicinal.ingest.recipes import Recipe
 from vicinal.ingest.review.ledger import Figure, Ledger, measured_by
 from vicinal.ingest.review.lines import Line
 
+# A count that comes back from its rate is whole, if it is as near as this.
+WHOLE = 1e-11
+
 
 @dataclass(frozen=True)
 class Aim:
@@ -63,6 +66,14 @@ class Outcome:
                 for at, figures in confirmed.items()
                 if columns <= figures
             ]
+        # A base that is a sum is suspected under that name.
+        for recipe in ledger.recipes.values():
+            if recipe.base and not recipe.base.column:
+                rows += [
+                    (*ledger.cell(at), recipe.base.text, math.nan, str(Decision.CONFIRM), math.nan, "")
+                    for at, figures in confirmed.items()
+                    if set(recipe.base.named.values()) <= figures
+                ]
         keys = ["id", "period", "variable"]
         return decision_rows(rows).drop_duplicates(keys).sort_values(keys, ignore_index=True)
 
@@ -115,7 +126,7 @@ def aims_of(ledger: Ledger, lines: Sequence[Line]) -> Iterator[Aim | str]:
     pool, find = ledger.pool, cache(ledger.find)
     places: dict[str, list[str]] = {}
     for place in pool.units if lines else ():
-        places.setdefault(_bare(place), []).append(place)
+        places.setdefault(bare_code(place), []).append(place)
     periods = read_periods({line["period"] for line in lines}, "`reviewed`")
     current = read_period(pool.periods[-1])
     for line in lines:
@@ -123,7 +134,7 @@ def aims_of(ledger: Ledger, lines: Sequence[Line]) -> Iterator[Aim | str]:
         if not line[name]:
             raise line.error("there is no `source_column` for its `new_source_value`. Use `new_value`.")
         figure = find(line[name])
-        ids = [line["id"]] if line["id"] in pool.units else places.get(_bare(line["id"]), [])
+        ids = [line["id"]] if line["id"] in pool.units else places.get(bare_code(line["id"]), [])
         period = line["period"] or pool.periods[-1]
         if period not in pool.periods:
             if period not in periods:
@@ -146,7 +157,7 @@ def aims_of(ledger: Ledger, lines: Sequence[Line]) -> Iterator[Aim | str]:
             raise line.error(f"`period` is {period}, but the study has no dates. Empty it.")
 
 
-def _bare(code: str) -> str:
+def bare_code(code: str) -> str:
     """What is left of a code that a spreadsheet took for a number."""
     return re.sub(r"^0+|[.,]0+$|[\s,.'’](?=\d{3}(?!\d))", "", code.casefold())
 
@@ -169,8 +180,7 @@ def _change(ledger: Ledger, figure: Figure, changes: dict[int, Aim]) -> None:
             _check_sign(bool(figure.spec.count), new, changes)
             figure.corrections.update(zip(at.tolist(), new, strict=True))
             return
-        # Twelve digits, so that a whole count comes back whole.
-        figure, new = column, np.array([float(f"{it:.12g}") for it in tops])
+        figure, new = column, np.where(np.isclose(tops, tops.round(), WHOLE, 0), tops.round(), tops)
     counted = (it.top.columns for it in ledger.recipes.values() if it.spec.count)
     _check_sign(figure is ledger.size or any(figure in columns for columns in counted), new, changes)
     if figure.margins is not None and any(figure.name in key.split("\n")[1:] for key in figure.margins):

@@ -1,7 +1,7 @@
 """Every figure that a decision can name: the variables, the population and the source columns."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ from vicinal.frames import Floats
 from vicinal.ingest.arithmetic import Estimate, evaluate
 from vicinal.ingest.pool import Entry, Pool
 from vicinal.ingest.recipes import Recipe, Term
+from vicinal.study.formula import names_in, parse_comparison
 
 Figure = Entry | Recipe
 POPULATION = "population"
@@ -25,6 +26,9 @@ class Ledger:
     """By the variable's name in the dataset."""
     undated: Collection[str]
     """The tables that hold for every period."""
+    rules: Sequence[str]
+    disclosed: Mapping[Entry, Floats | None] = field(default_factory=dict)
+    """The columns before their small counts were withheld."""
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
@@ -38,6 +42,22 @@ class Ledger:
         if name in self.figures or len(alike) == 1:
             return self.figures.get(name, alike[0])
         return self.pool.find(name, "reviewed") if self.pool.has(name) else None
+
+    def behind(self, name: str) -> list[Figure]:
+        """What a suspect's `variable` stands for. A base may be a sum of columns."""
+        if figure := self.find(name):
+            return [figure]
+        base = next(it.base for it in self.recipes.values() if it.base and it.base.text == name)
+        return list(base.named.values())
+
+    def columns_in(self, rule: str) -> list[Entry]:
+        """Those behind one of the study's rules."""
+        left, _, right = parse_comparison(rule)
+        named = (
+            self.pool.find(name, "rules") if self.pool.has(name) else self.find(name)
+            for name in (*names_in(left), *names_in(right))
+        )
+        return list(dict.fromkeys(entry for it in named if it for entry in sources_of(it)))
 
     def name_of(self, figure: Figure) -> str:
         """One by which `find` gives it back."""
@@ -68,7 +88,7 @@ class Ledger:
     def values(self, figure: Figure, instead: Mapping[Entry, Floats] | None = None) -> Floats:
         """As they now stand, or with other values for some columns. Nothing is set aside."""
         if isinstance(figure, Entry):
-            return np.asarray((instead or {}).get(figure, figure.values))
+            return np.asarray((instead or {}).get(figure, self.disclosed.get(figure, figure.values)))
         base = self.base(figure, instead)
         with np.errstate(all="ignore"):
             return figure.reviewed(self._term(figure.top, instead) / base * figure.spec.scale)
