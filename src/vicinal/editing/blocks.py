@@ -119,7 +119,8 @@ def _wrong_units(
 def _shifts(
     dataset: Dataset, before: pd.DataFrame | None, near: Integers, spacing: Floats, candidates: Candidates
 ) -> tuple[list[pd.DataFrame], Dataset]:
-    past, found = aligned_before(dataset, before), []
+    past = aligned_before(dataset, before)
+    found: list[pd.DataFrame] = []
     taken = np.zeros(len(dataset.ids), bool)
     for _ in range(MOST_BLOCKS):
         shift, with_people = _likeliest(dataset, past, near, spacing, candidates)

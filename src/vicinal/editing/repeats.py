@@ -45,7 +45,7 @@ def find_copied_rows(dataset: Dataset, before: pd.DataFrame | None) -> tuple[pd.
         + np.where(whole & ~(np.abs(values - past) > 1e-9).any(axis=1), ROW, PART - np.log(values.shape[1]))
     )
     group = np.full(len(values), "", object)
-    for label, members, choices in _blocks(dataset, whole & (evidence > 0), moved.any(axis=1)):
+    for label, members, choices in _blocks(dataset, whole & (evidence > 0), np.asarray(~whole)):
         together = expit(evidence[members].sum() / len(members) ** 0.25 + BLOCK - np.log(choices))
         if together >= PROBABLE and not any(group[members]):
             group[members], probability[members] = f"copy: {label}", max(together, probability[members].min())
