@@ -7,9 +7,10 @@ from scipy.special import expit, logsumexp
 
 from vicinal.data.codes import Fault
 from vicinal.editing.law import Law, fit_law
+from vicinal.editing.mending import quantile
 from vicinal.editing.partners import find_partners
 from vicinal.editing.repairs import repairs
-from vicinal.editing.sheet import FAR, Sheet, median
+from vicinal.editing.sheet import FAR, Sheet
 from vicinal.frames import Flags, Floats, Integers
 
 ROUNDS = 3
@@ -39,7 +40,7 @@ class Verdicts:
 def judge_cells(sheet: Sheet, past: Floats, released: Floats) -> Verdicts:
     """`past` (periods, places, variables) is latest first. `released` is this period as last published."""
     levels, known = sheet.scaled(sheet.values), np.isfinite(sheet.values)
-    shown = known & ~((sheet.values == 0) & (sheet.admits_zero < 0.5))
+    shown = known & ~sheet.doubtful
     usable = shown.copy()
     strangeness = sheet.strangeness(np.where(shown, levels, np.nan))
     trust = (shown & ((strangeness < FAR) | sheet.common)) * 1.0
@@ -98,15 +99,15 @@ def _history(sheet: Sheet, past: Floats, levels: Floats, strangeness: Floats) ->
     history = sheet.scaled(np.where((past == 0) & (sheet.admits_zero < 0.5), np.nan, past))
     for before in history:
         before[sheet.strangeness(before) > FAR + 2 * strangeness] = np.nan
-        before += np.nan_to_num(median(levels - before))
+        before += np.nan_to_num(quantile(levels - before))
     if not len(history):
         return history, np.zeros(levels.shape, bool)
-    usual = median(history)
+    usual = quantile(history)
     has_past = np.isfinite(usual + levels)
     has_past &= has_past.sum(axis=0) >= 30
     # A variable that is carried over from period to period says nothing of itself.
     has_past &= (past[0] == sheet.values).sum(axis=0) < 0.98 * has_past.sum(axis=0)
-    usual = np.where(np.isnan(usual), np.nan_to_num(median(levels)), usual)
+    usual = np.where(np.isnan(usual), np.nan_to_num(quantile(levels)), usual)
     return np.where(np.isnan(history), usual, history), has_past
 
 

@@ -6,8 +6,9 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit
 
+from vicinal.editing.mending import quantile
 from vicinal.editing.rows import Rows, fit_rows, regress
-from vicinal.editing.sheet import TINY, Sheet, median
+from vicinal.editing.sheet import REACHES, TINY, Sheet
 from vicinal.frames import Flags, Floats
 
 # Multiples of the sharpest forecast's scale. After them come the neighbours alone, and the whole map.
@@ -17,6 +18,8 @@ SHARES = np.array([0.3, 0.64, 0.05, 0.005, 0.004, 0.001])
 PRIOR_PLACES = 300
 # Nothing is foretold more closely than this share of the value.
 FINEST = 2e-4
+# So many tail lengths beyond the map's last values, the log density starts to fall, by at most so much.
+EDGE, MOST_TAPER = 4, 3
 ROWS_PER_COVARIATE = 25
 EVERY_CELL = np.s_[:, :]
 
@@ -30,6 +33,8 @@ class Law:
     shares: Floats
     bend: Floats
     """(places, variables)"""
+    edges: Floats
+    """(4, places, variables): where the map's values end, below and above, and the lengths of those tails."""
     level: Floats
     """(places, variables): the forecast of a row that is not looked at."""
     precision: Floats
@@ -45,15 +50,17 @@ class Law:
 
     def log_density(self, values: Floats, cells: Any = EVERY_CELL, shift: Floats | float = 0.0) -> Floats:
         bend = self.bend[cells]
-        return np.log(
-            self.parts(np.arcsinh(values / bend), cells, shift).sum(axis=0) / np.hypot(values, bend)
-        )
+        levels = np.arcsinh(values / bend)
+        low, high, below, above = self.edges[(slice(None), *cells)]
+        beyond = np.maximum((low - levels) / below, (levels - high) / above)
+        taper = np.minimum(2 * np.log1p(np.maximum(beyond - EDGE, 0) / 2), MOST_TAPER)
+        return np.log(self.parts(levels, cells, shift).sum(axis=0) / np.hypot(values, bend)) - taper
 
     def below(self, levels: Floats) -> Floats:
         return (self.shares * expit((levels - self.centres) / self.scales)).sum(axis=0)
 
     def where(self, kept: Flags, other: Self) -> Self:
-        parts = ("centres", "scales", "shares", "level")
+        parts = ("centres", "scales", "shares", "edges", "level")
         return replace(self, **{it: np.where(kept, getattr(self, it), getattr(other, it)) for it in parts})
 
     def near(self, levels: Floats, scale: float) -> Self:
@@ -79,7 +86,7 @@ def fit_law(sheet: Sheet, trust: Floats, shown: Flags, past: Floats | None = Non
     hints = [sheet.size, np.abs(sheet.size)]
     if np.isfinite(sheet.errors).any():
         margins = np.log(sheet.errors / np.hypot(sheet.values, sheet.bend) + 1e-3)
-        hints.append(np.nan_to_num(margins - median(margins)).clip(-1.5, 1.5))
+        hints.append(np.nan_to_num(margins - quantile(margins)).clip(-1.5, 1.5))
     if past is not None:
         usual = np.median(past[:3], axis=0)
         features += [past[0], usual, past.mean(axis=0), *sheet.around(past[0], trust)]
@@ -103,7 +110,7 @@ def fit_law(sheet: Sheet, trust: Floats, shown: Flags, past: Floats | None = Non
     scale = scale_of(centre, rows.deviation, np.log(rows.unrest))
     if (sums := _sums(sheet, trusted, shown)) is not None:
         summed = sheet.scaled(sums.expected)
-        is_sum = median(np.abs(levels - summed)) < 0.5 * median(np.abs(levels - centre))
+        is_sum = quantile(np.abs(levels - summed)) < 0.5 * quantile(np.abs(levels - centre))
         if is_sum.any():
             sharper = scale_of(summed, sums.deviation / np.hypot(sums.expected, sheet.bend))
             is_sum = is_sum & (sharper < scale)
@@ -111,7 +118,9 @@ def fit_law(sheet: Sheet, trust: Floats, shown: Flags, past: Floats | None = Non
 
     middle = _mean(levels, learnt)
     widest = np.maximum(0.55 * np.sqrt(_mean((levels - middle) ** 2, learnt)), 1.5 * scale)
-    local = features[1] if past is not None else level
+    # Whether trusted or not, so that a valley of extreme places vouches for itself.
+    nearby = np.where(np.isnan(levels) | sheet.doubtful, features[1], levels)[sheet.nearest[:, : REACHES[1]]]
+    local = np.median(nearby[:, : REACHES[0]], axis=1)
     centres = np.stack([*[centre] * len(LADDER), local, np.broadcast_to(middle, (n, p))])
     scales = [
         *np.minimum(LADDER[:, None, None] * scale, widest),
@@ -120,12 +129,22 @@ def fit_law(sheet: Sheet, trust: Floats, shown: Flags, past: Floats | None = Non
     ]
     shares = np.broadcast_to(SHARES[:, None, None], centres.shape)
     bend = np.broadcast_to(sheet.bend, (n, p))
-    law = Law(centres, np.stack(scales), shares, bend, level + rows.centre, rows.precision)
+    edges = _edges(np.where(shown, levels, np.nan), centre, scale, np.sort(nearby, axis=1))
+    law = Law(centres, np.stack(scales), shares, bend, edges, level + rows.centre, rows.precision)
     parts, found = law.parts(np.nan_to_num(levels)) / shares, shares[:, :1]
     for _ in range(6):
         counts = found * (parts * (learnt / (found * parts).sum(axis=0))).sum(axis=1, keepdims=True)
         found = (counts + PRIOR_PLACES * shares[:, :1]) / (learnt.sum(axis=0) + PRIOR_PLACES)
     return replace(law, shares=np.broadcast_to(found, centres.shape))
+
+
+def _edges(levels: Floats, centre: Floats, scale: Floats, nearby: Floats) -> Floats:
+    """Many variables have a floor or a ceiling, which no forecast knows of. Two neighbours can move it."""
+    low, lower, upper, high = np.nan_to_num([quantile(levels, it) for it in (0.015, 0.06, 0.94, 0.985)])
+    stretch = np.maximum(scale / np.median(scale, axis=0), 1)
+    below, above = (np.maximum(it / np.log(4) * stretch, 0.2 * scale) for it in (lower - low, high - upper))
+    low, high = np.minimum(low, nearby[:, 1]), np.maximum(high, nearby[:, -2])
+    return np.stack([np.minimum(low, centre), np.maximum(high, centre), below, above])
 
 
 def _sums(sheet: Sheet, trusted: Flags, shown: Flags) -> Rows | None:
@@ -148,7 +167,7 @@ def _scale(
 ) -> Floats:
     """The logistic scale of the errors of `centre`, from whatever tells of their size."""
     errors = np.nan_to_num(np.abs(levels - centre)) / deviation
-    typical = np.nan_to_num(median(np.where(weight > 0.5, errors, np.nan))) + TINY
+    typical = np.nan_to_num(quantile(np.where(weight > 0.5, errors, np.nan))) + TINY
     errors = np.minimum(errors / typical, 12)
     height = (centre - _mean(centre, weight)) / (
         np.sqrt(_mean((centre - _mean(centre, weight)) ** 2, weight)) + TINY

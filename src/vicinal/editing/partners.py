@@ -1,6 +1,6 @@
 """Pairs of rows that each fit the other's place."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from vicinal.outliers.student import radial_law
 
 # The share of rows that are exchanged, before any figure is seen.
 EXCHANGED_ROWS = 4e-3
+# The share of sound places that are like any on the map, and not like their neighbours.
+UNLIKE_NEIGHBOURS = 0.004
 # Only the rows that fit worst are tried, and only against so many places.
 MOST_ROWS, MOST_PARTNERS = 400, 4000
 MOST_DEGREES = 12
@@ -35,6 +37,8 @@ class _Fit:
     places: Floats
     variance: Floats
     degrees: float
+    anywhere: Floats
+    """Each row's log density under the law of the whole map."""
 
     def log_density(self, squared: Floats, variance: Floats) -> Floats:
         p = self.rows.shape[1]
@@ -43,7 +47,8 @@ class _Fit:
         )
 
     def at_home(self) -> Floats:
-        return self.log_density(((self.rows - self.places) ** 2).sum(axis=1), self.variance)
+        local = self.log_density(((self.rows - self.places) ** 2).sum(axis=1), self.variance)
+        return np.logaddexp(local, np.log(UNLIKE_NEIGHBOURS) + self.anywhere)
 
     def gains(self, a: Integers, b: Integers) -> Floats:
         home = self.at_home()
@@ -118,4 +123,9 @@ def _fit(sheet: Sheet, law: Law, levels: Floats, trust: Floats) -> _Fit:
         :, 0
     ]
     scale, degrees = radial_law(squared[:, 0] / variance, belief[:, 0], levels.shape[1], 0.03, MOST_DEGREES)
-    return _Fit(rows, places, variance * scale, degrees)
+    fit = _Fit(rows, places, variance * scale, degrees, np.zeros(len(rows)))
+    # The map's law adds the scatter of the forecasts to that of their errors.
+    spectrum, axes = np.linalg.eigh(places.T @ places / len(places))
+    widths = 1 + np.maximum(spectrum, 0) / fit.variance[:, None]
+    anywhere = fit.log_density(((rows @ axes) ** 2 / widths).sum(axis=1), fit.variance)
+    return replace(fit, anywhere=anywhere - np.log(widths).sum(axis=1) / 2)

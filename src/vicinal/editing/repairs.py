@@ -15,13 +15,13 @@ from vicinal.frames import Flags, Floats
 
 # The share of rows that have each fault, before any figure is seen. They are not learnt from the table.
 FACTORS = (
-    (Fault.DECIMAL_SLIP, 2e-3, (10, 0.1)),
+    (Fault.DECIMAL_SLIP, 3e-3, (10, 0.1)),
     (Fault.DECIMAL_SLIP, 2e-4, (100, 0.01, 1000, 0.001)),
-    (Fault.WRONG_FACTOR, 1.5e-3, (2,)),
+    (Fault.WRONG_FACTOR, 2e-3, (2,)),
     (Fault.WRONG_FACTOR, 3e-4, (0.5,)),
     (Fault.WRONG_FACTOR, 5e-5, (-1,)),
 )
-ANY_FACTOR, TRANSPOSED, FIRST_DIGIT = 3e-4, 7e-4, 4e-5
+ANY_FACTOR, TRANSPOSED, FIRST_DIGIT = 1.5e-4, 1e-3, 4e-5
 ZERO, NINES, EXCHANGED_COLUMNS = 2e-3, 2e-4, 2e-3
 CODES = np.array([-1, -9, -99, 99.9, *(sign * (10.0**n - 1) for n in range(3, 10) for sign in (1, -1))])
 
@@ -121,4 +121,8 @@ def _zero_mass(sheet: Sheet, law: Law) -> Floats:
         working = odds + (zeros - chance) / weight
         odds = regress([sheet.size, law.centres[0], nearby], working, weight * known, ridge=1).clip(-12, 6)
     others = np.maximum(count - 0.9, 0) / np.maximum(count, 1)
-    return rounded + sheet.admits_zero * others * expit(odds) + 0.02 * nearby**2 + TINY
+    # A few zeros are natural only where values are low. So many that they cannot be faults are so anywhere.
+    lowest = np.nanquantile(np.where(zeros, np.nan, np.abs(sheet.values)), 0.02, axis=0)
+    many = expit((count / known.sum(axis=0) - 0.03) / 0.005)
+    natural = np.minimum(0.02 + many + 5 * law.below(sheet.scaled(lowest)), 1)
+    return rounded + sheet.admits_zero * others * natural * expit(odds) + 0.02 * nearby**2 + TINY

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vicinal.editing.sheet import TINY, median
+from vicinal.editing.mending import quantile
+from vicinal.editing.sheet import TINY
 from vicinal.frames import Flags, Floats
 from vicinal.outliers.student import missing_cells
 
@@ -49,7 +50,7 @@ def fit_rows(values: Floats, covariates: Floats, trusted: Flags, shown: Flags) -
     n, p = values.shape
     table = np.hstack([values, covariates])
     absent = np.hstack([~trusted, np.zeros(covariates.shape, bool)])
-    middle = np.nan_to_num(median(np.where(absent, np.nan, table)))
+    middle = np.nan_to_num(quantile(np.where(absent, np.nan, table)))
     table = np.where(absent, 0, table - middle)
     unit = np.abs(table).sum(axis=0) / np.maximum((~absent).sum(axis=0), 1)
     unit[unit < TINY] = 1

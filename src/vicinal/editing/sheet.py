@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from vicinal.data.dataset import Dataset
+from vicinal.editing.mending import quantile
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.weights.nearest import nearest
 
@@ -21,13 +22,6 @@ COMMON = 0.08
 # Standard deviations from the neighbours' median beyond which a value is at first not learnt from.
 FAR = 5.0
 TINY = 1e-12
-
-
-def median(values: Floats, axis: int = 0) -> Floats:
-    """Of what is not NaN; NaN, without a warning, where that is nothing."""
-    ordered, count = np.sort(values, axis), (~np.isnan(values)).sum(axis, keepdims=True)
-    low, high = (np.take_along_axis(ordered, it // 2, axis) for it in (np.maximum(count - 1, 0), count))
-    return (low / 2 + high / 2).squeeze(axis)
 
 
 def can_be_judged(values: pd.DataFrame) -> Flags:
@@ -64,7 +58,7 @@ class Sheet:
         bases, errors = (it.reindex(columns=names).to_numpy(float) for it in (dataset.bases, dataset.errors))
         people = np.ones(n) if dataset.population is None else dataset.population.to_numpy(float)
         size = np.log1p(np.where(bases > 0, bases, people[:, None]))
-        size = np.nan_to_num(size - median(size))
+        size = np.nan_to_num(size - quantile(size))
         event = np.nan_to_num(dataset.variables["scale"].to_numpy(float) / np.where(bases > 0, bases, np.nan))
 
         near, distance = nearest(points, min(REACHES[-1], n - 1))
@@ -89,6 +83,11 @@ class Sheet:
             values, bend, _step(values, typical), size, event, errors, common, admits_zero, near, kernels
         )
 
+    @property
+    def doubtful(self) -> Flags:
+        """The zeros of variables that have no other small values."""
+        return (self.values == 0) & (self.admits_zero < 0.5)
+
     def scaled(self, values: Floats) -> Floats:
         return np.arcsinh(values / self.bend)
 
@@ -106,12 +105,12 @@ class Sheet:
     def strangeness(self, levels: Floats) -> Floats:
         """The distance from the neighbours' median, in robust standard deviations."""
         gaps = np.abs(levels - _local_median(levels, self.nearest[:, : REACHES[1]]))
-        return gaps / (1.48 * np.nan_to_num(median(np.where(gaps > 0, gaps, np.nan))) + TINY)
+        return gaps / (1.48 * np.nan_to_num(quantile(np.where(gaps > 0, gaps, np.nan))) + TINY)
 
 
 def _local_median(values: Floats, near: Integers) -> Floats:
-    local = median(values[near], axis=1)
-    return np.where(np.isnan(local), median(values), local)
+    local = quantile(values[near], axis=1)
+    return np.where(np.isnan(local), quantile(values), local)
 
 
 def _best_bend(values: Floats, bends: Floats, near: Integers) -> Floats:
