@@ -37,7 +37,7 @@ def test_a_block_counts_once_and_decided_or_doubtful_suspects_not_at_all(rich, t
     others = suspect(30, decision="confirm"), suspect(31, probability=0.6), suspect(32, variable="population")
     opening, _, rest = summary(rich, tmp_path, *block, *others).partition("Main findings")
     assert opening.startswith(
-        "The data contain 2 probable errors 6 places (Town 20, Town 21, Town 22 and 3 more)"
+        "The data contain 2 probable errors. 6 places (Town 20, Town 21, Town 22 and 3 more)"
     )
     assert "Town 32 has 2,000 for “Population”, where about 21,000 was expected." in opening
     checks = rest.partition("Values to check")[2]
