@@ -88,6 +88,9 @@ def test_a_broken_sum_names_the_figure_that_is_out_of_line(files):
         ("Enrolment (%)", altered(RATE + 75, _1=102), False),
         ("Prices (%)", altered(RATE - 5, _1=-0.4), False),
         ("Mean age", RATE, False),
+        ("poverty_rate", altered(RATE, _1=121), True),
+        ("Birth rate", RATE, False),
+        ("Share per 1,000", RATE, False),
     ],
 )
 def test_init_proposes_a_range_for_a_percentage(files, name, values, proposed):

@@ -12,6 +12,12 @@ from vicinal.ingest.rules import FLOAT_ERROR, rounding_step
 from vicinal.study.formula import LONGEST
 
 PERCENT = re.compile(r"(?i)per ?cent(?!il)|pour ?cent|pro[cz]ent|porcentaje|(?<![a-z])pct(?!i?le?)")
+# A bare "rate" may be per 1,000.
+SHARE = re.compile(
+    r"(?i)^p_|(?<![a-z])(perc|share|proportion|aandeel|arop)(?![a-z])|anteil|arbeitslosenquote"
+    r"|(employment|poverty|participation)[ _]rate|taux[ _]de[ _](chômage|pauvreté)"
+)
+OTHER_SCALE = re.compile(r"‰|000|(?i:mille)")
 # Percentages that are no part of a whole.
 UNBOUNDED = re.compile(
     r"(?i)(?<![a-z])(gross|brut(e|s|es|o|a|to)?|ratio|inde?x|indice|net|gdp|pib|bip|bbp|chg|diff\w*|vs|yoy"
@@ -27,7 +33,8 @@ ENOUGH_BREAKS, ENOUGH_SHARE = 20, 0.9
 
 def is_percentage(measure: Measure) -> bool:
     said = f"{measure.label} {measure.entry.name}"
-    return bool(IN_PERCENT.search(measure.unit) or IN_PERCENT.search(said) or PERCENT.search(said))
+    named = not measure.unit and SHARE.search(said) and not OTHER_SCALE.search(said)
+    return bool(named or IN_PERCENT.search(measure.unit) or IN_PERCENT.search(said) or PERCENT.search(said))
 
 
 def stays_within_100(measure: Measure) -> bool:
