@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from vicinal import _startup  # noqa: F401
 from vicinal.data.input_tables import INPUTS
 from vicinal.data.margins import margins_table
-from vicinal.data.series import flags_table, series_table
+from vicinal.data.series import flags_table, series_table, small_counts_table
 from vicinal.files import write_json
 from vicinal.ingest.join.editions import chained
 from vicinal.ingest.join.joined import join_audit
@@ -52,6 +52,7 @@ with running(snakemake) as job:
         set_aside=formed.set_aside,
         broken_rules=formed.broken,
         decisions=formed.dataset.decisions,
+        small_counts=small_counts_table(formed.dataset),
         flags=flags_table(formed.dataset),
     )
     if formed.dataset.period:

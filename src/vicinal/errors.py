@@ -9,6 +9,10 @@ class InputError(ValueError):
     """Bad input. The message names the file, the place in it and the remedy; commands exit with 2."""
 
 
+class ReadingError(InputError):
+    """Bad input that was met while reading, so that the message may quote a cell."""
+
+
 class RunError(RuntimeError):
     """A run stopped for a reason outside its inputs. The message gives the cause; commands exit with 1."""
 

@@ -100,6 +100,14 @@ def test_a_zero_that_may_be_a_withdrawal_hides_the_value_before_it(previous, key
     assert found.query("kind == 'value'")[["old", "new"]].to_numpy().tolist() == [[old, "0.0"]]
 
 
+@pytest.mark.parametrize(("confidential", "old"), [(None, "3.0"), ({"min_count": 5}, "")])
+def test_a_study_that_has_become_confidential_repeats_no_old_value(previous, confidential, old):
+    now = results()
+    now["units"].loc[9, "income"] = 30
+    found = changes(previous, now, making(confidential=confidential))
+    assert found.query("kind == 'value'")[["old", "new"]].to_numpy().tolist() == [[old, "30.0"]]
+
+
 def test_neither_its_cluster_nor_its_place_in_the_list_tells_of_a_hidden_value(previous):
     now = results()
     now["units"].loc[[2, 5, 8], "income"] = [30, 0, 2.7]

@@ -117,6 +117,12 @@ FLAGS = Table(
     ],
     keys=["id", "period", "variable", "flag"],
 )
+SMALL_COUNTS = Table(
+    "small_counts",
+    "The published values that rest on a count from 1 to 4.",
+    [ID, Column("period", str, "Empty for a study without dates"), VARIABLE],
+    keys=["id", "period", "variable"],
+)
 NEIGHBOURS = Table(
     "neighbours",
     "The links between places.",
@@ -165,6 +171,7 @@ INPUTS = (
     BROKEN_RULES,
     DECISIONS,
     FLAGS,
+    SMALL_COUNTS,
     NEIGHBOURS,
     NEIGHBOURHOODS,
 )

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
 
 from vicinal.data.dataset import Dataset
 from vicinal.data.flags import flag_rows
+from vicinal.data.small_counts import is_small, looks_counted
 
 
 def by_period(dataset: Dataset, columns: Callable[[Dataset], pd.DataFrame]) -> pd.DataFrame:
@@ -19,6 +21,18 @@ def by_period(dataset: Dataset, columns: Callable[[Dataset], pd.DataFrame]) -> p
 
 def series_table(dataset: Dataset) -> pd.DataFrame:
     return by_period(dataset, lambda it: it.values.drop(columns="population", errors="ignore"))
+
+
+def small_counts_table(dataset: Dataset) -> pd.DataFrame:
+    totals = [name for name in dataset.totals if looks_counted(dataset.values[name].to_numpy(float))]
+    parts = []
+    for it in (*dataset.earlier, dataset):
+        counts = it.counts.join(it.values[totals])
+        rows, columns = np.nonzero(is_small(counts.to_numpy(float)))
+        parts.append(
+            pd.DataFrame({"id": it.ids[rows], "period": it.period, "variable": counts.columns[columns]})
+        )
+    return pd.concat(parts, ignore_index=True).astype("str")
 
 
 def flags_table(dataset: Dataset) -> pd.DataFrame:

@@ -59,6 +59,7 @@ def run(
         latest = outdir.latest()
         status.release = latest.id if latest else None
         study = load_study(study_file, execution.registry)
+        status.is_confidential = study.confidential is not None
         plan = plan_study(study, execution.registry, study_file.parent, outdir, outdir.inputs, refresh)
         if plan.is_latest and not execution.arguments:
             remember(plan.downloads, outdir.inputs)

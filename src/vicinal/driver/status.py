@@ -5,9 +5,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 
-from vicinal.errors import exit_code
+from vicinal.errors import ReadingError, exit_code
 from vicinal.files import without_home, write_json
 from vicinal.release.folders import OutputFolder
+
+UNQUOTED = "An input could not be read. The reason may quote confidential cells: `vicinal check` gives it."
 
 
 def now() -> str:
@@ -26,6 +28,8 @@ class Status:
     changes: dict[str, int] = field(default_factory=dict)
     probable_errors: int = 0
     started: str = field(default_factory=now)
+    # No field, so that it is not written.
+    is_confidential = False
 
     @contextmanager
     def noting_failure(self) -> Iterator[None]:
@@ -33,6 +37,8 @@ class Status:
             yield
         except Exception as error:
             self.outcome, self.exit_code, self.cause = "failed", exit_code(error), without_home(str(error))
+            if self.is_confidential and isinstance(error, ReadingError):
+                self.cause = UNQUOTED
             raise
         self.exit_code = 0
 

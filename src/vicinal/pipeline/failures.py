@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vicinal.errors import InputError, RunError
+from vicinal.errors import InputError, ReadingError, RunError
 from vicinal.files import read_json, without_home, write_json
 from vicinal.ingest.sources.gather import forget_unproved
 from vicinal.release.folders import OutputFolder
@@ -10,6 +10,7 @@ from vicinal.release.folders import OutputFolder
 SUFFIX = ".failure"
 # A job's line that starts with this is shown to the user.
 NOTICE = "Vicinal: "
+READING_LOGS = ("boundaries-", "table-", "dataset-")
 
 
 def record_failure(log: Path, error: Exception) -> None:
@@ -24,11 +25,12 @@ def record_failure(log: Path, error: Exception) -> None:
 
 def settle_failure(outdir: OutputFolder) -> InputError | RunError | None:
     """Why the run stopped. Bad input comes first, since it can cause the other faults."""
-    failures = [read_json(path) for path in sorted(outdir.logs.glob(f"*{SUFFIX}"))]
-    for failure in failures:
+    paths = sorted(outdir.logs.glob(f"*{SUFFIX}"))
+    failures = [read_json(path) for path in paths]
+    for path, failure in zip(paths, failures, strict=True):
         if failure["bad_input"]:
             forget_unproved(outdir.inputs)
-            return InputError(failure["cause"])
+            return (ReadingError if path.name.startswith(READING_LOGS) else InputError)(failure["cause"])
     return RunError(failures[0]["cause"]) if failures else None
 
 

@@ -21,7 +21,17 @@ WORKFLOW_KEYS = ("study", "base_dir", "output", "replicates", "adopt", "plugins"
 # What the rules before the analyses hand on or publish.
 READ_BY = {
     "boundaries": ("points", "geometry", "shapes", "other_names"),
-    "dataset": ("dataset", "units", "margins", "join", "left_out", "set_aside", "broken_rules", "flags"),
+    "dataset": (
+        "dataset",
+        "units",
+        "margins",
+        "join",
+        "left_out",
+        "set_aside",
+        "broken_rules",
+        "flags",
+        "small_counts",
+    ),
     "weights": ("adjacency", "neighbours", "neighbourhoods"),
     "joint": ("joint",),
 }

@@ -50,7 +50,8 @@ def changes(
         return pd.DataFrame(columns=CHANGES.names, dtype="str")
     found = differences(previous.provenance, provenance)
     old, new = Figures.stored(previous), Figures.of(tables)
-    cells = _cells(old, new, infers_zeros(provenance["study"]))
+    is_stricter = _min_count(provenance["study"]) > _min_count(previous.provenance["study"])
+    cells = _cells(old, new, infers_zeros(provenance["study"]), is_stricter)
     withdrawals = Withdrawals(
         _hidden(old, new, cells),
         new.now.index,
@@ -87,7 +88,11 @@ def infers_zeros(study: Mapping[str, Any]) -> bool:
     return any(it.get("zero") or it.get("aggregate") or it.get("no_rows") == "zero" for it in sections)
 
 
-def _cells(before: Figures, after: Figures, infers_zeros: bool) -> pd.DataFrame:
+def _min_count(study: Mapping[str, Any]) -> int:
+    return (study.get("confidential") or {}).get("min_count", 0)
+
+
+def _cells(before: Figures, after: Figures, infers_zeros: bool, is_stricter: bool) -> pd.DataFrame:
     """The revisions of the periods that both have, without the old value of those that are `private`."""
     none = _revisions(after.now[:0], after.now[:0]).assign(period="")
     each = (
@@ -95,7 +100,8 @@ def _cells(before: Figures, after: Figures, infers_zeros: bool) -> pd.DataFrame:
         for period in before.shared_with(after)
     )
     cells = pd.concat([none, *each], ignore_index=True)
-    private = cells["new"].isna() | (cells["new"].eq(0) & infers_zeros)
+    # Any old value of a laxer release may be one that this study would withhold.
+    private = cells["new"].isna() | (cells["new"].eq(0) & infers_zeros) | is_stricter
     # The size of a revision would give the hidden value away.
     return cells.assign(old=cells["old"].mask(private), size=cells["size"].mask(private), private=private)
 

@@ -38,7 +38,7 @@ def check_against(previous: Release, provenance: Mapping[str, Any], figures: Fig
     vanished = stored.columns.difference(units.columns)
     if len(vanished) and study["variables"] is None and _columns_asked(before) == _columns_asked(study):
         raise InputError(f"The columns {some(vanished)} of the last release have vanished. {REMEDY}")
-    for then, now in pairs:
+    for then, now in [] if _differ(before, study, "confidential") else pairs:
         old_shares, new_shares = last.periods[then].notna().mean(), figures.periods[now].notna().mean()
         for name in old_shares.index.intersection(new_shares.index):
             old, new = old_shares[name], new_shares[name]

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vicinal.frames import Floats, Integers
+from vicinal.data.small_counts import FEW, few_behind, is_small, looks_counted, rate_scale
+from vicinal.frames import Flags, Floats, Integers
 from vicinal.report.file_names import slug
 from vicinal.report.measure import Measure
 from vicinal.report.wording import user_text
@@ -69,6 +70,16 @@ def positions_in(values: pd.Series | np.ndarray, choices: Iterable[str]) -> Inte
     return np.append(pd.Index(list(choices), dtype=object).get_indexer(distinct), -1)[codes]
 
 
+def _few_cases(indicator: Indicator, table: pd.DataFrame) -> Flags:
+    """As far as a plain column or a ready-made rate shows it. Grades from 1 to 10 count nothing."""
+    values = table[indicator.name].to_numpy(float)
+    if indicator.adjustment:
+        return np.zeros(len(values), bool)
+    if scale := rate_scale(indicator.measure.unit):
+        return few_behind(values, scale, table["population"].to_numpy(float))
+    return is_small(values) & (looks_counted(values) and (values > 2 * FEW).any())
+
+
 @dataclass(frozen=True)
 class Results:
     """`tables` are those of tables/ by name. Units are referred to by their position in units.csv."""
@@ -77,6 +88,7 @@ class Results:
     provenance: Mapping[str, Any]
     _grouped: dict[str, dict[str, list[Row]]] = field(default_factory=dict, init=False, repr=False)
     _cells: dict[str, tuple[Integers, ...]] = field(default_factory=dict, init=False, repr=False)
+    _few: dict[str, Flags] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def study(self) -> Mapping[str, Any]:
@@ -165,6 +177,29 @@ class Results:
         for row in rows_of(self.current("flags")):
             flags[row.variable, row.id].append(row.flag)
         return dict(flags)
+
+    def rests_on_few(self, rows: pd.DataFrame) -> Flags:
+        """For each id, variable and perhaps period: whether the value is of 1 to 4 cases."""
+        found = np.zeros(len(rows), bool)
+        periods = rows["period"].to_numpy() if "period" in rows else np.full(len(rows), self.period)
+        indicators, units = self.cells(rows)
+        for period in set(periods):
+            own = (periods == period) & (indicators >= 0) & (units >= 0)
+            found[own] = self.few_cases(period)[indicators[own], units[own]]
+        return found
+
+    def few_cases(self, period: str = "") -> Flags:
+        """The same as (indicators, units), by default in the current period."""
+        period = period or self.period
+        if period not in self._few:
+            table = self.tables["units"]
+            if period != self.period:
+                series = self.tables["series"]
+                table = series[series["period"] == period].set_index("id").reindex(self.ids)
+            few = self._few[period] = np.array([_few_cases(it, table) for it in self.indicators.values()])
+            if (listed := self.tables.get("small_counts")) is not None:
+                few[self.cells(listed[listed["period"] == period])] = True
+        return self._few[period]
 
     @property
     def has_counts(self) -> bool:

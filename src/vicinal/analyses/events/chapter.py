@@ -105,7 +105,12 @@ class EventsChapter(Chapter):
         return self.say("events.total" if count else "events.no_total", count=count, total=self._tested.sum())
 
     def _clearest(self, events: pd.DataFrame) -> str:
-        return self._told("events.clearest", rows_of(events.nlargest(1, "score"))[0])
+        clearest = events[~self.results.rests_on_few(events)].nlargest(1, "score")
+        return (
+            self._told("events.clearest", rows_of(clearest)[0])
+            if len(clearest)
+            else self.say("coverage.few_cases")
+        )
 
     def _told(self, key: str, row: Row) -> str:
         say, indicator = self.say, self.results.indicators[row.variable]

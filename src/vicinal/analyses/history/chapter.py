@@ -120,6 +120,8 @@ class HistoryChapter(Chapter):
             )
         has_money = any(it.measure.is_money for it in listed)
         note = sentences(say("history.table_note"), say("history.inflation") * has_money)
+        if self.results.study.get("confidential"):
+            note = sentences(note, say("coverage.shown_only"))
         if all(cell == Cell(NO_VALUE) for row in rows for cell in row[-2:]):
             heads, rows = heads[:-2], [row[:-2] for row in rows]
         else:

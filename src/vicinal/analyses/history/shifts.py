@@ -85,7 +85,9 @@ class Shift:
         results, area, series = self.results, self.area, self.series.of(self.area.units)
         population = results.population[area.units]
         large, witnesses = movers.sizeable(population), movers.Witnesses(series, self.start)
-        changes = movers.comparable(series, self.start)[large]
+        few = results.few_cases() | results.few_cases(results.periods[self.start])
+        few = few[series.indicator.position, area.units]
+        changes = np.where(few, np.nan, movers.comparable(series, self.start))[large]
         # The links within the area, as positions among its units.
         units, neighbours = (np.cumsum(area.inside)[it[area.inside[area.links[1]]]] - 1 for it in area.links)
         sides, order = np.zeros(len(large), int), np.argsort(changes)[: np.isfinite(changes).sum()]

@@ -4,6 +4,7 @@ import numpy as np
 
 from vicinal.analyses.outliers.places import Places
 from vicinal.data.codes import Status
+from vicinal.frames import Integers
 from vicinal.report.areas import Area
 from vicinal.report.content.cells import sentences
 from vicinal.report.document import Paragraph
@@ -22,7 +23,7 @@ def outlier_finding(places: Places, area: Area) -> Paragraph:
         unusual = np.count_nonzero(places.statuses[ranked] == Status.UNUSUAL)
         if not unusual:
             return Paragraph(say("finding.all_ordinary"), say("finding.no_outliers"))
-        first = _example(say, "finding.most_unusual", places, ranked[0])
+        first = _example(say, "finding.most_unusual", places, ranked[:1])
         return Paragraph(
             sentences(first, say("finding.only_unusual", count=unusual)), say("finding.no_clear_outliers")
         )
@@ -35,15 +36,18 @@ def outlier_finding(places: Places, area: Area) -> Paragraph:
         stability = say("finding.none_hold", count=len(outliers))
     chance = sum(places.could_be_chance(unit) for unit in outliers.tolist())
     text = sentences(
-        _example(say, "finding.clearest", places, outliers[0]),
+        _example(say, "finding.clearest", places, outliers),
         stability,
         say("finding.chance", count=chance) if chance else "",
     )
     return Paragraph(text, say("finding.outliers", count=len(outliers), total=len(ranked)))
 
 
-def _example(say: Wording, key: str, places: Places, unit: int) -> str:
+def _example(say: Wording, key: str, places: Places, units: Integers) -> str:
     """A value can be close to the neighbours' and still be at odds with the place's other values."""
+    if not len(leading := places.leading(units)):
+        return say("coverage.few_cases")
+    unit = leading[0]
     together = say("finding.combination") if places.has_several_drivers(unit) else ""
     return sentences(say(key, **places.comparison(unit)), together)
 

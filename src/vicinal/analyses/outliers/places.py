@@ -64,6 +64,11 @@ class Places:
         tested = units[self.tested[units]]
         return tested[np.argsort(self.column("rank")[tested], kind="stable")]
 
+    def leading(self, units: Integers) -> Integers:
+        """Ranked, without those that stand out for a value of very few cases."""
+        few = self.results.rests_on_few(self.detections[["id"]].assign(variable=self.column("driver")))
+        return self.ranked(units[~few[units]])
+
     def likely_errors(self, units: Integers) -> Integers:
         return self.ranked(units[self.column("likely_error")[units].astype(bool)])
 

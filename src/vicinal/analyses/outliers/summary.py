@@ -24,7 +24,7 @@ LISTED = "#b3c1cf"
 
 
 def overview(places: Places, area: Area, statuses: Classes) -> Figure:
-    say, top = places.say, places.ranked(area.units)[:TOP_PLACES]
+    say, top = places.say, places.leading(area.units)[:TOP_PLACES]
     title, pins = say("figure.overview"), np.searchsorted(area.drawn, top)
     codes = area.codes(statuses.codes)
     codes[pins[places.statuses[top] == Status.ORDINARY]] = len(statuses.colours)
@@ -43,11 +43,13 @@ def overview(places: Places, area: Area, statuses: Classes) -> Figure:
 
 
 def most_unusual(places: Places, area: Area) -> list[Block]:
-    say, top = places.say, places.ranked(area.units)[:TOP_PLACES]
+    say, top = places.say, places.leading(area.units)[:TOP_PLACES]
     if not len(top):
         return []
     padded = (places.statuses[top] == Status.ORDINARY).any()
     note = sentences(say("summary.top_note"), say("summary.top_ordinary") if padded else "")
+    if not np.array_equal(top, places.ranked(area.units)[:TOP_PLACES]):
+        note = sentences(note, say("coverage.few_cases"))
     return [Heading(say("summary.top", count=len(top))), places.table(top, "", note, not area.region)]
 
 

@@ -77,7 +77,10 @@ class Trends:
     def moves(self, indicator: Indicator, area: Area) -> Iterator[str]:
         say, results = self.say, self.results
         for kind in MOVING:
-            if len(units := self.movers(indicator, area, kind)):
+            units = self.movers(indicator, area, kind)
+            # The first few are named.
+            units = units[np.argsort(results.few_cases()[indicator.position, units], kind="stable")]
+            if len(units):
                 yield say(f"trends.{kind}", places=say.listing(results.names[units], NAMED_VALUES))
                 region, count = Counter(results.regions[units].tolist()).most_common(1)[0]
                 # A region is named where it holds most of them, and more than its share.

@@ -9,7 +9,7 @@ from vicinal.data.codes import Reason
 from vicinal.report import areas
 from vicinal.report.areas import Area
 from vicinal.report.chapter import FILLER, Context, Parts, at, composed, ordered, ranked
-from vicinal.report.content.cells import NAMED_VALUES, labels
+from vicinal.report.content.cells import NAMED_VALUES, labels, sentences
 from vicinal.report.content.changes import what_changed
 from vicinal.report.document import Beside, Block, Heading, Paragraph, Points, Section
 from vicinal.report.results import Results, Row, rows_of
@@ -70,6 +70,13 @@ def _coverage(context: Context, area: Area) -> Parts[str]:
     yield from _periods(results, say)
     if area.region:
         yield 100, say("coverage.region", count=len(area.drawn) - len(area.units), total=len(results.ids))
+    if confidential := results.study.get("confidential"):
+        yield (
+            95,
+            sentences(
+                say("coverage.confidential", least=confidential["min_count"]), say("coverage.shown_only")
+            ),
+        )
     if results.margins:
         level = say("format.percent", value=100 * results.study["confidence"])
         yield 90, say("coverage.margins", level=level)
