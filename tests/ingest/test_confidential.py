@@ -160,6 +160,24 @@ def test_deliveries_that_differ_only_in_withheld_cells_give_the_same_tables_in_e
     assert tables(1, 90) == tables(88, 3)
 
 
+def test_a_review_neither_publishes_a_small_count_nor_quotes_one(files):
+    table = delivery(poor=3)
+    both = table.loc["P01", ["poor", "rich"]].sum()
+    lines = [
+        "id,variable,value,decision,new_value,note",
+        "P00,poor,3,correct,30,was 3",
+        f"P01,both,{both},correct,2,",
+    ]
+    files.write("\n".join(lines), "reviewed.csv")
+    variables = {"poor": {"count": "poor"}, "both": {"count": "poor + rich"}}
+    dataset = formed(files, table, variables, reviewed="reviewed.csv").dataset
+    assert dataset.values.loc["P00", "poor"] == 30
+    assert dataset.values.loc["P01"].isna().all()
+    assert dataset.decisions["id"].tolist() == ["P00", "P01"]
+    assert dataset.decisions[["value", "new_value"]].isna().all().all()
+    assert set(dataset.decisions["note"]) == {""}
+
+
 def test_check_counts_the_cells(files):
     variables = POOR | {"plain": {"value": "poor"}}
     for confidential, told in ((None, "Small counts: 2 published"), ({}, "Confidential: 2 cells")):

@@ -30,7 +30,7 @@ def released(folder, seniors):
 def contents(project):
     """Each file, without the hash and size of the input and the release's name, which derives from them."""
     provenance = json.loads((project.latest / "provenance.json").read_text())
-    hashes = [it["sha256"] for it in provenance["inputs"]]
+    hashes = [it["sha256"] for it in provenance["inputs"]] + [provenance["fingerprint"]]
     found = {}
     for path in (it for it in project.latest.rglob("*") if it.is_file()):
         if path.suffix == ".gpkg":

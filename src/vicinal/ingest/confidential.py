@@ -41,11 +41,13 @@ class Secrets:
     def among(self, values: Mapping[str, Floats], sources: Mapping[str, Sequence[Entry]]) -> int:
         return sum(int((it & ~np.isnan(values[name])).sum()) for name, it in self.cells(sources).items())
 
-    def empty_columns(self) -> None:
+    def empty_columns(self, recipes: Sequence[Recipe]) -> None:
         for entry, hidden in self.columns.items():
             if hidden.any():
                 entry.values = np.where(hidden, np.nan, _values(entry))
                 entry.absent = entry.absent & ~hidden
+                for recipe in (it for it in recipes if entry in it.sources):
+                    recipe.corrections.update({at: np.nan for at in recipe.corrections if hidden[at]})
 
 
 def withheld(dataset: Dataset, cells: Mapping[str, Flags], periods: Sequence[str]) -> Dataset:
@@ -134,6 +136,12 @@ def find_secrets(
         if nearly_all(rest >= 0, ~np.isnan(rest)):
             for entry in parts:
                 hidden[entry] |= is_small(rest, least)
+    for recipe in (it for it in recipes if it.corrections and it.spec.count):
+        # A reviewer's figure for a sum stands in none of its columns.
+        base = _total(_as_sum(recipe.base.formula, recipe.base)) if recipe.base else np.array(1.0)
+        cases = recipe.reviewed(np.full(len(pool.ids), np.nan), base / recipe.spec.scale)
+        for entry in _sources(recipe.top):
+            hidden[entry] |= is_small(cases, least) | is_small(base - cases, least)
     _spread(hidden, list(_families(ties, follows, counts, population)))
     return Secrets(hidden)
 

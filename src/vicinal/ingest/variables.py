@@ -127,7 +127,7 @@ def form_variables(
         decisions = decisions.assign(value=np.nan, new_value=np.nan, note="")
     secrets_below = partial(find_secrets, pool, size, recipes, rules, compositions or {})
     secrets, sources = secrets_below(min_count) if min_count else Secrets({}), {}
-    secrets.empty_columns()
+    secrets.empty_columns(recipes)
     totals = {size, *(entry for recipe in recipes for entry in recipe.totals)}
     terms = _Terms(pool, totals, variables is not None, column_errors(pool, recipes, confidence), {})
     sizes = np.full(len(ids), np.nan) if size is None else _population(size, ids, origin)
