@@ -103,6 +103,10 @@ def test_a_small_remainder_that_is_no_variable_is_not_given_back(files):
     assert hidden(formed(files, delivery(old_women=2), shares).dataset) == set(shares)
 
 
+def test_a_small_column_that_is_not_published_is_not_given_back(files):
+    assert hidden(formed(files, delivery(old_men=2), ["men", "young_men", "poor"]).dataset) == {"young_men"}
+
+
 def test_a_breakdown_leaves_the_other_breakdowns_alone(files):
     table = delivery(young_men=1, young_women=2)
     assert hidden(formed(files, table, list(SUMS)).dataset) == {"young", "old"}

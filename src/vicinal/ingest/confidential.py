@@ -106,7 +106,17 @@ def find_secrets(
     ties += [{it for part in parts for it in _sources(part.top)} for parts in wholes]
     ordered = [*counts, *(it for it in columns if it not in counts)]
     table = np.column_stack([_values(it) for it in ordered])
-    ties += [{ordered[at] for at in found} for found in sums_among(table)]
+    ties += [{ordered[at] for at in found} for found in sums_among(table, len(ordered))]
+    # A column that is not published may still be the difference of some that are.
+    unused = [it for it in pool.entries if it not in hidden and it.values is not None and not it.about.role]
+    every = [
+        *counts,
+        *(it for it in unused if looks_counted(_values(it)) and is_small(_values(it), least).any()),
+    ]
+    if counts and every[len(counts) :]:
+        for *terms, last in sums_among(np.column_stack([_values(it) for it in every]), len(counts)):
+            for at in terms[1:] if last >= len(counts) else ():
+                hidden[counts[at]] |= is_small(_values(every[last]), least)
 
     # Sums that a reader can set against each other.
     everyone = [{it: 1.0} for it in people]
