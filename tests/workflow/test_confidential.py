@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
@@ -54,7 +55,9 @@ def test_no_file_tells_two_deliveries_apart_that_differ_in_withheld_cells(tmp_pa
 
     files = [first.latest / name for name in one]
     assert not any(holds(path, 76_540) for path in files)
-    assert {path.suffix for path in files if holds(path, 76_543)} >= {".csv", ".html", ".gpkg"}
+    assert {path.suffix for path in files if holds(path, 76_543)} >= {".csv", ".html"}
+    # SQLite packs whole numbers in its own way.
+    assert [number in one[Path("units.gpkg")] for number in ("76543", "76540")] == [True, False]
     assert np.isnan(first.table("units").set_index("id").loc[PLACE, ["seniors", "others"]].tolist()).all()
     assert first.table("flags")["flag"].tolist() == ["confidential"] * 2
     assert "values shown only" in section_text(first.latest / "report.html", "summary")
