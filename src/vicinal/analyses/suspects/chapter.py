@@ -33,9 +33,11 @@ class SuspectsChapter(Chapter):
     def alerts(self, area: Area) -> Parts[Paragraph]:
         say, rows = self.say, self._open(area)
         errors = probable_errors(rows)
-        told = [self._phrases.finding(it) for it in findings(errors, TOLD_FIRST)]
+        few = self.results.rests_on_few(errors) & errors["group"].eq("")
+        told = [self._phrases.finding(it) for it in findings(errors[~few], TOLD_FIRST)]
         if count := count_findings(errors):
             more = say("suspects.more", count=count - len(told)) if count > len(told) else ""
+            more = more if told else say("coverage.few_cases")
             lead = say("suspects.probable", count=count)
             yield Paragraph(sentences(*told, more, self._corrected(area)), lead)
         elif np.isfinite(self.results.values).any(axis=0).sum() < FEWEST_PLACES:
