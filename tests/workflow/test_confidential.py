@@ -62,7 +62,7 @@ def test_no_file_tells_two_deliveries_apart_that_differ_in_withheld_cells(tmp_pa
     assert first.table("flags")["flag"].tolist() == ["confidential"] * 2
     assert "values shown only" in section_text(first.latest / "report.html", "summary")
 
-    first.edit_table("people.csv", lambda it: it.assign(seniors=it["seniors"].replace(3, -4321)))
+    first.edit_table("people.csv", lambda it: it.assign(seniors=it["seniors"].mask(it.index == 0, -4321)))
     assert "4321" in first.vicinal("run", expect=2).stderr
     assert "vicinal check" in first.status["cause"]
     assert "4321" not in first.status["cause"]
