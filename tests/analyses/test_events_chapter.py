@@ -32,6 +32,7 @@ def chapter_of(faults, language="en", periods=6):
     tables = run(replace(years[-1], earlier=tuple(years[:-1])), points)
     assert {name: list(it) for name, it in tables.items()} == {it.name: it.names for it in TABLES}
     tables["units"] = pd.DataFrame({"id": IDS, "name": "Town " + IDS, "income": values[-1]})
+    tables["series"] = pd.concat(it.values.assign(id=IDS, period=it.period) for it in years)
     described = {"variable": "income", "position": 1, "label": "Income", "unit": "€", "size_only": False}
     tables["variables"] = pd.DataFrame([described | {"adjustment": "", "reason": ""}])
     return Context(Results(tables, {"study": {"language": language}}), [EventsChapter])[EventsChapter]
@@ -47,6 +48,13 @@ def test_page_one_prefers_the_latest_period_and_profiles_tell_all():
     assert np.flatnonzero(notes.texts).tolist() == [5, 100]
     assert notes.texts[5].startswith("In 2013, “Income” was €900")
     assert notes.texts[5].endswith("undid at least half of the difference.")
+
+
+@pytest.mark.parametrize("period", [2, 5])
+def test_page_one_passes_over_a_count_below_five(period):
+    [finding] = ordered(chapter_of([((period, 5), 3), ((period, 100), 600)]).findings(WHOLE))
+    assert "Town u100" in finding.text
+    assert "Town u005" not in finding.text
 
 
 @pytest.mark.parametrize("language", ["en", "fr", "nl"])
