@@ -48,6 +48,7 @@ def chapter_of(values, regions=REGIONS, breaks=(), unit="€", language="en", pe
         "neighbours": pd.DataFrame({"id": ids[links[0]], "neighbour": ids[links[1]]}),
         "regions": region_table(replace(datasets[-1], earlier=tuple(datasets[:-1]))),
     }
+    tables["series"]["population"] = tables["series"]["id"].map(tables["units"].set_index("id")["population"])
     return Context(Results(tables, {"study": {"language": language}}), [HistoryChapter]).chapters[0]
 
 
