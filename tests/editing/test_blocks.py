@@ -167,3 +167,13 @@ def test_a_slipped_paste_incriminates_no_base_and_no_neighbour(with_people):
     rows = find_suspects(wrong, POINTS)
     assert set(rows["kind"]) == {"shifted_rows"}
     assert set(IDS[50:130]) <= set(rows["id"]) <= set(IDS[50:131])
+
+
+def test_one_wrong_cell_on_an_island_does_not_incriminate_the_rest():
+    points = POINTS.copy()
+    points.loc[PROVINCE] += 1e6
+    for place in PROVINCE[[0, -1]]:
+        wrong = spoilt(NOW, PROVINCE, ["rent"], lambda it: it * 3)
+        before = figures(spoilt(LAST, PROVINCE, ["rent"], lambda it: it * 3))
+        wrong = spoilt(wrong, [place], ["rent"], lambda it: it / 10)
+        assert probable(find_blocks(wrong, points, before=before)).empty

@@ -43,7 +43,10 @@ class Surface:
         """The steps from each member to its neighbours outside, NaN for those inside."""
         inside = np.zeros(len(self.near), bool)
         inside[members] = True
-        return np.where(inside[self.near[members]], np.nan, self.steps[members])
+        steps = np.where(inside[self.near[members]], np.nan, self.steps[members])
+        # Beside so few places, the fault is as likely to be theirs.
+        beyond = np.unique(self.near[members][np.isfinite(steps)])
+        return steps if len(beyond) >= SMALLEST else np.full(steps.shape, np.nan)
 
     def offset(self, members: Integers) -> float:
         across = quantile(self.border(members).ravel())
