@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from support.deliveries import POINTS, delivery, figures, probable, spoilt
+from support.provinces import POINTS, delivery, figures, probable, spoilt
 
 from vicinal.editing.bases import find_wrong_bases
 from vicinal.editing.block_candidates import best_run
