@@ -148,10 +148,10 @@ def find_secrets(
                 hidden[entry] |= is_small(rest, least)
     for recipe in (it for it in recipes if it.corrections and it.spec.count):
         # A reviewer's figure for a sum stands in none of its columns.
-        base = _total(_as_sum(recipe.base.formula, recipe.base)) if recipe.base else np.array(1.0)
-        cases = recipe.reviewed(np.full(len(pool.ids), np.nan), base / recipe.spec.scale)
+        whole = _total(_as_sum(recipe.base.formula, recipe.base)) if recipe.base else np.array(1.0)
+        cases = recipe.reviewed(np.full(len(pool.ids), np.nan), whole / recipe.spec.scale)
         for entry in _sources(recipe.top):
-            hidden[entry] |= is_small(cases, least) | is_small(base - cases, least)
+            hidden[entry] |= is_small(cases, least) | is_small(whole - cases, least)
     _spread(hidden, list(_families(ties, follows, counts, population)))
     return Secrets(hidden)
 
