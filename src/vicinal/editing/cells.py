@@ -43,7 +43,7 @@ def judge_cells(sheet: Sheet, past: Floats, released: Floats) -> Verdicts:
     shown = known & ~sheet.doubtful
     usable = shown.copy()
     strangeness = sheet.strangeness(np.where(shown, levels, np.nan))
-    trust = (shown & ((strangeness < FAR) | sheet.common)) * 1.0
+    trust: Floats = (shown & ((strangeness < FAR) | sheet.common)).astype(float)
 
     changed = np.abs(sheet.values - released) > 1e-6 * np.abs(released)
     # A variable that changed nearly everywhere is of a new date. Elsewhere a change is a revision.

@@ -20,6 +20,8 @@ PRIOR_PLACES = 300
 FINEST = 2e-4
 # So many tail lengths beyond the map's last values, the log density starts to fall, by at most so much.
 EDGE, MOST_TAPER = 4, 3
+# The share of rows with a figure that one firm or person lifts, and the scale of its log rise.
+GIANTS, RISE = 2e-3, 0.7
 ROWS_PER_COVARIATE = 25
 EVERY_CELL = np.s_[:, :]
 
@@ -35,6 +37,8 @@ class Law:
     """(places, variables)"""
     edges: Floats
     """(4, places, variables): where the map's values end, below and above, and the lengths of those tails."""
+    giants: Floats
+    """(places, variables): the chance that one firm or person lifts the figure."""
     level: Floats
     """(places, variables): the forecast of a row that is not looked at."""
     precision: Floats
@@ -54,13 +58,16 @@ class Law:
         low, high, below, above = self.edges[(slice(None), *cells)]
         beyond = np.maximum((low - levels) / below, (levels - high) / above)
         taper = np.minimum(2 * np.log1p(np.maximum(beyond - EDGE, 0) / 2), MOST_TAPER)
-        return np.log(self.parts(levels, cells, shift).sum(axis=0) / np.hypot(values, bend)) - taper
+        rise = levels - self.centres[0][cells] - shift
+        half_normal = (rise > 0) * np.sqrt(2 / np.pi) / RISE * np.exp(-((rise / RISE) ** 2) / 2)
+        usual = self.parts(levels, cells, shift).sum(axis=0) * np.exp(-taper)
+        return np.log((usual + self.giants[cells] * half_normal) / np.hypot(values, bend))
 
     def below(self, levels: Floats) -> Floats:
         return (self.shares * expit((levels - self.centres) / self.scales)).sum(axis=0)
 
     def where(self, kept: Flags, other: Self) -> Self:
-        parts = ("centres", "scales", "shares", "edges", "level")
+        parts = ("centres", "scales", "shares", "edges", "giants", "level")
         return replace(self, **{it: np.where(kept, getattr(self, it), getattr(other, it)) for it in parts})
 
     def near(self, levels: Floats, scale: float) -> Self:
@@ -81,9 +88,11 @@ def fit_law(sheet: Sheet, trust: Floats, shown: Flags, past: Floats | None = Non
     """
     levels, trusted = sheet.scaled(sheet.values), trust > 0.5
     n, p = levels.shape
-    features = [*sheet.around(levels, trust), sheet.size, sheet.size.clip(0) ** 2]
+    # A curve would run wild at a place far larger than all others.
+    size = np.minimum(sheet.size, np.quantile(sheet.size, 0.995, axis=0))
+    features = [*sheet.around(levels, trust), sheet.size, size.clip(0) ** 2]
     features.append(sheet.around(sheet.size, trust)[1])
-    hints = [sheet.size, np.abs(sheet.size)]
+    hints = [size, np.abs(size)]
     if np.isfinite(sheet.errors).any():
         margins = np.log(sheet.errors / np.hypot(sheet.values, sheet.bend) + 1e-3)
         hints.append(np.nan_to_num(margins - quantile(margins)).clip(-1.5, 1.5))
@@ -130,7 +139,8 @@ def fit_law(sheet: Sheet, trust: Floats, shown: Flags, past: Floats | None = Non
     shares = np.broadcast_to(SHARES[:, None, None], centres.shape)
     bend = np.broadcast_to(sheet.bend, (n, p))
     edges = _edges(np.where(shown, levels, np.nan), centre, scale, np.sort(nearby, axis=1))
-    law = Law(centres, np.stack(scales), shares, bend, edges, level + rows.centre, rows.precision)
+    giants = np.full((n, p), GIANTS / p if past is None else 0.0)
+    law = Law(centres, np.stack(scales), shares, bend, edges, giants, level + rows.centre, rows.precision)
     parts, found = law.parts(np.nan_to_num(levels)) / shares, shares[:, :1]
     for _ in range(6):
         counts = found * (parts * (learnt / (found * parts).sum(axis=0))).sum(axis=1, keepdims=True)
