@@ -162,10 +162,11 @@ def test_error_variances_follow_a_covariate_and_ignore_a_useless_one(rng):
 def test_posteriors_approach_those_under_the_true_share(rng):
     x = rng.normal(size=20_000) + 3 * (np.arange(20_000) < 1000)
     evidence, none = 3 * x - 4.5, np.full(20_000, -np.inf)
-    found, other, _ = posteriors(evidence, none, np.zeros(20_000))
+    found, other, _ = posteriors(evidence, none, np.zeros(20_000), np.zeros(20_000, bool))
     np.testing.assert_allclose(found, special.expit(evidence + special.logit(0.05)), atol=0.07)
     assert not other.any()
-    assert posteriors(evidence[1000:], none[1000:], np.zeros(19_000))[0].max() < 0.5
+    assert posteriors(evidence[1000:], none[1000:], np.zeros(19_000), np.zeros(19_000, bool))[0].max() < 0.5
+    assert posteriors(evidence, none, np.zeros(20_000), np.arange(20_000) < 1000)[0][1000:].max() < 0.5
 
 
 def test_only_impossible_bayes_factors_are_tempered(rng):

@@ -35,6 +35,8 @@ MOST_TRIED = 1500
 # With fewer units per variable, rotating the variables would fit each unit's own noise.
 UNITS_PER_ROTATED_VARIABLE = 10
 LEAST_POSTERIOR = 0.5
+# Robust deviations from the map's median.
+WILD_SCORE = 6.0
 # Errors within this many deviations are ordinary, and need no excuse.
 LEAST_EXCUSED = 1.0
 
@@ -97,6 +99,11 @@ class Findings:
     slips: Slips
     slipped: Floats
     exchanges: Exchanges
+
+    @property
+    def errors(self) -> Floats:
+        """The residuals, each over its unit's standard deviation."""
+        return self.residuals * np.exp(-self.log_variance / 2)[:, None]
 
     @property
     def posterior(self) -> Floats:
@@ -229,7 +236,8 @@ def _judge(
         problem.cells.directions, law, measured, np.isnan(scores), rows, belief
     )
     slips = find_slips(problem.cells, cell_residuals, np.exp(log_variance / 2), excused)
-    misplaced, slipped, rival = posteriors(evidence, slips.log_bayes_factor, slips.allowance)
+    is_wild = (np.abs(scores) > WILD_SCORE).any(axis=1)
+    misplaced, slipped, rival = posteriors(evidence, slips.log_bayes_factor, slips.allowance, is_wild)
     exchanges = no_exchanges(misplaced)
     if misplaced.max() >= LEAST_POSTERIOR:
         pairs = candidate_pairs(scores, predicted, log_variance, law, evidence, around.neighbours)

@@ -1,6 +1,7 @@
 """The default detector's findings, in the user's own variables and units."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,19 +13,25 @@ from vicinal.frames import Flags, Floats, Integers
 from vicinal.outliers import conditional
 from vicinal.outliers.chance import Rate, declared_rate, inferred_rate
 from vicinal.outliers.conditional import Findings, Problem
+from vicinal.outliers.gaps import in_usual_gaps
 from vicinal.outliers.slips import Cells
 from vicinal.outliers.status import Decision, decide
 from vicinal.outliers.student import TINY
+from vicinal.robust.sampling import evenly
 from vicinal.robust.scale import median_and_mad, scores
 
 # Scores are capped, so that a distance keeps its precision when one wild cell's part is taken out of it.
 LARGEST_SCORE = 1e5
 SMALLEST_P = 1e-300
-# A cell, or a pair of rows, is put forward for checking only if the error is this probable.
+# A slip, a misplaced row or an exchange is named only if it is this probable.
 LIKELY_ERROR = 0.9
 # One cell explains a row only if the other cells have at least this p-value.
 REST_LEVEL = 1e-4
 REMOTE_RATIO = 5.0
+# A value or a ratio speaks for itself from this many usual gaps.
+TELLING = 4.0
+# A ratio is a reason only if it lies this many times further out than either of its values.
+RATIO_GAIN = 1.5
 
 
 @dataclass(frozen=True)
@@ -37,16 +44,22 @@ class Run:
     scale: Floats
     problem: Problem
     found: Findings
-    decision: Decision
+    k: int
 
-    def status_under(self, k: int) -> np.ndarray:
-        """Each unit's status (m,) after one more round with `k` nearest units."""
-        return decide(self.problem, conditional.another_round(self.problem, self.found, k)).status
-
+    @cached_property
     def expected(self) -> Floats:
         """What the neighbours suggest (m, q), in the user's units."""
         coordinates = self.centre + self.scale * self.found.predicted
         return self.joint.in_user_units(coordinates, self.problem.cells.values, self.tested)
+
+    @cached_property
+    def decision(self) -> Decision:
+        return decide(self.problem, self.found, self.expected, self.k)
+
+    def status_under(self, k: int) -> np.ndarray:
+        """Each unit's status (m,) after one more round with `k` nearest units."""
+        found = conditional.another_round(self.problem, self.found, k)
+        return replace(self, found=found, k=k).decision.status
 
 
 def run_conditional(
@@ -73,7 +86,7 @@ def run_conditional(
     problem = replace(problem, estimates={column: one.at(tested) for column, one in estimates.items()})
     problem = replace(problem, rates=_rates(joint, problem, sizes))
     found = conditional.detect(problem, k)
-    return Run(joint, tested, centre, scale, problem, found, decide(problem, found))
+    return Run(joint, tested, centre, scale, problem, found, k)
 
 
 def _rates(joint: Joint, problem: Problem, population: Floats | None) -> list[Rate]:
@@ -89,7 +102,7 @@ def _rates(joint: Joint, problem: Problem, population: Floats | None) -> list[Ra
     return [rate for rate in rates if rate]
 
 
-def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarray]:
+def explain(run: Run, is_global: Flags) -> dict[str, np.ndarray]:
     """Columns of the outlier table for the tested units."""
     found, around = run.found, run.problem.around
     decision = run.decision
@@ -98,7 +111,7 @@ def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarra
     rest = found.cell_residuals.rest[np.arange(len(p)), found.slips.variable]
     is_slip &= (status == Status.OUTLIER) & (rest <= found.measured.cutoff(REST_LEVEL))
     kind = np.select(
-        [status == Status.ORDINARY, is_slip, is_global, found.posterior >= conditional.LEAST_POSTERIOR],
+        [status == Status.ORDINARY, is_slip, is_global, found.exchanges.misplaced >= LIKELY_ERROR],
         ["", Kind.POWER_OF_TEN, Kind.EXTREME_GLOBAL, Kind.MISPLACED],
         Kind.EXTREME,
     )
@@ -108,6 +121,8 @@ def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarra
         [found.slips.variable, decision.cell],
         np.nanargmax(shares, axis=1),
     )
+    driver, other = _reasons(run, driver, is_slip)
+    names = np.fromiter([*run.joint.transforms, ""], dtype=object)
     cell = (np.arange(len(driver)), driver)
     observed = run.problem.cells.values[cell]
     is_exchanged = found.exchanges.exchanged >= LIKELY_ERROR
@@ -123,9 +138,9 @@ def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarra
         "log_bayes_factor": found.log_bayes_factor,
         "posterior": found.posterior,
         "kind": kind,
-        "driver": np.fromiter(run.joint.transforms, dtype=object)[driver],
+        "driver": names[driver],
         "driver_value": observed,
-        "driver_expected": expected[cell],
+        "driver_expected": run.expected[cell],
         "driver_share": np.clip(shares[cell], 0, 1),
         "likely_error": is_slip & (found.slipped >= LIKELY_ERROR),
         "suggested_value": np.where(is_slip, observed * found.slips.correction, np.nan),
@@ -134,15 +149,41 @@ def explain(run: Run, expected: Floats, is_global: Flags) -> dict[str, np.ndarra
         "local_cutoff": np.sqrt(decision.cutoff),
         "spacing": around.spacing * run.problem.map_spacing,
         "remote": around.spacing > REMOTE_RATIO * nearby_spacing,
+        "ratio_to": names[other],
     }
+
+
+def _reasons(run: Run, driver: Integers, is_slip: Flags) -> tuple[Integers, Integers]:
+    """Each unit's driver, and the variable to which its ratio is the reason, or -1.
+
+    A `driver` whose value tells little stays if a ratio tells more, and else gives way to the furthest value.
+    """
+    gaps = _by_variable(run, run.found.errors * run.scale)
+    gaps = np.where(np.isnan(gaps), -1, np.abs(in_usual_gaps(gaps)))
+    is_weak = (gaps[np.arange(len(driver)), driver] < TELLING) & (run.decision.status != Status.ORDINARY)
+    other, sample = np.full(len(driver), -1), evenly(run.problem.fitted, conditional.MOST_TRIED)
+    with np.errstate(all="ignore"):
+        logs = np.log(run.problem.cells.values / run.expected) * np.exp(-run.found.log_variance / 2)[:, None]
+    logs[~np.isfinite(logs)] = np.nan
+    for column in np.unique(driver[is_weak]):
+        rows = np.flatnonzero(is_weak & (driver == column))
+        ratios = logs[np.append(rows, sample)]
+        ratios = np.abs(in_usual_gaps(ratios - ratios[:, [column]]))[: len(rows)]
+        ratios[ratios < RATIO_GAIN * np.maximum(gaps[rows], gaps[rows, column][:, None])] = 0
+        other[rows] = np.where(ratios.max(axis=1) >= TELLING, ratios.argmax(axis=1), -1)
+    return np.where(is_weak & (other < 0) & ~is_slip, gaps.argmax(axis=1), driver), other
+
+
+def _by_variable(run: Run, coordinates: Floats) -> Floats:
+    """(m, q) from (m, p); NaN where a variable rests on a missing coordinate."""
+    absent, loadings = np.isnan(coordinates), run.joint.loadings
+    is_absent = absent @ (loadings.T != 0).astype(float) > 0
+    return np.where(is_absent, np.nan, np.where(absent, 0, coordinates) @ loadings.T)
 
 
 def _contributions(run: Run) -> Floats:
     """Each variable's part (m, q) of the squared distance; they sum to it. NaN where it is missing."""
-    found, loadings = run.found, run.joint.loadings
-    residuals = found.residuals * np.exp(-found.log_variance / 2)[:, None]
-    absent = np.isnan(residuals)
-    parts = (np.where(absent, 0, residuals) * run.scale) @ loadings.T
-    parts *= (found.measured.gradient / run.scale) @ loadings.T
-    parts[absent @ (loadings.T != 0).astype(float) > 0] = np.nan
-    return parts
+    found = run.found
+    return _by_variable(run, found.errors * run.scale) * _by_variable(
+        run, found.measured.gradient / run.scale
+    )

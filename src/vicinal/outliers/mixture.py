@@ -1,14 +1,18 @@
-"""From Bayes factors to probabilities, with the share of faulty units learnt from the map."""
+"""From Bayes factors to probabilities."""
 
 import numpy as np
 from scipy.special import expit, softmax
 
-from vicinal.frames import Floats
+from vicinal.frames import Flags, Floats
 from vicinal.robust.scale import median_and_mad
 
 # Beforehand, a map may well have no fault of a kind, and a small map more so. That keeps clean maps clean.
 MOST_CHANCE_OF_FAULTS = 0.5
 CHANCE_PER_UNIT = 0.001
+# Every real map has towns that look like rows from elsewhere. So that fault has fixed odds, of this many rows
+# per map, until the evidence for a larger share overwhelms the small chance that it is given beforehand.
+LONE_ROWS = 0.05
+CHANCE_OF_MANY_ROWS = 1e-3
 LARGEST_SHARE = 0.2
 SHARES_TRIED = 32
 STARTING_ODDS = 0.02
@@ -26,29 +30,39 @@ def temperature(evidence: Floats) -> float:
     return float(np.clip(-2 * centre / np.maximum(scale**2, np.finfo(float).eps), 0, 1))
 
 
-def posteriors(first: Floats, second: Floats, allowance: Floats) -> tuple[Floats, Floats, Floats]:
+def posteriors(
+    first: Floats, second: Floats, allowance: Floats, is_wild: Flags
+) -> tuple[Floats, Floats, Floats]:
     """The probabilities (n,) of two exclusive faults, from their log Bayes factors (n,) against no fault.
 
     The second must also beat no fault by its `allowance` (n,), on the same log scale. The third result is
     the log of the joint weight of the second fault and of none, against which the first is judged.
+    Units that are wild (n,) for the whole map hold no row from elsewhere, and have no say in that share.
     """
-    log_odds = np.log(STARTING_ODDS)
+    log_odds, chance = np.log(STARTING_ODDS), min(CHANCE_PER_UNIT * len(first), MOST_CHANCE_OF_FAULTS)
     for _ in range(2):
-        other, other_log_odds = _posterior(second - np.logaddexp(allowance, log_odds + first))
+        other, other_log_odds = _posterior(
+            second - np.logaddexp(allowance, log_odds + first), chance, 0, np.zeros_like(is_wild)
+        )
         rival = np.logaddexp(0, other_log_odds + second)
-        one, log_odds = _posterior(first - rival)
+        one, log_odds = _posterior(first - rival, CHANCE_OF_MANY_ROWS, LONE_ROWS, is_wild)
     return one, other, rival
 
 
-def _posterior(evidence: Floats) -> tuple[Floats, float]:
-    """Averaged over shares from 1/n up, evenly likely on a log scale. Also the log of the mean odds."""
-    shares = np.geomspace(1 / len(evidence), LARGEST_SHARE, SHARES_TRIED)
+def _posterior(evidence: Floats, chance: float, otherwise: float, is_ignored: Flags) -> tuple[Floats, float]:
+    """Also the log of the mean odds.
+
+    With this `chance` the share of faults is from 1/n up, evenly likely on a log scale; else `otherwise`/n.
+    """
+    n = len(evidence)
+    shares = np.append(np.geomspace(1 / n, LARGEST_SHARE, SHARES_TRIED), otherwise / n)
+    priors = np.append(np.full(SHARES_TRIED, chance / SHARES_TRIED), 1 - chance)
     odds = shares / (1 - shares)
     matters = evidence > NEGLIGIBLE
-    logits = np.log(odds)[:, None] + evidence[matters]
-    log_likelihood = np.logaddexp(0, logits).sum(axis=1) + len(evidence) * np.log1p(-shares)
-    chance = min(CHANCE_PER_UNIT * len(evidence), MOST_CHANCE_OF_FAULTS)
-    belief = softmax(np.append(log_likelihood + np.log(chance / SHARES_TRIED), np.log1p(-chance)))[:-1]
+    with np.errstate(divide="ignore"):
+        logits = np.log(odds)[:, None] + evidence[matters]
+    gains = np.logaddexp(0, logits[:, ~is_ignored[matters]]).sum(axis=1)
+    belief = softmax(gains + n * np.log1p(-shares) + np.log(priors))
     log_odds = float(np.log(belief @ odds + np.finfo(float).tiny))
     probability = expit(log_odds + evidence)
     probability[matters] = belief @ expit(logits)

@@ -51,6 +51,7 @@ BLANKS: dict[str, Any] = {
     "spacing": np.nan,
     "remote": False,
     "homogeneity": np.nan,
+    "ratio_to": "",
 }
 
 
@@ -171,8 +172,8 @@ def conditional_table(
                 max(k, most_k),
                 observations.estimates,
             )
-            expected[tested] = run.expected()
-            columns = explain(run, expected[tested], observations.is_global[tested])
+            expected[tested] = run.expected
+            columns = explain(run, observations.is_global[tested])
     except NotApplicableError as error:
         reasons[tested] = str(error)
     distance, cutoff = observations.overall

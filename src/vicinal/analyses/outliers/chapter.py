@@ -7,7 +7,7 @@ import numpy as np
 
 from vicinal.analyses.noise.phrases import has_margins
 from vicinal.analyses.outliers import summary
-from vicinal.analyses.outliers.findings import coverage_finding, error_finding, outlier_finding
+from vicinal.analyses.outliers.findings import coverage_finding, outlier_finding
 from vicinal.analyses.outliers.places import COLOURS, Places
 from vicinal.analyses.outliers.section import unusual_places
 from vicinal.analyses.verdicts.phrases import settings_tried
@@ -46,8 +46,6 @@ class OutliersChapter(Chapter):
     def findings(self, area: Area) -> Parts[Paragraph]:
         """That nothing stands out is a finding too."""
         yield 90, outlier_finding(self.places, area)
-        if errors := error_finding(self.places, area):
-            yield 60, errors
         untested = 1 - self.places.tested[area.units].mean()
         yield 30 if POOR_COVERAGE < untested < 1 else FILLER, coverage_finding(self.places, area)
 
@@ -56,9 +54,6 @@ class OutliersChapter(Chapter):
 
     def summary(self, area: Area) -> Parts[Block]:
         return at(70, *summary.most_unusual(self.places, area))
-
-    def checks(self, area: Area) -> Parts[Block]:
-        return at(60, *summary.errors(self.places, area))
 
     def coverage(self, area: Area) -> Parts[str]:
         yield from at(80, *summary.tested(self.places, area))

@@ -1,4 +1,4 @@
-"""The findings on unusual places, likely errors and coverage."""
+"""The findings on unusual places and coverage."""
 
 import numpy as np
 
@@ -9,8 +9,6 @@ from vicinal.report.areas import Area
 from vicinal.report.content.cells import sentences
 from vicinal.report.document import Paragraph
 from vicinal.report.wording import Wording
-
-NAMED_PAIRS = 2
 
 
 def outlier_finding(places: Places, area: Area) -> Paragraph:
@@ -49,16 +47,7 @@ def _example(say: Wording, key: str, places: Places, units: Integers) -> str:
         return say("coverage.few_cases")
     unit = leading[0]
     together = say("finding.combination") if places.has_several_drivers(unit) else ""
-    return sentences(say(key, **places.comparison(unit)), together)
-
-
-def error_finding(places: Places, area: Area) -> Paragraph | None:
-    say, suspect, pairs = places.say, places.likely_errors(area.units), places.exchanges(area.units)
-    exchanges = say("finding.exchange_text", pairs=say.listing(pairs, NAMED_PAIRS)) if pairs else ""
-    if not len(suspect):
-        return Paragraph(exchanges, say("finding.exchanges", count=len(pairs))) if pairs else None
-    text = say("finding.error_text", **places.comparison(suspect[0]), suggested=places.suggestion(suspect[0]))
-    return Paragraph(sentences(text, exchanges), say("finding.errors", count=len(suspect)))
+    return sentences(say(key, **places.comparison(unit)), places.ratio(unit) or together)
 
 
 def coverage_finding(places: Places, area: Area) -> Paragraph:

@@ -66,19 +66,12 @@ class Places:
 
     def leading(self, units: Integers) -> Integers:
         """Ranked, without those that stand out for a value of very few cases."""
-        few = self.results.rests_on_few(self.detections[["id"]].assign(variable=self.column("driver")))
+        ids, drivers, divisors = self.detections[["id"]], self.column("driver"), self.column("ratio_to")
+        few = self.results.rests_on_few(ids.assign(variable=drivers))
+        few = few | self.results.rests_on_few(
+            ids.assign(variable=np.where(divisors == "", drivers, divisors))
+        )
         return self.ranked(units[~few[units]])
-
-    def likely_errors(self, units: Integers) -> Integers:
-        return self.ranked(units[self.column("likely_error")[units].astype(bool)])
-
-    def exchanges(self, units: Integers) -> list[str]:
-        """The pairs whose rows look exchanged, each named once."""
-        pairs: dict[frozenset[str], str] = {}
-        for unit in self.ranked(units[self.column("exchanged_with")[units] != ""]).tolist():
-            codes = self.results.ids[unit], self.column("exchanged_with")[unit]
-            pairs.setdefault(frozenset(codes), " ↔ ".join(map(self.results.name_of, codes)))
-        return list(pairs.values())
 
     def driver(self, unit: int) -> Indicator:
         return self.results.indicators[self.column("driver")[unit]]
@@ -124,8 +117,26 @@ class Places:
             "expected": self.say.quantity(self.column("driver_expected")[unit], driver.measure),
         }
 
-    def suggestion(self, unit: int) -> str:
-        return self.say.quantity(self.column("suggested_value")[unit], self.driver(unit).measure)
+    def divisor(self, unit: int) -> Indicator | None:
+        """The indicator to which the driver's ratio is why the place stands out."""
+        return self.results.indicators.get(self.column("ratio_to")[unit])
+
+    def ratio(self, unit: int) -> str:
+        """A sentence that names that ratio, if there is one."""
+        if (divisor := self.divisor(unit)) is None:
+            return ""
+        say, expected = self.say, self._expected.at[self.results.ids[unit], self.column("ratio_to")[unit]]
+        return say(
+            "place.ratio",
+            indicator=labels(say, [self.driver(unit)]),
+            other=labels(say, [divisor]),
+            value=own_value(self.results, say, divisor, unit),
+            expected=say.quantity(expected, divisor.measure),
+        )
+
+    @cached_property
+    def _expected(self) -> pd.DataFrame:
+        return self.results.tables["expected"].set_index("id")
 
     def chance(self, unit: int) -> str:
         row = self._chance.get(self.results.ids[unit])
@@ -139,8 +150,6 @@ class Places:
 
     def caveats(self, unit: int) -> list[str]:
         found = {
-            "error": self.column("likely_error")[unit],
-            "exchanged": self.column("exchanged_with")[unit],
             "chance": self.could_be_chance(unit),
             "unstable": self.unstable[unit],
             "remote": self.column("remote")[unit],
@@ -161,12 +170,10 @@ class Places:
 
     def _remark(self, unit: int) -> str:
         say, (flagged, tested) = self.say, self.votes
-        partner = self.column("exchanged_with")[unit]
         return sentences(
             say(f"place.{self.column('status')[unit]}", **self.comparison(unit)),
-            say("place.several") if self.has_several_drivers(unit) else "",
-            say(f"kind.{self.column('kind')[unit]}", suggested=self.suggestion(unit)),
-            say("place.exchanged", other=self.results.name_of(partner)) if partner else "",
+            self.ratio(unit) or (say("place.several") if self.has_several_drivers(unit) else ""),
+            say(f"kind.{self.column('kind')[unit]}"),
             self.chance(unit),
             say("place.unstable") if self.unstable[unit] else "",
             say("place.remote") if self.column("remote")[unit] else "",
@@ -184,7 +191,7 @@ class Places:
     def table(
         self, units: Integers, title: str, note: str, with_region: bool, detailed: bool = False
     ) -> Table:
-        """Ranked units, with the indicator at fault and what the neighbours suggest."""
+        """Ranked units, with the indicator that stands out and what the neighbours suggest."""
         say, results = self.say, self.results
         counted = results.study["population"] is not None
         voted = detailed and self.votes[1].any()
@@ -194,17 +201,10 @@ class Places:
         rows = []
         for number, unit in enumerate(units.tolist(), start=1):
             driver = self.driver(unit)
-            several = self.statuses[unit] != Status.ORDINARY and self.has_several_drivers(unit)
             row = [number_cell(say, number), self.place_cell(unit, with_region)]
             row += [value_cell(say, results.population[unit], results.population_measure)] * counted
-            row.append(
-                Cell(
-                    driver.label,
-                    "; ".join(
-                        filter(None, [driver.measure.long_unit, say("caveat.several") if several else ""])
-                    ),
-                )
-            )
+            notes = filter(None, [driver.measure.long_unit, self._company(unit)])
+            row.append(Cell(driver.label, "; ".join(notes)))
             row.append(own_cell(results, say, driver, unit))
             row.append(value_cell(say, self.column("driver_expected")[unit], driver.measure))
             row.append(self._finding(unit, detailed))
@@ -213,6 +213,13 @@ class Places:
                 row.append(Cell(say("format.of", part=flagged, total=tested), order=float(flagged)))
             rows.append(row)
         return Table(heads, rows, title, note)
+
+    def _company(self, unit: int) -> str:
+        """What else the driver needs to make the place unusual."""
+        if divisor := self.divisor(unit):
+            return self.say("caveat.ratio", other=labels(self.say, [divisor]))
+        several = self.statuses[unit] != Status.ORDINARY and self.has_several_drivers(unit)
+        return self.say("caveat.several") if several else ""
 
     def _finding(self, unit: int, detailed: bool) -> Cell:
         status = self.column("status")[unit]

@@ -1,4 +1,4 @@
-"""Unusual places on page one: the map, the ten most unusual, likely errors, and who was tested."""
+"""Unusual places on page one: the map, the ten most unusual, and who was tested."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,15 +10,13 @@ from vicinal.analyses.outliers.places import COLOURS, Places
 from vicinal.data.codes import Reason, Status
 from vicinal.frames import Integers
 from vicinal.report.areas import Area
-from vicinal.report.content.cells import columns, indicator_cell, labels, own_cell, sentences, value_cell
-from vicinal.report.content.summary import broken_rules, set_aside
-from vicinal.report.document import Block, Figure, Heading, Paragraph, Table
+from vicinal.report.content.cells import labels, sentences
+from vicinal.report.document import Block, Figure, Heading
 from vicinal.report.maps.classes import Classes
 from vicinal.report.results import Indicator, Results
 from vicinal.report.wording import Wording
 
 TOP_PLACES = 10
-MOST_ERRORS = 10
 # Ordinary places that page one lists nevertheless.
 LISTED = "#b3c1cf"
 
@@ -51,37 +49,6 @@ def most_unusual(places: Places, area: Area) -> list[Block]:
     if not np.array_equal(top, places.ranked(area.units)[:TOP_PLACES]):
         note = sentences(note, say("coverage.few_cases"))
     return [Heading(say("summary.top", count=len(top))), places.table(top, "", note, not area.region)]
-
-
-def errors(places: Places, area: Area) -> list[Block]:
-    say, suspect, pairs = places.say, places.likely_errors(area.units), places.exchanges(area.units)
-    blocks: list[Block] = [_error_table(places, area, suspect)] if len(suspect) else []
-    if pairs:
-        blocks.append(Paragraph(say("finding.exchange_text", pairs=say.listing(pairs, MOST_ERRORS))))
-    if (
-        blocks
-        or set_aside(places.results, area, Reason.ABOVE_BASE)
-        or len(broken_rules(places.results, area))
-    ):
-        return blocks
-    return [
-        Paragraph(say("summary.no_errors" if places.tested[area.units].any() else "summary.errors_untested"))
-    ]
-
-
-def _error_table(places: Places, area: Area, suspect: Integers) -> Table:
-    say = places.say
-    rows = []
-    for unit in suspect[:MOST_ERRORS].tolist():
-        driver = places.driver(unit)
-        numbers = [places.column(name)[unit] for name in ("driver_expected", "suggested_value")]
-        cells = [own_cell(places.results, say, driver, unit)]
-        cells += [value_cell(say, number, driver.measure) for number in numbers]
-        rows.append([places.place_cell(unit, not area.region), indicator_cell(driver), *cells])
-    note = say("summary.errors_note")
-    if len(suspect) > len(rows):
-        note += " " + say("table.more", shown=len(rows), total=len(suspect), file="tables/outliers.csv")
-    return Table(columns(say, "place", "indicator", "#value", "#expected", "#suggested"), rows, note=note)
 
 
 def tested(places: Places, area: Area) -> Iterator[str]:

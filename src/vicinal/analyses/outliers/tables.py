@@ -10,8 +10,8 @@ from vicinal.data.tables import ID, REASON, Column, Table, Watch, columns
 TABLES = (
     Table(
         "outliers",
-        "Each detector's finding on each place. The columns from `p_value` to `remote` are for "
-        "`conditional` only.",
+        "Each detector's finding on each place. The columns from `p_value` to `remote`, and `ratio_to`, are "
+        "for `conditional` only.",
         [
             ID,
             Column("method", get_args(Detector), "The detector"),
@@ -26,7 +26,7 @@ TABLES = (
             Column("log_bayes_factor", float, "Evidence that the row belongs elsewhere"),
             Column("posterior", float, "The probability that it is misplaced or has a slipped decimal point"),
             Column("kind", Kind, "How it stands out"),
-            Column("driver", str, "The variable most at fault"),
+            Column("driver", str, "The variable that stands out most"),
             *columns(
                 "driver_value driver_expected driver_share",
                 float,
@@ -46,6 +46,7 @@ TABLES = (
                 float,
                 "For `ernst`: the smallest share of most homogeneous neighbourhoods that includes this one",
             ),
+            Column("ratio_to", str, "If a ratio is why it stands out: the variable that divides the driver"),
         ],
         keys=["id", "method"],
         watch=[
