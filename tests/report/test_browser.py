@@ -136,7 +136,7 @@ def test_hovering_and_clicking_show_a_place_against_its_neighbours(page, rich):
     page.hover("#map", position=spot(page, WILD))
     expect(page.locator("#tip")).to_contain_text(f"{WILD_NAME}Income · €{income:,.0f}")
     page.click("#map", position=spot(page, WILD))
-    expect(page.locator("#profile")).to_contain_text("check the decimal point")
+    expect(page.locator("#profile")).to_contain_text("about tenfold or more")
     neighbours = rich.project.table("neighbours").query("id == @WILD")["neighbour"].tolist()
     assert (
         page.locator("#profile [data-place]").evaluate_all("all => all.map(it => it.dataset.place)")

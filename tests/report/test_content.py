@@ -60,16 +60,16 @@ def test_the_wrong_cell_leads_page_one_in_the_users_units(rich):
     ]
     ranked = outliers.query("method == 'conditional'").nsmallest(10, "rank")
     assert [row["Place"].place for row in top] == ranked["id"].tolist()
-    [error] = rows_under(blocks, "Would fit")
-    assert (error["Place"].text, error["Would fit"].text) == (WILD_NAME, f"€{income / 10:,.0f}")
 
 
-def test_exchanged_rows_are_listed_once_among_the_errors(rich, tmp_path):
-    outliers = rich.report().results.tables["outliers"].assign(likely_error=False)
-    outliers["exchanged_with"] = outliers["id"].map({WILD: "u000020", "u000020": WILD}).fillna("")
-    text = written(rich.report(outliers=outliers), tmp_path, "summary")
-    assert "Two places may have had their data exchanged" in text
-    assert text.partition("Values to check")[2].count(f": {WILD_NAME} ↔ Town 20.") == 1
+def test_a_ratio_that_makes_a_place_stand_out_is_named(rich, tmp_path):
+    results = rich.report().results
+    outliers = results.tables["outliers"]
+    other = next(name for name in results.tables["expected"].columns[1:] if name != "income")
+    report = rich.report(outliers=outliers.assign(ratio_to=outliers["id"].map({WILD: other}).fillna("")))
+    text, label = written(report, tmp_path, "summary"), results.indicators[other].in_sentences
+    assert f"the ratio of “Income” to “{label}”" in text
+    assert text.count(f"in its ratio to “{label}”") == 1
 
 
 def test_with_no_outlier_the_most_unusual_place_is_still_named(rich):
@@ -325,7 +325,10 @@ def test_a_name_without_a_label_reads_as_words_in_sentences_only(rich):
     renamed["variables"] = renamed["variables"].assign(label="")
     report = rich.report(**renamed)
     assert "“mean pay”" in findings(report)[0].text
-    assert rows_under(report.on_page().summary.blocks, "Would fit")[0]["Indicator"].text == "mean_pay"
+    assert (
+        rows_under(report.on_page().summary.blocks, "Neighbours suggest")[0]["Most unusual indicator"].text
+        == "mean_pay"
+    )
 
 
 def test_hot_spots_and_the_crosscheck_are_counted(rich):

@@ -36,7 +36,7 @@ MOST_TRIED = 1500
 UNITS_PER_ROTATED_VARIABLE = 10
 LEAST_POSTERIOR = 0.5
 # Robust deviations from the map's median.
-WILD_SCORE = 6.0
+WILD_SCORE = 4.0
 # Errors within this many deviations are ordinary, and need no excuse.
 LEAST_EXCUSED = 1.0
 
@@ -236,7 +236,7 @@ def _judge(
         problem.cells.directions, law, measured, np.isnan(scores), rows, belief
     )
     slips = find_slips(problem.cells, cell_residuals, np.exp(log_variance / 2), excused)
-    is_wild = (np.abs(scores) > WILD_SCORE).any(axis=1)
+    is_wild = (np.abs(problem.scores) > WILD_SCORE).any(axis=1)
     misplaced, slipped, rival = posteriors(evidence, slips.log_bayes_factor, slips.allowance, is_wild)
     exchanges = no_exchanges(misplaced)
     if misplaced.max() >= LEAST_POSTERIOR:

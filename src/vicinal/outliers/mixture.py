@@ -1,7 +1,7 @@
 """From Bayes factors to probabilities."""
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 
 from vicinal.frames import Flags, Floats
 from vicinal.robust.scale import median_and_mad
@@ -10,9 +10,10 @@ from vicinal.robust.scale import median_and_mad
 MOST_CHANCE_OF_FAULTS = 0.5
 CHANCE_PER_UNIT = 0.001
 # Every real map has towns that look like rows from elsewhere. So that fault has fixed odds, of this many rows
-# per map, until the evidence for a larger share overwhelms the small chance that it is given beforehand.
+# per map, unless a larger share gains more than this much log-likelihood per unit, or this much in all.
 LONE_ROWS = 0.05
-CHANCE_OF_MANY_ROWS = 1e-3
+LEAST_GAIN = 0.01
+ENOUGH_GAIN = 6.0
 LARGEST_SHARE = 0.2
 SHARES_TRIED = 32
 STARTING_ODDS = 0.02
@@ -39,30 +40,32 @@ def posteriors(
     the log of the joint weight of the second fault and of none, against which the first is judged.
     Units that are wild (n,) for the whole map hold no row from elsewhere, and have no say in that share.
     """
-    log_odds, chance = np.log(STARTING_ODDS), min(CHANCE_PER_UNIT * len(first), MOST_CHANCE_OF_FAULTS)
+    n, log_odds = len(first), np.log(STARTING_ODDS)
+    prior = logit(min(CHANCE_PER_UNIT * n, MOST_CHANCE_OF_FAULTS))
+    handicap = min(LEAST_GAIN * n, ENOUGH_GAIN)
     for _ in range(2):
         other, other_log_odds = _posterior(
-            second - np.logaddexp(allowance, log_odds + first), chance, 0, np.zeros_like(is_wild)
+            second - np.logaddexp(allowance, log_odds + first), prior, 0, np.zeros_like(is_wild)
         )
         rival = np.logaddexp(0, other_log_odds + second)
-        one, log_odds = _posterior(first - rival, CHANCE_OF_MANY_ROWS, LONE_ROWS, is_wild)
+        one, log_odds = _posterior(first - rival, prior - handicap, LONE_ROWS, is_wild)
     return one, other, rival
 
 
-def _posterior(evidence: Floats, chance: float, otherwise: float, is_ignored: Flags) -> tuple[Floats, float]:
+def _posterior(evidence: Floats, prior: float, otherwise: float, is_ignored: Flags) -> tuple[Floats, float]:
     """Also the log of the mean odds.
 
-    With this `chance` the share of faults is from 1/n up, evenly likely on a log scale; else `otherwise`/n.
+    At log odds `prior`, the share of faults is from 1/n up, evenly likely on a log scale; else `otherwise`/n.
     """
     n = len(evidence)
     shares = np.append(np.geomspace(1 / n, LARGEST_SHARE, SHARES_TRIED), otherwise / n)
-    priors = np.append(np.full(SHARES_TRIED, chance / SHARES_TRIED), 1 - chance)
+    priors = np.append(np.full(SHARES_TRIED, prior - np.log(SHARES_TRIED)), 0)
     odds = shares / (1 - shares)
     matters = evidence > NEGLIGIBLE
     with np.errstate(divide="ignore"):
         logits = np.log(odds)[:, None] + evidence[matters]
     gains = np.logaddexp(0, logits[:, ~is_ignored[matters]]).sum(axis=1)
-    belief = softmax(gains + n * np.log1p(-shares) + np.log(priors))
+    belief = softmax(gains + n * np.log1p(-shares) + priors)
     log_odds = float(np.log(belief @ odds + np.finfo(float).tiny))
     probability = expit(log_odds + evidence)
     probability[matters] = belief @ expit(logits)

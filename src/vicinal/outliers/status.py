@@ -32,7 +32,7 @@ CHANCE_UNITS = 0.1
 CONFIRMED = 0.8
 # Fewer units than this past the bar could still be chance, and must pass it by this factor.
 LEAST_COMPANY = 5
-ALONE = 1.3
+ALONE = 1.5
 # The median of fewer neighbours would follow a pair of wrong ones.
 LEAST_NEAREST = 5
 
