@@ -236,7 +236,7 @@ def _judge(
         problem.cells.directions, law, measured, np.isnan(scores), rows, belief
     )
     slips = find_slips(problem.cells, cell_residuals, np.exp(log_variance / 2), excused)
-    is_wild = (np.abs(problem.scores) > WILD_SCORE).any(axis=1)
+    is_wild = np.nanmax(np.abs(problem.scores), axis=1) > WILD_SCORE
     misplaced, slipped, rival = posteriors(evidence, slips.log_bayes_factor, slips.allowance, is_wild)
     exchanges = no_exchanges(misplaced)
     if misplaced.max() >= LEAST_POSTERIOR:
