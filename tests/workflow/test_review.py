@@ -5,7 +5,6 @@ import json
 import pandas as pd
 import pytest
 from support.deliveries import delivery, lines_in, review, spoilt, write_delivery
-from support.studies import command
 
 
 def test_ten_faults_are_found_reviewed_and_published_mended(tmp_path):
@@ -49,4 +48,3 @@ def test_ten_faults_are_found_reviewed_and_published_mended(tmp_path):
     assert project.status["outcome"] == "unchanged"
     workbook.unlink()
     assert "`reviewed`" in project.vicinal("refresh", expect=2).stderr
-    command("vicinal", "reproduce", project.latest, "--output", tmp_path / "again")

@@ -54,7 +54,7 @@ def validate(study_file: Path, outdir: OutputFolder, plugins: Sequence[Path] = (
     repairs = Repairs(formed.ledger, Figures.stored(previous) if previous else None, near)
     found = list(finding_lines(findings(undecided, len(undecided)), formed, repairs))
     # Read last, since it may have been saved meanwhile.
-    old = _read_workbook(workbook, file[1] if file and is_in_place else str(workbook))
+    old = _read_workbook(workbook, file[1] if file and is_in_place else str(workbook.absolute()))
     write_sheet(workbook.resolve(), found, old, reviewed, {line.where: why for line, why in formed.lapsed})
     lines = [
         f"Compared with release {previous.id}."

@@ -32,7 +32,8 @@ NAMED = 2
 
 def finding_lines(findings: Iterable[pd.DataFrame], formed: Formed, repairs: Repairs) -> Iterator[list[Row]]:
     """A value has one line, with the likeliest finding that covers it, so that no two decisions can clash."""
-    findings, taken, lines = list(findings), set(), {}
+    taken: set[tuple[object, ...]] = set()
+    lines = {}
     for number, rows in sorted(
         enumerate(findings), key=lambda it: (-it[1]["probability"].max(), -len(it[1]))
     ):

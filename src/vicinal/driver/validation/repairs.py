@@ -79,7 +79,9 @@ class Repairs:
         return [Value(it, position, row.suggested_value if is_known else None) for it in figures]
 
     def _other_column(self, first: Value) -> Iterator[Value]:
-        for figure in self.ledger.figures.values() if first.suggested is not None else ():
+        if first.suggested is None:
+            return
+        for figure in self.ledger.figures.values():
             if figure is not first.figure and np.isclose(
                 self.values(figure)[first.position], first.suggested
             ):
@@ -123,7 +125,9 @@ class Repairs:
         ways = [{it: moved(it) for it in figures} for figures in (columns, counts, variables)]
         misfits = [self._misfit(way, at) + CLEARLY_BETTER * number for number, way in enumerate(ways)]
         way, head = ways[int(np.argmin(misfits))], telling[0]
-        members = [Value(it, position, values[position]) for position in at for it, values in way.items()]
+        members = [
+            Value(it, position, float(values[position])) for position in at for it, values in way.items()
+        ]
         return [head._replace(suggested=self._repaired(head.figure, way)[head.position]), *members]
 
     def _donors(self, telling: list[Value], rightful: Floats, at: Integers) -> Integers:

@@ -44,6 +44,8 @@ def write_sheet(
     parts: list[list[Row]] = []
     for rows in findings:
         same = [n for n, line in by_cell.get(_cell(rows[0]), []) if _is_about(line, rows[0], lapsed)]
+        # A note on one value does not stand for the block that it has since joined.
+        same = [n for n in same if len(kept[n]) >= len(rows) or kept[n][0].decision]
         parts.append(waiting.pop(same[0], []) if same else _labelled(rows, labels))
     parts += waiting.values()
     rows = [row for part in parts for row in part]

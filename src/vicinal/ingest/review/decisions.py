@@ -88,7 +88,8 @@ class Outcome:
 
 def apply_decisions(ledger: Ledger, lines: Sequence[Line]) -> Outcome:
     """Columns go first, so that a rate is corrected over its corrected base."""
-    outcome, aims = Outcome(), {}
+    outcome = Outcome()
+    aims: dict[Figure, list[Aim]] = {}
     decided = [it for it in lines if it.decision and (it.decision != Decision.CORRECT or it.has_repair)]
     for line, aim in zip(decided, aims_of(ledger, decided), strict=True):
         if isinstance(aim, str):
@@ -96,9 +97,8 @@ def apply_decisions(ledger: Ledger, lines: Sequence[Line]) -> Outcome:
         else:
             aims.setdefault(aim.figure, []).append(aim)
     delivered = {figure: ledger.values(figure) for figure in aims}
-    for figure in [*ledger.pool.entries, *ledger.recipes.values()]:
-        if figure not in aims:
-            continue
+    figures: list[Figure] = [*ledger.pool.entries, *ledger.recipes.values()]
+    for figure in filter(aims.__contains__, figures):
         # A rate may have been reviewed before its columns were corrected, or after.
         states, changes = (delivered[figure], ledger.values(figure)), {}
         for aim in aims[figure]:
