@@ -233,7 +233,8 @@ EXPERIMENT = Experiment(
         _editing(
             "average_precision",
             "Finding wrong figures",
-            "1 puts every faulty place first. A real place that ranks high counts as a false alarm.",
+            "100% puts every faulty place first. A real place that ranks high counts as a false alarm.",
+            percent=True,
             x="fault",
             series="detector",
             panels=("earlier_periods",),
