@@ -54,7 +54,7 @@ def test_a_range_allows_for_rounding(files):
     assert broken(files, study) == [(2, "x <= 100.1", "x")]
 
 
-@pytest.mark.parametrize(("limits", "message"), [("{}", "give `min`"), ("{min: 2, max: 1}", "exchange")])
+@pytest.mark.parametrize(("limits", "message"), [("{}", "needs `min`"), ("{min: 2, max: 1}", "swap")])
 def test_a_faulty_range_is_named(files, limits, message):
     with pytest.raises(InputError, match=message):
         files.study(HEAD + f"variables: {{x: {{value: a, range: {limits}}}}}")

@@ -45,7 +45,7 @@ def trials(dataset: Dataset, points: pd.DataFrame, rng: np.random.Generator) -> 
         for fault in FAULTS:
             with suppress(NotApplicableError):
                 faulty, wrong = with_fault(table, fault, rng)
-                yield Trial(fault, faulty, points.loc[part.ids], wrong.any(axis=1))
+                yield Trial(fault, faulty, points.loc[part.ids], np.asarray(wrong.any(axis=1)))
 
 
 def editing_scores(

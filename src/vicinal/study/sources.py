@@ -82,9 +82,9 @@ class Range(Section):
     """Numbers between two inclusive limits."""
 
     min: float | None = None
-    """The smallest number kept."""
+    """The smallest."""
     max: float | None = None
-    """The largest number kept."""
+    """The largest."""
 
     @model_validator(mode="after")
     def _has_room(self) -> Self:
@@ -286,23 +286,6 @@ class Table(TableFile):
             raise ValueError("a table's `region` only applies with `by_name`; add that or remove it")
         if self.by_name and self.crosswalk:
             raise ValueError("a `crosswalk` leads to codes, so it cannot go with `by_name`; remove one")
-        return self
-
-
-class Range(Section):
-    """The values that a variable can have, limits included."""
-
-    min: float | None = None
-    """The lowest."""
-    max: float | None = None
-    """The highest."""
-
-    @model_validator(mode="after")
-    def _is_ordered(self) -> Self:
-        if self.min is None and self.max is None:
-            raise ValueError("give `min`, `max` or both")
-        if self.min is not None and self.max is not None and self.min > self.max:
-            raise ValueError("`min` is above `max`; exchange them")
         return self
 
 

@@ -91,8 +91,7 @@ def _sums(values: Floats) -> Iterator[tuple[tuple[int, ...], int]]:
         misses += np.abs((members @ probe)[:, None] - probe) > slack + FLOAT_ERROR * np.abs(probe)
     known = np.zeros((0, len(halves)))
     for at, total in np.argwhere((misses <= MOST_BREAKS) & (members == 0)):
-        parts = list(candidates[at])
-        if _adds_up(values[:, parts], values[:, total], slack[at, total]):
+        if _adds_up(values[:, list(candidates[at])], values[:, total], slack[at, total]):
             more = np.vstack([known, members[at] - (np.arange(len(halves)) == total)])
             if np.linalg.matrix_rank(more) > len(known):
                 known = more
