@@ -23,6 +23,8 @@ FACTORS = (
 )
 ANY_FACTOR, TRANSPOSED, FIRST_DIGIT = 1.5e-4, 1e-3, 4e-5
 ZERO, NINES, EXCHANGED_COLUMNS = 2e-3, 2e-4, 2e-3
+# A real shock can double a figure, and in a table narrower than this little else in the row would show it.
+NARROW = 4
 CODES = np.array([-1, -9, -99, 99.9, *(sign * (10.0**n - 1) for n in range(3, 10) for sign in (1, -1))])
 
 
@@ -54,8 +56,9 @@ def repairs(sheet: Sheet, laws: list[Law], cells: Any, shown: Flags) -> Iterator
         return Repair(kind, np.log(prior / p), repaired, gains)
 
     for kind, prior, factors in FACTORS:
+        narrow = min(1, p / NARROW) if kind == Fault.WRONG_FACTOR else 1
         for factor in factors:
-            yield replaced(kind, prior, values / factor, abs(factor))
+            yield replaced(kind, prior * narrow, values / factor, abs(factor))
 
     step = sheet.step[columns]
     first = 10 ** np.floor(np.log10(np.abs(values)) + 1e-12)
