@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import vicinal
 from vicinal.analyses.registry import BUILT_IN_ONLY
+from vicinal.analyses.suspects.findings import probable_errors
 from vicinal.data.conform import conformed
 from vicinal.data.dataset import Dataset, decision_rows
 from vicinal.data.input_tables import BROKEN_RULES
@@ -20,6 +22,7 @@ from vicinal.pipeline.suspects import suspects_of
 from vicinal.release.csv_tables import write_csv
 from vicinal.release.definitions import redefined
 from vicinal.release.folders import Release
+from vicinal.weights.ground import ground_points
 
 FORMAT_1 = Release(next(Path(__file__).with_name("format-1").glob("releases/*")))
 IDS = pd.Index([f"p{number:03}" for number in range(400)], name="id")
@@ -185,7 +188,7 @@ def test_what_an_edit_redefines(edit, names):
 
 
 def test_a_release_of_format_1_is_compared_with():
-    units = pd.read_csv(FORMAT_1.path_of("units"), index_col="id", float_precision="round_trip")
+    units = pd.read_csv(FORMAT_1.path_of("units"), index_col="id")
     points = pd.DataFrame(np.c_[np.divmod(np.arange(81), 9)] * 1e3, units.index).assign(z=0.0)
     broken, study = pd.DataFrame(columns=BROKEN_RULES.names), FORMAT_1.provenance["study"]
     units.loc["u000020", "income"] //= 10
@@ -194,3 +197,11 @@ def test_a_release_of_format_1_is_compared_with():
     assert {"u000020", "u000040"} <= set(suspects["id"])
     tables = {"units": units.reset_index(), "suspects": suspects, "broken_rules": broken}
     assert new_errors(FORMAT_1, tables)["id"].tolist() == ["u000020"]
+
+
+def test_a_tenth_of_namurs_income_is_the_one_probable_error(shared):
+    dataset = vicinal.load(shared / "studies/belgium.yaml")
+    dataset.values.loc["92094", "income_per_resident"] /= 10
+    broken = pd.DataFrame(columns=BROKEN_RULES.names)
+    errors = probable_errors(suspects_of(dataset, ground_points(dataset.geometry), broken, {}, None))
+    assert errors[["id", "kind"]].to_numpy().tolist() == [["92094", "decimal_slip"]]
