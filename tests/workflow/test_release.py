@@ -202,9 +202,7 @@ def test_a_stored_release_of_format_1_opens(tmp_path):
     first = Release(project.latest)
     assert first.provenance["format_version"] == 1
     assert first.damaged_files() == []
-    project.edit_table(
-        "money.csv", lambda table: table.assign(noise=table["noise"].where(table.index != 2, 7))
-    )
+    project.edit_table("money.csv", lambda table: table.assign(noise=table["noise"] + (table.index == 2)))
     done = project.vicinal("refresh")
     assert done.stdout.endswith(f"out/releases/{project.latest.name}/report.html\n")
     assert Release(project.latest).provenance["previous"] == first.id

@@ -81,7 +81,7 @@ class SuspectsChapter(Chapter):
         results, say = self.results, self.say
         rows = results.current("suspects").query("decision == ''")
         errors, decisions = probable_errors(rows), results.current("decisions")
-        marked = {
+        marked: dict[str, pd.DataFrame] = {
             "probable": errors,
             "possible": rows.drop(errors.index),
             **{it: decisions[decisions["decision"] == it] for it in Decision},
