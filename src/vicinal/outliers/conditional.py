@@ -242,7 +242,7 @@ def _judge(
     if misplaced.max() >= LEAST_POSTERIOR:
         pairs = candidate_pairs(scores, predicted, log_variance, law, evidence, around.neighbours)
         pairs = replace(pairs, log_bayes_factor=factor * pairs.log_bayes_factor)
-        exchanges = find_exchanges(pairs, evidence, rival, misplaced)
+        exchanges = find_exchanges(pairs, evidence, rival, misplaced, ~is_wild)
     slipped = np.minimum(slipped, 1 - exchanges.exchanged)
     return Findings(
         predictor,

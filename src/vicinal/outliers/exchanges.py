@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from vicinal.frames import Floats, Integers
+from vicinal.frames import Flags, Floats, Integers
 from vicinal.outliers.mixture import LARGEST_SHARE
 from vicinal.outliers.student import Student
 
@@ -71,15 +71,18 @@ def candidate_pairs(
     return Pairs(units[first], units[second], gain[first, second])
 
 
-def find_exchanges(pairs: Pairs, evidence: Floats, rival: Floats, misplaced: Floats) -> Exchanges:
+def find_exchanges(
+    pairs: Pairs, evidence: Floats, rival: Floats, misplaced: Floats, is_counted: Flags | bool = True
+) -> Exchanges:
     """Revise the probabilities `misplaced` (n,) by belief propagation over the ways to pair units.
 
     `evidence` is each unit's log Bayes factor for being misplaced alone, and `rival` the log of the weight
-    of its other explanations. The numbers of lone and of paired units are learnt along the way, by EM.
+    of its other explanations. The numbers of lone and of paired units are learnt along the way, by EM,
+    from the units that are counted (n,).
     """
     n = len(evidence)
     alone = evidence - rival
-    lone_count = paired_count = misplaced.sum() / 2
+    lone_count = paired_count = misplaced.sum(where=is_counted) / 2
     log_factor = pairs.log_bayes_factor - rival[pairs.first] - rival[pairs.second]
     # Odds are highest when every misplaced unit is paired.
     unpaired = np.logaddexp(0, alone - np.log(n))
@@ -99,7 +102,7 @@ def find_exchanges(pairs: Pairs, evidence: Floats, rival: Floats, misplaced: Flo
         # Averaged with the last sweep's, or the messages swing to and fro.
         is_free = np.sqrt(is_free / np.maximum(totals[ends] - offers, 1))
         lone, paired = expit(lone_logit) / totals, 1 - 1 / totals
-        lone_count, paired_count = lone.sum(), paired.sum()
+        lone_count, paired_count = lone.sum(where=is_counted), paired.sum(where=is_counted)
 
     chances = np.tile((offers / totals[ends]).min(axis=0), 2)
     exchanged, partner = np.zeros(n), np.arange(n)
