@@ -9,6 +9,7 @@ import pytest
 from support.fields import places, smooth_data
 
 from vicinal import load, local_outliers
+from vicinal.data.transforms import shifted_power
 from vicinal.outliers.gaps import chance_limit, neighbour_gaps, overall
 
 PLACE = "u00112"
@@ -62,3 +63,10 @@ def test_gaussian_gaps_pass_their_limit_at_about_the_stated_rate(correlation):
     shape = correlation + (1 - correlation) * np.eye(4)
     gaps = np.random.default_rng(3).multivariate_normal(np.zeros(4), shape, 50_000)
     assert np.mean(overall(gaps) > chance_limit(gaps, 0.01)) == pytest.approx(0.01, abs=0.004)
+
+
+def test_a_few_zeros_leave_the_transform_of_the_other_values_alone():
+    values = np.random.default_rng(4).lognormal(10, 0.2, 2000)
+    changed = shifted_power(np.append(values, np.zeros(5)), 0.0)
+    np.testing.assert_allclose(changed.forward(values), np.log(values / np.median(values)), atol=1e-12)
+    assert changed.forward(np.zeros(1))[0] < changed.forward(values).min() - 0.9

@@ -124,9 +124,13 @@ def shifted_power(values: Floats, power: float) -> Power:
 
 
 def _is_fill_value(present: Floats) -> Flags:
-    """A few far negative cells, such as -9999, would shift a positive variable until no power bent it."""
+    """A few far negative cells, such as -9999, would shift a positive variable until no power bent it.
+
+    So would a few zeros, in a variable whose other values come nowhere near zero.
+    """
     low, middle = np.quantile(present, [IGNORED_TAIL, 0.5], method="lower")
-    return (present < -middle) & (0 <= low < middle)
+    has_stray_zeros = low > 0 and not ((present != 0) & (np.abs(present) < middle / 3)).any()
+    return ((present < -middle) | ((present == 0) & has_stray_zeros)) & (0 <= low < middle)
 
 
 def best_power(values: Floats) -> Identity | Power:
