@@ -192,6 +192,8 @@ def test_a_further_file_is_no_sign_of_another_study(load, folder):
 def test_a_new_years_file_is_guarded_read_alone_and_reproduced(tmp_path):
     project = write_project(tmp_path)
     money = pd.read_csv(tmp_path / "money.csv")
+    # Repeated in a new year, the tenfold income would hold the refresh.
+    money.loc[money["income"].idxmax(), "income"] //= 10
     money.to_csv(tmp_path / "money2019.csv", index=False)
 
     def dated(study):

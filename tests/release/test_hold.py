@@ -205,3 +205,11 @@ def test_a_tenth_of_namurs_income_is_the_one_probable_error(shared):
     broken = pd.DataFrame(columns=BROKEN_RULES.names)
     errors = probable_errors(suspects_of(dataset, ground_points(dataset.geometry), broken, {}, None))
     assert errors[["id", "kind"]].to_numpy().tolist() == [["92094", "decimal_slip"]]
+
+
+def test_an_error_that_a_new_period_repeats_is_held_and_not_expected(tmp_path):
+    first, second = (times(delivery(year, str(2020 + year)), 1000) for year in range(2))
+    (office := Office(tmp_path)).publish(first)
+    errors = new_errors(office.latest, office.tables(replace(second, earlier=(first,))))
+    assert errors[["id", "period"]].to_numpy().tolist() == [[PLACE, "2021"]]
+    assert errors["expected"].item() < errors["value"].item() / 5

@@ -85,7 +85,10 @@ def judge_cells(sheet: Sheet, past: Floats, released: Floats) -> Verdicts:
     odds[is_moved] = -np.inf
     odds[telling], kind[telling] = either[is_moved], Fault.EXCHANGED_ROWS
     suggested[telling] = np.where(is_paired[:, None], sheet.values[pairs.partner], np.nan)[telling]
-    expected = sheet.unscaled(np.where(is_moved[:, None], law.level, law.centres[0]))
+    # A fault that has lasted fits its own past, so only the neighbours say what to expect.
+    has_lasted = (wrong > 0.5) & (np.abs(levels - law.centres[0]) < 0.5 * np.abs(levels - laws[0].centres[0]))
+    centres = np.where(has_lasted, laws[0].centres[0], law.centres[0])
+    expected = sheet.unscaled(np.where(is_moved[:, None], law.level, centres))
     expected = np.where(((sheet.values < 0) & (trust > 0.5)).any(axis=0), expected, expected.clip(0))
     odds = np.where(odds > SURE, SURE + np.log1p(np.maximum(odds - SURE, 0)), odds)
     return Verdicts(expit(odds), kind, expected, suggested, np.where(is_paired, pairs.partner, -1))
