@@ -113,6 +113,13 @@ def test_blocks_are_mended_from_a_csv_with_rounded_numbers_and_no_leading_zeros(
     assert mended.to_numpy() == pytest.approx(CLEAN.loc[blocks, ["residents", "income", "rent"]].to_numpy())
 
 
+def test_a_correction_beyond_its_range_stays_open(project):
+    project.edit(lambda study: study["variables"]["income"].update(range={"max": 99_000}))
+    validated(project)
+    review(workbook(project), lambda line: {"decision": "correct", "new_value": 200_000})
+    assert not validated(project).is_clear
+
+
 def test_a_correction_that_breaks_a_rule_stays_open(tmp_path):
     project = write_delivery(tmp_path, CLEAN.assign(men=CLEAN["men"].mask(CLEAN.index == SLIP, 1)))
     assert not validated(project).is_clear

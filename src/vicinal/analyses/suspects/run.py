@@ -20,7 +20,9 @@ def run(
     found = find_suspects(dataset, points, previous=previous, broken=broken_rules, order=dataset.order)
     if standing is not None and len(standing):
         found = _joined(found, standing[found.columns])
-    decided = found.merge(dataset.decisions[[*CELL, "decision"]], how="left", on=CELL)
+    # A confirmed value breaks no rule, so one that still does was corrected wrongly.
+    decisions = dataset.decisions[~among(dataset.decisions, broken_rules)]
+    decided = found.merge(decisions[[*CELL, "decision"]], how="left", on=CELL)
     return {"suspects": decided.fillna({"decision": ""})}
 
 
