@@ -24,11 +24,17 @@ MAY_IMPORT = {
     "outliers": STATISTICS | {"dependence"},
     "events": STATISTICS,
     "editing": STATISTICS | {"outliers", "events"},
+    "zoning": STATISTICS | {"dependence"},
+    "modelling": STATISTICS | {"dependence", "zoning"},
+    "similarity": STATISTICS | {"covariance"},
+    "scoring": STATISTICS | {"covariance"},
     "fragility": METHODS,
     "trajectories": STATISTICS | {"dependence"},
     "simulation": METHODS | {"editing", "report"},
     "report": BASE | {"data"},
-    "analyses": METHODS | {"editing", "events", "fragility", "trajectories", "study", "report"},
+    "analyses": METHODS
+    | {"editing", "events", "fragility", "trajectories", "study", "report"}
+    | {"zoning", "modelling", "similarity", "scoring"},
     "release": PLUMBING,
     "pipeline": PLUMBING | {"release", "weights", "analyses"},
     "driver": PLUMBING | {"frames", "release", "weights", "pipeline", "analyses"},

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
+from types import GenericAlias
 from typing import TYPE_CHECKING, Any
 
 from vicinal.data.tables import Table
@@ -25,6 +26,14 @@ class Analysis:
     """Its part of the report."""
     needs_periods: bool = False
     """If so, a study without dates has no job, table or chapter of it."""
+    on_request: bool = False
+    """If so, its key maps names to `settings`, and a study that names none has nothing of it either."""
+
+    @property
+    def key_type(self) -> Any:
+        """That of its key in the study."""
+        settings = resolved(self.settings)
+        return GenericAlias(dict, (str, settings)) if self.on_request else settings
 
 
 def resolved(code: Any) -> Any:

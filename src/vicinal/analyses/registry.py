@@ -45,10 +45,12 @@ class Registry:
     plugins: "tuple[Plugin, ...]" = ()
     dated: bool = True
     """If not, it leaves out the analyses that need periods."""
+    requested: frozenset[str] | None = None
+    """If given, it leaves out the other analyses that run on request."""
 
     def of(self, study: Mapping[str, Any]) -> Self:
         """The analyses that apply to a study."""
-        return replace(self, dated=is_dated(study))
+        return replace(self, dated=is_dated(study), requested=frozenset(filter(study.get, study)))
 
     def plugin(self, name: str) -> "Plugin | None":
         return next((plugin for plugin in self.plugins if plugin.analysis.name == name), None)
@@ -61,7 +63,11 @@ class Registry:
 
     def __iter__(self) -> Iterator[Analysis]:
         every = map(self.__getitem__, [*BUILT_IN, *(plugin.analysis.name for plugin in self.plugins)])
-        return (analysis for analysis in every if self.dated or not analysis.needs_periods)
+        return filter(self.applies, every)
+
+    def applies(self, analysis: Analysis) -> bool:
+        unasked = analysis.on_request and self.requested is not None and analysis.name not in self.requested
+        return (self.dated or not analysis.needs_periods) and not unasked
 
     @cached_property
     def tables(self) -> dict[str, Table]:
@@ -79,7 +85,10 @@ class Registry:
         from vicinal.study.model import Study
 
         keys: dict[str, Any] = {
-            it.name: (settings, Field(_defaults(settings), description=settings.__doc__))
+            it.name: (
+                it.key_type,
+                Field({} if it.on_request else _defaults(settings), description=settings.__doc__),
+            )
             for it in self
             if (settings := resolved(it.settings))
         }

@@ -22,7 +22,9 @@ def imported(name: str, plugin_files: Iterable[str]) -> Analysis:
 def analyse(analysis: Analysis, job: Job) -> None:
     params = {name: value for name, value in job.params.items() if name != "analysis"}
     if "settings" in params:
-        params["settings"] = resolved(analysis.settings).model_validate(params["settings"])
+        from pydantic import TypeAdapter
+
+        params["settings"] = TypeAdapter(analysis.key_type).validate_python(params["settings"])
     try:
         for reason in job.skipped().values():
             raise NotApplicableError(reason)

@@ -59,7 +59,7 @@ def wirings(registry: Registry) -> list[Wiring]:
     """One for each plugin, after those whose tables it reads."""
     makers = {item: rule for rule, items in READ_BY.items() for item in items}
     makers |= {table.name: analysis.name for analysis in registry for table in analysis.tables}
-    applying = [plugin for plugin in registry.plugins if registry.dated or not plugin.analysis.needs_periods]
+    applying = [plugin for plugin in registry.plugins if registry.applies(plugin.analysis)]
     found = {plugin.analysis.name: _wiring(plugin, makers) for plugin in applying}
     for plugin in (plugin for plugin in applying if not plugin.analysis.needs_periods):
         dated = {analysis.name for analysis in registry if analysis.needs_periods}
