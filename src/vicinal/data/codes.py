@@ -184,6 +184,8 @@ class Formed(StrEnum):
     """The sum of a head count."""
     WEIGHTED_MEAN = "weighted_mean"
     """The mean of the values, weighted by population."""
+    MEDIAN = "median"
+    """The median of the places' values, where the study has no population."""
 
 
 class EventKind(StrEnum):

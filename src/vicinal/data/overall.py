@@ -1,14 +1,84 @@
-"""The figure of many places together, period by period."""
+"""The figure of many places together."""
 
 from collections.abc import Hashable
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from vicinal.data.codes import Formed
 from vicinal.data.dataset import Dataset
 from vicinal.frames import Flags, Floats
+
+
+def group_figures(dataset: Dataset, name: Hashable, groups: ArrayLike) -> pd.DataFrame:
+    """By group: value, error, formed_as, and the n and population of the places that the value rests on.
+
+    `groups` has a label per place, in the dataset's order, or a missing value for a place in no group.
+    `error` is the standard error for independent places and exact weights, if each of those places has one.
+
+    >>> people = pd.Series([100, 300, 50])
+    >>> dataset = Dataset.of(pd.DataFrame({"age": [40, 48, None]}), people)
+    >>> group_figures(dataset, "age", ["a", "a", "b"])
+       value  error      formed_as  n  population
+    a   46.0    NaN  weighted_mean  2       400.0
+    b    NaN    NaN  weighted_mean  0         NaN
+    """
+    codes, labels = pd.factorize(pd.Series(groups), sort=True)
+    formed, values = formed_as(dataset, name), dataset.values[name].to_numpy(float)
+    weights, unknown = weights_of(dataset, name, formed), np.full(len(values), np.nan)
+    errors = dataset.errors[name].to_numpy(float) if name in dataset.errors else unknown
+    people = unknown if dataset.population is None else dataset.population.to_numpy(float)
+    used = np.flatnonzero(enters(values, weights) & (codes >= 0))
+    n = np.bincount(codes[used], minlength=len(labels))
+    members = np.split(used[np.argsort(codes[used], kind="stable")], n.cumsum())[:-1]
+
+    def summed(terms: Floats) -> Floats:
+        return np.where(n > 0, np.bincount(codes[used], terms[used], len(labels)), np.nan)
+
+    error = np.sqrt(summed((weights * errors) ** 2)) / (1 if formed == Formed.SUM else summed(weights))
+    columns = {
+        "value": np.array([figure(values[it], weights[it], formed) for it in members], float),
+        "error": np.nan if formed == Formed.MEDIAN else error,
+        "formed_as": str(formed),
+        "n": n,
+        "population": np.where(summed(np.isfinite(people)) > 0, summed(np.nan_to_num(people)), np.nan),
+    }
+    return pd.DataFrame(columns, labels)
+
+
+def figure(values: Floats, weights: Floats, formed: Formed) -> float:
+    """Of places that all `enter` it. Without any, there is none."""
+    if not len(values):
+        return np.nan
+    if formed == Formed.MEDIAN:
+        return float(np.median(values))
+    return float((values * weights).sum() / (1 if formed == Formed.SUM else weights.sum()))
+
+
+def enters(values: Floats, weights: Floats) -> Flags:
+    return ~np.isnan(values) & (weights > 0)
+
+
+def formed_as(dataset: Dataset, name: Hashable) -> Formed:
+    if name in dataset.bases:
+        return Formed.RATE
+    if dataset.denominators is not None and name in dataset.denominators:
+        return Formed.RATIO
+    if name in dataset.totals:
+        return Formed.SUM
+    return Formed.MEDIAN if dataset.population is None else Formed.WEIGHTED_MEAN
+
+
+def weights_of(dataset: Dataset, name: Hashable, formed: Formed) -> Floats:
+    """A mean of ratios that is weighted by their bases is the ratio of the sums."""
+    bases = dataset.bases if formed == Formed.RATE else dataset.denominators
+    if formed in (Formed.RATE, Formed.RATIO) and bases is not None and name in bases:
+        return bases[name].to_numpy(float)
+    if formed == Formed.WEIGHTED_MEAN and dataset.population is not None:
+        return dataset.population.to_numpy(float)
+    return np.full(len(dataset.ids), 1.0 if formed in (Formed.SUM, Formed.MEDIAN) else np.nan)
 
 
 def overall_figures(dataset: Dataset) -> pd.DataFrame:
@@ -22,51 +92,32 @@ def overall_figures(dataset: Dataset) -> pd.DataFrame:
         formed = formed_as(dataset, name)
         values = pd.DataFrame({it.period: it.values[name] for it in periods}).rename_axis(columns="period")
         weights = np.array([weights_of(it, name, formed) for it in periods], float)
-        overall, comparable = _figures(values.to_numpy(float).T, weights, formed == Formed.SUM)
+        if formed == Formed.MEDIAN:  # It has its own column.
+            weights[:] = np.nan
+        overall, comparable = _figures(values.to_numpy(float).T, weights, formed)
         columns = {
             "n": values.count(),
             "overall": overall,
             "median": values.median(),
             "comparable": comparable,
         }
-        parts.append(pd.DataFrame(columns).reset_index().assign(variable=name, formed_as=str(formed or "")))
+        how = "" if formed == Formed.MEDIAN else str(formed)
+        parts.append(pd.DataFrame(columns).reset_index().assign(variable=name, formed_as=how))
     return pd.concat(parts, ignore_index=True)
 
 
-def formed_as(dataset: Dataset, name: Hashable) -> Formed | None:
-    if name in dataset.bases:
-        return Formed.RATE
-    if dataset.denominators is not None and name in dataset.denominators:
-        return Formed.RATIO
-    if name in dataset.totals:
-        return Formed.SUM
-    return None if dataset.population is None else Formed.WEIGHTED_MEAN
-
-
-def weights_of(dataset: Dataset, name: Hashable, formed: Formed | None) -> Floats:
-    """A mean of ratios that is weighted by their bases is the ratio of the sums."""
-    bases = dataset.bases if formed == Formed.RATE else dataset.denominators
-    if formed in (Formed.RATE, Formed.RATIO) and bases is not None and name in bases:
-        return bases[name].to_numpy(float)
-    if formed == Formed.WEIGHTED_MEAN and dataset.population is not None:
-        return dataset.population.to_numpy(float)
-    return np.full(len(dataset.ids), 1.0 if formed == Formed.SUM else np.nan)
-
-
-def _figures(values: Floats, weights: Floats, summed: bool) -> tuple[Floats, Floats]:
+def _figures(values: Floats, weights: Floats, formed: Formed) -> tuple[Floats, Floats]:
     """`overall` and `comparable` by period, from (periods, places)."""
-    known = ~np.isnan(values) & (weights > 0)
+    known = enters(values, weights)
 
-    def figure(period: int, places: Flags) -> float:
-        weight = weights[period, places]
-        total = (weight * values[period, places]).sum()
-        return float(total / (1 if summed else weight.sum())) if places.any() else np.nan
+    def of(period: int, places: Flags) -> float:
+        return figure(values[period, places], weights[period, places], formed)
 
-    overall = np.array([figure(period, places) for period, places in enumerate(known)])
+    overall = np.array([of(period, places) for period, places in enumerate(known)])
     comparable, given = overall.copy(), np.flatnonzero(~np.isnan(overall))[::-1]
     is_balance = (values < 0).any()
     for after, period in pairwise(given):
-        old, new = (figure(it, known[period] & known[after]) for it in (period, after))
+        old, new = (of(it, known[period] & known[after]) for it in (period, after))
         # In proportion, so that a rate stays positive; a balance may cross zero.
         level = comparable[after]
         comparable[period] = old + (level - new) if is_balance or new == 0 else old * (level / new)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from vicinal.analyses.history.tables import MEDIAN, REGIONS
+from vicinal.analyses.history.tables import REGIONS
 from vicinal.data.change import change, is_relative, usual_range
 from vicinal.data.codes import Formed
 from vicinal.data.dataset import Dataset
-from vicinal.data.overall import formed_as, weights_of
+from vicinal.data.overall import enters, figure, formed_as, weights_of
 from vicinal.data.panel import Panel
 from vicinal.frames import Flags, Floats, Integers
 
@@ -28,13 +28,9 @@ def region_table(dataset: Dataset) -> pd.DataFrame:
     rows = []
     for at, name in enumerate(dataset.values.columns):
         formed, values = formed_as(dataset, name), panel.values[..., at]
-        weights = (
-            np.array([weights_of(it, name, formed) for it in panel.datasets])
-            if formed
-            else np.ones(values.shape)
-        )
+        weights = np.array([weights_of(it, name, formed) for it in panel.datasets])
         relative = is_relative(values, dataset.variables["unit"][name])
-        variable = _Variable(values, weights, panel.breaks[..., at], formed or MEDIAN, relative)
+        variable = _Variable(values, weights, panel.breaks[..., at], formed, relative)
         for region, units in members.items():
             for period, figures in zip(panel.periods, variable.rows(np.asarray(units)), strict=True):
                 row = {
@@ -55,11 +51,11 @@ class _Variable:
     values: Floats
     weights: Floats
     breaks: Flags
-    formed: str
+    formed: Formed
     relative: bool
 
     def rows(self, units: Integers) -> Iterator[dict[str, object]]:
-        known = ~np.isnan(self.values[:, units]) & (self.weights[:, units] > 0)
+        known = enters(self.values[:, units], self.weights[:, units])
         for period, has_value in enumerate(known):
             both = units[has_value & known[-1]]
             broken = self.breaks[period + 1 :, both].any(axis=0)
@@ -79,16 +75,11 @@ class _Variable:
             }
 
     def _figure(self, period: int, units: Integers) -> float:
-        values, weights = self.values[period, units], self.weights[period, units]
-        if not len(units):
-            return np.nan
-        if self.formed == MEDIAN:
-            return np.median(values)
-        return (values * weights).sum() / (1 if self.formed == Formed.SUM else weights.sum())
+        return figure(self.values[period, units], self.weights[period, units], self.formed)
 
     def _swaying(self, period: int, units: Integers) -> int:
         """A place whose exceptional change alone moves that of all, as a wrong cell does; or -1."""
-        if self.formed == MEDIAN or len(units) < FEWEST_TO_TELL or period == len(self.values) - 1:
+        if self.formed == Formed.MEDIAN or len(units) < FEWEST_TO_TELL or period == len(self.values) - 1:
             return -1
         with np.errstate(all="ignore"):
             own = change(self.values[period, units], self.values[-1, units], self.relative)

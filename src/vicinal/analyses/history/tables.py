@@ -3,7 +3,6 @@
 from vicinal.data.codes import Formed, Verdict
 from vicinal.data.tables import VARIABLE, Column, Table, columns
 
-MEDIAN = "median"
 REGIONS = Table(
     "regions",
     "Each region's figure in each period, and its change from then to the current period.",
@@ -12,7 +11,7 @@ REGIONS = Table(
         Column("period", str, "The period"),
         VARIABLE,
         Column("value", float, "The figure of its places together"),
-        Column("formed_as", (*Formed, MEDIAN), "How it is formed"),
+        Column("formed_as", Formed, "How it is formed"),
         Column("n", int, "Places with a value"),
         *columns(
             "then now", float, "The figure of the places compared, in this period and in the current one"
