@@ -24,7 +24,7 @@ MAY_IMPORT = {
     "outliers": STATISTICS | {"dependence"},
     "events": STATISTICS,
     "editing": STATISTICS | {"outliers", "events"},
-    "zoning": STATISTICS | {"dependence"},
+    "zoning": STATISTICS | {"dependence", "trajectories"},
     "modelling": STATISTICS | {"dependence", "zoning"},
     "similarity": STATISTICS | {"covariance"},
     "scoring": STATISTICS | {"covariance"},

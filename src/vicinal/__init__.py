@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from vicinal.outliers.api import local_outliers
     from vicinal.trajectories.api import change_clusters, convergence, trends
     from vicinal.weights.api import neighbours
+    from vicinal.zoning.api import zones
 
 __all__ = [
     "Dataset",
@@ -34,6 +35,7 @@ __all__ = [
     "stein",
     "suspects",
     "trends",
+    "zones",
 ]
 
 _HOMES = {
@@ -52,6 +54,7 @@ _HOMES = {
     "resistance": "fragility.api",
     "suspects": "editing.api",
     "trends": "trajectories.api",
+    "zones": "zoning.api",
 }
 
 

@@ -237,6 +237,28 @@ class Spot(StrEnum):
     NOT_TESTED = "not_tested"
 
 
+class Side(StrEnum):
+    """The level of a zone."""
+
+    HIGH = "high"
+    LOW = "low"
+
+
+class Course(StrEnum):
+    """A zone's change, beside the whole map's."""
+
+    ROSE = "rose"
+    """It rose, and the whole map did not."""
+    ROSE_MORE = "rose_more"
+    ROSE_LESS = "rose_less"
+    HELD = "held"
+    """It stayed the same, and the whole map did not."""
+    FELL_LESS = "fell_less"
+    FELL_MORE = "fell_more"
+    FELL = "fell"
+    """It fell, and the whole map did not."""
+
+
 class SpotTrend(StrEnum):
     """A spot through time. All but the fading ones are spots in the current period."""
 

@@ -42,8 +42,10 @@ def change_table(
         for series in variables
         for span, start in ((Span.LAST, max(len(series.times) - 2, 0)), (Span.WHOLE, series.first))
     ]
-    changes = pd.DataFrame(np.column_stack([_change(series, start) for series, _, start in spans]))
-    sizes = pd.DataFrame({at: _sizes(changes[at].to_numpy(), it[0].sizes) for at, it in enumerate(spans)})
+    changes = pd.DataFrame(np.column_stack([comparable_change(series, start) for series, _, start in spans]))
+    sizes = pd.DataFrame(
+        {at: change_sizes(changes[at].to_numpy(), it[0].sizes) for at, it in enumerate(spans)}
+    )
     tests = global_tests(changes, changes, adjacency, options, sizes=sizes)[0]
     described = pd.DataFrame(
         {
@@ -75,7 +77,7 @@ def why_no_change(series: Series, start: int) -> str:
     return (Reason.BREAK if series.is_broken.any() else Reason.MISSING).value
 
 
-def _change(series: Series, start: int) -> Floats:
+def comparable_change(series: Series, start: int) -> Floats:
     change = series.change(start, series.scaled)
     if why_no_change(series, start):
         return np.full(len(change), np.nan)
@@ -83,7 +85,7 @@ def _change(series: Series, start: int) -> Floats:
     return 0 * change if is_shared else change
 
 
-def _sizes(change: Floats, sizes: Floats) -> Floats:
+def change_sizes(change: Floats, sizes: Floats) -> Floats:
     """As `size_frame` has them."""
     both = ~np.isnan(change + sizes)
     is_banded = 2 * both.sum() > (~np.isnan(change)).sum() and not follows_size(change[both], sizes[both])

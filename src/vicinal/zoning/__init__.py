@@ -1,0 +1,1 @@
+"""Connected areas where a variable is high or low."""

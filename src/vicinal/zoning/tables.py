@@ -1,0 +1,128 @@
+"""Zones of levels and of changes, with their names and figures."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vicinal.data.codes import Course, Formed, Scale, Side
+from vicinal.data.dataset import Dataset
+from vicinal.data.overall import formed_as, weights_of
+from vicinal.data.panel import Panel
+from vicinal.dependence.rates import tested_values
+from vicinal.dependence.sizes import size_frame
+from vicinal.frames import Floats, Integers
+from vicinal.kernels import map_threads
+from vicinal.trajectories.changes import change_sizes, comparable_change
+from vicinal.trajectories.series import Series, series_of
+from vicinal.weights.adjacency import Adjacency
+from vicinal.zoning.names import Gazetteer
+from vicinal.zoning.search import Zone, find_zones
+
+MEDIAN = "median"
+NAMED_AFTER = ["first_id", "second_id", "third_id"]
+LEVELS = ["variable", "zone", "side", "name", "places", "population", "value", "p_value", "overall"]
+CHANGES = [*LEVELS[:2], "course", *LEVELS[3:], "start", "end", "value_before", "overall_before", "scale"]
+Described = list[tuple[Zone, dict[str, Any]]]
+
+
+def level_tables(dataset: Dataset, adjacency: Adjacency, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """zones.csv and zone_members.csv."""
+    tested, sizes = (it.to_numpy(float).T for it in (tested_values(dataset), size_frame(dataset)))
+    found = map_threads(
+        lambda it: find_zones(it[0], it[1], adjacency, np.random.default_rng(seed)),
+        zip(tested, sizes, strict=True),
+    )
+    described = [_levels(dataset, *it) for it in zip(dataset.values.columns, found, strict=True)]
+    return _tables(dataset, described, LEVELS)
+
+
+def change_tables(dataset: Dataset, adjacency: Adjacency, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """change_zones.csv and change_zone_members.csv, over the longest span that most places allow."""
+    panel = Panel.of(dataset)
+    variables = series_of(panel) if dataset.earlier else ()
+    return _tables(dataset, [_changes(panel, series, adjacency, seed) for series in variables], CHANGES)
+
+
+def _levels(dataset: Dataset, name: Hashable, zones: list[Zone]) -> Described:
+    values, described = dataset.values[name].to_numpy(float), []
+    for zone in zones:
+        for formed in _ways(dataset, name, may_sum=False):
+            value, overall = _figures(dataset, name, formed, zone.members, np.flatnonzero(~np.isnan(values)))
+            if zone.sign * (value - overall) > 0:
+                side = Side.HIGH if zone.sign > 0 else Side.LOW
+                figures = {"value": value, "overall": overall, "formed_as": str(formed or MEDIAN)}
+                described.append((zone, {"variable": name, "side": str(side), **figures}))
+                break
+    return described
+
+
+def _changes(panel: Panel, series: Series, adjacency: Adjacency, seed: int) -> Described:
+    change, name, described = comparable_change(series, series.first), series.name, []
+    ends = [panel.datasets[series.periods[at]] for at in (series.first, -1)]
+    compared, is_ratio = np.flatnonzero(~np.isnan(change)), series.scale == Scale.RATIO
+    for zone in find_zones(
+        change, change_sizes(change, series.sizes), adjacency, np.random.default_rng(seed)
+    ):
+        for formed in _ways(panel.current, name, may_sum=is_ratio):
+            before, after = (_figures(it, name, formed, zone.members, compared) for it in ends)
+            with np.errstate(all="ignore"):
+                own, whole = np.log(after / before) if is_ratio else after - before
+            if zone.sign * (own - whole) > 0:
+                row = {"variable": name, "course": str(_course(own, whole)), "scale": str(series.scale)}
+                row |= {"start": ends[0].period, "end": ends[1].period, "formed_as": str(formed or MEDIAN)}
+                figures = {"value": after[0], "overall": after[1]}
+                figures |= {"value_before": before[0], "overall_before": before[1]}
+                described.append((zone, row | figures))
+                break
+    return described
+
+
+def _course(own: float, whole: float) -> Course:
+    if own == 0:
+        return Course.HELD
+    verb = "rose" if own > 0 else "fell"
+    if np.sign(own) != np.sign(whole):
+        return Course(verb)
+    return Course(f"{verb}_more" if abs(own) > abs(whole) else f"{verb}_less")
+
+
+def _ways(dataset: Dataset, name: Hashable, may_sum: bool) -> Iterator[Formed | None]:
+    """The proper figure, then the median (None), for when a few places turn the first against the ranks."""
+    formed = formed_as(dataset, name)
+    if formed == Formed.SUM:
+        applies = may_sum
+    else:
+        applies = formed is not None and not dataset.variables["size_only"].to_dict()[name]
+    if applies:
+        yield formed
+    yield None
+
+
+def _figures(dataset: Dataset, name: Hashable, formed: Formed | None, *groups: Integers) -> Floats:
+    values, weights = dataset.values[name].to_numpy(float), weights_of(dataset, name, formed)
+    if formed is None:
+        return np.array([np.median(values[group]) for group in groups])
+    weighed = [group[weights[group] > 0] for group in groups]
+    sums = np.array([(values[group] * weights[group]).sum() for group in weighed])
+    return sums if formed == Formed.SUM else sums / [weights[group].sum() or np.nan for group in weighed]
+
+
+def _tables(
+    dataset: Dataset, variables: Sequence[Described], columns: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    ids = dataset.ids.to_numpy()
+    people = np.full(len(ids), np.nan) if dataset.population is None else dataset.population.to_numpy(float)
+    gazetteer, rows, members = Gazetteer(dataset.places, people), [], []
+    for described in variables:
+        for number, (zone, row) in enumerate(described, 1):
+            main = gazetteer.main_places(zone.members, len(NAMED_AFTER))
+            size = {"places": len(zone.members), "population": people[zone.members].sum()}
+            named = {"name": gazetteer.name(main), **dict(zip(NAMED_AFTER, ids[main], strict=False))}
+            rows.append({"zone": number, "p_value": zone.p_value, **row, **size, **named})
+            members += [(row["variable"], number, code) for code in ids[np.sort(zone.members)]]
+    return (
+        pd.DataFrame(rows, columns=[*columns, *NAMED_AFTER, "formed_as"]),
+        pd.DataFrame(members, columns=["variable", "zone", "id"]),
+    )
