@@ -14,11 +14,10 @@ from vicinal.covariance.estimate import Sample, estimate, sample_of
 from vicinal.covariance.spectrum import is_null
 from vicinal.frames import Floats
 from vicinal.weights.adjacency import Adjacency
+from vicinal.weights.probes import trace_probes
 
 RHO_GRID = np.arange(100) / 100
 POWERS = 64
-PROBE_VALUES = 1 << 17
-PROBE_SEED = 1
 SERIES_TOLERANCE = 1e-4
 SMALLEST_RESIDUAL = 1e-300
 
@@ -33,7 +32,7 @@ class Autoregression:
     @classmethod
     def on(cls, weights: csr_array) -> Self:
         """Sum the series -tr(W^k) rho^k / k (Barry & Pace 1999), holding traces level beyond `POWERS`."""
-        probes = _probes(weights.shape[0])
+        probes = trace_probes(weights.shape[0])
         traces, walked = np.empty(POWERS), probes
         for power in range(POWERS):
             walked = weights @ walked
@@ -91,16 +90,8 @@ def expected_variance(weights: csr_array, rho: float) -> float:
 
 def _root_times_probes(weights: csr_array, rho: float) -> Floats:
     """B'Z, where B is (I - rho W)^-1 with centred columns, so that C = BB'."""
-    probes = _probes(weights.shape[0])
+    probes = trace_probes(weights.shape[0])
     return solve(weights.T.tocsr(), rho, probes - probes.mean(axis=0))
-
-
-def _probes(n: int) -> Floats:
-    """Z (n, m) with tr(Z'AZ) near tr(A) (Hutchinson 1989), and equal to it on small maps."""
-    count = max(1, PROBE_VALUES // n)
-    if count >= n:
-        return np.eye(n)
-    return np.random.default_rng(PROBE_SEED).choice([-1.0, 1.0], size=(n, count)) / np.sqrt(count)
 
 
 @dataclass(frozen=True)

@@ -108,6 +108,12 @@ class Reason(StrEnum):
     BREAK = "break"
     """A break in the series leaves too few values that can be compared."""
 
+    # Spatial models
+    PARAMETER_AT_BOUND = "parameter_at_bound"
+    """The likelihood still rises where the spatial parameter reaches -1 or 1."""
+    NOT_ROW_STANDARDISED = "not_row_standardised"
+    """The model needs weights that sum to at most one for each place."""
+
     # Covariance and noise
     NO_NEIGHBOURS = "no_neighbours"
     """No two of the units used are neighbours."""

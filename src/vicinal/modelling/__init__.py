@@ -1,0 +1,1 @@
+"""Regression of one variable on others, with and without spatial dependence."""
