@@ -23,6 +23,7 @@ MAY_IMPORT = {
     "stein": STATISTICS | {"noise"},
     "outliers": STATISTICS | {"dependence"},
     "events": STATISTICS,
+    "regional": STATISTICS,
     "editing": STATISTICS | {"outliers", "events"},
     "zoning": STATISTICS | {"dependence", "trajectories"},
     "modelling": STATISTICS | {"dependence", "zoning"},
@@ -34,7 +35,7 @@ MAY_IMPORT = {
     "report": BASE | {"data"},
     "analyses": METHODS
     | {"editing", "events", "fragility", "trajectories", "study", "report"}
-    | {"zoning", "modelling", "similarity", "scoring"},
+    | {"regional", "zoning", "modelling", "similarity", "scoring"},
     "release": PLUMBING,
     "pipeline": PLUMBING | {"release", "weights", "analyses"},
     "driver": PLUMBING | {"frames", "release", "weights", "pipeline", "analyses"},

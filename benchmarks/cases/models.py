@@ -47,7 +47,9 @@ def cases(scene: Scene) -> Iterator[Case]:
     for model, fit in {"error": fit_error, "lag": fit_lag}.items():
         peers = {}
         if scene.units <= LARGEST_FOR_DENSE:
-            peers = {f"spreg {method}": Call(partial(whole, model, method)) for method in ("LU", "ord", "full")}
+            peers = {
+                f"spreg {method}": Call(partial(whole, model, method)) for method in ("LU", "ord", "full")
+            }
         elif scene.units <= LARGEST_FOR_SEARCH:
             peers = {"spreg LU, without its variance": Call(partial(search, model))}
         ours = Call(partial(fit, y[:, 0], X, W))

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from vicinal.events.api import local_changes
     from vicinal.fragility.api import influence, resistance
     from vicinal.outliers.api import local_outliers
+    from vicinal.regional.api import regional_figures
     from vicinal.trajectories.api import change_clusters, convergence, trends
     from vicinal.weights.api import neighbours
     from vicinal.zoning.api import zones
@@ -31,6 +32,7 @@ __all__ = [
     "local_moran",
     "local_outliers",
     "neighbours",
+    "regional_figures",
     "resistance",
     "stein",
     "suspects",
@@ -51,6 +53,7 @@ _HOMES = {
     "local_moran": "dependence.api",
     "local_outliers": "outliers.api",
     "neighbours": "weights.api",
+    "regional_figures": "regional.api",
     "resistance": "fragility.api",
     "suspects": "editing.api",
     "trends": "trajectories.api",

@@ -18,6 +18,8 @@ Indexed = TypeVar("Indexed", pd.Series, pd.DataFrame)
 LARGEST_VALUE = 1e300
 # Beside a larger count, base or population, all other units' part of the total is lost in rounding.
 LARGEST_COUNT = 1e18
+# Makes the median absolute deviation equal the standard deviation of Gaussian data.
+MAD_FACTOR = 1.4826
 
 
 def sorted_ids(index: pd.Index, what: str) -> pd.Index:

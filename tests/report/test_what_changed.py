@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from vicinal.analyses.history.chapter import HistoryChapter
-from vicinal.analyses.history.regions import region_table
 from vicinal.data.dataset import Dataset
+from vicinal.regional.api import regional_figures
 from vicinal.report.areas import Area
 from vicinal.report.chapter import Context
 from vicinal.report.maps.change import change_classes
@@ -46,7 +46,7 @@ def chapter_of(values, regions=REGIONS, breaks=(), unit="€", language="en", pe
             columns=["id", "period", "variable", "flag"],
         ),
         "neighbours": pd.DataFrame({"id": ids[links[0]], "neighbour": ids[links[1]]}),
-        "regions": region_table(replace(datasets[-1], earlier=tuple(datasets[:-1]))),
+        "regions": regional_figures(replace(datasets[-1], earlier=tuple(datasets[:-1]))),
     }
     tables["series"]["population"] = tables["series"]["id"].map(tables["units"].set_index("id")["population"])
     return Context(Results(tables, {"study": {"language": language}}), [HistoryChapter]).chapters[0]

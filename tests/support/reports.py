@@ -17,10 +17,10 @@ from support.studies import Project
 
 from vicinal.analyses.chapters import report_chapters
 from vicinal.analyses.history.chapter import HistoryChapter
-from vicinal.analyses.history.regions import region_table
 from vicinal.analyses.registry import Registry
 from vicinal.data.dataset import Dataset
 from vicinal.pipeline.store import Folder, Tables, load
+from vicinal.regional.api import regional_figures
 from vicinal.report.chapter import CellNote, Chapter, Comparison, Field, PlaceNotes
 from vicinal.report.document import Paragraph, Section
 from vicinal.report.maps.layer import Layer
@@ -224,5 +224,5 @@ def dated_report(rich, **study):
         series=series[["id", "period", "population", *names]],
         margins=series[["id", "period", "population"]].assign(income=series["period"].astype(float) - 2000),
         flags=pd.DataFrame(flags, columns=["id", "period", "variable", "flag"]),
-        regions=region_table(replace(datasets[-1], earlier=tuple(datasets[:-1]))),
+        regions=regional_figures(replace(datasets[-1], earlier=tuple(datasets[:-1]))),
     )

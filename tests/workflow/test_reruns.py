@@ -23,7 +23,7 @@ ANALYSIS = TESTS | {"joint", "outliers", "covariance"}
             {"joint", "outliers", "covariance", "verdicts", "noise"},
         ),
         (lambda study: study.update(weights={"rule": "rook"}), TESTS | {"weights", "covariance"}),
-        (lambda study: study["variables"]["seniors"].update(scale=1), ANALYSIS | {"dataset"}),
+        (lambda study: study["variables"]["seniors"].update(scale=1), ANALYSIS | {"dataset", "regions"}),
     ],
     ids=["title", "label", "seed", "covariance", "transform", "weights", "formula"],
 )

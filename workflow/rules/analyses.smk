@@ -248,6 +248,33 @@ rule covariance:
         "../../scripts/analysis.py"
 
 
+rule regions:
+    """Each region's figure, and the whole map's."""
+    input:
+        dataset=current(rules.dataset),
+    output:
+        tables=directory(outdir.work / "regions-{key}"),
+    params:
+        analysis=analysis("regions"),
+        confidence=study["confidence"],
+    log:
+        outdir.logs / "regions-{key}.log",
+    benchmark:
+        outdir.benchmarks / "regions-{key}.tsv"
+    threads: 1
+    resources:
+        mem_mb=whole_size.megabytes(100),
+        runtime=whole_size.minutes(),
+    group:
+        "finish"
+    conda:
+        conda_environment
+    message:
+        "Forming the figures of regions"
+    script:
+        "../../scripts/analysis.py"
+
+
 if dated:
 
     rule history:

@@ -29,6 +29,7 @@ BUILT_IN = (
     "noise",
     "events",
     "covariance",
+    "regions",
     "history",
     "crosscheck",
 )

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from vicinal.frames import Floats
+from vicinal.frames import MAD_FACTOR, Floats
 
 MOST_ZEROS = 0.05
 # Robust standard deviations from the median.
 FAR = 4
-MAD_TO_SD = 1.4826
 
 
 def is_relative(values: Floats, unit: str) -> bool:
@@ -31,5 +30,5 @@ def usual_range(changes: Floats) -> tuple[float, float]:
     """A change beyond it is exceptional."""
     changes = changes[~np.isnan(changes)]
     middle = np.median(changes)
-    reach = FAR * MAD_TO_SD * np.median(np.abs(changes - middle))
+    reach = FAR * MAD_FACTOR * np.median(np.abs(changes - middle))
     return middle - reach, middle + reach

@@ -1,7 +1,9 @@
 """The figure of many places together."""
 
+import math
 from collections.abc import Hashable
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,25 +33,30 @@ def group_figures(dataset: Dataset, name: Hashable, groups: ArrayLike) -> pd.Dat
     errors = dataset.errors[name].to_numpy(float) if name in dataset.errors else unknown
     people = unknown if dataset.population is None else dataset.population.to_numpy(float)
     used = np.flatnonzero(enters(values, weights) & (codes >= 0))
-    n = np.bincount(codes[used], minlength=len(labels))
-    members = np.split(used[np.argsort(codes[used], kind="stable")], n.cumsum())[:-1]
+    ends = np.bincount(codes[used], minlength=len(labels)).cumsum()
+    members = np.split(used[np.argsort(codes[used], kind="stable")], ends)[:-1]
+    rows = [together(values[it], weights[it], errors[it], people[it], formed) for it in members]
+    return pd.DataFrame(rows, labels, ["value", "error", "formed_as", "n", "population"])
 
-    def summed(terms: Floats) -> Floats:
-        return np.where(n > 0, np.bincount(codes[used], terms[used], len(labels)), np.nan)
 
-    error = np.sqrt(summed((weights * errors) ** 2)) / (1 if formed == Formed.SUM else summed(weights))
-    columns = {
-        "value": np.array([figure(values[it], weights[it], formed) for it in members], float),
-        "error": np.nan if formed == Formed.MEDIAN else error,
+def together(
+    values: Floats, weights: Floats, errors: Floats, people: Floats, formed: Formed
+) -> dict[str, Any]:
+    """A row of `group_figures`, for places that all enter it."""
+    error, people = np.nan, people[~np.isnan(people)]
+    if len(values) and formed != Formed.MEDIAN:
+        error = math.hypot(*(errors * (weights / (1 if formed == Formed.SUM else weights.sum()))).tolist())
+    return {
+        "value": figure(values, weights, formed),
+        "error": error,
         "formed_as": str(formed),
-        "n": n,
-        "population": np.where(summed(np.isfinite(people)) > 0, summed(np.nan_to_num(people)), np.nan),
+        "n": len(values),
+        "population": people.sum() if len(people) else np.nan,
     }
-    return pd.DataFrame(columns, labels)
 
 
 def figure(values: Floats, weights: Floats, formed: Formed) -> float:
-    """Of places that all `enter` it. Without any, there is none."""
+    """Of places that all enter it. Without any, there is none."""
     if not len(values):
         return np.nan
     if formed == Formed.MEDIAN:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from vicinal.data.codes import Flag
 from vicinal.data.dataset import Dataset
-from vicinal.data.periods import read_period
+from vicinal.data.periods import read_period, times_of
 from vicinal.errors import InputError, some
 from vicinal.frames import Flags, Floats, sorted_ids
 
@@ -77,7 +77,7 @@ class Panel:
     @cached_property
     def times(self) -> Floats:
         """(periods,), in years. Steps may be uneven."""
-        return np.array([period.time if (period := read_period(text)) else 0.0 for text in self.periods])
+        return np.array(times_of(self.periods))
 
     @cached_property
     def values(self) -> Floats:

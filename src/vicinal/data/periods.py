@@ -188,3 +188,8 @@ def _period(year: str, quarter: str = "", month: str = "", name: str = "", day: 
         return Period(date(int(year), int(month or 1), int(day or 1)), frequency)
     except ValueError:
         return None
+
+
+def times_of(periods: Iterable[str]) -> list[float]:
+    """In years. The one period of a study without dates is at 0."""
+    return [period.time if (period := read_period(text)) else 0.0 for text in periods]

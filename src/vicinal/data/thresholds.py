@@ -2,6 +2,9 @@
 
 from vicinal.data.codes import Strength
 
+# More than this is a column of codes or names given as `region` by mistake, and a page each takes gigabytes.
+MOST_REGIONS = 500
+
 DEFAULT_DETECTOR = "conditional"
 UNUSUAL_LEVEL = 0.01
 # Low enough that about one sound unit in a hundred is still unusual, by its row or by a cell.

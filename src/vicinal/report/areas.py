@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from vicinal.data.thresholds import MOST_REGIONS
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.report.maps.classes import OUTSIDE, Classes
 from vicinal.report.maps.outline import Outline
@@ -14,8 +15,6 @@ from vicinal.report.maps.static import StaticMap
 from vicinal.report.results import Results
 
 MOST_NAMES_ON_AN_INSET = 2
-# More than this is a column of codes or names given as `region` by mistake, and a page each takes gigabytes.
-MOST_REGIONS = 500
 
 
 @dataclass(frozen=True)

@@ -75,6 +75,15 @@ class Groups:
     values: Mapping[str, Floats]
     are_totals: Sequence[bool]
     """Per indicator, whether they add up the places' values."""
+    notes: Sequence[str]
+    """Per indicator, a sentence on how they are formed."""
+
+
+@dataclass(frozen=True)
+class RegionNotes:
+    """A line under each of a place's values: from its region, or "", to a text per indicator."""
+
+    texts: Callable[[str], Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -176,7 +185,7 @@ class Chapter:
         """Views of the map. Those per indicator are printed too."""
         return ()
 
-    def profile(self) -> Parts[PlaceNotes | CellNote | Comparison | Foremost | Groups]:
+    def profile(self) -> Parts[PlaceNotes | CellNote | Comparison | Foremost | Groups | RegionNotes]:
         """What a place's profile shows beside its values."""
         return ()
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from vicinal.data.change import change, is_relative
 from vicinal.data.codes import Flag
-from vicinal.data.periods import read_period
+from vicinal.data.periods import times_of
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.report.measure import Measure
 from vicinal.report.results import Indicator, Results, positions_in
@@ -68,7 +68,7 @@ class Timeline:
 
     @cached_property
     def times(self) -> Floats:
-        return np.array([period.time for text in self.periods if (period := read_period(text))])
+        return np.array(times_of(self.periods))
 
     @cached_property
     def series(self) -> list[Series]:

@@ -3,11 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vicinal.frames import Floats
+from vicinal.frames import MAD_FACTOR, Floats
 from vicinal.robust.selection import lane_medians
 
-# Both make the scale equal the standard deviation of Gaussian data.
-MAD_FACTOR = 1.4826
+# As MAD_FACTOR does for the median deviation.
 MEAN_DEVIATION_FACTOR = 1.2533
 
 # Standardised values stop here, so that sums of their squares and fourth powers stay finite.

@@ -1,23 +1,20 @@
 """What changed over the last period and over the whole span, and where."""
 
-from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
-
-import numpy as np
 
 from vicinal.analyses.history import movers
 from vicinal.analyses.history.charts import series_chart
 from vicinal.analyses.history.shifts import Shift
-from vicinal.frames import Floats
+from vicinal.analyses.regions.chapter import RegionsChapter
 from vicinal.report.areas import Area
-from vicinal.report.chapter import Chapter, Context, Groups, Parts, at
+from vicinal.report.chapter import Chapter, Context, Parts, at
 from vicinal.report.content.cells import indicator_cell, sentences
 from vicinal.report.document import Beside, Block, Cell, Column, Figure, Heading, Paragraph, Table
 from vicinal.report.maps.change import change_classes
 from vicinal.report.maps.classes import Classes
-from vicinal.report.results import Indicator, Row, rows_of
-from vicinal.report.wording import NO_VALUE, user_text
+from vicinal.report.results import Indicator
+from vicinal.report.wording import NO_VALUE
 
 # A finding gives figures for this many indicators.
 MAIN_INDICATORS = 3
@@ -36,27 +33,8 @@ class HistoryChapter(Chapter):
         self._classes: dict[tuple[int, int], Classes] = {}
 
     @cached_property
-    def _rows(self) -> dict[tuple[str, str], dict[str, Row]]:
-        """By variable and period, then by region."""
-        rows: dict[tuple[str, str], dict[str, Row]] = defaultdict(dict)
-        table = self.results.tables["regions"]
-        for row in rows_of(table.assign(region=table["region"].map(user_text))):
-            rows[row.variable, row.period][row.region] = row
-        return rows
-
-    @cached_property
-    def _groups(self) -> dict[str, Floats]:
-        """(indicators, periods) by region."""
-        shape = len(self.results.indicators), len(self.results.periods)
-        groups: dict[str, Floats] = defaultdict(lambda: np.full(shape, np.nan))
-        for (variable, period), rows in self._rows.items():
-            cell = self.results.indicators[variable].position, self.results.periods.index(period)
-            for region, row in rows.items():
-                groups[region][cell] = row.value
-        return groups
-
-    def _formed(self, indicator: Indicator) -> str:
-        return self._rows[indicator.name, self.results.periods[-1]][""].formed_as
+    def _regions(self) -> RegionsChapter:
+        return self.context[RegionsChapter]
 
     def shifts(self, indicator: Indicator, area: Area) -> list[Shift]:
         """Over the whole span, then over the last period. One if they are the same, or none."""
@@ -64,7 +42,7 @@ class HistoryChapter(Chapter):
         if key not in self._known:
             series, periods = self.context.timeline.series[indicator.position], self.results.periods
             every = [
-                Shift(self.results, self.say, area, series, start, self._rows[indicator.name, periods[start]])
+                Shift(self.results, self.say, area, series, start, self._regions)
                 for start in series.covered
                 if start < len(periods) - 1
             ]
@@ -115,9 +93,10 @@ class HistoryChapter(Chapter):
         for indicator in listed:
             shifts, main = self.shifts(indicator, area), self._in_order(indicator, area)[0]
             cells = map(Shift.cell, (shifts[-1], shifts[0])[-len(starts) :], starts)
-            rows.append(
-                [indicator_cell(indicator), *cells, *(main.mover_cell(it, leading) for it in (1, -1))]
-            )
+            name = indicator_cell(indicator)
+            if self._regions.is_averaged(indicator):
+                name = replace(name, note=" · ".join(filter(None, [name.note, self._regions.how(indicator)])))
+            rows.append([name, *cells, *(main.mover_cell(it, leading) for it in (1, -1))])
         has_money = any(it.measure.is_money for it in listed)
         note = sentences(say("history.table_note"), say("history.inflation") * has_money)
         if self.results.study.get("confidential"):
@@ -136,8 +115,9 @@ class HistoryChapter(Chapter):
         if not (shifts := self._in_order(indicator, area)):
             return
         story: list[Block] = [Paragraph(it.told(), it.lead() + ".") for it in shifts]
-        figures = self._groups[area.region][indicator.position]
-        chart = series_chart(self.context, self.say, shifts[0].series, area, figures, self._formed(indicator))
+        figures, formed = self._regions.courses[area.region][indicator.position], shifts[0].row.formed_as
+        chart = series_chart(self.context, self.say, shifts[0].series, area, figures, formed)
+        chart = replace(chart, note=sentences(chart.note, shifts[0].caveat))
         if area.in_print:
             yield from at(44, *story, Beside([[self._map(shifts[0], area)], [chart]]))
         else:
@@ -154,10 +134,6 @@ class HistoryChapter(Chapter):
         title = say("history.map", start=shift.period, end=self.results.periods[-1])
         picture = area.map.picture(area.classes(self._classes[key]), title, say("ui.outside"))
         return Figure(series.indicator.file_name("change"), picture, title)
-
-    def profile(self) -> Parts[Groups]:
-        totals = [self._formed(it) == "sum" for it in self.results.indicators.values()]
-        yield Groups(dict(self._groups), totals)
 
     def methods(self) -> Parts[Paragraph]:
         if self.context.timeline.has_past:

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from vicinal.analyses.history.regions import region_table
 from vicinal.data.dataset import Dataset
 from vicinal.data.overall import overall_figures
 
@@ -13,7 +12,4 @@ def run(
     now = verdicts[["variable", "rank_moran", "verdict"]].assign(period=dataset.period)
     figures = overall_figures(dataset)
     history = figures.merge(pd.concat([earlier_verdicts, now]), "left", ["variable", "period"])
-    return {
-        "history": history.sort_values("variable", kind="stable", ignore_index=True),
-        "regions": region_table(dataset),
-    }
+    return {"history": history.sort_values("variable", kind="stable", ignore_index=True)}

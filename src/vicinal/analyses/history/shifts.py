@@ -10,6 +10,7 @@ import pandas as pd
 
 from vicinal.analyses.history import movers
 from vicinal.analyses.history.movers import Mover
+from vicinal.analyses.regions.chapter import RegionsChapter
 from vicinal.data.change import change
 from vicinal.report.areas import Area
 from vicinal.report.content.cells import labels, sentences
@@ -27,14 +28,25 @@ MOST_TRIED = 10
 
 @dataclass(frozen=True)
 class Shift:
-    """`rows` are those of regions.csv for the indicator and the period `start`, by region."""
-
     results: Results
     say: Wording
     area: Area
     series: Series
     start: int
-    rows: dict[str, Row]
+    regions: RegionsChapter
+
+    @cached_property
+    def rows(self) -> dict[str, Row]:
+        """Those of regions.csv for the indicator and the period `start`, by region."""
+        return self.regions.rows[self.series.indicator.name, self.period]
+
+    @property
+    def caveat(self) -> str:
+        """For a median, quartile or index, what its figure is and is not."""
+        indicator = self.series.indicator
+        return self.say("history.caveat", how=self.regions.how(indicator)) * bool(
+            self.regions.kind(indicator)
+        )
 
     @property
     def row(self) -> Row:
@@ -112,11 +124,13 @@ class Shift:
         """What follows the lead: the figures, where they moved most, and what to bear in mind."""
         figure = self.say(f"history.figure.{self.row.formed_as}")
         opening = self._sentence("figures" if self.direction else "plain", figure=figure)
-        return sentences(opening, *self._where(), *self.remarks())
+        return sentences(opening, self.caveat, *self._where(), *self.remarks())
 
     def in_brief(self, after: "Shift") -> str:
         start = "" if after.start == self.start else "_since"
-        return sentences(self._sentence("brief" + start), *self.remarks())
+        indicator = self.series.indicator
+        how = f" ({self.regions.how(indicator)})" * self.regions.is_averaged(indicator)
+        return sentences(self._sentence("brief" + start, how=how), *self.remarks())
 
     def _sentence(self, key: str, **words: str) -> str:
         words |= {"start": self.period, "change": self.series.written(self.say, self.size), **self._figures()}

@@ -1,28 +1,8 @@
 """The whole map, period by period. Only a dated study has this: see [time.md](time.md)."""
 
 from vicinal.data.codes import Formed, Verdict
-from vicinal.data.tables import VARIABLE, Column, Table, columns
+from vicinal.data.tables import VARIABLE, Column, Table
 
-REGIONS = Table(
-    "regions",
-    "Each region's figure in each period, and its change from then to the current period.",
-    [
-        Column("region", str, "Empty for the whole map"),
-        Column("period", str, "The period"),
-        VARIABLE,
-        Column("value", float, "The figure of its places together"),
-        Column("formed_as", Formed, "How it is formed"),
-        Column("n", int, "Places with a value"),
-        *columns(
-            "then now", float, "The figure of the places compared, in this period and in the current one"
-        ),
-        Column("compared", int, "Places with both values, less `breaks` and `left_out`"),
-        Column("breaks", int, "Places with both values and a break between them"),
-        Column("across_breaks", bool, "Whether most have one. They are then compared all the same"),
-        Column("left_out", str, "A place whose exceptional change would alone sway the region's"),
-    ],
-    keys=["region", "period", "variable"],
-)
 TABLES = (
     Table(
         "history",
@@ -45,5 +25,4 @@ TABLES = (
         ],
         keys=["variable", "period"],
     ),
-    REGIONS,
 )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from vicinal.data.codes import Flag, Reason
 from vicinal.data.flags import united
-from vicinal.frames import Flags
+from vicinal.frames import MAD_FACTOR, Flags
 from vicinal.ingest.join.joined import Joined
 from vicinal.ingest.sheets.codes import among, as_texts
 
@@ -57,6 +57,6 @@ def _absorbing(before: Joined, after: Joined, gone: pd.DataFrame) -> Flags:
     if growth.isna().all():
         return none
     excess = growth - np.median(growth.dropna())
-    sudden = excess > SUDDEN * 1.4826 * excess.abs().median()
+    sudden = excess > SUDDEN * MAD_FACTOR * excess.abs().median()
     gain, lost = old * np.expm1(excess), lost[lost > 0]
     return np.asarray(sudden & gain.between(LEAST_SHARE * lost.min(), MOST_SHARE * lost.sum()))

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from vicinal.data.names import spaced_words
 from vicinal.errors import InputError, some
 from vicinal.frames import Flags, Integers
 from vicinal.ingest.formats.cells import Cells
@@ -19,7 +20,6 @@ from vicinal.ingest.formats.numerals import matches
 from vicinal.ingest.join.audit import row_of_each_code
 from vicinal.ingest.join.keys import other_names
 from vicinal.ingest.sheets.codes import as_texts, fold_codes
-from vicinal.ingest.sheets.roles import spaced_words
 from vicinal.ingest.sheets.sheet import Sheet
 from vicinal.study.sources import Table
 

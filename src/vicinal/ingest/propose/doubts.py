@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 
+from vicinal.data.names import spaced_words
 from vicinal.frames import Floats
 from vicinal.ingest.sheets.amounts import are_counts, names_a_rate
-from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words, spaced_words
+from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words
 
 DEGREES = re.compile(r"\b(lat|lon|long|lng|(lat|long)itud\w*|(breiten|längen|breedte|lengte)gra+d)\b")
 GRID = re.compile(r"(utm |bng |geo |centroide? )?[xy]|(utm|bng) [en]|.*(c|k)o+rd[ie]n(at|ad|aat).*")

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from vicinal.data.margins import errors_per_margin
+from vicinal.data.names import spaced_words
 from vicinal.frames import Floats
 from vicinal.ingest.propose.measures import Measure
 from vicinal.ingest.sheets.margin_names import ACS_MARGIN, KINDS, stated_levels, without_levels
-from vicinal.ingest.sheets.roles import spaced_words
 
 ESTIMATE_WORDS = re.compile(r"\b(estimates?|est|value)\b")
 # One letter may be all that tells a margin from its estimate: M_X, MP_X, X_M or XM beside the same with E.

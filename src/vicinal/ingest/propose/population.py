@@ -6,11 +6,12 @@ from pathlib import PurePath
 
 import numpy as np
 
+from vicinal.data.names import spaced_words
 from vicinal.data.periods import MONTHS
 from vicinal.ingest.propose.measures import FEWEST_PRESENT, MULTIPLE, Measure
 from vicinal.ingest.propose.periods import split_period
 from vicinal.ingest.sheets.amounts import scales_with, spreads_like_sizes
-from vicinal.ingest.sheets.roles import name_words, spaced_words
+from vicinal.ingest.sheets.roles import name_words
 
 # A whole word: in a compound, such as "Erwerbsbevölkerung", the other part narrows it.
 PEOPLE = re.compile(

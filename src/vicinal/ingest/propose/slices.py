@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from vicinal.data.names import spaced_words
 from vicinal.errors import InputError, some
 from vicinal.frames import Floats, Integers
 from vicinal.ingest.formats.cells import Described
@@ -35,7 +36,7 @@ from vicinal.ingest.sheets.amounts import are_counts, names_a_rate, scales_with,
 from vicinal.ingest.sheets.categories import MAGNITUDE, covers_all_ages, is_rate_unit, names_ages, names_units
 from vicinal.ingest.sheets.codes import match_codes
 from vicinal.ingest.sheets.numbers import NumberFormat
-from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words, spaced_words
+from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words
 from vicinal.ingest.sheets.sheet import Sheet
 
 MOST_SLICES = 60

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from vicinal.data.names import spaced_words
 from vicinal.frames import Floats
-from vicinal.ingest.sheets.roles import spaced_words
 
 RATE_WORDS = re.compile(
     r"[%‰]|\b(m[eé]diaa?n\w*|mean|average|avg|moyen(ne)?s?|gemiddeld\w*|durchschnitt\w*|promedio|medio"

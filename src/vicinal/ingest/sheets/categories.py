@@ -7,9 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from vicinal.data.names import spaced_words
 from vicinal.frames import Floats
 from vicinal.ingest.sheets.amounts import names_a_rate
-from vicinal.ingest.sheets.roles import name_words, spaced_words
+from vicinal.ingest.sheets.roles import name_words
 
 # Whole names only: "units in structure" and "marital status" are classifications.
 UNIT_NAME = re.compile(

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vicinal.data.codes import Flag
+from vicinal.data.names import spaced_words
 from vicinal.frames import Flags, Integers
 from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.sheets.legend import DASHES, SDMX_CONFIDENTIALITY, SDMX_STATUS, Legend, meaning_of
 from vicinal.ingest.sheets.numbers import Numbers
-from vicinal.ingest.sheets.roles import spaced_words
 from vicinal.ingest.sheets.sheet import Sheet
 from vicinal.study.sources import Column, Table
 

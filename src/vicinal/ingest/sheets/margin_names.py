@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-from vicinal.ingest.sheets.roles import spaced_words
+from vicinal.data.names import spaced_words
 
 _BOUND = r"\bci ?\d* ?({0}b|{0}\b|{1})|\b{0}c[li]\b|\b({1})\w* (\d+ ?%? )?(ci|confidence)\b"
 _BOUND += r"|\b(confidence|confiance|ci|ic|konfidenz\w*)\b.*\b({1})|\b({1})\w* (bound|limit)$|\b{0}b$"

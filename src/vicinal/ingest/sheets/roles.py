@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vicinal.data.codes import Reason
+from vicinal.data.names import spaced_words
 from vicinal.frames import Floats
 from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.sheets.codes import fold_codes
@@ -33,11 +34,6 @@ FEWEST_SERIALS = 15
 LEAST_SERIAL = 100_000
 MOSTLY = 0.8
 SAMPLED_ROWS = 500
-
-
-def spaced_words(name: str) -> str:
-    """The words "area key 2" for "AreaKey2" or "AREA_KEY_2"."""
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)|[_\s]+", " ", name).casefold()
 
 
 def name_words(name: str) -> set[str]:

@@ -59,7 +59,12 @@ function showProfile(data, unit, current, past) {
   // The indicator that matters most for the place comes first, and in a long list the chosen one next.
   const first = [data.foremost[unit], data.indicators.length > MANY_INDICATORS ? current : -1].filter((at) => at >= 0);
   const order = new Set([...first, ...data.indicators.keys()]);
-  const rows = [...order].map((indicator) => profileRow(data, unit, neighbours, indicator, current));
+  const regionNotes = data.regionNotes[data.regionCodes[unit]] ?? data.regionNotes[-1];
+  const rows = [...order].map((indicator) => {
+    const lines = regionNotes.map((texts) => texts[indicator]).filter(Boolean);
+    const below = lines.map((line) => make("tr", { className: "below" }, make("td", { colSpan: titles.length }, make("small", {}, line))));
+    return [profileRow(data, unit, neighbours, indicator, current), ...below];
+  });
   byId("profile").replaceChildren(
     make("h3", {}, data.names[unit]),
     make("p", { className: "note" }, facts.join(" · ")),
@@ -69,7 +74,7 @@ function showProfile(data, unit, current, past) {
       "table",
       {},
       make("thead", {}, make("tr", {}, ...titles.map((title, at) => make("th", { className: at % (titles.length - 1) ? "number" : "" }, title)))),
-      make("tbody", {}, ...rows),
+      make("tbody", {}, ...rows.flat()),
     ),
     make("p", { className: "note" }, text.spread_note),
     make("p", { className: "note" }, ...(names.length ? [text.neighbours, ...names] : [])),

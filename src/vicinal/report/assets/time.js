@@ -93,6 +93,7 @@ class Past {
   profile(indicator, unit) {
     const { data, text, periods } = this;
     const { label, measure, inCells } = data.indicators[indicator];
+    const { formed, areTotals } = this.indicators[indicator];
     const lines = this.lines(indicator, unit);
     const flags = periods.map((_, at) => this.flagsOf(indicator, unit, at));
     const margins = this.series("margins", indicator, unit);
@@ -123,7 +124,7 @@ class Past {
       make("h4", {}, label, make("small", {}, measure.unit)),
       this.chart(lines, flags, margins, label),
       make("ul", {}, ...keys.map(({ name, style }) => make("li", {}, keyOf(style), name))),
-      make("p", { className: "note" }, this.indicators[indicator].areTotals ? text.totals : ""),
+      make("p", { className: "note" }, [formed, areTotals && text.totals].filter(Boolean).join(" ")),
       details,
       make("h4", {}, text.current.replace("{period}", periods[this.last])),
     );

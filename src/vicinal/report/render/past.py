@@ -78,6 +78,7 @@ class Past:
                 "whole": listed(groups.values[""][at]),
                 "regions": [[say.region(name), listed(groups.values[name][at])] for name in names],
                 "areTotals": bool(groups.are_totals[at]),
+                "formed": groups.notes[at],
             }
         return {"regions": []}
 

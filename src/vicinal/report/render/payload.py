@@ -3,6 +3,7 @@
 import base64
 import json
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -10,10 +11,20 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from vicinal.data.thresholds import MOST_REGIONS
 from vicinal.frames import Floats, Integers
 from vicinal.report import colours
 from vicinal.report.areas import Area
-from vicinal.report.chapter import CellNote, Comparison, Context, Foremost, Groups, PlaceNotes, ordered
+from vicinal.report.chapter import (
+    CellNote,
+    Comparison,
+    Context,
+    Foremost,
+    Groups,
+    PlaceNotes,
+    RegionNotes,
+    ordered,
+)
 from vicinal.report.content.cells import population_column, sentences
 from vicinal.report.content.flags import flag_notes
 from vicinal.report.document import Document
@@ -69,6 +80,7 @@ class Payload:
             "names": results.names[area.drawn].tolist(),
             "otherNames": _other_names(results, area),
             "regions": [say.region(region) for region in regions],
+            "regionNotes": self._region_notes(area, regions),
             "remarks": remarks.tolist(),
             "box": area.outline.box.tolist(),
             "frames": area.outline.frames.tolist(),
@@ -81,12 +93,18 @@ class Payload:
         stream = b"".join([json.dumps(header, ensure_ascii=False).encode(), b"\0", *planes])
         return base64.b64encode(zlib.compress(stream, COMPRESSION)).decode()
 
+    def _region_notes(self, area: Area, regions: np.ndarray) -> dict[int, list[Sequence[str]]]:
+        """By a region's position, for those that the page covers. -1 is for any other place."""
+        told = {at: name for at, name in enumerate(regions) if name and area.region in ("", name)}
+        told = {-1: ""} | (told if len(told) <= MOST_REGIONS else {})
+        return {at: [it.texts(name) for it in self._all(RegionNotes)] for at, name in told.items()}
+
     @cached_property
     def _past(self) -> Past:
         return Past(self.context, self._all(Groups))
 
     @cached_property
-    def _profile(self) -> list[PlaceNotes | CellNote | Comparison | Foremost | Groups]:
+    def _profile(self) -> list[PlaceNotes | CellNote | Comparison | Foremost | Groups | RegionNotes]:
         flags = flag_notes(self.context.results, self.context.say)
         return ordered(flags, *(chapter.profile() for chapter in self.context.chapters))
 

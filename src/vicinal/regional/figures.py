@@ -6,42 +6,50 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from vicinal.analyses.history.tables import REGIONS
 from vicinal.data.change import change, is_relative, usual_range
 from vicinal.data.codes import Formed
 from vicinal.data.dataset import Dataset
-from vicinal.data.overall import enters, figure, formed_as, weights_of
+from vicinal.data.margins import errors_per_margin
+from vicinal.data.overall import enters, figure, formed_as, together, weights_of
 from vicinal.data.panel import Panel
 from vicinal.frames import Flags, Floats, Integers
 
-# The report's limit: more is a column of codes given as `region` by mistake.
-MOST_REGIONS = 500
 # A place sways a change if it moves it by this share, and by this many times what any other place does.
 SWAY, ALONE = 0.25, 4
 FEWEST_TO_TELL = 4
+COLUMNS = [
+    *("region", "period", "variable", "value", "formed_as", "n"),
+    *("then", "now", "compared", "breaks", "across_breaks", "left_out", "margin", "population"),
+]
 
 
-def region_table(dataset: Dataset) -> pd.DataFrame:
-    panel, regions = Panel.of(dataset), dataset.places["region"].fillna("")
-    members = {str(name): units for name, units in regions.groupby(regions).indices.items() if name}
-    members = {"": np.arange(len(regions))} | (members if len(members) <= MOST_REGIONS else {})
+def region_table(dataset: Dataset, regions: pd.Series | None, confidence: float) -> pd.DataFrame:
+    """`regions` is in the dataset's order. Without it, there is only the whole map."""
+    panel = Panel.of(dataset)
+    members: dict[str, Integers] = {"": np.arange(len(dataset.ids))}
+    if regions is not None:
+        names = regions.astype("str").fillna("").to_numpy()
+        members |= {str(name): np.asarray(at) for name, at in regions.groupby(names).indices.items() if name}
     rows = []
     for at, name in enumerate(dataset.values.columns):
         formed, values = formed_as(dataset, name), panel.values[..., at]
-        weights = np.array([weights_of(it, name, formed) for it in panel.datasets])
-        relative = is_relative(values, dataset.variables["unit"][name])
-        variable = _Variable(values, weights, panel.breaks[..., at], formed, relative)
+        variable = _Variable(
+            values,
+            np.array([weights_of(it, name, formed) for it in panel.datasets]),
+            panel.errors[..., at],
+            panel.population,
+            panel.breaks[..., at],
+            formed,
+            is_relative(values, dataset.variables["unit"].iloc[at]),
+        )
         for region, units in members.items():
-            for period, figures in zip(panel.periods, variable.rows(np.asarray(units)), strict=True):
-                row = {
-                    "region": region,
-                    "period": period,
-                    "variable": name,
-                    "formed_as": str(variable.formed),
-                }
-                rows.append(row | figures)
-    table = pd.DataFrame(rows, columns=REGIONS.names)
-    return table.assign(left_out=np.append(dataset.ids, "")[table["left_out"].to_numpy(int)])
+            for period, figures in zip(panel.periods, variable.rows(units), strict=True):
+                rows.append({"region": region, "period": period, "variable": name} | figures)
+    table = pd.DataFrame(rows)
+    return table.assign(
+        left_out=np.append(dataset.ids.to_numpy(object), "")[table["left_out"].to_numpy(int)],
+        margin=table["error"] * errors_per_margin(confidence),
+    )[COLUMNS]
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,8 @@ class _Variable:
 
     values: Floats
     weights: Floats
+    errors: Floats
+    people: Floats
     breaks: Flags
     formed: Formed
     relative: bool
@@ -63,9 +73,9 @@ class _Variable:
             compared = both if across else both[~broken]
             left_out = self._swaying(period, compared)
             compared = compared[compared != left_out]
-            yield {
-                "value": self._figure(period, units[has_value]),
-                "n": has_value.sum(),
+            parts = (self.values, self.weights, self.errors, self.people)
+            values, weights, errors, people = (it[period, units[has_value]] for it in parts)
+            yield together(values, weights, errors, people, self.formed) | {
                 "then": self._figure(period, compared),
                 "now": self._figure(-1, compared),
                 "compared": len(compared),

@@ -1,0 +1,1 @@
+"""The figures of regions and of the whole map."""
