@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from vicinal.fragility.api import influence, resistance
     from vicinal.outliers.api import local_outliers
     from vicinal.regional.api import regional_figures
+    from vicinal.scoring.api import composite_index
     from vicinal.trajectories.api import change_clusters, convergence, trends
     from vicinal.weights.api import neighbours
     from vicinal.zoning.api import zones
@@ -25,6 +26,7 @@ __all__ = [
     "autocorrelation",
     "change_clusters",
     "clean_covariance",
+    "composite_index",
     "convergence",
     "influence",
     "load",
@@ -46,6 +48,7 @@ _HOMES = {
     "autocorrelation": "dependence.api",
     "change_clusters": "trajectories.api",
     "clean_covariance": "covariance.api",
+    "composite_index": "scoring.api",
     "convergence": "trajectories.api",
     "influence": "fragility.api",
     "load": "driver.previews",

@@ -359,3 +359,34 @@ rule crosscheck:
         "Checking the statistics against esda and statsmodels"
     script:
         "../../scripts/analysis.py"
+
+
+if study["indices"]:
+
+    rule indices:
+        """The study's composite indices, with an interval for each rank."""
+        input:
+            dataset=latest_period,
+        output:
+            tables=directory(outdir.work / "indices-{key}"),
+        params:
+            analysis=analysis("indices"),
+            settings=study["indices"],
+            confidence=study["confidence"],
+            seed=study["seed"],
+        log:
+            outdir.logs / "indices-{key}.log",
+        benchmark:
+            outdir.benchmarks / "indices-{key}.tsv"
+        threads: 1
+        resources:
+            mem_mb=size.megabytes(),
+            runtime=size.minutes(),
+        group:
+            "finish"
+        conda:
+            conda_environment
+        message:
+            "Ranking places by the indices"
+        script:
+            "../../scripts/analysis.py"

@@ -30,6 +30,7 @@ BUILT_IN = (
     "events",
     "covariance",
     "regions",
+    "indices",
     "history",
     "crosscheck",
 )

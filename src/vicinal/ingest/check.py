@@ -76,6 +76,7 @@ def read_study(study: Study, locate: Locate, origin: str = "the study") -> tuple
         compositions=study.compositions,
         reviewed=read_review(*locate(Source(source=study.reviewed))).lines if study.reviewed else (),
     )
+    study.check_variables(list(formed.dataset.values), origin)
     dataset = replace(formed.dataset, compositions=study.compositions, geometry=area.shapes.geometry)
     return area, formed.tables, replace(formed, dataset=dataset)
 

@@ -73,10 +73,13 @@ def validated(model: type[Study], mapping: object, origin: str) -> Study:
     # A heading with nothing under it, such as `weights:`, asks for the defaults.
     given = {key: value for key, value in mapping.items() if value is not None}
     try:
-        return model.model_validate(given)
+        study = model.model_validate(given)
     except ValidationError as error:
         faults = _faults(error.errors(), given)
         raise InputError("\n".join(f"{origin}: {fault}" for fault in faults[:SHOWN_FAULTS])) from None
+    if study.variables:
+        study.check_variables(study.variables, origin)
+    return study
 
 
 def _syntax_fault(error: yaml.MarkedYAMLError, content: bytes) -> str:

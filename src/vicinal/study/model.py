@@ -1,9 +1,11 @@
 """The keys of a study that belong to no analysis. The registry adds the others."""
 
+from collections.abc import Collection
 from typing import Literal
 
 from pydantic import Field
 
+from vicinal.errors import InputError, suggestion
 from vicinal.study.periods import Periods
 from vicinal.study.section import Section
 from vicinal.study.sources import Boundaries, Rule, Table, Variable
@@ -60,3 +62,12 @@ class Study(Section):
     """Who neighbours whom."""
     seed: int = Field(1, ge=0, lt=2**63)
     """Seeds every shuffle and simulation."""
+
+    def check_variables(self, known: Collection[str], origin: str) -> None:
+        """Refuse a request, such as an index, whose `variables` are not all `known`."""
+        for key, requests in self:
+            for title, request in requests.items() if isinstance(requests, dict) else ():
+                for name in getattr(request, "variables", ()):
+                    if name not in known:
+                        advice = suggestion(name, known)
+                        raise InputError(f"{origin}: {key}.{title}: {name!r} is no variable. {advice}")

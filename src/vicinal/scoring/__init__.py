@@ -1,0 +1,1 @@
+"""Composite indices: robust scores, what each part weighs, and intervals for the ranks."""
