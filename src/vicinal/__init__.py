@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from vicinal.outliers.api import local_outliers
     from vicinal.regional.api import regional_figures
     from vicinal.scoring.api import composite_index
+    from vicinal.similarity.api import similar_places
     from vicinal.trajectories.api import change_clusters, convergence, trends
     from vicinal.weights.api import neighbours
     from vicinal.zoning.api import zones
@@ -36,6 +37,7 @@ __all__ = [
     "neighbours",
     "regional_figures",
     "resistance",
+    "similar_places",
     "stein",
     "suspects",
     "trends",
@@ -58,6 +60,7 @@ _HOMES = {
     "neighbours": "weights.api",
     "regional_figures": "regional.api",
     "resistance": "fragility.api",
+    "similar_places": "similarity.api",
     "suspects": "editing.api",
     "trends": "trajectories.api",
     "zones": "zoning.api",

@@ -398,3 +398,25 @@ def test_a_page_of_too_many_values_keeps_the_latest_periods(visit, rich, tmp_pat
     page.press("#period", "Home")
     assert "from 2016 to 2020" in page.inner_text("#period-note")
     assert "before 2020 are in tables/series.csv" in page.inner_text("#period-note")
+
+
+def test_a_profile_names_its_similar_places_and_links_those_on_the_page(visit, rich):
+    results = rich.report().results
+    pairs, gaps = (results.tables[name] for name in ("similar", "similar_differences"))
+    names = [results.name_of(code) for code in pairs["similar_id"][pairs["id"] == WILD]]
+    widest = results.indicators[gaps["variable"][gaps["id"] == WILD].iloc[0]]
+    own = own_value(results, Wording("en"), widest, results.ids.get_loc(WILD))
+    page = visit(rich.release / "report.html")
+    find(page, WILD)
+    expect(page.locator(".peers button")).to_have_text(names)
+    expect(page.locator(".peers small").first).to_contain_text(f"Differs on {widest.label}: {own}, against")
+    page.locator(".peers button").first.click()
+    expect(page.locator("#profile h3")).to_have_text(names[0])
+
+    pairs = pairs[pairs["order"].notna()]
+    own, theirs = (results.regions[results.units_of(pairs[side])] for side in ("id", "similar_id"))
+    code = pairs["id"][(own == "East") & (theirs != "East")].iloc[0]
+    page = visit(rich.release / "regions" / "east.html")
+    find(page, code)
+    names = [results.name_of(other) for other in pairs["similar_id"][pairs["id"] == code]]
+    expect(page.locator(".peers")).to_contain_text(", ".join(names))

@@ -220,6 +220,33 @@ rule noise:
         "../../scripts/analysis.py"
 
 
+rule similar:
+    """Each place's nearest in all indicators together."""
+    input:
+        dataset=latest_period,
+        joint=current(rules.joint),
+    output:
+        tables=directory(outdir.work / "similar-{key}"),
+    params:
+        analysis=analysis("similar"),
+    log:
+        outdir.logs / "similar-{key}.log",
+    benchmark:
+        outdir.benchmarks / "similar-{key}.tsv"
+    threads: 1
+    resources:
+        mem_mb=size.megabytes(300),
+        runtime=size.minutes(),
+    group:
+        "finish"
+    conda:
+        conda_environment
+    message:
+        "Finding similar places"
+    script:
+        "../../scripts/analysis.py"
+
+
 rule covariance:
     """How the variables go together."""
     input:

@@ -31,6 +31,7 @@ BUILT_IN = (
     "covariance",
     "regions",
     "indices",
+    "similar",
     "history",
     "crosscheck",
 )

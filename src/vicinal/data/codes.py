@@ -121,6 +121,8 @@ class Reason(StrEnum):
     """The unit lies far from the rest."""
     INCOMPLETE = "incomplete"
     """The unit has a missing cell."""
+    APPROXIMATE = "approximate"
+    """The search for similar places reached its limit, so nearer ones may exist."""
     TURNED_OFF = "turned_off"
     """The screen was not asked for."""
     SCREEN_DEGENERATE = "screen_degenerate"

@@ -87,6 +87,21 @@ class RegionNotes:
 
 
 @dataclass(frozen=True)
+class Peers:
+    """Other places that a profile names after `title`, and where the place differs from them."""
+
+    title: str
+    units: Integers
+    """(peers, units), with -1 for none."""
+    difference: str
+    """A sentence with {indicator}, {value} and {theirs}."""
+    indicators: Integers
+    """(differences, units): positions, with -1 for none."""
+    values: Floats
+    """Shaped like `indicators`: the peers' value."""
+
+
+@dataclass(frozen=True)
 class Change:
     """A kind of row of changes.csv. The message `change.<kind>` gives their count, and `item` names one."""
 
@@ -185,7 +200,7 @@ class Chapter:
         """Views of the map. Those per indicator are printed too."""
         return ()
 
-    def profile(self) -> Parts[PlaceNotes | CellNote | Comparison | Foremost | Groups | RegionNotes]:
+    def profile(self) -> Parts[PlaceNotes | CellNote | Comparison | Foremost | Groups | Peers | RegionNotes]:
         """What a place's profile shows beside its values."""
         return ()
 

@@ -78,7 +78,23 @@ function showProfile(data, unit, current, past) {
     ),
     make("p", { className: "note" }, text.spread_note),
     make("p", { className: "note" }, ...(names.length ? [text.neighbours, ...names] : [])),
+    ...data.peers.flatMap((_, at) => describePeers(data, at, unit)),
   );
+}
+
+// The places that an analysis sets beside this one, and where it differs from them.
+function describePeers(data, at, unit) {
+  const { title, difference, beyond } = data.peers[at];
+  const own = (name) => Array.from({ length: data[`${name}:${at}`].length / data.count }, (_, row) => column(data, `${name}:${at}`, row)[unit]);
+  const places = own("peerUnits").filter(Boolean).map((code) => (code > data.count ? beyond[code - 1 - data.count] : placeButton(data, code - 1)));
+  if (!places.length) return [];
+  const theirs = own("peerValues");
+  const lines = own("peerIndicators").filter(Boolean).map((code, row) => {
+    const { label, measure } = data.indicators[code - 1];
+    const words = { indicator: label, value: formatValue(data, code - 1, unit, measure), theirs: formatNumber(data, theirs[row], measure) };
+    return make("small", {}, difference.replace(/\{(\w+)\}/g, (_, key) => words[key]));
+  });
+  return make("p", { className: "peers" }, title, ...places.flatMap((place, position) => [position ? ", " : " ", place]), ...lines);
 }
 
 function profileRow(data, unit, neighbours, indicator, current) {

@@ -21,6 +21,7 @@ from vicinal.report.chapter import (
     Context,
     Foremost,
     Groups,
+    Peers,
     PlaceNotes,
     RegionNotes,
     ordered,
@@ -63,7 +64,11 @@ class Payload:
             "remarkCodes": remark_codes.astype("i4"),
             "regionCodes": region_codes.astype("i4"),
         }
-        header = dict(self._common)
+        header = self._common | {"peers": []}
+        for at, peers in enumerate(self._all(Peers)):
+            words, own = _peers(peers, results, area)
+            header["peers"].append(words)
+            arrays |= {f"{name}:{at}": array for name, array in own.items()}
         if context.timeline.has_past:
             header["past"], earlier = self._past.packed(area)
             arrays |= earlier
@@ -104,7 +109,7 @@ class Payload:
         return Past(self.context, self._all(Groups))
 
     @cached_property
-    def _profile(self) -> list[PlaceNotes | CellNote | Comparison | Foremost | Groups | RegionNotes]:
+    def _profile(self) -> list[PlaceNotes | CellNote | Comparison | Foremost | Groups | Peers | RegionNotes]:
         flags = flag_notes(self.context.results, self.context.say)
         return ordered(flags, *(chapter.profile() for chapter in self.context.chapters))
 
@@ -176,6 +181,25 @@ def _other_names(results: Results, area: Area) -> list[tuple[int, str]]:
     table = results.tables["other_names"]
     positions = results.ids[area.drawn].get_indexer(table["id"].astype(object)).tolist()
     return [(at, name) for at, name in zip(positions, table["name"], strict=True) if at >= 0]
+
+
+def _peers(peers: Peers, results: Results, area: Area) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """Places count from 1: first those on the page, then those beyond it, of which it has only the names."""
+    units, indicators = (
+        np.where(area.inside, it[:, area.drawn], -1) for it in (peers.units, peers.indicators)
+    )
+    beyond = np.setdiff1d(units[units >= 0], area.drawn)
+    positions = pd.Index(np.append(area.drawn, beyond)).get_indexer(units.ravel())
+    values = area.own(peers.values)
+    for it in results.indicators.values():
+        own = indicators == it.position
+        values[own] = it.measure.rounded(values[own])
+    words = {"title": peers.title, "difference": peers.difference, "beyond": results.names[beyond].tolist()}
+    return words, {
+        "peerUnits": (positions + 1).astype("i4"),
+        "peerIndicators": (indicators + 1).astype("i4"),
+        "peerValues": shortened(values),
+    }
 
 
 def _shapes(area: Area) -> dict[str, Integers]:

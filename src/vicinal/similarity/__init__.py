@@ -1,0 +1,1 @@
+"""Which places are alike in all indicators together."""
