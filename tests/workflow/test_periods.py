@@ -24,6 +24,7 @@ CURRENT = {
     "hot_spots",
     "noise",
     "covariance",
+    "similar",
     "crosscheck",
 }
 

@@ -27,6 +27,8 @@ PROMISED = {
     "local_moran": "id variable statistic p_value q_value cluster",
     "correlation": "variable income noise seniors",
     "correlation_unscreened": "variable income noise seniors",
+    "similar": "id similar_id order distance differs_most reason",
+    "similar_differences": "id variable order value similar_value gap",
     "covariance": "variable income noise seniors",
     "eigenvalues": "rank sample cleaned",
     "sensitivity": "subject variable id setting holds",

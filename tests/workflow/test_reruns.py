@@ -8,7 +8,7 @@ from support.shared import CHECKOUT
 
 LAST = {"suspects", "provenance", "report", "pdf", "publish"}
 TESTS = {"autocorrelation", "crosscheck", "verdicts", "hot_spots", "noise"}
-ANALYSIS = TESTS | {"joint", "outliers", "covariance"}
+ANALYSIS = TESTS | {"joint", "similar", "outliers", "covariance"}
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ ANALYSIS = TESTS | {"joint", "outliers", "covariance"}
         (lambda study: study.update(covariance={"method": "blocked"}), {"covariance"}),
         (
             lambda study: study["variables"]["income"].update(transform="log"),
-            {"joint", "outliers", "covariance", "verdicts", "noise"},
+            {"joint", "outliers", "covariance", "similar", "verdicts", "noise"},
         ),
         (lambda study: study.update(weights={"rule": "rook"}), TESTS | {"weights", "covariance"}),
         (lambda study: study["variables"]["seniors"].update(scale=1), ANALYSIS | {"dataset", "regions"}),
