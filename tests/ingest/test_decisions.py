@@ -1,11 +1,14 @@
 """What a file of decisions does to a study's figures."""
 
 import numpy as np
+import openpyxl
 import pytest
+from odf import opendocument, table, text
 from support.ingest import Files, squares
 
 from vicinal.errors import InputError
 from vicinal.ingest.check import check_study
+from vicinal.ingest.review.lines import read_review
 
 HEADER = "id,period,variable,value,decision,new_value,note\n"
 TABLE = """code,residents,men,women,poor,moe,income,area
@@ -164,6 +167,46 @@ def test_a_table_without_dates_is_corrected_for_every_period(reviewed):
 def test_a_bad_row_is_named_with_its_remedy(reviewed, row, message):
     with pytest.raises(InputError, match=f"r.csv, row 3: .*{message}"):
         reviewed(f"01001,,area,10,confirm,,\n{row}\n")
+
+
+SUGGESTED = [
+    ["id", "variable", "value", "suggested_value", "decision", "new_value"],
+    ["01002", "income", "2250.25", "22502.5", "correct"],
+]
+
+
+@pytest.mark.parametrize("shown", ["#REF!", "#DIV/0!", "=C2*10"])
+def test_a_failed_formula_is_not_taken_for_an_empty_cell(tmp_path, shown):
+    book = openpyxl.Workbook()
+    book.active["F2"] = "#N/A"
+    sheet = book.create_sheet("mine")
+    for row in SUGGESTED:
+        sheet.append(row)
+    book.save(path := tmp_path / "r.xlsx")
+    assert read_review(path, "r").lines[0]["new_value"] == ""
+    sheet["F2"] = shown
+    book.save(path)
+    with pytest.raises(InputError, match=r"row 2: `new_value` is .* Write it in digits") as error:
+        read_review(path, "r")
+    assert shown in str(error.value)
+
+
+def test_nor_is_it_in_an_ods_file(tmp_path):
+    book, sheet = opendocument.OpenDocumentSpreadsheet(), table.Table(name="mine")
+    for texts in (SUGGESTED[0], [*SUGGESTED[1], "#REF!"]):
+        sheet.addElement(row := table.TableRow())
+        for it in texts:
+            row.addElement(cell := table.TableCell(valuetype="string"))
+            cell.addElement(text.P(text=it))
+    # As LibreOffice marks it.
+    cell.setAttribute("stringvalue", "")
+    cell.setAttrNS(
+        "urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0", "value-type", "error"
+    )
+    book.spreadsheet.addElement(sheet)
+    book.save(path := tmp_path / "r.ods")
+    with pytest.raises(InputError, match="row 2: `new_value` is '#REF!'"):
+        read_review(path, "r")
 
 
 def test_a_confidential_study_publishes_no_figure_or_note_of_a_review(reviewed):

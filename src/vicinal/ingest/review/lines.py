@@ -12,6 +12,7 @@ from vicinal.data.codes import Decision
 from vicinal.errors import InputError, some, suggestion
 from vicinal.ingest.formats.cells import Cells, Grid
 from vicinal.ingest.formats.grids import read_grids
+from vicinal.ingest.review.error_cells import Position, error_cells
 from vicinal.study.sources import TableFile
 
 NEEDED = ("id", "variable", "value", "decision")
@@ -114,7 +115,9 @@ def read_review(path: Path, label: str) -> Review:
             "`vicinal validate`, or from the line id,period,variable,value,decision,new_value,note."
         )
     for grid, row in zip(grids, headers, strict=True):
-        lines += [] if row is None else _lines(grid, row)
+        lines += (
+            [] if row is None else _lines(grid, row, error_cells(path, grid.detected.get("sheet"), label))
+        )
     others = [grid for grid, row in zip(grids, headers, strict=True) if row is None]
     return Review(_decided_by_group(lines), others)
 
@@ -128,7 +131,7 @@ def _header_row(grid: Grid) -> int | None:
     return next((at for at, row in enumerate(rows) if {*NEEDED} <= {*map(_column_name, row)}), None)
 
 
-def _lines(grid: Grid, header: int) -> Iterator[Line]:
+def _lines(grid: Grid, header: int, errors: dict[Position, str]) -> Iterator[Line]:
     columns: dict[str, Cells] = {}
     for position, cells in enumerate(grid.columns, 1):
         name = _column_name(cells.at(slice(header, header + 1))[0]) or f"column_{position}"
@@ -141,6 +144,11 @@ def _lines(grid: Grid, header: int) -> Iterator[Line]:
     shown = {name: _shown(cells, marks) for name, cells in numeric.items()}
     for at, row in enumerate(zip(*(cells.at(slice(None)) for cells in columns.values()), strict=True)):
         filled = {name: text for name, text in zip(columns, row, strict=True) if text}
+        filled |= {
+            name: errors[header + at + 1, position]
+            for position, name in enumerate(columns)
+            if name in (*EXACT, *TYPED) and (header + at + 1, position) in errors
+        }
         if filled and _column_name(filled.get("decision", "")) != "decision":
             numbers = {name: shown[name][cells.index[at]] for name, cells in numeric.items()}
             yield _checked(_unrounded(Line(f"{grid.origin}, row {header + at + 2}", filled, numbers)))
