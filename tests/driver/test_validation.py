@@ -113,6 +113,21 @@ def test_blocks_are_mended_from_a_csv_with_rounded_numbers_and_no_leading_zeros(
     assert mended.to_numpy() == pytest.approx(CLEAN.loc[blocks, ["residents", "income", "rent"]].to_numpy())
 
 
+def test_exchanged_source_columns_are_one_finding_that_puts_them_back(tmp_path):
+    table = delivery(1)
+    place = table.index[150]
+    table["poor"] //= 8
+    right = table.loc[place, ["seniors", "poor"]].to_dict()
+    table.loc[place, ["poor", "seniors"]] = list(right.values())
+    project = write_delivery(tmp_path, table)
+    project.edit(lambda study: study["variables"].update(poverty={"formula": "poor / (poor + seniors)"}))
+    validated(project)
+    lines = lines_in(workbook(project)).query("id == @place")
+    assert lines["folded"].tolist() == [False, True]
+    assert lines["kind"].iloc[0] == "exchanged_columns"
+    assert dict(zip(lines["variable"], lines["suggested_value"], strict=True)) == right
+
+
 def test_a_correction_beyond_its_range_stays_open(project):
     project.edit(lambda study: study["variables"]["income"].update(range={"max": 99_000}))
     validated(project)

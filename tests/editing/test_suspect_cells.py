@@ -87,6 +87,30 @@ def test_exchanged_columns_suggest_each_other():
     rows = found(data).sort_values("variable")
     assert rows["kind"].tolist() == ["exchanged_columns"] * 2
     assert rows["suggested_value"].tolist() == right
+    assert rows["group"].tolist() == ["row 77"] * 2
+    assert rows["probability"].nunique() == 1
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_lasting_zeros_are_no_news_and_excuse_no_new_one(count):
+    frames = years(count)
+    for frame in frames.values():
+        frame.loc[[209, 211, 40], "v1"] = 0
+    frame.loc[210, "v1"] = 0
+    rows = found(dated(frames), threshold=0.1)
+    assert named(rows) == [(210, "v1", "missing_code")]
+    assert rows.loc[0, "probability"] > 0.9
+
+
+def test_a_doubling_is_probable_unless_the_variable_often_jumps():
+    frames, rng = years(5), np.random.default_rng(3)
+    for year in range(2021, 2024):
+        jumps = np.exp(rng.normal(0, 0.6, N) * (rng.random(N) < 0.05))
+        for later in range(year, 2025):
+            frames[later]["v2"] *= jumps
+    frames[2024].loc[100, "v1"] *= 2.03
+    frames[2024].loc[300, "v2"] *= 2.03
+    assert named(found(dated(frames), threshold=0.9)) == [(100, "v1", "wrong_factor")]
 
 
 def test_exchanged_rows_are_one_finding():

@@ -345,6 +345,16 @@ class Fault(StrEnum):
     """The figure breaks one of the study's `rules`, or its variable's `range`."""
 
 
+# Those that lie within one place's row.
+CELL_FAULTS = (
+    Fault.DECIMAL_SLIP,
+    Fault.WRONG_FACTOR,
+    Fault.WRONG_DIGIT,
+    Fault.MISSING_CODE,
+    Fault.EXCHANGED_COLUMNS,
+)
+
+
 class Decision(StrEnum):
     """What a reviewer made of a suspect."""
 

@@ -22,6 +22,8 @@ LASTING = 0.01
 REVISION = 0.003
 # Log odds beyond this grow slowly: no model deserves more faith, and probabilities stay apart.
 SURE = 7.0
+# Without a past, real oddities crowd around even odds. Log odds fall by so much, within this reach.
+CAUTION, CAUTION_REACH = 0.5, 2.2
 NEVER = -700.0
 
 
@@ -59,7 +61,7 @@ def judge_cells(sheet: Sheet, past: Floats, released: Floats) -> Verdicts:
             laws.append(fit_law(sheet, trust * has_past, shown & has_past, history).where(has_past, laws[0]))
         if changed.any():
             laws = [laws[0], laws[-1].near(np.where(changed, sheet.scaled(released), np.nan), REVISION)]
-        own, odds, kind, suggested = _weigh(sheet, laws, shown, doubt, has_past | changed)
+        own, odds, kind, suggested = _weigh(sheet, laws, shown, doubt, has_past | changed, past)
         filled = np.where(usable, levels, laws[-1].centres[0])
         pairs = find_partners(sheet, laws, filled, trust, float(np.median(doubt)))
         wrong = expit(odds)
@@ -90,6 +92,8 @@ def judge_cells(sheet: Sheet, past: Floats, released: Floats) -> Verdicts:
     centres = np.where(has_lasted, laws[0].centres[0], law.centres[0])
     expected = sheet.unscaled(np.where(is_moved[:, None], law.level, centres))
     expected = np.where(((sheet.values < 0) & (trust > 0.5)).any(axis=0), expected, expected.clip(0))
+    caution = CAUTION * (1 - (odds / CAUTION_REACH).clip(-1, 1) ** 2)
+    odds -= caution * ~has_past.any()
     odds = np.where(odds > SURE, SURE + np.log1p(np.maximum(odds - SURE, 0)), odds)
     return Verdicts(expit(odds), kind, expected, suggested, np.where(is_paired, pairs.partner, -1))
 
@@ -115,7 +119,7 @@ def _history(sheet: Sheet, past: Floats, levels: Floats, strangeness: Floats) ->
 
 
 def _weigh(
-    sheet: Sheet, laws: list[Law], shown: Flags, doubt: Floats, has_past: Flags
+    sheet: Sheet, laws: list[Law], shown: Flags, doubt: Floats, has_past: Flags, past: Floats
 ) -> tuple[Floats, Floats, np.ndarray, Floats]:
     """Each cell's log odds alone and among its rivals, its likeliest fault, and that fault's repair."""
     shape, law = sheet.values.shape, laws[-1]
@@ -123,7 +127,7 @@ def _weigh(
     surprise = np.where(np.isnan(surprise), -1, surprise + 100 * ~shown)
     columns = np.argsort(-surprise, axis=1, kind="stable")[:, :CELLS_PER_ROW]
     cells = np.broadcast_to(np.arange(shape[0])[:, None], columns.shape), columns
-    found = list(repairs(sheet, laws, cells, shown))
+    found = list(repairs(sheet, laws, cells, shown, past))
 
     def log_odds(under: int) -> Floats:
         return np.nan_to_num(np.array([it.log_prior + it.gains[under] for it in found]), nan=NEVER)
@@ -131,9 +135,10 @@ def _weigh(
     odds = log_odds(-1)
     if len(laws) > 1:
         # The same gap would show if the past had the opposite fault. The neighbours tell which it is.
-        alone, priors = log_odds(0), np.array([it.log_prior for it in found])[:, None, None]
+        alone = log_odds(0)
         is_repair = np.array([np.isfinite(it.values) for it in found]) & (alone > NEVER)
-        mirrored = np.where(is_repair, odds - (alone - priors) + np.log(doubt[cells]), NEVER)
+        opposite = np.array([it.log_opposite or it.log_prior for it in found])[:, None, None]
+        mirrored = np.where(is_repair, odds - alone + opposite + np.log(doubt[cells]), NEVER)
         dated = odds - np.logaddexp(0, logsumexp(mirrored, axis=0))
         odds = np.where(has_past[cells], np.logaddexp(dated, alone + np.log(LASTING)), odds)
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from vicinal.data.codes import Fault, Flag
 from vicinal.data.dataset import Dataset
+from vicinal.data.thresholds import PROBABLE_ERROR
 from vicinal.editing.bases import find_wrong_bases
 from vicinal.editing.blocks import find_blocks
 from vicinal.editing.cells import judge_cells
@@ -117,9 +118,13 @@ def _cell_rows(dataset: Dataset, points: pd.DataFrame, released: pd.DataFrame | 
     is_likeliest = np.arange(len(names)) == chance.argmax(axis=1)[:, None]
     at = rows, columns = np.nonzero((chance >= FAINT) | (is_likeliest & (chance > 0)))
     ids = dataset.ids
+    # One mistake, such as two exchanged source columns, is likelier than two in one row.
+    is_joint = chance >= np.where(found.kind == Fault.EXCHANGED_COLUMNS, PROBABLE, PROBABLE_ERROR)
+    is_joint &= is_joint.sum(axis=1, keepdims=True) > 1
+    chance = np.where(is_joint, (chance * is_joint).max(axis=1, keepdims=True), chance)
     labels = [
-        f"{ids[min(a, b)]} and {ids[max(a, b)]}" if b >= 0 else ""
-        for a, b in zip(rows, found.partner[rows], strict=True)
+        f"{ids[min(a, b)]} and {ids[max(a, b)]}" if b >= 0 else f"row {ids[a]}" * bool(joint)
+        for a, b, joint in zip(rows, found.partner[rows], is_joint[at], strict=True)
     ]
     return pd.DataFrame(
         {

@@ -14,6 +14,8 @@ from vicinal.frames import Flags, Floats
 # Multiples of the sharpest forecast's scale. After them come the neighbours alone, and the whole map.
 LADDER = np.array([0.55, 1, 2, 4])
 SHARES = np.array([0.3, 0.64, 0.05, 0.005, 0.004, 0.001])
+# With a past, those two give way to a wider rung and to a jump as wide as the map, both from its forecast.
+LURCH, DATED_SHARES = 7, np.array([0.3, 0.64, 0.05, 0.0084, 0.0015, 0.0001])
 # The shares of each variable are learnt, with those above counting for this many places.
 PRIOR_PLACES = 300
 # Nothing is foretold more closely than this share of the value.
@@ -129,14 +131,18 @@ def fit_law(sheet: Sheet, trust: Floats, shown: Flags, past: Floats | None = Non
     widest = np.maximum(0.55 * np.sqrt(_mean((levels - middle) ** 2, learnt)), 1.5 * scale)
     # Whether trusted or not, so that a valley of extreme places vouches for itself.
     nearby = np.where(np.isnan(levels) | sheet.doubtful, features[1], levels)[sheet.nearest[:, : REACHES[1]]]
-    local = np.median(nearby[:, : REACHES[0]], axis=1)
-    centres = np.stack([*[centre] * len(LADDER), local, np.broadcast_to(middle, (n, p))])
-    scales = [
-        *np.minimum(LADDER[:, None, None] * scale, widest),
-        np.minimum(1.5 * scale_of(local, 1), widest),
-        widest,
-    ]
-    shares = np.broadcast_to(SHARES[:, None, None], centres.shape)
+    if past is None:
+        local = np.median(nearby[:, : REACHES[0]], axis=1)
+        vague, wider, prior = (
+            [local, np.broadcast_to(middle, (n, p))],
+            1.5 * scale_of(local, 1),
+            SHARES[:, None],
+        )
+    else:
+        vague, wider, prior = [centre, centre], LURCH * scale, _dated_shares(past, scale, widest)
+    centres = np.stack([*[centre] * len(LADDER), *vague])
+    scales = [*np.minimum([*LADDER[:, None, None] * scale, wider], widest), widest]
+    shares = np.broadcast_to(prior[:, None], centres.shape)
     bend = np.broadcast_to(sheet.bend, (n, p))
     edges = _edges(np.where(shown, levels, np.nan), centre, scale, np.sort(nearby, axis=1))
     giants = np.full((n, p), GIANTS / p if past is None else 0.0)
@@ -146,6 +152,15 @@ def fit_law(sheet: Sheet, trust: Floats, shown: Flags, past: Floats | None = Non
         counts = found * (parts * (learnt / (found * parts).sum(axis=0))).sum(axis=1, keepdims=True)
         found = (counts + PRIOR_PLACES * shares[:, :1]) / (learnt.sum(axis=0) + PRIOR_PLACES)
     return replace(law, shares=np.broadcast_to(found, centres.shape))
+
+
+def _dated_shares(past: Floats, scale: Floats, widest: Floats) -> Floats:
+    """(forecasts, variables): jumps are as common as they were between the earlier periods."""
+    moves = np.abs(np.diff(past, axis=0))
+    jumps = (moves > np.maximum(2 * LURCH * scale, widest)).sum(axis=(0, 1))
+    shares = np.repeat(DATED_SHARES[:, None], len(jumps), axis=1)
+    shares[-1] += jumps / ((moves > 0).sum(axis=(0, 1)) + PRIOR_PLACES)
+    return shares / shares.sum(axis=0)
 
 
 def _edges(levels: Floats, centre: Floats, scale: Floats, nearby: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Named faults of cells. Each proposes a repair, and is weighed by how much likelier that makes the row."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,8 @@ ANY_FACTOR, TRANSPOSED, FIRST_DIGIT = 1.5e-4, 1e-3, 4e-5
 ZERO, NINES, EXCHANGED_COLUMNS = 2e-3, 2e-4, 2e-3
 # A real shock can double a figure, and in a table narrower than this little else in the row would show it.
 NARROW = 4
+# Zeros are as natural after a value as anywhere once one in so many of them is new.
+FALLS = 3
 CODES = np.array([-1, -9, -99, 99.9, *(sign * (10.0**n - 1) for n in range(3, 10) for sign in (1, -1))])
 
 
@@ -38,10 +40,12 @@ class Repair:
     """NaN where the fault does not tell what the value was."""
     gains: list[Floats]
     """Its log Bayes factor under each law; NaN where it does not apply."""
+    log_opposite: float | None = None
+    """The log prior of the fault that undoes this one, if it is another."""
 
 
-def repairs(sheet: Sheet, laws: list[Law], cells: Any, shown: Flags) -> Iterator[Repair]:
-    """Of the `cells`, a pair of arrays of rows and columns."""
+def repairs(sheet: Sheet, laws: list[Law], cells: Any, shown: Flags, past: Floats) -> Iterator[Repair]:
+    """Of the `cells`, a pair of arrays of rows and columns. `past` has earlier values, the latest first."""
     rows, columns = cells
     p = sheet.values.shape[1]
     seen = sheet.values[cells]
@@ -55,10 +59,12 @@ def repairs(sheet: Sheet, laws: list[Law], cells: Any, shown: Flags) -> Iterator
         ]
         return Repair(kind, np.log(prior / p), repaired, gains)
 
+    priors = {factor: prior for _, prior, factors in FACTORS for factor in factors}
     for kind, prior, factors in FACTORS:
         narrow = min(1, p / NARROW) if kind == Fault.WRONG_FACTOR else 1
         for factor in factors:
-            yield replaced(kind, prior * narrow, values / factor, abs(factor))
+            repair = replaced(kind, prior * narrow, values / factor, abs(factor))
+            yield replace(repair, log_opposite=np.log(priors[1 / factor] * narrow / p))
 
     step = sheet.step[columns]
     first = 10 ** np.floor(np.log10(np.abs(values)) + 1e-12)
@@ -85,7 +91,7 @@ def repairs(sheet: Sheet, laws: list[Law], cells: Any, shown: Flags) -> Iterator
     gains = [np.where(is_code, -it - np.log(np.maximum(step, 0.1)), np.nan) for it in as_is]
     yield Repair(Fault.MISSING_CODE, np.log(NINES / p / 5), unknown, gains)
     if (seen == 0).any():
-        gains = [np.where(seen == 0, -np.log(_zero_mass(sheet, law)[cells]), np.nan) for law in laws]
+        gains = [np.where(seen == 0, -np.log(_zero_mass(sheet, law, past)[cells]), np.nan) for law in laws]
         yield Repair(Fault.MISSING_CODE, np.log(ZERO / p), unknown, gains)
 
     for side in (-1, 1) if p > 1 else ():
@@ -108,7 +114,7 @@ def _exchange_gain(law: Law, here: Any, there: Any, own: Floats, other: Floats, 
     return gain / (1 + overlap * shown[here] * shown[there])
 
 
-def _zero_mass(sheet: Sheet, law: Law) -> Floats:
+def _zero_mass(sheet: Sheet, law: Law, past: Floats) -> Floats:
     """The chance of a true zero: a small value rounded, or a kind of place that has none."""
     known, zeros = np.isfinite(sheet.values), sheet.values == 0
     half = sheet.scaled(np.maximum(sheet.step, sheet.event) / 2)
@@ -128,4 +134,17 @@ def _zero_mass(sheet: Sheet, law: Law) -> Floats:
     lowest = np.nanquantile(np.where(zeros, np.nan, np.abs(sheet.values)), 0.02, axis=0)
     many = expit((count / known.sum(axis=0) - 0.03) / 0.005)
     natural = np.minimum(0.02 + many + 5 * law.below(sheet.scaled(lowest)), 1)
-    return rounded + sheet.admits_zero * others * natural * expit(odds) + 0.02 * nearby**2 + TINY
+    of_kind = sheet.admits_zero * others * natural * expit(odds) + 0.02 * nearby**2
+    if not len(past):
+        return rounded + of_kind + TINY
+
+    # Lasting zeros excuse no place that had a value. Only other places' falls to zero do.
+    series = np.concatenate([[sheet.values], past])
+    had = np.abs(past) > 0
+    falls = (had & (series[:-1] == 0)).sum(axis=(0, 1))
+    # This period's falls may all be faults, unless they are too many.
+    new = (had[0] & zeros).sum(axis=0)
+    falls = falls - new * expit((0.03 - new / known.sum(axis=0)) / 0.005)
+    lasting = (zeros & (past[0] == 0)).sum(axis=0)
+    of_kind = np.where(had[0], of_kind * np.minimum(FALLS * falls / (len(past) * lasting + 1), 1), of_kind)
+    return np.where(past[0] == 0, 1, rounded + of_kind + TINY)

@@ -13,7 +13,7 @@ from vicinal.analyses.suspects.findings import (
     probable_errors,
 )
 from vicinal.analyses.suspects.phrases import Phrases
-from vicinal.data.codes import Decision, Fault, Reason
+from vicinal.data.codes import CELL_FAULTS, Decision, Fault, Reason
 from vicinal.frames import Flags
 from vicinal.report.areas import Area
 from vicinal.report.chapter import CellNote, Chapter, Parts, PlaceNotes
@@ -33,7 +33,7 @@ class SuspectsChapter(Chapter):
     def alerts(self, area: Area) -> Parts[Paragraph]:
         say, rows = self.say, self._open(area)
         errors = probable_errors(rows)
-        few = self.results.rests_on_few(errors) & errors["group"].eq("")
+        few = self.results.rests_on_few(errors) & (errors["group"].eq("") | errors["kind"].isin(CELL_FAULTS))
         told = [self._phrases.finding(it) for it in findings(errors[~few], TOLD_FIRST)]
         if count := count_findings(errors):
             more = say("suspects.more", count=count - len(told)) if count > len(told) else ""

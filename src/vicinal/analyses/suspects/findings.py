@@ -5,6 +5,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from vicinal.data.codes import CELL_FAULTS
 from vicinal.data.thresholds import PROBABLE_ERROR
 
 PLACE_AND_PERIOD = ["id", "period"]
@@ -19,7 +20,9 @@ def probable_errors(suspects: pd.DataFrame) -> pd.DataFrame:
 def finding_numbers(suspects: pd.DataFrame) -> np.ndarray:
     """For each row that of its finding, from 0 in order of appearance."""
     alone = np.where(suspects["group"].eq(""), np.arange(len(suspects)), -1)
-    keys = suspects[["period", "kind", "group"]].assign(alone=alone)
+    # The cells of one row are one finding, whatever the fault of each.
+    kind = suspects["kind"].mask(suspects["kind"].isin(CELL_FAULTS), "")
+    keys = suspects[["period", "group"]].assign(kind=kind, alone=alone)
     return keys.groupby(list(keys), sort=False).ngroup().to_numpy()
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from vicinal.data.codes import Fault
+from vicinal.data.codes import CELL_FAULTS, Fault
 from vicinal.report.content.audit import count_of_base
 from vicinal.report.content.cells import (
     NAMED_VALUES,
@@ -21,6 +21,7 @@ from vicinal.report.wording import Wording, user_text
 
 # No estimate is as certain as a broken rule.
 HIGHEST_SHOWN = 0.99
+CELLS_TOLD = 2
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Phrases:
         say, row = self.say, _example(rows)
         if row.kind == Fault.BROKEN_RULE:
             return self._breach(row)
+        if len(rows) > 1 and row.kind in CELL_FAULTS:
+            return sentences(*(self.finding(rows.iloc[[at]]) for at in range(min(len(rows), CELLS_TOLD))))
         key = "suspects.value" if math.isfinite(row.expected) else "suspects.bare_value"
         told = say(key, **self._figures(row))
         if len(rows) > 1:
@@ -74,7 +77,7 @@ class Phrases:
 
     def suspect_cells(self, rows: pd.DataFrame) -> list[Cell]:
         say, row = self.say, _example(rows)
-        others = say("suspects.others", count=len(rows) - 1) if len(rows) > 1 else ""
+        others = say("suspects.others", count=more) if (more := rows["id"].nunique() - 1) else ""
         shown = 1 if row.kind == Fault.BROKEN_RULE else min(row.probability, HIGHEST_SHOWN)
         return [
             *self._where(row, others),

@@ -12,7 +12,11 @@ SUSPECTS = Table(
         Column("period", str, "Empty for a study without dates"),
         Column("variable", str, "A variable or `population`. Of a wrong row, the most telling"),
         Column("kind", Fault, "The likeliest fault"),
-        Column("group", str, "Shared by the rows of one finding: a block, or an exchanged pair"),
+        Column(
+            "group",
+            str,
+            "Shared by the rows of one finding: a block, a pair, or one place's cells",
+        ),
         *columns("value expected", float, "The value, and what the other figures suggest"),
         Column("suggested_value", float, "The value with the fault undone"),
         Column("probability", float, "That the figure is wrong. 1 where it breaks a rule"),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from vicinal.data.codes import Fault
+from vicinal.data.codes import CELL_FAULTS, Fault
 from vicinal.driver.validation.repairs import Repairs, Value
 from vicinal.ingest.pool import Entry
 from vicinal.ingest.review.ledger import sources_of
@@ -65,18 +65,25 @@ def _lines(rows: pd.DataFrame, values: list[Value], formed: Formed, repairs: Rep
         lines = [line | {"group": label} for line in lines]
     places = [names[it] or it for it in rows["id"].unique()]
     more = f"{len(places):,} places, among them " * (len(places) > NAMED)
-    cause = CAUSES.get(first["kind"], "").format(places=more + " and ".join(places[:NAMED]))
+    kind = first["kind"]
+    if kind in CELL_FAULTS and len(values) == 2 and _are_exchanged(values, repairs):
+        kind = Fault.EXCHANGED_COLUMNS.value
+    cause = CAUSES.get(kind, "").format(places=more + " and ".join(places[:NAMED]))
     is_named = (lines[0]["id"], lines[0]["variable"]) == (first["id"], first["variable"])
     expected = first["expected"] if is_named else math.nan
     sentences = [*_compared(lines[0], expected), cause, *_rules(_broken(first, formed), formed, repairs)]
     if len(lines) > 1:
         sentences.append(f"The decision covers {len(lines):,} values, folded under this line.")
     about = {
-        "kind": first["kind"],
+        "kind": kind,
         "probability": math.floor(1000 * first["probability"]) / 1000,
         "expected": _rounded(expected),
     }
     return [lines[0] | about | {"evidence": " ".join(filter(None, sentences))}, *lines[1:]]
+
+
+def _are_exchanged(pair: list[Value], repairs: Repairs) -> bool:
+    return [it.suggested for it in pair] == [repairs.values(it.figure)[it.position] for it in pair[::-1]]
 
 
 def _line(value: Value, formed: Formed, repairs: Repairs) -> Row:

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from vicinal.data.codes import Fault
+from vicinal.data.codes import CELL_FAULTS, Fault
 from vicinal.frames import Floats, Integers
 from vicinal.ingest.pool import Entry
 from vicinal.ingest.review.ledger import Figure, Ledger, measured_by, sources_of
@@ -17,6 +18,8 @@ from vicinal.release.figures import Figures
 # In usual residuals: the most that one counts for, and what another repair must gain over moving whole rows.
 LARGEST_MISFIT, CLEARLY_BETTER = 10, 5
 LEAST_CHANGE = 1e-3
+# The most of an error, and of the figure, by which exchanging two source columns may miss.
+LEFT_OVER = 0.25
 
 
 class Value(NamedTuple):
@@ -47,8 +50,8 @@ class Repairs:
             own += self._other_column(own[0])
         elif kind == Fault.COPIED_ROW:
             own += [it for value in own for it in self._copied(value)]
-        elif kind == Fault.MISSING_CODE:
-            own = [value._replace(suggested=math.nan) for value in own]
+        elif kind in CELL_FAULTS and len(own) == len(rows) > 1:
+            own = self._exchanged_sources(own, rows["expected"].to_numpy()) or own
         first: dict[tuple[Figure, int], Value] = {}
         for value in own:
             first.setdefault((value.figure, value.position), value)
@@ -75,6 +78,8 @@ class Repairs:
     def _named(self, row: pd.Series) -> list[Value]:
         position = self.ledger.position(row.id, row.period)
         figures = self.ledger.behind(row.variable)
+        if row.kind == Fault.MISSING_CODE:
+            return [Value(it, position, math.nan) for it in figures]
         is_known = len(figures) == 1 and not math.isnan(row.suggested_value)
         return [Value(it, position, row.suggested_value if is_known else None) for it in figures]
 
@@ -87,6 +92,17 @@ class Repairs:
             ):
                 yield Value(figure, first.position, self.values(first.figure)[first.position])
                 return
+
+    def _exchanged_sources(self, wrong: list[Value], expected: Floats) -> list[Value]:
+        """The two source columns, if any, whose exchange brings every figure near to what is expected."""
+        at, figures = wrong[0].position, [it.figure for it in wrong]
+        gaps = np.abs([self.values(it)[at] for it in figures] - expected)
+        for pair in combinations(dict.fromkeys(it for figure in figures for it in sources_of(figure)), 2):
+            way = {it: self.values(other) for it, other in (pair, pair[::-1])}
+            left = np.abs([self.ledger.values(it, way)[at] for it in figures] - expected)
+            if (left < LEFT_OVER * np.fmin(gaps, np.abs(expected))).all():
+                return [Value(it, at, float(values[at])) for it, values in way.items()]
+        return []
 
     def _copied(self, first: Value) -> Iterator[Value]:
         """The variables of its table that repeat, or whose columns do."""
