@@ -24,7 +24,7 @@ def leads(report):
 
 def test_the_report_names_no_analysis_and_none_of_their_tables():
     names = {name for it in Registry() for name in (it.name, *(table.name for table in it.tables))}
-    # The report has its own regions, counts of events and array indices. These count only where a table is meant.
+    # The report has its own regions, events and array indices. These count only where a table is meant.
     everyday = {"regions", "events", "indices"}
     as_table = rf"""(?:tables\[|column\(|rows\(|spread\()"(?:{"|".join(everyday)})\""""
     pattern = re.compile(rf"\b(?:{'|'.join(names - everyday)})\b|{as_table}")

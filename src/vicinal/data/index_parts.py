@@ -3,12 +3,13 @@
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from numbers import Real
+from typing import Any
 
 from vicinal.errors import InputError, some
 
 
 def signed_weights(
-    up: Sequence[Hashable], down: Sequence[Hashable], weights: Mapping[Hashable, float]
+    up: Sequence[Hashable], down: Sequence[Hashable], weights: Mapping[Any, float]
 ) -> dict[Hashable, float]:
     """By part, its share of the weight, negative for those `down`. A part without a weight has 1.
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,7 @@ def composite_index(
     *,
     up: Sequence[Hashable] = (),
     down: Sequence[Hashable] = (),
-    weights: Mapping[Hashable, float] | None = None,
+    weights: Mapping[Any, float] | None = None,
     errors: pd.DataFrame | None = None,
     confidence: float = 0.9,
     seed: int = 1,

@@ -113,10 +113,10 @@ class IndicesChapter(Chapter):
         return [self.results.indicators[name] for name in parts["variable"]]
 
     def _examples(self, it: Ranking, firm: pd.DataFrame) -> str:
-        few = self.results.few_cases()[[part.position for part in self._indicators(it.parts)]].any(axis=0)
+        few = self.results.few_cases()[[part.position for part in self._indicators(it.parts)]]
         named = [
             self.say("indices.example", place=self.results.names[row.unit], interval=self._span(row))
-            for row in rows_of(firm[~few[firm["unit"]]].head(NAMED))
+            for row in rows_of(firm[~few[:, firm["unit"]].any(axis=0)].head(NAMED))
         ]
         return self.say("indices.examples", places=self.say.listing(named)) if named else ""
 
