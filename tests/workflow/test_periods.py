@@ -15,13 +15,25 @@ from vicinal.pipeline.periods import INDEX_FILE, Periods
 from vicinal.release.folders import Release
 
 READING = {"table", "dataset", "periods"}
-OVER_TIME = {"suspects", "regions", "history", "events", "trends", "provenance", "report", "pdf", "publish"}
+OVER_TIME = {
+    "suspects",
+    "change_zones",
+    "regions",
+    "history",
+    "events",
+    "trends",
+    "provenance",
+    "report",
+    "pdf",
+    "publish",
+}
 CURRENT = {
     "joint",
     "outliers",
     "autocorrelation",
     "verdicts",
     "hot_spots",
+    "zones",
     "noise",
     "covariance",
     "similar",

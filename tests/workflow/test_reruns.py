@@ -7,7 +7,7 @@ import pytest
 from support.shared import CHECKOUT
 
 LAST = {"suspects", "provenance", "report", "pdf", "publish"}
-TESTS = {"autocorrelation", "crosscheck", "verdicts", "hot_spots", "noise"}
+TESTS = {"zones", "autocorrelation", "crosscheck", "verdicts", "hot_spots", "noise"}
 ANALYSIS = TESTS | {"joint", "similar", "outliers", "covariance"}
 
 

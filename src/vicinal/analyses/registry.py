@@ -25,6 +25,8 @@ BUILT_IN = (
     "autocorrelation",
     "verdicts",
     "hot_spots",
+    "zones",
+    "change_zones",
     "trends",
     "noise",
     "events",

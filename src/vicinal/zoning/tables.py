@@ -1,6 +1,6 @@
 """Zones of levels and of changes, with their names and figures."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,19 +8,17 @@ import pandas as pd
 
 from vicinal.data.codes import Course, Formed, Scale, Side
 from vicinal.data.dataset import Dataset
-from vicinal.data.overall import formed_as, weights_of
+from vicinal.data.overall import enters, figure, formed_as, weights_of
 from vicinal.data.panel import Panel
 from vicinal.dependence.rates import tested_values
 from vicinal.dependence.sizes import size_frame
 from vicinal.frames import Floats, Integers
-from vicinal.kernels import map_threads
 from vicinal.trajectories.changes import change_sizes, comparable_change
 from vicinal.trajectories.series import Series, series_of
 from vicinal.weights.adjacency import Adjacency
 from vicinal.zoning.names import Gazetteer
 from vicinal.zoning.search import Zone, find_zones
 
-MEDIAN = "median"
 NAMED_AFTER = ["first_id", "second_id", "third_id"]
 LEVELS = ["variable", "zone", "side", "name", "places", "population", "value", "p_value", "overall"]
 CHANGES = [*LEVELS[:2], "course", *LEVELS[3:], "start", "end", "value_before", "overall_before", "scale"]
@@ -30,10 +28,10 @@ Described = list[tuple[Zone, dict[str, Any]]]
 def level_tables(dataset: Dataset, adjacency: Adjacency, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """zones.csv and zone_members.csv."""
     tested, sizes = (it.to_numpy(float).T for it in (tested_values(dataset), size_frame(dataset)))
-    found = map_threads(
-        lambda it: find_zones(it[0], it[1], adjacency, np.random.default_rng(seed)),
-        zip(tested, sizes, strict=True),
-    )
+    found = [
+        find_zones(values, own, adjacency, np.random.default_rng(seed))
+        for values, own in zip(tested, sizes, strict=True)
+    ]
     described = [_levels(dataset, *it) for it in zip(dataset.values.columns, found, strict=True)]
     return _tables(dataset, described, LEVELS)
 
@@ -52,7 +50,7 @@ def _levels(dataset: Dataset, name: Hashable, zones: list[Zone]) -> Described:
             value, overall = _figures(dataset, name, formed, zone.members, np.flatnonzero(~np.isnan(values)))
             if zone.sign * (value - overall) > 0:
                 side = Side.HIGH if zone.sign > 0 else Side.LOW
-                figures = {"value": value, "overall": overall, "formed_as": str(formed or MEDIAN)}
+                figures = {"value": value, "overall": overall, "formed_as": str(formed)}
                 described.append((zone, {"variable": name, "side": str(side), **figures}))
                 break
     return described
@@ -71,7 +69,7 @@ def _changes(panel: Panel, series: Series, adjacency: Adjacency, seed: int) -> D
                 own, whole = np.log(after / before) if is_ratio else after - before
             if zone.sign * (own - whole) > 0:
                 row = {"variable": name, "course": str(_course(own, whole)), "scale": str(series.scale)}
-                row |= {"start": ends[0].period, "end": ends[1].period, "formed_as": str(formed or MEDIAN)}
+                row |= {"start": ends[0].period, "end": ends[1].period, "formed_as": str(formed)}
                 figures = {"value": after[0], "overall": after[1]}
                 figures |= {"value_before": before[0], "overall_before": before[1]}
                 described.append((zone, row | figures))
@@ -88,25 +86,17 @@ def _course(own: float, whole: float) -> Course:
     return Course(f"{verb}_more" if abs(own) > abs(whole) else f"{verb}_less")
 
 
-def _ways(dataset: Dataset, name: Hashable, may_sum: bool) -> Iterator[Formed | None]:
-    """The proper figure, then the median (None), for when a few places turn the first against the ranks."""
+def _ways(dataset: Dataset, name: Hashable, may_sum: bool) -> list[Formed]:
+    """The proper figure, then the median, for when a few places turn the first against the ranks."""
     formed = formed_as(dataset, name)
-    if formed == Formed.SUM:
-        applies = may_sum
-    else:
-        applies = formed is not None and not dataset.variables["size_only"].to_dict()[name]
-    if applies:
-        yield formed
-    yield None
+    applies = may_sum if formed == Formed.SUM else not dataset.variables["size_only"].to_dict()[name]
+    return [formed, Formed.MEDIAN] if applies else [Formed.MEDIAN]
 
 
-def _figures(dataset: Dataset, name: Hashable, formed: Formed | None, *groups: Integers) -> Floats:
+def _figures(dataset: Dataset, name: Hashable, formed: Formed, *groups: Integers) -> Floats:
     values, weights = dataset.values[name].to_numpy(float), weights_of(dataset, name, formed)
-    if formed is None:
-        return np.array([np.median(values[group]) for group in groups])
-    weighed = [group[weights[group] > 0] for group in groups]
-    sums = np.array([(values[group] * weights[group]).sum() for group in weighed])
-    return sums if formed == Formed.SUM else sums / [weights[group].sum() or np.nan for group in weighed]
+    used = [group[enters(values[group], weights[group])] for group in groups]
+    return np.array([figure(values[group], weights[group], formed) for group in used])
 
 
 def _tables(

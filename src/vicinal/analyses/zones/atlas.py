@@ -1,0 +1,133 @@
+"""A table of zones as one report sees it: each zone cut to the area, and named after its places there."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from babel.numbers import format_compact_decimal
+
+from vicinal.data.small_counts import FEW
+from vicinal.frames import Floats, Integers
+from vicinal.report.areas import Area
+from vicinal.report.content.cells import number_cell, population_column, value_cell
+from vicinal.report.document import Cell, Column
+from vicinal.report.results import Indicator, Results, Row
+from vicinal.report.wording import Wording, user_text
+from vicinal.zoning.names import Gazetteer
+
+NAMES = 2
+MOST_ZONES = 10
+MILLION = 1e6
+
+
+@dataclass(frozen=True)
+class Part:
+    """The `units` of a zone that lie in an area. The figures in `row` are those of all its `members`."""
+
+    row: Row
+    members: Integers
+    units: Integers
+    main: Integers
+    population: float
+
+    @property
+    def is_cut(self) -> bool:
+        return len(self.units) < len(self.members)
+
+
+@dataclass(frozen=True)
+class Atlas:
+    results: Results
+    say: Wording
+    zones: str
+    members: str
+    """The names of the two tables."""
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """(indicators, units): each place's zone, or NaN."""
+        return self.results.column(self.members, "zone", np.nan).astype(float)
+
+    @cached_property
+    def _gazetteer(self) -> Gazetteer:
+        return Gazetteer(self.results.tables["units"].set_index("id"), self.results.population)
+
+    @cached_property
+    def _members(self) -> list[dict]:
+        return [pd.Series(row).groupby(row).indices for row in self.numbers]
+
+    def parts(self, indicator: Indicator, area: Area) -> list[Part]:
+        """Those with the most people first, or else with the most places."""
+        results, own, parts = self.results, self.numbers[indicator.position, area.units], []
+        present = set(own[~np.isnan(own)].tolist())
+        for row in (it for it in results.rows(self.zones, indicator) if it.zone in present):
+            units = area.units[own == row.zone]
+            named = results.ids.get_indexer(pd.Index([row.first_id, row.second_id]))
+            first = named[np.isin(named, units)]
+            main = self._gazetteer.main_places(np.r_[first, np.setdiff1d(units, first)], NAMES)
+            members = self._members[indicator.position][row.zone]
+            parts.append(Part(row, members, units, main, results.population[units].sum()))
+        by_people = all(np.isfinite(part.population) for part in parts)
+        return sorted(parts, key=lambda part: -(part.population if by_people else len(part.units)))
+
+    def name(self, part: Part, area: Area) -> str:
+        """A region's own report does not repeat the region."""
+        say, gazetteer = self.say, self._gazetteer
+        if area.region:
+            return say.listing(self.results.names[part.main])
+        return gazetteer.name(part.main, lambda names: say.listing(map(user_text, names)), say.region)
+
+    def where(self, part: Part, area: Area) -> str:
+        """ "in 86 places around Mons and La Louvière" """
+        return self.say("zones.where", count=len(part.units), names=self.name(part, area))
+
+    def home(self, part: Part) -> str:
+        """ ", home to 1 million people", or "". A population with its own label may be of other things."""
+        say, people = self.say, part.population
+        if not people >= FEW:
+            return ""
+        if label := self.results.study["population_label"]:
+            return say("zones.size", label=user_text(label), size=people)
+        if people < MILLION:
+            return say("zones.home", people=float(f"{people:.3g}"))
+        compact = format_compact_decimal(people, format_type="long", locale=say.locale, fraction_digits=1)
+        return say("zones.home_millions", people=compact)
+
+    def within(self, part: Part) -> str:
+        """Says whose figures follow, where the area holds only a part of the zone."""
+        return self.say("zones.within", total=len(part.members)) if part.is_cut else ""
+
+    def tells_few(self, indicator: Indicator, part: Part, values: Floats, period: str = "") -> bool:
+        """Whether the zone's figure, or the whole map's, could give away a handful of cases."""
+        few, has_cases = self.results.few_cases(period)[indicator.position], np.nan_to_num(values) != 0
+        return any(
+            0 < has_cases[units].sum() < FEW and few[units][has_cases[units]].all()
+            for units in (part.members, slice(None))
+        )
+
+    def heads(self) -> list[Column]:
+        heads = [Column(self.say("column.zone")), Column(self.say("column.zone_places"), numeric=True)]
+        return heads + [population_column(self.results, self.say)] * self._has_people
+
+    def cells(self, part: Part, area: Area) -> list[Cell]:
+        say, results = self.say, self.results
+        name = Cell(self.name(part, area), place=results.ids[part.main[0]])
+        places = number_cell(say, len(part.units))
+        if part.is_cut:
+            places = Cell(say("format.of", part=len(part.units), total=len(part.members)), order=places.order)
+        return [name, places] + [
+            value_cell(say, part.population, results.population_measure)
+        ] * self._has_people
+
+    def note(self, parts: list[Part]) -> str:
+        """Under a table of the first `MOST_ZONES`."""
+        say, file = self.say, f"tables/{self.zones}.csv"
+        notes = [say("zones.note"), *[say("zones.cut_note")] * any(it.is_cut for it in parts[:MOST_ZONES])]
+        if len(parts) > MOST_ZONES:
+            notes.append(say("table.more", shown=MOST_ZONES, total=len(parts), file=file))
+        return " ".join(notes)
+
+    @cached_property
+    def _has_people(self) -> bool:
+        return bool(np.isfinite(self.results.population).any())

@@ -1,0 +1,146 @@
+"""What the report says of zones. `sentence` and `finding` serve any indicator, in any area."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from vicinal.analyses.zones.atlas import MOST_ZONES, Atlas, Part
+from vicinal.data.codes import Side
+from vicinal.report import colours
+from vicinal.report.areas import Area
+from vicinal.report.chapter import CellNote, Chapter, Field, Parts, at
+from vicinal.report.content.cells import columns, labels, p_cell, sentences, value_cell
+from vicinal.report.document import Block, Cell, Paragraph, Table
+from vicinal.report.maps.layer import Layer
+from vicinal.report.results import Indicator
+
+FINDINGS, FIRST = 3, 110
+# In an indicator's section.
+LEVELS = 48
+COLOURS = {Side.HIGH: colours.DIVERGING[-1], Side.LOW: colours.DIVERGING[0], "none": colours.PLAIN}
+
+
+class ZonesChapter(Chapter):
+    regional = True
+
+    @cached_property
+    def atlas(self) -> Atlas:
+        return Atlas(self.results, self.say, "zones", "zone_members")
+
+    @cached_property
+    def sides(self) -> np.ndarray:
+        """(indicators, units): `high`, `low`, `none`, or "" without a value or a neighbour that has one."""
+        results, (units, neighbours) = self.results, self.results.links
+        sides = np.full(results.values.shape, "", object)
+        for indicator, own in zip(results.indicators.values(), sides, strict=True):
+            known, rows = ~np.isnan(results.values[indicator.position]), results.rows("zones", indicator)
+            own[units[known[units] & known[neighbours]]] = "none"
+            for side in Side:
+                numbers = [row.zone for row in rows if row.side == side]
+                own[np.isin(self.atlas.numbers[indicator.position], numbers)] = str(side)
+        return sides
+
+    def leading(self, indicator: Indicator, area: Area) -> list[Part]:
+        """The area's largest zone of each side that has one, the larger first."""
+        largest: dict[str, Part] = {}
+        for part in self.atlas.parts(indicator, area):
+            largest.setdefault(part.row.side, part)
+        return list(largest.values())
+
+    def sentence(self, indicator: Indicator, area: Area, side: Side) -> str:
+        """On the area's largest zone of one side, or that none was found."""
+        for part in self.leading(indicator, area):
+            if part.row.side == side:
+                return " ".join(self.told(indicator, area, part))
+        return self.say(f"zones.no_{side}", indicator=labels(self.say, [indicator]))
+
+    def finding(self, indicator: Indicator, area: Area) -> Paragraph:
+        """On the area's largest high and low zones, or that none was found."""
+        if not (parts := self.leading(indicator, area)):
+            return Paragraph("", self.say("zones.none", indicator=labels(self.say, [indicator])))
+        lead, rest = self.told(indicator, area, parts[0])
+        others = (" ".join(self.told(indicator, area, part, again=True)) for part in parts[1:])
+        return Paragraph(sentences(rest, *others), lead)
+
+    def told(self, indicator: Indicator, area: Area, part: Part, again: bool = False) -> tuple[str, str]:
+        """One sentence, as its claim and the rest. With `again`, its subject is "It"."""
+        say, row, atlas = self.say, part.row, self.atlas
+        subject = say("zones.it") if again else say("zones.subject", indicator=labels(say, [indicator]))
+        is_extreme = not area.region and self._is_extreme(indicator, part)
+        level = say(f"zones.{row.side}" + "est" * is_extreme)
+        claim = say("zones.claim", subject=subject, level=level, where=atlas.where(part, area))
+        value, overall = (say.quantity(it, indicator.measure) for it in (row.value, row.overall))
+        rest = atlas.home(part)
+        if value != overall and not atlas.tells_few(indicator, part, self.results.values[indicator.position]):
+            how = say.messages.get(f"zones.how.{row.formed_as}", "")
+            rest += atlas.within(part) + say("zones.figures", value=value, overall=overall, how=how)
+        # The mark that follows the claim stays with it.
+        mark, _, rest = f"{rest}.".partition(" ")
+        return claim + mark, rest
+
+    def _is_extreme(self, indicator: Indicator, part: Part) -> bool:
+        """It holds the map's extreme place, and outdoes every other zone by its figure and by its median."""
+        sign, row = 1 if part.row.side == Side.HIGH else -1, part.row
+        values, numbers = (
+            sign * self.results.values[indicator.position],
+            self.atlas.numbers[indicator.position],
+        )
+        if values[part.members].max() <= np.nanmax(np.delete(values, part.members)):
+            return False
+        return all(
+            other.formed_as == row.formed_as
+            and sign * (row.value - other.value) > 0
+            and np.median(values[part.members]) > np.median(values[numbers == other.zone])
+            for other in self.results.rows("zones", indicator)
+            if other.side == row.side and other.zone != row.zone
+        )
+
+    def findings(self, area: Area) -> Parts[Paragraph]:
+        zoned = [it for it in self.context.headline if self.leading(it, area)]
+        return at(FIRST, *(self.finding(it, area) for it in zoned[:FINDINGS]))
+
+    def indicator(self, indicator: Indicator, area: Area) -> Parts[Block | str]:
+        if (self.sides[indicator.position, area.units] == "").all():
+            return
+        finding = self.finding(indicator, area)
+        yield LEVELS, Paragraph(sentences(finding.lead, finding.text))
+        if parts := self.atlas.parts(indicator, area):
+            yield LEVELS, self._table(indicator, area, parts)
+
+    def _table(self, indicator: Indicator, area: Area, parts: list[Part]) -> Table:
+        say, rows = self.say, []
+        for part in parts[:MOST_ZONES]:
+            row = part.row
+            value, overall = (value_cell(say, it, indicator.measure) for it in (row.value, row.overall))
+            level = Cell(say(f"zones.{row.side}"), mark=COLOURS[row.side])
+            value = replace(value, note=say.messages.get(f"zones.formed.{row.formed_as}", ""))
+            rows.append([level, *self.atlas.cells(part, area), value, overall, p_cell(say, row.p_value)])
+        heads = [
+            *columns(say, "zone_side"),
+            *self.atlas.heads(),
+            *columns(say, "#value", "#zone_map", "#zone_p"),
+        ]
+        return Table(heads, rows, say("zones.title"), self.atlas.note(parts), stacked=True)
+
+    def methods(self) -> Parts[Paragraph]:
+        yield 85, Paragraph(self.say("zones.method_text"), self.say("zones.method"))
+
+    def references(self) -> list[str]:
+        return self.cited()
+
+    def layers(self) -> Parts[Layer]:
+        legend = {side: (self.say(f"zones.legend.{side}"), colour) for side, colour in COLOURS.items()}
+        yield 75, Layer("zones", self.say("zones.title"), self.sides, legend)
+
+    def profile(self) -> Parts[CellNote]:
+        for side in Side:
+            yield CellNote(self.say(f"zones.member.{side}"), self.sides == side)
+
+    def fields(self) -> Parts[Field]:
+        """Such as `low_2`: the side, and the number in zones.csv."""
+        for name, it in self.results.indicators.items():
+            texts = self.sides[it.position].copy()
+            for row in self.results.rows("zones", it):
+                texts[self.atlas.numbers[it.position] == row.zone] = f"{row.side}_{row.zone:.0f}"
+            yield 45, Field(f"{name}_zone", texts)
