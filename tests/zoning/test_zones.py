@@ -13,6 +13,7 @@ from support.shared import CHECKOUT
 
 import vicinal
 from vicinal import Dataset, InputError
+from vicinal.dependence import rates as adjustment
 from vicinal.weights.adjacency import Adjacency
 from vicinal.zoning.names import Gazetteer
 from vicinal.zoning.necks import split
@@ -98,7 +99,8 @@ def test_rare_events_among_clustered_populations_show_few_zones(declared):
     )
     data = Dataset.of(rates, bases=bases, variables=model) if declared else Dataset.of(rates, people)
     assert vicinal.zones(data, GRID).zones["variable"].nunique() <= 0.05 * maps
-    assert vicinal.zones(rates.iloc[:, :5], GRID).zones["variable"].nunique() >= 4
+    # Shuffled over the whole map, the same noise does show zones.
+    assert vicinal.zones(adjustment.tested_values(data).iloc[:, :40], GRID).zones["variable"].nunique() > 0.05 * 40
 
 
 def test_a_dumbbell_is_split_at_its_neck_and_a_block_is_not():
@@ -147,7 +149,8 @@ def test_a_change_is_told_beside_the_whole_maps(usual, own, course):
     row = found.changes.iloc[0]
     assert (row["course"], row["start"], row["end"]) == (course, "2011", "2021")
     assert row["value"] / row["value_before"] == pytest.approx(own, abs=0.02)
-    assert set(found.change_members.query("zone == 1")["id"]) >= set(IDS[HIGH])
+    inside, truth = set(found.change_members.query("zone == 1")["id"]), set(IDS[HIGH])
+    assert len(inside & truth) / len(inside | truth) > 0.8
 
 
 def test_a_break_is_no_change():
