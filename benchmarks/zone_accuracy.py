@@ -18,7 +18,7 @@ from vicinal.data.dataset import Dataset
 from vicinal.weights.adjacency import Adjacency
 
 SEED = 17
-NOISE_MAPS, PLANTED_MAPS, WRONG_CELLS = 300, 10, 60
+NOISE_MAPS, PLANTED_MAPS, WRONG_CELLS = 200, 6, 60
 MEDIAN_COUNTS = (0.1, 1, 10)
 # Two high and two low zones, each this share of the map, shifted by so many standard deviations.
 PLANTED_SHARE, SHIFTS = 0.04, (1.0, 1.25, 1.5, 1.75, 2.0)

@@ -100,7 +100,10 @@ def test_rare_events_among_clustered_populations_show_few_zones(declared):
     data = Dataset.of(rates, bases=bases, variables=model) if declared else Dataset.of(rates, people)
     assert vicinal.zones(data, GRID).zones["variable"].nunique() <= 0.05 * maps
     # Shuffled over the whole map, the same noise does show zones.
-    assert vicinal.zones(adjustment.tested_values(data).iloc[:, :40], GRID).zones["variable"].nunique() > 0.05 * 40
+    assert (
+        vicinal.zones(adjustment.tested_values(data).iloc[:, :40], GRID).zones["variable"].nunique()
+        > 0.05 * 40
+    )
 
 
 def test_a_dumbbell_is_split_at_its_neck_and_a_block_is_not():

@@ -52,32 +52,43 @@ class ZonesChapter(Chapter):
         """On the area's largest zone of one side, or that none was found."""
         for part in self.leading(indicator, area):
             if part.row.side == side:
-                return " ".join(self.told(indicator, area, part))
+                return self.told(indicator, area, part)
         return self.say(f"zones.no_{side}", indicator=labels(self.say, [indicator]))
 
     def finding(self, indicator: Indicator, area: Area) -> Paragraph:
-        """On the area's largest high and low zones, or that none was found."""
+        """On the area's largest high and low zones, or that none was found. The lead is a sentence."""
+        say = self.say
         if not (parts := self.leading(indicator, area)):
-            return Paragraph("", self.say("zones.none", indicator=labels(self.say, [indicator])))
-        lead, rest = self.told(indicator, area, parts[0])
-        others = (" ".join(self.told(indicator, area, part, again=True)) for part in parts[1:])
-        return Paragraph(sentences(rest, *others), lead)
+            return Paragraph("", say("zones.none", indicator=labels(say, [indicator])))
+        first, there = parts[0], ""
+        if figures := self._figures(indicator, first):
+            opening = self.atlas.within(first).removeprefix(". ") or say("zones.there")
+            there = f"{opening}{figures}."
+        others = (self.told(indicator, area, part, again=True) for part in parts[1:])
+        return Paragraph(sentences(there, *others), f"{self._claim(indicator, area, first)}.")
 
-    def told(self, indicator: Indicator, area: Area, part: Part, again: bool = False) -> tuple[str, str]:
-        """One sentence, as its claim and the rest. With `again`, its subject is "It"."""
-        say, row, atlas = self.say, part.row, self.atlas
+    def told(self, indicator: Indicator, area: Area, part: Part, again: bool = False) -> str:
+        """Of any zone in `atlas.parts`. With `again`, the subject is "It"."""
+        figures = self._figures(indicator, part)
+        return f"{self._claim(indicator, area, part, again)}{figures and self.atlas.within(part)}{figures}."
+
+    def _claim(self, indicator: Indicator, area: Area, part: Part, again: bool = False) -> str:
+        say, atlas = self.say, self.atlas
         subject = say("zones.it") if again else say("zones.subject", indicator=labels(say, [indicator]))
         is_extreme = not area.region and self._is_extreme(indicator, part)
-        level = say(f"zones.{row.side}" + "est" * is_extreme)
-        claim = say("zones.claim", subject=subject, level=level, where=atlas.where(part, area))
+        level = say(f"zones.{part.row.side}" + "est" * is_extreme)
+        return say("zones.claim", subject=subject, level=level, where=atlas.where(part, area)) + atlas.home(
+            part
+        )
+
+    def _figures(self, indicator: Indicator, part: Part) -> str:
+        """Empty if they would look equal, or tell of a handful of cases."""
+        say, row = self.say, part.row
         value, overall = (say.quantity(it, indicator.measure) for it in (row.value, row.overall))
-        rest = atlas.home(part)
-        if value != overall and not atlas.tells_few(indicator, part, self.results.values[indicator.position]):
-            how = say.messages.get(f"zones.how.{row.formed_as}", "")
-            rest += atlas.within(part) + say("zones.figures", value=value, overall=overall, how=how)
-        # The mark that follows the claim stays with it.
-        mark, _, rest = f"{rest}.".partition(" ")
-        return claim + mark, rest
+        if value == overall or self.atlas.tells_few(indicator, part, self.results.values[indicator.position]):
+            return ""
+        how = say.messages.get(f"zones.how.{row.formed_as}", "")
+        return say("zones.figures", value=value, overall=overall, how=how)
 
     def _is_extreme(self, indicator: Indicator, part: Part) -> bool:
         """It holds the map's extreme place, and outdoes every other zone by its figure and by its median."""
@@ -103,8 +114,8 @@ class ZonesChapter(Chapter):
     def indicator(self, indicator: Indicator, area: Area) -> Parts[Block | str]:
         if (self.sides[indicator.position, area.units] == "").all():
             return
-        finding = self.finding(indicator, area)
-        yield LEVELS, Paragraph(sentences(finding.lead, finding.text))
+        told = [self.told(indicator, area, it, n > 0) for n, it in enumerate(self.leading(indicator, area))]
+        yield LEVELS, Paragraph(sentences(*told) or self.finding(indicator, area).lead)
         if parts := self.atlas.parts(indicator, area):
             yield LEVELS, self._table(indicator, area, parts)
 
