@@ -78,7 +78,7 @@ def formed_as(dataset: Dataset, name: Hashable) -> Formed:
     return Formed.MEDIAN if dataset.population is None else Formed.WEIGHTED_MEAN
 
 
-def weights_of(dataset: Dataset, name: Hashable, formed: Formed) -> Floats:
+def weights_of(dataset: Dataset, name: Hashable, formed: Formed | None) -> Floats:
     """A mean of ratios that is weighted by their bases is the ratio of the sums."""
     bases = dataset.bases if formed == Formed.RATE else dataset.denominators
     if formed in (Formed.RATE, Formed.RATIO) and bases is not None and name in bases:

@@ -160,7 +160,8 @@ class _Book:
     def add(self, name: str) -> Recipe:
         spec = self.variables[name]
         keys = [key for key in ("value", "count", "formula", "per") if getattr(spec, key)]
-        self.earlier[name] = Recipe(name, spec, *(self._term(name, key) for key in keys))
+        top, *base = (self._term(name, key) for key in keys)
+        self.earlier[name] = Recipe(name, spec, top, base[0] if base else None)
         return self.earlier[name]
 
     def _term(self, variable: str, key: str) -> Term:

@@ -70,7 +70,7 @@ def fit_error(y: Floats, X: Floats, W: csr_array) -> Fit:
     small_own, small_lagged = np.hsplit(np.linalg.qr(np.hstack([own, lagged]), mode="r"), 2)
 
     def triangle(parameter: float) -> Floats:
-        return np.linalg.qr(small_own - parameter * small_lagged, mode="r")
+        return np.asarray(np.linalg.qr(small_own - parameter * small_lagged, mode="r"))
 
     peak = maximise(W, lambda parameter: triangle(parameter)[-1, -1] ** 2)
     filtered = triangle(peak.rho)
@@ -90,7 +90,7 @@ def fit_lag(y: Floats, X: Floats, W: csr_array) -> LagFit:
     basis, to_estimates, plain = _prepare(y, X, W)
     lag = W @ y
     plain_lag = lag - basis @ (basis.T @ lag)
-    small = np.linalg.qr(np.column_stack([plain_lag, plain]), mode="r")
+    small = np.asarray(np.linalg.qr(np.column_stack([plain_lag, plain]), mode="r"))
     peak = maximise(W, lambda rho: (small[0, 1] - rho * small[0, 0]) ** 2 + small[1, 1] ** 2)
     estimates = to_estimates @ (basis.T @ (y - peak.rho * lag))
     residuals = plain - peak.rho * plain_lag

@@ -41,7 +41,7 @@ def fork_jobs(scripts: Path) -> None:
             afresh(script, fname, edit)
 
     if CAN_FORK:
-        PythonScript.execute_script = execute_script  # type: ignore[method-assign, assignment]
+        PythonScript.execute_script = execute_script
         server()
 
 
