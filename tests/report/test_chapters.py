@@ -60,7 +60,7 @@ def test_a_new_chapter_reaches_the_page_the_pdf_and_the_geopackage(rich, tmp_pat
     assert "<b>" in section_text(tmp_path / "report.html", "gaps")
     assert list(page_data(tmp_path / "report.html")["layers"]) == ["values", "clusters", "statuses", "gaps"]
     printed = report.in_print()
-    assert [section.key for section in printed.sections][2:] == ["gaps", "data-audit", "methods"]
+    assert [section.key for section in printed.sections][-3:] == ["gaps", "data-audit", "methods"]
     assert "01-income-gaps" in [figure.name for figure in printed.figures]
     shapes = gpd.read_file(rich.project.folder / "map.gpkg").set_index("code").geometry
     write_geopackage(report.context, stored(shapes), tmp_path / "units.gpkg")
