@@ -159,3 +159,13 @@ def test_classes_of_change_are_symmetric_and_show_breaks_and_gaps():
         assert steady == labels[len(labels) // 2 - 1]
         assert (gap, broken) == (None, "Break in the series")
         assert (labels.get(classes.codes[2, 4]) == broken) is later
+
+
+def test_the_change_of_an_averaged_median_says_that_it_is_no_median():
+    chapter = chapter_of(noise(0))
+    chapter.results.tables["variables"]["column"] = "MS_MEDIAN"
+    everything = np.arange(SIDE**2)
+    area = Area("", everything, everything >= 0, None, [], chapter.results.links)
+    shift = chapter.shifts(chapter.results.indicators["x"], area)[0]
+    for told in (shift.told(), shift.in_brief(shift), list(chapter.summary(area))):
+        assert "not the area’s own median" in str(told)

@@ -159,7 +159,7 @@ class RegionsChapter(Chapter):
                 shown.append(cells.value_cell(say, row.population, results.population_measure))
         title = say("regions.by_region")
         table = cells.listing_table(say, title, heads, rows[: cells.MOST_ROWS], len(rows), "regions")
-        return replace(table, note=sentences(self._note(indicator), table.note))
+        return replace(table, note=sentences(self._note(indicator), table.note), stacked=True)
 
     def sections(self, area: Area) -> Parts[Section]:
         if not self._regions:
