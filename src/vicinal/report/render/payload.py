@@ -64,7 +64,7 @@ class Payload:
             "remarkCodes": remark_codes.astype("i4"),
             "regionCodes": region_codes.astype("i4"),
         }
-        header = self._common | {"peers": []}
+        header: dict[str, Any] = self._common | {"peers": []}
         for at, peers in enumerate(self._all(Peers)):
             words, own = _peers(peers, results, area)
             header["peers"].append(words)
