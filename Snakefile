@@ -33,6 +33,7 @@ if study:
     include: "workflow/rules/ingest.smk"
     include: "workflow/rules/analyses.smk"
     include: "workflow/rules/zones.smk"
+    include: "workflow/rules/models.smk"
     include: "workflow/rules/plugins.smk"
     include: "workflow/rules/provenance.smk"
     include: "workflow/rules/report.smk"

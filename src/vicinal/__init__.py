@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from vicinal.errors import InputError
     from vicinal.events.api import local_changes
     from vicinal.fragility.api import influence, resistance
+    from vicinal.modelling.api import regression
     from vicinal.outliers.api import local_outliers
     from vicinal.regional.api import regional_figures
     from vicinal.scoring.api import composite_index
@@ -36,6 +37,7 @@ __all__ = [
     "local_outliers",
     "neighbours",
     "regional_figures",
+    "regression",
     "resistance",
     "similar_places",
     "stein",
@@ -59,6 +61,7 @@ _HOMES = {
     "local_outliers": "outliers.api",
     "neighbours": "weights.api",
     "regional_figures": "regional.api",
+    "regression": "modelling.api",
     "resistance": "fragility.api",
     "similar_places": "similarity.api",
     "suspects": "editing.api",

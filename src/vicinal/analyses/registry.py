@@ -31,6 +31,7 @@ BUILT_IN = (
     "noise",
     "events",
     "covariance",
+    "models",
     "regions",
     "indices",
     "similar",

@@ -364,3 +364,30 @@ class Decision(StrEnum):
     """The figure is replaced."""
     REMOVE = "remove"
     """The figure is left missing."""
+
+
+class Estimator(StrEnum):
+    """How a model is fitted."""
+
+    OLS = "ols"
+    """Least squares."""
+    ROBUST = "robust"
+    """The MM-estimate, which gives far places little or no weight."""
+    ERROR = "error"
+    """The spatial error model: what is unexplained goes with that of the neighbours."""
+    LAG = "lag"
+    """The spatial lag model: a value goes with those of the neighbours."""
+
+
+class Remainder(StrEnum):
+    """Whether a variable is found clustered before, and after, its predictors are allowed for."""
+
+    STILL_CLUSTERED = "still_clustered"
+    """Before and after."""
+    NO_LONGER_CLUSTERED = "no_longer_clustered"
+    """Only before."""
+    NEWLY_CLUSTERED = "newly_clustered"
+    """Only after."""
+    NOT_CLUSTERED = "not_clustered"
+    """Neither."""
+    NOT_TESTED = "not_tested"

@@ -32,7 +32,7 @@ def dray_tests(values: Floats, spectrum: Spectrum, shuffles: Shuffles, options: 
     def parts(orders: Integers, positions: Integers) -> Floats:
         return spectrum.parts(centred[orders], TESTED_TERMS)[:, positions]
 
-    tails, means = _test(parts, observed, shuffles, options.stops(DRAY_TESTS[0]))
+    tails, means = batched_test(parts, observed, shuffles, options.stops(DRAY_TESTS[0]))
     reported = spectrum.parts(centred[None], REPORTED_TERMS)[0]
     directions: tuple[Alternative, ...] = ("greater", "less")
     results = {}
@@ -62,7 +62,7 @@ def slope_tests(
 
     observed = fit(np.arange(subgraph.n, dtype=np.int32)[None], range(len(tests)))
     slopes = observed.slopes[0, columns]
-    tails, means = _test(
+    tails, means = batched_test(
         lambda orders, positions: fit(orders, positions).slopes[:, columns[positions]],
         slopes,
         Shuffles.draw(subgraph.n, options.seed, bands[units]),
@@ -83,7 +83,7 @@ def slope_tests(
     }
 
 
-def _test(
+def batched_test(
     statistics: Callable[[Integers, Integers], Floats], observed: Floats, shuffles: Shuffles, stops: list[int]
 ) -> tuple[Tails, Floats]:
     """The tails of `statistics(orders, positions)`, and their null means, in threaded batches."""
