@@ -36,9 +36,18 @@ def tables():
     data = pd.DataFrame({"poor": poor, "income": income, "north": north, "flat": 1.0}, SHAPES.index)
     data["mistyped"] = income * np.where(np.arange(144) == 50, 10, 1)
     data.iloc[0, 0] = np.nan
-    dataset, adjacency = vicinal.Dataset.of(data), Adjacency.from_graph(vicinal.neighbours(SHAPES), data.index)
+    dataset, adjacency = (
+        vicinal.Dataset.of(data),
+        Adjacency.from_graph(vicinal.neighbours(SHAPES), data.index),
+    )
     found = run(dataset, adjacency, {name: Model(**it) for name, it in MODELS.items()}, 1)
-    described = {"label": "", "unit": ["%", "€", "", "", "€"], "size_only": False, "adjustment": "", "reason": ""}
+    described = {
+        "label": "",
+        "unit": ["%", "€", "", "", "€"],
+        "size_only": False,
+        "adjustment": "",
+        "reason": "",
+    }
     return {it.name: conformed(it, found[it.name]).to_pandas() for it in ANALYSIS.tables} | {
         "units": dataset.table().rename_axis("id").reset_index(),
         "variables": pd.DataFrame({"variable": data.columns, "position": range(5), **described}),
@@ -66,7 +75,9 @@ def test_each_model_gets_its_answer(tables):
     assert f"because of {SHAPES.index[50]}." in chapter.answers[2].recommendation().text
     slope = next(it for it in sections[1].blocks if isinstance(it, Points)).items[0].text
     assert slope.startswith("Where “income” is €1,000 higher, “poor” is on average ")
-    assert float(slope.split("average ")[1].removesuffix(" percentage points lower.")) == pytest.approx(2, abs=0.1)
+    assert float(slope.split("average ")[1].removesuffix(" percentage points lower.")) == pytest.approx(
+        2, abs=0.1
+    )
     assert ordered(chapter.profile())[0].texts[50]
     assert np.isnan(ordered(chapter.fields())[0].values[0])
 
@@ -77,7 +88,8 @@ def test_other_languages_have_their_own_sentences(tables, language):
 
 
 @pytest.mark.parametrize(
-    ("by", "message"), [("incme", "Did you mean 'income'"), (["poor"], "cannot explain itself"), ([], "models.m.by")]
+    ("by", "message"),
+    [("incme", "Did you mean 'income'"), (["poor"], "cannot explain itself"), ([], "models.m.by")],
 )
 def test_a_faulty_model_is_refused_with_the_study(by, message):
     study = {"boundaries": {"source": "map.gpkg", "id": "code"}, "variables": ["poor", "income"]}

@@ -18,7 +18,9 @@ MAP = triangulated(200)
 
 def drawn(seed=0, rho=0.0):
     predictors = autoregressive(MAP, 0.9, 2, seed).set_axis(["a", "b"], axis=1)
-    return 3 * predictors["a"] - predictors["b"] + autoregressive(MAP, rho, 1, seed + 1000)["v000"], predictors
+    return 3 * predictors["a"] - predictors["b"] + autoregressive(MAP, rho, 1, seed + 1000)[
+        "v000"
+    ], predictors
 
 
 def fitted(y, predictors, graph=MAP, **options):
@@ -45,7 +47,9 @@ def test_cliff_and_ord_moments_are_those_of_the_dense_formula():
     maker = np.eye(200) - design @ np.linalg.pinv(design)
     left, mw, free = maker @ y.to_numpy(), maker @ weights, 197
     mean = np.trace(mw) / free
-    variance = (np.trace(mw @ maker @ weights.T) + np.trace(mw @ mw) + np.trace(mw) ** 2) / (free * (free + 2))
+    variance = (np.trace(mw @ maker @ weights.T) + np.trace(mw @ mw) + np.trace(mw) ** 2) / (
+        free * (free + 2)
+    )
     statistic = left @ weights @ left / (left @ left)
     row = fitted(y, predictors).tests.set_index("test").loc["moran"]
     assert row["statistic"] == pytest.approx(statistic)
@@ -74,7 +78,11 @@ def test_a_tenfold_cell_is_named_and_changes_neither_the_robust_fit_nor_the_answ
     data.loc[wrong, column] *= 10
     found = fitted("y", data)
     assert (clean.recommendation, found.recommendation) == ("ols", "robust")
-    assert found.residuals.query("parts")["id"].tolist() == found.residuals.query("wild")["id"].tolist() == [wrong]
+    assert (
+        found.residuals.query("parts")["id"].tolist()
+        == found.residuals.query("wild")["id"].tolist()
+        == [wrong]
+    )
     assert found.residuals["pull"].sum() == pytest.approx(1)
     np.testing.assert_allclose(estimates(found, "robust")["estimate"][["a", "b"]], [3, -1], atol=0.15)
     assert found.summary["verdict"].item() == clean.summary["verdict"].item() == "no_longer_clustered"
@@ -86,7 +94,9 @@ def test_each_spatial_model_is_recommended_on_its_own_data():
     spread = np.linalg.inv(np.eye(200) - 0.6 * MAP.standardised("row").toarray())
     found = fitted(pd.Series(spread @ drawn()[0].to_numpy(), y.index), predictors)
     assert found.recommendation == "lag"
-    assert found.impacts.query("effect == 'total'")["estimate"].tolist() == pytest.approx([7.5, -2.5], rel=0.15)
+    assert found.impacts.query("effect == 'total'")["estimate"].tolist() == pytest.approx(
+        [7.5, -2.5], rel=0.15
+    )
 
 
 def test_a_planted_area_is_a_zone():
@@ -153,6 +163,11 @@ def test_units_and_row_order_change_nothing():
 
 def test_bad_input_is_refused():
     y, predictors = drawn()
-    for arguments in ((y.to_numpy(), predictors), (y, predictors[1:]), ("c", predictors), (y, Dataset.of(predictors))):
+    for arguments in (
+        (y.to_numpy(), predictors),
+        (y, predictors[1:]),
+        ("c", predictors),
+        (y, Dataset.of(predictors)),
+    ):
         with pytest.raises(vicinal.InputError):
             fitted(*arguments)
