@@ -152,16 +152,20 @@ class Answer:
         else:
             rows = self.rows("coefficients").query("estimator == @chosen")
         by_term = {row.term: row for row in rows_of(rows)}
+        plain = {row.term: row for row in rows_of(self.rows("coefficients").query("estimator == 'ols'"))}
         for predictor in self.predictors:
             row, step = by_term[predictor.name], self.step(predictor)
-            is_clear = abs(row.estimate) > REACH * row.std_error
-            yield Paragraph(
-                say(
-                    "models.slope."
-                    + (("higher" if row.estimate > 0 else "lower") if is_clear else "unclear"),
-                    indicator=self.words["indicator"],
-                    predictor=labels(say, [predictor]),
-                    step=self.difference(step, predictor),
-                    amount=self.difference(abs(row.estimate) * step, self.explained),
-                )
+            text = say(
+                f"models.slope.{('unclear', 'higher', 'lower')[_direction(row)]}",
+                indicator=self.words["indicator"],
+                predictor=labels(say, [predictor]),
+                step=self.difference(step, predictor),
+                amount=self.difference(abs(row.estimate) * step, self.explained),
             )
+            is_reversed = chosen != Estimator.ROBUST and _direction(row) * _direction(plain[row.term]) < 0
+            yield Paragraph(sentences(text, say("models.slope.reversed") if is_reversed else ""))
+
+
+def _direction(row: Row) -> int:
+    """The sign of an estimate, or 0 if its margin reaches zero."""
+    return int(np.sign(row.estimate)) if abs(row.estimate) > REACH * row.std_error else 0
