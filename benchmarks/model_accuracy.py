@@ -35,7 +35,9 @@ def drawn(design: str, people: pd.Series, weights: csr_array, rng: np.random.Gen
     """Counts come as ready-made rates, which tell the tests least."""
     n, (first, second) = len(people), (field(weights, PREDICTOR_RHO, rng) for _ in range(2))
     if median := MEDIAN_COUNTS.get(design):
-        risk = np.maximum(1 + 0.25 * first + 0.15 * second, 0) * median / people.median()
+        # Bounded, so that the risk is linear: cutting it off at zero would leave a real pattern.
+        first, second = np.clip([first, second], -2.4, 2.4)
+        risk = (1 + 0.25 * first + 0.15 * second) * median / people.median()
         y = rng.poisson(risk * people.fillna(0)) / people.where(people > 0)
     elif design == "clustered errors":
         y = first + second + field(weights, ERROR_RHO, rng)

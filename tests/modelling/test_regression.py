@@ -120,6 +120,16 @@ def test_rare_counts_that_follow_clustered_predictors_leave_no_pattern():
     assert np.mean(p_values) == pytest.approx(0.525, abs=0.12)
 
 
+def test_skewed_counts_part_the_fits_without_condemning_least_squares():
+    large, rng = triangulated(3000), np.random.default_rng(1)
+    people, x = (autoregressive(large, 0.5, 1, seed)["v000"] - 20 for seed in (1, 2))
+    people = np.exp(people)
+    rates = rng.poisson(2 * people * np.maximum(1 + x / 3, 0)) / people
+    model = Model(Sample.of(Dataset.of(pd.DataFrame({"y": rates, "x": x}), people)), large, 19, 1)
+    assert model.differ
+    assert not model.misled
+
+
 def test_collinear_and_constant_predictors_and_gaps_are_left_out():
     y, predictors = drawn()
     y.iloc[0] = np.nan

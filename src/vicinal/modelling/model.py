@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from vicinal.data.codes import Remainder
 from vicinal.data.dataset import Dataset
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.modelling.linear import Line, least_squares, robust_fit
+from vicinal.modelling.linear import MM_WIDTH, Line, least_squares, robust_fit
 from vicinal.modelling.residuals import ResidualTests, Test, spreads, strata
 from vicinal.modelling.sample import Sample
 from vicinal.robust.scale import midranks
@@ -77,6 +77,11 @@ class Model:
         errors = np.sqrt(np.einsum("cii->ci", self.reference.covariances).max(axis=0))
         least = np.maximum(APART_ERRORS * errors, APART_SHARE * np.maximum(np.abs(plain), np.abs(robust)))
         return bool((np.abs(plain - robust) > least)[1:].any())
+
+    @property
+    def misled(self) -> bool:
+        """Whether far places part the fits. Skewed small counts do too, but leave least squares right."""
+        return self.differ and bool(self.pulls[np.abs(self.scores) > MM_WIDTH].sum() > 0.5)
 
     @cached_property
     def parting(self) -> Flags:

@@ -84,7 +84,7 @@ class _Tables:
         if model.is_clustered and self.spatial and not model.wild.any():
             recommended = min(self.spatial, key=lambda it: self.spatial[it].aic)
         else:
-            recommended = Estimator.ROBUST if model.differ or model.wild.any() else Estimator.OLS
+            recommended = Estimator.ROBUST if model.misled or model.wild.any() else Estimator.OLS
         yield {
             "n": len(self.sample.y),
             "verdict": model.verdict,
@@ -148,7 +148,8 @@ class _Tables:
                     yield {"term": term, "effect": effect, "estimate": estimate, "std_error": error}
 
     def residuals(self) -> pd.DataFrame:
-        model, y, columns = self.model, self.sample.as_given[0], {}
+        model, y = self.model, self.sample.as_given[0]
+        columns: dict[str, Floats] = {}
         for prefix, line in (("", model.ols), ("robust_", model.robust)):
             if line:
                 left = self.sample.unit * line.residuals
