@@ -58,7 +58,13 @@ def test_a_new_chapter_reaches_the_page_the_pdf_and_the_geopackage(rich, tmp_pat
     report.write_pages(tmp_path)
     assert f"Écarts Widest in {WILD_NAME}." in section_text(tmp_path / "report.html", "summary")
     assert "<b>" in section_text(tmp_path / "report.html", "gaps")
-    assert list(page_data(tmp_path / "report.html")["layers"]) == ["values", "clusters", "statuses", "gaps"]
+    assert list(page_data(tmp_path / "report.html")["layers"]) == [
+        "values",
+        "zones",
+        "clusters",
+        "statuses",
+        "gaps",
+    ]
     printed = report.in_print()
     assert [section.key for section in printed.sections][-3:] == ["gaps", "data-audit", "methods"]
     assert "01-income-gaps" in [figure.name for figure in printed.figures]

@@ -5,18 +5,21 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from support.reports import GAP, WILD, WILD_NAME, section_text
+from support.reports import CHAPTERS, GAP, WILD, WILD_NAME, section_text
 
+from vicinal.analyses.zones.chapter import ZonesChapter
 from vicinal.report import areas
 from vicinal.report.document import Table
 
+# The zones take the first places among the findings.
+NO_ZONES = [it for it in CHAPTERS if it is not ZonesChapter]
 JARGON = re.compile(
     r"moran|p-value|q-value|eigen|permutation|kriging|outlier|autocorrel|mahalanobis|queen|rook", re.I
 )
 
 
 def findings(report):
-    return report.on_page().summary.blocks[0].columns[0][1].items
+    return next(it for it in report.on_page().summary.blocks if it.kind == "beside").columns[0][1].items
 
 
 def rows_under(blocks, title):
@@ -74,7 +77,7 @@ def test_a_ratio_that_makes_a_place_stand_out_is_named(rich, tmp_path):
 
 def test_with_no_outlier_the_most_unusual_place_is_still_named(rich):
     outliers = rich.report().results.tables["outliers"].replace({"status": {"outlier": "unusual"}})
-    first = findings(rich.report(outliers=outliers))[0]
+    first = findings(rich.report(chapters=NO_ZONES, outliers=outliers))[0]
     assert first.lead == "No place stands out beyond doubt"
     assert first.text.startswith(f"The most unusual is {WILD_NAME}")
 
@@ -92,7 +95,7 @@ def test_verdicts_lead_with_strength_and_name_the_place_that_misleads(rich):
     assert "mostly chance" in rows["deaths"]["Verdict"].note
     assert re.search(
         f"“Income”, (the usual .* by|extreme values in) {WILD_NAME}",
-        " ".join(item.text for item in findings(rich.report())),
+        " ".join(item.text for item in findings(rich.report(chapters=NO_ZONES))),
     )
 
 
@@ -133,7 +136,7 @@ def test_coverage_says_what_was_left_out(rich):
 @pytest.mark.parametrize(("share", "said"), [(0.1, True), (0.9, False)])
 def test_a_lead_case_that_rests_on_several_indicators_says_so(rich, share, said):
     outliers = rich.report().results.tables["outliers"].assign(driver_share=share)
-    assert ("the combination" in findings(rich.report(outliers=outliers))[0].text) == said
+    assert ("the combination" in findings(rich.report(chapters=NO_ZONES, outliers=outliers))[0].text) == said
 
 
 def test_nothing_standing_out_is_a_finding(noise):
@@ -286,7 +289,9 @@ def test_a_cell_that_blinds_the_classic_test_is_a_value_to_check(rich, tmp_path)
 
 def test_places_that_only_distort_the_usual_measure_are_named_but_are_no_errors(rich, tmp_path):
     text = written(
-        rich.report(verdicts=with_verdict(rich, tests_agree=True, disagreement="strength")),
+        rich.report(
+            chapters=NO_ZONES, verdicts=with_verdict(rich, tests_agree=True, disagreement="strength")
+        ),
         tmp_path,
         "summary",
     )
@@ -323,7 +328,7 @@ def test_a_name_without_a_label_reads_as_words_in_sentences_only(rich):
         for name, table in tables.items()
     }
     renamed["variables"] = renamed["variables"].assign(label="")
-    report = rich.report(**renamed)
+    report = rich.report(chapters=NO_ZONES, **renamed)
     assert "“mean pay”" in findings(report)[0].text
     assert (
         rows_under(report.on_page().summary.blocks, "Neighbours suggest")[0]["Most unusual indicator"].text

@@ -37,7 +37,7 @@ needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs 
 def test_the_pdf_has_the_pages_findings_and_users_text_as_text(rich):
     text = pdf_text(rich.release / "report.pdf").replace(" ", "")
     document = rich.report().on_page()
-    points = document.summary.blocks[0].columns[0][1].items
+    points = document.summary.blocks[1].columns[0][1].items
     for words in (
         MARKUP,
         "Office & <Co>",

@@ -156,7 +156,7 @@ class Gaps(Chapter):
 
     def findings(self, area):
         widest = self.results.tables["gaps"].nlargest(1, "gap")["id"].item()
-        yield Paragraph(self.say("widest", place=self.results.name_of(widest)), self.say("title"))
+        yield 100, Paragraph(self.say("widest", place=self.results.name_of(widest)), self.say("title"))
 
     def sections(self, area):
         yield Section("gaps", self.say("title"), [Paragraph(MARKUP + "<b>")])
