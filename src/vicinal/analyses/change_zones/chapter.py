@@ -47,7 +47,7 @@ class ChangeZonesChapter(Chapter):
             return f"{text}{atlas.home(part)}."
         value, overall = self._moves(indicator, row, "change_zones.move")
         how = say.messages.get(f"zones.how.{row.formed_as}", "")
-        figures = say("zones.figures", value=value, overall=overall, how=how)
+        figures = say("change_zones.figures", value=value, overall=overall, how=how)
         return f"{text}{atlas.home(part)}{atlas.within(part)}{figures}."
 
     def _course(self, row: Row, form: str) -> str:
