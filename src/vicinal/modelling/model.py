@@ -157,5 +157,7 @@ class Model:
             return None
         data = self.sample.dataset
         scores = pd.Series(self._ranks, data.ids[self.sample.used], name="residual")
+        # The usual rank of a skewed count follows size and fitted value, which are clustered.
+        scores -= scores.groupby(self._strata).transform("mean")
         left = Dataset.of(scores.reindex(data.ids), data.population)
         return zones(replace(left, places=data.places), self.adjacency, seed=self.seed)
