@@ -11,7 +11,7 @@ from vicinal.data.codes import Remainder
 from vicinal.data.dataset import Dataset
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.modelling.linear import MM_WIDTH, Line, least_squares, robust_fit
-from vicinal.modelling.residuals import ResidualTests, Test, spreads, strata
+from vicinal.modelling.residuals import LEAST_STRATUM, ResidualTests, Test, spreads, strata
 from vicinal.modelling.sample import Sample
 from vicinal.robust.scale import midranks
 from vicinal.weights.adjacency import Adjacency
@@ -158,6 +158,8 @@ class Model:
         data = self.sample.dataset
         scores = pd.Series(self._ranks, data.ids[self.sample.used], name="residual")
         # The usual rank of a skewed count follows size and fitted value, which are clustered.
-        scores -= scores.groupby(self._strata).transform("mean")
+        # The few largest cities have no usual rank but their own, and keep it.
+        usual = scores.groupby(self._strata).transform("mean")
+        scores -= usual.where(np.bincount(self._strata)[self._strata] >= LEAST_STRATUM, scores.mean())
         left = Dataset.of(scores.reindex(data.ids), data.population)
         return zones(replace(left, places=data.places), self.adjacency, seed=self.seed)
