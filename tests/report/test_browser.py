@@ -420,3 +420,59 @@ def test_a_profile_names_its_similar_places_and_links_those_on_the_page(visit, r
     find(page, code)
     names = [results.name_of(other) for other in pairs["similar_id"][pairs["id"] == code]]
     expect(page.locator(".peers")).to_contain_text(", ".join(names))
+
+
+def view_of(page):
+    """The place, indicator, layer and period on show."""
+    return page.evaluate(
+        """() => ["#profile h3", "#indicator-panel h3", "[name=view]:checked + span", "#period-name"]
+        .map((it) => document.querySelector(it)?.textContent ?? "")"""
+    )
+
+
+def travel(page, steps):
+    page.evaluate("steps => new Promise(done => { onpopstate = done; history.go(steps); })", steps)
+
+
+def test_the_address_carries_the_view_through_reload_back_and_forward(visit, dated):
+    page = visit(dated[0] / "report.html")
+    views = [view_of(page)]
+    for act in (
+        lambda: page.select_option("#indicator", label="Mean age"),
+        lambda: page.select_option("#indicator", label="Income"),
+        lambda: show(page, "since-first"),
+        lambda: page.press("#period", "ArrowLeft"),
+        lambda: find(page, WILD),
+    ):
+        act()
+        views.append(view_of(page))
+    address = f"#place={WILD}&indicator=income&layer=since-first&period=2021"
+    assert page.url.endswith(address)
+    page.evaluate("document.querySelector('nav a[href=\"#methods\"]').click()")
+    expect(page.locator("#methods h2")).to_be_in_viewport()
+    page.reload()
+    page.wait_for_selector("[data-ready]")
+    assert view_of(page) == views[-1]
+    expect(page.locator("#map")).to_have_class("zoomed")
+    for view in reversed(views):
+        travel(page, -1)
+        assert view_of(page) == view
+    expect(page.locator("#map")).not_to_have_class("zoomed")
+    travel(page, 3)
+    assert view_of(page) == views[3]
+    page.goto("about:blank")
+    page.goto((dated[0] / "report.html").as_uri() + address)
+    expect(page.locator("#profile h3")).to_be_in_viewport()
+    assert view_of(page) == views[-1]
+
+
+def test_a_link_can_be_copied_and_a_bad_address_is_ignored(page):
+    start, before = page.url, view_of(page)
+    for bad in ("layer=__proto__&indicator=1&period=x", "place=%E0%A4%A&layer=%22]", f"place={MARKUP}", "%"):
+        page.goto(f"{start}#{bad}")
+        assert view_of(page) == before
+    page.goto(page.locator("#places a", has_text=WILD_NAME).first.evaluate("it => it.href"))
+    expect(page.locator("#profile h3")).to_have_text(WILD_NAME)
+    page.goto(f"{start}#place=gone&indicator=age")
+    expect(page.locator("#indicator-panel h3")).to_have_text("Mean age")
+    assert page.evaluate("window.ran") is None

@@ -70,10 +70,10 @@ class IndicesChapter(Chapter):
         yield 74, Section("indices", self.say("indices.title"), blocks)
 
     def layers(self) -> Parts[Layer]:
-        for number, it in enumerate(self.rankings, 1):
+        for it in self.rankings:
             if len(it.ranked):
                 title, scores = self.say("indices.layer", index=it.label), it.places["score"].to_numpy()
-                yield Layer(f"index_{number}", title, scores, measures=[Measure("", 2)])
+                yield Layer(f"index-{it.name}", title, scores, measures=[Measure("", 2)])
 
     def profile(self) -> Parts[PlaceNotes]:
         say = self.say

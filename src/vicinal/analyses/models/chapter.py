@@ -61,12 +61,12 @@ class ModelsChapter(Chapter):
         legend = {
             it: (say(f"models.class.{it}"), fill) for it, fill in zip(CLASSES, colours.DIVERGING, strict=True)
         }
-        yield Layer(f"model-{answer.number}-residuals", say("models.layer", name=name), classes, legend)
+        yield Layer(f"residuals-{name}", say("models.layer", name=name), classes, legend)
         if len(zones := answer.rows("residual_zones")):
             sides = answer.places["zone"].map(dict(zip(zones["zone"], zones["side"], strict=True)))
             codes = np.where(np.isnan(scores), "", sides.fillna("none").to_numpy(object))
             keys = {str(it): (say(f"models.side.{it}"), fill) for it, fill in ZONE_COLOURS.items()}
-            yield Layer(f"model-{answer.number}-zones", say("models.zone_layer", name=name), codes, keys)
+            yield Layer(f"zones-{name}", say("models.zone_layer", name=name), codes, keys)
 
     def profile(self) -> Parts[PlaceNotes]:
         say, texts = self.say, np.full(len(self.results.ids), "", object)

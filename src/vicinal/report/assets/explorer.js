@@ -1,17 +1,28 @@
 // Ties the map, the scatterplots, the profile and the controls to one choice of indicator and place.
 
+// In pixels: a place's name and the lines under it.
+const PROFILE_IN_VIEW = 180;
+
 class Explorer {
   constructor(data) {
     this.data = data;
     this.selected = this.hovered = NOWHERE;
     this.choice = byId("indicator");
-    this.handlers = { onHover: (unit, event) => this.hover(unit, event), onPick: (unit) => this.select(unit) };
-    this.past = data.past && new Past(data, () => this.showLayer());
-    this.map = new PlaceMap(data, this.handlers);
+    this.handlers = { onHover: (unit, event) => this.hover(unit, event), onPick: (unit) => this.go(unit) };
+    this.radios = [...document.querySelectorAll('[name="view"]')];
+    this.trail = new Trail(this);
+    this.past = data.past && new Past(data, () => this.showLayer(), () => this.trail.add());
+    this.map = new PlaceMap(data, {
+      ...this.handlers,
+      onPick: (unit, event) => this.pick(unit, event),
+      onSettle: () => this.isStarted && this.trail.keepPosition(),
+    });
     this.map.start(this.layer());
     this.lasting = this.chartsIn(document);
     this.showIndicator();
     this.listen();
+    this.trail.follow();
+    this.isStarted = true;
   }
 
   get indicator() {
@@ -19,7 +30,37 @@ class Explorer {
   }
 
   get view() {
-    return document.querySelector('[name="view"]:checked').value;
+    return this.radios.find((radio) => radio.checked).value;
+  }
+
+  // What the address holds.
+  get names() {
+    const { data, past, view } = this;
+    return {
+      place: data.ids[this.selected],
+      indicator: data.indicators[this.indicator].name,
+      layer: view !== "values" && view,
+      period: past && !past.slider.disabled && past.periods[past.chosen],
+    };
+  }
+
+  // A name that the page lacks counts as absent. If it has none of them, nothing changes.
+  restore(names, position) {
+    const { data, past, radios, choice } = this;
+    const unit = data.ids.indexOf(names.get("place"));
+    const indicator = data.indicators.findIndex((it) => it.name === names.get("indicator"));
+    const view = radios.findIndex((radio) => radio.value === names.get("layer"));
+    const period = past?.periods.indexOf(names.get("period")) ?? -1;
+    if (Math.max(unit, indicator, view, period) < 0) return false;
+    choice.value = indicator < 0 ? choice.options[0].value : indicator;
+    radios[Math.max(0, view)].checked = true;
+    if (past) past.chosen = period < 0 ? past.last : period;
+    this.selected = unit;
+    this.map.colour(this.layer());
+    this.showIndicator();
+    if (position) this.map.position = position;
+    else if (unit !== NOWHERE) this.map.select(unit, true);
+    return true;
   }
 
   layer() {
@@ -55,6 +96,7 @@ class Explorer {
     const panel = byId("indicator-panel");
     panel.replaceChildren(byId(`indicator-${indicator}`).content.cloneNode(true));
     for (const holder of panel.querySelectorAll(".table")) startTable(holder, data.text);
+    addressLinks(data, panel, indicator);
     this.charts = [...this.lasting, ...this.chartsIn(panel)];
     this.showLegend();
     this.select(this.selected);
@@ -71,7 +113,7 @@ class Explorer {
 
   choose(indicator) {
     this.choice.value = indicator;
-    if (this.data.layers[this.view]?.perIndicator === false) document.querySelector('[name="view"][value="values"]').checked = true;
+    if (this.data.layers[this.view]?.perIndicator === false) this.radios[0].checked = true;
     this.map.colour(this.layer());
     this.showIndicator();
   }
@@ -83,6 +125,34 @@ class Explorer {
     showProfile(this.data, unit, this.indicator, this.past);
   }
 
+  // From a link or a chart, which may be far from the map.
+  go(unit) {
+    this.select(unit, unit !== NOWHERE);
+    this.trail.add();
+    if (unit !== NOWHERE) this.reveal();
+  }
+
+  // From the map. A finger has no tooltip to go by, and on a phone the profile lies below the map.
+  pick(unit, event) {
+    this.select(unit);
+    this.trail.add();
+    if (unit === NOWHERE || event?.pointerType !== "touch") return;
+    this.revealProfile();
+    this.hover(unit, event);
+  }
+
+  reveal() {
+    byId("explore").scrollIntoView();
+    if (this.selected !== NOWHERE) this.revealProfile();
+  }
+
+  // Scrolls no further than it takes to show the profile's first lines.
+  revealProfile() {
+    const { top } = byId("profile").closest("aside").getBoundingClientRect();
+    const highest = document.querySelector("nav").getBoundingClientRect().bottom;
+    window.scrollBy(0, top - Math.max(highest, Math.min(top, window.innerHeight - PROFILE_IN_VIEW)));
+  }
+
   hover(unit, event) {
     const { data, indicator, map } = this;
     this.hovered = unit;
@@ -92,34 +162,51 @@ class Explorer {
     const { label, measure } = data.indicators[indicator];
     const lines = this.past?.tip(this.view, indicator, unit) ?? [`${label} · ${formatValue(data, indicator, unit, measure)}`];
     if (this.view !== "values") lines.push(this.labelOf(map.layer, map.layer.codes[unit]));
+    this.tipScroll = window.scrollY;
     showTip(event, data.names[unit], lines.join("\n"));
   }
 
   listen() {
     const { choice, data } = this;
-    choice.onchange = () => this.choose(this.indicator);
+    const choose = (indicator) => {
+      this.choose(indicator);
+      this.trail.add();
+    };
+    choice.onchange = () => choose(this.indicator);
     for (const button of document.querySelectorAll("[data-step]")) {
       const step = Number(button.dataset.step);
-      button.onclick = () => this.choose(choice.options[(choice.selectedIndex + step + choice.length) % choice.length].value);
+      button.onclick = () => choose(choice.options[(choice.selectedIndex + step + choice.length) % choice.length].value);
     }
-    for (const radio of document.querySelectorAll('[name="view"]')) radio.onchange = () => this.showLayer();
+    for (const radio of this.radios) {
+      radio.onchange = () => {
+        this.showLayer();
+        this.trail.add();
+      };
+    }
     document.addEventListener("click", (event) => {
       const link = event.target.closest("[data-place], [data-indicator]");
-      if (!link) return;
+      // With a key held down, the browser opens the link in a tab or window of its own.
+      if (!link || (link.href && (event.ctrlKey || event.metaKey || event.shiftKey))) return;
+      event.preventDefault();
       const inProfile = byId("profile").contains(link);
       const unit = data.ids.indexOf(link.dataset.place);
       if (link.dataset.indicator) this.choose(link.dataset.indicator);
       if (unit !== NOWHERE) this.select(unit, true);
-      // The profile was rebuilt, and the focus went with the old one.
-      if (inProfile) byId("profile").focus({ preventScroll: true });
+      this.trail.add();
+      const isAway = !link.closest(".controls, .workspace") && !inProfile;
+      if (isAway) this.reveal();
+      else if (unit !== NOWHERE) this.revealProfile();
+      // The focus was on a link that is now out of sight, or went with the old profile.
+      if (isAway || inProfile) byId("profile").focus({ preventScroll: true });
     });
     window.addEventListener("resize", () => this.charts.forEach((chart) => chart.paint()));
-    window.addEventListener("scroll", hideTip, { passive: true });
+    window.addEventListener("scroll", () => window.scrollY === this.tipScroll || hideTip(), { passive: true });
   }
 }
 
 readData().then((data) => {
   for (const holder of document.querySelectorAll(".table")) startTable(holder, data.text);
+  addressLinks(data, document);
   startSearch(data);
   if (data.indicators.length) new Explorer(data);
   document.documentElement.dataset.ready = "true";

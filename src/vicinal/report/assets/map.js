@@ -6,8 +6,8 @@ const SETTLE_MS = 90;
 const DRAG_THRESHOLD = 5;
 
 class PlaceMap {
-  constructor(data, { onHover, onPick }) {
-    Object.assign(this, { data, onHover, onPick, boxes: unitBoxes(data) });
+  constructor(data, { onHover, onPick, onSettle }) {
+    Object.assign(this, { data, onHover, onPick, onSettle, boxes: unitBoxes(data) });
     this.canvas = byId("map");
     this.painted = make("canvas");
     this.hovered = this.selected = NOWHERE;
@@ -18,15 +18,28 @@ class PlaceMap {
     this.layer = layer;
     this.resize();
     new ResizeObserver(() => {
-      if (this.canvas.clientWidth && this.canvas.clientWidth !== this.width) this.resize();
+      const { clientWidth, clientHeight } = this.canvas;
+      if (clientWidth && (clientWidth !== this.width || clientHeight !== this.height)) this.resize(this.position);
     }).observe(this.canvas);
   }
 
-  resize() {
-    this.width = this.canvas.clientWidth;
+  resize(position) {
+    [this.width, this.height] = [this.canvas.clientWidth, this.canvas.clientHeight];
     this.ratio = fitCanvas(this.canvas);
     this.home = this.viewOf(this.data.box, 1.04);
-    this.moveTo(this.home, true);
+    if (position) this.position = position;
+    else this.moveTo(this.home, true);
+  }
+
+  // The view in terms that outlast the canvas's size: its zoom, and the point of the map in its middle.
+  get position() {
+    const { scale, left, top } = this.view;
+    return { zoom: scale / this.home.scale, x: (this.canvas.width / 2 - left) / scale, y: (this.canvas.height / 2 - top) / scale };
+  }
+
+  set position({ zoom, x, y }) {
+    const scale = zoom * this.home.scale;
+    this.moveTo({ scale, left: this.canvas.width / 2 - x * scale, top: this.canvas.height / 2 - y * scale }, true);
   }
 
   viewOf([left, top, right, bottom], room) {
@@ -55,6 +68,7 @@ class PlaceMap {
     this.rasterView = this.view;
     this.raster = rasterise(this.data, this.boxes, this.view, this.canvas.width, this.canvas.height);
     this.colour(this.layer);
+    this.onSettle();
   }
 
   colour(layer) {
@@ -170,10 +184,10 @@ class PlaceMap {
       } else if (travelled > DRAG_THRESHOLD) this.pan(x - fromX, y - fromY);
     });
     canvas.addEventListener("pointerup", (event) => {
-      if (pressed.delete(event.pointerId) && travelled <= DRAG_THRESHOLD) this.onPick(this.unitAt(...at(event)));
+      if (pressed.delete(event.pointerId) && travelled <= DRAG_THRESHOLD) this.onPick(this.unitAt(...at(event)), event);
     });
     canvas.addEventListener("pointercancel", (event) => pressed.delete(event.pointerId));
-    canvas.addEventListener("pointerleave", (event) => this.onHover(NOWHERE, event));
+    canvas.addEventListener("pointerleave", (event) => event.pointerType === "touch" || this.onHover(NOWHERE, event));
     canvas.addEventListener("wheel", (event) => {
       // With the whole map in view, scrolling down goes on down the page.
       if (event.deltaY >= 0 && this.view.scale <= this.home.scale) return;

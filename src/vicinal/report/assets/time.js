@@ -3,7 +3,7 @@
 const CHART = { width: 420, height: 170, left: 52, right: 408, top: 10, bottom: 148 };
 
 class Past {
-  constructor(data, onChange) {
+  constructor(data, onChange, onRelease) {
     Object.assign(this, data.past, { data, slider: byId("period") });
     this.last = this.periods.length - 1;
     this.slider.max = this.slider.value = this.chosen = this.last;
@@ -11,6 +11,7 @@ class Past {
       this.chosen = Number(this.slider.value);
       onChange();
     };
+    this.slider.onchange = onRelease;
   }
 
   // A number per period, out of the steps in rank that render/past.py packs.

@@ -166,6 +166,7 @@ class Payload:
             "cellNotes": [it.text for it in self._all(CellNote)],
             "indicators": [
                 {
+                    "name": it.name,
                     "label": it.label,
                     "measure": vars(it.measure),
                     "inCells": vars(it.measure.in_cells),
