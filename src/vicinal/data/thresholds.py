@@ -6,6 +6,8 @@ from vicinal.data.codes import Strength
 MOST_REGIONS = 500
 
 DEFAULT_DETECTOR = "conditional"
+# The nearest units from which it predicts each one.
+DEFAULT_K = 16
 UNUSUAL_LEVEL = 0.01
 # Low enough that about one sound unit in a hundred is still unusual, by its row or by a cell.
 UNUSUAL_CELL_LEVEL = 0.002

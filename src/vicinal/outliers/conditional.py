@@ -23,7 +23,6 @@ from vicinal.outliers.student import TINY, Distances, Student, distances, fit_st
 from vicinal.robust.sampling import evenly
 from vicinal.weights.nearest import nearest
 
-DEFAULT_K = 16
 LEAST_UNITS = 30
 TRAINING_ROUNDS = 2
 SPACING_NEIGHBOURS = 12

@@ -11,12 +11,12 @@ import pandas as pd
 from vicinal.data.codes import Reason, Status
 from vicinal.data.dataset import Dataset
 from vicinal.data.joint import Joint, joint_variables
-from vicinal.data.thresholds import DEFAULT_DETECTOR
+from vicinal.data.thresholds import DEFAULT_DETECTOR, DEFAULT_K
 from vicinal.dependence.estimates import Estimates, estimates_in
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Flags, Floats
 from vicinal.outliers.chance import explained_by_margins
-from vicinal.outliers.conditional import DEFAULT_K, SPREAD_NEIGHBOURS
+from vicinal.outliers.conditional import SPREAD_NEIGHBOURS
 from vicinal.outliers.explanation import Run, explain, run_conditional
 from vicinal.outliers.global_distances import global_distances
 from vicinal.outliers.published.catalogue import PUBLISHED

@@ -14,7 +14,7 @@ import pandas as pd
 
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.report.areas import Area
-from vicinal.report.document import Block, Paragraph, Section
+from vicinal.report.document import Block, Cell, Paragraph, Section
 from vicinal.report.maps.classes import Classes
 from vicinal.report.maps.layer import Layer
 from vicinal.report.results import Indicator, Results, Row
@@ -54,11 +54,21 @@ class CellNote:
 
 
 @dataclass(frozen=True)
+class CellNotes:
+    """At most one of many `texts` beside each value. `codes`, (indicators, units), count them from 1."""
+
+    texts: Sequence[str]
+    codes: np.ndarray
+
+
+@dataclass(frozen=True)
 class Comparison:
     """A column beside the place's own values, in their units. `values` are (indicators, units)."""
 
     title: str
     values: Floats
+    note: str = ""
+    """A sentence on where they come from."""
 
 
 @dataclass(frozen=True)
@@ -80,10 +90,13 @@ class Groups:
 
 
 @dataclass(frozen=True)
-class RegionNotes:
-    """A line under each of a place's values: from its region, or "", to a text per indicator."""
+class RegionFigures:
+    """The figures of a place's region and of the whole map, beside its own."""
 
-    texts: Callable[[str], Sequence[str]]
+    cells: Callable[[str], Sequence[Cell]]
+    """From a region, or "" for the whole map, to a cell per indicator. Its note says what it lacks."""
+    formed: Sequence[str]
+    """Per indicator, a few words on how they are formed."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +112,9 @@ class Peers:
     """(differences, units): positions, with -1 for none."""
     values: Floats
     """Shaped like `indicators`: the peers' value."""
+
+
+ProfileItem = PlaceNotes | CellNote | CellNotes | Comparison | Foremost | Groups | Peers | RegionFigures
 
 
 @dataclass(frozen=True)
@@ -200,7 +216,7 @@ class Chapter:
         """Views of the map. Those per indicator are printed too."""
         return ()
 
-    def profile(self) -> Parts[PlaceNotes | CellNote | Comparison | Foremost | Groups | Peers | RegionNotes]:
+    def profile(self) -> Parts[ProfileItem]:
         """What a place's profile shows beside its values."""
         return ()
 

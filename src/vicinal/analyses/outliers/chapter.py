@@ -12,9 +12,21 @@ from vicinal.analyses.outliers.places import COLOURS, Places
 from vicinal.analyses.outliers.section import unusual_places
 from vicinal.analyses.verdicts.phrases import settings_tried
 from vicinal.data.codes import Status
-from vicinal.data.thresholds import DEFAULT_DETECTOR, UNUSUAL_CELL_LEVEL, UNUSUAL_LEVEL
+from vicinal.data.thresholds import DEFAULT_DETECTOR, DEFAULT_K, UNUSUAL_CELL_LEVEL, UNUSUAL_LEVEL
+from vicinal.frames import Flags
 from vicinal.report.areas import Area
-from vicinal.report.chapter import FILLER, Change, Chapter, Comparison, Field, Foremost, Parts, PlaceNotes, at
+from vicinal.report.chapter import (
+    FILLER,
+    CellNotes,
+    Change,
+    Chapter,
+    Comparison,
+    Field,
+    Foremost,
+    Parts,
+    PlaceNotes,
+    at,
+)
 from vicinal.report.content.cells import sentences
 from vicinal.report.content.changes import place_named
 from vicinal.report.document import Block, Paragraph, Section
@@ -75,14 +87,28 @@ class OutliersChapter(Chapter):
         legend = {it: (self.say(f"status.{it}"), COLOURS[it]) for it in Status if it != Status.NOT_TESTED}
         yield 60, Layer("statuses", self.say("layer.statuses"), self.places.statuses, legend)
 
-    def profile(self) -> Parts[PlaceNotes | Comparison | Foremost]:
+    def profile(self) -> Parts[PlaceNotes | CellNotes | Comparison | Foremost]:
         results, places = self.results, self.places
         table = results.tables["expected"].set_index("id")
         expected = table.reindex(index=results.ids, columns=list(results.indicators)).to_numpy(float).T
         drivers = positions_in(places.column("driver"), results.indicators)
         yield 70, PlaceNotes(places.remarks)
-        yield 70, Comparison(self.say("column.expected"), expected)
+        k = results.study["outliers"]["k"] or DEFAULT_K
+        # On a small map there are fewer to be had.
+        is_small = k >= np.count_nonzero(
+            ~np.isnan(results.values[~np.isnan(expected).all(axis=1)]).any(axis=0)
+        )
+        source = self.say("place.expected_few" if is_small else "place.expected", k=k)
+        yield 70, Comparison(self.say("column.expected"), expected, source)
+        yield 10, self._without_suggestion(np.isnan(expected))
         yield 70, Foremost(np.where(places.statuses == Status.ORDINARY, -1, drivers))
+
+    def _without_suggestion(self, absent: Flags) -> CellNotes:
+        """The indicators that the model left out. Of an untested place, its remark gives the reason."""
+        say, every = self.say, self.results.indicators.values()
+        texts = [say("place.left_out", reason=say.reason(it.reason)) for it in every]
+        codes = [it.position + 1 if it.reason and absent[it.position].all() else 0 for it in every]
+        return CellNotes(texts, np.outer(codes, np.ones(len(self.results.ids), int)))
 
     def fields(self) -> Parts[Field]:
         detections = self.places.detections.astype({"rank": float})  # A field keeps its type, gaps or not.

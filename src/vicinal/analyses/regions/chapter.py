@@ -12,7 +12,7 @@ from vicinal.data.codes import Flag, Formed
 from vicinal.data.names import kind_of
 from vicinal.frames import Floats
 from vicinal.report.areas import Area
-from vicinal.report.chapter import Chapter, Groups, Parts, RegionNotes
+from vicinal.report.chapter import Chapter, Groups, Parts, RegionFigures
 from vicinal.report.content import cells
 from vicinal.report.content.cells import sentences
 from vicinal.report.document import Beside, Block, Cell, Column, Figure, Paragraph, Section, Table
@@ -118,20 +118,20 @@ class RegionsChapter(Chapter):
         rows = [row for row in self.current(indicator).values() if row.region and row.n]
         return sorted(rows, key=lambda row: -row.value)
 
-    def _line(self, indicator: Indicator, region: str, in_cell: bool) -> str:
+    def _line(self, indicator: Indicator, region: str) -> str:
         """The region's figure, the whole map's, and how they are formed."""
         rows, parts = self.current(indicator), []
         if not rows[""].n:
             return ""
         for row in (rows[it] for it in dict.fromkeys([region, ""]) if it in rows):
-            figure = self._figure(indicator, row, in_cell) if row.n else self.say("regions.none")
+            figure = self._figure(indicator, row) if row.n else self.say("regions.none")
             text = self.say("regions.named", name=self._name(row.region), figure=figure)
             parts.append(", ".join(filter(None, [text, self._coverage(row)])))
         return f"{' · '.join(parts)} ({self.how(indicator)})"
 
     def indicator(self, indicator: Indicator, area: Area) -> Parts[Block]:
         say = self.say
-        if line := self._line(indicator, area.region, in_cell=False):
+        if line := self._line(indicator, area.region):
             bounds = say("regions.censored") if self._censored[indicator.name] else ""
             yield 97, Paragraph(sentences(line + ".", bounds))
         if area.region or area.in_print or len(self._regions) <= MOST_COLUMNS or not line:
@@ -191,9 +191,14 @@ class RegionsChapter(Chapter):
         names = self.say.listing((self._name(it.region) for it in ranked if it.value == ranked[0].value), 1)
         return replace(cell, note=", ".join(filter(None, [names, cell.note])))
 
-    def profile(self) -> Parts[Groups | RegionNotes]:
+    def profile(self) -> Parts[Groups | RegionFigures]:
         every = self.results.indicators.values()
-        yield RegionNotes(lambda region: [self._line(it, region, in_cell=True) for it in every])
+
+        def figures(region: str) -> list[Cell]:
+            rows = ((it, self.current(it).get(region)) for it in every)
+            return [self._cell(it, row) if row and row.n else Cell(NO_VALUE) for it, row in rows]
+
+        yield RegionFigures(figures, [self.how(it) for it in every])
         if self.context.timeline.has_past:
             totals = [self.formed(it) == Formed.SUM for it in every]
             yield Groups(self.courses, totals, [self.say("regions.lines", how=self.how(it)) for it in every])

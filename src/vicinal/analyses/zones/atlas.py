@@ -78,6 +78,11 @@ class Atlas:
             return say.listing(self.results.names[part.main])
         return gazetteer.name(part.main, lambda names: say.listing(map(user_text, names)), say.region)
 
+    def named(self, row: Row) -> str:
+        """A whole zone, after its first places."""
+        units = self.results.ids.get_indexer(pd.Index([row.first_id, row.second_id]))
+        return self.say.listing(self.results.names[units[units >= 0]])
+
     def where(self, part: Part, area: Area) -> str:
         """ "in 86 places around Mons and La Louvière" """
         return self.say("zones.where", count=len(part.units), names=self.name(part, area))

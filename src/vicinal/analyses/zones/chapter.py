@@ -9,7 +9,7 @@ from vicinal.analyses.zones.atlas import MOST_ZONES, Atlas, Part
 from vicinal.data.codes import Side
 from vicinal.report import colours
 from vicinal.report.areas import Area
-from vicinal.report.chapter import CellNote, Chapter, Field, Parts, at
+from vicinal.report.chapter import CellNotes, Chapter, Field, Parts, at
 from vicinal.report.content.cells import columns, labels, p_cell, sentences, value_cell
 from vicinal.report.document import Block, Cell, Paragraph, Table
 from vicinal.report.maps.layer import Layer
@@ -144,9 +144,13 @@ class ZonesChapter(Chapter):
         legend = {side: (self.say(f"zones.legend.{side}"), colour) for side, colour in COLOURS.items()}
         yield 75, Layer("zones", self.say("zones.title"), self.sides, legend)
 
-    def profile(self) -> Parts[CellNote]:
-        for side in Side:
-            yield CellNote(self.say(f"zones.member.{side}"), self.sides == side)
+    def profile(self) -> Parts[CellNotes]:
+        say, texts, codes = self.say, [], np.zeros(self.results.values.shape, "i4")
+        for it in self.results.indicators.values():
+            for row in self.results.rows("zones", it):
+                texts.append(say(f"zones.member.{row.side}", count=row.places, names=self.atlas.named(row)))
+                codes[it.position, self.atlas.numbers[it.position] == row.zone] = len(texts)
+        yield CellNotes(texts, codes)
 
     def fields(self) -> Parts[Field]:
         """Such as `low_2`: the side, and the number in zones.csv."""

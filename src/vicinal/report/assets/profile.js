@@ -55,13 +55,12 @@ function showProfile(data, unit, current, past) {
   const population = data.population[unit];
   if (!Number.isNaN(population)) facts.push(`${text.population} ${formatNumber(data, population, data.populationMeasure)}`);
   const names = neighbours.flatMap((other, position) => [position ? ", " : " ", placeButton(data, other)]);
-  const titles = [text.indicator, text.value, ...data.comparisons, text.spread];
+  const titles = [text.indicator, text.value, ...data.comparisons.map((it) => it.title), text.spread];
   // The indicator that matters most for the place comes first, and in a long list the chosen one next.
   const first = [data.foremost[unit], data.indicators.length > MANY_INDICATORS ? current : -1].filter((at) => at >= 0);
   const order = new Set([...first, ...data.indicators.keys()]);
-  const regionNotes = data.regionNotes[data.regionCodes[unit]] ?? data.regionNotes[-1];
   const rows = [...order].map((indicator) => {
-    const lines = regionNotes.map((texts) => texts[indicator]).filter(Boolean);
+    const lines = [data.regionCodes[unit], -1].map((at) => data.regionFigures[at]?.[indicator][0]).filter(Boolean);
     const below = lines.map((line) => make("tr", { className: "below" }, make("td", { colSpan: titles.length }, make("small", {}, line))));
     return [profileRow(data, unit, neighbours, indicator, current), ...below];
   });
@@ -102,7 +101,7 @@ function profileRow(data, unit, neighbours, indicator, current) {
   const values = column(data, "values", indicator);
   const button = make("button", { type: "button", className: "link" }, label);
   button.dataset.indicator = indicator;
-  const notes = [longUnit, ...data.cellNotes.filter((_, at) => column(data, `cellNote:${at}`, indicator)[unit])];
+  const notes = [longUnit, ...data.cellNotes.map((texts, at) => texts[column(data, `cellNote:${at}`, indicator)[unit] - 1])];
   const number = (value) => make("td", { className: "number" }, formatNumber(data, value, inCells));
   return make(
     "tr",

@@ -7,6 +7,7 @@ import numpy as np
 
 from vicinal.data.codes import Flag
 from vicinal.report.chapter import CellNote
+from vicinal.report.content.absences import WITHHELD
 from vicinal.report.content.cells import columns, flag_words, indicator_cell, listing_table, number_cell
 from vicinal.report.document import Block, Cell
 from vicinal.report.results import Results
@@ -19,6 +20,8 @@ MOST_MARKS = 12
 def flag_notes(results: Results, say: Wording) -> Iterator[CellNote]:
     """For the profile. The rarest of many marks share one note."""
     table = results.current("flags")
+    # These are given as the reason why the value is absent.
+    table = table[~(table["flag"].isin(WITHHELD) & np.isnan(results.values[results.cells(table)]))]
     marks = Counter(flag for flag in table["flag"] if flag not in {*Flag})
     rare = {mark for mark, _ in marks.most_common()[MOST_MARKS:]}
     words = {flag: say("flag.rare") if flag in rare else flag_words(say, flag) for flag in set(table["flag"])}

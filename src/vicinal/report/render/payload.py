@@ -3,10 +3,9 @@
 import base64
 import json
 import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,27 +14,18 @@ from vicinal.data.thresholds import MOST_REGIONS
 from vicinal.frames import Floats, Integers
 from vicinal.report import colours
 from vicinal.report.areas import Area
-from vicinal.report.chapter import (
-    CellNote,
-    Comparison,
-    Context,
-    Foremost,
-    Groups,
-    Peers,
-    PlaceNotes,
-    RegionNotes,
-    ordered,
-)
-from vicinal.report.content.cells import population_column, sentences
-from vicinal.report.content.flags import flag_notes
+from vicinal.report.chapter import CellNotes, Comparison, Context, Groups, Peers, RegionFigures
+from vicinal.report.content.cells import population_column
 from vicinal.report.document import Document
 from vicinal.report.maps.classes import NO_RESULT, OUTSIDE
+from vicinal.report.profiles import Profiles
 from vicinal.report.render.packing import folded, shortened
 from vicinal.report.render.past import Past
 from vicinal.report.results import Results
 
 COMPRESSION = 4
-T = TypeVar("T")
+# With more regions than get a page, a profile has its region's figures up to this many in all.
+MOST_REGION_FIGURES = 50_000
 
 
 @dataclass(frozen=True)
@@ -50,7 +40,7 @@ class Payload:
         layers = {name: it.within(area, say, context.classes[name]) for name, it in context.layers.items()}
         charts = {figure.name: figure.dots for figure in document.figures if figure.dots}
         dots = np.array([it.positions for it in charts.values()], "u2").reshape(-1, 2, len(area.drawn))
-        remarks = np.where(area.inside, self._remarks[area.drawn], say("place.outside"))
+        remarks = np.where(area.inside, self._profiles.remarks[area.drawn], say("place.outside"))
         remark_codes, remarks = pd.factorize(remarks)
         region_codes, regions = pd.factorize(results.regions[area.drawn])
         arrays = {name: array[..., area.drawn] for name, array in self._by_unit.items()}
@@ -64,8 +54,11 @@ class Payload:
             "remarkCodes": remark_codes.astype("i4"),
             "regionCodes": region_codes.astype("i4"),
         }
-        header: dict[str, Any] = self._common | {"peers": []}
-        for at, peers in enumerate(self._all(Peers)):
+        header: dict[str, Any] = self._common | {"peers": [], "cellNotes": []}
+        for at, notes in enumerate(self._profiles.cell_notes):
+            texts, arrays[f"cellNote:{at}"] = _notes(notes, area)
+            header["cellNotes"].append(texts)
+        for at, peers in enumerate(self._profiles.all(Peers)):
             words, own = _peers(peers, results, area)
             header["peers"].append(words)
             arrays |= {f"{name}:{at}": array for name, array in own.items()}
@@ -85,7 +78,7 @@ class Payload:
             "names": results.names[area.drawn].tolist(),
             "otherNames": _other_names(results, area),
             "regions": [say.region(region) for region in regions],
-            "regionNotes": self._region_notes(area, regions),
+            "regionFigures": self._region_figures(area, regions),
             "remarks": remarks.tolist(),
             "box": area.outline.box.tolist(),
             "frames": area.outline.frames.tolist(),
@@ -98,40 +91,32 @@ class Payload:
         stream = b"".join([json.dumps(header, ensure_ascii=False).encode(), b"\0", *planes])
         return base64.b64encode(zlib.compress(stream, COMPRESSION)).decode()
 
-    def _region_notes(self, area: Area, regions: np.ndarray) -> dict[int, list[Sequence[str]]]:
-        """By a region's position, for those that the page covers. -1 is for any other place."""
+    def _region_figures(self, area: Area, regions: np.ndarray) -> dict[int, list[tuple[str, str]]]:
+        """By a region's position, for those that the page covers. -1 is for the whole map."""
         told = {at: name for at, name in enumerate(regions) if name and area.region in ("", name)}
-        told = {-1: ""} | (told if len(told) <= MOST_REGIONS else {})
-        return {at: [it.texts(name) for it in self._all(RegionNotes)] for at, name in told.items()}
+        small = len(told) * len(self.context.results.indicators) <= MOST_REGION_FIGURES
+        return {
+            at: [(cell.text, cell.note) for cell in figures.cells(name)]
+            for figures in self._profiles.all(RegionFigures)
+            for at, name in ({-1: ""} | (told if small or len(told) <= MOST_REGIONS else {})).items()
+        }
 
     @cached_property
     def _past(self) -> Past:
-        return Past(self.context, self._all(Groups))
+        return Past(self.context, self._profiles.all(Groups))
 
     @cached_property
-    def _profile(self) -> list[PlaceNotes | CellNote | Comparison | Foremost | Groups | Peers | RegionNotes]:
-        flags = flag_notes(self.context.results, self.context.say)
-        return ordered(flags, *(chapter.profile() for chapter in self.context.chapters))
-
-    def _all(self, kind: type[T]) -> list[T]:
-        return [part for part in self._profile if isinstance(part, kind)]
-
-    @cached_property
-    def _remarks(self) -> np.ndarray:
-        notes = [it.texts for it in self._all(PlaceNotes)] or [np.full(len(self.context.results.ids), "")]
-        return np.array([sentences(*texts) for texts in zip(*notes, strict=True)], dtype=object)
+    def _profiles(self) -> Profiles:
+        return Profiles(self.context)
 
     @cached_property
     def _comparisons(self) -> list[Floats]:
         values = self.context.layers["values"]
-        return [shortened(replace(values, values=it.values).shown) for it in self._all(Comparison)]
+        return [shortened(replace(values, values=it.values).shown) for it in self._profiles.all(Comparison)]
 
     @cached_property
     def _by_unit(self) -> dict[str, np.ndarray]:
         results = self.context.results
-        first = np.full(len(results.ids), -1, "i4")
-        for part in self._all(Foremost):
-            first = np.where(first < 0, part.indicators, first).astype("i4")
         margins = {
             f"margins:{it.position}": shortened(it.measure.rounded(results.margins[name]))
             for name, it in results.indicators.items()
@@ -141,8 +126,8 @@ class Payload:
             **margins,
             "values": shortened(self.context.layers["values"].shown),
             "population": shortened(results.population_measure.rounded(results.population)),
-            "foremost": first,
-        } | {f"cellNote:{at}": note.where.astype("u1") for at, note in enumerate(self._all(CellNote))}
+            "foremost": self._profiles.foremost.astype("i4"),
+        }
 
     @cached_property
     def _common(self) -> dict[str, Any]:
@@ -162,8 +147,9 @@ class Payload:
                 "plain": colours.PLAIN,
                 "dot": colours.DOT,
             },
-            "comparisons": [it.title for it in self._all(Comparison)],
-            "cellNotes": [it.text for it in self._all(CellNote)],
+            "comparisons": [{"title": it.title, "note": it.note} for it in self._profiles.all(Comparison)],
+            "formed": next((it.formed for it in self._profiles.all(RegionFigures)), []),
+            "profileText": say.group("profile"),
             "indicators": [
                 {
                     "name": it.name,
@@ -175,6 +161,16 @@ class Payload:
                 for it in results.indicators.values()
             ],
         }
+
+
+def _notes(notes: CellNotes, area: Area) -> tuple[list[str], np.ndarray]:
+    """Only the texts that the page uses."""
+    codes = notes.codes[:, area.drawn]
+    is_used = np.bincount(codes.ravel(), minlength=1) > 0
+    is_used[0] = False
+    texts = [notes.texts[code - 1] for code in np.flatnonzero(is_used)]
+    width = "u1" if len(texts) < 2**8 else "u2" if len(texts) < 2**16 else "i4"
+    return texts, is_used.cumsum().astype(width)[codes]
 
 
 def _other_names(results: Results, area: Area) -> list[tuple[int, str]]:
