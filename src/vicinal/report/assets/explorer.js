@@ -207,6 +207,7 @@ class Explorer {
 readData().then((data) => {
   for (const holder of document.querySelectorAll(".table")) startTable(holder, data.text);
   addressLinks(data, document);
+  startOverflow(data.text);
   startSearch(data);
   if (data.indicators.length) new Explorer(data);
   document.documentElement.dataset.ready = "true";
