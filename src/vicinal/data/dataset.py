@@ -10,7 +10,7 @@ import pandas as pd
 from vicinal.data.codes import Flag
 from vicinal.data.input_tables import DECISIONS
 from vicinal.errors import InputError, some, suggestion
-from vicinal.frames import LARGEST_COUNT, aligned, numeric_frame, population_of
+from vicinal.frames import LARGEST_COUNT, Flags, aligned, numeric_frame, population_of
 
 if TYPE_CHECKING:
     from geopandas import GeoSeries
@@ -133,12 +133,15 @@ class Dataset:
 
     def at(self, ids: Iterable[Hashable]) -> Self:
         """These places alone, in the dataset's order."""
-        kept = self.ids.isin(_known(ids, self.ids, "places"))
+        return self.where(self.ids.isin(_known(ids, self.ids, "places")))
+
+    def where(self, kept: Flags) -> Self:
+        """Likewise, from a flag per place."""
         by_id = (*BY_VARIABLE, "places", "population", "geometry", "denominators", "order")
         parts = {part: getattr(self, part) for part in by_id}
         return replace(
             self,
-            earlier=tuple(before.at(self.ids[kept]) for before in self.earlier),
+            earlier=tuple(before.where(kept) for before in self.earlier),
             decisions=self.decisions[self.decisions["id"].isin(self.ids[kept])],
             **{part: rows[kept] for part, rows in parts.items() if rows is not None},
         )

@@ -128,6 +128,7 @@ def _is_type(kind: object) -> bool:
 
 
 ID = Column("id", str, "The place's code, as in the boundaries")
+REGION = Column("region", str, "A value of `boundaries.region`")
 VARIABLE = Column("variable", str, "The variable's name in the study")
 REASON = Column("reason", Reason, "Why a step could not apply")
 NAME = Column("name", str, "The place's name")

@@ -68,7 +68,7 @@ def verdicts(
         ]
         rows.append(
             {
-                **_headline(rank),
+                **headline(rank),
                 "moran": classic.statistic,
                 "robust_slope": slope.statistic if slope else np.nan,
                 "classic_verdict": classic.verdict,
@@ -135,7 +135,8 @@ def _by_variable(table: pd.DataFrame) -> dict[Hashable, list[Any]]:
     return rows
 
 
-def _headline(rank: Any) -> dict[str, object]:
+def headline(rank: Any) -> dict[str, object]:
+    """What a `judged` row of rank Moran alone gives of a verdict."""
     distance = abs(rank.statistic - rank.expected) if rank.verdict != Verdict.NOT_TESTED else np.nan
     reached = [word for word, least in STRENGTHS.items() if distance >= least]
     return {

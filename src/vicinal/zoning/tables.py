@@ -1,6 +1,8 @@
 """Zones of levels and of changes, with their names and figures."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from vicinal.data.panel import Panel
 from vicinal.dependence.rates import tested_values
 from vicinal.dependence.sizes import size_frame
 from vicinal.frames import Floats, Integers
+from vicinal.regional.parts import parts
 from vicinal.trajectories.changes import change_sizes, comparable_change
 from vicinal.trajectories.series import Series, series_of
 from vicinal.weights.adjacency import Adjacency
@@ -27,13 +30,24 @@ Described = list[tuple[Zone, dict[str, Any]]]
 
 def level_tables(dataset: Dataset, adjacency: Adjacency, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """zones.csv and zone_members.csv."""
-    tested, sizes = (it.to_numpy(float).T for it in (tested_values(dataset), size_frame(dataset)))
-    found = [
-        find_zones(values, own, adjacency, np.random.default_rng(seed))
-        for values, own in zip(tested, sizes, strict=True)
-    ]
-    described = [_levels(dataset, *it) for it in zip(dataset.values.columns, found, strict=True)]
-    return _tables(dataset, described, LEVELS)
+    return _tables(dataset, _level_zones(dataset, adjacency, seed), LEVELS)
+
+
+def regional_tables(dataset: Dataset, adjacency: Adjacency, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Those of each region on its own. A variable's zones are numbered on from one region to the next."""
+
+    @cache
+    def whole(name: Hashable, formed: str) -> float:
+        return _figures(dataset, name, Formed(formed), np.flatnonzero(dataset.values[name].notna()))[0]
+
+    described: dict[Hashable, Described] = {name: [] for name in dataset.values.columns}
+    for region, own, links in parts(dataset, adjacency):
+        positions = dataset.ids.get_indexer(own.ids)
+        for name, zones in zip(described, _level_zones(own, links, seed), strict=True):
+            for zone, row in zones:
+                row |= {"region": region, "national": whole(name, row["formed_as"])}
+                described[name].append((replace(zone, members=positions[zone.members]), row))
+    return _tables(dataset, list(described.values()), ["region", *LEVELS, "national"])
 
 
 def change_tables(dataset: Dataset, adjacency: Adjacency, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -41,6 +55,15 @@ def change_tables(dataset: Dataset, adjacency: Adjacency, seed: int) -> tuple[pd
     panel = Panel.of(dataset)
     variables = series_of(panel) if dataset.earlier else ()
     return _tables(dataset, [_changes(panel, series, adjacency, seed) for series in variables], CHANGES)
+
+
+def _level_zones(dataset: Dataset, adjacency: Adjacency, seed: int) -> list[Described]:
+    tested, sizes = (it.to_numpy(float).T for it in (tested_values(dataset), size_frame(dataset)))
+    found = [
+        find_zones(values, own, adjacency, np.random.default_rng(seed))
+        for values, own in zip(tested, sizes, strict=True)
+    ]
+    return [_levels(dataset, *it) for it in zip(dataset.values.columns, found, strict=True)]
 
 
 def _levels(dataset: Dataset, name: Hashable, zones: list[Zone]) -> Described:

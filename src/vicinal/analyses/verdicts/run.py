@@ -8,6 +8,7 @@ from vicinal.data.dataset import Dataset
 from vicinal.dependence.decisions import settle
 from vicinal.dependence.options import Options
 from vicinal.fragility.verdicts import verdicts
+from vicinal.regional.verdicts import regional_verdicts
 from vicinal.weights.adjacency import Adjacency
 
 
@@ -25,7 +26,8 @@ def run(
     chosen = Options(**options, study_variables=len(dataset.variables))
     tests = settle(global_tests, chosen, lambda names, more: _retest(dataset.select(names), adjacency, more))
     sensitivity = pd.concat([tests_under_rules, outliers_under_k], ignore_index=True)
-    return {"autocorrelation": tests} | verdicts(
+    regional = regional_verdicts(dataset, adjacency, chosen)
+    return {"autocorrelation": tests, "regional_verdicts": regional} | verdicts(
         tests, resistance, witnesses, sensitivity, extremes, chosen.alpha, chosen.correction
     )
 

@@ -5,24 +5,35 @@
 from typing import get_args
 
 from vicinal.data.codes import Strength, Test, Verdict
-from vicinal.data.tables import ID, REASON, VARIABLE, Column, Table, Watch, columns
+from vicinal.data.tables import ID, REASON, REGION, VARIABLE, Column, Table, Watch, columns
 
 SETTINGS = ("weights", "autocorrelation", "seed")
 TEST = Column("test", get_args(Test), "The test")
 PLACES = Column("n", int, "Places tested")
+
+VERDICT = [
+    VARIABLE,
+    Column("verdict", Verdict, "Whether neighbours resemble each other"),
+    Column("strength", Strength, "How far `rank_moran` lies from `expected`"),
+    PLACES,
+]
+Q_VALUE = [
+    Column("q_value", float, "The verdict's p-value, corrected over variables"),
+    Column("q_is_bound", bool, "Whether `q_value` is only an upper bound"),
+]
+CHANCE = [
+    Column("expected", float, "Rank Moran under chance"),
+    Column("borderline", bool, "Whether more shuffles could change the verdict"),
+]
 
 TABLES = (
     Table(
         "verdicts",
         "Each variable's verdict, which is that of rank Moran, and how firmly it holds.",
         [
-            VARIABLE,
-            Column("verdict", Verdict, "Whether neighbours resemble each other"),
-            Column("strength", Strength, "How far `rank_moran` lies from `expected`"),
-            PLACES,
+            *VERDICT,
             *columns("rank_moran moran robust_slope", float, "The statistics"),
-            Column("q_value", float, "The verdict's p-value, corrected over variables"),
-            Column("q_is_bound", bool, "Whether `q_value` is only an upper bound"),
+            *Q_VALUE,
             *columns("classic_verdict robust_verdict", Verdict, "By classic Moran, and by the robust slope"),
             Column("tests_agree", bool, "Whether neither contradicts `verdict`"),
             Column(
@@ -36,8 +47,7 @@ TABLES = (
             Column("no_flip_within", int, "If nothing overturned it, the most places tried"),
             Column("fragile", bool, "Whether very few places overturn it"),
             REASON,
-            Column("expected", float, "Rank Moran under chance"),
-            Column("borderline", bool, "Whether more shuffles could change the verdict"),
+            *CHANCE,
         ],
         keys=["variable"],
         watch=[
@@ -51,6 +61,12 @@ TABLES = (
                 settings=SETTINGS,
             ),
         ],
+    ),
+    Table(
+        "regional_verdicts",
+        "Each region's own verdicts, from its places and the links among them.",
+        [REGION, *VERDICT, Column("rank_moran", float, "The statistic"), *Q_VALUE, REASON, *CHANCE],
+        keys=["region", "variable"],
     ),
     Table(
         "autocorrelation",

@@ -1,12 +1,18 @@
-"""The zones of the current period."""
+"""The zones of the current period, on the whole map and within each region."""
 
 import pandas as pd
 
 from vicinal.data.dataset import Dataset
 from vicinal.weights.adjacency import Adjacency
-from vicinal.zoning.tables import level_tables
+from vicinal.zoning.tables import level_tables, regional_tables
 
 
 def run(dataset: Dataset, adjacency: Adjacency, seed: int) -> dict[str, pd.DataFrame]:
     zones, members = level_tables(dataset, adjacency, seed)
-    return {"zones": zones, "zone_members": members}
+    own, own_members = regional_tables(dataset, adjacency, seed)
+    return {
+        "zones": zones,
+        "zone_members": members,
+        "regional_zones": own,
+        "regional_zone_members": own_members,
+    }
