@@ -2,6 +2,10 @@
 
 import re
 
+import numpy as np
+
+from vicinal.frames import Floats
+
 # Indicators whose value for a region does not follow from its places' values.
 KINDS = {
     "quantile": r"\b(\w*([qk]u|kw|cu)art[ií]e?l\w*|\w*(centie?l|[zc]entil|[qk]uantil|quintil)\w*"
@@ -9,6 +13,31 @@ KINDS = {
     "median": r"\b\w*m[eé]diaa?n\w*",
     "index": r"\b(\w*index|[ií]ndices?|gini)\b",
 }
+PERCENT = ("pct", "perc", "percent", "percentage")
+SPELT = dict.fromkeys(PERCENT, "%") | {"km2": "km²", "m2": "m²"}
+SPELT |= {it: it.upper() for it in ("gdp", "gva", "pib", "bbp", "bip", "neet", "eu", "co2")}
+
+
+def readable(name: str) -> str:
+    """A name as words, for an indicator without a label. A code in capitals stays as its source has it.
+
+    >>> readable("pct_65_plus"), readable("gdp_per_km2"), readable("HC01_EST")
+    ('% 65+', 'GDP per km²', 'HC01_EST')
+    """
+    if name.isupper():
+        return name
+    words = " ".join(SPELT.get(word.lower(), word) for word in name.split("_") if word)
+    return re.sub(r"(?<=\d) plus\b", "+", words) or name
+
+
+def is_percentage(name: str, values: Floats) -> bool:
+    """The name says so, and the values are not fractions of one.
+
+    >>> is_percentage("pct_foreign", np.array([0.5, 12])), is_percentage("pct_foreign", np.array([0.12]))
+    (True, False)
+    """
+    sizes = np.abs(values)
+    return bool({*PERCENT} & {*name.lower().split("_")} and (sizes > 1).any() and not (sizes > 100).any())
 
 
 def spaced_words(name: str) -> str:

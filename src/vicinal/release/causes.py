@@ -12,7 +12,7 @@ CAUSES = ("data", "boundaries", "settings", "software")
 PLACES = {"boundaries"}
 VALUES = PLACES | {"tables", "variables", "population", "confidence", "periods", "reviewed", "confidential"}
 # Those that change no finding.
-WORDING = {"title", "organisation", "logo", "data_date", "language", "population_label", "rules"}
+WORDING = {"title", "organisation", "logo", "data_date", "language", "population_label", "headline", "rules"}
 PRESENTATION = (".label", ".unit")
 
 

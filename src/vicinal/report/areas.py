@@ -11,6 +11,7 @@ from vicinal.data.thresholds import MOST_REGIONS
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.report.maps.classes import OUTSIDE, Classes
 from vicinal.report.maps.outline import Outline
+from vicinal.report.maps.small import SMALL_WIDTH, SmallMap
 from vicinal.report.maps.static import StaticMap
 from vicinal.report.results import Results
 
@@ -37,6 +38,10 @@ class Area:
     @cached_property
     def map(self) -> StaticMap:
         return StaticMap(self.outline, self.inset_names)
+
+    @cached_property
+    def small_map(self) -> SmallMap:
+        return SmallMap(self.outline, self.inset_names, SMALL_WIDTH)
 
     def codes(self, codes: Integers) -> Integers:
         """The classes of the drawn units, out of those of all units (along the last axis)."""

@@ -4,6 +4,7 @@ import inspect
 import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -15,8 +16,10 @@ import pandas as pd
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.report.areas import Area
 from vicinal.report.document import Block, Cell, Paragraph, Section
+from vicinal.report.headline import main_indicators
 from vicinal.report.maps.classes import Classes
 from vicinal.report.maps.layer import Layer
+from vicinal.report.maps.small import Landmark
 from vicinal.report.results import Indicator, Results, Row
 from vicinal.report.timeline import Timeline
 from vicinal.report.wording import NAMES_IN_A_SENTENCE, Wording, read_messages
@@ -26,8 +29,16 @@ C = TypeVar("C", bound="Chapter")
 # What a hook yields: items, or pairs of a priority and an item.
 Parts = Iterable[T | tuple[int, T]]
 USUAL = 50
-# A finding with this priority is shown only where page one has too few.
+# A finding with this priority is shown only if its question has no other answer.
 FILLER = 0
+
+
+class Question(StrEnum):
+    """The parts of page one that follow the main indicators, in order."""
+
+    CHANGE = "change"
+    PLACES = "places"
+    OTHER = "other"
 
 
 @dataclass(frozen=True)
@@ -140,6 +151,8 @@ class Chapter:
     """By language. Absent: messages/en.toml, fr.toml ... beside the class's file. English fills the gaps."""
     regional: ClassVar[bool] = False
     """Whether hooks that take an `area` are called for regions too. They must then keep to `area.units`."""
+    question: ClassVar[Question] = Question.OTHER
+    """The part of page one that holds its `findings` and `overview`."""
     columns: ClassVar[Mapping[str, Sequence[str]]] = {}
     """Of a long table, the columns that it uses. Those that no chapter names are then not read."""
 
@@ -165,12 +178,16 @@ class Chapter:
         """Before the findings: whether the data can be trusted."""
         return ()
 
+    def levels(self, indicator: Indicator, area: Area) -> Parts[Paragraph | str | Landmark]:
+        """On page one, with the map of a main indicator: where it is high and low."""
+        return ()
+
     def findings(self, area: Area) -> Parts[Paragraph]:
-        """Page one opens with the five of highest priority, or six if the study has several periods."""
+        """On page one. Of those on change, only the four of highest priority."""
         return ()
 
     def overview(self, area: Area) -> Parts[Block]:
-        """Beside the findings."""
+        """With the findings: figures go beside them, on `area.small_map`, and other blocks below."""
         return ()
 
     def summary(self, area: Area) -> Parts[Block | str]:
@@ -190,7 +207,7 @@ class Chapter:
         return ()
 
     def prominence(self, indicator: Indicator) -> float:
-        """Page one lists indicators by the sum over chapters, the highest first."""
+        """Where the study does not choose, page one prefers indicators with a high sum over chapters."""
         return 0
 
     def indicator(self, indicator: Indicator, area: Area) -> Parts[Block | str]:
@@ -246,8 +263,17 @@ class Context:
         return [chapter for chapter in self.chapters if chapter.regional or not area.region]
 
     @cached_property
+    def main(self) -> list[Indicator]:
+        """The few indicators that page one maps and describes."""
+        return main_indicators(self.results, self._by_prominence)
+
+    @cached_property
     def headline(self) -> list[Indicator]:
-        """The indicators of page one, the most prominent first: all but those that only measure size."""
+        """All but those that only measure size: the main ones, and then the most prominent."""
+        return [it for it in dict.fromkeys([*self.main, *self._by_prominence]) if not it.size_only]
+
+    @cached_property
+    def _by_prominence(self) -> list[Indicator]:
         shown = [it for it in self.results.indicators.values() if not it.size_only]
         return sorted(shown, key=lambda it: -sum(chapter.prominence(it) for chapter in self.chapters))
 

@@ -84,6 +84,8 @@ class Beside:
     """Columns of blocks, side by side where there is room."""
 
     columns: "list[list[Block]]"
+    shares: tuple[int, ...] = ()
+    """Of the width, by column. Equal if absent."""
     kind: str = "beside"
 
 

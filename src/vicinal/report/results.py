@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from vicinal.data.names import is_percentage, readable
 from vicinal.data.small_counts import FEW, few_behind, is_small, looks_counted, rate_scale
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.report.file_names import slug
@@ -36,8 +37,11 @@ class Indicator:
 
     @property
     def in_sentences(self) -> str:
-        """Without a label, its name is written as words."""
-        return self.label if self.is_labelled else self.label.replace("_", " ")
+        return self.label
+
+    @property
+    def title(self) -> str:
+        return self.label if self.is_labelled else self.label[:1].upper() + self.label[1:]
 
     def file_name(self, what: str) -> str:
         """The stem of one of its figures."""
@@ -145,19 +149,21 @@ class Results:
     @cached_property
     def indicators(self) -> dict[str, Indicator]:
         rows, units = rows_of(self.tables["variables"].sort_values("position")), self.tables["units"]
-        return {
-            row.variable: Indicator(
+        indicators = {}
+        for position, row in enumerate(rows):
+            values, is_labelled = units[row.variable].to_numpy(float), row.label not in ("", row.variable)
+            unit = row.unit or ("%" if is_percentage(row.variable, values) else "")
+            indicators[row.variable] = Indicator(
                 row.variable,
                 position,
-                user_text(row.label or row.variable),
-                row.label not in ("", row.variable),
-                Measure.of(units[row.variable].to_numpy(float), user_text(row.unit)),
+                user_text(row.label if is_labelled else readable(row.variable)),
+                is_labelled,
+                Measure.of(values, user_text(unit)),
                 bool(row.size_only),
                 row.adjustment,
                 row.reason,
             )
-            for position, row in enumerate(rows)
-        }
+        return indicators
 
     @cached_property
     def values(self) -> Floats:

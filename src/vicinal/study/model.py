@@ -48,6 +48,8 @@ class Study(Section):
     """What the report calls `population`, when it counts something else, such as households."""
     variables: dict[str, Variable] | list[str] | None = None
     """Indicators by name, or a list of columns. Absent: every numeric column that is no code."""
+    headline: list[str] = Field([], max_length=6)
+    """The variables that page one maps and describes. Absent: three, the first if most have a label."""
     rules: list[Rule] = []
     """What must hold in every place and period, such as `men + women == residents` or `poor <= residents`."""
     reviewed: str | None = None
@@ -65,6 +67,9 @@ class Study(Section):
 
     def check_variables(self, known: Collection[str], origin: str) -> None:
         """Refuse a request, such as an index, whose `variables` are not all `known`."""
+        for name in self.headline:
+            if name not in known:
+                raise InputError(f"{origin}: headline: {name!r} is no variable. {suggestion(name, known)}")
         for key, requests in self:
             for title, request in requests.items() if isinstance(requests, dict) else ():
                 for name in getattr(request, "variables", ()):

@@ -12,6 +12,8 @@ from vicinal.report.results import Indicator, Results
 from vicinal.report.wording import Wording
 
 MOST_SHIFT_TICKS = 3
+# Of a p-value, in a hair-plot.
+LEAST_MOVE = 0.05
 
 
 def moran_plot(say: Wording, results: Results, indicator: Indicator, values: Floats, lags: Floats) -> Plot:
@@ -42,7 +44,9 @@ def hair_plot(say: Wording, results: Results, indicator: Indicator) -> Plot | No
     rows = sorted(
         results.rows("hairs", indicator), key=lambda row: (row.test, row.curve, row.id, row.shift_sd)
     )
-    if not rows:
+    # Where no curve leaves its end of the axis, there is nothing to see.
+    p_values = [row.p_value for row in rows if np.isfinite(row.p_value)]
+    if not p_values or (np.ptp(p_values) < LEAST_MOVE and not any(row.decisive for row in rows)):
         return None
     curves, decisive = {}, set()
     for key, group in groupby(rows, key=lambda row: (row.test, row.curve, row.id)):

@@ -6,7 +6,7 @@ from functools import cached_property
 from vicinal.analyses.zones.atlas import MOST_ZONES, Atlas, Part
 from vicinal.data.codes import Course, Scale
 from vicinal.report.areas import Area
-from vicinal.report.chapter import Chapter, Parts
+from vicinal.report.chapter import Chapter, Parts, Question
 from vicinal.report.content.cells import columns, labels, p_cell, sentences
 from vicinal.report.document import Block, Cell, Paragraph, Table
 from vicinal.report.results import Indicator, Row
@@ -18,6 +18,7 @@ COMPARED = (Course.ROSE_MORE, Course.ROSE_LESS, Course.FELL_MORE, Course.FELL_LE
 
 class ChangeZonesChapter(Chapter):
     regional = True
+    question = Question.CHANGE
 
     @cached_property
     def atlas(self) -> Atlas:
@@ -29,6 +30,11 @@ class ChangeZonesChapter(Chapter):
         for part in self.atlas.parts(indicator, area):
             largest.setdefault(part.row.course, part)
         return [self.told(indicator, area, part) for part in list(largest.values())[:2]]
+
+    def findings(self, area: Area) -> Parts[Paragraph]:
+        """Of the first main indicator that has a zone of change."""
+        if told := next(filter(None, (self.sentences(it, area) for it in self.context.main)), None):
+            yield 95, Paragraph(sentences(*told))
 
     def told(self, indicator: Indicator, area: Area, part: Part) -> str:
         say, row, atlas = self.say, part.row, self.atlas

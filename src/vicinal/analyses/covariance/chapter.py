@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from vicinal.analyses.covariance.charts import MOST_LABELLED, correlation_grid, spectrum
+from vicinal.analyses.covariance.definitions import may_follow
 from vicinal.data.codes import Reason
 from vicinal.report.areas import Area
 from vicinal.report.chapter import Chapter, Parts
@@ -45,13 +47,17 @@ class CovarianceChapter(Chapter):
 
     def findings(self, area: Area) -> Parts[Paragraph]:
         say, indicators = self.say, self.results.indicators
-        if pair := notable_pair(self.results.tables):
+        if pair := notable_pair(self.results.tables, self._telling_pairs()):
             first, second = (labels(say, [indicators[name]]) for name in (pair.first, pair.second))
             sense = "together" if pair.cleaned > 0 else "opposite"
             yield (
                 20,
                 Paragraph(say(f"finding.{sense}_text"), say(f"finding.{sense}", first=first, second=second)),
             )
+
+    def _telling_pairs(self) -> set[frozenset[str]]:
+        pairs = combinations(self.context.main, 2)
+        return {frozenset((a.name, b.name)) for a, b in pairs if not may_follow(self.results, a, b)}
 
     def sections(self, area: Area) -> Parts[Section]:
         yield 60, _section(self.results, self.say, self._about)
@@ -78,12 +84,13 @@ def _pairs(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return pairs.sort_values("cleaned", key=abs, ascending=False, kind="stable")
 
 
-def notable_pair(tables: Mapping[str, pd.DataFrame]) -> Row | None:
+def notable_pair(tables: Mapping[str, pd.DataFrame], among: set[frozenset[str]] | None = None) -> Row | None:
     """The strongest link that is beyond chance both as cleaned and in the ranks of all places."""
     pairs = _pairs(tables)
     weaker = np.minimum(pairs["cleaned"].abs(), pairs["rank"] * np.sign(pairs["cleaned"]))
     least = max(NOTABLE_CORRELATION, tables["covariance_summary"]["chance_correlation"].item())
-    return next(pairs[weaker > least].itertuples(index=False), None)
+    found = pairs[weaker > least].itertuples(index=False)
+    return next((it for it in found if among is None or frozenset((it.first, it.second)) in among), None)
 
 
 def _section(results: Results, say: Wording, about: Row) -> Section:

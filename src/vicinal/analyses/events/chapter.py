@@ -7,7 +7,7 @@ import pandas as pd
 
 from vicinal.data.codes import Status
 from vicinal.report.areas import Area
-from vicinal.report.chapter import FILLER, Chapter, Parts, PlaceNotes
+from vicinal.report.chapter import FILLER, Chapter, Parts, PlaceNotes, Question
 from vicinal.report.content.cells import (
     columns,
     indicator_cell,
@@ -27,6 +27,7 @@ NOTES_PER_PLACE = 3
 
 class EventsChapter(Chapter):
     regional = True
+    question = Question.CHANGE
 
     def findings(self, area: Area) -> Parts[Paragraph]:
         say, events = self.say, self._events(area)

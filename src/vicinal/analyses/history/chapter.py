@@ -8,24 +8,22 @@ from vicinal.analyses.history.charts import series_chart
 from vicinal.analyses.history.shifts import Shift
 from vicinal.analyses.regions.chapter import RegionsChapter
 from vicinal.report.areas import Area
-from vicinal.report.chapter import Chapter, Context, Parts, at
+from vicinal.report.chapter import Chapter, Context, Parts, Question, at
 from vicinal.report.content.cells import indicator_cell, sentences
-from vicinal.report.document import Beside, Block, Cell, Column, Figure, Heading, Paragraph, Table
+from vicinal.report.document import Beside, Block, Cell, Column, Figure, Paragraph, Section, Table
 from vicinal.report.maps.change import change_classes
 from vicinal.report.maps.classes import Classes
+from vicinal.report.maps.static import StaticMap
 from vicinal.report.results import Indicator
 from vicinal.report.wording import NO_VALUE
 
-# A finding gives figures for this many indicators.
-MAIN_INDICATORS = 3
 # Up to this many indicators, head counts are listed too: that a population grew is news.
 FEW_INDICATORS = 8
-# A longer table goes last, so that it does not bury the rest.
-MANY_INDICATORS = 20
 
 
 class HistoryChapter(Chapter):
     regional = True
+    question = Question.CHANGE
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -60,24 +58,26 @@ class HistoryChapter(Chapter):
         """The whole span first, unless only the last period is free of breaks."""
         return sorted(self.shifts(indicator, area), key=lambda shift: shift.row.across_breaks)
 
+    def _main(self, area: Area) -> list[Indicator]:
+        return [it for it in self.context.main if self.shifts(it, area)] or self._listed(area)[:1]
+
     def findings(self, area: Area) -> Parts[Paragraph]:
-        """One on the whole span and one on the last period, each led by the first indicator."""
-        if not (listed := self._listed(area)):
+        """The first main indicator's change, with the others' in brief; then its latest change."""
+        if not (main := self._main(area)):
             return
-        first, *others = (self.shifts(it, area) for it in listed[:MAIN_INDICATORS])
-        for shift in self._in_order(listed[0], area):
-            # An indicator with one shift only has it told once.
-            alike = [
-                it[0] if shift is first[0] else it[-1] for it in others if shift is first[0] or len(it) > 1
-            ]
-            yield 100, Paragraph(sentences(shift.told(), *(it.in_brief(shift) for it in alike)), shift.lead())
+        first, *rest = self._in_order(main[0], area)
+        others = (self._in_order(it, area)[0].in_brief(first) for it in main[1:])
+        yield 100, Paragraph(sentences(first.told(), *others), first.lead())
+        for shift in rest:
+            yield 70 if shift.row.across_breaks else 80, Paragraph(shift.told(), shift.lead())
 
     def overview(self, area: Area) -> Parts[Block]:
-        for indicator in self._listed(area)[:1]:
-            figure = self._map(self._in_order(indicator, area)[0], area)
-            yield 80, replace(figure, name="change", title=f"{indicator.label}. {figure.title}")
+        for indicator in self._main(area)[:1]:
+            figure = self._map(self._in_order(indicator, area)[0], area, area.small_map)
+            title = f"{indicator.title}. {figure.title}" if len(self.context.main) > 1 else figure.title
+            yield 80, replace(figure, name="change", title=title)
 
-    def summary(self, area: Area) -> Parts[Block]:
+    def sections(self, area: Area) -> Parts[Section]:
         say, periods = self.say, self.results.periods
         if not (listed := self._listed(area)):
             return
@@ -105,11 +105,10 @@ class HistoryChapter(Chapter):
             heads, rows = heads[:-2], [row[:-2] for row in rows]
         else:
             note = sentences(note, say("history.movers_note"))
-        blocks: list[Block] = [
-            Heading(say("history.title", end=periods[-1])),
-            Table(heads, rows, "", note, True),
-        ]
-        yield from at(12 if len(listed) > MANY_INDICATORS else 90, *blocks)
+        yield (
+            90,
+            Section("change", say("history.title", end=periods[-1]), [Table(heads, rows, "", note, True)]),
+        )
 
     def indicator(self, indicator: Indicator, area: Area) -> Parts[Block]:
         if not (shifts := self._in_order(indicator, area)):
@@ -119,11 +118,11 @@ class HistoryChapter(Chapter):
         chart = series_chart(self.context, self.say, shifts[0].series, area, figures, formed)
         chart = replace(chart, note=sentences(chart.note, shifts[0].caveat))
         if area.in_print:
-            yield from at(44, *story, Beside([[self._map(shifts[0], area)], [chart]]))
+            yield from at(44, *story, Beside([[self._map(shifts[0], area, area.map)], [chart]]))
         else:
             yield 95, Beside([story, [chart]])
 
-    def _map(self, shift: Shift, area: Area) -> Figure:
+    def _map(self, shift: Shift, area: Area, shapes: StaticMap) -> Figure:
         say, series = self.say, shift.series
         key = series.indicator.position, shift.start
         if key not in self._classes:
@@ -132,7 +131,7 @@ class HistoryChapter(Chapter):
             )
             self._classes[key] = replace(classes, codes=classes.codes[-1])
         title = say("history.map", start=shift.period, end=self.results.periods[-1])
-        picture = area.map.picture(area.classes(self._classes[key]), title, say("ui.outside"))
+        picture = shapes.picture(area.classes(self._classes[key]), title, say("ui.outside"))
         return Figure(series.indicator.file_name("change"), picture, title)
 
     def methods(self) -> Parts[Paragraph]:

@@ -8,7 +8,7 @@ import numpy as np
 from vicinal.analyses.noise.phrases import has_margins
 from vicinal.report.areas import Area
 from vicinal.report.chapter import CellNote, Chapter, Parts
-from vicinal.report.content.cells import labels, sentences
+from vicinal.report.content.cells import sentences
 from vicinal.report.document import Paragraph
 from vicinal.report.results import Indicator, Row, rows_by_variable
 
@@ -16,12 +16,9 @@ SHARES = ("chance_share", "margin_share")
 
 
 class NoiseChapter(Chapter):
-    def findings(self, area: Area) -> Parts[Paragraph]:
-        say, noisy = self.say, [it for it in self.context.headline if self.is_mostly_chance(it)]
-        if noisy:
-            others = say("finding.noise_others", indicators=labels(say, noisy[1:])) if noisy[1:] else ""
-            text = sentences(self._share(self._shares[noisy[0].name]), others)
-            yield 40, Paragraph(text, say("finding.noise", indicator=labels(say, noisy[:1])))
+    def levels(self, indicator: Indicator, area: Area) -> Parts[Paragraph]:
+        if self.is_mostly_chance(indicator):
+            yield 40, Paragraph(self._share(self._shares[indicator.name]), note=True)
 
     def indicator(self, indicator: Indicator, area: Area) -> Parts[str]:
         for row in self._checks[indicator.name]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from vicinal.analyses.noise.phrases import has_margins
 from vicinal.analyses.outliers import summary
-from vicinal.analyses.outliers.findings import coverage_finding, outlier_finding
+from vicinal.analyses.outliers.findings import outlier_finding
 from vicinal.analyses.outliers.places import COLOURS, Places
 from vicinal.analyses.outliers.section import unusual_places
 from vicinal.analyses.verdicts.phrases import settings_tried
@@ -16,7 +16,6 @@ from vicinal.data.thresholds import DEFAULT_DETECTOR, DEFAULT_K, UNUSUAL_CELL_LE
 from vicinal.frames import Flags
 from vicinal.report.areas import Area
 from vicinal.report.chapter import (
-    FILLER,
     CellNotes,
     Change,
     Chapter,
@@ -25,6 +24,7 @@ from vicinal.report.chapter import (
     Foremost,
     Parts,
     PlaceNotes,
+    Question,
     at,
 )
 from vicinal.report.content.cells import sentences
@@ -33,8 +33,6 @@ from vicinal.report.document import Block, Paragraph, Section
 from vicinal.report.maps.layer import Layer
 from vicinal.report.results import positions_in
 
-# Above this share of untested places, coverage is a finding in itself.
-POOR_COVERAGE = 0.2
 FIELDS = (
     "status",
     "rank",
@@ -50,6 +48,7 @@ FIELDS = (
 
 class OutliersChapter(Chapter):
     regional = True
+    question = Question.PLACES
 
     @cached_property
     def places(self) -> Places:
@@ -58,14 +57,9 @@ class OutliersChapter(Chapter):
     def findings(self, area: Area) -> Parts[Paragraph]:
         """That nothing stands out is a finding too."""
         yield 90, outlier_finding(self.places, area)
-        untested = 1 - self.places.tested[area.units].mean()
-        yield 30 if POOR_COVERAGE < untested < 1 else FILLER, coverage_finding(self.places, area)
 
     def overview(self, area: Area) -> Parts[Block]:
-        yield 70, summary.overview(self.places, area, self.context.classes["statuses"][0])
-
-    def summary(self, area: Area) -> Parts[Block]:
-        return at(70, *summary.most_unusual(self.places, area))
+        return summary.standing_out(self.places, area, self.context.classes["statuses"][0])
 
     def coverage(self, area: Area) -> Parts[str]:
         yield from at(80, *summary.tested(self.places, area))

@@ -1,4 +1,4 @@
-"""The findings on unusual places and coverage."""
+"""The finding on the places that stand out."""
 
 import numpy as np
 
@@ -21,36 +21,21 @@ def outlier_finding(places: Places, area: Area) -> Paragraph:
         unusual = np.count_nonzero(places.statuses[ranked] == Status.UNUSUAL)
         if not unusual:
             return Paragraph(say("finding.all_ordinary"), say("finding.no_outliers"))
-        first = _example(say, "finding.most_unusual", places, ranked[:1])
-        return Paragraph(
-            sentences(first, say("finding.only_unusual", count=unusual)), say("finding.no_clear_outliers")
-        )
-    holding = np.count_nonzero(~places.unstable[outliers])
-    if holding == len(outliers):
-        stability = say("finding.all_hold", count=holding)
-    elif holding:
-        stability = say("finding.some_hold", count=holding)
-    else:
-        stability = say("finding.none_hold", count=len(outliers))
+        return Paragraph(say("finding.only_unusual", count=unusual), say("finding.no_clear_outliers"))
+    unstable = np.count_nonzero(places.unstable[outliers])
     chance = sum(places.could_be_chance(unit) for unit in outliers.tolist())
     text = sentences(
-        _example(say, "finding.clearest", places, outliers),
-        stability,
+        _clearest(say, places, outliers),
+        say("finding.unstable", count=unstable) if unstable else "",
         say("finding.chance", count=chance) if chance else "",
     )
     return Paragraph(text, say("finding.outliers", count=len(outliers), total=len(ranked)))
 
 
-def _example(say: Wording, key: str, places: Places, units: Integers) -> str:
+def _clearest(say: Wording, places: Places, units: Integers) -> str:
     """A value can be close to the neighbours' and still be at odds with the place's other values."""
     if not len(leading := places.leading(units)):
         return say("coverage.few_cases")
     unit = leading[0]
     together = say("finding.combination") if places.has_several_drivers(unit) else ""
-    return sentences(say(key, **places.comparison(unit)), places.ratio(unit) or together)
-
-
-def coverage_finding(places: Places, area: Area) -> Paragraph:
-    complete = np.count_nonzero(np.isfinite(places.results.values[:, area.units]).all(axis=0))
-    text = places.say("finding.coverage_text", complete=complete, tested=places.tested[area.units].sum())
-    return Paragraph(text, places.say("finding.coverage", count=len(area.units)))
+    return sentences(say("finding.clearest", **places.comparison(unit)), places.ratio(unit) or together)

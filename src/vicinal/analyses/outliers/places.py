@@ -197,17 +197,23 @@ class Places:
         voted = detailed and self.votes[1].any()
         heads = [Column(say("column.rank"), True), *columns(say, "place")]
         heads += [population_column(results, say)] * counted
-        heads += columns(say, "driver", "#value", "#expected", "finding", *["#votes"] * int(voted))
+        heads += columns(
+            say, "driver", "#value", "#expected", *["finding"] * detailed, *["#votes"] * int(voted)
+        )
         rows = []
         for number, unit in enumerate(units.tolist(), start=1):
             driver = self.driver(unit)
             row = [number_cell(say, number), self.place_cell(unit, with_region)]
             row += [value_cell(say, results.population[unit], results.population_measure)] * counted
-            notes = filter(None, [driver.measure.long_unit, self._company(unit)])
+            notes = filter(
+                None,
+                [driver.measure.long_unit, self._company(unit), *([] if detailed else self._doubts(unit))],
+            )
             row.append(Cell(driver.label, "; ".join(notes)))
             row.append(own_cell(results, say, driver, unit))
             row.append(value_cell(say, self.column("driver_expected")[unit], driver.measure))
-            row.append(self._finding(unit, detailed))
+            if detailed:
+                row.append(self._finding(unit))
             if voted:
                 flagged, tested = (count[unit] for count in self.votes)
                 row.append(Cell(say("format.of", part=flagged, total=tested), order=float(flagged)))
@@ -221,10 +227,13 @@ class Places:
         several = self.statuses[unit] != Status.ORDINARY and self.has_several_drivers(unit)
         return self.say("caveat.several") if several else ""
 
-    def _finding(self, unit: int, detailed: bool) -> Cell:
+    def _doubts(self, unit: int) -> list[str]:
+        return [self.say(f"caveat.{key}") for key in self.caveats(unit)]
+
+    def _finding(self, unit: int) -> Cell:
         status = self.column("status")[unit]
-        notes = [self.say(f"caveat.{key}") for key in self.caveats(unit)]
-        if detailed and status == Status.OUTLIER:
+        notes = self._doubts(unit)
+        if status == Status.OUTLIER:
             notes.insert(0, self.say(f"scope.{self.column('scope')[unit]}"))
         order = float(list(Status).index(status))
         return Cell(self.say(f"status.{status}"), "; ".join(notes), order, mark=COLOURS[status])

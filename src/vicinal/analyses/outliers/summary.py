@@ -1,4 +1,4 @@
-"""Unusual places on page one: the map, the ten most unusual, and who was tested."""
+"""Unusual places on page one: those that stand out, their map, and who was tested."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,44 +11,35 @@ from vicinal.data.codes import Reason, Status
 from vicinal.frames import Integers
 from vicinal.report.areas import Area
 from vicinal.report.content.cells import labels, sentences
-from vicinal.report.document import Block, Figure, Heading
+from vicinal.report.document import Block, Figure
 from vicinal.report.maps.classes import Classes
 from vicinal.report.results import Indicator, Results
 from vicinal.report.wording import Wording
 
-TOP_PLACES = 10
-# Ordinary places that page one lists nevertheless.
-LISTED = "#b3c1cf"
+TOP_PLACES = 7
 
 
-def overview(places: Places, area: Area, statuses: Classes) -> Figure:
-    say, top = places.say, places.leading(area.units)[:TOP_PLACES]
-    title, pins = say("figure.overview"), np.searchsorted(area.drawn, top)
-    codes = area.codes(statuses.codes)
-    codes[pins[places.statuses[top] == Status.ORDINARY]] = len(statuses.colours)
-    classes = replace(
-        statuses,
-        codes=codes,
-        colours=[*statuses.colours, LISTED],
-        labels=[*statuses.labels, say("legend.listed")],
-    )
-    marked = statuses.colours.index(COLOURS[Status.OUTLIER])
-    picture = area.map.picture(classes, title, say("ui.outside"), pins.tolist(), marked)
-    note = sentences(
-        say("figure.overview_note") if len(pins) else "", say("figure.insets") if area.inset_names else ""
-    )
-    return Figure("unusual-places", picture, title, note)
-
-
-def most_unusual(places: Places, area: Area) -> list[Block]:
-    say, top = places.say, places.leading(area.units)[:TOP_PLACES]
+def standing_out(places: Places, area: Area, statuses: Classes) -> Iterator[Block]:
+    """Nothing if no place stands out. The table is never filled up with lesser cases."""
+    say, outliers = places.say, area.units[places.statuses[area.units] == Status.OUTLIER]
+    top = places.leading(outliers)[:TOP_PLACES]
     if not len(top):
-        return []
-    padded = (places.statuses[top] == Status.ORDINARY).any()
-    note = sentences(say("summary.top_note"), say("summary.top_ordinary") if padded else "")
-    if not np.array_equal(top, places.ranked(area.units)[:TOP_PLACES]):
-        note = sentences(note, say("coverage.few_cases"))
-    return [Heading(say("summary.top", count=len(top))), places.table(top, "", note, not area.region)]
+        return
+    note = sentences(
+        say("summary.top_more", count=len(outliers) - len(top)) if len(top) < len(outliers) else "",
+        say("summary.top_note"),
+        "" if np.array_equal(top, places.ranked(outliers)[:TOP_PLACES]) else say("coverage.few_cases"),
+    )
+    yield places.table(top, "", note, not area.region)
+    marked, plain = (statuses.colours.index(COLOURS[it]) for it in (Status.OUTLIER, Status.ORDINARY))
+    codes = area.codes(statuses.codes)
+    codes[codes == statuses.colours.index(COLOURS[Status.UNUSUAL])] = plain
+    names = [say("legend.others") if n == plain else it for n, it in enumerate(statuses.labels)]
+    title, pins = say("figure.overview"), np.searchsorted(area.drawn, top).tolist()
+    classes = replace(statuses, codes=codes, labels=names)
+    yield Figure(
+        "unusual-places", area.small_map.picture(classes, title, say("ui.outside"), pins, marked), title
+    )
 
 
 def tested(places: Places, area: Area) -> Iterator[str]:

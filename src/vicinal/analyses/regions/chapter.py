@@ -129,6 +129,10 @@ class RegionsChapter(Chapter):
             parts.append(", ".join(filter(None, [text, self._coverage(row)])))
         return f"{' · '.join(parts)} ({self.how(indicator)})"
 
+    def levels(self, indicator: Indicator, area: Area) -> Parts[Paragraph]:
+        if line := self._line(indicator, area.region):
+            yield 90, Paragraph(line + ".")
+
     def indicator(self, indicator: Indicator, area: Area) -> Parts[Block]:
         say = self.say
         if line := self._line(indicator, area.region):

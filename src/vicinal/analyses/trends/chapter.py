@@ -6,7 +6,7 @@ from vicinal.analyses.trends.phrases import CHANGED, MOVED_SPOTS, MOVING, Trends
 from vicinal.data.codes import SpotTrend, Trend
 from vicinal.report import colours
 from vicinal.report.areas import Area
-from vicinal.report.chapter import FILLER, CellNote, Chapter, Context, Field, Parts, PlaceNotes, at
+from vicinal.report.chapter import FILLER, CellNote, Chapter, Context, Field, Parts, PlaceNotes, Question, at
 from vicinal.report.content.cells import labels, sentences
 from vicinal.report.document import Paragraph
 from vicinal.report.maps.layer import Layer
@@ -30,6 +30,7 @@ NOTED = 3
 
 class TrendsChapter(Chapter):
     regional = True
+    question = Question.CHANGE
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from vicinal.analyses.autocorrelation.chapter import AutocorrelationChapter
 from vicinal.analyses.noise.phrases import has_margins
 from vicinal.analyses.verdicts import phrases
 from vicinal.analyses.verdicts.evidence import culprit_table, test_table
-from vicinal.analyses.verdicts.findings import firmness_finding, pattern_finding
+from vicinal.analyses.verdicts.findings import caution, firmness_finding, pattern_finding
 from vicinal.analyses.verdicts.phrases import ROBUST_TESTS, TESTS, settings_tried, verdict_of
 from vicinal.analyses.verdicts.summary import misleading_values, verdict_table
 from vicinal.data.thresholds import DISPERSED_FACTOR, STRENGTHS
@@ -17,11 +18,8 @@ from vicinal.report.chapter import Change, Chapter, Parts, at
 from vicinal.report.content.cells import NAMED_VALUES, sentences
 from vicinal.report.content.changes import FEW, indicator_named, without_sizes
 from vicinal.report.content.methods import NEIGHBOURS
-from vicinal.report.document import Beside, Block, Heading, Paragraph
+from vicinal.report.document import Beside, Block, Paragraph, Section
 from vicinal.report.results import Indicator, Row
-
-# A longer table of verdicts goes last, so that it does not bury the rest.
-MANY_INDICATORS = 20
 
 
 class VerdictsChapter(Chapter):
@@ -32,15 +30,23 @@ class VerdictsChapter(Chapter):
         statistic = verdict_of(self.results, indicator).rank_moran
         return statistic if math.isfinite(statistic) else -math.inf
 
-    def findings(self, area: Area) -> Parts[Paragraph]:
-        yield 80, pattern_finding(self.context, area)
-        if not area.region and (firmness := firmness_finding(self.context)):
-            yield 70, firmness
+    def levels(self, indicator: Indicator, area: Area) -> Parts[Paragraph]:
+        if not area.region and (text := caution(self.say, verdict_of(self.results, indicator))):
+            yield 30, Paragraph(text, note=True)
 
-    def summary(self, area: Area) -> Parts[Block]:
-        if count := len(self.context.headline):
-            blocks: list[Block] = [Heading(self.say("summary.verdicts")), verdict_table(self.context, area)]
-            yield from at(10 if count > MANY_INDICATORS else 60, *blocks)
+    def sections(self, area: Area) -> Parts[Section]:
+        if self.context.headline:
+            found = (
+                pattern_finding(self.context, area),
+                None if area.region else firmness_finding(self.context),
+            )
+            blocks: list[Block] = [replace(it, lead=it.lead + ".") for it in found if it]
+            yield (
+                68,
+                Section(
+                    "patterns", self.say("section.patterns"), [*blocks, verdict_table(self.context, area)]
+                ),
+            )
 
     def checks(self, area: Area) -> Parts[str]:
         if values := list(misleading_values(self.context, area)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vicinal.analyses.verdicts.phrases import culprit_names, verdict_of
+from vicinal.analyses.verdicts.phrases import VerdictRow, culprit_names, verdict_of
 from vicinal.data.codes import Reason, Strength, Verdict
 from vicinal.report.areas import Area
 from vicinal.report.chapter import Context
@@ -10,6 +10,23 @@ from vicinal.report.content.cells import labels, sentences
 from vicinal.report.document import Paragraph
 from vicinal.report.results import Indicator, Results
 from vicinal.report.wording import Wording
+
+
+def caution(say: Wording, verdict: VerdictRow) -> str:
+    """For page one: nothing if neighbours are clearly alike. A misled classic test casts no doubt."""
+    if not verdict.is_tested:
+        return say("caution.untested", reason=say.reason(verdict.reason))
+    doubts = {
+        "borderline": verdict.borderline,
+        "fragile": verdict.fragile,
+        "rules": verdict.fails_a_rule,
+        "methods": not verdict.tests_agree and verdict.disagreement != "extreme_places",
+    }
+    doubt = next((say(f"caution.{key}") for key, applies in doubts.items() if applies), "")
+    if verdict.verdict != Verdict.CLUSTERED:
+        return sentences(say(f"caution.{verdict.verdict}"), doubt and say("caution.this", why=doubt))
+    slight = say("caution.negligible") if verdict.strength == Strength.NEGLIGIBLE else ""
+    return slight or (doubt and say("caution.clustered", why=doubt))
 
 
 def pattern_finding(context: Context, area: Area) -> Paragraph:
@@ -34,12 +51,14 @@ def pattern_finding(context: Context, area: Area) -> Paragraph:
     elif tested == 1:
         lead = say(f"finding.only_{strengths[0]}", indicator=labels(say, clustered))
     elif len(by_strength[strengths[0]]) == len(context.headline):
-        lead = say(f"finding.all_{strengths[0]}", count=tested)
+        lead = say(f"finding.all_{strengths[0]}")
     else:
         lead = say(f"finding.{strengths[0]}", count=len(by_strength[strengths[0]]), total=tested)
     text = sentences(
         say("finding.national") if area.region else "",
-        say("finding.most_alike", indicators=labels(say, by_strength[strengths[0]])) if strengths else "",
+        say("finding.most_alike", indicators=labels(say, by_strength[strengths[0]]))
+        if strengths and len(by_strength[strengths[0]]) < tested
+        else "",
         say("finding.weaker", count=len(clustered) - len(by_strength[strengths[0]]))
         if len(strengths) > 1
         else "",

@@ -1,4 +1,4 @@
-"""Verdicts on page one: their table, and the values that mislead the classic test."""
+"""The table of verdicts, and the values that mislead the classic test."""
 
 import math
 from collections.abc import Iterator

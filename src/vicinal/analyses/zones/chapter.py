@@ -1,21 +1,25 @@
-"""What the report says of zones. `sentence` and `finding` serve any indicator, in any area."""
+"""What the report says of zones. `sentence` serves any indicator, in any area."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
+from vicinal.analyses.noise.chapter import NoiseChapter
 from vicinal.analyses.zones.atlas import MOST_ZONES, Atlas, Part
+from vicinal.analyses.zones.ends import end
 from vicinal.data.codes import Side
 from vicinal.report import colours
 from vicinal.report.areas import Area
-from vicinal.report.chapter import CellNotes, Chapter, Field, Parts, at
+from vicinal.report.chapter import CellNotes, Chapter, Field, Parts
 from vicinal.report.content.cells import columns, labels, p_cell, sentences, value_cell
 from vicinal.report.document import Block, Cell, Paragraph, Table
 from vicinal.report.maps.layer import Layer
+from vicinal.report.maps.small import Landmark
 from vicinal.report.results import Indicator
 
-FINDINGS, FIRST = 3, 110
 # In an indicator's section.
 LEVELS = 48
 COLOURS = {Side.HIGH: colours.DIVERGING[-1], Side.LOW: colours.DIVERGING[0], "none": colours.PLAIN}
@@ -54,18 +58,6 @@ class ZonesChapter(Chapter):
             if part.row.side == side:
                 return self.told(indicator, area, part)
         return self.say(f"zones.no_{side}", indicator=labels(self.say, [indicator]))
-
-    def finding(self, indicator: Indicator, area: Area) -> Paragraph:
-        """On the area's largest high and low zones, or that none was found. The lead is a sentence."""
-        say = self.say
-        if not (parts := self.leading(indicator, area)):
-            return Paragraph("", say("zones.none", indicator=labels(say, [indicator])))
-        first, there = parts[0], ""
-        if figures := self._figures(indicator, first):
-            opening = self.atlas.within(first).removeprefix(". ") or say("zones.there")
-            there = f"{opening}{figures}."
-        others = (self.told(indicator, area, part, again=True) for part in parts[1:])
-        return Paragraph(sentences(there, *others), f"{self._claim(indicator, area, first)}.")
 
     def told(self, indicator: Indicator, area: Area, part: Part, again: bool = False) -> str:
         """Of any zone in `atlas.parts`. With `again`, the subject is "It"."""
@@ -107,15 +99,43 @@ class ZonesChapter(Chapter):
             if other.side == row.side and other.zone != row.zone
         )
 
-    def findings(self, area: Area) -> Parts[Paragraph]:
-        zoned = [it for it in self.context.headline if self.leading(it, area)]
-        return at(FIRST, *(self.finding(it, area) for it in zoned[:FINDINGS]))
+    def prominence(self, indicator: Indicator) -> float:
+        """The share of the differences between people's places, in ranks, that lies between its zones."""
+        results = self.results
+        ranks = pd.Series(results.values[indicator.position]).rank(pct=True).to_numpy() - 0.5
+        people = np.nan_to_num(results.population) if np.nansum(results.population) else np.ones(len(ranks))
+        numbers, explained = self.atlas.numbers[indicator.position], 0.0
+        for row in results.rows("zones", indicator):
+            if total := people[inside := numbers == row.zone].sum():
+                explained += np.nansum(people[inside] * ranks[inside]) ** 2 / total
+        return explained and explained / np.nansum(people * ranks**2)
+
+    def levels(self, indicator: Indicator, area: Area) -> Iterator[Paragraph | Landmark]:
+        say, parts = self.say, self.atlas.parts(indicator, area)
+        for side in (Side.HIGH, Side.LOW):
+            own = [it for it in parts if it.row.side == side]
+            for part in _telling(own):
+                is_extreme = not area.region and self._is_extreme(indicator, part)
+                lead = say(f"zones.{side}" + "est" * is_extreme).capitalize()
+                text = self.atlas.where(part, area) + self.atlas.home(part)
+                if self._figures(indicator, part):
+                    value = say.quantity(part.row.value, indicator.measure)
+                    text += self.atlas.within(part) + say("zones.figure", value=value)
+                yield Paragraph(text + ".", lead)
+                yield Landmark(part.main[0], part.units)
+            if not own and not self.context[NoiseChapter].is_mostly_chance(indicator):
+                yield from end(self.results, say, indicator, area, side)
+        if not parts and (self.sides[indicator.position, area.units] != "").any():
+            yield Paragraph(say("zones.no_zone"), note=True)
 
     def indicator(self, indicator: Indicator, area: Area) -> Parts[Block | str]:
         if (self.sides[indicator.position, area.units] == "").all():
             return
         told = [self.told(indicator, area, it, n > 0) for n, it in enumerate(self.leading(indicator, area))]
-        yield LEVELS, Paragraph(sentences(*told) or self.finding(indicator, area).lead)
+        yield (
+            LEVELS,
+            Paragraph(sentences(*told) or self.say("zones.none", indicator=labels(self.say, [indicator]))),
+        )
         if parts := self.atlas.parts(indicator, area):
             yield LEVELS, self._table(indicator, area, parts)
 
@@ -159,3 +179,16 @@ class ZonesChapter(Chapter):
             for row in self.results.rows("zones", it):
                 texts[self.atlas.numbers[it.position] == row.zone] = f"{row.side}_{row.zone:.0f}"
             yield 45, Field(f"{name}_zone", texts)
+
+
+def _telling(parts: list[Part]) -> list[Part]:
+    """Of one side's zones, the largest and the most extreme. If they are one, the next if half as large."""
+    if len(parts) < 2:
+        return parts
+    largest, runner_up = parts[:2]
+    extreme = max(parts, key=lambda it: it.row.value * (1 if it.row.side == Side.HIGH else -1))
+    if extreme is not largest:
+        return [largest, extreme]
+    by_people = np.isfinite(largest.population + runner_up.population)
+    sizes = [it.population if by_people else len(it.units) for it in (largest, runner_up)]
+    return parts[: 2 if 2 * sizes[1] >= sizes[0] else 1]

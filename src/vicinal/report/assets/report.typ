@@ -98,7 +98,9 @@
   else if item.kind == "figure" { draw(item, share * width) }
   else {
     let columns = item.columns.map(blocks.with(share: share, width: 100%))
-    block(above: 1.4em, grid(columns: columns.map(_ => 1fr), column-gutter: 8mm, ..columns))
+    let shares = if item.shares == () { columns.map(_ => 1) } else { item.shares }
+    let gutter = if item.shares == () { 8mm } else { 6mm }
+    block(above: 1.1em, grid(columns: shares.map(share => share * 1fr), column-gutter: gutter, ..columns))
   }
 }
 
@@ -122,10 +124,10 @@
   block(below: 0.9em, bold(size: 22pt, fill: navy, report.title))
   par(text(fill: muted, report.subtitle))
   if report.warning != "" { par(text(fill: accent, report.warning)) }
-  block(above: 0.9em, below: 0pt, line(length: 100%, stroke: 0.6pt + navy))
+  block(above: 0.9em, below: 1.2em, line(length: 100%, stroke: 0.6pt + navy))
 }
 
-#one-page(share => masthead + blocks(report.summary.blocks, share: share))
+#one-page(share => masthead + text(size: 9pt, blocks(report.summary.blocks, share: share)))
 #for section in report.indicators {
   pagebreak()
   one-page(share => heading(section.title) + blocks(section.blocks, share: share))

@@ -1,6 +1,7 @@
-"""Page one: the findings, what changed, the chapters' blocks, the values to check and the coverage."""
+"""Page one: is anything wrong, where are values high and low, what changed, and which places stand out."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,38 +9,46 @@ import pandas as pd
 from vicinal.data.codes import Reason
 from vicinal.report import areas
 from vicinal.report.areas import Area
-from vicinal.report.chapter import FILLER, Context, Parts, at, composed, ordered, ranked
+from vicinal.report.chapter import FILLER, Context, Parts, Question, at, composed, ordered, ranked
 from vicinal.report.content.cells import NAMED_VALUES, labels, sentences
 from vicinal.report.content.changes import what_changed
-from vicinal.report.document import Beside, Block, Heading, Paragraph, Points, Section
+from vicinal.report.content.levels import levels
+from vicinal.report.document import Beside, Block, Figure, Heading, Paragraph, Section
 from vicinal.report.results import Results, Row, rows_of
 from vicinal.report.wording import Wording, user_text
 
-MOST_FINDINGS, ENOUGH_FINDINGS = 5, 3
+MOST_CHANGES = 4
 CHECKS, COVERAGE = 30, 20
 LEFT_OUT_SHAPES = (Reason.EMPTY, Reason.NO_CODE, Reason.NOT_AN_AREA)
 
 
 def summary(context: Context, area: Area) -> Section:
-    say, chapters = context.say, context.covering(area)
-    opening: list[Block] = [Heading(say("summary.findings")), Points(_findings(context, area), numbered=True)]
-    if context.timeline.has_past:
-        opening.append(Paragraph(say("time.current", period=context.timeline.periods[-1]), note=True))
-    overview: list[Block] = ordered(*(chapter.overview(area) for chapter in chapters))
+    say, chapters, timeline = context.say, context.covering(area), context.timeline
     checks = composed(*(chapter.checks(area) for chapter in chapters))
     lines = ordered(_coverage(context, area), *(chapter.coverage(area) for chapter in chapters))
     revisions: list[Block] = list(what_changed(context, area))
-    if revisions and context.timeline.has_past:
+    if revisions and timeline.has_past:
         # Beside the change over time, a plain "What changed" would be taken for it.
         revisions[0] = Heading(say("time.revisions"))
-    blocks = composed(
-        *(chapter.summary(area) for chapter in chapters),
-        at(CHECKS, Heading(say("summary.errors")), *checks) if checks else [],
-        at(COVERAGE, Heading(say("summary.coverage")), Points([Paragraph(text) for text in lines])),
+    title = (
+        say("summary.levels_in", period=timeline.periods[-1]) if timeline.has_past else say("summary.levels")
     )
-    top = Beside([opening, overview])
-    alerts = ordered(*(chapter.alerts(area) for chapter in chapters))
-    return Section("summary", say("section.summary"), [*alerts, top, *revisions, *blocks])
+    maps = list(levels(context, area))
+    blocks = [
+        *ordered(*(chapter.alerts(area) for chapter in chapters)),
+        # The author's foreword goes here.
+        *([Heading(title), *maps] if maps else []),
+        *_answer(context, area, Question.CHANGE),
+        *revisions,
+        *_answer(context, area, Question.PLACES),
+        *_answer(context, area, Question.OTHER),
+        *composed(
+            *(chapter.summary(area) for chapter in chapters),
+            at(CHECKS, Heading(say("summary.errors")), *checks) if checks else [],
+            [(COVERAGE, Paragraph(sentences(*lines), say("summary.coverage") + ".", note=True))],
+        ),
+    ]
+    return Section("summary", say("section.summary"), blocks)
 
 
 def set_aside(results: Results, area: Area, reason: Reason) -> list[Row]:
@@ -52,10 +61,23 @@ def broken_rules(results: Results, area: Area) -> pd.DataFrame:
     return table[np.isin(results.units_of(table["id"]), area.units)]
 
 
-def _findings(context: Context, area: Area) -> list[Paragraph]:
-    most = MOST_FINDINGS + context.timeline.has_past
-    found = ranked(*(chapter.findings(area) for chapter in context.covering(area)))[:most]
-    return [it for place, (priority, it) in enumerate(found) if priority > FILLER or place < ENOUGH_FINDINGS]
+def _answer(context: Context, area: Area, question: Question) -> list[Block]:
+    """The findings on one question under its heading, beside their figures; or nothing."""
+    chapters = [it for it in context.covering(area) if it.question == question]
+    found = ranked(*(chapter.findings(area) for chapter in chapters))
+    told = [it for place, (priority, it) in enumerate(found) if priority > FILLER or not place]
+    text: list[Block] = [_closed(it) for it in told[: MOST_CHANGES if question == Question.CHANGE else None]]
+    shown: list[Block] = ordered(*(chapter.overview(area) for chapter in chapters))
+    figures: list[Block] = [it for it in shown if isinstance(it, Figure)]
+    text += [it for it in shown if not isinstance(it, Figure)]
+    blocks: list[Block] = [Beside([text, figures], shares=(2, 1))] if figures else text
+    return [Heading(context.say(f"summary.{question}")), *blocks] if blocks else []
+
+
+def _closed(finding: Paragraph) -> Paragraph:
+    """Its lead runs into its text, so it ends as a sentence."""
+    is_open = finding.lead and not finding.lead.endswith((".", ":", "?", "!"))
+    return replace(finding, lead=finding.lead + ".") if is_open else finding
 
 
 def _coverage(context: Context, area: Area) -> Parts[str]:

@@ -30,12 +30,13 @@ BACKGROUND = OUTSIDE + 1
 class StaticMap:
     """Shapes are prepared once; each map then costs little more than choosing colours."""
 
-    def __init__(self, outline: Outline, inset_names: Sequence[str]) -> None:
+    def __init__(self, outline: Outline, inset_names: Sequence[str], width: int = WIDTH) -> None:
+        self._width = width
         self._outline, self._inset_names = outline, inset_names
         size = np.maximum(outline.box[2:] - outline.box[:2], 1)
-        self._scale = min((np.array([WIDTH, MOST_HEIGHT]) - 2 * MARGIN) / size)
+        self._scale = min((np.array([1, MOST_HEIGHT / WIDTH]) * width - 2 * MARGIN) / size)
         self._height = round(size[1] * self._scale + 2 * MARGIN)
-        self._shift = np.array([WIDTH, self._height]) / 2 - (outline.box[:2] + size / 2) * self._scale
+        self._shift = np.array([self._width, self._height]) / 2 - (outline.box[:2] + size / 2) * self._scale
         self._owners = np.repeat(np.arange(len(outline.anchors)), outline.ring_counts)
 
     def picture(
@@ -47,22 +48,31 @@ class StaticMap:
         marked: int | None = None,
     ) -> str:
         """`pins` are numbered from 1. Places of the class `marked` stay visible however small."""
-        fills = dict(enumerate(classes.colours)) | {NO_RESULT: "#ffffff", OUTSIDE: colours.OUTSIDE}
-        labels = dict(enumerate(classes.labels)) | {NO_RESULT: classes.no_result, OUTSIDE: outside}
         used = np.flatnonzero(np.bincount(classes.codes)).tolist()
-        draw = self._vector if len(classes.codes) <= MOST_VECTOR_UNITS else self._raster
-        entries = [(_swatch(fills[code], hatched=code == NO_RESULT), labels[code]) for code in used]
-        keys, height = svg.legend(entries, 0, self._height + 4, WIDTH)
+        entries = [self._key(classes, code, outside) for code in used]
+        keys, height = svg.legend(entries, 0, self._height + 4, self._width)
         return svg.picture(
-            WIDTH,
+            self._width,
             self._height + height + 2,
             description,
-            draw(classes.codes, {code: fills[code] for code in used}),
+            self._shapes(classes),
             self._frames(),
-            "" if marked is None else self._marks(np.flatnonzero(classes.codes == marked), fills[marked]),
+            ""
+            if marked is None
+            else self._marks(np.flatnonzero(classes.codes == marked), classes.colours[marked]),
             self._pins(pins),
             keys,
         )
+
+    def _shapes(self, classes: Classes) -> str:
+        draw = self._vector if len(classes.codes) <= MOST_VECTOR_UNITS else self._raster
+        used = np.flatnonzero(np.bincount(classes.codes)).tolist()
+        return draw(classes.codes, {code: _fills(classes)[code] for code in used})
+
+    @staticmethod
+    def _key(classes: Classes, code: int, outside: str = "") -> tuple[str, str]:
+        labels = dict(enumerate(classes.labels)) | {NO_RESULT: classes.no_result, OUTSIDE: outside}
+        return _swatch(_fills(classes)[code], hatched=code == NO_RESULT), labels[code]
 
     def _place(self, points: Integers) -> Floats:
         return points * self._scale + self._shift
@@ -92,7 +102,7 @@ class StaticMap:
         ]
         if NO_RESULT in fills:
             # Real lines, because PDF viewers blur a pattern into a grey that passes for a class.
-            reach = FINENESS * (WIDTH + self._height)
+            reach = FINENESS * (self._width + self._height)
             lines = "".join(f"M{x} 0L0 {x}" for x in range(0, reach, HATCH_STEP))
             area = f'<path d="{"".join(self._paths[codes == NO_RESULT])}"/>'
             paths.append(svg.element("clipPath", area, id="no-result"))
@@ -112,7 +122,7 @@ class StaticMap:
         from PIL import Image, ImageDraw
 
         outline = self._outline
-        image = Image.new("I", (WIDTH * FINENESS, self._height * FINENESS), -1)
+        image = Image.new("I", (self._width * FINENESS, self._height * FINENESS), -1)
         pen = ImageDraw.Draw(image)
         points = (FINENESS * self._place(outline.vertices)).astype(np.float32)
         areas, turns = shapely.area(shapely.polygons(self._rings)).round(3), shapely.is_ccw(self._rings)
@@ -142,7 +152,7 @@ class StaticMap:
         file = io.BytesIO()
         image.save(file, "png", compress_level=4)
         source = "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
-        return svg.element("image", href=source, width=WIDTH, height=self._height)
+        return svg.element("image", href=source, width=self._width, height=self._height)
 
     def _frames(self) -> str:
         parts = []
@@ -169,7 +179,7 @@ class StaticMap:
         taken, stalks, discs = anchors, [], []
         for number, anchor in enumerate(anchors, start=1):
             spots = np.clip(
-                anchor + offsets, PIN_RADIUS + 1, np.array([WIDTH, self._height]) - PIN_RADIUS - 1
+                anchor + offsets, PIN_RADIUS + 1, np.array([self._width, self._height]) - PIN_RADIUS - 1
             )
             room = np.where(np.arange(len(taken)) < len(anchors), 1.6, 2.2) * PIN_RADIUS
             clearance = (np.linalg.norm(spots[:, None] - taken, axis=2) - room).min(axis=1)
@@ -183,6 +193,10 @@ class StaticMap:
                 )
             )
         return "".join(stalks + discs)
+
+
+def _fills(classes: Classes) -> dict[int, str]:
+    return dict(enumerate(classes.colours)) | {NO_RESULT: "#ffffff", OUTSIDE: colours.OUTSIDE}
 
 
 def _border(code: int) -> str:

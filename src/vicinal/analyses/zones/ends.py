@@ -1,0 +1,48 @@
+"""The places at one end of an indicator, for a side on which it has no zone."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from vicinal.analyses.suspects.findings import probable_errors
+from vicinal.data.codes import Side
+from vicinal.report.areas import Area
+from vicinal.report.content.cells import own_value
+from vicinal.report.document import Paragraph
+from vicinal.report.maps.small import Landmark
+from vicinal.report.results import Indicator, Results
+from vicinal.report.wording import Wording
+
+NAMED = 2
+
+
+def end(
+    results: Results, say: Wording, indicator: Indicator, area: Area, side: Side
+) -> Iterator[Paragraph | Landmark]:
+    """A probable error, or a value of a few cases, is passed over; the others are then not called highest."""
+    values = results.values[indicator.position] * (1 if side == Side.HIGH else -1)
+    known = area.units[np.isfinite(values[area.units])]
+    errors = probable_errors(results.current("suspects").query("decision == ''"))
+    wrong = results.units_of(errors.loc[errors["variable"].isin([indicator.name, ""]), "id"])
+    units = known[~results.few_cases()[indicator.position, known] & ~np.isin(known, wrong)]
+    if len(np.unique(values[units])) < 2:
+        return
+    units = units[np.argsort(-values[units], kind="stable")]
+    best, tied = values[units[0]], np.count_nonzero(values[units] == values[units[0]])
+    if best < np.median(values[known]):
+        return
+    lead = say(f"zones.{side}" + "est" * bool(best == values[known].max())).capitalize()
+    if tied > NAMED:
+        value = say.quantity(results.values[indicator.position, units[0]], indicator.measure)
+        yield Paragraph(say("zones.tied", count=tied, value=value), lead)
+        return
+    # The runner-up is named if it lies on this side, and shares its value with no other place.
+    named = [
+        it
+        for it in units[:NAMED].tolist()
+        if values[it] == best
+        or (values[it] > np.median(values[known]) and np.count_nonzero(values[units] == values[it]) == 1)
+    ]
+    places = (f"{results.names[it]} ({own_value(results, say, indicator, it)})" for it in named)
+    yield Paragraph(say("zones.end", places=say.listing(places)), lead)
+    yield Landmark(named[0])
