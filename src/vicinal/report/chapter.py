@@ -105,7 +105,10 @@ class RegionFigures:
     """The figures of a place's region and of the whole map, beside its own."""
 
     cells: Callable[[str], Sequence[Cell]]
-    """From a region, or "" for the whole map, to a cell per indicator. Its note says what it lacks."""
+    """From a region, or "" for the whole map, to a cell per indicator.
+
+    Its note says how many places it covers. A total, which is on no scale with a place's value, has no order.
+    """
     formed: Sequence[str]
     """Per indicator, a few words on how they are formed."""
 

@@ -52,7 +52,7 @@ class Profiles:
         return list(dict.fromkeys(it.texts[code - 1] for it, code in codes if code))
 
     def rank(self, indicator: int, unit: int, among: Integers | slice = slice(None)) -> tuple[int, int]:
-        """From the highest, or 0 without a value, and how many have one. As `rankOf` in assets/profile.js.
+        """From the highest, or 0 without a value, and how many have one. As in assets/profile.js.
 
         Values that are shown as equal share a rank.
         """

@@ -89,11 +89,10 @@ class OutliersChapter(Chapter):
         yield 70, PlaceNotes(places.remarks)
         k = results.study["outliers"]["k"] or DEFAULT_K
         # On a small map there are fewer to be had.
-        is_small = k >= np.count_nonzero(
-            ~np.isnan(results.values[~np.isnan(expected).all(axis=1)]).any(axis=0)
-        )
+        used = results.values[~np.isnan(expected).all(axis=1)]
+        is_small = k >= np.count_nonzero(places.tested & ~np.isnan(used).any(axis=0))
         source = self.say("place.expected_few" if is_small else "place.expected", k=k)
-        yield 70, Comparison(self.say("column.expected"), expected, source)
+        yield 70, Comparison(self.say("column.expected"), expected, source if len(used) else "")
         yield 10, self._without_suggestion(np.isnan(expected))
         yield 70, Foremost(np.where(places.statuses == Status.ORDINARY, -1, drivers))
 

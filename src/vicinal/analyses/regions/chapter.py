@@ -195,14 +195,18 @@ class RegionsChapter(Chapter):
         names = self.say.listing((self._name(it.region) for it in ranked if it.value == ranked[0].value), 1)
         return replace(cell, note=", ".join(filter(None, [names, cell.note])))
 
+    def _beside(self, indicator: Indicator, region: str) -> Cell:
+        row = self.current(indicator).get(region)
+        if not row or not row.n:
+            return Cell(NO_VALUE)
+        cell = self._cell(indicator, row)
+        return replace(cell, order=None) if row.formed_as == Formed.SUM else cell
+
     def profile(self) -> Parts[Groups | RegionFigures]:
         every = self.results.indicators.values()
-
-        def figures(region: str) -> list[Cell]:
-            rows = ((it, self.current(it).get(region)) for it in every)
-            return [self._cell(it, row) if row and row.n else Cell(NO_VALUE) for it, row in rows]
-
-        yield RegionFigures(figures, [self.how(it) for it in every])
+        yield RegionFigures(
+            lambda region: [self._beside(it, region) for it in every], list(map(self.how, every))
+        )
         if self.context.timeline.has_past:
             totals = [self.formed(it) == Formed.SUM for it in every]
             yield Groups(self.courses, totals, [self.say("regions.lines", how=self.how(it)) for it in every])

@@ -122,12 +122,11 @@ class Past {
     return make(
       "div",
       { className: "series" },
-      make("h4", {}, label, make("small", {}, measure.unit)),
+      make("h4", {}, data.profileText.series, make("small", {}, measure.unit)),
       this.chart(lines, flags, margins, label),
       make("ul", {}, ...keys.map(({ name, style }) => make("li", {}, keyOf(style), name))),
       make("p", { className: "note" }, [formed, areTotals && text.totals].filter(Boolean).join(" ")),
       details,
-      make("h4", {}, text.current.replace("{period}", periods[this.last])),
     );
   }
 

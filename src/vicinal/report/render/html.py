@@ -10,7 +10,7 @@ from vicinal.report.chapter import Context
 from vicinal.report.document import Document
 from vicinal.report.render.past import CHANGES
 
-SCRIPTS = ("data", "raster", "map", "dots", "profile", "tables", "overflow", "address", "explorer")
+SCRIPTS = ("data", "raster", "map", "dots", "profile", "search", "tables", "overflow", "address", "explorer")
 
 
 class Pages:

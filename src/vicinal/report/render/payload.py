@@ -78,6 +78,7 @@ class Payload:
             "names": results.names[area.drawn].tolist(),
             "otherNames": _other_names(results, area),
             "regions": [say.region(region) for region in regions],
+            "isRegional": bool(area.region),
             "regionFigures": self._region_figures(area, regions),
             "remarks": remarks.tolist(),
             "box": area.outline.box.tolist(),
@@ -91,12 +92,12 @@ class Payload:
         stream = b"".join([json.dumps(header, ensure_ascii=False).encode(), b"\0", *planes])
         return base64.b64encode(zlib.compress(stream, COMPRESSION)).decode()
 
-    def _region_figures(self, area: Area, regions: np.ndarray) -> dict[int, list[tuple[str, str]]]:
+    def _region_figures(self, area: Area, regions: np.ndarray) -> dict[int, list[tuple[Any, ...]]]:
         """By a region's position, for those that the page covers. -1 is for the whole map."""
         told = {at: name for at, name in enumerate(regions) if name and area.region in ("", name)}
         small = len(told) * len(self.context.results.indicators) <= MOST_REGION_FIGURES
         return {
-            at: [(cell.text, cell.note) for cell in figures.cells(name)]
+            at: [(cell.text, cell.note, cell.order) for cell in figures.cells(name)]
             for figures in self._profiles.all(RegionFigures)
             for at, name in ({-1: ""} | (told if small or len(told) <= MOST_REGIONS else {})).items()
         }
@@ -149,6 +150,7 @@ class Payload:
             },
             "comparisons": [{"title": it.title, "note": it.note} for it in self._profiles.all(Comparison)],
             "formed": next((it.formed for it in self._profiles.all(RegionFigures)), []),
+            "confidence": say.percent(results.study["confidence"]),
             "profileText": say.group("profile"),
             "indicators": [
                 {
