@@ -18,6 +18,7 @@ from vicinal.release.guard import check_against
 from vicinal.release.provenance import corrections_of, provenance_of
 from vicinal.release.variables import variables_table
 from vicinal.release.watched import compared_columns
+from vicinal.study.commentary import check_subjects, is_file, read_commentary
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -41,6 +42,10 @@ with running(snakemake) as job:
     dataset = job.load("dataset").described(
         **{key: declared(plan["study"], key) for key in ("label", "unit")}
     )
+    entries, files = plan["study"]["commentary"], job.files("commentary")
+    check_subjects(entries, list(dataset.values), "the study")
+    in_files = zip(sorted(it for it in entries if is_file(entries[it])), files, strict=True)
+    provenance["commentary"] = entries | {subject: read_commentary(*file) for subject, file in in_files}
     provenance["corrections"] = corrections_of(dataset.decisions)
     variables = variables_table(dataset.variables, job.load("joint_variables"))
     job.output.save(

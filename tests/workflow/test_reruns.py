@@ -32,6 +32,12 @@ def test_a_setting(project, change, affected):
     assert project.rules_pending() == affected | LAST
 
 
+def test_a_commentary_file(project):
+    (project.folder / "foreword.md").write_text("Read with care.")
+    project.edit(lambda study: study.update(commentary={"summary": "foreword.md"}))
+    assert project.rules_pending() == LAST
+
+
 def test_a_large_input_rewritten_with_the_same_bytes(project):
     project.edit_table("money.csv", lambda table: table.assign(remark="x" * 20_000))
     project.vicinal("run", "--", "--until", "table")

@@ -26,6 +26,7 @@ from vicinal.ingest.rules import limits_of
 from vicinal.ingest.sources.editions import local_editions, remote_editions
 from vicinal.ingest.sources.urls import is_url
 from vicinal.ingest.variables import Formed, form_variables
+from vicinal.study.commentary import is_file, read_commentary
 from vicinal.study.margins import margin_pairs
 from vicinal.study.model import Study
 from vicinal.study.periods import Periods
@@ -126,6 +127,8 @@ def check_study(
     neighbours: Callable[[Any], list[str]] | None = None,
 ) -> str:
     """The text of `vicinal check`: how each file was read, the join audit and a summary of each variable."""
+    for source in filter(is_file, study.commentary.values()):
+        read_commentary(*locate(Source(source=source)))
     area, joined, formed = read_study(study, locate, origin)
     specs = study.variables if isinstance(study.variables, dict) else {}
     ranges = [rule for name, spec in specs.items() for rule, *_ in limits_of(name, spec)]

@@ -12,7 +12,8 @@ CAUSES = ("data", "boundaries", "settings", "software")
 PLACES = {"boundaries"}
 VALUES = PLACES | {"tables", "variables", "population", "confidence", "periods", "reviewed", "confidential"}
 # Those that change no finding.
-WORDING = {"title", "organisation", "logo", "data_date", "language", "population_label", "headline", "rules"}
+WORDING = {"title", "organisation", "logo", "commentary", "headline"}
+WORDING |= {"data_date", "language", "population_label", "rules"}
 PRESENTATION = (".label", ".unit")
 
 
@@ -31,11 +32,16 @@ class Difference:
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[Difference]:
     """Compare two provenances."""
     labels = {entry["role"]: entry["label"] for entry in (*old["inputs"], *new["inputs"])}
-    causes = {"boundaries": "boundaries", "weights": "boundaries", "logo": "settings"}
+    causes = {
+        "boundaries": "boundaries",
+        "weights": "boundaries",
+        "logo": "settings",
+        "commentary": "settings",
+    }
     hashes = [{entry["role"]: entry["sha256"][:12] for entry in side["inputs"]} for side in (old, new)]
     software = [side["versions"] | {"vicinal code": side["software"]} | _plugins(side) for side in (old, new)]
     inputs = [
-        Difference("input", role, labels[role], before, after, causes.get(role, "data"))
+        Difference("input", role, labels[role], before, after, causes.get(role.partition(".")[0], "data"))
         for role, before, after in _unequal(*hashes)
     ]
     settings = [

@@ -89,7 +89,42 @@ class Beside:
     kind: str = "beside"
 
 
-Block = Heading | Paragraph | Points | Table | Figure | Beside
+@dataclass(frozen=True)
+class Span:
+    """A run of text in one style. `link` is a web or mail address, or "". A newline breaks the line."""
+
+    text: str
+    bold: bool = False
+    italic: bool = False
+    link: str = ""
+
+
+@dataclass(frozen=True)
+class Prose:
+    spans: list[Span]
+    is_heading: bool = False
+    kind: str = "prose"
+
+
+@dataclass(frozen=True)
+class Items:
+    """A list, numbered if it has a `start`."""
+
+    items: "list[list[Prose | Items]]"
+    start: int | None = None
+    kind: str = "items"
+
+
+@dataclass(frozen=True)
+class Commentary:
+    """The authors' own words. `title` says so."""
+
+    title: str
+    blocks: list[Prose | Items]
+    kind: str = "commentary"
+
+
+Block = Commentary | Heading | Paragraph | Points | Table | Figure | Beside
 
 
 @dataclass(frozen=True)

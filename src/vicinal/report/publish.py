@@ -8,6 +8,7 @@ from pathlib import Path
 from vicinal.report.areas import Area, regions, whole_map
 from vicinal.report.chapter import Chapter, Context, ordered
 from vicinal.report.content.audit import audit
+from vicinal.report.content.commentary import Comments
 from vicinal.report.content.indicators import indicator_section
 from vicinal.report.content.methods import methods
 from vicinal.report.content.summary import summary
@@ -81,7 +82,7 @@ class Report:
             self._dates,
         ]
         sections = ordered(*(chapter.sections(area) for chapter in context.covering(area)))
-        return Document(
+        document = Document(
             say.language,
             say.region(area.region) or self._title,
             " · ".join(filter(None, facts)),
@@ -90,6 +91,11 @@ class Report:
             [indicator_section(context, indicator, area) for indicator in indicators],
             [*sections, *([] if area.region else [audit(context, area)]), self._methods],
         )
+        return self._comments.added(document, indicators, area)
+
+    @cached_property
+    def _comments(self) -> Comments:
+        return Comments(self.context)
 
     @cached_property
     def _dates(self) -> str:

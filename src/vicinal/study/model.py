@@ -6,9 +6,10 @@ from typing import Literal
 from pydantic import Field
 
 from vicinal.errors import InputError, suggestion
+from vicinal.study.commentary import check_subjects
 from vicinal.study.periods import Periods
 from vicinal.study.section import Section
-from vicinal.study.sources import Boundaries, Rule, Table, Variable
+from vicinal.study.sources import Boundaries, Rule, Table, Text, Variable
 from vicinal.study.weights import Weights
 
 
@@ -34,6 +35,8 @@ class Study(Section):
     """The periods to read, as `{from: 2015, to: 2020}` or a list. Absent: all that the tables have."""
     language: Literal["en", "fr", "nl"] = "en"
     """The language and number format of the report."""
+    commentary: dict[str, Text] = {}
+    """The authors' words by section or variable: Markdown, or the path of a `.md` file."""
     boundaries: Boundaries
     """The map. Its own columns are a table too."""
     tables: list[Table] = []
@@ -70,6 +73,7 @@ class Study(Section):
         for name in self.headline:
             if name not in known:
                 raise InputError(f"{origin}: headline: {name!r} is no variable. {suggestion(name, known)}")
+        check_subjects(self.commentary, known, origin)
         for key, requests in self:
             for title, request in requests.items() if isinstance(requests, dict) else ():
                 for name in getattr(request, "variables", ()):

@@ -12,6 +12,7 @@ from vicinal.errors import InputError
 from vicinal.files import fingerprint, read_json, write_json
 from vicinal.ingest.sources import urls
 from vicinal.ingest.sources.copies import InputFile, keep, local_path
+from vicinal.study import commentary
 
 if TYPE_CHECKING:
     from vicinal.study.model import Study
@@ -73,14 +74,17 @@ def _sections(study: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any], str]
         yield "reviewed", study, "reviewed"
     if study["logo"]:
         yield "logo", study, "logo"
+    for subject, entry in study["commentary"].items():
+        if commentary.is_file(entry):
+            yield commentary.ROLE + subject, study["commentary"], subject
 
 
 def public_study(study: "Study") -> dict[str, Any]:
     """The study with its defaults filled in, and without folders, passwords or query values."""
     settings = study.model_dump(mode="json")
-    for _, section, key in _sections(settings):
+    for role, section, key in _sections(settings):
         section[key] = urls.public(section[key])
-        if section.get("post"):
+        if section.get("post") and not role.startswith(commentary.ROLE):
             section["post"] = HIDDEN_BODY
     return settings
 
@@ -104,11 +108,16 @@ def gather(study: "Study", base: Path, store: Path, fetch_again: bool = False) -
     keeper, roles, downloads = _Keeper(base, store, fetch_again), {}, {}
     for role, section, key in _sections(study.model_dump(mode="json")):
         sources = {role: section[key]}
+        if role.startswith(commentary.ROLE):
+            # Its neighbours are other subjects, which may be called `post` or `sha256`.
+            section = {}
         if re.fullmatch(TABLE_ROLE, role) and PERIOD.search(section[key]):
             sources = {f"{role}.{it}": source for it, source in keeper.editions(section, study).items()}
         for own, source in sources.items():
             roles[own] = keeper.kept(source, section)
             check_pin(urls.public(source), section.get("sha256"), roles[own])
+            if role.startswith(commentary.ROLE):
+                commentary.read_commentary(roles[own].path(store), roles[own].label)
             if urls.is_url(source):
                 record = _record(source, section)
                 downloads[record] = keeper.downloads[record]

@@ -43,6 +43,26 @@
   list(marker: text(fill: muted)[–], spacing: 0.7em, ..item.items.map(paragraph))
 }
 
+#let span(item) = {
+  let body = item.text
+  if item.bold { body = bold(body) }
+  if item.italic { body = emph(body) }
+  if item.link == "" { [#body] } else { link(item.link, underline(text(fill: navy, body))) }
+}
+
+#let prose(items) = for item in items {
+  if item.kind == "prose" {
+    let body = item.spans.map(span).join()
+    if item.is_heading { block(sticky: true, bold(body)) } else { par(body) }
+  } else if item.start == none { list(..item.items.map(it => [#prose(it)])) }
+  else { enum(start: item.start, ..item.items.map(it => [#prose(it)])) }
+}
+
+#let commentary(item) = block(width: 100%, inset: (left: 8pt, y: 2pt), stroke: (left: 1.5pt + rule), {
+  block(sticky: true, below: 0.6em, small(item.title))
+  prose(item.blocks)
+})
+
 #let cell(item, stacked: false) = {
   if item.mark != "" { box(circle(radius: 2.3pt, fill: rgb(item.mark))) + h(3pt) }
   item.text
@@ -94,6 +114,7 @@
   if item.kind == "heading" { heading(level: 2, item.text) }
   else if item.kind == "paragraph" { par(paragraph(item)) }
   else if item.kind == "points" { points(item) }
+  else if item.kind == "commentary" { commentary(item) }
   else if item.kind == "table" { tabulate(item) }
   else if item.kind == "figure" { draw(item, share * width) }
   else {
