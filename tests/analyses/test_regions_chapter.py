@@ -52,7 +52,7 @@ def test_a_median_is_never_averaged_silently(count, language, caveat):
     [notes] = chapter.profile()
     assert (len(sections), len(figures_in(blocks))) == (count > 0, count == 52)
     parts = [blocks[0], *(it for beside in blocks[1:] for it in beside.columns)]
-    parts += [chapter.overall(pay), notes.texts("R01")[0], *(it.blocks[0].rows[0] for it in sections)]
+    parts += [chapter.overall(pay), notes.formed[0], *(it.blocks[0].rows[0] for it in sections)]
     assert all(caveat in str(part) for part in parts)
     assert caveat not in chapter.overall(homes)
 

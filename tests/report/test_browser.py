@@ -3,6 +3,7 @@
 import re
 import shutil
 from dataclasses import replace
+from importlib.resources import files
 from itertools import product
 
 import geopandas as gpd
@@ -13,6 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from support.reports import (
     BROKEN,
     GAP,
+    ISLAND,
     LATE,
     MARKUP,
     SIDE,
@@ -30,6 +32,7 @@ from vicinal.report import colours
 from vicinal.report.charts.dots import DOT_STEPS
 from vicinal.report.content.cells import own_value
 from vicinal.report.measure import Measure
+from vicinal.report.profiles import Profiles
 from vicinal.report.render import past
 from vicinal.report.wording import Wording
 
@@ -113,8 +116,8 @@ def test_a_new_chapter_gets_its_view_of_the_map_and_its_part_of_the_profile(visi
     assert (colour_of(page, "u000011"), colour_of(page, "u000132")) == (colours.RAMP[0], colours.RAMP[-1])
     find(page, WILD_NAME)
     expect(page.locator("#profile")).to_contain_text("Mind the gap.")
-    expect(page.locator("#profile th").nth(3)).to_have_text("Gap")
-    expect(page.locator("#profile tbody tr").first).to_contain_text(re.compile(r"Incomewide.*987,654"))
+    expect(page.locator(".all-indicators thead th").nth(2)).to_have_text("Gap")
+    expect(page.locator(".all-indicators tbody").first).to_contain_text(re.compile(r"Income.*wide.*987,654"))
 
 
 def test_holes_and_separate_parts_belong_to_the_right_place(visit, rich, tmp_path):
@@ -138,10 +141,10 @@ def test_hovering_and_clicking_show_a_place_against_its_neighbours(page, rich):
     page.click("#map", position=spot(page, WILD))
     expect(page.locator("#profile")).to_contain_text("about tenfold or more")
     neighbours = rich.project.table("neighbours").query("id == @WILD")["neighbour"].tolist()
-    assert (
-        page.locator("#profile [data-place]").evaluate_all("all => all.map(it => it.dataset.place)")
-        == neighbours
+    named = page.locator("#profile .neighbours [data-place]").evaluate_all(
+        "all => all.map(it => it.dataset.place)"
     )
+    assert sorted(named) == sorted(neighbours)
     page.click("#map", position=spot(page, GAP))
     expect(page.locator("#profile")).to_contain_text(
         "Not compared with its surroundings: values are missing."
@@ -244,7 +247,7 @@ def test_a_region_holds_only_its_places_and_keeps_their_neighbours(page, rich):
     )
     assert set(held) == own | set(links[links["id"].isin(own)]["neighbour"])
     find(page, "Town 31")
-    expect(page.locator("#profile [data-place]")).to_have_count(8)
+    expect(page.locator("#profile .neighbours [data-place]")).to_have_count(8)
     find(page, "Town 30")
     expect(page.locator("#profile")).to_contain_text("Outside the region")
     assert WILD_NAME not in page.content()
@@ -261,7 +264,7 @@ def test_odd_studies_still_give_a_working_page(name, request, visit):
         Wording("en").quantity(results.values[it.position, 1], it.measure)
         for it in results.indicators.values()
     ]
-    assert page.locator("#profile td:nth-child(2)").all_inner_texts() == shown
+    assert page.locator(".all-indicators td:first-child").all_text_contents() == shown
 
 
 def test_the_profile_gives_margins_as_sentences_do(rich, visit, tmp_path):
@@ -270,7 +273,7 @@ def test_the_profile_gives_margins_as_sentences_do(rich, visit, tmp_path):
     page, results = visit(tmp_path / "report.html"), report.results
     page.fill("#search", results.ids[5])
     page.press("#search", "Enter")
-    shown = page.locator("#profile td:nth-child(2)").all_inner_texts()
+    shown = page.locator(".all-indicators td:first-child").all_text_contents()
     written = [own_value(results, Wording("fr"), it, 5, in_cell=True) for it in results.indicators.values()]
     assert sorted(shown) == sorted(written)
     assert sum("±" in text for text in shown) == 2
@@ -297,6 +300,60 @@ def test_a_very_long_name_pushes_no_column_out_of_sight(visit, rich, tmp_path):
     rich.report(units=units).write_pages(tmp_path)
     table = visit(tmp_path / "report.html").locator("#summary .scroll").first
     assert table.evaluate("holder => holder.scrollWidth - holder.clientWidth") == 0
+
+
+def test_the_profile_agrees_with_the_tables_and_starts_at_its_top(visit, rich):
+    page, say = visit(rich.release / "report.html", width=390), Wording("en")
+    report, units = rich.report(), rich.project.table("units").set_index("id")
+    measure, code = report.results.indicators["income"].measure, "u000034"
+    find(page, code)
+    income, region = units["income"], units.at[code, "region"]
+    ranks = [it.rank(ascending=False, method="min") for it in (income, income[units["region"] == region])]
+    whole, own = (f"rank {it[code]:.0f} of {it.count()}" for it in ranks)
+    expect(page.locator(".chosen-indicator li").first).to_have_text(f"{whole} · {own} in its region")
+    assert Profiles(report.context).rank(0, 34) == (ranks[0][code], ranks[0].count())
+    figures = rich.project.table("regions").query("variable == 'income'").fillna({"region": ""})
+    suggested = rich.project.table("expected").set_index("id").at[code, "income"]
+    against = [income[code], suggested, *figures.set_index("region").loc[[region, ""], "value"]]
+    around = income[rich.project.table("neighbours").query("id == @code")["neighbour"]]
+    similar = income[rich.project.table("similar").query("id == @code")["similar_id"]]
+    for kind, values in {"against": against, "neighbours": sorted(around)[::-1], "peers": similar}.items():
+        shown = page.locator(f".chosen-indicator .{kind} .number").all_text_contents()
+        assert shown == [say.quantity(it, measure) for it in values]
+    expect(page.locator(".chosen-indicator")).to_contain_text(re.compile("in a high zone of.*16 nearest"))
+    panel = page.locator("aside")
+    assert panel.evaluate("it => (it.scrollTop = 200, it.scrollTop > 0 && it.scrollWidth <= it.clientWidth)")
+    find(page, GAP)
+    assert panel.evaluate("it => it.scrollTop") == 0
+    expect(page.locator("#profile")).to_contain_text("For every indicator: no figure in the source.")
+    find(page, ISLAND)
+    expect(page.locator("#profile .neighbours")).to_contain_text("It has no neighbour")
+
+
+def test_search_puts_exact_names_first_and_reads_names_as_people_write_them(page):
+    places = {
+        "93066": ("Saint-Denis (93066)", 110), "97411": ("Saint-Denis (97411)", 150),
+        "45274": ("Saint-Denis-en-Val", 900), "30258": ("Saint-Gilles", 14), "28180": ("Gilles", 99),
+        "54547": ("Vandœuvre-lès-Nancy", 25), "76351": ("Havre", 160), "55022": ("La Louvière", 80),
+        "17031": ("Cook", 50), "48097": ("Cooke", 70), "29510": ("St. Louis", 3), "01002": ("Kiel, Stadt", 2),
+        "01003": ("Kielce", 9), "09162": ("München", 1), "10610": ("Łódź", 1), "13089": ("DeKalb", 1),
+    }  # fmt: skip
+    first = {
+        "Saint-Denis": "97411 93066 45274", "st denis 93": "93066", "Denis Saint": "97411",
+        "Saint-Denis Seine": "93066", "St-Gilles": "30258", "Vandoeuvre": "54547", "Le Havre": "76351",
+        "Havre (Le)": "76351", "louviere": "55022", "Cook County": "17031", "Saint Louis": "29510",
+        "kiel": "01002 01003", "1002": "01002", "Muenchen": "09162", "lodz": "10610", "De Kalb": "13089",
+        "saint": "45274 97411",
+    }  # fmt: skip
+    names, population = zip(*places.values(), strict=True)
+    data = {"ids": [*places], "names": names, "population": population, "otherNames": []}
+    data |= {"regions": ["", "Seine"], "regionCodes": [int(it == "93066") for it in places]}
+    script = (files("vicinal.report") / "assets/search.js").read_text("utf-8")
+    search = f"([data, text]) => {{ {script}; return new Gazetteer(data).find(text).map((it) => it.unit); }}"
+    for text, codes in first.items():
+        found = [data["ids"][unit] for unit in page.evaluate(search, [data, text])]
+        assert found[: len(codes.split())] == codes.split(), text
+    assert [page.evaluate(search, [data, text]) for text in ("County", "le zzz", " - ")] == [[]] * 3
 
 
 def test_search_finds_a_place_by_its_other_names(visit, rich, tmp_path):

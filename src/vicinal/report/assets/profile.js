@@ -28,9 +28,9 @@ const smallPrint = (...parts) => make("small", {}, parts.filter(Boolean).join(" 
 const footnote = (...parts) => make("p", { className: "note" }, parts.filter(Boolean).join(" "));
 
 // A line may break before a margin.
-function figureCell(text, ...more) {
+function figureCell(text) {
   const [value, margin] = text.split("\u00a0±");
-  return make("td", { className: "number" }, value, margin ? make("span", { className: "margin" }, `\u00a0±${margin}`) : "", ...more);
+  return make("td", { className: "number" }, value, margin ? make("span", { className: "margin" }, `\u00a0±${margin}`) : "");
 }
 
 class Profile {
@@ -38,7 +38,7 @@ class Profile {
     Object.assign(this, { data, unit, past, text: data.profileText });
     this.region = data.regionCodes[unit];
     this.isInside = column(data, "layer:values", 0)[unit] !== data.outside;
-    this.period = past ? filled(past.text.current, { period: past.periods[past.last] }) : "";
+    this.period = past?.periods.at(-1);
     const areas = [
       { title: this.text.region, name: data.regions[this.region], figures: data.regionFigures[this.region] },
       { title: this.text.whole, name: this.text.whole, figures: data.regionFigures[-1] },
@@ -165,7 +165,7 @@ class Profile {
           {},
           figureCell(formatValue(data, indicator, unit, inCells)),
           ...data.comparisons.map((_, at) => figureCell(formatNumber(data, column(data, `comparison:${at}`, indicator)[unit], inCells))),
-          ...areas.map(({ figures }) => figureCell(figures[indicator][0], smallPrint(figures[indicator][1]))),
+          ...areas.map(({ figures }) => figureCell(figures[indicator][0])),
         ),
       );
     });

@@ -94,7 +94,9 @@ class Gazetteer {
     const [extra, lacking] = unpaired(typed, words, isSameWord);
     const isWhole = typed.some((word) => words.includes(word)) && lacking.every((word) => isParticle(word, words.indexOf(word), words));
     if (isWhole && extra.every((word) => spare.includes(word) || locates(word))) {
-      return extra.some((word) => locates(word) && !isParticle(word, typed.indexOf(word), typed)) ? FIT.located : FIT.reworded;
+      const isLocated = extra.some((word) => locates(word) && !isParticle(word, typed.indexOf(word), typed));
+      // The fewer words are passed over, the better.
+      return (isLocated ? FIT.located : FIT.reworded) + (extra.length + lacking.length) / 100;
     }
     const [left] = unpaired(typed, words, beginsWord);
     if (!left.length) return FIT.begun;
@@ -107,8 +109,9 @@ class Gazetteer {
 function startSearch(data) {
   const [input, list] = [byId("search"), byId("matches")];
   let gazetteer;
+  const prepared = () => (gazetteer ??= new Gazetteer(data));
   function show() {
-    const found = (gazetteer ??= new Gazetteer(data)).find(input.value);
+    const found = prepared().find(input.value);
     const items = found.slice(0, MOST_MATCHES).map(({ unit, name }) => {
       const button = placeButton(data, unit);
       const facts = [name !== bareName(data, unit) && name, describePlace(data, unit)];
@@ -123,6 +126,7 @@ function startSearch(data) {
     if (list.contains(document.activeElement)) input.focus();
     list.replaceChildren();
   }
+  input.addEventListener("focus", () => setTimeout(prepared));
   input.addEventListener("input", show);
   input.parentElement.addEventListener("keydown", (event) => {
     if (event.isComposing) return;
