@@ -235,7 +235,7 @@ def test_a_phone_needs_no_sideways_scrolling(visit, rich):
 
 
 def test_a_region_holds_only_its_places_and_keeps_their_neighbours(page, rich):
-    page.locator("#related").get_by_text("East").click()
+    page.locator(".related").get_by_text("East").click()
     page.wait_for_url("**/east.html")
     page.wait_for_selector("[data-ready]")
     expect(page.locator("h1")).to_have_text("East")

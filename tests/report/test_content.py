@@ -316,7 +316,7 @@ def test_too_many_regions_get_no_pages_and_page_one_says_so(rich, limit, pages, 
     text = written(rich.report(), tmp_path, "summary")
     assert len(list((tmp_path / "regions").iterdir())) == pages
     assert ("the study has 3 regions, and the limit is 2." in text) == (not pages)
-    assert ('href="#related"' in (tmp_path / "report.html").read_text()) == bool(pages)
+    assert ('href="regions/' in (tmp_path / "report.html").read_text()) == bool(pages)
 
 
 def test_a_name_without_a_label_reads_as_words_in_sentences_only(rich):

@@ -51,6 +51,10 @@ class Area:
         """Likewise for what is worked out from a unit's neighbours, which beyond the border are not shown."""
         return np.where(self.inside, values[..., self.drawn], np.nan)
 
+    def lacks(self, values: Floats) -> bool:
+        """Whether it is a region without any of these values of all units."""
+        return bool(self.region) and bool(np.isnan(values[..., self.units]).all())
+
     def classes(self, classes: Classes) -> Classes:
         return replace(classes, codes=self.codes(classes.codes))
 

@@ -43,14 +43,13 @@ class Report:
         pages, payload = Pages(self.context, self.logo), Payload(self.context)
         areas = list(regions(self.results, self.outline))
         paths = [f"regions/{name}.html" for name in distinct((slug(area.region) for area in areas), "-")]
-        links = [(self.context.say.region(it.region), path) for it, path in zip(areas, paths, strict=True)]
+        named = [(self.context.say.region(it.region), path) for it, path in zip(areas, paths, strict=True)]
+        links = sorted(named, key=lambda link: slug(link[0]))
         (folder / "regions").mkdir(parents=True, exist_ok=True)
         for area, path in zip([self._whole, *areas], ["report.html", *paths], strict=True):
             document = self.on_page(area)
-            related = [(self._title, "../report.html")] if area.region else links
-            (folder / path).write_text(
-                pages.render(document, payload.packed(area, document), related), "utf-8"
-            )
+            page = pages.render(area, document, payload.packed(area, document), [] if area.region else links)
+            (folder / path).write_text(page, "utf-8")
 
     def write_print(self, folder: Path) -> None:
         """report.pdf and figures/."""

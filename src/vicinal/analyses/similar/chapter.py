@@ -32,7 +32,7 @@ class SimilarChapter(Chapter):
         notes = sentences(*(say(f"similar.{reason}", count=it) for reason, it in counts.items() if it))
         blocks: list[Block] = [
             Paragraph(sentences(say("similar.introduction", count=used), say("similar.meaning"))),
-            self._examples(matched),
+            self._examples(matched, area),
             Paragraph(sentences(say("similar.rule"), notes), note=True),
         ]
         yield 55, Section("similar", say("similar.title"), blocks)
@@ -79,7 +79,7 @@ class SimilarChapter(Chapter):
             by_order(gaps, gaps["similar_value"].to_numpy(float), np.nan),
         )
 
-    def _examples(self, units: Integers) -> Table:
+    def _examples(self, units: Integers, area: Area) -> Table:
         """The largest places, which readers know."""
         results, say, peers = self.results, self.say, self._peers
         sizes = np.nan_to_num(results.population[units])
@@ -87,18 +87,21 @@ class SimilarChapter(Chapter):
             [
                 Cell(results.names[unit], place=results.ids[unit]),
                 Cell(", ".join(results.names[other] for other in peers.units[:, unit] if other >= 0)),
-                self._widest_difference(unit),
+                self._widest_difference(unit, area),
             ]
             for unit in units[np.argsort(-sizes, kind="stable")[:EXAMPLES]]
         ]
         heads = [Column(say(key)) for key in ("column.place", "similar.title", "similar.differs")]
         return Table(heads, rows, say("similar.largest" if sizes.any() else "similar.examples"), stacked=True)
 
-    def _widest_difference(self, unit: int) -> Cell:
+    def _widest_difference(self, unit: int, area: Area) -> Cell:
         results, say, position = self.results, self.say, self._peers.indicators[0, unit]
         if position < 0:
             return Cell("–")
         indicator = list(results.indicators.values())[position]
         value = own_value(results, say, indicator, unit)
+        if not self._peers.are_drawn(area, np.array([unit]))[0]:
+            side = "above" if results.values[position, unit] > self._peers.values[0, unit] else "below"
+            return Cell(indicator.label, say(f"similar.{side}", value=value))
         theirs = say.quantity(self._peers.values[0, unit], indicator.measure)
         return Cell(indicator.label, say("similar.against", value=value, theirs=theirs))

@@ -29,6 +29,11 @@ class Explorer {
     return Number(this.choice.value);
   }
 
+  // A region has no map of an indicator for which it has no data.
+  get offered() {
+    return [...this.choice.options].filter((it) => !it.disabled).map((it) => Number(it.value));
+  }
+
   get view() {
     return this.radios.find((radio) => radio.checked).value;
   }
@@ -52,7 +57,7 @@ class Explorer {
     const view = radios.findIndex((radio) => radio.value === names.get("layer"));
     const period = past?.periods.indexOf(names.get("period")) ?? -1;
     if (Math.max(unit, indicator, view, period) < 0) return false;
-    choice.value = indicator < 0 ? choice.options[0].value : indicator;
+    choice.value = this.offered.includes(indicator) ? indicator : this.offered[0];
     radios[Math.max(0, view)].checked = true;
     if (past) past.chosen = period < 0 ? past.last : period;
     this.selected = unit;
@@ -112,6 +117,7 @@ class Explorer {
   }
 
   choose(indicator) {
+    if (!this.offered.includes(Number(indicator))) return;
     this.choice.value = indicator;
     if (this.data.layers[this.view]?.perIndicator === false) this.radios[0].checked = true;
     this.map.colour(this.layer());
@@ -175,7 +181,7 @@ class Explorer {
     choice.onchange = () => choose(this.indicator);
     for (const button of document.querySelectorAll("[data-step]")) {
       const step = Number(button.dataset.step);
-      button.onclick = () => choose(choice.options[(choice.selectedIndex + step + choice.length) % choice.length].value);
+      button.onclick = () => choose(this.offered.at((choice.selectedIndex + step) % this.offered.length));
     }
     for (const radio of this.radios) {
       radio.onchange = () => {

@@ -1,5 +1,6 @@
 """What changed since the previous release."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -27,8 +28,11 @@ def what_changed(context: Context, area: Area) -> list[Block]:
     groups = {str(kind): rows for kind, rows in table.groupby("kind")}
     points = []
     for change in ordered(at(40, *_of_data(context)), *(chapter.changes() for chapter in context.chapters)):
-        if change.kind in groups and len(rows := change.select(groups.pop(change.kind))):
-            points.append(_point(say, change, rows))
+        if change.kind in groups and len(rows := change.select(every := groups.pop(change.kind))):
+            point = _point(say, change, rows)
+            if area.region and every["id"].eq("").all():
+                point = replace(point, text=f"{point.text} {say('finding.national')}")
+            points.append(point)
     origins = [
         say(f"change.{kind}", names=say.listing(map(user_text, groups.pop(kind)["name"])))
         for kind in ORIGINS

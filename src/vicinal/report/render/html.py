@@ -6,7 +6,9 @@ from importlib.resources import files
 
 import jinja2
 
+from vicinal.report.areas import Area
 from vicinal.report.chapter import Context
+from vicinal.report.content.regional import never_known
 from vicinal.report.document import Document
 from vicinal.report.render.past import CHANGES
 
@@ -17,7 +19,7 @@ class Pages:
     """Renders the national page and the regions'."""
 
     def __init__(self, context: Context, logo: bytes | None) -> None:
-        results, say = context.results, context.say
+        self._context, say = context, context.say
         environment = jinja2.Environment(
             loader=jinja2.PackageLoader("vicinal.report", "assets"),
             autoescape=True,
@@ -28,8 +30,6 @@ class Pages:
         )
         blocks = vars(environment.get_template("blocks.html").module)["blocks"]
         assets = files("vicinal.report") / "assets"
-        sizes = [it.position for it in results.indicators.values() if it.size_only]
-        others = [it.position for it in results.indicators.values() if not it.size_only]
         dated = context.timeline.has_past
         scripts = ("time",) * dated + SCRIPTS
         views = [(it.name, it.title) for it in context.layers.values()]
@@ -40,11 +40,20 @@ class Pages:
             "period": say("past.period") if dated else "",
             "logo": logo and base64.b64encode(logo).decode(),
             "script": "\n".join((assets / f"{name}.js").read_text(encoding="utf-8") for name in scripts),
-            "groups": [(say("ui.indicators"), others), (say("ui.sizes"), sizes)],
+            "regional": say.group("regional"),
             "rendered": lambda section: blocks(section.blocks),
         }
         self._page = environment.get_template("page.html", globals=shared)
 
-    def render(self, document: Document, payload: str, links: Sequence[tuple[str, str]]) -> str:
-        """`links` are the titles and relative paths of related reports."""
-        return self._page.render(document=document, payload=payload, links=links).lstrip()
+    def render(self, area: Area, document: Document, payload: str, links: Sequence[tuple[str, str]]) -> str:
+        """`links` are the titles and relative paths of the regions' reports."""
+        say, absent = self._context.say, never_known(self._context, area)
+        offered = [it for it in self._context.results.indicators.values() if it not in absent]
+        groups = [
+            (say("ui.indicators"), [it for it in offered if not it.size_only], False),
+            (say("ui.sizes"), [it for it in offered if it.size_only], False),
+            (say("regional.no_data"), absent, True),
+        ]
+        return self._page.render(
+            document=document, payload=payload, links=links, groups=groups, is_region=bool(area.region)
+        ).lstrip()

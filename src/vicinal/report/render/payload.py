@@ -184,12 +184,12 @@ def _other_names(results: Results, area: Area) -> list[tuple[int, str]]:
 
 def _peers(peers: Peers, results: Results, area: Area) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """Places count from 1: first those on the page, then those beyond it, of which it has only the names."""
-    units, indicators = (
-        np.where(area.inside, it[:, area.drawn], -1) for it in (peers.units, peers.indicators)
-    )
+    compared = area.inside & peers.are_drawn(area, area.drawn)
+    units = np.where(area.inside, peers.units[:, area.drawn], -1)
+    indicators = np.where(compared, peers.indicators[:, area.drawn], -1)
     beyond = np.setdiff1d(units[units >= 0], area.drawn)
     positions = pd.Index(np.append(area.drawn, beyond)).get_indexer(units.ravel())
-    values = area.own(peers.values)
+    values = np.where(compared, peers.values[:, area.drawn], np.nan)
     for it in results.indicators.values():
         own = indicators == it.position
         values[own] = it.measure.rounded(values[own])
