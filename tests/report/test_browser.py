@@ -1,7 +1,6 @@
 """The page in headless Chromium. Every test also fails on a console error or a request."""
 
 import re
-import shutil
 from dataclasses import replace
 from importlib.resources import files
 from itertools import product
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from support.browsers import CHROMIUM
 from support.reports import (
     BROKEN,
     GAP,
@@ -36,7 +36,6 @@ from vicinal.report.profiles import Profiles
 from vicinal.report.render import past
 from vicinal.report.wording import Wording
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs chromium on the PATH")
 PIXEL = """([x, y]) => {
   const canvas = document.getElementById("map"), ratio = canvas.width / canvas.clientWidth;
