@@ -36,9 +36,9 @@ MAY_IMPORT = {
     "analyses": METHODS
     | {"editing", "events", "fragility", "trajectories", "study", "report"}
     | {"regional", "zoning", "modelling", "similarity", "scoring"},
-    "release": PLUMBING,
+    "release": PLUMBING | {"analyses", "report"},
     "pipeline": PLUMBING | {"release", "weights", "analyses"},
-    "driver": PLUMBING | {"frames", "release", "weights", "pipeline", "analyses"},
+    "driver": PLUMBING | {"frames", "release", "weights", "pipeline", "analyses", "report"},
 }
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from vicinal.modelling.api import regression
     from vicinal.outliers.api import local_outliers
     from vicinal.regional.api import regional_figures
+    from vicinal.release.opened import open_release
     from vicinal.scoring.api import composite_index
     from vicinal.similarity.api import similar_places
     from vicinal.trajectories.api import change_clusters, convergence, trends
@@ -36,6 +37,7 @@ __all__ = [
     "local_moran",
     "local_outliers",
     "neighbours",
+    "open_release",
     "regional_figures",
     "regression",
     "resistance",
@@ -60,6 +62,7 @@ _HOMES = {
     "local_moran": "dependence.api",
     "local_outliers": "outliers.api",
     "neighbours": "weights.api",
+    "open_release": "release.opened",
     "regional_figures": "regional.api",
     "regression": "modelling.api",
     "resistance": "fragility.api",

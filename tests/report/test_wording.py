@@ -91,7 +91,7 @@ def test_every_key_written_in_the_code_is_in_the_catalogue():
     groups = "|".join({key.partition(".")[0] for key in keys})
     paths = [*PACKAGE.glob("report/**/*.py"), *PACKAGE.glob("analyses/*/*.py")]
     source = "".join(path.read_text() for path in paths)
-    used = set(re.findall(rf'"((?:{groups})\.\w+)"', source))
+    used = set(re.findall(rf'(?<!codes\()(?<!group\()"((?:{groups})\.\w+)"', source))
     assert len(used) > 150
     assert used <= keys
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 from support.releases import holds
 from support.reports import pdf_text, section_text
 from support.studies import write_project
@@ -36,6 +37,8 @@ def contents(project):
     for path in (it for it in project.latest.rglob("*") if it.is_file()):
         if path.suffix == ".gpkg":
             text = gpd.read_file(path, layer=0).to_csv()
+        elif path.suffix == ".xlsx":
+            text = "".join(it.to_csv() for it in pd.read_excel(path, None, engine="calamine").values())
         elif path.name in ("provenance.json", "datapackage.json"):
             text = re.sub(r'[0-9a-f]{12,}|"bytes": \d+|\d{4}-\d\d-\d\dT[\d:]+', "", path.read_text())
         else:
@@ -49,7 +52,7 @@ def contents(project):
 def test_no_file_tells_two_deliveries_apart_that_differ_in_withheld_cells(tmp_path):
     first, second = released(tmp_path / "a", 3), released(tmp_path / "b", 76_541)
     one, other = contents(first), contents(second)
-    assert {it.suffix for it in one} >= {".csv", ".html", ".svg", ".pdf", ".gpkg", ".json"}
+    assert {it.suffix for it in one} >= {".csv", ".html", ".svg", ".pdf", ".gpkg", ".json", ".xlsx"}
     assert one.keys() == other.keys()
     assert [name for name in one if one[name] != other[name]] == []
 
@@ -57,7 +60,8 @@ def test_no_file_tells_two_deliveries_apart_that_differ_in_withheld_cells(tmp_pa
     assert not any(holds(path, 76_540) for path in files)
     assert {path.suffix for path in files if holds(path, 76_543)} >= {".csv", ".html"}
     # SQLite packs whole numbers in its own way.
-    assert [number in one[Path("units.gpkg")] for number in ("76543", "76540")] == [True, False]
+    for packed in ("units.gpkg", "tables.xlsx"):
+        assert [number in one[Path(packed)] for number in ("76543", "76540")] == [True, False]
     assert np.isnan(first.table("units").set_index("id").loc[PLACE, ["seniors", "others"]].tolist()).all()
     assert first.table("flags")["flag"].tolist() == ["confidential"] * 2
     assert "values shown only" in section_text(first.latest / "report.html", "summary")

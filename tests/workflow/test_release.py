@@ -40,7 +40,7 @@ PROMISED = {
 def test_a_release_holds_what_is_promised(published):
     for name, columns in PROMISED.items():
         assert set(columns.split()) <= set(published.table(name)), name
-    for name in ("report.html", "report.pdf", "units.gpkg", "weights.gal"):
+    for name in ("report.html", "report.pdf", "tables.xlsx", "units.gpkg", "weights.gal"):
         assert (published.latest / name).stat().st_size > 0
     assert len(list(published.latest.glob("regions/*.html"))) == 2
     assert Release(published.latest).damaged_files() == []

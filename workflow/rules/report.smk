@@ -1,4 +1,4 @@
-"""Needs the shapes and the published tables. Gives the pages, figures and GeoPackage."""
+"""Needs the shapes and the published tables. Gives the pages, figures, GeoPackage and workbook."""
 
 from vicinal.pipeline.digests import report_digest
 
@@ -28,7 +28,7 @@ rule outline:
 
 
 rule report:
-    """The national and regional pages, and the GeoPackage."""
+    """The national and regional pages, the GeoPackage and the workbook."""
     input:
         geometry=current(rules.boundaries),
         outline=current(rules.outline),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from vicinal.data.tables import Table
+from vicinal.data.tables import Column, Table
 from vicinal.release.csv_tables import header_of
 
 DATAPACKAGE = "datapackage.json"
@@ -34,3 +34,10 @@ def resource(table: Table, names: Sequence[str]) -> dict[str, Any]:
         "dialect": DIALECT,
         "schema": {"fields": fields} | ({"primaryKey": list(table.keys)} if table.keys else {}),
     }
+
+
+def described(resource: dict[str, Any], names: Sequence[str]) -> Table:
+    """The table that a resource describes, given the names of its columns."""
+    types = {word: kind for kind, word in FIELD_TYPES.items()}
+    fields = zip(names, resource["schema"]["fields"], strict=True)
+    return Table(resource["name"], "", [Column(name, types[field["type"]]) for name, field in fields])

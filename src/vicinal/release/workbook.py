@@ -12,8 +12,8 @@ from vicinal.files import draft_of
 
 Cell = str | float | None
 
-MOST_ROWS = 1_048_576
-NARROWEST, WIDEST = 9, 60
+MOST_ROWS, MOST_COLUMNS = 1_048_576, 16_384
+NARROWEST, WIDEST, BUTTON = 9, 60, 2
 # The rows that settle the widths.
 MEASURED = 200
 
@@ -33,6 +33,8 @@ class Sheet:
     hidden: Collection[str] = ()
     folded: Collection[int] = ()
     """The positions of the rows that are folded under the one above."""
+    filtered: bool = False
+    """Whether the header has buttons to sort and filter by."""
 
 
 def write_workbook(path: Path, sheets: Sequence[Sheet]) -> None:
@@ -48,8 +50,11 @@ def write_workbook(path: Path, sheets: Sequence[Sheet]) -> None:
             page, bold = book.add_worksheet(sheet.name), book.add_format({"bold": True, "bottom": 1})
             page.freeze_panes(1, 0)
             page.outline_settings(symbols_below=False)
+            if sheet.filtered:
+                page.autofilter(0, 0, len(sheet.rows) - 1, len(sheet.rows[0]) - 1)
             for column, name in enumerate(sheet.rows[0]):
                 longest = max(len(_shown(row[column])) for row in sheet.rows[:MEASURED])
+                longest = max(longest, len(_shown(name)) + BUTTON * sheet.filtered)
                 style = {"valign": "top", "text_wrap": longest > WIDEST}
                 tint = {"bg_color": "#FFF8DC"} if name in sheet.to_fill else {}
                 form = book.add_format(style | tint | ({"num_format": "@"} if name in sheet.texts else {}))
@@ -63,7 +68,10 @@ def write_workbook(path: Path, sheets: Sequence[Sheet]) -> None:
                     folding = {"level": 1, "hidden": True} if at in sheet.folded else {"collapsed": True}
                     page.set_row(at, options=folding)
                 for column, cell in enumerate(row):
-                    if isinstance(cell, str) and cell:
+                    if isinstance(cell, str) and cell.startswith("<r>"):
+                        # XlsxWriter would take it for the XML of rich text.
+                        page.write_rich_string(at, column, cell[0], cell[1], cell[2:])
+                    elif isinstance(cell, str) and cell:
                         page.write_string(at, column, cell, None if at else bold)
                     elif isinstance(cell, int | float) and math.isfinite(cell):
                         page.write_number(at, column, cell)

@@ -136,6 +136,18 @@ ProfileItem = PlaceNotes | CellNote | CellNotes | Comparison | Foremost | Groups
 
 
 @dataclass(frozen=True)
+class Worksheet:
+    """A sheet of tables.xlsx: `rows` of the published `table`, with codes put into words.
+
+    It needs the messages `sheet.<table>.title` and `.about`, and a heading `sheet.<table>.<column>` for each
+    column but `id`, `variable`, `period`, `population` and `reason`, which are spelt out.
+    """
+
+    table: str
+    rows: pd.DataFrame
+
+
+@dataclass(frozen=True)
 class Change:
     """A kind of row of changes.csv. The message `change.<kind>` gives their count, and `item` names one."""
 
@@ -242,6 +254,10 @@ class Chapter:
 
     def profile(self) -> Parts[ProfileItem]:
         """What a place's profile shows beside its values."""
+        return ()
+
+    def sheets(self) -> Parts[Worksheet]:
+        """Of tables.xlsx, between the places and the series. One without rows is left out."""
         return ()
 
     def fields(self) -> Parts[Field]:

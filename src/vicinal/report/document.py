@@ -145,6 +145,8 @@ class Document:
     summary: Section
     indicators: list[Section] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
+    workbook: str = ""
+    """The words of its link to tables.xlsx, if it has one."""
 
     @property
     def figures(self) -> list[Figure]:

@@ -89,6 +89,7 @@ class Report:
             summary(context, area),
             [indicator_section(context, indicator, area) for indicator in indicators],
             [*sections, *([] if area.region else [audit(context, area)]), self._methods],
+            workbook="" if area.region else say("workbook.link"),
         )
         return self._comments.added(document, indicators, area)
 

@@ -43,6 +43,10 @@ class Indicator:
     def title(self) -> str:
         return self.label if self.is_labelled else self.label[:1].upper() + self.label[1:]
 
+    @property
+    def with_unit(self) -> str:
+        return f"{self.label} ({self.measure.unit})" if self.measure.unit else self.label
+
     def file_name(self, what: str) -> str:
         """The stem of one of its figures."""
         return f"{self.position + 1:02d}-{slug(self.name)}-{what}"

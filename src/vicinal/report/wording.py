@@ -3,7 +3,7 @@
 import math
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from datetime import datetime
 from functools import cache
@@ -163,6 +163,10 @@ class Wording:
     def reason(self, code: str) -> str:
         """A clause for a code of the tables. An unknown one is shown as it is and never fails a run."""
         return self.messages.get(f"reason.{code}", code)
+
+    def codes(self, prefix: str) -> Callable[[str], str]:
+        """From a code to the message under `prefix`. A code without one stays as it is."""
+        return lambda code: self.messages.get(f"{prefix}.{code}", code)
 
     def quoted(self, label: str) -> str:
         return self("format.quoted", label=label)

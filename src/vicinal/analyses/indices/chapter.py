@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from vicinal.report.areas import Area
-from vicinal.report.chapter import Chapter, Field, Parts, PlaceNotes
+from vicinal.report.chapter import Chapter, Field, Parts, PlaceNotes, Worksheet
 from vicinal.report.content.cells import columns, indicator_cell, labels, number_cell, sentences
 from vicinal.report.document import Beside, Block, Cell, Heading, Paragraph, Section, Table
 from vicinal.report.maps.layer import Layer
@@ -90,6 +90,16 @@ class IndicesChapter(Chapter):
             for figure in FIGURES:
                 values = it.places[figure].astype(float if figure == "score" else "Int64")
                 yield 65, Field(f"{it.name}_{figure}", values.array)
+
+    def sheets(self) -> Parts[Worksheet]:
+        rows = self.results.tables["indices"]
+        labels = {name: it["label"] or name for name, it in self.results.study["indices"].items()}
+        yield (
+            30,
+            Worksheet(
+                "indices", rows.assign(index=rows["index"].map(labels))[["id", "index", *FIGURES, "reason"]]
+            ),
+        )
 
     def methods(self) -> Parts[Paragraph]:
         yield 45, Paragraph(self.say("methods.indices_text"), self.say("methods.indices"))

@@ -10,7 +10,7 @@ from vicinal.analyses.models.section import blocks
 from vicinal.data.codes import Side
 from vicinal.report import colours
 from vicinal.report.areas import Area
-from vicinal.report.chapter import Chapter, Field, Parts, PlaceNotes
+from vicinal.report.chapter import Chapter, Field, Parts, PlaceNotes, Worksheet
 from vicinal.report.content.cells import sentences
 from vicinal.report.document import Beside, Block, Figure, Paragraph, Section
 from vicinal.report.maps.layer import Layer
@@ -87,6 +87,31 @@ class ModelsChapter(Chapter):
                     40,
                     Field(f"model_{answer.summary.model}_{column}", answer.places[column].to_numpy(float)),
                 )
+
+    def sheets(self) -> Parts[Worksheet]:
+        tables, say = self.results.tables, self.say
+        models, terms, fit = tables["models"], tables["coefficients"], say.codes("models.fit")
+        told = models.assign(
+            verdict=models["verdict"].map(say.codes("sheet.models")), fit=models["recommended"].map(fit)
+        )
+        yield (
+            40,
+            Worksheet(
+                "models", told[["model", "verdict", "n", "before", "after", "p_value", "fit", "reason"]]
+            ),
+        )
+        labels = say.group("sheet.term") | {
+            name: it.with_unit for name, it in self.results.indicators.items()
+        }
+        told = terms.assign(
+            fit=terms["estimator"].map(fit), term=terms["term"].map(lambda it: labels.get(it, it))
+        )
+        yield (
+            40,
+            Worksheet(
+                "coefficients", told[["model", "fit", "term", "estimate", "std_error", "p_value", "reason"]]
+            ),
+        )
 
     def methods(self) -> Parts[Paragraph]:
         yield 64, Paragraph(self.say("methods.models_text"), self.say("methods.models"))

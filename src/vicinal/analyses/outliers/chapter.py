@@ -25,6 +25,7 @@ from vicinal.report.chapter import (
     Parts,
     PlaceNotes,
     Question,
+    Worksheet,
     at,
 )
 from vicinal.report.content.cells import sentences
@@ -70,6 +71,13 @@ class OutliersChapter(Chapter):
 
     def sections(self, area: Area) -> Parts[Section]:
         yield 70, unusual_places(self.context, self.places, area)
+
+    def sheets(self) -> Parts[Worksheet]:
+        rows, say = self.results.tables["outliers"], self.say
+        rows = rows[(rows["method"] == "conditional") & rows["status"].isin([Status.OUTLIER, Status.UNUSUAL])]
+        rows = rows.assign(status=rows["status"].map(say.codes("status")), variable=rows["driver"])
+        names = ["id", "rank", "status", "variable", "driver_value", "driver_expected", "q_value"]
+        yield 60, Worksheet("outliers", rows.sort_values("rank", kind="stable")[names])
 
     def methods(self) -> Parts[Paragraph]:
         yield 70, Paragraph(sentences(*self._methods()), self.say("methods.outliers"))

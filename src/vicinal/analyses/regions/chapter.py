@@ -12,7 +12,7 @@ from vicinal.data.codes import Flag, Formed
 from vicinal.data.names import kind_of
 from vicinal.frames import Floats
 from vicinal.report.areas import Area
-from vicinal.report.chapter import Chapter, Groups, Parts, RegionFigures
+from vicinal.report.chapter import Chapter, Groups, Parts, RegionFigures, Worksheet
 from vicinal.report.content import cells
 from vicinal.report.content.cells import sentences
 from vicinal.report.document import Beside, Block, Cell, Column, Figure, Paragraph, Section, Table
@@ -210,6 +210,16 @@ class RegionsChapter(Chapter):
         if self.context.timeline.has_past:
             totals = [self.formed(it) == Formed.SUM for it in every]
             yield Groups(self.courses, totals, [self.say("regions.lines", how=self.how(it)) for it in every])
+
+    def sheets(self) -> Parts[Worksheet]:
+        rows = self.results.tables["regions"][["region", "period", "variable", "value", "margin", "n"]]
+        hows = {name: self.how(it) for name, it in self.results.indicators.items()}
+        yield (
+            90,
+            Worksheet(
+                "regions", rows.assign(region=rows["region"].map(self._name), how=rows["variable"].map(hows))
+            ),
+        )
 
     def methods(self) -> Parts[Paragraph]:
         margins = self.say("regions.methods_margins") if self.results.margins else ""

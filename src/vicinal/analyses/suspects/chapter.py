@@ -16,7 +16,7 @@ from vicinal.analyses.suspects.phrases import Phrases
 from vicinal.data.codes import CELL_FAULTS, Decision, Fault, Reason
 from vicinal.frames import Flags
 from vicinal.report.areas import Area
-from vicinal.report.chapter import CellNote, Chapter, Parts, PlaceNotes
+from vicinal.report.chapter import CellNote, Chapter, Parts, PlaceNotes, Worksheet
 from vicinal.report.content.cells import columns, listing_table, most_rows, sentences
 from vicinal.report.content.summary import set_aside
 from vicinal.report.document import Block, Column, Paragraph, Section, Table
@@ -94,6 +94,12 @@ class SuspectsChapter(Chapter):
         for at, unit in enumerate(results.units_of(told["id"])):
             texts[unit] = sentences(texts[unit], self._phrases.finding(told.iloc[[at]]))
         yield 95, PlaceNotes(texts)
+
+    def sheets(self) -> Parts[Worksheet]:
+        rows = self.results.tables["suspects"]
+        words = {name: rows[name].map(self.say.codes(f"suspects.{name}")) for name in ("kind", "decision")}
+        names = ["id", "period", "variable", "value", "expected", "suggested_value", "kind", "probability"]
+        yield Worksheet("suspects", rows.assign(**words)[[*names, "decision"]])
 
     def methods(self) -> Parts[Paragraph]:
         yield 72, Paragraph(self.say("methods.suspects_text"), self.say("methods.suspects"))

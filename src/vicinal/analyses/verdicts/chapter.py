@@ -14,7 +14,7 @@ from vicinal.analyses.verdicts.phrases import ROBUST_TESTS, TESTS, settings_trie
 from vicinal.analyses.verdicts.summary import misleading_values, verdict_table
 from vicinal.data.thresholds import DISPERSED_FACTOR, STRENGTHS
 from vicinal.report.areas import Area
-from vicinal.report.chapter import Change, Chapter, Parts, at
+from vicinal.report.chapter import Change, Chapter, Parts, Worksheet, at
 from vicinal.report.content.cells import NAMED_VALUES, sentences
 from vicinal.report.content.changes import FEW, indicator_named, without_sizes
 from vicinal.report.content.methods import NEIGHBOURS
@@ -77,6 +77,18 @@ class VerdictsChapter(Chapter):
             yield from at(20, *(table for table in tables if table.rows))
         else:
             yield 90, Paragraph(statistic, lead)
+
+    def sheets(self) -> Parts[Worksheet]:
+        rows = self.results.tables["verdicts"]
+        graded = rows["verdict"].isin(["clustered", "dispersed"])
+        words = (
+            rows["verdict"]
+            .mask(graded, rows["verdict"] + "_" + rows["strength"])
+            .map(self.say.codes("verdict"))
+        )
+        checks = ["q_is_bound", "tests_agree", "holds_under_rules", "fragile", "reason"]
+        names = ["variable", "verdict", "n", "rank_moran", "q_value", *checks]
+        yield 70, Worksheet("verdicts", rows.assign(verdict=words)[names])
 
     def methods(self) -> Parts[Block | str]:
         say = self.say

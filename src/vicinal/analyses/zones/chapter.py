@@ -13,7 +13,7 @@ from vicinal.analyses.zones.ends import end
 from vicinal.data.codes import Side
 from vicinal.report import colours
 from vicinal.report.areas import Area
-from vicinal.report.chapter import CellNotes, Chapter, Field, Parts
+from vicinal.report.chapter import CellNotes, Chapter, Field, Parts, Worksheet
 from vicinal.report.content.cells import columns, labels, p_cell, sentences, value_cell
 from vicinal.report.document import Block, Cell, Paragraph, Table
 from vicinal.report.maps.layer import Layer
@@ -153,6 +153,26 @@ class ZonesChapter(Chapter):
             *columns(say, "#value", "#zone_map", "#zone_p"),
         ]
         return Table(heads, rows, say("zones.title"), self.atlas.note(parts), stacked=True)
+
+    def sheets(self) -> Parts[Worksheet]:
+        rows = self.results.tables["zones"]
+        told = rows.assign(
+            side=rows["side"].map(self.say.codes("sheet.zones")),
+            how=rows["formed_as"].map(self.say.codes("sheet.zones")),
+        )
+        names = [
+            "variable",
+            "zone",
+            "side",
+            "name",
+            "places",
+            "population",
+            "value",
+            "overall",
+            "how",
+            "p_value",
+        ]
+        yield 80, Worksheet("zones", told[names])
 
     def methods(self) -> Parts[Paragraph]:
         yield 85, Paragraph(self.say("zones.method_text"), self.say("zones.method"))
