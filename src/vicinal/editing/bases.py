@@ -13,6 +13,7 @@ from vicinal.editing.mending import (
     FEWEST_PLACES,
     NEIGHBOURS,
     PROBABLE,
+    aligned,
     aligned_before,
     bases_of,
     decades,
@@ -82,8 +83,7 @@ def _is(figures: pd.Series | Floats, base: Floats) -> bool:
 
 def _distinct_bases(dataset: Dataset, before: pd.DataFrame | None) -> list[Base]:
     def column(frame: pd.DataFrame | None, name: object) -> Floats:
-        frame = pd.DataFrame() if frame is None else frame
-        return frame.reindex(index=dataset.ids, columns=[name]).to_numpy(float)[:, 0]
+        return aligned(dataset, frame, [name])[:, 0]
 
     last, older = [*periods_up_to(dataset, before)[::-1], None, None][:2]
     found = []

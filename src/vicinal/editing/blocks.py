@@ -16,6 +16,7 @@ from vicinal.editing.mending import (
     FEWEST_PLACES,
     NEIGHBOURS,
     PROBABLE,
+    aligned,
     aligned_before,
     decades,
     gathered,
@@ -61,8 +62,7 @@ def _people(dataset: Dataset) -> Floats:
 
 
 def _people_before(dataset: Dataset, before: pd.DataFrame | None) -> Floats:
-    frame = pd.DataFrame() if before is None else before
-    return frame.reindex(index=dataset.ids, columns=["population"]).to_numpy(float)[:, 0]
+    return aligned(dataset, before, ["population"])[:, 0]
 
 
 def _wrong_populations(

@@ -3,17 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logsumexp
+from scipy.special import expit
 
 from vicinal.data.codes import Fault
 from vicinal.editing.law import Law, fit_law
-from vicinal.editing.mending import quantile
+from vicinal.editing.mending import logsumexp, quantile
 from vicinal.editing.partners import find_partners
 from vicinal.editing.repairs import repairs
 from vicinal.editing.sheet import FAR, Sheet
 from vicinal.frames import Flags, Floats, Integers
 
-ROUNDS = 3
+# For each round: the surprise, in scales, from which a row's faults are weighed, and the rows tried in pairs.
+# The first rounds only set the probable errors aside.
+ROUNDS = ((4, 100), (4, 100), (0, 400))
 # Faults are weighed for the cells of each row that are the most surprising.
 CELLS_PER_ROW = 5
 # The chance that a fault has lasted through several periods, relative to that of a new one.
@@ -55,15 +57,17 @@ def judge_cells(sheet: Sheet, past: Floats, released: Floats) -> Verdicts:
     history, has_past = _history(sheet, past, levels, strangeness)
     doubt = np.where((np.isfinite(past).sum(axis=0) > 1) & ~changed, LASTING, 1.0)
 
-    for _ in range(ROUNDS):
+    for least_surprise, most_rows in ROUNDS:
         laws = [fit_law(sheet, trust, shown)]
         if has_past.any():
             laws.append(fit_law(sheet, trust * has_past, shown & has_past, history).where(has_past, laws[0]))
         if changed.any():
             laws = [laws[0], laws[-1].near(np.where(changed, sheet.scaled(released), np.nan), REVISION)]
-        own, odds, kind, suggested = _weigh(sheet, laws, shown, doubt, has_past | changed, past)
+        own, odds, kind, suggested = _weigh(
+            sheet, laws, shown, doubt, has_past | changed, past, least_surprise
+        )
         filled = np.where(usable, levels, laws[-1].centres[0])
-        pairs = find_partners(sheet, laws, filled, trust, float(np.median(doubt)))
+        pairs = find_partners(sheet, laws, filled, trust, float(np.median(doubt)), most_rows)
         wrong = expit(odds)
         trust = usable * (1 - wrong) * expit(-pairs.log_odds)[:, None]
         # One more cell of a row may be set aside in each round, so that it does not taint the others.
@@ -119,18 +123,19 @@ def _history(sheet: Sheet, past: Floats, levels: Floats, strangeness: Floats) ->
 
 
 def _weigh(
-    sheet: Sheet, laws: list[Law], shown: Flags, doubt: Floats, has_past: Flags, past: Floats
+    sheet: Sheet, laws: list[Law], shown: Flags, doubt: Floats, has_past: Flags, past: Floats, least: float
 ) -> tuple[Floats, Floats, np.ndarray, Floats]:
     """Each cell's log odds alone and among its rivals, its likeliest fault, and that fault's repair."""
     shape, law = sheet.values.shape, laws[-1]
     surprise = np.abs(sheet.scaled(sheet.values) - law.centres[0]) / law.scales[1]
     surprise = np.where(np.isnan(surprise), -1, surprise + 100 * ~shown)
-    columns = np.argsort(-surprise, axis=1, kind="stable")[:, :CELLS_PER_ROW]
-    cells = np.broadcast_to(np.arange(shape[0])[:, None], columns.shape), columns
+    rows = np.flatnonzero(((surprise >= least) | (sheet.values == 0)).any(axis=1))
+    columns = np.argsort(-surprise[rows], axis=1, kind="stable")[:, :CELLS_PER_ROW]
+    cells = np.broadcast_to(rows[:, None], columns.shape), columns
     found = list(repairs(sheet, laws, cells, shown, past))
 
     def log_odds(under: int) -> Floats:
-        return np.nan_to_num(np.array([it.log_prior + it.gains[under] for it in found]), nan=NEVER)
+        return np.fmax([it.log_prior + it.gains[under] for it in found], NEVER)
 
     odds = log_odds(-1)
     if len(laws) > 1:

@@ -46,11 +46,10 @@ def find_suspects(
     found = []
     for period in periods:
         released = previous.get(period.period)
-        changed = _changed(period, released)
-        is_judged = period is dataset or (any(previous) and changed.to_numpy().any())
+        is_judged = period is dataset or (any(previous) and _changed(period, released).to_numpy().any())
         rows = _judged(period, points, groups, order, released) if is_judged else gathered(period, [])
         if is_judged and period is not dataset:
-            rows = _touching(rows, changed)
+            rows = _touching(rows, _changed(period, released))
         if broken is not None:
             rows = _with_rules(rows, period, broken[broken["period"].fillna("") == period.period])
         if len(rows) or period is dataset:
@@ -117,7 +116,7 @@ def _cell_rows(dataset: Dataset, points: pd.DataFrame, released: pd.DataFrame | 
     chance = found.probability
     is_likeliest = np.arange(len(names)) == chance.argmax(axis=1)[:, None]
     at = rows, columns = np.nonzero((chance >= FAINT) | (is_likeliest & (chance > 0)))
-    ids = dataset.ids
+    ids = dataset.ids.to_numpy()
     # One mistake, such as two exchanged source columns, is likelier than two in one row.
     is_joint = chance >= np.where(found.kind == Fault.EXCHANGED_COLUMNS, PROBABLE, PROBABLE_ERROR)
     is_joint &= is_joint.sum(axis=1, keepdims=True) > 1

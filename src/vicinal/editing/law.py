@@ -25,7 +25,7 @@ EDGE, MOST_TAPER = 4, 3
 # The share of rows with a figure that one firm or person lifts, and the scale of its log rise.
 GIANTS, RISE = 2e-3, 0.7
 ROWS_PER_COVARIATE = 25
-EVERY_CELL = np.s_[:, :]
+BY_CELL = ("centres", "scales", "shares", "edges", "giants", "level")
 
 
 @dataclass(frozen=True)
@@ -46,31 +46,41 @@ class Law:
     precision: Floats
     """(variables, variables): of the errors of `level`."""
 
-    def parts(self, levels: Floats, cells: Any = EVERY_CELL, shift: Floats | float = 0.0) -> Floats:
-        """Each forecast's share of the density. `shift` moves those that rest on the row."""
-        at = (slice(None), *cells)
-        gaps, scales = levels - self.centres[at], self.scales[at]
-        gaps[: len(LADDER)] -= shift
-        tail = np.exp(-np.minimum(np.abs(gaps) / scales, 200))
-        return self.shares[at] / scales * tail / (1 + tail) ** 2
+    def at(self, cells: Any) -> Self:
+        """That of some cells, given by arrays of rows and columns."""
+        rows, columns = cells
+        flat = rows * self.bend.shape[1] + columns
+        arrays = {it: getattr(self, it) for it in (*BY_CELL, "bend")}
+        return replace(self, **{k: it.reshape(*it.shape[:-2], -1).take(flat, -1) for k, it in arrays.items()})
 
-    def log_density(self, values: Floats, cells: Any = EVERY_CELL, shift: Floats | float = 0.0) -> Floats:
-        bend = self.bend[cells]
-        levels = np.arcsinh(values / bend)
-        low, high, below, above = self.edges[(slice(None), *cells)]
+    def parts(self, levels: Floats, shift: Floats | float = 0.0) -> Floats:
+        """Each forecast's share of the density. `shift` moves those that rest on the row."""
+        gaps = levels - self.centres
+        gaps[: len(LADDER)] -= shift
+        gaps /= self.scales
+        np.cosh(gaps.clip(-200, 200, out=gaps), out=gaps)
+        gaps += 1
+        gaps *= self.scales
+        return np.divide(self.shares, gaps, out=gaps) / 2
+
+    def log_density(self, values: Floats, shift: Floats | float = 0.0) -> Floats:
+        ratio = values / self.bend
+        levels = np.arcsinh(ratio)
+        low, high, below, above = self.edges
         beyond = np.maximum((low - levels) / below, (levels - high) / above)
-        taper = np.minimum(2 * np.log1p(np.maximum(beyond - EDGE, 0) / 2), MOST_TAPER)
-        rise = levels - self.centres[0][cells] - shift
-        half_normal = (rise > 0) * np.sqrt(2 / np.pi) / RISE * np.exp(-((rise / RISE) ** 2) / 2)
-        usual = self.parts(levels, cells, shift).sum(axis=0) * np.exp(-taper)
-        return np.log((usual + self.giants[cells] * half_normal) / np.hypot(values, bend))
+        taper = np.minimum((1 + np.maximum(beyond - EDGE, 0) / 2) ** 2, np.exp(MOST_TAPER))
+        rise = levels - self.centres[0] - shift
+        half_normal = (
+            (rise > 0) * np.sqrt(2 / np.pi) / RISE * np.exp(-np.minimum((rise / RISE) ** 2 / 2, 300))
+        )
+        usual = self.parts(levels, shift).sum(axis=0) / taper
+        return np.log((usual + self.giants * half_normal) / (self.bend * np.sqrt(1 + ratio**2)))
 
     def below(self, levels: Floats) -> Floats:
         return (self.shares * expit((levels - self.centres) / self.scales)).sum(axis=0)
 
     def where(self, kept: Flags, other: Self) -> Self:
-        parts = ("centres", "scales", "shares", "edges", "giants", "level")
-        return replace(self, **{it: np.where(kept, getattr(self, it), getattr(other, it)) for it in parts})
+        return replace(self, **{it: np.where(kept, getattr(self, it), getattr(other, it)) for it in BY_CELL})
 
     def near(self, levels: Floats, scale: float) -> Self:
         """With half of the mass around `levels`, where they are given."""

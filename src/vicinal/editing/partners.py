@@ -14,8 +14,10 @@ from vicinal.outliers.student import radial_law
 EXCHANGED_ROWS = 4e-3
 # The share of sound places that are like any on the map, and not like their neighbours.
 UNLIKE_NEIGHBOURS = 0.004
-# Only the rows that fit worst are tried, and only against so many places.
-MOST_ROWS, MOST_PARTNERS = 400, 4000
+MOST_PARTNERS = 4000
+# Pairs at lower odds than these are only added up.
+WEAK = 1e-3
+SWEEPS = 6
 MOST_DEGREES = 12
 
 
@@ -50,62 +52,92 @@ class _Fit:
         local = self.log_density(((self.rows - self.places) ** 2).sum(axis=1), self.variance)
         return np.logaddexp(local, np.log(UNLIKE_NEIGHBOURS) + self.anywhere)
 
-    def gains(self, a: Integers, b: Integers) -> Floats:
+    def gains_of(self, a: Integers, b: Integers) -> Floats:
+        """As `gains`, of the pairs that `a` and `b` list."""
         home = self.at_home()
-        return self._moved(a, b) + self._moved(b, a).T - home[a, None] - home[b]
+        return np.add(
+            *(
+                self.log_density(((self.rows[i] - self.places[j]) ** 2).sum(axis=1), self.variance[j])
+                - home[j]
+                for i, j in ((a, b), (b, a))
+            )
+        )
 
-    def _moved(self, a: Integers, b: Integers) -> Floats:
-        rows, places = self.rows[a], self.places[b]
-        squared = (rows**2).sum(axis=1)[:, None] + (places**2).sum(axis=1) - 2 * rows @ places.T
-        return self.log_density(np.maximum(squared, 0), self.variance[b])
+    def gains(self, a: Integers, b: Integers) -> Floats:
+        """The log likelihood ratio of each pair's exchange. One product of matrices gives all distances."""
+        p, ones = self.rows.shape[1], np.ones(len(self.rows))
+        width = (self.variance * self.degrees)[:, None]
+        rows = np.column_stack([self.rows, (self.rows**2).sum(axis=1), ones])
+        places = np.column_stack([-2 * self.places, ones, (self.places**2).sum(axis=1) + width[:, 0]]) / width
+        gains = rows[a] @ places[b].T
+        gains *= places[a] @ rows[b].T
+        np.log(np.maximum(gains, 1, out=gains), out=gains)
+        gains *= -(self.degrees + p) / 2
+        most = -p / 2 * np.log(self.variance) - self.at_home()
+        gains += most[a, None]
+        gains += most[b]
+        return gains
 
 
-def find_partners(sheet: Sheet, laws: list[Law], levels: Floats, trust: Floats, doubt: float) -> Partners:
-    """`levels` has no gaps. `doubt` is the relative chance that the past is wrong, and not the present."""
+def find_partners(
+    sheet: Sheet, laws: list[Law], levels: Floats, trust: Floats, doubt: float, most_rows: int
+) -> Partners:
+    """`levels` has no gaps. `doubt` is the relative chance that the past is wrong, and not the present.
+
+    Each pair that is tried has one of the `most_rows` rows that fit worst.
+    """
     n = len(levels)
     fits = [_fit(sheet, law, levels, trust) for law in laws]
     fit = fits[-1]
     misfit = ((fit.rows - fit.places) ** 2).sum(axis=1) / fit.variance
     worst = np.argsort(-misfit, kind="stable")
-    a, b = worst[:MOST_ROWS], worst[:MOST_PARTNERS]
-    gains = [it.gains(a, b) for it in fits]
-    odds = np.log(EXCHANGED_ROWS / n) + gains[-1]
-    if len(gains) > 1:
-        odds = -np.logaddexp(-odds, np.log(doubt) - gains[0])
-    odds = np.exp(odds.clip(-300, 300))
-    odds[np.arange(len(a)), np.arange(len(a))] = 0
+    a, b = worst[:most_rows], worst[:MOST_PARTNERS]
+    odds = fit.gains(a, b)
+    np.exp(odds.clip(-300, 300, out=odds), out=odds)
+    odds *= EXCHANGED_ROWS / n
+    odds[:, : len(a)] = np.triu(odds[:, : len(a)], 1)
     # A place's forecast rests on its neighbours' rows, so those would fit it too well.
-    rank, near = np.argsort(worst), sheet.nearest[:, : REACHES[1] + 3]
-    for own, other in ((rank[:, None], rank[near]), (rank[near], rank[:, None])):
-        own, other = np.broadcast_arrays(own, other)
-        tried = (own < len(a)) & (other < len(b))
-        odds[own[tried], other[tried]] = 0
+    rank = np.argsort(worst)
+    own, other = rank[:, None], rank[sheet.nearest[:, : REACHES[1] + 3]]
+    first, second = np.minimum(own, other), np.maximum(own, other)
+    tried = (first < len(a)) & (second < len(b))
+    odds[first[tried], second[tried]] = 0
+
+    first, second = strong = np.divmod(np.flatnonzero(odds > WEAK), len(b))
+    links, odds[strong] = odds[strong], 0
+    if len(fits) > 1:
+        unaided = fits[0].gains_of(a[first], b[second])
+        links = 1 / (1 / links + doubt * np.exp(-unaided.clip(-300, 300)))
 
     # A row has one partner at most: belief propagation over the matchings.
-    to_a = to_b = odds
-    for _ in range(4):
-        rest_a = _others(to_a, axis=1)
-        to_b = odds / (1 + rest_a)
-        rest_b = _others(to_b, axis=0)
-        rest_b[:, : len(a)] = rest_a[:, : len(a)].T
-        to_a = odds / (1 + rest_b)
-    total, partner, best = np.zeros(n), np.arange(n), np.zeros(n)
-    for own, other, messages in ((b, a, to_b.T), (a, b, to_a)):
-        total[own], partner[own], best[own] = (
-            messages.sum(axis=1),
-            other[messages.argmax(axis=1)],
-            messages.max(axis=1),
-        )
+    own, other, links = np.r_[a[first], b[second]], np.r_[b[second], a[first]], np.tile(links, 2)
+    messages, total = links, np.zeros(n)
+    for _ in range(SWEEPS):
+        free, weak = 1 / (1 + total), np.zeros(n)
+        weak[b] = free[a] @ odds
+        weak[a] += odds @ free[b]
+        rest = _others(messages, own, n) + weak[own]
+        messages = links / (1 + np.roll(rest, len(first)))
+        total = weak + np.bincount(own, messages, n)
+    partner, best, top = np.arange(n), np.zeros(n), _largest(messages, own, n)
+    partner[own[top]], best[own[top]] = other[top], messages[top]
     return Partners(np.log(total + 1e-300), partner, best / (total + 1e-300))
 
 
-def _others(odds: Floats, axis: int) -> Floats:
-    """The sum of the others along an axis. Subtracting a far larger term would lose it."""
-    top = odds.argmax(axis=axis, keepdims=True)
-    rest = odds.copy()
-    np.put_along_axis(rest, top, 0, axis)
-    others = odds.sum(axis=axis, keepdims=True) - rest
-    np.put_along_axis(others, top, rest.sum(axis=axis, keepdims=True), axis)
+def _largest(terms: Floats, owners: Integers, n: int) -> Integers:
+    """The position of each owner's largest term."""
+    most = np.zeros(n)
+    np.maximum.at(most, owners, terms)
+    at = np.flatnonzero(terms == most[owners])
+    return at[np.unique(owners[at], return_index=True)[1]]
+
+
+def _others(terms: Floats, owners: Integers, n: int) -> Floats:
+    """The sum of the same owner's other terms. Subtracting a far larger term would lose it."""
+    top, rest = _largest(terms, owners, n), terms.copy()
+    rest[top] = 0
+    others = np.bincount(owners, terms, n)[owners] - rest
+    others[top] = np.bincount(owners, rest, n)[owners[top]]
     return others
 
 

@@ -50,12 +50,12 @@ def repairs(sheet: Sheet, laws: list[Law], cells: Any, shown: Flags, past: Float
     p = sheet.values.shape[1]
     seen = sheet.values[cells]
     values = np.where((seen == 0) | sheet.common[cells], np.nan, seen)
-    as_is, unknown = [law.log_density(seen, cells) for law in laws], np.full(seen.shape, np.nan)
+    here = [law.at(cells) for law in laws]
+    as_is, unknown = [law.log_density(seen) for law in here], np.full(seen.shape, np.nan)
 
     def replaced(kind: Fault, prior: float, repaired: Floats, stretch: float = 1) -> Repair:
         gains = [
-            law.log_density(repaired, cells) - np.log(stretch) - it
-            for law, it in zip(laws, as_is, strict=True)
+            law.log_density(repaired) - np.log(stretch) - it for law, it in zip(here, as_is, strict=True)
         ]
         return Repair(kind, np.log(prior / p), repaired, gains)
 
@@ -108,7 +108,8 @@ def _exchange_gain(law: Law, here: Any, there: Any, own: Floats, other: Floats, 
     for a, b, old, new in ((here, there, own, other), (there, here, other, own)):
         moved = np.arcsinh(old / law.bend[b]) - np.arcsinh(new / law.bend[b])
         shift = -link / law.precision[a[1], a[1]] * moved * shown[b]
-        gain += law.log_density(new, a, shift) - law.log_density(old, a)
+        own_law = law.at(a)
+        gain += own_law.log_density(new, shift) - own_law.log_density(old)
     # What the two forecasts owe to each other would count twice.
     overlap = np.abs(link) / np.sqrt(law.precision[here[1], here[1]] * law.precision[there[1], there[1]])
     return gain / (1 + overlap * shown[here] * shown[there])
