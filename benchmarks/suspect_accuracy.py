@@ -106,7 +106,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("studies", nargs="+", type=Path)
     parser.add_argument("--replicates", type=int, default=3)
-    parser.add_argument("--seed", type=int, default=70116)
+    parser.add_argument("--seed", type=int, default=81840)
     parser.add_argument("--peers", help="a Python that has robpy and banff")
     parser.add_argument("--save", type=Path, help="a CSV file for the score of each trial")
     given = parser.parse_args()

@@ -11,6 +11,7 @@ from vicinal.data.dataset import Dataset
 from vicinal.editing.detection import COLUMNS, find_suspects
 from vicinal.editing.partners import _others
 from vicinal.editing.rows import _complete
+from vicinal.editing.sheet import Sheet
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 N = 400
@@ -225,4 +226,17 @@ def test_gaps_are_filled_as_the_normal_law_says():
 
 
 def test_a_huge_term_does_not_swallow_the_others():
-    assert _others(np.array([[1e40, 1.0, 2.0]]), axis=1).tolist() == [[3.0, 1e40, 1e40]]
+    assert _others(np.array([1e40, 1.0, 2.0, 5.0]), np.array([0, 0, 0, 1]), 2).tolist() == [3, 1e40, 1e40, 0]
+
+
+def test_a_balance_of_whole_numbers_may_be_zero():
+    rng = np.random.default_rng(8)
+    people = pd.DataFrame({"net": rng.integers(2000, 4000, N) * 1.0})
+    net = rng.normal(0, 100, (N, 1)).round() / people
+    net.loc[210] = 0
+    alone = Dataset.of(net)
+    sheets = [Sheet.of(it, POINTS.to_numpy()) for it in (replace(alone, denominators=people), alone)]
+    assert sheets[0].event == pytest.approx(1 / people.to_numpy())
+    assert not sheets[1].event.any()
+    assert not Sheet.of(replace(alone, denominators=people + 0.37), POINTS.to_numpy()).event.any()
+    assert found(replace(alone, denominators=people), threshold=0).set_index("id")["probability"][210] < 0.5

@@ -78,23 +78,23 @@ class RowModel:
         sizes = np.log(distances[cells > 0] / cells[cells > 0] + 0.05)
         self.variances = np.exp(shared @ np.linalg.lstsq(shared[cells > 0], sizes)[0] - sizes.mean())
         self.usual = self.expected(scores)
-        self.losses = self.loss(scores - self.usual, self.known)
+        self.cells = cells
+        self.losses = self.loss(scores - self.usual, self.known, cells)
 
     def expected(self, scores: Floats) -> Floats:
         return self.fixed + self.slopes * (self.around @ scores)
 
-    def loss(self, errors: Floats, known: Flags) -> Floats:
-        white, cells = (errors * known) @ self.whitening, known.sum(axis=1)
+    def loss(self, errors: Floats, known: Flags, cells: Integers) -> Floats:
+        white = (errors * known) @ self.whitening
         distances = np.einsum("ij,ij->i", white, white) / self.variances
         return ((DEGREES + cells) * np.log1p(distances / DEGREES) + cells * np.log(self.variances)) / 2
 
     def gains(self, sources: Integers, alone: bool = False) -> Floats:
         """What each place gains when all take the rows `sources`, or when it `alone` does."""
-        moved = self.scores[sources]
-        losses = self.loss(moved - (self.usual if alone else self.expected(moved)), self.known[sources])
+        moved, known, cells = (it.take(sources, axis=0) for it in (self.scores, self.known, self.cells))
+        losses = self.loss(moved - (self.usual if alone else self.expected(moved)), known, cells)
         # A row's usual loss goes with it, or the ends of a run would be drawn to rows with gaps.
-        cells = self.known.sum(axis=1)
-        return self.losses - losses + (cells[sources] - cells) / 2
+        return self.losses - losses + (cells - self.cells) / 2
 
     def evidence(self, sources: Integers) -> float:
         return TEMPERING * float(self.gains(sources).sum())

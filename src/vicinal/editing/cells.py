@@ -163,7 +163,7 @@ def _weigh(
     among = total - np.logaddexp(0, logsumexp(np.where(is_rival, rivals, NEVER), axis=2))
 
     own, final, suggested = np.full(shape, -np.inf), np.full(shape, -np.inf), np.full(shape, np.nan)
-    kind = np.full(shape, Fault.WRONG_FACTOR, dtype=object)
+    kind = np.tile(np.array(Fault.WRONG_FACTOR, dtype=object), shape)
     own[cells], final[cells] = total, among
     kind[cells] = np.array([it.kind for it in found], dtype=object)[best]
     suggested[cells] = np.take_along_axis(np.array([it.values for it in found]), best[None], axis=0)[0]

@@ -25,7 +25,7 @@ EDGE, MOST_TAPER = 4, 3
 # The share of rows with a figure that one firm or person lifts, and the scale of its log rise.
 GIANTS, RISE = 2e-3, 0.7
 ROWS_PER_COVARIATE = 25
-BY_CELL = ("centres", "scales", "shares", "edges", "giants", "level")
+BY_CELL = ("centres", "scales", "shares", "edges", "giants", "level", "spread")
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ class Law:
     """(places, variables): the chance that one firm or person lifts the figure."""
     level: Floats
     """(places, variables): the forecast of a row that is not looked at."""
+    spread: Floats
+    """(places, variables): the scale of the errors of `level`."""
     precision: Floats
     """(variables, variables): of the errors of `level`."""
 
@@ -102,15 +104,16 @@ def fit_law(sheet: Sheet, trust: Floats, shown: Flags, past: Floats | None = Non
     n, p = levels.shape
     # A curve would run wild at a place far larger than all others.
     size = np.minimum(sheet.size, np.quantile(sheet.size, 0.995, axis=0))
-    features = [*sheet.around(levels, trust), sheet.size, size.clip(0) ** 2]
-    features.append(sheet.around(sheet.size, trust)[1])
-    hints = [size, np.abs(size)]
+    features = [*sheet.among_peers(levels, trust), sheet.size, size.clip(0) ** 2]
+    features.append(sheet.around(sheet.size, trust, 2)[0])
+    features += [sheet.spacing, sheet.around(sheet.spacing, trust, 2)[0]]
+    hints = [size, np.abs(size), sheet.spacing]
     if np.isfinite(sheet.errors).any():
         margins = np.log(sheet.errors / np.hypot(sheet.values, sheet.bend) + 1e-3)
         hints.append(np.nan_to_num(margins - quantile(margins)).clip(-1.5, 1.5))
     if past is not None:
         usual = np.median(past[:3], axis=0)
-        features += [past[0], usual, past.mean(axis=0), *sheet.around(past[0], trust)]
+        features += [past[0], usual, past.mean(axis=0), *sheet.among_peers(past[0], trust)]
         if len(past) > 1:
             moves = np.abs(np.diff(past, axis=0)).mean(axis=0)
             hints.append(np.log(moves + 0.3 * moves.mean(axis=0) + TINY))
@@ -156,10 +159,12 @@ def fit_law(sheet: Sheet, trust: Floats, shown: Flags, past: Floats | None = Non
     bend = np.broadcast_to(sheet.bend, (n, p))
     edges = _edges(np.where(shown, levels, np.nan), centre, scale, np.sort(nearby, axis=1))
     giants = np.full((n, p), GIANTS / p if past is None else 0.0)
-    law = Law(centres, np.stack(scales), shares, bend, edges, giants, level + rows.centre, rows.precision)
+    level = level + rows.centre
+    spread = scale_of(level, 1) if p > 1 else scale
+    law = Law(centres, np.stack(scales), shares, bend, edges, giants, level, spread, rows.precision)
     parts, found = law.parts(np.nan_to_num(levels)) / shares, shares[:, :1]
     for _ in range(6):
-        counts = found * (parts * (learnt / (found * parts).sum(axis=0))).sum(axis=1, keepdims=True)
+        counts = found * (np.ones((1, n)) @ (parts * (learnt / np.einsum("fij,fij->ij", found, parts))))
         found = (counts + PRIOR_PLACES * shares[:, :1]) / (learnt.sum(axis=0) + PRIOR_PLACES)
     return replace(law, shares=np.broadcast_to(found, centres.shape))
 
@@ -189,7 +194,9 @@ def _sums(sheet: Sheet, trusted: Flags, shown: Flags) -> Rows | None:
 
 
 def _mean(values: Floats, weight: Floats) -> Floats:
-    return (np.nan_to_num(values) * weight).sum(axis=0) / (weight.sum(axis=0) + TINY)
+    # Sums down a few long columns take a fraction of the time as products.
+    ones = np.ones(len(weight))
+    return ones @ (np.where(np.isnan(values), 0, values) * weight) / (ones @ weight + TINY)
 
 
 def _scale(
@@ -204,11 +211,9 @@ def _scale(
     errors = np.nan_to_num(np.abs(levels - centre)) / deviation
     typical = np.nan_to_num(quantile(np.where(weight > 0.5, errors, np.nan))) + TINY
     errors = np.minimum(errors / typical, 12)
-    height = (centre - _mean(centre, weight)) / (
-        np.sqrt(_mean((centre - _mean(centre, weight)) ** 2, weight)) + TINY
-    )
-    height = height.clip(-3, 3)
-    hints = [*hints, height, np.abs(height), np.log(sheet.around(np.minimum(errors, 5), weight)[2] + 0.2)]
+    height = centre - _mean(centre, weight)
+    height = (height / (np.sqrt(_mean(height**2, weight)) + TINY)).clip(-3, 3)
+    hints = [*hints, height, np.abs(height), np.log(sheet.around(np.minimum(errors, 5), weight, 1)[0] + 0.2)]
     shape = np.exp(regress(hints, np.log(errors + 0.3), weight, ridge=15).clip(-2, 3))
     scale = shape * _mean(np.minimum(errors / shape, 5), weight) * typical * deviation / 1.3
 

@@ -151,9 +151,10 @@ def _fit(sheet: Sheet, law: Law, levels: Floats, trust: Floats) -> _Fit:
     )
     logs = np.log(squared / (np.median(squared) + TINY) + 0.05).clip(None, 3)
     size = sheet.size.mean(axis=1, keepdims=True)
-    variance = np.exp(regress([size, np.abs(size), *sheet.around(logs, belief)[1:]], logs, belief, ridge=10))[
-        :, 0
-    ]
+    spread = np.log(law.spread).mean(axis=1, keepdims=True)
+    variance = np.exp(
+        regress([size, np.abs(size), spread, *sheet.around(logs, belief, 2)], logs, belief, ridge=10)
+    )[:, 0]
     scale, degrees = radial_law(squared[:, 0] / variance, belief[:, 0], levels.shape[1], 0.03, MOST_DEGREES)
     fit = _Fit(rows, places, variance * scale, degrees, np.zeros(len(rows)))
     # The map's law adds the scatter of the forecasts to that of their errors.

@@ -23,7 +23,7 @@ FACTORS = (
 )
 ANY_FACTOR, TRANSPOSED, FIRST_DIGIT = 1.5e-4, 1e-3, 4e-5
 ZERO, NINES, EXCHANGED_COLUMNS = 2e-3, 2e-4, 2e-3
-# A real shock can double a figure, and in a table narrower than this little else in the row would show it.
+# A real shock can double a figure since last time, and in a narrower table little else would show it.
 NARROW = 4
 # Zeros are as natural after a value as anywhere once one in so many of them is new.
 FALLS = 3
@@ -61,7 +61,7 @@ def repairs(sheet: Sheet, laws: list[Law], cells: Any, shown: Flags, past: Float
 
     priors = {factor: prior for _, prior, factors in FACTORS for factor in factors}
     for kind, prior, factors in FACTORS:
-        narrow = min(1, p / NARROW) if kind == Fault.WRONG_FACTOR else 1
+        narrow = min(1, p / NARROW) if kind == Fault.WRONG_FACTOR and len(past) else 1
         for factor in factors:
             repair = replaced(kind, prior * narrow, values / factor, abs(factor))
             yield replace(repair, log_opposite=np.log(priors[1 / factor] * narrow / p))

@@ -21,7 +21,7 @@ from vicinal.editing.mending import (
 from vicinal.frames import Flags, Floats
 
 # The odds that a given row is stale, that a part of it is, and that a table has a stale block.
-ROW, PART, BLOCK = np.log([5e-4, 1e-4, 0.02])
+ROW, PART, BLOCK = np.log([2e-3, 1e-4, 0.02])
 # When more of a column stays than this, staying is what the column does.
 STICKY = 0.2
 LEAST_CHANCE = 1e-6
@@ -53,7 +53,7 @@ def find_copied_rows(dataset: Dataset, before: pd.DataFrame | None) -> tuple[pd.
     runs = np.cumsum(moved, axis=1)
     copied = (runs == runs[np.arange(len(runs)), parts.argmax(axis=1), None]) & (surprise > 0)
     expected = stale * np.nan_to_num(quantile(values / np.where(stale == 0, np.nan, stale)), nan=1)
-    at = np.flatnonzero((probability >= FAINT) & copied.any(axis=1))
+    at = np.flatnonzero(copied.any(axis=1) & (whole | (probability >= FAINT)))
     telling = (surprise * copied)[at].argmax(axis=1)
     about = {"variable": dataset.values.columns[telling], "group": group[at], "probability": probability[at]}
     figures = {"value": values[at, telling], "expected": expected[at, telling], "suggested_value": np.nan}

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from vicinal.data.dataset import Dataset
-from vicinal.editing.mending import quantile
+from vicinal.editing.mending import bases_of, quantile
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.weights.nearest import nearest
 
@@ -41,7 +41,7 @@ class Sheet:
     size: Floats
     """The centred logarithm of the base, or else the population."""
     event: Floats
-    """What one more event adds to a count's value; zero for other variables."""
+    """What one more event adds to a ratio of whole numbers; zero for other variables."""
     errors: Floats
     common: Flags
     admits_zero: Floats
@@ -50,6 +50,10 @@ class Sheet:
     """(places, k)"""
     kernels: tuple[csr_array, ...]
     """The neighbours' weights, for each reach."""
+    peers: tuple[csr_array, ...]
+    """Those of the neighbours in the same region, and of those of like size."""
+    spacing: Floats
+    """The centred logarithm of the distance to the nearest places."""
 
     @classmethod
     def of(cls, dataset: Dataset, points: Floats) -> Self:
@@ -59,15 +63,20 @@ class Sheet:
         people = np.ones(n) if dataset.population is None else dataset.population.to_numpy(float)
         size = np.log1p(np.where(bases > 0, bases, people[:, None]))
         size = np.nan_to_num(size - quantile(size))
-        event = np.nan_to_num(dataset.variables["scale"].to_numpy(float) / np.where(bases > 0, bases, np.nan))
 
         near, distance = nearest(points, min(REACHES[-1], n - 1))
         closeness = 1 / (distance + 0.3 * distance[:, : REACHES[1]].mean(axis=1, keepdims=True) + TINY)
         weights = (closeness / closeness[:, :1]) ** 1.5 * np.exp(0.4 * size.mean(axis=1).clip(-4, 1))[near]
-        kernels = tuple(
-            csr_array((weights[:, :k].ravel(), near[:, :k].ravel(), np.arange(n + 1) * k), (n, n))
-            for k in np.minimum(REACHES, n - 1)
-        )
+
+        def kernel(weights: Floats, k: int = near.shape[1]) -> csr_array:
+            return csr_array((weights[:, :k].ravel(), near[:, :k].ravel(), np.arange(n + 1) * k), (n, n))
+
+        kernels = tuple(kernel(weights, k) for k in np.minimum(REACHES, n - 1))
+        region, bulk = pd.factorize(dataset.places["region"])[0], size.mean(axis=1)
+        alike = np.exp(-np.abs(bulk[near] - bulk[:, None]) / (0.5 * bulk.std() + TINY))
+        peers = kernel(weights * (region[near] == region[:, None])), kernel(weights**0.5 * alike)
+        spacing = np.log(distance[:, : REACHES[0]].mean(axis=1) + 0.1 * np.median(distance) + TINY)
+        spacing = np.broadcast_to((spacing - np.median(spacing)).clip(-2, 2)[:, None], values.shape)
 
         ties = np.column_stack([pd.Series(it).groupby(it).transform("size") for it in values.T])
         common = ties >= max(COMMON * n, 5)
@@ -79,8 +88,9 @@ class Sheet:
         least = np.where((zeros.any(axis=0) & (admits_zero > 0.5)) | is_usual, lowest, 0)
         bends = np.maximum(BENDS[:, None] * typical, least)
         bend = _best_bend(np.where(zeros, np.nan, values), bends, near[:, : REACHES[1]])
+        step, event = _step(values, typical), _event(dataset, values)
         return cls(
-            values, bend, _step(values, typical), size, event, errors, common, admits_zero, near, kernels
+            values, bend, step, size, event, errors, common, admits_zero, near, kernels, peers, spacing
         )
 
     @property
@@ -94,18 +104,32 @@ class Sheet:
     def unscaled(self, levels: Floats) -> Floats:
         return np.sinh(levels.clip(-300, 300)) * self.bend
 
-    def around(self, values: Floats, trust: Floats) -> list[Floats]:
-        """The neighbours' mean for each reach, which leans on the next wider one where they are few."""
+    def around(self, values: Floats, trust: Floats, widest: int = len(REACHES)) -> list[Floats]:
+        """The neighbours' mean for each of the `widest` reaches. It leans on the next where they are few."""
         weighted = np.where(trust > 0, values, 0) * trust
         means = [weighted.sum(axis=0) / (trust.sum(axis=0) + TINY)]
-        for kernel in self.kernels[::-1]:
+        for kernel in self.kernels[::-1][:widest]:
             means.append((kernel @ weighted + 0.05 * means[-1]) / (kernel @ trust + 0.05))
         return means[:0:-1]
+
+    def among_peers(self, values: Floats, trust: Floats) -> list[Floats]:
+        """The means of `around`, and those of each kind of peers."""
+        means, weighted = self.around(values, trust), np.where(trust > 0, values, 0) * trust
+        return means + [(it @ weighted + 0.05 * means[-1]) / (it @ trust + 0.05) for it in self.peers]
 
     def strangeness(self, levels: Floats) -> Floats:
         """The distance from the neighbours' median, in robust standard deviations."""
         gaps = np.abs(levels - _local_median(levels, self.nearest[:, : REACHES[1]]))
         return gaps / (1.48 * np.nan_to_num(quantile(np.where(gaps > 0, gaps, np.nan))) + TINY)
+
+
+def _event(dataset: Dataset, values: Floats) -> Floats:
+    """A balance, such as net migration, is not declared as a count, but its numerators are whole too."""
+    names = dataset.values.columns
+    bases = bases_of(dataset).reindex(columns=names).to_numpy(float)
+    event = dataset.variables["scale"].to_numpy(float) / np.where(bases > 0, bases, np.nan)
+    is_whole = quantile(np.abs(values / event - np.round(values / event)), 0.9) < 1e-6
+    return np.nan_to_num(event * (is_whole | names.isin(dataset.bases.columns)))
 
 
 def _local_median(values: Floats, near: Integers) -> Floats:
