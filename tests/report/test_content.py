@@ -70,7 +70,7 @@ def test_a_ratio_that_makes_a_place_stand_out_is_named(rich, tmp_path):
     outliers = results.tables["outliers"]
     other = next(name for name in results.tables["expected"].columns[1:] if name != "income")
     report = rich.report(outliers=outliers.assign(ratio_to=outliers["id"].map({WILD: other}).fillna("")))
-    text, label = written(report, tmp_path, "summary"), results.indicators[other].in_sentences
+    text, label = written(report, tmp_path, "summary"), results.indicators[other].label
     assert f"the ratio of “Income” to “{label}”" in text
     assert text.count(f"in its ratio to “{label}”") == 1
 

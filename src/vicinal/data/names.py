@@ -13,6 +13,14 @@ KINDS = {
     "median": r"\b\w*m[eé]diaa?n\w*",
     "index": r"\b(\w*index|[ií]ndices?|gini)\b",
 }
+# What stands in for a population without being one.
+UNIVERSES = re.compile(
+    r"(households|ménages|huishoudens|haushalte|hogares|taxpayers|contribuenti|contribuables|aangiften"
+    r"|electorate|(civilian )?labou?r force)"
+)
+LIVING_STANDARD = re.compile(
+    r"incomes?\b|revenus?\b|inkomen\b|einkommen\b|reddito|poverty|pauvret|armoede|armut"
+)
 PERCENT = ("pct", "perc", "percent", "percentage")
 SPELT = dict.fromkeys(PERCENT, "%") | {"km2": "km²", "m2": "m²"}
 SPELT |= {it: it.upper() for it in ("gdp", "gva", "pib", "bbp", "bip", "neet", "eu", "co2")}
@@ -21,11 +29,12 @@ SPELT |= {it: it.upper() for it in ("gdp", "gva", "pib", "bbp", "bip", "neet", "
 def readable(name: str) -> str:
     """A name as words, for an indicator without a label. A code in capitals stays as its source has it.
 
-    >>> readable("pct_65_plus"), readable("gdp_per_km2"), readable("HC01_EST")
-    ('% 65+', 'GDP per km²', 'HC01_EST')
+    >>> readable("pct_65_plus"), readable("gdp_per_km2"), readable("MeanAge"), readable("HC01_EST")
+    ('% 65+', 'GDP per km²', 'Mean Age', 'HC01_EST')
     """
     if name.isupper():
         return name
+    name = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|\d+[A-Z])|(?<=\d)(?=[A-Z][a-z])", "_", name)
     words = " ".join(SPELT.get(word.lower(), word) for word in name.split("_") if word)
     return re.sub(r"(?<=\d) plus\b", "+", words) or name
 

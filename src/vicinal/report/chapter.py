@@ -202,7 +202,7 @@ class Chapter:
         return ()
 
     def findings(self, area: Area) -> Parts[Paragraph]:
-        """On page one. Of those on change, only the four of highest priority."""
+        """On page one. Of those on change, only the five of highest priority."""
         return ()
 
     def overview(self, area: Area) -> Parts[Block]:

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from vicinal.data.names import LIVING_STANDARD, spaced_words
+from vicinal.frames import Floats
 from vicinal.report.results import Indicator, Results
 
 USUAL_NUMBER = 3
 # Indicators whose ranks correlate more than this draw much the same map.
 NEAR_DUPLICATE = 0.7
+FOLLOWS_SIZE = 0.4
 
 
 def main_indicators(results: Results, by_prominence: Sequence[Indicator]) -> list[Indicator]:
@@ -23,8 +26,14 @@ def main_indicators(results: Results, by_prominence: Sequence[Indicator]) -> lis
     labelled = [it for it in in_order if it.is_labelled]
     if results.study["variables"] and 2 * len(labelled) > len(varied):
         return in_order[:USUAL_NUMBER]
-    main: list[Indicator] = []
-    for candidate in varied:
+    # The map of an indicator that follows size only shows where the towns are.
+    by_size = {
+        it: abs(_correlation(results.values[it.position], results.population)) > FOLLOWS_SIZE for it in varied
+    }
+    # Readers look for living standards first, and for an amount before a share.
+    wealth = [it for it in varied if LIVING_STANDARD.search(spaced_words(it.label))]
+    main = sorted(wealth, key=lambda it: it.measure.unit == "%")[:1]
+    for candidate in sorted(varied, key=by_size.__getitem__):
         if not any(abs(rank_correlation(results, candidate, it)) > NEAR_DUPLICATE for it in main):
             main.append(candidate)
         if len(main) == USUAL_NUMBER:
@@ -34,4 +43,8 @@ def main_indicators(results: Results, by_prominence: Sequence[Indicator]) -> lis
 
 def rank_correlation(results: Results, first: Indicator, second: Indicator) -> float:
     """Over the places that have both values."""
-    return pd.DataFrame(results.values[[first.position, second.position]].T).corr("spearman").to_numpy()[0, 1]
+    return _correlation(results.values[first.position], results.values[second.position])
+
+
+def _correlation(first: Floats, second: Floats) -> float:
+    return pd.DataFrame({0: first, 1: second}).corr("spearman").to_numpy()[0, 1]

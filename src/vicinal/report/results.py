@@ -36,10 +36,6 @@ class Indicator:
     """Why it is not among the joint variables."""
 
     @property
-    def in_sentences(self) -> str:
-        return self.label
-
-    @property
     def title(self) -> str:
         return self.label if self.is_labelled else self.label[:1].upper() + self.label[1:]
 
@@ -156,7 +152,8 @@ class Results:
         indicators = {}
         for position, row in enumerate(rows):
             values, is_labelled = units[row.variable].to_numpy(float), row.label not in ("", row.variable)
-            unit = row.unit or ("%" if is_percentage(row.variable, values) else "")
+            is_share = row.scale == 100 and row.per and not (values > 100).any()
+            unit = row.unit or ("%" if is_share or is_percentage(row.variable, values) else "")
             indicators[row.variable] = Indicator(
                 row.variable,
                 position,

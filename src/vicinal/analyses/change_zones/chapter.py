@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 
+from vicinal.analyses.history.chapter import HistoryChapter
 from vicinal.analyses.zones.atlas import MOST_ZONES, Atlas, Part
 from vicinal.data.codes import Course, Scale
 from vicinal.report.areas import Area
@@ -24,22 +25,32 @@ class ChangeZonesChapter(Chapter):
     def atlas(self) -> Atlas:
         return Atlas(self.results, self.say, "change_zones", "change_zone_members")
 
-    def sentences(self, indicator: Indicator, area: Area) -> list[str]:
-        """One on the area's largest zone of each course, for at most two courses."""
+    def sentences(self, indicator: Indicator, area: Area, known: str = "") -> list[str]:
+        """One on the area's largest zone of each course, for at most two courses.
+
+        `known` is the period from which the whole map's change has just been told.
+        """
         largest: dict[str, Part] = {}
         for part in self.atlas.parts(indicator, area):
             largest.setdefault(part.row.course, part)
-        return [self.told(indicator, area, part) for part in list(largest.values())[:2]]
+        parts = list(largest.values())[:2]
+        return [self.told(indicator, area, it, n > 0 or it.row.start == known) for n, it in enumerate(parts)]
 
     def findings(self, area: Area) -> Parts[Paragraph]:
-        """Of the first main indicator that has a zone of change."""
-        if told := next(filter(None, (self.sentences(it, area) for it in self.context.main)), None):
-            yield 95, Paragraph(sentences(*told))
+        """Those of the indicator whose change opens the account follow it. Else, those of another."""
+        shift = self.context[HistoryChapter].leading(area)
+        for indicator in self.context.main:
+            follows = shift is not None and shift.series.indicator == indicator
+            known = shift.period if shift and follows and not area.region else ""
+            if told := self.sentences(indicator, area, known):
+                yield 95 if follows else 78, Paragraph(sentences(*told))
+                return
 
-    def told(self, indicator: Indicator, area: Area, part: Part) -> str:
+    def told(self, indicator: Indicator, area: Area, part: Part, again: bool = False) -> str:
+        """With `again`, the indicator, the periods and the whole map's figures are not repeated."""
         say, row, atlas = self.say, part.row, self.atlas
         text = say(
-            "change_zones.claim",
+            "change_zones.again" if again else "change_zones.claim",
             start=say.date(row.start),
             end=say.date(row.end),
             indicator=labels(say, [indicator]),
@@ -53,7 +64,9 @@ class ChangeZonesChapter(Chapter):
             return f"{text}{atlas.home(part)}."
         value, overall = self._moves(indicator, row, "change_zones.move")
         how = say.messages.get(f"zones.how.{row.formed_as}", "")
-        figures = say("change_zones.figures", value=value, overall=overall, how=how)
+        figures = say(
+            "zones.figure" if again else "change_zones.figures", value=value, overall=overall, how=how
+        )
         return f"{text}{atlas.home(part)}{atlas.within(part)}{figures}."
 
     def _course(self, row: Row, form: str) -> str:

@@ -61,20 +61,26 @@ class HistoryChapter(Chapter):
     def _main(self, area: Area) -> list[Indicator]:
         return [it for it in self.context.main if self.shifts(it, area)] or self._listed(area)[:1]
 
+    def leading(self, area: Area) -> Shift | None:
+        """The change that opens page one's account."""
+        return next((self._in_order(it, area)[0] for it in self._main(area)), None)
+
     def findings(self, area: Area) -> Parts[Paragraph]:
-        """The first main indicator's change, with the others' in brief; then its latest change."""
+        """The first main indicator's change, the others' in brief, and then its latest change."""
         if not (main := self._main(area)):
             return
         first, *rest = self._in_order(main[0], area)
-        others = (self._in_order(it, area)[0].in_brief(first) for it in main[1:])
-        yield 100, Paragraph(sentences(first.told(), *others), first.lead())
+        yield 100, Paragraph(first.told(), first.lead())
+        if others := [self._in_order(it, area)[0].in_brief(first) for it in main[1:]]:
+            yield 90, Paragraph(sentences(*others))
         for shift in rest:
-            yield 70 if shift.row.across_breaks else 80, Paragraph(shift.told(), shift.lead())
+            lead = shift.lead(again=len(self.results.indicators) == 1)
+            yield 70 if shift.row.across_breaks else 80, Paragraph(shift.told(), lead)
 
     def overview(self, area: Area) -> Parts[Block]:
-        for indicator in self._main(area)[:1]:
-            figure = self._map(self._in_order(indicator, area)[0], area, area.small_map)
-            title = f"{indicator.title}. {figure.title}" if len(self.context.main) > 1 else figure.title
+        if shift := self.leading(area):
+            figure, label = self._map(shift, area, area.small_map), shift.series.indicator.title
+            title = f"{label}. {figure.title}" if len(self.context.main) > 1 else figure.title
             yield 80, replace(figure, name="change", title=title)
 
     def sections(self, area: Area) -> Parts[Section]:

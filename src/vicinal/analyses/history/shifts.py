@@ -111,14 +111,17 @@ class Shift:
         kind = "large" if np.isfinite(population).any() else "places"
         return movers.extremes(kind, results.names[area.units[large]].tolist(), changes, sides, self.size)
 
-    def lead(self) -> str:
+    def lead(self, again: bool = False) -> str:
+        """With `again`, the indicator goes unnamed."""
         words = {
             "indicator": labels(self.say, [self.series.indicator]),
             "change": self._amount(),
             "start": self.period,
             "end": self.results.periods[-1],
         }
-        return self.say(f"history.lead.{VERBS[self.direction]}", **words | self._figures())
+        return self.say(
+            f"history.{'again' if again else 'lead'}.{VERBS[self.direction]}", **words | self._figures()
+        )
 
     def told(self) -> str:
         """What follows the lead: the figures, where they moved most, and what to bear in mind."""

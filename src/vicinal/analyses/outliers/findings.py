@@ -38,4 +38,10 @@ def _clearest(say: Wording, places: Places, units: Integers) -> str:
         return say("coverage.few_cases")
     unit = leading[0]
     together = say("finding.combination") if places.has_several_drivers(unit) else ""
-    return sentences(say("finding.clearest", **places.comparison(unit)), places.ratio(unit) or together)
+    return sentences(
+        say(
+            "finding.clearest" if len(places.results.indicators) > 1 else "finding.clearest_of_one",
+            **places.comparison(unit),
+        ),
+        places.ratio(unit) or together,
+    )

@@ -1,6 +1,6 @@
 """What is said about single places: why one stands out, and how sure that is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -193,12 +193,14 @@ class Places:
     ) -> Table:
         """Ranked units, with the indicator that stands out and what the neighbours suggest."""
         say, results = self.say, self.results
+        # With one indicator, page one need not name it in every row.
+        named = detailed or len(results.indicators) > 1
         counted = results.study["population"] is not None
         voted = detailed and self.votes[1].any()
         heads = [Column(say("column.rank"), True), *columns(say, "place")]
         heads += [population_column(results, say)] * counted
         heads += columns(
-            say, "driver", "#value", "#expected", *["finding"] * detailed, *["#votes"] * int(voted)
+            say, *["driver"] * named, "#value", "#expected", *["finding"] * detailed, *["#votes"] * int(voted)
         )
         rows = []
         for number, unit in enumerate(units.tolist(), start=1):
@@ -209,7 +211,10 @@ class Places:
                 None,
                 [driver.measure.long_unit, self._company(unit), *([] if detailed else self._doubts(unit))],
             )
-            row.append(Cell(driver.label, "; ".join(notes)))
+            if named:
+                row.append(Cell(driver.label, "; ".join(notes)))
+            else:
+                row[1] = replace(row[1], note="; ".join(filter(None, [row[1].note, *notes])))
             row.append(own_cell(results, say, driver, unit))
             row.append(value_cell(say, self.column("driver_expected")[unit], driver.measure))
             if detailed:

@@ -16,7 +16,7 @@ from vicinal.report.maps.classes import Classes
 from vicinal.report.results import Indicator, Results
 from vicinal.report.wording import Wording
 
-TOP_PLACES = 7
+TOP_PLACES = 5
 
 
 def standing_out(places: Places, area: Area, statuses: Classes) -> Iterator[Block]:

@@ -130,8 +130,18 @@ class RegionsChapter(Chapter):
         return f"{' · '.join(parts)} ({self.how(indicator)})"
 
     def levels(self, indicator: Indicator, area: Area) -> Parts[Paragraph]:
-        if line := self._line(indicator, area.region):
-            yield 90, Paragraph(line + ".")
+        """The figures that zones are read against. How they are formed is said where it could mislead."""
+        say, rows = self.say, self.current(indicator)
+        if not (shown := [rows[it] for it in dict.fromkeys([area.region, ""]) if it in rows and rows[it].n]):
+            return
+        named = (
+            say("regions.named", name=self._name(it.region), figure=self._figure(indicator, it))
+            for it in shown
+        )
+        yield 90, Paragraph(" · ".join(named) + ".")
+        how = self.how(indicator) if self.is_averaged(indicator) else ""
+        if note := "; ".join(filter(None, [how, self._coverage(shown[0])])):
+            yield 10, Paragraph(f"{note[0].upper()}{note[1:]}.", note=True)
 
     def indicator(self, indicator: Indicator, area: Area) -> Parts[Block]:
         say = self.say

@@ -22,7 +22,7 @@ from vicinal.report.content.summary import set_aside
 from vicinal.report.document import Block, Column, Paragraph, Section, Table
 from vicinal.report.results import rows_of
 
-TOLD_FIRST, ON_PAGE_ONE, NOTES_PER_PLACE = 2, 10, 3
+TOLD_FIRST, ON_PAGE_ONE, NOTES_PER_PLACE = 2, 5, 3
 # With fewer, nothing says what a value should be.
 FEWEST_PLACES = 12
 
@@ -54,11 +54,9 @@ class SuspectsChapter(Chapter):
             broken = broken[~among(broken, told, ["id", "left", "right"])]
         for rule, cases in broken.groupby("rule", sort=False):
             yield 70, self._phrases.broken_rule(str(rule), cases)
-        rows = self._open(area)
-        rows = rows[rows["kind"] != Fault.BROKEN_RULE]
-        if len(rows):
-            first = probable_errors(rows)
-            yield 65, self._table(pd.concat([first, rows.drop(first.index)]), ON_PAGE_ONE, "")
+        errors = probable_errors(self._open(area))
+        if len(errors := errors[errors["kind"] != Fault.BROKEN_RULE]):
+            yield 65, self._table(errors, ON_PAGE_ONE, "")
 
     def sections(self, area: Area) -> Parts[Section]:
         say, rows, decisions = self.say, self._open(area), self._decisions(area)

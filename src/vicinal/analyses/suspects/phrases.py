@@ -123,7 +123,7 @@ class Phrases:
     def _name(self, row: Row) -> str:
         """A correction may be about a source column, which has no label."""
         if indicator := self.results.indicators.get(row.variable):
-            return indicator.in_sentences
+            return indicator.label
         is_population = row.variable == "population"
         return population_column(self.results, self.say).title if is_population else user_text(row.variable)
 

@@ -43,31 +43,20 @@ class TrendsChapter(Chapter):
         # Page one picks among all indicators, so its choice must hold after allowing for their number.
         level = self.results.study["autocorrelation"]["alpha"] / max(len(tested), 1)
         firm = [it for it in tested if (trends.q_values[it.position, area.units] <= level).any()]
-        regions = {it: text for it in tested if not area.region and (text := trends.regions(it))}
-        if firm or regions:
-            chosen = max(firm, key=counts.__getitem__) if firm else next(iter(regions))
-            key = "trends.finding" if firm else "trends.finding_regions"
-            text = sentences(
-                *(trends.moves(chosen, area) if firm else ()),
-                regions.get(chosen, ""),
-                *trends.breaks(chosen, area),
-                *self._whole(area, chosen),
-            )
-            yield FINDING, Paragraph(text, say(key, count=counts[chosen], indicator=labels(say, [chosen])))
+        if firm:
+            chosen = max(firm, key=counts.__getitem__)
+            lead = say("trends.finding", count=counts[chosen], indicator=labels(say, [chosen]))
+            yield FINDING, Paragraph(sentences(*trends.moves(chosen, area), *self._whole(area)), lead)
         elif whole := self._whole(area):
             yield FINDING, Paragraph(sentences(*whole), say("trends.finding_whole"))
         elif tested and not any(counts.values()):
             yield FILLER, Paragraph(say("trends.finding_none_text"), say("trends.no_movers").rstrip("."))
 
-    def _whole(self, area: Area, first: Indicator | None = None) -> list[str]:
-        """One change of a gap, and one of clustering: that of `first` if it has one, or else the surest."""
-        found = []
-        for measure, sentence in (("gap", self.trends.gap), ("clustering", self.trends.clustering)):
-            rows = {it: self.trends.whole(it)._asdict() for it in self.context.headline}
-            changed = {it: row[f"{measure}_p_value"] for it, row in rows.items() if row[measure] in CHANGED}
-            if changed and not area.region:
-                found.append(sentence(first if first in changed else min(changed, key=changed.__getitem__)))
-        return found or ([self.trends.gap(first)] if first and not area.region else [])
+    def _whole(self, area: Area) -> list[str]:
+        """The surest change of a gap between places, if there is one."""
+        rows = {it: self.trends.whole(it) for it in self.context.headline}
+        changed = {it: row.gap_p_value for it, row in rows.items() if row.gap in CHANGED}
+        return [self.trends.gap(min(changed, key=changed.__getitem__))] if changed and not area.region else []
 
     def indicator(self, indicator: Indicator, area: Area) -> Parts[Paragraph]:
         trends, slopes = self.trends, self.trends.slopes[indicator.position, area.units]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from babel.numbers import format_compact_decimal
 
+from vicinal.data.names import UNIVERSES, spaced_words
 from vicinal.data.small_counts import FEW
 from vicinal.frames import Floats, Integers
 from vicinal.report.areas import Area
@@ -92,12 +93,14 @@ class Atlas:
         say, people = self.say, part.population
         if not people >= FEW:
             return ""
-        if label := self.results.study["population_label"]:
-            return say("zones.size", label=user_text(label), size=people)
-        if people < MILLION:
-            return say("zones.home", people=float(f"{people:.3g}"))
-        compact = format_compact_decimal(people, format_type="long", locale=say.locale, fraction_digits=1)
-        return say("zones.home_millions", people=compact)
+        study, people = self.results.study, float(f"{people:.3g}")
+        column = spaced_words(study["population"] or "")
+        size = say.number(people)
+        if people >= MILLION:
+            size = format_compact_decimal(people, format_type="long", locale=say.locale, fraction_digits=1)
+        if label := study["population_label"] or (column if UNIVERSES.fullmatch(column) else ""):
+            return say("zones.size", label=user_text(label), size=size)
+        return say("zones.home" if people < MILLION else "zones.home_millions", people=size)
 
     def within(self, part: Part) -> str:
         """Says whose figures follow, where the area holds only a part of the zone."""

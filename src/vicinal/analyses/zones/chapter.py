@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vicinal.analyses.noise.chapter import NoiseChapter
+from vicinal.analyses.regions.chapter import RegionsChapter
 from vicinal.analyses.zones.atlas import MOST_ZONES, Atlas, Part
 from vicinal.analyses.zones.ends import end
 from vicinal.data.codes import Side
@@ -113,17 +114,20 @@ class ZonesChapter(Chapter):
     def levels(self, indicator: Indicator, area: Area) -> Iterator[Paragraph | Landmark]:
         say, parts = self.say, self.atlas.parts(indicator, area)
         for side in (Side.HIGH, Side.LOW):
-            own = [it for it in parts if it.row.side == side]
-            for part in _telling(own):
-                is_extreme = not area.region and self._is_extreme(indicator, part)
+            told = _telling([it for it in parts if it.row.side == side])
+            extremes = [not area.region and self._is_extreme(indicator, it) for it in told]
+            for part, is_extreme in zip(told, extremes, strict=True):
                 lead = say(f"zones.{side}" + "est" * is_extreme).capitalize()
                 text = self.atlas.where(part, area) + self.atlas.home(part)
                 if self._figures(indicator, part):
                     value = say.quantity(part.row.value, indicator.measure)
                     text += self.atlas.within(part) + say("zones.figure", value=value)
+                    if part.row.formed_as != self.context[RegionsChapter].formed(indicator):
+                        text += say.messages.get(f"zones.how.{part.row.formed_as}", "")
                 yield Paragraph(text + ".", lead)
                 yield Landmark(part.main[0], part.units)
-            if not own and not self.context[NoiseChapter].is_mostly_chance(indicator):
+            has_room = len(told) < 2 or len(self.context.main) == 1
+            if has_room and not any(extremes) and not self.context[NoiseChapter].is_mostly_chance(indicator):
                 yield from end(self.results, say, indicator, area, side)
         if not parts and (self.sides[indicator.position, area.units] != "").any():
             yield Paragraph(say("zones.no_zone"), note=True)

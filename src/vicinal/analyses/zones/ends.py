@@ -1,4 +1,4 @@
-"""The places at one end of an indicator, for a side on which it has no zone."""
+"""The places at one end of an indicator, where no zone tells of it."""
 
 from collections.abc import Iterator
 

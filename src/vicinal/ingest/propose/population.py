@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 import numpy as np
 
-from vicinal.data.names import spaced_words
+from vicinal.data.names import UNIVERSES, spaced_words
 from vicinal.data.periods import MONTHS
 from vicinal.ingest.propose.measures import FEWEST_PRESENT, MULTIPLE, Measure
 from vicinal.ingest.propose.periods import split_period
@@ -25,10 +25,6 @@ PEOPLE = re.compile(
 )
 # As a category or a title, these are only the unit in which something else is counted.
 PERSONS = {"people", "persons", "personen", "personnes", "personas", "pessoas"}
-UNIVERSES = re.compile(
-    r"(households|ménages|huishoudens|haushalte|hogares|taxpayers|contribuenti|contribuables|aangiften"
-    r"|electorate|(civilian )?labou?r force)"
-)
 FILLERS = {
     *("total", "totale", "totaal", "totalt", "tot", "insgesamt", "ogółem", "all", "the", "des", "van"),
     *("number", "count", "numero", "nombre", "nbr", "aantal", "aant", "anzahl", "value", "obs", "of", "de"),

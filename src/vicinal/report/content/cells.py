@@ -75,7 +75,7 @@ def listing_table(
 
 
 def labels(say: Wording, indicators: Iterable[Indicator]) -> str:
-    return say.listing((say.quoted(indicator.in_sentences) for indicator in indicators), LABELS_IN_A_SENTENCE)
+    return say.listing((say.quoted(indicator.label) for indicator in indicators), LABELS_IN_A_SENTENCE)
 
 
 def population_column(results: Results, say: Wording) -> Column:

@@ -55,7 +55,7 @@ def place_named(row: Row) -> str:
 
 def indicator_named(context: Context, row: Row) -> str:
     indicator = context.results.indicators.get(row.variable)
-    return context.say.quoted(indicator.in_sentences if indicator else user_text(row.variable))
+    return context.say.quoted(indicator.label if indicator else user_text(row.variable))
 
 
 def without_sizes(results: Results, changes: pd.DataFrame) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from vicinal.data.sections import SECTIONS
 from vicinal.report.areas import Area
 from vicinal.report.chapter import Context
 from vicinal.report.content.cells import labels
-from vicinal.report.document import Block, Commentary, Document, Items, Paragraph, Prose, Section
+from vicinal.report.document import Block, Commentary, Document, Heading, Items, Paragraph, Prose, Section
 from vicinal.report.markdown import prose
 from vicinal.report.results import Indicator
 
@@ -50,9 +50,10 @@ class Comments:
                 notes.append(block)
             else:
                 sections[at] = _with(sections[at], _alerts(summary) if at == 0 else 0, [block])
-        # The notes follow the findings, which follow the alerts and the foreword.
-        findings = _alerts(summary) + ("summary" in subjects)
-        return [_with(sections[0], findings + 1, notes), *sections[1:]]
+        # The notes follow the maps of the main indicators, which end at the second heading.
+        blocks = sections[0].blocks
+        headings = [at for at, block in enumerate(blocks) if isinstance(block, Heading)]
+        return [_with(sections[0], headings[1] if headings[1:] else len(blocks), notes), *sections[1:]]
 
     def _about(self, indicator: Indicator) -> list[Block]:
         if indicator.name not in self._texts:

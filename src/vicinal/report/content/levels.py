@@ -19,7 +19,7 @@ def levels(context: Context, area: Area) -> Iterator[Block]:
     cards = [_card(context, it, area) for it in context.main if known[it.position]]
     if len(cards) == 1:
         [[figure, *text]] = cards
-        yield Beside([text, [figure]], shares=(2, 1))
+        yield Beside([[figure], text], shares=(2, 3))
         return
     for start in range(0, len(cards), ACROSS):
         row = cards[start : start + ACROSS]

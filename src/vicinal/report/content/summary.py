@@ -17,7 +17,7 @@ from vicinal.report.document import Beside, Block, Figure, Heading, Paragraph, S
 from vicinal.report.results import Results, Row, rows_of
 from vicinal.report.wording import Wording, user_text
 
-MOST_CHANGES = 4
+MOST_CHANGES = 5
 CHECKS, COVERAGE = 30, 20
 LEFT_OUT_SHAPES = (Reason.EMPTY, Reason.NO_CODE, Reason.NOT_AN_AREA)
 
@@ -36,7 +36,6 @@ def summary(context: Context, area: Area) -> Section:
     maps = list(levels(context, area))
     blocks = [
         *ordered(*(chapter.alerts(area) for chapter in chapters)),
-        # The author's foreword goes here.
         *([Heading(title), *maps] if maps else []),
         *_answer(context, area, Question.CHANGE),
         *revisions,

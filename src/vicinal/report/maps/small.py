@@ -88,7 +88,7 @@ class SmallMap(StaticMap):
         size = np.array([self._width, self._height])
         ways = np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y])
         ways = ways[np.argsort(-ways @ (anchor - size / 2) / np.hypot(*ways.T), kind="stable")]
-        spots = np.vstack([anchor + ways * (half + gap) for gap in (8, 22, 36)]).clip(half, size - half)
+        spots = np.vstack([anchor + ways * (half + gap) for gap in (10, 24, 38)]).clip(half, size - half)
         shared = np.minimum(spots[:, None] + half, taken[:, 2:]) - np.maximum(
             spots[:, None] - half, taken[:, :2]
         )
