@@ -128,7 +128,7 @@ class Peers:
     """Shaped like `indicators`: the peers' value."""
 
     def are_drawn(self, area: Area, units: Integers) -> Flags:
-        """Whether all the peers of each unit are on the page. If not, `values` could be that of one beyond."""
+        """Whether all the peers of each unit are on the page. If not, `values` could be of one beyond."""
         return np.isin(self.units[:, units], np.append(area.drawn, -1)).all(axis=0)
 
 

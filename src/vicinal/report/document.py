@@ -24,7 +24,6 @@ class Paragraph:
 @dataclass(frozen=True)
 class Points:
     items: list[Paragraph]
-    numbered: bool = False
     kind: str = "points"
 
 

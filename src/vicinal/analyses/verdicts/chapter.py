@@ -35,18 +35,11 @@ class VerdictsChapter(Chapter):
             yield 30, Paragraph(text, note=True)
 
     def sections(self, area: Area) -> Parts[Section]:
-        if self.context.headline:
-            found = (
-                pattern_finding(self.context, area),
-                None if area.region else firmness_finding(self.context),
-            )
-            blocks: list[Block] = [replace(it, lead=it.lead + ".") for it in found if it]
-            yield (
-                68,
-                Section(
-                    "patterns", self.say("section.patterns"), [*blocks, verdict_table(self.context, area)]
-                ),
-            )
+        if not (context := self.context).headline:
+            return
+        found = pattern_finding(context, area), None if area.region else firmness_finding(context)
+        blocks: list[Block] = [replace(it, lead=it.lead + ".") for it in found if it]
+        yield 68, Section("patterns", self.say("section.patterns"), [*blocks, verdict_table(context, area)])
 
     def checks(self, area: Area) -> Parts[str]:
         if values := list(misleading_values(self.context, area)):

@@ -28,17 +28,7 @@
   if item.note { small(body) } else { body }
 }
 
-#let points(item) = if item.numbered {
-  grid(
-    columns: (14pt, 1fr),
-    inset: (y: 5pt),
-    stroke: (top: 0.4pt + rule),
-    ..item.items.enumerate(start: 1).map(((number, point)) => (
-      bold(size: 11pt, fill: accent, str(number)),
-      [#bold(point.lead) \ #text(size: 8.5pt, point.text)],
-    )).flatten(),
-  )
-} else {
+#let points(item) = {
   set text(size: 7.5pt) if item.items.all(point => point.note)
   list(marker: text(fill: muted)[–], spacing: 0.7em, ..item.items.map(paragraph))
 }
