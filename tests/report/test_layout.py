@@ -112,6 +112,13 @@ def test_a_phone_hides_nothing_without_a_cue(browser, pages, page):
     assert len(edges) > 4 and max(edges) <= PHONE
 
 
+def test_on_a_phone_page_ones_cells_carry_their_columns_titles(browser, pages):
+    browser.open(pages["national"], PHONE)
+    row = "[...document.querySelector('#summary %s tr').cells]"
+    titles = browser.value(row % "thead" + ".map((it) => it.textContent)")
+    assert browser.value(row % "tbody" + ".map((it) => it.dataset.title)") == titles
+
+
 def test_the_cue_names_the_columns_out_of_sight(browser, pages):
     cue = "document.querySelector('#wide .beyond')"
     browser.open(pages["national"], PHONE)
