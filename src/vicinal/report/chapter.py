@@ -70,6 +70,8 @@ class CellNotes:
 
     texts: Sequence[str]
     codes: np.ndarray
+    in_regions: "CellNotes | None" = None
+    """What regional pages show instead."""
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ class Profiles:
             for it in self._items
             if isinstance(it, CellNote | CellNotes)
         ]
-        return [it for it in notes if it.codes.any()]
+        return [it for it in notes if it.codes.any() or it.in_regions]
 
     def notes(self, indicator: int, unit: int) -> list[str]:
         """Those of one value, each once."""

@@ -32,10 +32,6 @@ class AutocorrelationChapter(Chapter):
     def clusters(self) -> Clusters:
         return Clusters(self.results, self.say)
 
-    def findings(self, area: Area) -> Parts[Paragraph]:
-        if area.region and (finding := self.clusters.finding(self.context.headline, area)):
-            yield 70, finding
-
     def changes(self) -> Parts[Change]:
         yield 70, Change("cluster", self._moves, FEW, self._by_indicator)
 

@@ -11,9 +11,6 @@ from vicinal.analyses.verdicts.phrases import verdict_of
 from vicinal.data.codes import Cluster, Reason
 from vicinal.frames import Flags
 from vicinal.report import colours
-from vicinal.report.areas import Area
-from vicinal.report.content.cells import labels, sentences
-from vicinal.report.document import Paragraph
 from vicinal.report.results import Indicator, Results
 from vicinal.report.wording import Wording
 
@@ -24,7 +21,6 @@ COLOURS = {
     Cluster.LOW_HIGH: "#92c5de",
     Cluster.NONE: colours.PLAIN,
 }
-SIDES = {"high": Cluster.HIGH_HIGH, "low": Cluster.LOW_LOW}
 
 
 @dataclass(frozen=True)
@@ -60,11 +56,6 @@ class Clusters:
         ]
         return Counter(failed.drop_duplicates()["variable"].value_counts().to_dict())
 
-    def counts(self, indicator: Indicator, area: Area) -> list[int] | None:
-        """The area's places in clusters of high, and of low, values. None if none was tested."""
-        found = Counter(self.kinds[indicator.position, area.units].tolist())
-        return None if found.keys() == {Cluster.NOT_TESTED} else [found[kind] for kind in SIDES.values()]
-
     def sentences(self, indicator: Indicator) -> Iterator[str]:
         say, counts = self.say, Counter(self.kinds[indicator.position].tolist())
         high, low = counts[Cluster.HIGH_HIGH], counts[Cluster.LOW_LOW]
@@ -81,31 +72,3 @@ class Clusters:
             yield say("indicator.no_clusters")
         if len(names := self.results.names[self.borderline[indicator.position]]):
             yield say("indicator.borderline", count=len(names), places=say.listing(names))
-
-    def finding(self, headline: list[Indicator], area: Area) -> Paragraph | None:
-        """The indicator on which most of a region's places lie in clusters of high, or of low, values."""
-        say, shown = self.say, [it.position for it in headline]
-        kinds, borderline = self.kinds[:, area.units][shown], self.borderline[:, area.units][shown]
-        blind = [it for it in headline if it.name in self._short_of_shuffles]
-        too_few = say("finding.too_few_shuffles_text", indicators=labels(say, blind)) if blind else ""
-        counts = np.array([(kinds == kind).sum(axis=1) for kind in SIDES.values()])
-        if not counts.any():
-            if blind:
-                return Paragraph(too_few, say("finding.too_few_shuffles"))
-            if (kinds == Cluster.NOT_TESTED).all():
-                return None
-            text = sentences(say("finding.no_local_clusters_text"), _borderline(say, borderline))
-            return Paragraph(text, say("finding.no_local_clusters"))
-        leading = {key: row for key, row in zip(SIDES, counts, strict=True) if row.any()}
-        parts = [
-            say(f"finding.local_{key}", count=row.max(), indicator=labels(say, [headline[row.argmax()]]))
-            for key, row in leading.items()
-        ]
-        doubt = _borderline(say, borderline[[row.argmax() for row in leading.values()]])
-        lead = say("finding.local_clusters", count=counts.any(axis=0).sum())
-        return Paragraph(sentences(*parts, doubt, too_few), lead)
-
-
-def _borderline(say: Wording, flags: Flags) -> str:
-    """`flags` are (indicators, units)."""
-    return say("finding.borderline", count=flags.any(axis=0).sum()) if flags.any() else ""

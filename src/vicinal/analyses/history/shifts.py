@@ -127,13 +127,20 @@ class Shift:
         """What follows the lead: the figures, where they moved most, and what to bear in mind."""
         figure = self.say(f"history.figure.{self.row.formed_as}")
         opening = self._sentence("figures" if self.direction else "plain", figure=figure)
-        return sentences(opening, self.caveat, *self._where(), *self.remarks())
+        return sentences(opening, self._national(), self.caveat, *self._where(), *self.remarks())
+
+    def _national(self) -> str:
+        """Beside a region's change, if the whole map's is comparable."""
+        whole = self.rows[""]
+        if not self.area.region or whole.across_breaks or not np.isfinite(size := self._size(whole)):
+            return ""
+        return self.say("history.national", change=self.series.written(self.say, size))
 
     def in_brief(self, after: "Shift") -> str:
         start = "" if after.start == self.start else "_since"
         indicator = self.series.indicator
         how = f" ({self.regions.how(indicator)})" * self.regions.is_averaged(indicator)
-        return sentences(self._sentence("brief" + start, how=how), *self.remarks())
+        return sentences(self._sentence("brief" + start, how=how), self._national(), *self.remarks())
 
     def _sentence(self, key: str, **words: str) -> str:
         words |= {"start": self.period, "change": self.series.written(self.say, self.size), **self._figures()}

@@ -110,7 +110,7 @@ class RegionsChapter(Chapter):
         places = self._sizes[row.region]
         return self.say("regions.some", n=row.n, count=places) if 0 < row.n < places else ""
 
-    def _cell(self, indicator: Indicator, row: Row) -> Cell:
+    def cell(self, indicator: Indicator, row: Row) -> Cell:
         return Cell(self._figure(indicator, row, True), self._coverage(row), row.value if row.n else None)
 
     def _ranked(self, indicator: Indicator) -> list[Row]:
@@ -166,7 +166,7 @@ class RegionsChapter(Chapter):
         say, results = self.say, self.results
         listed = self._ranked(indicator) + [it for it in self.current(indicator).values() if not it.n]
         heads = [Column(say("regions.region")), Column(say("regions.figure"), numeric=True)]
-        rows = [[Cell(self._name(row.region)), self._cell(indicator, row)] for row in listed]
+        rows = [[Cell(self._name(row.region)), self.cell(indicator, row)] for row in listed]
         if np.isfinite(results.population).any():
             heads.append(cells.population_column(results, say))
             for row, shown in zip(listed, rows, strict=True):
@@ -186,7 +186,7 @@ class RegionsChapter(Chapter):
         for indicator in results.indicators.values():
             name, ranked = cells.indicator_cell(indicator), self._ranked(indicator)
             row = [replace(name, note=" · ".join(filter(None, [name.note, self.how(indicator)])))]
-            row += [self._cell(indicator, self.current(indicator)[region]) for region in shown]
+            row += [self.cell(indicator, self.current(indicator)[region]) for region in shown]
             rows.append(row + [self._end(indicator, it) for it in (ranked, ranked[::-1]) if is_wide])
         notes = sentences(
             say("regions.table_note"),
@@ -201,7 +201,7 @@ class RegionsChapter(Chapter):
         """The first figure, with every region that has it."""
         if not ranked:
             return Cell(NO_VALUE)
-        cell = self._cell(indicator, ranked[0])
+        cell = self.cell(indicator, ranked[0])
         names = self.say.listing((self._name(it.region) for it in ranked if it.value == ranked[0].value), 1)
         return replace(cell, note=", ".join(filter(None, [names, cell.note])))
 
@@ -209,7 +209,7 @@ class RegionsChapter(Chapter):
         row = self.current(indicator).get(region)
         if not row or not row.n:
             return Cell(NO_VALUE)
-        cell = self._cell(indicator, row)
+        cell = self.cell(indicator, row)
         return replace(cell, order=None) if row.formed_as == Formed.SUM else cell
 
     def profile(self) -> Parts[Groups | RegionFigures]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 from vicinal.analyses.autocorrelation.chapter import AutocorrelationChapter
 from vicinal.analyses.noise.phrases import has_margins
@@ -11,6 +11,7 @@ from vicinal.analyses.verdicts import phrases
 from vicinal.analyses.verdicts.evidence import culprit_table, test_table
 from vicinal.analyses.verdicts.findings import caution, firmness_finding, pattern_finding
 from vicinal.analyses.verdicts.phrases import ROBUST_TESTS, TESTS, settings_tried, verdict_of
+from vicinal.analyses.verdicts.regional import OwnVerdicts
 from vicinal.analyses.verdicts.summary import misleading_values, verdict_table
 from vicinal.data.thresholds import DISPERSED_FACTOR, STRENGTHS
 from vicinal.report.areas import Area
@@ -31,15 +32,24 @@ class VerdictsChapter(Chapter):
         return statistic if math.isfinite(statistic) else -math.inf
 
     def levels(self, indicator: Indicator, area: Area) -> Parts[Paragraph]:
-        if not area.region and (text := caution(self.say, verdict_of(self.results, indicator))):
+        if area.region:
+            yield 30, Paragraph(self._own.in_brief(indicator, area), note=True)
+        elif text := caution(self.say, verdict_of(self.results, indicator)):
             yield 30, Paragraph(text, note=True)
 
     def sections(self, area: Area) -> Parts[Section]:
-        if not (context := self.context).headline:
-            return
-        found = pattern_finding(context, area), None if area.region else firmness_finding(context)
-        blocks: list[Block] = [replace(it, lead=it.lead + ".") for it in found if it]
-        yield 68, Section("patterns", self.say("section.patterns"), [*blocks, verdict_table(context, area)])
+        if self.context.headline:
+            blocks = self._own.blocks(area) if area.region else self._patterns()
+            yield 68, Section("patterns", self.say("section.patterns"), blocks)
+
+    def _patterns(self) -> list[Block]:
+        verdicts = {it: verdict_of(self.results, it) for it in self.context.headline}
+        found = pattern_finding(self.say, verdicts), firmness_finding(self.context)
+        return [*(replace(it, lead=it.lead + ".") for it in found if it), verdict_table(self.context)]
+
+    @cached_property
+    def _own(self) -> OwnVerdicts:
+        return OwnVerdicts(self.context)
 
     def checks(self, area: Area) -> Parts[str]:
         if values := list(misleading_values(self.context, area)):
@@ -55,10 +65,10 @@ class VerdictsChapter(Chapter):
         results, say, verdict = self.results, self.say, verdict_of(self.results, indicator)
         lead, statistic = phrases.verdict_words(say, verdict) + ".", phrases.statistic(say, verdict)
         if area.region:
-            opening = Paragraph(
-                sentences(say("finding.national"), statistic, phrases.rules(say, verdict)), lead
-            )
+            opening = self._own.in_full(indicator, area)
             scatterplot = self.context[AutocorrelationChapter].scatterplot(indicator, area)
+            if scatterplot:
+                scatterplot = replace(scatterplot, note=sentences(scatterplot.note, say("own.scatter")))
             yield 90, Beside([[opening], [scatterplot]]) if scatterplot else opening
         elif verdict.is_tested:
             firmness = phrases.rules(say, verdict), phrases.flips(say, verdict)
@@ -129,3 +139,5 @@ class VerdictsChapter(Chapter):
         wrong = say("format.percent", value=100 * (alpha + lower))
         yield say("methods.verdicts_text", correction=correction, alpha=alpha, lower=lower, wrong=wrong)
         yield say("methods.strength_text", **{word.value: least for word, least in STRENGTHS.items()})
+        if len(self.results.tables["regional_verdicts"]):
+            yield say("own.method")

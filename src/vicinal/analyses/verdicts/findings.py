@@ -1,10 +1,9 @@
 """The findings on which indicators cluster, and how firmly."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from vicinal.analyses.verdicts.phrases import VerdictRow, culprit_names, verdict_of
+from vicinal.analyses.verdicts.phrases import Headline, VerdictRow, culprit_names, verdict_of
 from vicinal.data.codes import Reason, Strength, Verdict
-from vicinal.report.areas import Area
 from vicinal.report.chapter import Context
 from vicinal.report.content.cells import labels, sentences
 from vicinal.report.document import Paragraph
@@ -29,9 +28,7 @@ def caution(say: Wording, verdict: VerdictRow) -> str:
     return slight or (doubt and say("caution.clustered", why=doubt))
 
 
-def pattern_finding(context: Context, area: Area) -> Paragraph:
-    results, say = context.results, context.say
-    verdicts = {it: verdict_of(results, it) for it in context.headline}
+def pattern_finding(say: Wording, verdicts: Mapping[Indicator, Headline]) -> Paragraph:
     clustered, dispersed, plain = (
         [it for it, row in verdicts.items() if row.verdict == code]
         for code in (Verdict.CLUSTERED, Verdict.DISPERSED, Verdict.NO_EVIDENCE)
@@ -50,12 +47,11 @@ def pattern_finding(context: Context, area: Area) -> Paragraph:
         lead = say("finding.too_few_lead" if too_few else "finding.no_clusters")
     elif tested == 1:
         lead = say(f"finding.only_{strengths[0]}", indicator=labels(say, clustered))
-    elif len(by_strength[strengths[0]]) == len(context.headline):
+    elif len(by_strength[strengths[0]]) == len(verdicts):
         lead = say(f"finding.all_{strengths[0]}")
     else:
         lead = say(f"finding.{strengths[0]}", count=len(by_strength[strengths[0]]), total=tested)
     text = sentences(
-        say("finding.national") if area.region else "",
         say("finding.most_alike", indicators=labels(say, by_strength[strengths[0]]))
         if strengths and len(by_strength[strengths[0]]) < tested
         else "",

@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass, fields
-from operator import attrgetter
+from typing import Self
 
 from vicinal.data.codes import Verdict
 from vicinal.report.content.cells import sentences
-from vicinal.report.results import Indicator, Results
+from vicinal.report.results import Indicator, Results, Row
 from vicinal.report.wording import Wording
 
 # Both in the order that readers get them.
@@ -18,8 +18,8 @@ NOTABLE_CHANCE = 0.05
 
 
 @dataclass(frozen=True)
-class VerdictRow:
-    """Of verdicts.csv."""
+class Headline:
+    """What verdicts.csv and regional_verdicts.csv share."""
 
     verdict: str
     strength: str
@@ -30,6 +30,20 @@ class VerdictRow:
     q_value: float
     q_is_bound: bool
     borderline: bool
+
+    @classmethod
+    def of(cls, row: Row) -> Self:
+        return cls(*(getattr(row, field.name) for field in fields(cls)))
+
+    @property
+    def is_tested(self) -> bool:
+        return self.verdict != Verdict.NOT_TESTED
+
+
+@dataclass(frozen=True)
+class VerdictRow(Headline):
+    """Of verdicts.csv."""
+
     classic_verdict: str
     robust_verdict: str
     tests_agree: bool
@@ -43,10 +57,6 @@ class VerdictRow:
     no_flip_within: float
 
     @property
-    def is_tested(self) -> bool:
-        return self.verdict != Verdict.NOT_TESTED
-
-    @property
     def fails_a_rule(self) -> bool:
         return bool(self.rules_tried and not self.holds_under_rules)
 
@@ -57,11 +67,8 @@ class VerdictRow:
         )
 
 
-COLUMNS = attrgetter(*(field.name for field in fields(VerdictRow)))
-
-
 def verdict_of(results: Results, indicator: Indicator) -> VerdictRow:
-    return VerdictRow(*COLUMNS(results.rows("verdicts", indicator)[0]))
+    return VerdictRow.of(results.rows("verdicts", indicator)[0])
 
 
 def settings_tried(results: Results, subject: str) -> list[str]:
@@ -69,14 +76,14 @@ def settings_tried(results: Results, subject: str) -> list[str]:
     return table.loc[table["subject"] == subject, "setting"].unique().tolist()
 
 
-def statistic(say: Wording, verdict: VerdictRow) -> str:
+def statistic(say: Wording, verdict: Headline) -> str:
     if not verdict.is_tested:
         return say("finding.untested_text", reason=say.reason(verdict.reason))
     q = say.p_statement("q", verdict.q_value, verdict.q_is_bound)
     return say("indicator.statistic", statistic=say.number(verdict.rank_moran, 2), places=verdict.n, q=q)
 
 
-def verdict_words(say: Wording, verdict: VerdictRow) -> str:
+def verdict_words(say: Wording, verdict: Headline) -> str:
     if verdict.verdict in (Verdict.CLUSTERED, Verdict.DISPERSED):
         return say(f"verdict.{verdict.verdict}_{verdict.strength}")
     return say(f"verdict.{verdict.verdict}")
@@ -98,12 +105,14 @@ def culprit_names(results: Results, say: Wording, indicator: Indicator) -> str:
 
 def agreement(results: Results, say: Wording, indicator: Indicator) -> str:
     """What bears on the rank test's figures, and then what the other tests say."""
-    verdict = verdict_of(results, indicator)
+    return sentences(close_calls(say, verdict_of(results, indicator)), _other_tests(results, say, indicator))
+
+
+def close_calls(say: Wording, verdict: Headline) -> str:
     by_size = verdict.expected >= NOTABLE_CHANCE
     return sentences(
         say("indicator.under_chance", expected=say.number(verdict.expected, 2)) if by_size else "",
         say("indicator.close_call") if verdict.borderline else "",
-        _other_tests(results, say, indicator),
     )
 
 

@@ -12,6 +12,8 @@ from vicinal.analyses.regions.chapter import RegionsChapter
 from vicinal.analyses.zones.atlas import MOST_ZONES, Atlas, Part
 from vicinal.analyses.zones.ends import end
 from vicinal.data.codes import Side
+from vicinal.data.thresholds import MOST_REGIONS
+from vicinal.frames import Integers
 from vicinal.report import colours
 from vicinal.report.areas import Area
 from vicinal.report.chapter import CellNotes, Chapter, Field, Parts, Worksheet
@@ -34,22 +36,43 @@ class ZonesChapter(Chapter):
         return Atlas(self.results, self.say, "zones", "zone_members")
 
     @cached_property
+    def own_atlas(self) -> Atlas:
+        """The zones that each region has on its own. A region's report tells of these."""
+        return Atlas(self.results, self.say, "regional_zones", "regional_zone_members")
+
+    def parts(self, indicator: Indicator, area: Area) -> list[Part]:
+        return (self.own_atlas if area.region else self.atlas).parts(indicator, area)
+
+    @cached_property
     def sides(self) -> np.ndarray:
         """(indicators, units): `high`, `low`, `none`, or "" without a value or a neighbour that has one."""
-        results, (units, neighbours) = self.results, self.results.links
+        return self._sides(self.atlas, *self.results.links)
+
+    @cached_property
+    def own_sides(self) -> np.ndarray:
+        (units, neighbours), regions = self.results.links, self.results.regions
+        within = regions[units] == regions[neighbours]
+        return self._sides(self.own_atlas, units[within], neighbours[within])
+
+    def _is_searched(self, indicator: Indicator, area: Area) -> bool:
+        sides = self.own_sides if area.region else self.sides
+        return bool((sides[indicator.position, area.units] != "").any())
+
+    def _sides(self, atlas: Atlas, units: Integers, neighbours: Integers) -> np.ndarray:
+        results = self.results
         sides = np.full(results.values.shape, "", object)
         for indicator, own in zip(results.indicators.values(), sides, strict=True):
-            known, rows = ~np.isnan(results.values[indicator.position]), results.rows("zones", indicator)
+            known, rows = ~np.isnan(results.values[indicator.position]), results.rows(atlas.zones, indicator)
             own[units[known[units] & known[neighbours]]] = "none"
             for side in Side:
                 numbers = [row.zone for row in rows if row.side == side]
-                own[np.isin(self.atlas.numbers[indicator.position], numbers)] = str(side)
+                own[np.isin(atlas.numbers[indicator.position], numbers)] = str(side)
         return sides
 
     def leading(self, indicator: Indicator, area: Area) -> list[Part]:
         """The area's largest zone of each side that has one, the larger first."""
         largest: dict[str, Part] = {}
-        for part in self.atlas.parts(indicator, area):
+        for part in self.parts(indicator, area):
             largest.setdefault(part.row.side, part)
         return list(largest.values())
 
@@ -81,6 +104,9 @@ class ZonesChapter(Chapter):
         if value == overall or self.atlas.tells_few(indicator, part, self.results.values[indicator.position]):
             return ""
         how = say.messages.get(f"zones.how.{row.formed_as}", "")
+        if hasattr(row, "national"):
+            national = say.quantity(row.national, indicator.measure)
+            return say("zones.own_figures", value=value, own=overall, overall=national, how=how)
         return say("zones.figures", value=value, overall=overall, how=how)
 
     def _is_extreme(self, indicator: Indicator, part: Part) -> bool:
@@ -112,7 +138,7 @@ class ZonesChapter(Chapter):
         return explained and explained / np.nansum(people * ranks**2)
 
     def levels(self, indicator: Indicator, area: Area) -> Iterator[Paragraph | Landmark]:
-        say, parts = self.say, self.atlas.parts(indicator, area)
+        say, parts = self.say, self.parts(indicator, area)
         for side in (Side.HIGH, Side.LOW):
             told = _telling([it for it in parts if it.row.side == side])
             extremes = [not area.region and self._is_extreme(indicator, it) for it in told]
@@ -129,34 +155,35 @@ class ZonesChapter(Chapter):
             has_room = len(told) < 2 or len(self.context.main) == 1
             if has_room and not any(extremes) and not self.context[NoiseChapter].is_mostly_chance(indicator):
                 yield from end(self.results, say, indicator, area, side)
-        if not parts and (self.sides[indicator.position, area.units] != "").any():
+        if not parts and self._is_searched(indicator, area):
             yield Paragraph(say("zones.no_zone"), note=True)
 
     def indicator(self, indicator: Indicator, area: Area) -> Parts[Block | str]:
-        if (self.sides[indicator.position, area.units] == "").all():
+        if not self._is_searched(indicator, area):
             return
         told = [self.told(indicator, area, it, n > 0) for n, it in enumerate(self.leading(indicator, area))]
         yield (
             LEVELS,
             Paragraph(sentences(*told) or self.say("zones.none", indicator=labels(self.say, [indicator]))),
         )
-        if parts := self.atlas.parts(indicator, area):
+        if parts := self.parts(indicator, area):
             yield LEVELS, self._table(indicator, area, parts)
 
     def _table(self, indicator: Indicator, area: Area, parts: list[Part]) -> Table:
-        say, rows = self.say, []
+        say, rows, atlas = self.say, [], self.own_atlas if area.region else self.atlas
         for part in parts[:MOST_ZONES]:
             row = part.row
-            value, overall = (value_cell(say, it, indicator.measure) for it in (row.value, row.overall))
+            figures = [row.value, row.overall, *([row.national] if area.region else [])]
+            value, *overall = (value_cell(say, it, indicator.measure) for it in figures)
             level = Cell(say(f"zones.{row.side}"), mark=COLOURS[row.side])
             value = replace(value, note=say.messages.get(f"zones.formed.{row.formed_as}", ""))
-            rows.append([level, *self.atlas.cells(part, area), value, overall, p_cell(say, row.p_value)])
+            rows.append([level, *self.atlas.cells(part, area), value, *overall, p_cell(say, row.p_value)])
         heads = [
             *columns(say, "zone_side"),
             *self.atlas.heads(),
-            *columns(say, "#value", "#zone_map", "#zone_p"),
+            *columns(say, "#value", *["#zone_region"] * bool(area.region), "#zone_map", "#zone_p"),
         ]
-        return Table(heads, rows, say("zones.title"), self.atlas.note(parts), stacked=True)
+        return Table(heads, rows, say("zones.title"), atlas.note(parts), stacked=True)
 
     def sheets(self) -> Parts[Worksheet]:
         rows = self.results.tables["zones"]
@@ -179,22 +206,34 @@ class ZonesChapter(Chapter):
         yield 80, Worksheet("zones", told[names])
 
     def methods(self) -> Parts[Paragraph]:
-        yield 85, Paragraph(self.say("zones.method_text"), self.say("zones.method"))
+        yield (
+            85,
+            Paragraph(
+                sentences(
+                    self.say("zones.method_text"),
+                    self.say("zones.own_method") if 0 < self.results.region_count <= MOST_REGIONS else "",
+                ),
+                self.say("zones.method"),
+            ),
+        )
 
     def references(self) -> list[str]:
         return self.cited()
 
     def layers(self) -> Parts[Layer]:
         legend = {side: (self.say(f"zones.legend.{side}"), colour) for side, colour in COLOURS.items()}
-        yield 75, Layer("zones", self.say("zones.title"), self.sides, legend)
+        yield 75, Layer("zones", self.say("zones.title"), self.sides, legend, in_regions=self.own_sides)
 
     def profile(self) -> Parts[CellNotes]:
+        yield replace(self._notes(self.atlas), in_regions=self._notes(self.own_atlas))
+
+    def _notes(self, atlas: Atlas) -> CellNotes:
         say, texts, codes = self.say, [], np.zeros(self.results.values.shape, "i4")
         for it in self.results.indicators.values():
-            for row in self.results.rows("zones", it):
-                texts.append(say(f"zones.member.{row.side}", count=row.places, names=self.atlas.named(row)))
-                codes[it.position, self.atlas.numbers[it.position] == row.zone] = len(texts)
-        yield CellNotes(texts, codes)
+            for row in self.results.rows(atlas.zones, it):
+                texts.append(say(f"zones.member.{row.side}", count=row.places, names=atlas.named(row)))
+                codes[it.position, atlas.numbers[it.position] == row.zone] = len(texts)
+        return CellNotes(texts, codes)
 
     def fields(self) -> Parts[Field]:
         """Such as `low_2`: the side, and the number in zones.csv."""

@@ -14,9 +14,12 @@ ACROSS = 3
 
 
 def levels(context: Context, area: Area) -> Iterator[Block]:
-    """An indicator without a value in the area is left out."""
+    """An indicator without a value in the area is left out. If all are, the next ones stand in."""
     known = np.isfinite(context.results.values[:, area.units]).any(axis=1)
-    cards = [_card(context, it, area) for it in context.main if known[it.position]]
+    main, others = (
+        [it for it in listed if known[it.position]] for listed in (context.main, context.headline)
+    )
+    cards = [_card(context, it, area) for it in main or others[: len(context.main)]]
     if len(cards) == 1:
         [[figure, *text]] = cards
         yield Beside([[figure], text], shares=(2, 3))

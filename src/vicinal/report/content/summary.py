@@ -13,6 +13,7 @@ from vicinal.report.chapter import FILLER, Context, Parts, Question, at, compose
 from vicinal.report.content.cells import NAMED_VALUES, labels, sentences
 from vicinal.report.content.changes import what_changed
 from vicinal.report.content.levels import levels
+from vicinal.report.content.regional import lacking, no_data
 from vicinal.report.document import Beside, Block, Figure, Heading, Paragraph, Section
 from vicinal.report.results import Results, Row, rows_of
 from vicinal.report.wording import Wording, user_text
@@ -36,6 +37,7 @@ def summary(context: Context, area: Area) -> Section:
     maps = list(levels(context, area))
     blocks = [
         *ordered(*(chapter.alerts(area) for chapter in chapters)),
+        *no_data(context, lacking(context, area)),
         *([Heading(title), *maps] if maps else []),
         *_answer(context, area, Question.CHANGE),
         *revisions,
@@ -123,9 +125,11 @@ def _periods(results: Results, say: Wording) -> Parts[str]:
 
 def _gaps(context: Context, area: Area) -> Iterator[str]:
     results, say = context.results, context.say
-    gaps = np.isnan(results.values[:, area.units][[it.position for it in context.headline]]).sum(axis=1)
+    absent = lacking(context, area)
+    known = [it for it in context.headline if it not in absent]
+    gaps = np.isnan(results.values[:, area.units][[it.position for it in known]]).sum(axis=1)
     if gaps.any():
-        worst = labels(say, [context.headline[gaps.argmax()]])
+        worst = labels(say, [known[gaps.argmax()]])
         yield say("coverage.gaps", count=np.count_nonzero(gaps), indicator=worst, places=gaps.max())
     if cut := sorted({row.id for row in set_aside(results, area, Reason.ABSENT_ROW)}):
         yield say("coverage.absent_rows", count=len(cut), places=say.listing(map(results.name_of, cut)))

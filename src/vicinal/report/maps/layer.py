@@ -9,7 +9,7 @@ import numpy as np
 
 from vicinal.frames import Floats
 from vicinal.report.areas import Area
-from vicinal.report.maps.classes import NO_RESULT, Classes, value_classes, value_labels
+from vicinal.report.maps.classes import NO_RESULT, OUTSIDE, Classes, value_classes, value_labels
 from vicinal.report.measure import Measure
 from vicinal.report.results import positions_in
 from vicinal.report.wording import Wording
@@ -29,6 +29,8 @@ class Layer:
     legend: Mapping[Any, tuple[str, str]] | None = None
     measures: Sequence[Measure] | None = None
     """How each row of numbers is written. Absent: without a unit."""
+    in_regions: np.ndarray | None = None
+    """The codes that regional pages show instead of `values`."""
 
     def __post_init__(self) -> None:
         if not self.legend and self.values.dtype.kind not in "fiu":
@@ -64,6 +66,9 @@ class Layer:
 
     def within(self, area: Area, say: Wording, whole: list[Classes]) -> list[Classes]:
         """A class keeps its colour, but has the region's own range: the whole map's tells others' values."""
+        if area.region and self.in_regions is not None:
+            own = replace(self, values=self.in_regions[..., area.drawn]).classified(say)
+            return [replace(it, codes=np.where(area.inside, it.codes, OUTSIDE).astype("u1")) for it in own]
         parts = [area.classes(classes) for classes in whole]
         if self.legend or not area.region:
             return parts

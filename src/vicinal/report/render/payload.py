@@ -168,6 +168,9 @@ class Payload:
 def _notes(notes: CellNotes, area: Area) -> tuple[list[str], np.ndarray]:
     """Only the texts that the page uses."""
     codes = notes.codes[:, area.drawn]
+    if area.region and notes.in_regions:
+        notes = notes.in_regions
+        codes = notes.codes[:, area.drawn] * area.inside
     is_used = np.bincount(codes.ravel(), minlength=1) > 0
     is_used[0] = False
     texts = [notes.texts[code - 1] for code in np.flatnonzero(is_used)]
