@@ -1,6 +1,7 @@
 """What a regional page may tell of other places, and what it says has changed."""
 
 import re
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -99,3 +100,62 @@ def test_a_regional_page_holds_the_past_of_the_places_that_it_shows_and_of_no_ot
     assert "“Income” rose by 72.8% from 2016 to 2022" in section_text(
         tmp_path / "regions/east.html", "summary"
     )
+
+
+def test_a_region_gets_its_own_verdict_beside_the_national_one(rich, tmp_path):
+    table = rich.report().results.tables["regional_verdicts"]
+    assert set(table["region"]) == set(rich.project.table("units")["region"])
+    own = table["region"].eq("East") & table["variable"].eq("income")
+    changed = table.assign(strength=table["strength"].mask(own, "weak"))
+    rich.report(regional_verdicts=changed).write_pages(tmp_path)
+    page, both = tmp_path / "regions/east.html", "weakly clustered. On the whole map: strongly clustered."
+    assert f"Within the region: {both}" in section_text(page, "summary")
+    assert "Income Weakly clustered Strongly clustered" in section_text(page, "patterns")
+    assert "differs from the whole map’s for “Income”" in section_text(page, "patterns")
+
+
+def test_a_region_is_told_by_its_own_zones_and_its_rank(rich):
+    zones, page = rich.project.table("regional_zones"), rich.release / "regions/east.html"
+    text, data = section_text(page, "summary"), page_data(page)
+    own = zones.query("region == 'East' and variable == 'income'")
+    assert set(own["side"]) == {"high", "low"}
+    for row in own.itertuples():
+        assert f"{row.side.capitalize()} in {row.places} places around" in text
+    assert "It has the highest figure of 3 regions." in text
+    # The legend's first two classes are the zones.
+    assert (data["layer:zones"][: len(data["ids"])] < 2).sum() == own["places"].sum()
+
+
+def test_an_indicator_without_data_in_a_region_gets_no_map_verdict_or_count(rich, tmp_path):
+    units = rich.report().results.tables["units"]
+    report = rich.report(units=units.assign(income=units["income"].mask(units["region"] == "East")))
+    report.write_pages(tmp_path)
+    page, said = tmp_path / "regions/east.html", "This region has no data for “Income”."
+    assert said in section_text(page, "summary") and "Income" not in section_text(page, "patterns").replace(
+        said, ""
+    )
+    markup = page.read_text()
+    assert '<option value="0" disabled>' in markup
+    assert (
+        re.search(r'<template id="indicator-0">.*?</h3>\s*<p>(.*?)</p>\s*</template>', markup, re.DOTALL)[1]
+        == said
+    )
+    assert "disabled>" not in (tmp_path / "report.html").read_text().split("</select>")[0].split("<select")[1]
+
+
+def test_the_value_of_a_similar_place_beyond_the_page_is_not_given(rich, tmp_path):
+    pairs, shown = rich.project.table("similar"), page_data(rich.release / "regions/east.html")["ids"]
+    far = pairs.loc[pairs["id"].isin(shown) & ~pairs["similar_id"].isin([*shown, np.nan, ""]), "id"].unique()
+    gaps = pd.DataFrame({"id": far, "variable": "income", "order": 1, "similar_value": float(SECRET)})
+    rich.report(similar_differences=gaps).write_pages(tmp_path)
+    assert holds(tmp_path / "report.html", SECRET) and not holds(tmp_path / "regions/east.html", SECRET)
+
+
+def test_headers_link_the_reports_both_ways(rich):
+    def links(page):
+        header = page.read_text().split("<header>")[1].split("</header>")[0]
+        return {(page.parent / unquote(it)).resolve() for it in re.findall(r'href="(.*?)"', header)}
+
+    national, pages = (rich.release / "report.html").resolve(), set(rich.release.resolve().glob("regions/*"))
+    assert len(pages) == 3 and links(national) == pages
+    assert all(links(page) == {national} for page in pages)

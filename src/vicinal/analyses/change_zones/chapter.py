@@ -32,7 +32,9 @@ class ChangeZonesChapter(Chapter):
         """
         largest: dict[str, Part] = {}
         for part in self.atlas.parts(indicator, area):
-            largest.setdefault(part.row.course, part)
+            # The mere edge of a zone says little of a region.
+            if 2 * len(part.units) >= min(len(part.members), len(area.units)):
+                largest.setdefault(part.row.course, part)
         parts = list(largest.values())[:2]
         return [self.told(indicator, area, it, n > 0 or it.row.start == known) for n, it in enumerate(parts)]
 
@@ -96,5 +98,6 @@ class ChangeZonesChapter(Chapter):
         heads += columns(say, "#value", "#zone_map", "#zone_p")
         title = say("change_zones.title", start=say.date(row.start), end=say.date(row.end))
         note = sentences(say("change_zones.note"), self.atlas.note(parts))
-        yield CHANGES, Paragraph(sentences(*self.sentences(indicator, area)))
+        if told := self.sentences(indicator, area):
+            yield CHANGES, Paragraph(sentences(*told))
         yield CHANGES, Table(heads, rows, title, note, stacked=True)

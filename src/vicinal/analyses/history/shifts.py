@@ -12,6 +12,7 @@ from vicinal.analyses.history import movers
 from vicinal.analyses.history.movers import Mover
 from vicinal.analyses.regions.chapter import RegionsChapter
 from vicinal.data.change import change
+from vicinal.data.codes import Formed
 from vicinal.report.areas import Area
 from vicinal.report.content.cells import labels, sentences
 from vicinal.report.document import Cell
@@ -125,7 +126,8 @@ class Shift:
 
     def told(self) -> str:
         """What follows the lead: the figures, where they moved most, and what to bear in mind."""
-        figure = self.say(f"history.figure.{self.row.formed_as}")
+        is_own = self.area.region and self.row.formed_as in (Formed.RATE, Formed.RATIO)
+        figure = self.say(f"history.figure.{'region' if is_own else self.row.formed_as}")
         opening = self._sentence("figures" if self.direction else "plain", figure=figure)
         return sentences(opening, self._national(), self.caveat, *self._where(), *self.remarks())
 

@@ -29,7 +29,8 @@ def outlier_finding(places: Places, area: Area) -> Paragraph:
         say("finding.unstable", count=unstable) if unstable else "",
         say("finding.chance", count=chance) if chance else "",
     )
-    return Paragraph(text, say("finding.outliers", count=len(outliers), total=len(ranked)))
+    key = "finding.outliers" if len(ranked) > 1 else "finding.only_place"
+    return Paragraph(text, say(key, count=len(outliers), total=len(ranked)))
 
 
 def _clearest(say: Wording, places: Places, units: Integers) -> str:

@@ -21,6 +21,7 @@ from vicinal.report.wording import NO_BREAK, NO_VALUE, user_text
 
 # Up to this many regions get a column each. More are listed in each indicator's section.
 MOST_COLUMNS = 5
+FEWEST_RANKED = 3
 # Of one chart, and of all of them together.
 MOST_DOTS, MOST_DOTS_IN_ALL = 60, 5000
 
@@ -110,7 +111,7 @@ class RegionsChapter(Chapter):
         places = self._sizes[row.region]
         return self.say("regions.some", n=row.n, count=places) if 0 < row.n < places else ""
 
-    def cell(self, indicator: Indicator, row: Row) -> Cell:
+    def _cell(self, indicator: Indicator, row: Row) -> Cell:
         return Cell(self._figure(indicator, row, True), self._coverage(row), row.value if row.n else None)
 
     def _ranked(self, indicator: Indicator) -> list[Row]:
@@ -138,10 +139,21 @@ class RegionsChapter(Chapter):
             say("regions.named", name=self._name(it.region), figure=self._figure(indicator, it))
             for it in shown
         )
-        yield 90, Paragraph(" · ".join(named) + ".")
+        yield 90, Paragraph(sentences(" · ".join(named) + ".", self._standing(indicator, area.region)))
         how = self.how(indicator) if self.is_averaged(indicator) else ""
         if note := "; ".join(filter(None, [how, self._coverage(shown[0])])):
             yield 10, Paragraph(f"{note[0].upper()}{note[1:]}.", note=True)
+
+    def _standing(self, indicator: Indicator, region: str) -> str:
+        """Its rank among the regions. Figures that are shown as equal share one."""
+        ranked = self._ranked(indicator)
+        if not region or len(ranked) < FEWEST_RANKED:
+            return ""
+        shown = indicator.measure.rounded(np.array([row.value for row in ranked]))
+        own = shown[[row.region for row in ranked].index(region)]
+        rank, is_shared = 1 + int((shown > own).sum()), (shown == own).sum() > 1
+        key = "shared" if is_shared else {1: "first", len(ranked): "last"}.get(rank, "other")
+        return self.say(f"regions.rank.{key}", rank=rank, total=len(ranked))
 
     def indicator(self, indicator: Indicator, area: Area) -> Parts[Block]:
         say = self.say
@@ -166,7 +178,7 @@ class RegionsChapter(Chapter):
         say, results = self.say, self.results
         listed = self._ranked(indicator) + [it for it in self.current(indicator).values() if not it.n]
         heads = [Column(say("regions.region")), Column(say("regions.figure"), numeric=True)]
-        rows = [[Cell(self._name(row.region)), self.cell(indicator, row)] for row in listed]
+        rows = [[Cell(self._name(row.region)), self._cell(indicator, row)] for row in listed]
         if np.isfinite(results.population).any():
             heads.append(cells.population_column(results, say))
             for row, shown in zip(listed, rows, strict=True):
@@ -186,7 +198,7 @@ class RegionsChapter(Chapter):
         for indicator in results.indicators.values():
             name, ranked = cells.indicator_cell(indicator), self._ranked(indicator)
             row = [replace(name, note=" · ".join(filter(None, [name.note, self.how(indicator)])))]
-            row += [self.cell(indicator, self.current(indicator)[region]) for region in shown]
+            row += [self._cell(indicator, self.current(indicator)[region]) for region in shown]
             rows.append(row + [self._end(indicator, it) for it in (ranked, ranked[::-1]) if is_wide])
         notes = sentences(
             say("regions.table_note"),
@@ -201,7 +213,7 @@ class RegionsChapter(Chapter):
         """The first figure, with every region that has it."""
         if not ranked:
             return Cell(NO_VALUE)
-        cell = self.cell(indicator, ranked[0])
+        cell = self._cell(indicator, ranked[0])
         names = self.say.listing((self._name(it.region) for it in ranked if it.value == ranked[0].value), 1)
         return replace(cell, note=", ".join(filter(None, [names, cell.note])))
 
@@ -209,7 +221,7 @@ class RegionsChapter(Chapter):
         row = self.current(indicator).get(region)
         if not row or not row.n:
             return Cell(NO_VALUE)
-        cell = self.cell(indicator, row)
+        cell = self._cell(indicator, row)
         return replace(cell, order=None) if row.formed_as == Formed.SUM else cell
 
     def profile(self) -> Parts[Groups | RegionFigures]:

@@ -1,9 +1,8 @@
 """A region's own verdicts, beside the whole map's."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
-from vicinal.analyses.regions.chapter import RegionsChapter
 from vicinal.analyses.verdicts import phrases
 from vicinal.analyses.verdicts.findings import pattern_finding
 from vicinal.analyses.verdicts.phrases import Headline, verdict_of, verdict_words
@@ -52,7 +51,7 @@ class OwnVerdicts:
         verdicts = {it: self.of(it, area) for it in context.headline if it not in absent}
         if not verdicts:
             return [*no_data(context, absent)]
-        finding, regions = pattern_finding(say, verdicts), context[RegionsChapter]
+        finding = pattern_finding(say, verdicts)
         pairs = {it: (own, verdict_of(context.results, it)) for it, own in verdicts.items()}
         differing = [
             it
@@ -60,20 +59,14 @@ class OwnVerdicts:
             if all(one.is_tested for one in both) and len({verdict_words(say, one) for one in both}) > 1
         ]
         differs = say("own.differs", indicators=labels(say, differing)) if differing else ""
-        rows = []
-        for it, own in verdicts.items():
-            name = indicator_cell(it)
-            name = replace(name, note=" · ".join(filter(None, [name.note, regions.how(it)])))
-            figures = [regions.cell(it, regions.current(it)[region]) for region in (area.region, "")]
-            rows.append([name, *figures, headline_cell(say, own), verdict_cell(context, it)])
-        heads = [
-            Column(say("column.indicator")),
-            *(Column(title, numeric=True) for title in (say.region(area.region), say("regions.whole"))),
-            *(Column(say(f"own.{key}")) for key in ("column", "national_column")),
+        rows = [
+            [indicator_cell(it), headline_cell(say, own), verdict_cell(context, it)]
+            for it, own in verdicts.items()
         ]
+        heads = [Column(say(key)) for key in ("column.indicator", "own.column", "own.national_column")]
         return [
             Paragraph(sentences(say("own.alone"), finding.text, differs), finding.lead + "."),
-            Table(heads, rows, note=say("own.note"), stacked=True),
+            Table(heads, rows, note=say("own.note")),
             *no_data(context, absent),
         ]
 

@@ -25,6 +25,8 @@ from vicinal.report.results import Indicator
 
 # In an indicator's section.
 LEVELS = 48
+# Among fewer, that no zone was found says nothing.
+FEWEST_PLACES = 4
 COLOURS = {Side.HIGH: colours.DIVERGING[-1], Side.LOW: colours.DIVERGING[0], "none": colours.PLAIN}
 
 
@@ -56,7 +58,7 @@ class ZonesChapter(Chapter):
 
     def _is_searched(self, indicator: Indicator, area: Area) -> bool:
         sides = self.own_sides if area.region else self.sides
-        return bool((sides[indicator.position, area.units] != "").any())
+        return np.count_nonzero(sides[indicator.position, area.units] != "") >= FEWEST_PLACES
 
     def _sides(self, atlas: Atlas, units: Integers, neighbours: Integers) -> np.ndarray:
         results = self.results
@@ -206,16 +208,8 @@ class ZonesChapter(Chapter):
         yield 80, Worksheet("zones", told[names])
 
     def methods(self) -> Parts[Paragraph]:
-        yield (
-            85,
-            Paragraph(
-                sentences(
-                    self.say("zones.method_text"),
-                    self.say("zones.own_method") if 0 < self.results.region_count <= MOST_REGIONS else "",
-                ),
-                self.say("zones.method"),
-            ),
-        )
+        own = self.say("zones.own_method") if 0 < self.results.region_count <= MOST_REGIONS else ""
+        yield 85, Paragraph(sentences(self.say("zones.method_text"), own), self.say("zones.method"))
 
     def references(self) -> list[str]:
         return self.cited()

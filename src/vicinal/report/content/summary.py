@@ -92,7 +92,7 @@ def _coverage(context: Context, area: Area) -> Parts[str]:
         yield 100, say("coverage.no_date")
     yield from _periods(results, say)
     if area.region:
-        yield 100, say("coverage.region", count=len(area.drawn) - len(area.units), total=len(results.ids))
+        yield 100, say("coverage.region", total=len(results.ids))
     if confidential := results.study.get("confidential"):
         yield (
             95,
