@@ -68,6 +68,14 @@ def test_region_names(files):
         files.map(area, region="state", region_names={"7": "Alba"})
 
 
+def test_region_names_are_found_in_the_map(files):
+    area = squares(state=["1", "1", "02"], title=["Alba", "Alba", "Bern"], kind=["Town", "City", "Town"])
+    found = files.map(area, region="state")
+    assert found.detected["region_names"] == {"1": "Alba", "02": "Bern"}
+    assert found.columns["region"].tolist() == ["1", "1", "02"]
+    assert "region_names" not in files.map(area.drop(columns="title"), region="state").detected
+
+
 @pytest.mark.parametrize(
     ("text", "found"),
     [

@@ -124,7 +124,7 @@ def test_english_fills_the_gaps_of_a_folder_of_messages(tmp_path):
 
 def test_changes_that_no_chapter_words_are_still_told(rich, tmp_path):
     changes = pd.DataFrame({"kind": ["side", "side"]}).assign(variable="", id=WILD, name="", cause="data")
-    rich.report(provenance={"previous": "R1"}, changes=changes).write_pages(tmp_path)
+    rich.report(provenance={"previous": "20270102T090032Z-31846923"}, changes=changes).write_pages(tmp_path)
     assert "Other changes: “side” (2)." in section_text(tmp_path / "report.html", "summary")
 
 

@@ -239,21 +239,25 @@ def test_what_changed_is_on_page_one_and_regions_get_their_share(rich, tmp_path)
     changes = pd.DataFrame(rows, columns=["kind", "variable", "id", "name", "old", "new", "cause"]).assign(
         period=""
     )
-    text = written(rich.report(provenance={"previous": "R1"}, changes=changes), tmp_path, "summary")
+    text = written(
+        rich.report(provenance={"previous": "20270102T090032Z-31846923"}, changes=changes),
+        tmp_path,
+        "summary",
+    )
     for words in (
         f"2 values were revised: “Mean age” in {WILD_NAME} (40.001 → 40.002) and ",
-        "“Income” in Town 20 (– → 5).",
+        "“Income” in Town 20 (– → €5).",
         f"One place now stands out: {WILD_NAME}. This follows changes in the data and the settings.",
         "One place is gone: Oldtown.",
         "One indicator is gone: “gone”.",
         "“Mean age” (no evidence → clustered). This follows changes in the software.",
-        "Changed files: table.csv. Compared with release R1",
+        "Changed files: table.csv. Compared with the release of 2 January 2027",
     ):
         assert words in text
     assert "One value was revised: “Income” in Town 20" in section_text(
         tmp_path / "regions/east.html", "summary"
     )
-    same = rich.report(provenance={"previous": "R1"}, changes=changes[:0])
+    same = rich.report(provenance={"previous": "20270102T090032Z-31846923"}, changes=changes[:0])
     assert "No value, unusual place or verdict has changed." in written(same, tmp_path, "summary")
 
 

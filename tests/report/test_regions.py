@@ -68,7 +68,9 @@ def test_changes_of_strength_and_clusters_and_the_largest_revisions_are_told(ric
     changes = pd.DataFrame(rows, columns=["kind", "variable", "id", "name", "old", "new"]).assign(
         cause="", period=""
     )
-    rich.report({"language": language}, {"previous": "R1"}, changes=changes).write_pages(tmp_path)
+    rich.report(
+        {"language": language}, {"previous": "20270102T090032Z-31846923"}, changes=changes
+    ).write_pages(tmp_path)
     text, east = (section_text(tmp_path / name, "summary") for name in ("report.html", "regions/east.html"))
     sentences = {
         "en": [

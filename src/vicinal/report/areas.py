@@ -86,6 +86,7 @@ def _inset_names(results: Results, outline: Outline, drawn: Integers) -> list[st
     names = []
     for inset in range(1, len(outline.frames) + 1):
         units = drawn[outline.panels == inset]
-        found = sorted(set((results.names if len(units) == 1 else results.regions)[units]) - {""})
+        regions = {results.region_names.get(it, it) for it in set(results.regions[units])}
+        found = sorted((set(results.names[units]) if len(units) == 1 else regions) - {""})
         names.append(", ".join(found) if len(found) <= MOST_NAMES_ON_AN_INSET else "")
     return names

@@ -272,7 +272,7 @@ class Context:
 
     def __init__(self, results: Results, chapters: Sequence[type[Chapter]]) -> None:
         self.results, self.timeline = results, Timeline(results)
-        own = Wording(results.study["language"])
+        own = Wording(results.study["language"], results.region_names)
         shared: dict[str, str] = {}
         for chapter in chapters:
             shared = chapter.catalogue(own.language) | shared

@@ -1,5 +1,6 @@
 """How the values of one indicator are written: with its unit, and with the same decimals throughout."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 from typing import Self
@@ -11,6 +12,7 @@ from vicinal.frames import Floats
 LEAST_DIGITS, USUAL_DIGITS, MOST_DIGITS = 2, 3, 4
 # A longer unit is written once, beside the indicator's name, and not in every cell.
 SHORT_UNIT = 6
+SIGN_AND_REST = re.compile(r".($|/| p[ae]r )")
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,8 @@ class Measure:
 
     @property
     def is_money(self) -> bool:
-        """The unit is a currency sign, which stands where the language puts it."""
-        return len(self.unit) == 1 and unicodedata.category(self.unit) == "Sc"
+        """The unit is a currency sign, which stands where the language puts it, and perhaps "per" what."""
+        return bool(SIGN_AND_REST.match(self.unit)) and unicodedata.category(self.unit[0]) == "Sc"
 
     @property
     def long_unit(self) -> str:

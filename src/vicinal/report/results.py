@@ -14,7 +14,9 @@ from vicinal.data.small_counts import FEW, few_behind, is_small, looks_counted, 
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.report.file_names import slug
 from vicinal.report.measure import Measure
-from vicinal.report.wording import user_text
+from vicinal.report.region_names import region_names
+from vicinal.report.units import worded_unit
+from vicinal.report.wording import Wording, user_text
 
 # One row of a table, with its columns as attributes.
 Row = Any
@@ -124,7 +126,7 @@ class Results:
     @cached_property
     def names(self) -> np.ndarray:
         """A name that several places share is followed by the code."""
-        given = self.tables["units"]["name"]
+        given = self.tables["units"]["name"].map(user_text)
         rows = zip(given.tolist(), self.ids, given.duplicated(keep=False).tolist(), strict=True)
         names = [f"{name} ({code})" if name and shared else name or code for name, code, shared in rows]
         return np.array([user_text(name) for name in names], dtype=object)
@@ -133,6 +135,11 @@ class Results:
     def regions(self) -> np.ndarray:
         codes, distinct = pd.factorize(self.tables["units"]["region"])
         return np.array([user_text(region) for region in distinct], dtype=object)[codes]
+
+    @cached_property
+    def region_names(self) -> dict[str, str]:
+        """Of those that are codes. `say.region` gives what readers see."""
+        return region_names(self.provenance)
 
     @cached_property
     def region_count(self) -> int:
@@ -149,7 +156,7 @@ class Results:
     @cached_property
     def indicators(self) -> dict[str, Indicator]:
         rows, units = rows_of(self.tables["variables"].sort_values("position")), self.tables["units"]
-        indicators = {}
+        say, indicators = Wording(self.provenance.get("study", {}).get("language", "en")), {}
         for position, row in enumerate(rows):
             values, is_labelled = units[row.variable].to_numpy(float), row.label not in ("", row.variable)
             is_share = row.scale == 100 and row.per and not (values > 100).any()
@@ -159,7 +166,7 @@ class Results:
                 position,
                 user_text(row.label if is_labelled else readable(row.variable)),
                 is_labelled,
-                Measure.of(values, user_text(unit)),
+                Measure.of(values, worded_unit(say, user_text(unit))),
                 bool(row.size_only),
                 row.adjustment,
                 row.reason,

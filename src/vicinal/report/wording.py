@@ -36,6 +36,9 @@ FRENCH_SPACE = re.compile(r" (?=[:;?!%»])|(?<=«) ")
 def user_text(text: object) -> str:
     """A name or label from a user's file, on one line and unable to reorder the sentence around it."""
     line = CONTROL.sub(" ", str(text)).strip()
+    # Files tell namesakes apart by their district, which may bear the same name: "Alost (Alost)".
+    name, _, district = line.partition(" (")
+    line = name if district == name + ")" else line
     return f"\u2068{line}\u2069" if RIGHT_TO_LEFT.search(line) else line
 
 
@@ -72,8 +75,8 @@ class Wording:
     '12\u202f346'
     """
 
-    def __init__(self, language: str) -> None:
-        self.language = language
+    def __init__(self, language: str, region_names: Mapping[str, str] | None = None) -> None:
+        self.language, self.region_names = language, region_names or {}
         self.messages: dict[str, str] = {}
         for topic in Path(__file__).with_name("messages").iterdir():
             self.messages |= read_messages(topic, language)
@@ -123,11 +126,17 @@ class Wording:
             text = self.number(shown, max(needed, min(measure.places, room)))
         else:
             text = self.number(shown)
+        return self.with_unit(text, measure)
+
+    def with_unit(self, text: str, measure: Measure) -> str:
+        """For a number that is written already."""
+        if text == NO_VALUE:
+            return text
         if measure.unit == "%":
             return self("format.percent", value=text)
         if measure.is_money:
-            key = "format.negative_money" if shown < 0 else "format.money"
-            return self(key, value=text.removeprefix(MINUS), unit=measure.unit)
+            key = "format.negative_money" if text.startswith(MINUS) else "format.money"
+            return self(key, value=text.removeprefix(MINUS), unit=measure.unit[0]) + measure.unit[1:]
         return f"{text}{NO_BREAK}{measure.unit}" if measure.unit else text
 
     def percent(self, share: float) -> str:
@@ -173,6 +182,7 @@ class Wording:
 
     def region(self, name: str) -> str:
         """A region that is known only by a number is said to be one."""
+        name = self.region_names.get(name, name)
         return self("document.region", name=name) if name[:1].isdigit() and " " not in name else name
 
     def given(self, text: str | None, key: str) -> str:

@@ -42,5 +42,5 @@ class Gazetteer:
         together = sorted(main, key=lambda unit: regions.index(self.regions[unit]))
         for own, units in groupby(together, self.regions.__getitem__):
             parts += self.names[list(units)].tolist()
-            parts[-1] += f" ({region(own)})" if own else ""
+            parts[-1] += f" ({region(own)})" if own and region(own) != parts[-1] else ""
         return listing(parts)

@@ -69,12 +69,12 @@ class AutocorrelationChapter(Chapter):
         plot = moran_plot(say, results, indicator, x[area.units], y[area.units])
         culprits = dict.fromkeys(row.id for row in results.rows("culprits", indicator)[:NAMED_DOTS])
         named = [results.ids.get_loc(code) for code in culprits]
-        return DotChart(plot, x, y, "clusters", row=indicator.position, named=named).figure(
+        return DotChart(plot, x, y, "clusters", row=indicator.position, named=named, keyed=True).figure(
             self.context,
             area,
             indicator.file_name("scatterplot"),
             say("figure.scatter"),
-            say("figure.scatter_note"),
+            sentences(say("figure.scatter_note"), say("figure.scores_note") if indicator.adjustment else ""),
         )
 
     @cached_property

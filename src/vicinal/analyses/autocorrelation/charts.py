@@ -19,7 +19,7 @@ LEAST_MOVE = 0.05
 def moran_plot(say: Wording, results: Results, indicator: Indicator, values: Floats, lags: Floats) -> Plot:
     """Axes and lines, without the dots."""
     if indicator.adjustment:
-        title = say("chart.adjusted_rate")
+        title = say("chart.standardised")
     else:
         title = f"{indicator.label} ({indicator.measure.unit})" if indicator.measure.unit else indicator.label
     lag = say("chart.neighbours" if results.study["weights"]["style"] == "row" else "chart.lag")

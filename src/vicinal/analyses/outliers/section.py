@@ -30,10 +30,9 @@ def unusual_places(context: Context, places: Places, area: Area) -> Section:
     if len(ranked):
         scopes = Counter(places.column("scope")[ranked])
         counts = {
-            "local": scopes["local"],
+            "outliers": scopes["local"] + scopes["both"],
             "both": scopes["both"],
             "overall": scopes["global"],
-            "neither": scopes["neither"],
         }
         blocks.append(Paragraph(say("places.scopes", **counts)))
     figures: list[Block] = [figure] if (figure := _distances(context, places, area)) else []
@@ -57,22 +56,20 @@ def _distances(context: Context, places: Places, area: Area) -> Figure | None:
 
 
 def _distance_powers(detections: pd.DataFrame) -> Floats:
-    """(2, n): the global and the local distance, as powers of ten."""
-    distances = detections[["global_distance", "local_distance"]].to_numpy(float).T
-    return np.log10(np.maximum(distances, LEAST_DISTANCE))
+    """(2, n), as powers of ten: the global distance over the place's own cut-off, and the local distance."""
+    distances = np.maximum(detections[["global_distance", "local_distance"]].to_numpy(float), LEAST_DISTANCE)
+    return np.log10([distances[:, 0] / detections["global_cutoff"].to_numpy(float), distances[:, 1]])
 
 
 def _distance_plot(say: Wording, detections: pd.DataFrame) -> Plot:
-    """Axes and the cut-offs of a typical place, without the dots."""
+    """Axes and the global cut-off. No line parts local outliers from the rest: single cells count too."""
     powers = _distance_powers(detections)
-    across, up = np.log10(detections[["global_cutoff", "local_cutoff"]].median().to_numpy(float))
     plot = Plot(
-        logarithmic(say, say("chart.global_distance"), np.append(powers[0], across)),
-        logarithmic(say, say("chart.local_distance"), np.append(powers[1], up)),
+        logarithmic(say, say("chart.global_distance"), np.append(powers[0], 0)),
+        logarithmic(say, say("chart.local_distance"), powers[1]),
     )
-    dashed: dict[str, str | float] = {"width": 0.8, "stroke_dasharray": "3 2"}
-    plot.curve(np.full(2, across), np.array([plot.y.low, plot.y.high]), colours.INK, "", **dashed)
-    plot.straight(up, 0, colours.INK, say("chart.cutoffs"), **dashed)
+    ends = np.array([plot.y.low, plot.y.high])
+    plot.curve(np.zeros(2), ends, colours.INK, say("chart.cutoffs"), width=0.8, stroke_dasharray="3 2")
     return plot
 
 

@@ -1,10 +1,12 @@
 """What a file calls the figures that are read from it, and the map's regions."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
 from vicinal.frames import Integers
-from vicinal.ingest.formats.cells import Described
+from vicinal.ingest.formats.cells import Cells, Described
 from vicinal.ingest.formats.numerals import matches
 from vicinal.ingest.sheets.codes import as_texts, fold_codes
 from vicinal.ingest.sheets.dictionary import UNIT_HEAD, unit_in
@@ -43,7 +45,7 @@ def _level(sheet: Sheet, position: int, rows: Integers) -> tuple[str, str]:
 
 
 def region_names(sheet: Sheet, regions: pd.Series) -> dict[str, str]:
-    """The regions' names, if they have only codes and the table has nearly all.
+    """The names of the regions that have only codes, if the table has nearly all.
 
     `regions` holds each place's region, by id. The names
     are in a column that has one text for each region, or in the rows of the regions' own totals.
@@ -54,23 +56,36 @@ def region_names(sheet: Sheet, regions: pd.Series) -> dict[str, str]:
         return {}
     row_codes = fold_codes(sheet.codes.texts).to_numpy(zero_copy_only=False)
     by_code = dict(zip(fold_codes(as_texts(regions.index)).to_pylist(), regions, strict=True))
-    width = int(regions.index.str.len().max()) if len(regions) else 0
-    totals = {
-        spelling: code
-        for code in codes
-        for spelling in fold_codes(as_texts([code, code.ljust(width, "0")])).to_pylist()
-        if spelling not in by_code
-    }
+    width = int(regions.index.str.len().max())
+    padded = fold_codes(as_texts([it for code in codes for it in (code, code.ljust(width, "0"))]))
+    spellings = zip(padded.to_pylist(), np.repeat(codes, 2), strict=True)
+    totals = {spelling: code for spelling, code in spellings if spelling not in by_code}
     first = np.unique(sheet.codes.index, return_index=True)[1]
-    found: list[dict[str, str]] = []
-    for lookup in (by_code, totals):
-        owner = pd.Series(row_codes[sheet.codes.index[first]]).map(lookup).dropna()
-        for cells in sheet.columns:
-            if (cells.matching(WORD) & ~cells.matching(r"\d"))[cells.index[first[owner.index]]].all():
-                pairs = set(zip(owner, cells.at(first[owner.index]), strict=True))
-                names = dict(sorted(pairs))
-                if 1 < len(pairs) == len(names) == len(set(names.values())) and 10 * len(names) >= 9 * len(
-                    codes
-                ):
-                    found.append(names)
-    return max(found, key=lambda names: sum(map(len, names.values())), default={})
+    own = pd.Series(row_codes[sheet.codes.index[first]], first)
+    found = (
+        names_by_code(sheet.columns, own.map(lookup).dropna(), len(codes)) for lookup in (by_code, totals)
+    )
+    return max(found, key=_length)
+
+
+def names_by_code(columns: Iterable[Cells], owner: pd.Series, count: int) -> dict[str, str]:
+    """From the fullest column of words that goes one to one with nearly all of `count` regions.
+
+    `owner` is the region of some rows, by their position. Regions that have names already are left out.
+    """
+    rows, codes = owner.index.to_numpy(), owner.unique()
+    bare = set(codes[~matches(as_texts(codes), WORD)])
+    if not bare or len(codes) < max(2, 0.9 * count):
+        return {}
+    found = []
+    for cells in columns:
+        used = np.unique(cells.index[rows])
+        if len(used) == len(codes) and (cells.matching(WORD) & ~cells.matching(r"\d"))[used].all():
+            pairs = set(zip(owner, cells.at(rows), strict=True))
+            if len(pairs) == len(codes):
+                found.append({code: name for code, name in sorted(pairs) if code in bare})
+    return max(found, key=_length, default={})
+
+
+def _length(names: dict[str, str]) -> int:
+    return sum(map(len, names.values()))

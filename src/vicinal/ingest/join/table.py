@@ -18,6 +18,7 @@ from vicinal.ingest.join.crosswalk import Routes, has_new_codes, route
 from vicinal.ingest.join.dated import join_periods
 from vicinal.ingest.join.editions import with_members
 from vicinal.ingest.join.joined import Joined, about_table
+from vicinal.ingest.join.labels import region_names
 from vicinal.ingest.join.margins import carry_margins
 from vicinal.ingest.join.names import Comparison, compare_names, refuse_other_places
 from vicinal.ingest.join.parts import Part, PeriodFile, number_format, table_parts
@@ -87,6 +88,9 @@ def join_table(
         joined = join_sheet(sheet, spec, places, pairs, needed, label, margins)
     for table in (*joined.earlier, joined) if steps else ():
         table.detected["crosswalk"] = steps[-1].detected
+    if names := region_names(parts[-1].sheet, places["region"]):
+        for table in (*joined.earlier, joined):
+            table.detected["region_names"] = names
     return joined
 
 

@@ -15,6 +15,7 @@ from vicinal.data.codes import Reason
 from vicinal.errors import InputError, some
 from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.join.keys import OTHER_NAME, map_cells, other_names
+from vicinal.ingest.join.labels import names_by_code
 from vicinal.ingest.limits import check_limit
 from vicinal.ingest.maps.features import read_features
 from vicinal.ingest.maps.margins import united_margins
@@ -122,6 +123,9 @@ def build_map(
         "features": len(own),
         "units": len(frame),
     }
+    regions = units["region"][kept & (units["region"] != "")]
+    if names := names_by_code(map_cells(own.select_dtypes("str")).values(), regions, regions.nunique()):
+        detected["region_names"] = names
     return Map(
         frame, columns, audit.astype("str").sort_values(["id", "issue", "name"], ignore_index=True), detected
     )

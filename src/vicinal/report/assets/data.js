@@ -76,9 +76,10 @@ function formatNumber(data, value, { unit, places }) {
   const marks = { ",": data.format.thousands, ".": data.format.decimal, "-": "−" };
   text = text.replace(/[,.-]/g, (mark) => marks[mark]);
   if (unit === "%") return data.format.percent.replace("{value}", text);
-  if (/^\p{Sc}$/u.test(unit)) {
+  if (/^\p{Sc}($|\/| p[ae]r )/u.test(unit)) {
     const pattern = shown < 0 ? data.format.negative_money : data.format.money;
-    return pattern.replace("{value}", text.replace(/^−/, "")).replace("{unit}", () => unit);
+    const [sign, ...rest] = unit;
+    return pattern.replace("{value}", text.replace(/^−/, "")).replace("{unit}", () => sign) + rest.join("");
   }
   return unit ? `${text}\u00a0${unit}` : text;
 }

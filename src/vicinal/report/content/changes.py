@@ -41,12 +41,17 @@ def what_changed(context: Context, area: Area) -> list[Block]:
     if groups:
         kinds = say.listing(f"{say.quoted(kind)} ({say.number(len(rows))})" for kind, rows in groups.items())
         points.append(Paragraph(f"{kinds}.", say("change.unworded")))
-    source = say("change.source", previous=results.provenance["previous"])
+    source = say("change.source", date=say.date(_day_of(results.provenance["previous"])))
     return [
         Heading(say("change.title")),
         Points(points) if points else Paragraph(say("change.nothing")),
         Paragraph(" ".join([*origins, source]), note=True),
     ]
+
+
+def _day_of(release: str) -> str:
+    """An id opens with the time of publication, as in 20270102T090032Z."""
+    return f"{release[:4]}-{release[4:6]}-{release[6:8]}"
 
 
 def place_named(row: Row) -> str:
@@ -97,6 +102,9 @@ def _revision(context: Context, row: Row) -> str:
     if not row.old and float(row.new) == 0:
         return say("change.zero_item", **cell)
     old, new = _told_apart(say, float(row.old or "nan"), float(row.new))
+    if indicator := context.results.indicators.get(row.variable):
+        # A long unit is written once.
+        old, new = say.with_unit(old, indicator.measure.in_cells), say.with_unit(new, indicator.measure)
     return say("change.value_item", **cell, old=old, new=new)
 
 
