@@ -13,6 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 from support.browsers import CHROMIUM
 from support.reports import (
     BROKEN,
+    CHAPTERS,
     GAP,
     ISLAND,
     LATE,
@@ -29,8 +30,11 @@ from support.reports import (
 from vicinal.analyses.autocorrelation import clusters
 from vicinal.analyses.outliers import places
 from vicinal.report import colours
+from vicinal.report.chapter import Chapter
 from vicinal.report.charts.dots import DOT_STEPS
 from vicinal.report.content.cells import own_value
+from vicinal.report.document import Cell, Column, Paragraph, Section, Table
+from vicinal.report.maps.layer import Layer
 from vicinal.report.measure import Measure
 from vicinal.report.profiles import Profiles
 from vicinal.report.render import past
@@ -55,8 +59,9 @@ def browser():
 def visit(browser):
     problems = []
 
-    def open_page(path, width=1280, scripts=True):
-        page = browser.new_page(viewport={"width": width, "height": 900}, java_script_enabled=scripts)
+    def open_page(path, width=1280, scripts=True, **options):
+        size = {"width": width, "height": 900}
+        page = browser.new_page(viewport=size, java_script_enabled=scripts, **options)
         page.on("console", lambda message: message.type == "error" and problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.on("request", lambda request: request.is_navigation_request() or problems.append(request.url))
@@ -161,16 +166,28 @@ def test_the_scatterplot_and_the_map_share_their_selection(page, rich):
     assert canvas.evaluate("it => it.toDataURL()") != blank
     canvas.click(position={"x": x * scale, "y": y * scale})
     expect(page.locator("#profile h3")).to_have_text(WILD_NAME)
+    expect(page.locator("#profile h3")).to_be_in_viewport()
+    expect(page.locator("#map")).to_be_in_viewport(ratio=0.9)
+    page.press("#map", "Enter")
+    expect(page.locator("#profile h3")).to_have_text(WILD_NAME)
 
 
 def test_the_map_zooms_and_pans_by_mouse(page):
     corner = spot(page, "u000000")
     page.hover("#map", position=spot(page, WILD))
+    before = page.evaluate("scrollY")
+    page.mouse.wheel(0, -20)
+    expect(page.locator("#gesture")).to_contain_text("Hold Ctrl")
+    page.wait_for_function("before => scrollY <= before - 20", arg=before)
+    expect(page.locator("#map")).not_to_have_class("zoomed")
+    page.hover("#map", position=spot(page, WILD))
+    page.keyboard.down("Control")
     page.mouse.wheel(0, -900)
+    page.keyboard.up("Control")
     expect(page.locator("#map")).to_have_class("zoomed")
     page.click("#map", position=corner)
     expect(page.locator("#profile h3")).to_have_text(re.compile(f"Town 5[23]|Town 64|{WILD_NAME}"))
-    page.get_by_role("button", name="Whole map").click()
+    page.locator(".zoom").get_by_role("button", name="Whole map").click()
     page.wait_for_timeout(500)
     page.drag_and_drop(
         "#map", "#map", source_position=spot(page, "u000062"), target_position=spot(page, WILD)
@@ -203,8 +220,6 @@ def test_tables_sort_filter_and_link_to_the_map(page):
     assert sizes == sorted(sizes)
     table.get_by_role("button", name="Population").click()
     assert table.locator("td:nth-child(3)").first.inner_text() == f"{sizes[-1]:,}"
-    table.get_by_role("searchbox").fill("ecauss")
-    expect(table.locator("tbody tr:visible")).to_have_count(1)
     table.get_by_role("link", name=WILD_NAME).click()
     expect(page.locator("#profile h3")).to_have_text(WILD_NAME)
     expect(page.locator("#map")).to_be_in_viewport()
@@ -532,3 +547,101 @@ def test_a_link_can_be_copied_and_a_bad_address_is_ignored(page):
     page.goto(f"{start}#place=gone&indicator=age")
     expect(page.locator("#indicator-panel h3")).to_have_text("Mean age")
     assert page.evaluate("window.ran") is None
+
+
+class Long(Chapter):
+    """Long lists, a long table and many layers."""
+
+    messages = {"en": {}}
+
+    def sections(self, area):
+        first, alike = (self.say.listing(["a", "b", it, "z"], 2) for it in (MARKUP, "y"))
+        rows = [[Cell(f"Row {at}", order=at), Cell("")] for at in range(700)]
+        rows[650][1] = Cell(MARKUP, place=WILD)
+        table = Table([Column("Row"), Column("Place")], rows)
+        yield Section("long", "Long", [Paragraph(f"Both {alike}, and {first}."), table])
+
+    def layers(self):
+        for at in range(9):
+            yield 0, Layer(f"long {at}", f"Long {at}", np.arange(len(self.results.ids)) * (at + 1))
+
+
+@pytest.fixture(scope="module")
+def long(rich, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("long")
+    rich.report(chapters=[*CHAPTERS, Long]).write_pages(folder)
+    return folder / "report.html"
+
+
+def test_lists_open_and_filters_search_every_row(visit, long):
+    page = visit(long)
+    for button in page.locator("#long").get_by_role("button", name="2 more").all():
+        button.click()
+    expect(page.locator("#long .rest")).to_have_text(["y · z", f"{MARKUP} · z"])
+    rows, field = page.locator("#long tbody tr:visible"), page.locator("#long input")
+    expect(page.locator("#long .more")).to_have_text("Show all 700 rows")
+    for query in ("row 650", f"{WILD_NAME} ({WILD})", "ecaussin 650"):
+        field.fill("nowhere")
+        expect(page.locator("#long .nothing")).to_have_text("No row matches.")
+        field.fill(query)
+        expect(rows).to_have_text([f"Row 650{MARKUP}"])
+    assert rows.locator("a").get_attribute("href") == f"#place={WILD}"
+    assert page.evaluate("window.ran") is None
+
+
+def test_many_layers_go_into_a_menu_and_a_tooltip_names_the_indicator_at_fault(visit, long, rich):
+    page = visit(long)
+    page.select_option("#indicator", label="Mean age")
+    expect(page.locator("fieldset label:visible")).to_have_count(6)
+    page.select_option("#other-views", label="Long 8")
+    assert page.url.endswith("#indicator=age&layer=long+8")
+    page.hover("#map", position=spot(page, WILD))
+    expect(page.locator("#tip")).to_have_text(re.compile(rf"{WILD_NAME}Long 8 · \d+ to \d+$"))
+    page.locator("fieldset").get_by_text("Unusual places").click()
+    expect(page.locator("#other-views")).to_have_value("")
+    page.hover("#map", position=spot(page, WILD))
+    income = rich.project.table("units").set_index("id").loc[WILD, "income"]
+    expect(page.locator("#tip")).to_have_text(
+        f"{WILD_NAME}Unusual places · Stands out Income · €{income:,.0f}"
+    )
+
+
+def test_on_a_phone_one_finger_scrolls_two_zoom_and_a_tap_shows_the_place(visit, rich):
+    page = visit(rich.release / "report.html", width=390, has_touch=True)
+    canvas, device = page.locator("#map"), page.context.new_cdp_session(page)
+
+    def swipe(*fingers):
+        """Each from the map's middle: where it starts across, and its steps across and down."""
+        box = canvas.bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        for step, kind in enumerate(["touchStart", *["touchMove"] * 5]):
+            points = [{"x": x + at + step * across, "y": y + step * down} for at, across, down in fingers]
+            device.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        device.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    canvas.evaluate("it => it.scrollIntoView({ block: 'end' })")
+    canvas.tap(position=spot(page, WILD))
+    expect(page.locator("#profile h3")).to_be_in_viewport()
+    expect(page.locator("#tip")).to_be_visible()
+    swipe((-20, -10, 0), (20, 10, 0))
+    page.wait_for_function("history.state.position.zoom > 3")
+    position = page.evaluate("history.state.position")
+    page.set_viewport_size({"width": 844, "height": 390})
+    page.wait_for_function("map.width === 2 * map.clientWidth")
+    assert page.evaluate("history.state.position") == pytest.approx(position)
+    canvas.evaluate("it => it.scrollIntoView({ block: 'center' })")
+    before = page.evaluate("scrollY")
+    swipe((0, 0, -20))
+    page.wait_for_function("before => scrollY > before", arg=before)
+
+
+def test_a_small_place_gets_a_ring(visit, rich, tmp_path):
+    shapes = gpd.read_file(rich.project.folder / "map.gpkg").set_index("code").geometry
+    shapes[WILD] = shapes[WILD].centroid.buffer(30)
+    replace(rich.report(), outline=outline_of(shapes)).write_pages(tmp_path)
+    page = visit(tmp_path / "report.html")
+    find(page, WILD)
+    page.press("#map", "0")
+    page.wait_for_function("history.state.position.zoom === 1")
+    middle = spot(page, WILD)
+    assert page.evaluate(PIXEL, [middle["x"] + 14, middle["y"]]) == colours.ORANGE

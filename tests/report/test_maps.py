@@ -11,6 +11,7 @@ from PIL import Image
 from support.maps import example, grid
 from support.reports import outline_of
 
+from vicinal.report.areas import whole_map
 from vicinal.report.maps import static
 from vicinal.report.maps.classes import NO_RESULT, Classes, value_classes
 from vicinal.report.measure import Measure
@@ -177,3 +178,22 @@ def test_classes_are_even_and_their_labels_true():
 def test_a_value_that_most_places_share_has_its_own_class():
     classes = value_classes(Wording("en"), np.append(np.zeros(90), np.arange(1.0, 11)), Measure())
     assert classes.labels == ["0", "1 to 10"]
+
+
+@pytest.mark.parametrize(
+    ("region", "held", "name"),
+    [("Far Isles", 4, "Far Isles"), ("Far Isles", 9, "Port, …"), ("02", 4, "Port, …"), ("", 4, "Port, …")],
+)
+def test_an_inset_is_named_after_a_region_that_it_holds_or_its_largest_place(rich, region, held, name):
+    units = rich.report().results.tables["units"]
+    far = np.arange(len(units))[::-1]
+    units = units.assign(
+        region=np.where(far < held, region, "Home"),
+        name=np.where(far == 2, "Port", units["name"]),
+        population=np.where(far == 2, 9, 1),
+    )
+    shapes = degrees(0, 42, side=13)[: len(units) - 4] + degrees(55, -21, side=2, step=0.2)
+    area = whole_map(rich.report(units=units).results, outline_of(gpd.GeoSeries(shapes, crs=4326)))
+    assert area.inset_names == [name]
+    classes = Classes(np.zeros(len(units), "u1"), ["#ffffff"], ["All"], "")
+    assert f">{name}</text>" in area.map.picture(classes, "")

@@ -17,9 +17,11 @@ from vicinal.analyses.declaration import resolved
 from vicinal.analyses.outliers.settings import Detector
 from vicinal.analyses.registry import Registry
 from vicinal.data.codes import Kind, Reason, Status, Strength
+from vicinal.report.document import Paragraph
 from vicinal.report.file_names import distinct, slug
 from vicinal.report.measure import Measure
-from vicinal.report.wording import Wording, _flatten, user_text
+from vicinal.report.render import lists
+from vicinal.report.wording import MOST_LISTED, Wording, _flatten, user_text
 from vicinal.study import weights as settings
 from vicinal.study.model import Study
 
@@ -168,6 +170,22 @@ def test_plurals_and_lists():
     assert french == ["territoire", "territoire", "territoires", "territoires"]
     assert say.listing("abc", 2) == "a, b and c"
     assert say.listing("abcd", 2) == "a, b and 2 more"
+
+
+@pytest.mark.parametrize("language", SAY)
+def test_a_cut_list_is_found_again_in_its_sentence(language):
+    say, many = Wording(language), [f"n{at}" for at in range(MOST_LISTED + 7)]
+    first, alike, long = say.listing("abcd", 2, "join"), say.listing("abyz", 2), say.listing(many, 2, "join")
+    sentence = f"{alike}; {first}, {long}. {say.listing('abc', 2)} {say('format.more', count=2)}"
+    rests = {text: rest for text, _, rest in lists.for_page(say, [Paragraph(sentence)])}
+    seen, page = (say("format.rest_in", file=file) for file in ("tables/join.csv", "report.html"))
+    assert rests == {
+        first: ["c", "d"],
+        alike: ["y", "z"],
+        long: [*many[2:-7], f"{say('format.more', count=7)} {seen}"],
+    }
+    assert lists.for_page(say, "Another page") == []
+    assert lists.for_print(say, sentence).startswith(f"{alike} {page}; {first} {seen}, {long} {seen}. ")
 
 
 def test_users_text_cannot_reorder_or_break_a_sentence():

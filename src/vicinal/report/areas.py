@@ -82,11 +82,23 @@ def regions(results: Results, outline: Outline) -> Iterator[Area]:
 
 
 def _inset_names(results: Results, outline: Outline, drawn: Integers) -> list[str]:
-    """An inset is named after its one place or its regions, if it has few."""
+    """After the one or two regions that it holds whole, or else after its largest place."""
     names = []
     for inset in range(1, len(outline.frames) + 1):
         units = drawn[outline.panels == inset]
-        regions = {results.region_names.get(it, it) for it in set(results.regions[units])}
-        found = sorted((set(results.names[units]) if len(units) == 1 else regions) - {""})
-        names.append(", ".join(found) if len(found) <= MOST_NAMES_ON_AN_INSET else "")
+        held = list(set(results.regions[units]))
+        is_whole = np.isin(results.regions, held).sum() == len(units)
+        found = sorted(results.region_names.get(it, it) for it in held)
+        if len(units) > 1 and is_whole and len(found) <= MOST_NAMES_ON_AN_INSET and all(map(_is_name, found)):
+            names.append(", ".join(found))
+        else:
+            largest = units[np.nan_to_num(results.population[units]).argmax()]
+            names.append(
+                results.names[largest].removesuffix(f" ({results.ids[largest]})") + ", …" * (len(units) > 1)
+            )
     return names
+
+
+def _is_name(region: str) -> bool:
+    """Codes, such as 02, US02 and ES, tell a reader less than a place's name does."""
+    return region != region.upper() or not region.isascii()

@@ -15,6 +15,7 @@ from babel.dates import format_date
 from babel.lists import format_list
 from babel.numbers import NumberPattern, get_decimal_symbol, get_group_symbol
 
+from vicinal.report.cut_lists import Cut, CutLists
 from vicinal.report.measure import MOST_DIGITS, Measure
 
 # The English messages are British: "2 January 2027", and no comma before "and".
@@ -27,6 +28,8 @@ PLAIN_RANGE = (1e-4, 1e15)
 MOST_PLACES = 7
 SMALLEST_P = 1e-4
 NAMES_IN_A_SENTENCE = 5
+# An opened list stops here.
+MOST_LISTED = 5000
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 # French sets a space before these marks and inside guillemets; a line must not break there.
@@ -84,6 +87,7 @@ class Wording:
         formats = _number_formats(self.locale)
         self.messages |= {f"format.{key}": text for key, text in formats.items()}
         self._marks = str.maketrans({",": formats["thousands"], ".": formats["decimal"], "-": MINUS})
+        self.cut_lists = CutLists(self.group("format.more").values())
 
     def with_messages(self, messages: Mapping[str, str]) -> "Wording":
         other = copy(self)
@@ -189,11 +193,24 @@ class Wording:
         """The study's own text, or else the catalogue's."""
         return user_text(text) if text else self(key)
 
-    def listing(self, items: Iterable[str], limit: int = NAMES_IN_A_SENTENCE) -> str:
-        """ "A, B and C", or the first `limit` and how many more."""
-        items = list(items)
-        if len(items) > limit + 1:
-            items = [*items[:limit], self("format.more", count=len(items) - limit)]
+    def listing(
+        self, items: Iterable[str], limit: int = NAMES_IN_A_SENTENCE, table: str = "", total: int = 0
+    ) -> str:
+        """ "A, B and C", or the first `limit` and how many more.
+
+        The page can open the rest, and the PDF says that the published `table` has it.
+        Give the `total` if there are too many to pass them all.
+        """
+        items, file = list(items), table and f"tables/{table}.csv"
+        total = max(total, len(items))
+        if total > limit + 1:
+            more, rest = self("format.more", count=total - limit), items[limit:MOST_LISTED]
+            if beyond := total - limit - len(rest):
+                rest.append(
+                    f"{self('format.more', count=beyond)} {file and self('format.rest_in', file=file)}"
+                )
+            text = format_list([*items[:limit], more], locale=self.locale)
+            return self.cut_lists.add(text, Cut(more, tuple(rest), file))
         return format_list(items, locale=self.locale)
 
 

@@ -71,4 +71,6 @@ class Clusters:
         elif counts[Cluster.NONE]:
             yield say("indicator.no_clusters")
         if len(names := self.results.names[self.borderline[indicator.position]]):
-            yield say("indicator.borderline", count=len(names), places=say.listing(names))
+            yield say(
+                "indicator.borderline", count=len(names), places=say.listing(names, table="local_moran")
+            )

@@ -68,6 +68,6 @@ def _search_cell(results: Results, say: Wording, indicator: Indicator, row: Row,
     count = say(f"bound.{row.bound}", units=row.units)
     return Cell(
         f"{count} ({say.p_statement('p', row.p_after)})",
-        say.listing(items, NAMED_WITNESSES),
+        say.listing(items, NAMED_WITNESSES, "witnesses"),
         float(row.units),
     )

@@ -8,7 +8,7 @@ from vicinal.analyses.zones.atlas import MOST_ZONES, Atlas, Part
 from vicinal.data.codes import Course, Scale
 from vicinal.report.areas import Area
 from vicinal.report.chapter import Chapter, Parts, Question
-from vicinal.report.content.cells import columns, labels, p_cell, sentences
+from vicinal.report.content.cells import columns, labels, most_rows, p_cell, sentences
 from vicinal.report.document import Block, Cell, Paragraph, Table
 from vicinal.report.results import Indicator, Row
 
@@ -88,7 +88,7 @@ class ChangeZonesChapter(Chapter):
         if not (parts := self.atlas.parts(indicator, area)):
             return
         say, rows = self.say, []
-        for part in parts[:MOST_ZONES]:
+        for part in parts[: most_rows(area, MOST_ZONES)]:
             row = part.row
             own, whole = map(Cell, self._moves(indicator, row, "change_zones.cell"))
             own = replace(own, note=say.messages.get(f"zones.formed.{row.formed_as}", ""))
@@ -97,7 +97,7 @@ class ChangeZonesChapter(Chapter):
         heads = [*columns(say, "zone_course"), *self.atlas.heads()]
         heads += columns(say, "#value", "#zone_map", "#zone_p")
         title = say("change_zones.title", start=say.date(row.start), end=say.date(row.end))
-        note = sentences(say("change_zones.note"), self.atlas.note(parts))
+        note = sentences(say("change_zones.note"), self.atlas.note(parts, len(rows)))
         if told := self.sentences(indicator, area):
             yield CHANGES, Paragraph(sentences(*told))
         yield CHANGES, Table(heads, rows, title, note, stacked=True)

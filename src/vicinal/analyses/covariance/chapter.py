@@ -17,6 +17,7 @@ from vicinal.report.content.cells import (
     indicator_cell,
     labels,
     listing_table,
+    most_rows,
     number_cell,
     sentences,
 )
@@ -25,7 +26,6 @@ from vicinal.report.results import Results, Row, rows_of
 from vicinal.report.wording import Wording, user_text
 
 STRONGEST_PAIRS = 15
-MOST_EFFECTS = 40
 NOTABLE_CORRELATION = 0.5
 # The screen alone can move a correlation by some hundredths.
 CHANCE_PLACES = 1
@@ -60,7 +60,7 @@ class CovarianceChapter(Chapter):
         return {frozenset((a.name, b.name)) for a, b in pairs if not may_follow(self.results, a, b)}
 
     def sections(self, area: Area) -> Parts[Section]:
-        yield 60, _section(self.results, self.say, self._about)
+        yield 60, _section(self.results, self.say, self._about, area)
 
     def methods(self) -> Parts[Paragraph]:
         say, about = self.say, self._about
@@ -93,7 +93,7 @@ def notable_pair(tables: Mapping[str, pd.DataFrame], among: set[frozenset[str]] 
     return next((it for it in found if among is None or frozenset((it.first, it.second)) in among), None)
 
 
-def _section(results: Results, say: Wording, about: Row) -> Section:
+def _section(results: Results, say: Wording, about: Row, area: Area) -> Section:
     if about.reason:
         blocks: list[Block] = [Paragraph(say("correlation.untested", reason=say.reason(about.reason)))]
     else:
@@ -104,7 +104,7 @@ def _section(results: Results, say: Wording, about: Row) -> Section:
             Paragraph(sentences(*_screening(results, say, about))),
             Beside([[figure] for figure in figures]),
             _pair_table(results, say),
-            *_effects(results, say),
+            *_effects(results, say, most_rows(area)),
         ]
     return Section("correlations", say("section.correlations"), blocks)
 
@@ -137,7 +137,7 @@ def _screening(results: Results, say: Wording, about: Row) -> Iterator[str]:
     largest = screen[screen["reason"] == Reason.SCREENED].sort_values(
         ["population", "distance"], ascending=False
     )
-    names = say.listing(results.names[results.units_of(largest["id"])])
+    names = say.listing(results.names[results.units_of(largest["id"])], table="screen")
     yield say("correlation.screened", count=about.screened_units, places=names)
     if math.isfinite(about.screened_population_share):
         label = results.study["population_label"]
@@ -176,14 +176,14 @@ def _pair_table(results: Results, say: Wording) -> Table:
     return Table(heads, rows, say("table.pairs"), say("table.pairs_note"))
 
 
-def _effects(results: Results, say: Wording) -> list[Table]:
+def _effects(results: Results, say: Wording, most: int) -> list[Table]:
     table = results.tables["screen_effects"]
     rows = [
         [
             *(indicator_cell(results.indicators[name]) for name in (row.variable, row.other)),
             *(number_cell(say, value, places=2) for value in (row.screened, row.unscreened)),
         ]
-        for row in rows_of(table.sort_values("change", key=abs, ascending=False).head(MOST_EFFECTS))
+        for row in rows_of(table.sort_values("change", key=abs, ascending=False).head(most))
     ]
     heads = columns(say, "indicator", "other", "#correlation", "#correlation_unscreened")
     return (

@@ -45,7 +45,7 @@ class ModelsChapter(Chapter):
                 [Figure(it.name, area.map.picture(self.context.classes[it.name][0], it.title), it.title)]
                 for it in self._layers(answer)
             ]
-            shown = list(blocks(answer, [Beside([*figures, []][:2])]))
+            shown = list(blocks(answer, [Beside([*figures, []][:2])], area))
             title = self.say("models.title", name=user_text(answer.summary.model))
             yield 80, Section(f"model-{answer.number}", title, shown)
 
@@ -61,12 +61,13 @@ class ModelsChapter(Chapter):
         legend = {
             it: (say(f"models.class.{it}"), fill) for it, fill in zip(CLASSES, colours.DIVERGING, strict=True)
         }
-        yield Layer(f"residuals-{name}", say("models.layer", name=name), classes, legend)
+        about = np.full(len(scores), answer.explained.position)
+        yield Layer(f"residuals-{name}", say("models.layer", name=name), classes, legend, about=about)
         if len(zones := answer.rows("residual_zones")):
             sides = answer.places["zone"].map(dict(zip(zones["zone"], zones["side"], strict=True)))
             codes = np.where(np.isnan(scores), "", sides.fillna("none").to_numpy(object))
             keys = {str(it): (say(f"models.side.{it}"), fill) for it, fill in ZONE_COLOURS.items()}
-            yield Layer(f"zones-{name}", say("models.zone_layer", name=name), codes, keys)
+            yield Layer(f"zones-{name}", say("models.zone_layer", name=name), codes, keys, about=about)
 
     def profile(self) -> Parts[PlaceNotes]:
         say, texts = self.say, np.full(len(self.results.ids), "", object)

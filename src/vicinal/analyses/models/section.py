@@ -7,10 +7,12 @@ import pandas as pd
 
 from vicinal.analyses.models.answer import REACH, Answer
 from vicinal.data.codes import Estimator
+from vicinal.report.areas import Area
 from vicinal.report.content.cells import (
     columns,
     indicator_cell,
     listing_table,
+    most_rows,
     number_cell,
     own_cell,
     p_cell,
@@ -25,7 +27,7 @@ from vicinal.report.wording import NO_BREAK
 FURTHEST, MOST_ZONES = 10, 12
 
 
-def blocks(answer: Answer, maps: list[Block]) -> Iterator[Block]:
+def blocks(answer: Answer, maps: list[Block], area: Area) -> Iterator[Block]:
     say = answer.say
     yield answer.finding()
     yield Paragraph(sentences(*answer.coverage()), note=True)
@@ -33,7 +35,7 @@ def blocks(answer: Answer, maps: list[Block]) -> Iterator[Block]:
         return
     yield from maps
     if len(zones := answer.rows("residual_zones")):
-        yield _zones(answer, zones)
+        yield _zones(answer, zones, most_rows(area, MOST_ZONES))
     yield _furthest(answer)
     yield answer.recommendation()
     is_lag = answer.summary.recommended == Estimator.LAG
@@ -46,7 +48,7 @@ def blocks(answer: Answer, maps: list[Block]) -> Iterator[Block]:
     yield _tests(answer)
 
 
-def _zones(answer: Answer, zones: pd.DataFrame) -> Table:
+def _zones(answer: Answer, zones: pd.DataFrame, most: int) -> Table:
     say, results = answer.say, answer.results
     heads = [*columns(say, "model_zone", "model_side", "#model_places"), population_column(results, say)]
     rows = [
@@ -57,7 +59,7 @@ def _zones(answer: Answer, zones: pd.DataFrame) -> Table:
             value_cell(say, zone.population, results.population_measure),
             Cell(answer.difference(zone.residual, answer.explained), order=zone.residual),
         ]
-        for zone in rows_of(zones.head(MOST_ZONES))
+        for zone in rows_of(zones.head(most))
     ]
     heads += columns(say, "#model_gap")
     return listing_table(say, say("models.zones"), heads, rows, len(zones), "residual_zones")

@@ -87,7 +87,9 @@ class OutliersChapter(Chapter):
 
     def layers(self) -> Parts[Layer]:
         legend = {it: (self.say(f"status.{it}"), COLOURS[it]) for it in Status if it != Status.NOT_TESTED}
-        yield 60, Layer("statuses", self.say("layer.statuses"), self.places.statuses, legend)
+        statuses, drivers = self.places.statuses, self.places.column("driver")
+        at_fault = np.where(statuses == Status.ORDINARY, -1, positions_in(drivers, self.results.indicators))
+        yield 60, Layer("statuses", self.say("layer.statuses"), statuses, legend, about=at_fault)
 
     def profile(self) -> Parts[PlaceNotes | CellNotes | Comparison | Foremost]:
         results, places = self.results, self.places

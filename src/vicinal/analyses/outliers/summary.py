@@ -46,7 +46,9 @@ def tested(places: Places, area: Area) -> Iterator[str]:
     results, say, untested = places.results, places.say, area.units[~places.tested[area.units]]
     yield _share_tested(results, say, area.units, untested)
     for reason, count in Counter(places.column("reason")[untested]).most_common():
-        names = say.listing(results.names[untested[places.column("reason")[untested] == reason]])
+        names = say.listing(
+            results.names[untested[places.column("reason")[untested] == reason]], table="outliers"
+        )
         yield say("coverage.untested", count=count, reason=say.reason(reason), places=names)
 
 

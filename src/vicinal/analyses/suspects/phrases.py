@@ -40,7 +40,7 @@ class Phrases:
         told = say(key, **self._figures(row))
         if len(rows) > 1:
             block = row.kind if row.kind in say.group("suspects.block") else "other"
-            places = say.listing(map(self.results.name_of, rows["id"]), NAMED_VALUES)
+            places = say.listing(map(self.results.name_of, rows["id"]), NAMED_VALUES, "suspects")
             return sentences(say(f"suspects.block.{block}", count=len(rows), places=places), told)
         fits = row.kind in (Fault.DECIMAL_SLIP, Fault.WRONG_DIGIT) and math.isfinite(row.suggested_value)
         remedy = say("suspects.fits", value=self._quantity(row, row.suggested_value)) if fits else ""

@@ -100,7 +100,7 @@ def rule_name(say: Wording, setting: str) -> str:
 
 def culprit_names(results: Results, say: Wording, indicator: Indicator) -> str:
     rows = sorted(results.rows("culprits", indicator), key=lambda row: row.step)
-    return say.listing(dict.fromkeys(results.name_of(row.id) for row in rows), NAMED_CULPRITS)
+    return say.listing(dict.fromkeys(results.name_of(row.id) for row in rows), NAMED_CULPRITS, "culprits")
 
 
 def agreement(results: Results, say: Wording, indicator: Indicator) -> str:

@@ -128,12 +128,12 @@ class Atlas:
             value_cell(say, part.population, results.population_measure)
         ] * self._has_people
 
-    def note(self, parts: list[Part]) -> str:
-        """Under a table of the first `MOST_ZONES`."""
+    def note(self, parts: list[Part], shown: int) -> str:
+        """Under a table of the first `shown`."""
         say, file = self.say, f"tables/{self.zones}.csv"
-        notes = [say("zones.note"), *[say("zones.cut_note")] * any(it.is_cut for it in parts[:MOST_ZONES])]
-        if len(parts) > MOST_ZONES:
-            notes.append(say("table.more", shown=MOST_ZONES, total=len(parts), file=file))
+        notes = [say("zones.note"), *[say("zones.cut_note")] * any(it.is_cut for it in parts[:shown])]
+        if len(parts) > shown:
+            notes.append(say("table.more", shown=shown, total=len(parts), file=file))
         return " ".join(notes)
 
     @cached_property

@@ -17,7 +17,7 @@ from vicinal.frames import Integers
 from vicinal.report import colours
 from vicinal.report.areas import Area
 from vicinal.report.chapter import CellNotes, Chapter, Field, Parts, Worksheet
-from vicinal.report.content.cells import columns, labels, p_cell, sentences, value_cell
+from vicinal.report.content.cells import columns, labels, most_rows, p_cell, sentences, value_cell
 from vicinal.report.document import Block, Cell, Paragraph, Table
 from vicinal.report.maps.layer import Layer
 from vicinal.report.maps.small import Landmark
@@ -173,7 +173,7 @@ class ZonesChapter(Chapter):
 
     def _table(self, indicator: Indicator, area: Area, parts: list[Part]) -> Table:
         say, rows, atlas = self.say, [], self.own_atlas if area.region else self.atlas
-        for part in parts[:MOST_ZONES]:
+        for part in parts[: most_rows(area, MOST_ZONES)]:
             row = part.row
             figures = [row.value, row.overall, *([row.national] if area.region else [])]
             value, *overall = (value_cell(say, it, indicator.measure) for it in figures)
@@ -185,7 +185,7 @@ class ZonesChapter(Chapter):
             *self.atlas.heads(),
             *columns(say, "#value", *["#zone_region"] * bool(area.region), "#zone_map", "#zone_p"),
         ]
-        return Table(heads, rows, say("zones.title"), atlas.note(parts), stacked=True)
+        return Table(heads, rows, say("zones.title"), atlas.note(parts, len(rows)), stacked=True)
 
     def sheets(self) -> Parts[Worksheet]:
         rows = self.results.tables["zones"]

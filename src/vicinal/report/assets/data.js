@@ -2,13 +2,16 @@
 
 const ARRAY_TYPES = { u1: Uint8Array, u2: Uint16Array, i4: Int32Array, f8: Float64Array };
 
-async function readData() {
-  const text = atob(document.getElementById("data").textContent);
+async function inflated(base64) {
+  const text = atob(base64);
   const packed = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) packed[i] = text.charCodeAt(i);
   const stream = new Response(packed).body.pipeThrough(new DecompressionStream("deflate"));
-  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  return new Response(stream);
+}
 
+async function readData() {
+  const bytes = new Uint8Array(await (await inflated(document.getElementById("data").textContent)).arrayBuffer());
   let offset = bytes.indexOf(0);
   const data = JSON.parse(new TextDecoder().decode(bytes.subarray(0, offset++)));
   for (const [name, type, length] of data.arrays) {
@@ -96,11 +99,6 @@ function withMargin(data, value, margin, measure) {
 
 function plainFormat(places) {
   return (plainFormat[places] ??= new Intl.NumberFormat("en", { minimumFractionDigits: places, maximumFractionDigits: 7 }));
-}
-
-// For matching what people type: no case and no accents.
-function folded(text) {
-  return text.normalize("NFD").replace(/[\p{M}\p{Cf}]/gu, "").replace(/[-'’\s]+/g, " ").toLowerCase();
 }
 
 // Children that are strings become text nodes, so users' text is never read as markup.

@@ -10,6 +10,7 @@ class Explorer {
     this.choice = byId("indicator");
     this.handlers = { onHover: (unit, event) => this.hover(unit, event), onPick: (unit) => this.go(unit) };
     this.radios = [...document.querySelectorAll('[name="view"]')];
+    this.menu = byId("other-views");
     this.trail = new Trail(this);
     this.past = data.past && new Past(data, () => this.showLayer(), () => this.trail.add());
     this.map = new PlaceMap(data, {
@@ -81,6 +82,10 @@ class Explorer {
   showLegend() {
     const { data } = this;
     const { layer } = this.map;
+    if (this.menu) {
+      const isChosen = [...this.menu.options].some((option) => option.value === this.view);
+      Object.assign(this.menu, { value: isChosen ? this.view : "", className: isChosen ? "chosen" : "" });
+    }
     this.past?.showControl(this.view, this.indicator);
     const items = [...new Set(this.past?.codes(this.view, this.indicator) ?? layer.codes)].sort((a, b) => a - b).map((code) => {
       const swatch = make("i", { className: code === data.noResult ? "hatched" : "" });
@@ -100,8 +105,7 @@ class Explorer {
     const { data, indicator } = this;
     const panel = byId("indicator-panel");
     panel.replaceChildren(byId(`indicator-${indicator}`).content.cloneNode(true));
-    for (const holder of panel.querySelectorAll(".table")) startTable(holder, data.text);
-    addressLinks(data, panel, indicator);
+    startBlocks(data, panel, indicator);
     this.charts = [...this.lasting, ...this.chartsIn(panel)];
     this.showLegend();
     this.select(this.selected);
@@ -129,6 +133,7 @@ class Explorer {
     this.map.select(unit, approach);
     for (const chart of this.charts) chart.mark(unit, this.hovered);
     showProfile(this.data, unit, this.indicator, this.past);
+    startLists(this.data, byId("profile"));
   }
 
   // From a link or a chart, which may be far from the map.
@@ -165,11 +170,21 @@ class Explorer {
     map.hover(unit);
     for (const chart of this.charts) chart.mark(this.selected, unit);
     if (unit === NOWHERE) return hideTip();
-    const { label, measure } = data.indicators[indicator];
-    const lines = this.past?.tip(this.view, indicator, unit) ?? [`${label} · ${formatValue(data, indicator, unit, measure)}`];
-    if (this.view !== "values") lines.push(this.labelOf(map.layer, map.layer.codes[unit]));
+    // A layer that is not per indicator says which one it is about, if any. A chart's dots are the chosen one's.
+    const { perIndicator = true, title } = data.layers[this.view] ?? {};
+    const onMap = event.target === map.canvas;
+    const about = perIndicator || !onMap ? indicator : (data[`about:${this.view}`]?.[unit] ?? -1);
+    const lines = about < 0 ? [] : this.valueLines(about, unit);
+    const label = this.labelOf(map.layer, map.layer.codes[unit]);
+    if (perIndicator && this.view !== "values") lines.push(label);
+    else if (!perIndicator && onMap) lines.unshift(`${title} · ${label}`);
     this.tipScroll = window.scrollY;
     showTip(event, data.names[unit], lines.join("\n"));
+  }
+
+  valueLines(indicator, unit) {
+    const { label, measure } = this.data.indicators[indicator];
+    return this.past?.tip(this.view, indicator, unit) ?? [`${label} · ${formatValue(this.data, indicator, unit, measure)}`];
   }
 
   listen() {
@@ -189,6 +204,7 @@ class Explorer {
         this.trail.add();
       };
     }
+    if (this.menu) this.menu.onchange = () => this.radios.find((radio) => radio.value === this.menu.value).click();
     document.addEventListener("click", (event) => {
       const link = event.target.closest("[data-place], [data-indicator]");
       // With a key held down, the browser opens the link in a tab or window of its own.
@@ -211,8 +227,7 @@ class Explorer {
 }
 
 readData().then((data) => {
-  for (const holder of document.querySelectorAll(".table")) startTable(holder, data.text);
-  addressLinks(data, document);
+  startBlocks(data, document.querySelector("main"));
   startOverflow(data.text);
   startSearch(data);
   if (data.indicators.length) new Explorer(data);

@@ -4,6 +4,9 @@ const MOST_ZOOM = 400;
 const ZOOM_STEP = 1.6;
 const SETTLE_MS = 90;
 const DRAG_THRESHOLD = 5;
+const HINT_MS = 1800;
+// In pixels: a selected place narrower than this gets a ring.
+const SMALL_PLACE = 14;
 
 class PlaceMap {
   constructor(data, { onHover, onPick, onSettle }) {
@@ -127,19 +130,39 @@ class PlaceMap {
       this.outline(pen, neighboursOf(this.data, this.selected), ink, 0.7);
       this.outline(pen, [this.selected], "#fff", 4.5);
       this.outline(pen, [this.selected], ink, 2.2);
+      this.drawMarker(pen);
     }
     if (this.hovered !== NOWHERE) this.outline(pen, [this.hovered], ink, 1.4);
+  }
+
+  drawMarker(pen) {
+    const { scale, left, top } = this.view;
+    const [x0, y0, x1, y1] = this.boxes.subarray(4 * this.selected, 4 * this.selected + 4);
+    if (Math.max(x1 - x0, y1 - y0) * scale >= SMALL_PLACE * this.ratio) return;
+    pen.beginPath();
+    pen.arc(((x0 + x1) / 2) * scale + left, ((y0 + y1) / 2) * scale + top, SMALL_PLACE * this.ratio, 0, 2 * Math.PI);
+    for (const [strokeStyle, width] of [["#fff", 6], [this.data.colours.marker, 3]]) {
+      Object.assign(pen, { strokeStyle, lineWidth: width * this.ratio }).stroke();
+    }
+  }
+
+  hint(text) {
+    const hint = Object.assign(byId("gesture"), { textContent: text, hidden: false });
+    clearTimeout(this.hintTimer);
+    this.hintTimer = setTimeout(() => (hint.hidden = true), HINT_MS);
   }
 
   drawFrames(pen) {
     const { scale, left, top } = this.view;
     const { rule, muted } = this.data.colours;
-    Object.assign(pen, { strokeStyle: rule, fillStyle: muted, lineWidth: this.ratio });
+    Object.assign(pen, { fillStyle: muted, lineJoin: "round" });
     pen.font = `${10 * this.ratio}px system-ui, sans-serif`;
     this.data.frames.forEach(([x0, y0, x1, y1], inset) => {
       const [x, y, side] = [x0 * scale + left, y1 * scale + top, (x1 - x0) * scale];
-      pen.strokeRect(x, y0 * scale + top, side, (y1 - y0) * scale);
-      pen.fillText(this.data.insets[inset], x + 3 * this.ratio, y - 3 * this.ratio, side - 6 * this.ratio);
+      const label = [this.data.insets[inset], x + 3 * this.ratio, y - 3 * this.ratio, side - 6 * this.ratio];
+      Object.assign(pen, { strokeStyle: rule, lineWidth: this.ratio }).strokeRect(x, y0 * scale + top, side, (y1 - y0) * scale);
+      Object.assign(pen, { strokeStyle: "#fff", lineWidth: 3 * this.ratio }).strokeText(...label);
+      pen.fillText(...label);
     });
   }
 
@@ -168,7 +191,8 @@ class PlaceMap {
     let travelled = 0;
     canvas.addEventListener("pointerdown", (event) => {
       canvas.setPointerCapture(event.pointerId);
-      if (!pressed.size) travelled = 0;
+      // A second finger makes it no tap.
+      travelled = pressed.size ? Infinity : 0;
       pressed.set(event.pointerId, at(event));
     });
     canvas.addEventListener("pointermove", (event) => {
@@ -180,17 +204,22 @@ class PlaceMap {
       travelled += Math.hypot(x - fromX, y - fromY) / this.ratio;
       if (other) {
         const before = Math.hypot(fromX - other[0], fromY - other[1]);
-        if (before) this.zoom(Math.hypot(x - other[0], y - other[1]) / before, ...other);
-      } else if (travelled > DRAG_THRESHOLD) this.pan(x - fromX, y - fromY);
+        this.pan((x - fromX) / 2, (y - fromY) / 2);
+        if (before) this.zoom(Math.hypot(x - other[0], y - other[1]) / before, (x + other[0]) / 2, (y + other[1]) / 2);
+      } else if (travelled <= DRAG_THRESHOLD) return;
+      else if (event.pointerType === "touch") this.hint(this.data.text.touch_hint);
+      else this.pan(x - fromX, y - fromY);
     });
+    // One finger scrolls the page. Two are the map's.
+    canvas.addEventListener("touchmove", (event) => event.targetTouches.length > 1 && event.cancelable && event.preventDefault(), { passive: false });
     canvas.addEventListener("pointerup", (event) => {
       if (pressed.delete(event.pointerId) && travelled <= DRAG_THRESHOLD) this.onPick(this.unitAt(...at(event)), event);
     });
     canvas.addEventListener("pointercancel", (event) => pressed.delete(event.pointerId));
     canvas.addEventListener("pointerleave", (event) => event.pointerType === "touch" || this.onHover(NOWHERE, event));
     canvas.addEventListener("wheel", (event) => {
-      // With the whole map in view, scrolling down goes on down the page.
-      if (event.deltaY >= 0 && this.view.scale <= this.home.scale) return;
+      // The wheel alone scrolls the page. A pinch on a touchpad comes with Ctrl.
+      if (!event.ctrlKey && !event.metaKey) return this.hint(this.data.text.wheel_hint);
       event.preventDefault();
       this.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.0025)), ...at(event));
     }, { passive: false });

@@ -168,7 +168,11 @@ def _neighbours(results: Results, say: Wording) -> Paragraph:
                 place=most,
             ),
             say("audit.parts", count=len(parts), largest=parts.max()),
-            say("coverage.islands", count=len(islands), places=say.listing(islands, NAMED_ISLANDS))
+            say(
+                "coverage.islands",
+                count=len(islands),
+                places=say.listing(islands, NAMED_ISLANDS, "neighbourhoods"),
+            )
             if len(islands)
             else say("audit.no_islands"),
         )

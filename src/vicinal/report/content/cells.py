@@ -12,13 +12,13 @@ from vicinal.report.results import Indicator, Results
 from vicinal.report.wording import NO_BREAK, Wording, user_text
 
 # Longer listings stop here and name the file that has the rest.
-MOST_ROWS, MOST_PRINTED_ROWS = 200, 40
+MOST_ROWS, MOST_PRINTED_ROWS = 10_000, 40
 NAMED_VALUES = 3
 LABELS_IN_A_SENTENCE = 3
 
 
-def most_rows(area: Area) -> int:
-    return MOST_PRINTED_ROWS if area.in_print else MOST_ROWS
+def most_rows(area: Area, printed: int = MOST_PRINTED_ROWS) -> int:
+    return printed if area.in_print else MOST_ROWS
 
 
 def number_cell(say: Wording, value: float, places: int | None = None) -> Cell:

@@ -10,7 +10,7 @@ from vicinal.report.areas import Area
 from vicinal.report.chapter import Change, Context, at, ordered
 from vicinal.report.document import Block, Heading, Paragraph, Points
 from vicinal.report.results import Results, Row, rows_of
-from vicinal.report.wording import Wording, user_text
+from vicinal.report.wording import MOST_LISTED, Wording, user_text
 
 ORIGINS = ("input", "setting", "software")
 # How many are named of changes that take more than a name to tell.
@@ -82,14 +82,12 @@ def _of_data(context: Context) -> list[Change]:
 
 
 def _point(say: Wording, change: Change, table: pd.DataFrame) -> Paragraph:
-    items = [change.item(row) for row in rows_of(table.head(change.named))]
-    if unnamed := len(table) - len(items):
-        items.append(say("format.more", count=unnamed))
-    text = say.listing(items, change.named + 1) + "."
+    items = map(change.item, rows_of(table.head(MOST_LISTED)))
+    text = say.listing(items, change.named, "changes", len(table)) + "."
     causes = [say(f"cause.{cause}") for cause in table["cause"].iloc[0].split("+") if cause]
     if causes:
         text += " " + say("change.cause", causes=say.listing(causes))
-    lead = "value_largest" if change.kind == "value" and unnamed else change.kind
+    lead = "value_largest" if change.kind == "value" and len(table) > change.named + 1 else change.kind
     return Paragraph(text, say(f"change.{lead}", count=len(table)))
 
 

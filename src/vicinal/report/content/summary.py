@@ -132,11 +132,17 @@ def _gaps(context: Context, area: Area) -> Iterator[str]:
         worst = labels(say, [known[gaps.argmax()]])
         yield say("coverage.gaps", count=np.count_nonzero(gaps), indicator=worst, places=gaps.max())
     if cut := sorted({row.id for row in set_aside(results, area, Reason.ABSENT_ROW)}):
-        yield say("coverage.absent_rows", count=len(cut), places=say.listing(map(results.name_of, cut)))
+        yield say(
+            "coverage.absent_rows",
+            count=len(cut),
+            places=say.listing(map(results.name_of, cut), table="join"),
+        )
     islands = np.setdiff1d(np.flatnonzero(area.inside), area.links[0])
     if len(islands):
         yield say(
-            "coverage.islands", count=len(islands), places=say.listing(results.names[area.drawn[islands]])
+            "coverage.islands",
+            count=len(islands),
+            places=say.listing(results.names[area.drawn[islands]], table="neighbourhoods"),
         )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from vicinal.frames import Floats
+from vicinal.frames import Floats, Integers
 from vicinal.report.areas import Area
 from vicinal.report.maps.classes import NO_RESULT, OUTSIDE, Classes, value_classes, value_labels
 from vicinal.report.measure import Measure
@@ -31,6 +31,8 @@ class Layer:
     """How each row of numbers is written. Absent: without a unit."""
     in_regions: np.ndarray | None = None
     """The codes that regional pages show instead of `values`."""
+    about: Integers | None = None
+    """For (units,) values: the position of the indicator that each concerns, or -1. The tooltip gives it."""
 
     def __post_init__(self) -> None:
         if not self.legend and self.values.dtype.kind not in "fiu":

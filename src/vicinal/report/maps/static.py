@@ -4,6 +4,7 @@ import base64
 import io
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import shapely
@@ -22,6 +23,7 @@ TOLERANCE = 2
 MOST_VECTOR_UNITS = 5000
 HATCH_STEP = 13
 PIN_RADIUS = 7.5
+INSET_FONT = 7
 # A flagged place narrower than this gets a dot, or nobody would see it.
 VISIBLE_WIDTH = 2.5
 BACKGROUND = OUTSIDE + 1
@@ -160,8 +162,11 @@ class StaticMap:
             (left, top), (right, bottom) = self._place(frame.reshape(2, 2))
             box = {"x": left, "y": top, "width": right - left, "height": bottom - top}
             parts.append(svg.element("rect", "", **box, fill="none", stroke=colours.RULE, stroke_width=0.7))
-            label = svg.shortened(name, 1.4 * (right - left))
-            parts.append(svg.text(left + 2, bottom - 2, label, font_size=8, fill=colours.MUTED))
+            label = svg.shortened(name, (right - left) * 1.15 * svg.FONT_SIZE / INSET_FONT)
+            halo: dict[str, Any] = {"stroke": "#fff", "stroke_width": 2, "paint_order": "stroke"}
+            parts.append(
+                svg.text(left + 2, bottom - 2, label, font_size=INSET_FONT, fill=colours.INK, **halo)
+            )
         return "".join(parts)
 
     def _marks(self, units: Integers, colour: str) -> str:

@@ -10,9 +10,25 @@ from vicinal.report.areas import Area
 from vicinal.report.chapter import Context
 from vicinal.report.content.regional import never_known
 from vicinal.report.document import Document
+from vicinal.report.render.packing import deflated
 from vicinal.report.render.past import CHANGES
 
-SCRIPTS = ("data", "raster", "map", "dots", "profile", "search", "tables", "overflow", "address", "explorer")
+SCRIPTS = (
+    "data",
+    "raster",
+    "map",
+    "dots",
+    "profile",
+    "search",
+    "lists",
+    "tables",
+    "overflow",
+    "address",
+    "explorer",
+)
+# With more views of the map, the last button is a menu of the rest.
+MOST_BUTTONS = 7
+OPEN_ROWS = 200
 
 
 class Pages:
@@ -28,6 +44,7 @@ class Pages:
             lstrip_blocks=True,
             auto_reload=False,
         )
+        environment.globals |= {"say": say, "packed": deflated, "open_rows": OPEN_ROWS}
         blocks = vars(environment.get_template("blocks.html").module)["blocks"]
         assets = files("vicinal.report") / "assets"
         dated = context.timeline.has_past
@@ -37,6 +54,7 @@ class Pages:
         shared = {
             "text": say.group("ui"),
             "views": views,
+            "other_views": views[MOST_BUTTONS - 1 :] if len(views) > MOST_BUTTONS else [],
             "period": say("past.period") if dated else "",
             "logo": logo and base64.b64encode(logo).decode(),
             "script": "\n".join((assets / f"{name}.js").read_text(encoding="utf-8") for name in scripts),

@@ -1,8 +1,6 @@
 """The data behind the explorer, packed small. assets/data.js reads them."""
 
-import base64
 import json
-import zlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -19,11 +17,11 @@ from vicinal.report.content.cells import population_column
 from vicinal.report.document import Document
 from vicinal.report.maps.classes import NO_RESULT, OUTSIDE
 from vicinal.report.profiles import Profiles
-from vicinal.report.render.packing import folded, shortened
+from vicinal.report.render.lists import for_page
+from vicinal.report.render.packing import deflated, folded, shortened
 from vicinal.report.render.past import Past
 from vicinal.report.results import Results
 
-COMPRESSION = 4
 # With more regions than get a page, a profile has its region's figures up to this many in all.
 MOST_REGION_FIGURES = 50_000
 
@@ -48,6 +46,11 @@ class Payload:
             f"layer:{name}": np.array([it.codes for it in rows], "u1") for name, rows in layers.items()
         }
         arrays |= {f"comparison:{at}": area.own(values) for at, values in enumerate(self._comparisons)}
+        arrays |= {
+            f"about:{name}": np.where(area.inside, it.about[area.drawn], -1).astype("i4")
+            for name, it in context.layers.items()
+            if it.about is not None
+        }
         arrays |= _shapes(area) | {
             "dotX": dots[:, 0],
             "dotY": dots[:, 1],
@@ -68,6 +71,7 @@ class Payload:
         header |= {
             "layers": {
                 name: {
+                    "title": context.layers[name].title,
                     "perIndicator": context.layers[name].per_indicator,
                     "legends": [it.legend for it in rows],
                 }
@@ -81,6 +85,7 @@ class Payload:
             "isRegional": bool(area.region),
             "regionFigures": self._region_figures(area, regions),
             "remarks": remarks.tolist(),
+            "lists": for_page(say, document, remarks.tolist()),
             "box": area.outline.box.tolist(),
             "frames": area.outline.frames.tolist(),
             "insets": area.inset_names,
@@ -90,7 +95,7 @@ class Payload:
             np.ascontiguousarray(array).reshape(-1, 1).view(np.uint8).T.tobytes() for array in arrays.values()
         ]
         stream = b"".join([json.dumps(header, ensure_ascii=False).encode(), b"\0", *planes])
-        return base64.b64encode(zlib.compress(stream, COMPRESSION)).decode()
+        return deflated(stream)
 
     def _region_figures(self, area: Area, regions: np.ndarray) -> dict[int, list[tuple[Any, ...]]]:
         """By a region's position, for those that the page covers. -1 is for the whole map."""
@@ -147,6 +152,7 @@ class Payload:
                 "outside": colours.OUTSIDE,
                 "plain": colours.PLAIN,
                 "dot": colours.DOT,
+                "marker": colours.ORANGE,
             },
             "comparisons": [{"title": it.title, "note": it.note} for it in self._profiles.all(Comparison)],
             "formed": next((it.formed for it in self._profiles.all(RegionFigures)), []),

@@ -17,6 +17,7 @@ from vicinal.report import colours
 from vicinal.report.charts.svg import text_width
 from vicinal.report.document import Document, Figure, Table
 from vicinal.report.render.fonts import FAMILIES, fonts_for
+from vicinal.report.render.lists import for_print
 from vicinal.report.wording import Wording
 
 STAND_IN = "?"
@@ -36,7 +37,7 @@ WIDEST_TEXT = 280
 
 def typeset(document: Document, say: Wording, logo: bytes | None) -> bytes:
     """Characters that no font has become question marks, with a notice on page one and a warning."""
-    content = json.dumps(document, default=_fields, ensure_ascii=False)
+    content = json.dumps(document, default=lambda block: _fields(block, say), ensure_ascii=False)
     template = (files("vicinal.report") / "assets/report.typ").read_bytes()
     with fonts_for(set(content)) as (fonts, missing):
         notice = ""
@@ -51,10 +52,12 @@ def typeset(document: Document, say: Wording, logo: bytes | None) -> bytes:
         )
 
 
-def _fields(block: Any) -> dict[str, Any]:
+def _fields(block: Any, say: Wording) -> dict[str, Any]:
+    texts = {name: it for name, it in vars(block).items() if isinstance(it, str) and name != "svg"}
+    fields = vars(block) | {name: for_print(say, text) for name, text in texts.items()}
     if isinstance(block, Figure):
-        return vars(block) | _lifted(block.svg)
-    return vars(block) | {"widths": _widths(block)} if isinstance(block, Table) else vars(block)
+        return fields | _lifted(block.svg)
+    return fields | {"widths": _widths(block)} if isinstance(block, Table) else fields
 
 
 def _lifted(picture: str) -> dict[str, Any]:
