@@ -1,8 +1,15 @@
 # The Tokyo mortality data that ship with libpysal: Vital Statistics and Population Census of Japan, as
 # prepared by Nakaya, Fotheringham, Brunsdon and Charlton (2005).
-title: Municipalities of greater Tokyo
+title: Work, homes and early deaths in greater Tokyo
 data_date: "1990"
-boundaries: {source: "libpysal:tokyo/tokyomet262.shp", id: AreaID, name: AREANAME}
+boundaries:
+  source: "libpysal:tokyo/tokyomet262.shp"
+  id: AreaID
+  name: AREANAME
+  # A municipality's code opens with that of its prefecture (JIS X 0401).
+  region: GEOCODE
+  region_pattern: '^(\d\d)'
+  region_names: {"08": Ibaraki, "10": Gunma, "11": Saitama, "12": Chiba, "13": Tokyo, "14": Kanagawa}
 tables:
   - source: "libpysal:tokyo/Tokyomortality.csv"
     id: IDnum0
@@ -16,3 +23,14 @@ variables:
   owners: {value: OWNH, scale: 100, label: Owner-occupied homes, unit: "%"}
   elderly: {value: POP65, scale: 100, label: Aged 65 and over, unit: "%"}
   unemployment: {value: UNEMP, label: Unemployment, unit: "%"}
+headline: [mortality, professionals, elderly]
+models:
+  mortality: {explain: mortality, by: [professionals, owners, elderly, unemployment]}
+indices:
+  disadvantage: {up: [mortality, unemployment], down: [professionals], label: Disadvantage}
+commentary:
+  summary: >-
+    Where do people die before 65, and what else sets those places apart? The map reaches about 70 km from the
+    Imperial Palace, so it shows only **part of each prefecture**. The data are those of
+    [Nakaya and others (2005)](https://doi.org/10.1002/sim.2129).
+  mortality: Deaths at ages 25 to 64, where 100 is the number expected from the ages of the residents.

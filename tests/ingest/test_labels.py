@@ -68,6 +68,14 @@ def test_region_names(files):
         files.map(area, region="state", region_names={"7": "Alba"})
 
 
+def test_a_region_may_be_part_of_a_code(files):
+    area = squares(long=["08203", "08441", "13104"])
+    found = files.map(area, region="long", region_pattern=r"^(\d\d)", region_names={"13": "Tokyo"})
+    assert found.columns["region"].tolist() == ["08", "08", "Tokyo"]
+    with pytest.raises(InputError, match="`region_pattern` does not match '13104'"):
+        files.map(area, region="long", region_pattern="^(08)")
+
+
 def test_region_names_are_found_in_the_map(files):
     area = squares(state=["1", "1", "02"], title=["Alba", "Alba", "Bern"], kind=["Town", "City", "Town"])
     found = files.map(area, region="state")

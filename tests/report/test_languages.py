@@ -50,13 +50,15 @@ def test_every_word_comes_from_the_catalogue_or_the_user(rich, language, tmp_pat
         shown.append(unescape(re.sub(r"<[^>]*>", " ", markup)))
     shown += sentences_in(json.loads(json.dumps(asdict(printed), default=str)))
     say = report.context.say
+    # Titles are English, and their words would excuse any phrase.
+    for work in (work for chapter in report.context.chapters for work in chapter.references()):
+        shown = [text.replace(work.partition("{")[0], "") for text in shown]
     allowed = [
         *(
             re.sub(r"\{\w+\}", " ", it)
             for chapter in report.context.chapters
             for it in chapter.say.messages.values()
         ),
-        *(work for chapter in report.context.chapters for work in chapter.references()),
         *say.locale.months["format"]["wide"].values(),
         *tables["units"]["name"],
         *tables["units"]["region"],
@@ -69,9 +71,9 @@ def test_every_word_comes_from_the_catalogue_or_the_user(rich, language, tmp_pat
         *(
             str(it["detected"].get(key))
             for it in provenance["inputs"]
-            for key in ("format", "layer", "encoding", "crs")
+            for key in ("layer", "encoding", "crs")
         ),
-        f"Twelve by twelve {MARKUP} Office nowhere",
+        f"Twelve by twelve {MARKUP} Office nowhere gpkg",
     ]
     assert len(words(shown)) > 500
     assert words(shown) - words(allowed) == set()

@@ -120,6 +120,8 @@ class Boundaries(Source):
     """Columns of further names, as in another language. Joins by name and the report's search use them."""
     region: str | None = None
     """The column that groups units for regional reports."""
+    region_pattern: Pattern | None = None
+    """A regular expression whose group is the region, where that is part of a longer code."""
     region_names: dict[str, Text] = {}
     """The name that readers see for each code in `region`, as in `{"01": Alabama}`."""
     where: Where = {}
@@ -141,6 +143,12 @@ class Boundaries(Source):
     def _has_a_width_per_column(self) -> Self:
         if self.id_widths is not None and len(self.id_widths) != len(_listed(self.id)):
             raise ValueError("`id_widths` needs one number for each column of `id`")
+        return self
+
+    @model_validator(mode="after")
+    def _has_a_region_to_cut(self) -> Self:
+        if self.region_pattern and not self.region:
+            raise ValueError("`region_pattern` only applies with `region`; add that or remove it")
         return self
 
     @model_validator(mode="after")

@@ -166,20 +166,22 @@ def _identify(own: pd.DataFrame, spec: Boundaries, label: str) -> pd.DataFrame:
     parts = [column(reference, "id").take(rows) for reference in listed(spec.id)]
     if spec.id_widths:
         parts = [concatenated(parts, spec.id_widths)]
-    if spec.id_pattern:
-        missed = [
-            code
-            for code in key_cells(parts, None).texts.to_pylist()
-            if code and not re.search(spec.id_pattern, code)
-        ]
-        if missed:
-            raise InputError(
-                f"{label}, column {spec.id!r}: `id_pattern` does not match {some(sorted(missed))}. "
-                "Correct the pattern, or leave those features out with `where`."
-            )
-    units = pd.DataFrame({"id": _by_row(key_cells(parts, spec.id_pattern))}, rows)
-    for key, reference in (("name", spec.name), ("region", spec.region)):
-        units[key] = _by_row(column(reference, key).take(rows)) if reference else ""
+
+    def cut(cells: list[Cells], key: str) -> Cells:
+        if pattern := getattr(spec, f"{key}_pattern"):
+            codes = key_cells(cells, None).texts.to_pylist()
+            if missed := [code for code in codes if code and not re.search(pattern, code)]:
+                raise InputError(
+                    f"{label}, column {getattr(spec, key)!r}: `{key}_pattern` does not match "
+                    f"{some(sorted(missed))}. Correct the pattern, or leave those features out with `where`."
+                )
+        return key_cells(cells, pattern)
+
+    units = pd.DataFrame({"id": _by_row(cut(parts, "id"))}, rows)
+    units["name"] = _by_row(column(spec.name, "name").take(rows)) if spec.name else ""
+    units["region"] = (
+        _by_row(cut([column(spec.region, "region").take(rows)], "region")) if spec.region else ""
+    )
     for number, reference in enumerate(spec.other_names, 1):
         units[f"{OTHER_NAME}{number}"] = _by_row(column(reference, "other_names").take(rows))
     units["name"] = units["name"].where(units["name"] != "", units["id"])

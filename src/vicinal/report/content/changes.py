@@ -34,7 +34,7 @@ def what_changed(context: Context, area: Area) -> list[Block]:
                 point = replace(point, text=f"{point.text} {say('finding.national')}")
             points.append(point)
     origins = [
-        say(f"change.{kind}", names=say.listing(map(user_text, groups.pop(kind)["name"])))
+        say(f"change.{kind}", names=say.listing(map(_origin, groups.pop(kind)["name"])))
         for kind in ORIGINS
         if kind in groups
     ]
@@ -47,6 +47,10 @@ def what_changed(context: Context, area: Area) -> list[Block]:
         Points(points) if points else Paragraph(say("change.nothing")),
         Paragraph(" ".join([*origins, source]), note=True),
     ]
+
+
+def _origin(name: str) -> str:
+    return "Vicinal" if name == "vicinal code" else user_text(name)
 
 
 def _day_of(release: str) -> str:

@@ -1,6 +1,7 @@
 """The methods section, written from the settings that the run really used."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from vicinal.report.chapter import Context, composed
 from vicinal.report.content.cells import columns, number_cell, sentences
@@ -20,10 +21,23 @@ def methods(context: Context) -> Section:
         *(chapter.methods() for chapter in context.chapters),
     )
     blocks.append(Paragraph(say("methods.limits_text"), say("methods.limits")))
-    if works := sorted({work for chapter in context.chapters for work in chapter.references()}):
+    if works := sorted({_cited(say, work) for chapter in context.chapters for work in chapter.references()}):
         blocks += [Heading(say("methods.references")), Points([Paragraph(work, note=True) for work in works])]
     blocks += [Heading(say("methods.provenance")), *_provenance(results, say)]
     return Section("methods", say("section.methods"), blocks)
+
+
+def _cited(say: Wording, work: str) -> str:
+    """A work may end in the key of a message on what it is cited for."""
+    for key, text in say.group("cited").items():
+        work = work.replace(f"{{{key}}}", text)
+    return work
+
+
+def _read_as(say: Wording, detected: Mapping[str, Any]) -> str:
+    words = say.group("read_as")
+    found = ((key, user_text(detected[key])) for key in DETECTED if detected.get(key))
+    return ", ".join(words.get(text, text) if key in ("format", "crs") else text for key, text in found)
 
 
 def _neighbours(results: Results, say: Wording) -> Iterator[str]:
@@ -44,11 +58,7 @@ def _provenance(results: Results, say: Wording) -> list[Block]:
     rows = [
         [
             Cell(user_text(source["label"])),
-            Cell(
-                ", ".join(
-                    user_text(source["detected"][key]) for key in DETECTED if source["detected"].get(key)
-                )
-            ),
+            Cell(_read_as(say, source["detected"])),
             number_cell(say, source["bytes"]),
             Cell(source["sha256"][:16] + "…"),
         ]
