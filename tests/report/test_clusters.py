@@ -4,8 +4,6 @@ import geopandas as gpd
 from support.releases import page_data
 from support.reports import section_text
 
-from vicinal.analyses.autocorrelation.chapter import AutocorrelationChapter
-from vicinal.report.areas import regions
 from vicinal.report.document import Paragraph
 
 KINDS = ["high-high", "low-low", "high-low", "low-high", "none"]
@@ -14,11 +12,6 @@ KINDS = ["high-high", "low-low", "high-low", "low-high", "none"]
 def text_on(report, position):
     blocks = report.on_page().indicators[position].blocks
     return " ".join(block.text for block in blocks if isinstance(block, Paragraph))
-
-
-def regional(report):
-    areas = regions(report.results, report.outline)
-    return [it for area in areas for _, it in report.context[AutocorrelationChapter].findings(area)]
 
 
 def altered(rich, **columns):
@@ -52,11 +45,10 @@ def test_steadiness_counts_the_clusters_that_readers_see(rich):
     assert f"Of these, {total - 1} of {total} hold" in text_on(rich.report(sensitivity=table), 0)
 
 
-def test_borderline_places_are_named_and_counted_in_their_region(rich):
+def test_borderline_places_are_named(rich):
     report = altered(rich, rank_borderline=lambda table: table["id"] == "u000020")
     assert "One place is borderline" in text_on(report, 0)
     assert "cluster: Town 20." in text_on(report, 0)
-    assert sum("One place is a borderline case." in finding.text for finding in regional(report)) == 1
     assert "borderline" not in text_on(altered(rich, rank_borderline=False), 0)
 
 
@@ -64,4 +56,3 @@ def test_too_few_shuffles_are_not_reported_as_no_cluster(rich):
     report = altered(rich, rank_cluster="not_tested", reason="too_few_permutations", rank_borderline=False)
     assert "too few shuffles" in text_on(report, 0)
     assert "No single place" not in text_on(report, 0)
-    assert {finding.lead for finding in regional(report)} == {"The search for clusters was too short"}

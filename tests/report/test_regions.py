@@ -42,16 +42,15 @@ def test_a_regional_page_does_not_depend_on_the_values_of_places_that_it_does_no
     assert first.read_text() == second.read_text()
 
 
-def test_a_regional_legend_gives_the_range_of_its_own_places_in_each_national_class(rich):
-    whole, data = (page_data(rich.release / name) for name in ("report.html", "regions/east.html"))
+def test_a_regional_legend_gives_the_range_of_its_own_places_in_its_own_classes(rich):
+    data = page_data(rich.release / "regions/east.html")
     count = len(data["ids"])
     codes, values = data["layer:values"][:count], data["values"][:count]
-    national = whole["layer:values"][[whole["ids"].index(code) for code in data["ids"]]]
+    assert set(range(6)) <= set(codes)
     for code, label in enumerate(data["layers"]["values"]["legends"][0]["labels"]):
         members = values[codes == code]
         numbers = [int(text.replace(",", "")) for text in re.findall(r"[\d,]+", label)]
         assert numbers == (sorted({members.min(), members.max()}) if len(members) else [])
-        assert np.all(national[codes == code] == code)
 
 
 @pytest.mark.parametrize("language", ["en", "fr", "nl"])

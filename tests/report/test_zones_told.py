@@ -44,13 +44,13 @@ def test_without_a_population_or_a_zone(rich):
     assert sentence(rich.report(), "flat", Side.LOW) == "No zone of low values was found for “flat”."
 
 
-def test_a_region_counts_its_own_places_and_says_whose_figure_it_gives(rich):
-    report, (row, ids) = rich.report(), zone(rich, "age", "low")
+def test_a_region_gives_its_own_zone_beside_its_figure_and_the_whole_maps(rich):
+    report, zones = rich.report(), rich.project.table("regional_zones")
+    [row] = zones.query("region == 'East' and variable == 'age' and side == 'low'").itertuples()
     east = next(it for it in regions(report.results, report.outline) if it.region == "East")
-    own = rich.project.table("units").query("region == 'East'")["id"].isin(ids).sum()
     text = sentence(report, "age", Side.LOW, east)
-    assert f"is low in {own} places" in text
-    assert f". Across the whole zone of {row['places']} places: " in text
+    assert f"is low in {row.places} places" in text
+    assert f"{row.value:.1f}, against {row.overall:.1f} in the region and {row.national:.1f} on" in text
 
 
 def test_the_geopackage_has_each_places_zone(rich):

@@ -83,7 +83,12 @@ def holds(path, number):
     if path.suffix == ".pdf":
         content = subprocess.check_output(["pdftotext", path, "-"])
     if path.suffix == ".html":
-        content += repr({key: np.asarray(part).tolist() for key, part in page_data(path).items()}).encode()
+        content += repr(
+            {
+                key: part.tolist() if isinstance(part, np.ndarray) else part
+                for key, part in page_data(path).items()
+            }
+        ).encode()
     written = r"(?<![\w.])" + f"{number:,}".replace(",", r"(\W|\\u202f)?") + r"(?!\w)"
     stored = (np.array(number, kind).tobytes() for kind in ("<f8", ">f8"))
     return bool(re.search(written, content.decode(errors="replace"))) or any(it in content for it in stored)

@@ -9,11 +9,13 @@ import pandas as pd
 
 from vicinal.data.thresholds import MOST_REGIONS
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.report.maps.classes import OUTSIDE, Classes
+from vicinal.report.maps.classes import OUTSIDE, Classes, value_classes
 from vicinal.report.maps.outline import Outline
 from vicinal.report.maps.small import SMALL_WIDTH, SmallMap
 from vicinal.report.maps.static import StaticMap
+from vicinal.report.measure import Measure
 from vicinal.report.results import Results
+from vicinal.report.wording import Wording
 
 MOST_NAMES_ON_AN_INSET = 2
 
@@ -54,6 +56,14 @@ class Area:
     def lacks(self, values: Floats) -> bool:
         """Whether it is a region without any of these values of all units."""
         return bool(self.region) and bool(np.isnan(values[..., self.units]).all())
+
+    def bounded(self, classes: Classes) -> Classes:
+        """Classes of the drawn units, with those beyond the border marked so."""
+        return replace(classes, codes=np.where(self.inside, classes.codes, OUTSIDE).astype(np.uint8))
+
+    def value_classes(self, say: Wording, shown: Floats, measure: Measure) -> Classes:
+        """From its own values alone: in the whole map's classes, a region can have one colour all over."""
+        return self.bounded(value_classes(say, self.own(shown), measure))
 
     def classes(self, classes: Classes) -> Classes:
         return replace(classes, codes=self.codes(classes.codes))

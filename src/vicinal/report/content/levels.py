@@ -1,14 +1,12 @@
 """Where each main indicator is high and low: a small map, and what the chapters say under it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from vicinal.report.areas import Area
 from vicinal.report.chapter import Context, composed, ranked
 from vicinal.report.document import Beside, Block, Figure
-from vicinal.report.maps.classes import OUTSIDE, value_classes
 from vicinal.report.maps.small import Landmark
 from vicinal.report.results import Indicator
 
@@ -43,11 +41,9 @@ def _map(context: Context, indicator: Indicator, area: Area, landmarks: list[Lan
     classes = area.classes(context.classes["values"][indicator.position])
     values = results.values[indicator.position, area.drawn]
     if area.region:
-        # In the whole map's classes, a region can have one colour all over.
-        own = value_classes(
-            say, area.own(context.layers["values"].shown[indicator.position]), indicator.measure
+        classes = area.value_classes(
+            say, context.layers["values"].shown[indicator.position], indicator.measure
         )
-        classes = replace(own, codes=np.where(area.inside, own.codes, OUTSIDE).astype(np.uint8))
     # A region's legend runs from its own least value to its greatest.
     used = np.unique(classes.codes[classes.codes < len(classes.colours)])
     ends = [*(values[classes.codes == code].min() for code in used), np.nanmax(values[area.inside])]

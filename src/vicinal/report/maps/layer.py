@@ -9,7 +9,7 @@ import numpy as np
 
 from vicinal.frames import Floats, Integers
 from vicinal.report.areas import Area
-from vicinal.report.maps.classes import NO_RESULT, OUTSIDE, Classes, value_classes, value_labels
+from vicinal.report.maps.classes import NO_RESULT, Classes, value_classes
 from vicinal.report.measure import Measure
 from vicinal.report.results import positions_in
 from vicinal.report.wording import Wording
@@ -67,14 +67,10 @@ class Layer:
         ]
 
     def within(self, area: Area, say: Wording, whole: list[Classes]) -> list[Classes]:
-        """A class keeps its colour, but has the region's own range: the whole map's tells others' values."""
+        """`whole` are its classes on the whole map."""
+        if area.region and not self.legend:
+            return [area.value_classes(say, *row) for row in zip(self.shown, self._measures, strict=True)]
         if area.region and self.in_regions is not None:
-            own = replace(self, values=self.in_regions[..., area.drawn]).classified(say)
-            return [replace(it, codes=np.where(area.inside, it.codes, OUTSIDE).astype("u1")) for it in own]
-        parts = [area.classes(classes) for classes in whole]
-        if self.legend or not area.region:
-            return parts
-        return [
-            replace(part, labels=value_labels(say, row[area.drawn], part.codes, len(part.colours), measure))
-            for part, row, measure in zip(parts, self.shown, self._measures, strict=True)
-        ]
+            own = replace(self, values=self.in_regions[..., area.drawn])
+            return [area.bounded(classes) for classes in own.classified(say)]
+        return [area.classes(classes) for classes in whole]

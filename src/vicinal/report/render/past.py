@@ -13,7 +13,7 @@ from vicinal.report.areas import Area
 from vicinal.report.chapter import Context, Groups
 from vicinal.report.content.cells import flag_words
 from vicinal.report.maps.change import change_classes
-from vicinal.report.maps.classes import Classes, value_classes, value_labels
+from vicinal.report.maps.classes import Classes, value_classes
 from vicinal.report.render.packing import folded, shortened
 
 # Of places x indicators x periods. Beyond it, a page leaves out the oldest periods.
@@ -44,9 +44,7 @@ class Past:
                 arrays[f"past:flags:{at}"] = marks
             layers = {name: area.classes(replace(it, codes=it.codes[kept])) for name, it in self._layers[at]}
             if area.region:
-                values = layers["values"]
-                labels = value_labels(say, shown, values.codes, len(values.colours), measure)
-                layers["values"] = replace(values, labels=labels)
+                layers["values"] = area.value_classes(say, measure.rounded(series.values[kept]), measure)
             arrays |= {f"past:layer:{name}:{at}": it.codes for name, it in layers.items()}
             indicators.append(
                 {
