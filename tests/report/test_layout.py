@@ -84,8 +84,8 @@ def test_paper_has_every_column_its_headers_and_the_legends_colours(browser, pag
     with_rows = [sheet for sheet in sheets if "123,456" in sheet]
     assert len(with_rows) > 1 and all("Omega" in sheet for sheet in with_rows)
 
-    first = Image.open(io.BytesIO(subprocess.check_output(["pdftoppm", "-r", "60", "-l", "1", path])))
-    printed = {f"rgb{colour}" for _, colour in first.getcolors(2**24)}
+    after_title = subprocess.check_output(["pdftoppm", "-r", "60", "-f", "2", "-l", "2", path])
+    printed = {f"rgb{colour}" for _, colour in Image.open(io.BytesIO(after_title)).getcolors(2**24)}
     assert len(wanted := set(swatches) - {""}) > 3 and wanted <= printed
 
 
