@@ -196,13 +196,14 @@ def test_the_map_zooms_and_pans_by_mouse(page):
     expect(page.locator("#profile h3")).to_have_text("Town 62")
 
 
-def test_the_keyboard_alone_finds_and_selects(page):
+def test_the_keyboard_alone_finds_and_selects(page, rich):
     expect(find(page, "ecaussin")).to_have_text(WILD_NAME)
     expect(find(page, "U000002")).to_have_text("Київ")
     page.fill("#search", "twin")
     for key in ("ArrowDown", "ArrowDown", "Enter"):
         page.keyboard.press(key)
-    expect(page.locator("#profile h3")).to_have_text("Twin (u000011)")
+    smaller = rich.project.table("units").query("name == 'Twin'").nsmallest(1, "population")["id"].item()
+    expect(page.locator("#profile h3")).to_have_text(f"Twin ({smaller})")
     page.fill("#search", "zzz")
     expect(page.locator("#matches")).to_have_text("No place matches.")
     find(page, "Town 30")

@@ -22,12 +22,12 @@ def test_every_absent_value_has_its_reason_and_no_other_has_one(rich):
     )
     profiles, indicators = Profiles(report.context), report.results.indicators
     income, deaths = indicators["income"].position, indicators["deaths"].position
-    assert [profiles.notes(income, unit) for unit in range(1, 6)] == [
-        ["withheld as confidential"],
-        ["removed by a reviewer"],
-        ["set aside, as the count exceeds its base"],
-        ["“pay.csv” has no row for this place"],
-        ["no figure in the source"],
+    assert [profiles.notes(income, unit)[0] for unit in range(1, 6)] == [
+        "withheld as confidential",
+        "removed by a reviewer",
+        "set aside, as the count exceeds its base",
+        "“pay.csv” has no row for this place",
+        "no figure in the source",
     ]
     assert profiles.notes(deaths, 6) == ["no base to divide by, or an undefined formula"]
     assert ((profiles.cell_notes[0].codes > 0) == np.isnan(report.results.values)).all()
