@@ -75,7 +75,7 @@ class Atlas:
     def name(self, part: Part, area: Area) -> str:
         """A region's own report does not repeat the region."""
         say, gazetteer = self.say, self._gazetteer
-        if area.region:
+        if area.region or not gazetteer.has_regions:
             return say.listing(self.results.names[part.main])
         return gazetteer.name(part.main, lambda names: say.listing(map(user_text, names)), say.region)
 

@@ -111,7 +111,7 @@
     let columns = item.columns.map(blocks.with(share: share, width: 100%))
     let shares = if item.shares == () { columns.map(_ => 1) } else { item.shares }
     let gutter = if item.shares == () { 8mm } else { 6mm }
-    block(above: 1.1em, grid(columns: shares.map(share => share * 1fr), column-gutter: gutter, ..columns))
+    block(above: 1.1em, below: 1.4em, grid(columns: shares.map(share => share * 1fr), column-gutter: gutter, ..columns))
   }
 }
 

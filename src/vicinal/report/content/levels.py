@@ -24,9 +24,10 @@ def levels(context: Context, area: Area) -> Iterator[Block]:
         [[figure, *text]] = cards
         yield Beside([[figure], text], shares=(2, 3))
         return
+    across = min(len(cards), ACROSS)
     for start in range(0, len(cards), ACROSS):
         row = cards[start : start + ACROSS]
-        yield Beside(row + [[]] * (ACROSS - len(row)), shares=(1,) * ACROSS)
+        yield Beside(row + [[]] * (across - len(row)), shares=(1,) * across)
 
 
 def _card(context: Context, indicator: Indicator, area: Area) -> list[Block]:

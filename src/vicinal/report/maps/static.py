@@ -114,7 +114,7 @@ class StaticMap:
             "".join(paths),
             transform=f"scale({1 / FINENESS})",
             stroke="#fff",
-            stroke_width=np.clip(40 / np.sqrt(len(codes)), 0.6, 2.4),
+            stroke_width=np.clip(40 / np.sqrt(len(codes)), 0.6, 2.4) * (self._width / WIDTH) ** 2,
             stroke_linejoin="round",
         )
 

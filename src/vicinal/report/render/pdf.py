@@ -15,7 +15,7 @@ import typst
 from vicinal.errors import some
 from vicinal.report import colours
 from vicinal.report.charts.svg import text_width
-from vicinal.report.document import Document, Figure, Table
+from vicinal.report.document import Beside, Document, Figure, Table
 from vicinal.report.render.fonts import FAMILIES, fonts_for
 from vicinal.report.render.lists import for_print
 from vicinal.report.wording import Wording
@@ -52,12 +52,16 @@ def typeset(document: Document, say: Wording, logo: bytes | None) -> bytes:
         )
 
 
-def _fields(block: Any, say: Wording) -> dict[str, Any]:
+def _fields(block: Any, say: Wording, room: float = PAGE_WIDTH) -> dict[str, Any]:
     texts = {name: it for name, it in vars(block).items() if isinstance(it, str) and name != "svg"}
     fields = vars(block) | {name: for_print(say, text) for name, text in texts.items()}
     if isinstance(block, Figure):
         return fields | _lifted(block.svg)
-    return fields | {"widths": _widths(block)} if isinstance(block, Table) else fields
+    if isinstance(block, Beside) and block.shares:
+        rooms = (PAGE_WIDTH * share / sum(block.shares) for share in block.shares)
+        pairs = zip(block.columns, rooms, strict=True)
+        return fields | {"columns": [[_fields(it, say, room) for it in column] for column, room in pairs]}
+    return fields | {"widths": _widths(block, room)} if isinstance(block, Table) else fields
 
 
 def _lifted(picture: str) -> dict[str, Any]:
@@ -89,7 +93,7 @@ def _lifted(picture: str) -> dict[str, Any]:
     return {"svg": TEXT.sub(lift, picture), "labels": labels, "width": float(view.split()[2])}
 
 
-def _widths(table: Table) -> list[float]:
+def _widths(table: Table, room: float) -> list[float]:
     """Room goes first to each column's longest word, then to whole texts, then to their notes.
 
     Modest needs are met first, so that one long label does not squeeze the other columns.
@@ -99,7 +103,7 @@ def _widths(table: Table) -> list[float]:
     for wanted in np.maximum.accumulate(needs)[1:]:
         extra = wanted - widths
         for left, column in zip(range(len(extra), 0, -1), np.argsort(extra, kind="stable"), strict=True):
-            widths[column] += np.clip((PAGE_WIDTH - widths.sum()) / left, 0, extra[column])
+            widths[column] += np.clip((room - widths.sum()) / left, 0, extra[column])
     return widths.tolist()
 
 
