@@ -74,10 +74,10 @@ def test_a_regions_page_keeps_to_its_places(language):
 
 
 def test_a_region_that_drifts_as_one_is_named():
-    [finding] = ordered(chapter_of(-0.02 * (REGIONS == "South")).findings(WHOLE))
-    assert "South drifted down most" in finding.text
-    assert "drifted up" not in finding.text
-    assert "widened" in finding.text
+    chapter = chapter_of(-0.02 * (REGIONS == "South"))
+    assert "fell most in South" in said(chapter, WHOLE)
+    assert "rose most" not in said(chapter, WHOLE)
+    assert "widened" in ordered(chapter.findings(WHOLE))[0].text
 
 
 def test_noise_gives_no_finding():

@@ -214,8 +214,12 @@ def test_the_keyboard_alone_finds_and_selects(page, rich):
     expect(page.locator("#hint")).to_be_visible()
 
 
-def test_tables_sort_filter_and_link_to_the_map(page):
-    table = page.locator("#summary .table").first
+def test_tables_sort_filter_and_link_to_the_map(visit, rich, tmp_path):
+    outliers = rich.report().results.tables["outliers"]
+    flagged = outliers["status"].mask(outliers["rank"] <= 10, "unusual")
+    rich.report(outliers=outliers.assign(status=flagged)).write_pages(tmp_path)
+    page = visit(tmp_path / "report.html")
+    table = page.locator("#places .table").last
     table.get_by_role("button", name="Population").click()
     sizes = [int(text.replace(",", "")) for text in table.locator("td:nth-child(3)").all_inner_texts()]
     assert sizes == sorted(sizes)
@@ -238,8 +242,8 @@ def test_users_text_stays_text_and_the_logo_runs_nothing(page):
 
 def test_page_one_is_readable_without_scripts(visit, rich):
     page = visit(rich.release / "report.html", scripts=False)
-    expect(page.locator("#summary svg")).to_be_visible()
-    expect(page.locator("#summary .table").first.locator("tbody tr:visible")).to_have_count(10)
+    expect(page.locator("#summary svg:visible")).to_have_count(4)
+    expect(page.locator("#summary .table").first.get_by_text(WILD_NAME)).to_be_visible()
     expect(page.locator("#explore")).to_be_hidden()
 
 

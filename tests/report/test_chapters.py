@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.releases import holds, page_data
-from support.reports import CHAPTERS, WILD, WILD_NAME, Gaps, gaps_report, section_text, stored
+from support.reports import CHAPTERS, WILD, WILD_NAME, Gaps, gaps_report, section_text, stored, under
 from support.shared import CHECKOUT
 
 from vicinal.analyses.registry import Registry
@@ -18,14 +18,20 @@ from vicinal.report.maps.layer import Layer
 from vicinal.report.wording import read_messages
 
 
-def leads(report):
-    return [item.lead for item in report.on_page().summary.blocks[0].columns[0][1].items]
-
-
 def test_the_report_names_no_analysis_and_none_of_their_tables():
     names = {name for it in Registry() for name in (it.name, *(table.name for table in it.tables))}
-    # The report has its own regions, events and array indices. These count only where a table is meant.
-    everyday = {"regions", "events", "indices"}
+    # Words of the browser, of arrays and of plain prose count only where a table is meant.
+    everyday = {
+        "regions",
+        "events",
+        "indices",
+        "history",
+        "screen",
+        "zones",
+        "verdicts",
+        "hairs",
+        "resistance",
+    }
     as_table = rf"""(?:tables\[|column\(|rows\(|spread\()"(?:{"|".join(everyday)})\""""
     pattern = re.compile(rf"\b(?:{'|'.join(names - everyday)})\b|{as_table}")
 
@@ -56,7 +62,7 @@ def test_without_chapters_the_report_still_shows_the_data(rich, tmp_path):
 def test_a_new_chapter_reaches_the_page_the_pdf_and_the_geopackage(rich, tmp_path):
     report = gaps_report(rich, language="fr")
     report.write_pages(tmp_path)
-    assert f"Écarts Widest in {WILD_NAME}." in section_text(tmp_path / "report.html", "summary")
+    assert f"Écarts. Widest in {WILD_NAME}." in section_text(tmp_path / "report.html", "summary")
     assert "<b>" in section_text(tmp_path / "report.html", "gaps")
     assert list(page_data(tmp_path / "report.html")["layers"]) == [
         "values",
@@ -66,7 +72,7 @@ def test_a_new_chapter_reaches_the_page_the_pdf_and_the_geopackage(rich, tmp_pat
         "gaps",
     ]
     printed = report.in_print()
-    assert [section.key for section in printed.sections][-3:] == ["gaps", "data-audit", "methods"]
+    assert [section.key for section in printed.sections][-4:] == ["gaps", "suspects", "data-audit", "methods"]
     assert "01-income-gaps" in [figure.name for figure in printed.figures]
     shapes = gpd.read_file(rich.project.folder / "map.gpkg").set_index("code").geometry
     write_geopackage(report.context, stored(shapes), tmp_path / "units.gpkg")
@@ -83,15 +89,22 @@ def test_a_chapter_that_knows_nothing_of_regions_tells_them_nothing_of_other_pla
 
 
 @pytest.mark.parametrize(
-    ("priorities", "shown"),
-    [([1, 7, 3, 6, 2, 5, 4], "76543"), ([FILLER, 1, 2], "210"), ([FILLER, 1, 2, 3], "321")],
+    ("asked", "title", "priorities", "shown"),
+    [
+        ("change", "What changed over time", [1, 7, 3, 6, 2, 5, 4], "76543"),
+        ("other", "Further findings", [1, 7, 3, 6, 2, 5, 4], "7654321"),
+        ("places", "Places that stand out", [FILLER, 1], "1"),
+        ("places", "Places that stand out", [FILLER, FILLER], "0"),
+    ],
 )
-def test_page_one_takes_the_five_highest_and_fills_up_to_three(tiny, priorities, shown):
+def test_findings_go_under_their_question_and_a_filler_only_alone(tiny, asked, title, priorities, shown):
     class Many(Chapter):
-        def findings(self, area):
-            return [(priority, Paragraph("", str(priority))) for priority in priorities]
+        question = asked
 
-    assert "".join(leads(tiny.report(chapters=[Many]))) == shown
+        def findings(self, area):
+            return [(priority, Paragraph(str(priority))) for priority in priorities]
+
+    assert "".join(it.text for it in under(tiny.report(chapters=[Many]), title) if not it.note) == shown
 
 
 def test_strings_continue_the_paragraph_of_their_priority():

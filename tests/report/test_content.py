@@ -5,21 +5,18 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from support.reports import CHAPTERS, GAP, WILD, WILD_NAME, section_text
+from support.reports import GAP, WILD, WILD_NAME, section_text, under
 
-from vicinal.analyses.zones.chapter import ZonesChapter
 from vicinal.report import areas
-from vicinal.report.document import Table
+from vicinal.report.document import Table, figures_in
 
-# The zones take the first places among the findings.
-NO_ZONES = [it for it in CHAPTERS if it is not ZonesChapter]
 JARGON = re.compile(
     r"moran|p-value|q-value|eigen|permutation|kriging|outlier|autocorrel|mahalanobis|queen|rook", re.I
 )
 
 
-def findings(report):
-    return next(it for it in report.on_page().summary.blocks if it.kind == "beside").columns[0][1].items
+def standing_out(report):
+    return under(report, "Places that stand out")
 
 
 def rows_under(blocks, title):
@@ -36,9 +33,9 @@ def written(report, folder, key):
 
 @pytest.mark.parametrize("name", ["rich", "noise", "tiny"])
 @pytest.mark.parametrize("language", ["en", "fr", "nl"])
-def test_page_one_has_three_to_five_findings_and_no_jargon_or_raw_value(name, language, request, tmp_path):
+def test_page_one_has_its_maps_and_no_jargon_or_raw_value(name, language, request, tmp_path):
     report = request.getfixturevalue(name).report({"language": language})
-    assert 3 <= len(findings(report)) <= 5
+    assert len(report.context.main) <= len(figures_in(report.on_page().summary.blocks)) <= 4
     assert not JARGON.search(written(report, tmp_path, "summary"))
     for key in ("summary", "explore", "places", "correlations", "data-audit", "methods"):
         assert not re.search(
@@ -50,8 +47,7 @@ def test_the_wrong_cell_leads_page_one_in_the_users_units(rich):
     units, outliers = rich.project.table("units").set_index("id"), rich.project.table("outliers")
     expected = outliers.query("method == 'conditional'").set_index("id").loc[WILD, "driver_expected"]
     income = units.loc[WILD, "income"]
-    blocks = rich.report().on_page().summary.blocks
-    top = rows_under(blocks, "Most unusual indicator")
+    top = rows_under(standing_out(rich.report()), "Most unusual indicator")
     assert [cell.text for cell in top[0].values()] == [
         "1",
         WILD_NAME,
@@ -59,9 +55,8 @@ def test_the_wrong_cell_leads_page_one_in_the_users_units(rich):
         "Income",
         f"€{income:,.0f}",
         f"€{expected:,.0f}",
-        "Stands out",
     ]
-    ranked = outliers.query("method == 'conditional'").nsmallest(10, "rank")
+    ranked = outliers.query("method == 'conditional' and status == 'outlier'").nsmallest(5, "rank")
     assert [row["Place"].place for row in top] == ranked["id"].tolist()
 
 
@@ -75,17 +70,16 @@ def test_a_ratio_that_makes_a_place_stand_out_is_named(rich, tmp_path):
     assert text.count(f"in its ratio to “{label}”") == 1
 
 
-def test_with_no_outlier_the_most_unusual_place_is_still_named(rich):
+def test_with_no_outlier_there_is_no_table_and_no_name(rich):
     outliers = rich.report().results.tables["outliers"].replace({"status": {"outlier": "unusual"}})
-    first = findings(rich.report(chapters=NO_ZONES, outliers=outliers))[0]
-    assert first.lead == "No place stands out beyond doubt"
-    assert first.text.startswith(f"The most unusual is {WILD_NAME}")
+    [only] = standing_out(rich.report(outliers=outliers))
+    assert only.lead == "No place stands out beyond doubt."
+    assert WILD_NAME not in only.text
 
 
 def test_verdicts_lead_with_strength_and_name_the_place_that_misleads(rich):
-    rows = {
-        row["Indicator"].text: row for row in rows_under(rich.report().on_page().summary.blocks, "Verdict")
-    }
+    [blocks] = [it.blocks for it in rich.report().on_page().sections if it.key == "patterns"]
+    rows = {row["Indicator"].text: row for row in rows_under(blocks, "Verdict")}
     assert rows["Income"]["Verdict"].text == rows["Mean age"]["Verdict"].text == "Strongly clustered"
     assert rows["Mean age"]["Places to overturn it"].text.startswith("at most ")
     assert (rows["flat"]["Verdict"].text, rows["flat"]["Verdict"].note) == (
@@ -95,7 +89,7 @@ def test_verdicts_lead_with_strength_and_name_the_place_that_misleads(rich):
     assert "mostly chance" in rows["deaths"]["Verdict"].note
     assert re.search(
         f"“Income”, (the usual .* by|extreme values in) {WILD_NAME}",
-        " ".join(item.text for item in findings(rich.report(chapters=NO_ZONES))),
+        blocks[1].text,
     )
 
 
@@ -111,7 +105,10 @@ def test_a_failing_rule_and_disagreeing_tests_are_said(rich, tmp_path):
     report = rich.report(verdicts=verdicts)
     assert re.search(
         f"Income Strongly clustered Disagree because of {WILD_NAME} Fails under 1 of",
-        written(report, tmp_path, "summary"),
+        written(report, tmp_path, "patterns"),
+    )
+    assert "it depends on which places count as neighbours" in section_text(
+        tmp_path / "report.html", "summary"
     )
     assert "The verdict changes with these neighbours: the 6 nearest places" in section_text(
         tmp_path / "report.html", "explore"
@@ -136,19 +133,18 @@ def test_coverage_says_what_was_left_out(rich):
 @pytest.mark.parametrize(("share", "said"), [(0.1, True), (0.9, False)])
 def test_a_lead_case_that_rests_on_several_indicators_says_so(rich, share, said):
     outliers = rich.report().results.tables["outliers"].assign(driver_share=share)
-    assert ("the combination" in findings(rich.report(chapters=NO_ZONES, outliers=outliers))[0].text) == said
+    assert ("the combination" in standing_out(rich.report(outliers=outliers))[0].text) == said
 
 
 def test_nothing_standing_out_is_a_finding(noise):
-    first, second = findings(noise.report())[:2]
-    assert first.lead.startswith("No place stands out")
-    assert second.lead == "No indicator is shown to cluster"
+    assert standing_out(noise.report())[0].lead.startswith("No place stands out")
+    assert "No indicator is shown to cluster" in section_text(noise.release / "report.html", "patterns")
 
 
 def test_what_could_not_be_tested_is_never_called_ordinary(tiny):
     text = section_text(tiny.release / "report.html", "summary")
     assert "Places could not be compared with their surroundings" in text
-    assert "Geographic patterns could not be tested" in text
+    assert "Whether neighbours are alike could not be tested" in text
     assert not re.search("No place stands out|firm|No value looks like", text)
 
 
@@ -292,15 +288,10 @@ def test_a_cell_that_blinds_the_classic_test_is_a_value_to_check(rich, tmp_path)
 
 
 def test_places_that_only_distort_the_usual_measure_are_named_but_are_no_errors(rich, tmp_path):
-    text = written(
-        rich.report(
-            chapters=NO_ZONES, verdicts=with_verdict(rich, tests_agree=True, disagreement="strength")
-        ),
-        tmp_path,
-        "summary",
-    )
+    report = rich.report(verdicts=with_verdict(rich, tests_agree=True, disagreement="strength"))
+    text = written(report, tmp_path, "patterns")
     assert f"“Income”, extreme values in {WILD_NAME} distort the usual measure" in text
-    assert "misleads" not in text
+    assert "misleads" not in section_text(tmp_path / "report.html", "summary")
 
 
 def test_codes_outside_a_selected_part_do_not_alarm_and_count_once(rich, tmp_path):
@@ -323,7 +314,7 @@ def test_too_many_regions_get_no_pages_and_page_one_says_so(rich, limit, pages, 
     assert ('href="regions/' in (tmp_path / "report.html").read_text()) == bool(pages)
 
 
-def test_a_name_without_a_label_reads_as_words_in_sentences_only(rich):
+def test_a_name_without_a_label_reads_as_words(rich):
     tables = rich.report().results.tables
     renamed = {
         name: table.rename(columns={"income": "mean_pay"})
@@ -332,12 +323,9 @@ def test_a_name_without_a_label_reads_as_words_in_sentences_only(rich):
         for name, table in tables.items()
     }
     renamed["variables"] = renamed["variables"].assign(label="")
-    report = rich.report(chapters=NO_ZONES, **renamed)
-    assert "“mean pay”" in findings(report)[0].text
-    assert (
-        rows_under(report.on_page().summary.blocks, "Neighbours suggest")[0]["Most unusual indicator"].text
-        == "mean_pay"
-    )
+    blocks = standing_out(rich.report(**renamed))
+    assert "“mean pay”" in blocks[0].text
+    assert rows_under(blocks, "Neighbours suggest")[0]["Most unusual indicator"].text == "mean pay"
 
 
 def test_hot_spots_and_the_crosscheck_are_counted(rich):

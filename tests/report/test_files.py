@@ -16,7 +16,7 @@ import pytest
 import shapely
 import typst
 from PIL import Image
-from support.reports import CHAPTERS, LOGO, MARKUP, SCRIPT_NAMES, WILD, WILD_NAME, pdf_text, stored
+from support.reports import CHAPTERS, LOGO, MARKUP, SCRIPT_NAMES, WILD, WILD_NAME, pdf_text, stored, under
 from typst import Fonts
 
 from vicinal.errors import InputError
@@ -36,16 +36,15 @@ needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs 
 @needs_poppler
 def test_the_pdf_has_the_pages_findings_and_users_text_as_text(rich):
     text = pdf_text(rich.release / "report.pdf").replace(" ", "")
-    document = rich.report().on_page()
-    points = document.summary.blocks[1].columns[0][1].items
+    zone = next(it for it in under(rich.report(), "Where values are high and low")[1:] if it.lead)
     for words in (
         MARKUP,
         "Office & <Co>",
         WILD_NAME,
         "Mean age",
         "References",
-        points[0].lead,
-        points[1].lead,
+        zone.lead + zone.text[:20],
+        under(rich.report(), "Places that stand out")[0].lead,
     ):
         assert words.replace(" ", "") in text
 
@@ -54,7 +53,7 @@ def test_the_pdf_has_the_pages_findings_and_users_text_as_text(rich):
 def test_the_pdf_says_when_it_draws_only_some_indicators(rich, tmp_path, monkeypatch):
     monkeypatch.setattr(publish, "MOST_PRINTED_INDICATORS", 2)
     rich.report().write_print(tmp_path)
-    assert "the 2 most clustered of the 5 indicators" in pdf_text(tmp_path / "report.pdf")
+    assert "draw 2 of the 5 indicators" in pdf_text(tmp_path / "report.pdf")
     assert sorted(path.name for path in tmp_path.glob("figures/*-values.svg")) == [
         "01-income-values.svg",
         "02-age-values.svg",
@@ -230,4 +229,4 @@ def test_a_very_long_word_and_label_leave_the_other_columns_readable(rich, tmp_p
     report.write_print(tmp_path)
     text = subprocess.check_output(["pdftotext", "-layout", tmp_path / "report.pdf", "-"], encoding="utf-8")
     first = next(line for line in text.splitlines() if re.match(r" *1 +Llan", line))
-    assert re.search(r"Llan\S{0,60} +[\d,]+ +Income .*Stands out", first)
+    assert re.search(r"Llan\S{0,60} +[\d,]+ +Income +€[\d,]+ +€[\d,]+$", first)

@@ -27,7 +27,7 @@ def test_a_tenfold_value_opens_the_national_report_and_that_of_its_region(rich):
     assert len(told) == 2
     assert "report" in told
     for name, text in pages.items():
-        opening = text.partition("Main findings")[0]
+        opening = text.partition("Where values are high")[0]
         assert (f"{WILD_NAME} has €" in opening and "decimal point" in opening) == (name in told)
         assert opening.startswith("No probable error") == (name not in told)
 
@@ -35,14 +35,15 @@ def test_a_tenfold_value_opens_the_national_report_and_that_of_its_region(rich):
 def test_a_block_counts_once_and_decided_or_doubtful_suspects_not_at_all(rich, tmp_path):
     block = [suspect(number, "wrong_unit", group="West") for number in range(20, 26)]
     others = suspect(30, decision="confirm"), suspect(31, probability=0.6), suspect(32, variable="population")
-    opening, _, rest = summary(rich, tmp_path, *block, *others).partition("Main findings")
+    opening, _, rest = summary(rich, tmp_path, *block, *others).partition("Where values are high")
     assert opening.startswith(
         "The data contain 2 probable errors. 6 places (Town 20, Town 21, Town 22 and 3 more)"
     )
     assert "Town 32 has 2,000 for “Population”, where about 21,000 was expected." in opening
     checks = rest.partition("Values to check")[2]
     assert "with 5 other places" in checks
-    assert "Town 31" in checks
+    assert "Town 31" not in checks
+    assert "Town 31" in section_text(tmp_path / "report.html", "suspects")
     assert "Town 30" not in checks
 
 

@@ -167,5 +167,5 @@ def test_the_change_of_an_averaged_median_says_that_it_is_no_median():
     everything = np.arange(SIDE**2)
     area = Area("", everything, everything >= 0, None, [], chapter.results.links)
     shift = chapter.shifts(chapter.results.indicators["x"], area)[0]
-    for told in (shift.told(), shift.in_brief(shift), list(chapter.summary(area))):
+    for told in (shift.told(), shift.in_brief(shift), list(chapter.sections(area))):
         assert "not the area’s own median" in str(told)

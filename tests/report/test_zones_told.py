@@ -15,7 +15,9 @@ from vicinal.report.results import Results
 
 def sentence(report, name, side, area=None):
     area = area or whole_map(report.results, report.outline)
-    return report.context[ZonesChapter].sentence(report.results.indicators[name], area, side)
+    chapter, indicator = report.context[ZonesChapter], report.results.indicators[name]
+    parts = (it for it in chapter.leading(indicator, area) if it.row.side == side)
+    return "".join(chapter.told(indicator, area, it) for it in parts)
 
 
 def zone(rich, name, side):
@@ -41,7 +43,7 @@ def test_without_a_population_or_a_zone(rich):
     units = rich.report().results.tables["units"].assign(population=np.nan)
     assert "people" not in sentence(rich.report(units=units), "income", Side.LOW)
     assert "people" not in sentence(rich.report({"population_label": "Votes"}), "income", Side.LOW)
-    assert sentence(rich.report(), "flat", Side.LOW) == "No zone of low values was found for “flat”."
+    assert sentence(rich.report(), "flat", Side.LOW) == ""
 
 
 def test_a_region_gives_its_own_zone_beside_its_figure_and_the_whole_maps(rich):

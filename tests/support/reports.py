@@ -5,6 +5,7 @@ import io
 import re
 import subprocess
 from dataclasses import dataclass, replace
+from itertools import chain, takewhile
 from pathlib import Path
 
 import geopandas as gpd
@@ -22,7 +23,7 @@ from vicinal.data.dataset import Dataset
 from vicinal.pipeline.store import Folder, Tables, load
 from vicinal.regional.api import regional_figures
 from vicinal.report.chapter import CellNote, Chapter, Comparison, Field, PlaceNotes
-from vicinal.report.document import Paragraph, Section
+from vicinal.report.document import Heading, Paragraph, Section
 from vicinal.report.maps.layer import Layer
 from vicinal.report.maps.outline import draw_outline
 from vicinal.report.publish import Report
@@ -195,6 +196,13 @@ def section_text(path, key):
     """What a reader sees in one section of a page, with plain spaces."""
     markup = re.search(rf'<section id="{key}".*?</section>', path.read_text(encoding="utf-8"), re.DOTALL)[0]
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
+
+
+def under(report, title, area=None):
+    """The blocks under one of page one's headings, with columns laid end to end."""
+    blocks = report.on_page(area).summary.blocks
+    own = takewhile(lambda it: it.kind != "heading", blocks[blocks.index(Heading(title)) + 1 :])
+    return [it for block in own for it in (chain(*block.columns) if block.kind == "beside" else [block])]
 
 
 def pdf_text(path):

@@ -14,7 +14,7 @@ ANALYSIS = TESTS | {"joint", "similar", "outliers", "covariance"}
 @pytest.mark.parametrize(
     ("change", "affected"),
     [
-        (lambda study: study.update(title="Another"), set()),
+        (lambda study: study.update(title="Another", headline=["income"]), set()),
         (lambda study: study["variables"]["income"].update(label="Pay"), set()),
         (lambda study: study.update(seed=2), TESTS),
         (lambda study: study.update(covariance={"method": "blocked"}), {"covariance"}),

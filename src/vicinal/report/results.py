@@ -159,7 +159,7 @@ class Results:
         say, indicators = Wording(self.provenance.get("study", {}).get("language", "en")), {}
         for position, row in enumerate(rows):
             values, is_labelled = units[row.variable].to_numpy(float), row.label not in ("", row.variable)
-            is_share = row.scale == 100 and row.per and not (values > 100).any()
+            is_share = getattr(row, "scale", 1) == 100 and row.per and not (values > 100).any()
             unit = row.unit or ("%" if is_share or is_percentage(row.variable, values) else "")
             indicators[row.variable] = Indicator(
                 row.variable,

@@ -1,4 +1,4 @@
-"""What the report says of zones. `sentence` serves any indicator, in any area."""
+"""What the report says of zones."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -78,13 +78,6 @@ class ZonesChapter(Chapter):
             largest.setdefault(part.row.side, part)
         return list(largest.values())
 
-    def sentence(self, indicator: Indicator, area: Area, side: Side) -> str:
-        """On the area's largest zone of one side, or that none was found."""
-        for part in self.leading(indicator, area):
-            if part.row.side == side:
-                return self.told(indicator, area, part)
-        return self.say(f"zones.no_{side}", indicator=labels(self.say, [indicator]))
-
     def told(self, indicator: Indicator, area: Area, part: Part, again: bool = False) -> str:
         """Of any zone in `atlas.parts`. With `again`, the subject is "It"."""
         figures = self._figures(indicator, part)
@@ -142,7 +135,7 @@ class ZonesChapter(Chapter):
     def levels(self, indicator: Indicator, area: Area) -> Iterator[Paragraph | Landmark]:
         say, parts = self.say, self.parts(indicator, area)
         for side in (Side.HIGH, Side.LOW):
-            told = _telling([it for it in parts if it.row.side == side])
+            told = telling([it for it in parts if it.row.side == side])
             extremes = [not area.region and self._is_extreme(indicator, it) for it in told]
             for part, is_extreme in zip(told, extremes, strict=True):
                 lead = say(f"zones.{side}" + "est" * is_extreme).capitalize()
@@ -238,7 +231,7 @@ class ZonesChapter(Chapter):
             yield 45, Field(f"{name}_zone", texts)
 
 
-def _telling(parts: list[Part]) -> list[Part]:
+def telling(parts: list[Part]) -> list[Part]:
     """Of one side's zones, the largest and the most extreme. If they are one, the next if half as large."""
     if len(parts) < 2:
         return parts

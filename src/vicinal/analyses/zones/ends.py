@@ -31,18 +31,16 @@ def end(
     best, tied = values[units[0]], np.count_nonzero(values[units] == values[units[0]])
     if best < np.median(values[known]):
         return
-    lead = say(f"zones.{side}" + "est" * bool(best == values[known].max())).capitalize()
+    # The runner-up is named if it lies on this side, and shares its value with no other place.
+    named = units[:tied].tolist()
+    if tied == 1 and values[units[1]] > np.median(values[known]) and len(set(values[units[1:3]])) == 2:
+        named.append(units[1])
+    is_extreme = np.count_nonzero(values[known] >= values[named[-1]]) == len(named)
+    lead = say(f"zones.{side}" + "est" * bool(is_extreme)).capitalize()
     if tied > NAMED:
         value = say.quantity(results.values[indicator.position, units[0]], indicator.measure)
         yield Paragraph(say("zones.tied", count=tied, value=value), lead)
         return
-    # The runner-up is named if it lies on this side, and shares its value with no other place.
-    named = [
-        it
-        for it in units[:NAMED].tolist()
-        if values[it] == best
-        or (values[it] > np.median(values[known]) and np.count_nonzero(values[units] == values[it]) == 1)
-    ]
     places = (f"{results.names[it]} ({own_value(results, say, indicator, it)})" for it in named)
     yield Paragraph(say("zones.end", places=say.listing(places)), lead)
     yield Landmark(named[0])
