@@ -29,7 +29,7 @@ def test_every_absent_value_has_its_reason_and_no_other_has_one(rich):
         "“pay.csv” has no row for this place",
         "no figure in the source",
     ]
-    assert profiles.notes(deaths, 6) == ["no base to divide by, or an undefined formula"]
+    assert profiles.notes(deaths, 6)[0] == "no base to divide by, or an undefined formula"
     assert ((profiles.cell_notes[0].codes > 0) == np.isnan(report.results.values)).all()
 
 

@@ -25,12 +25,13 @@ function showProfile(data, unit, indicator, past) {
 
 const filled = (text, words) => text.replace(/\{(\w+)\}/g, (_, key) => words[key]);
 const smallPrint = (...parts) => make("small", {}, parts.filter(Boolean).join(" · "));
+const breakable = (label) => label.split(/(?<=_)/).flatMap((part, at) => (at ? [make("wbr"), part] : [part]));
 const footnote = (...parts) => make("p", { className: "note" }, parts.filter(Boolean).join(" "));
 
-// A line may break before a margin.
-function figureCell(text) {
+// A margin is set apart, so that it can go under its value.
+function figureCell(text, mark = "") {
   const [value, margin] = text.split("\u00a0±");
-  return make("td", { className: "number" }, value, margin ? make("span", { className: "margin" }, `\u00a0±${margin}`) : "");
+  return make("td", { className: "number" }, value, mark, margin ? make("span", { className: "margin" }, `\u00a0±${margin}`) : "");
 }
 
 class Profile {
@@ -38,6 +39,7 @@ class Profile {
     Object.assign(this, { data, unit, past, text: data.profileText });
     this.region = data.regionCodes[unit];
     this.isInside = column(data, "layer:values", 0)[unit] !== data.outside;
+    this.comparisons = this.isInside ? data.comparisons : [];
     this.period = past?.periods.at(-1);
     const areas = [
       { title: this.text.region, name: data.regions[this.region], figures: data.regionFigures[this.region] },
@@ -95,7 +97,7 @@ class Profile {
       shown: formatValue(data, indicator, other, inCells),
       note: Number.isNaN(values[other]) ? this.notesOf(indicator, other)[0] : "",
     });
-    const compared = data.comparisons.map(({ title }, at) => {
+    const compared = this.comparisons.map(({ title }, at) => {
       const value = column(data, `comparison:${at}`, indicator)[unit];
       return { name: title, value, shown: formatNumber(data, value, inCells) };
     });
@@ -116,11 +118,11 @@ class Profile {
     return make(
       "div",
       { className: "chosen-indicator" },
-      make("h4", {}, label, smallPrint(longUnit, this.period)),
+      make("h4", {}, ...breakable(label), smallPrint(longUnit, this.period)),
       make("ul", {}, ...[ranks.filter(Boolean).join(" · "), ...this.notes[indicator]].filter(Boolean).map((line) => make("li", {}, line))),
       dotTable(groups, values[unit]),
       footnote(
-        ...data.comparisons.map((it) => it.note),
+        ...this.comparisons.map((it) => it.note),
         areas.some((it) => it.shown !== "–") && filled(text.formed, { how: data.formed[indicator] }),
         hasMargins && filled(text.margins, { level: data.confidence }),
         ranks.some(Boolean) && text.rank_note,
@@ -146,26 +148,26 @@ class Profile {
   // Each name has a line to itself, so that a long one squeezes no figure.
   overview(current) {
     const { data, unit, text, areas } = this;
-    const titles = [text.place, ...data.comparisons.map((it) => it.title), ...areas.map((it) => it.title)];
+    const titles = [text.place, ...this.comparisons.map((it) => it.title), ...areas.map((it) => it.title)];
     const ways = [...new Set(data.formed)];
     const letter = (how) => (ways.length > 1 ? make("sup", {}, String.fromCharCode(97 + ways.indexOf(how))) : "");
     // The indicator that matters most for the place comes first, and in a long list the chosen one next.
     const first = [data.foremost[unit], data.indicators.length > MANY_INDICATORS ? current : -1].filter((at) => at >= 0);
     const bodies = [...new Set([...first, ...data.indicators.keys()])].map((indicator) => {
       const { label, longUnit, inCells } = data.indicators[indicator];
-      const button = make("button", { type: "button", className: "link" }, label);
+      const button = make("button", { type: "button", className: "link" }, ...breakable(label));
       button.dataset.indicator = indicator;
       const notes = smallPrint(longUnit, this.rankOf(indicator, data.isRegional), ...this.notes[indicator]);
       return make(
         "tbody",
         { className: indicator === current ? "current" : "" },
-        make("tr", {}, make("th", { colSpan: titles.length, scope: "rowgroup" }, button, letter(data.formed[indicator]), notes)),
+        make("tr", {}, make("th", { colSpan: titles.length, scope: "rowgroup" }, button, notes)),
         make(
           "tr",
           {},
           figureCell(formatValue(data, indicator, unit, inCells)),
-          ...data.comparisons.map((_, at) => figureCell(formatNumber(data, column(data, `comparison:${at}`, indicator)[unit], inCells))),
-          ...areas.map(({ figures }) => figureCell(figures[indicator][0])),
+          ...this.comparisons.map((_, at) => figureCell(formatNumber(data, column(data, `comparison:${at}`, indicator)[unit], inCells))),
+          ...areas.map(({ figures }) => figureCell(figures[indicator][0], letter(data.formed[indicator]))),
         ),
       );
     });
