@@ -34,14 +34,14 @@ def main_indicators(results: Results, by_prominence: Sequence[Indicator]) -> lis
     wealth = [it for it in varied if LIVING_STANDARD.search(spaced_words(it.label))]
     main = sorted(wealth, key=lambda it: it.measure.unit == "%")[:1]
     for candidate in sorted(varied, key=by_size.__getitem__):
-        if not any(abs(rank_correlation(results, candidate, it)) > NEAR_DUPLICATE for it in main):
+        if not any(abs(spearman(results, candidate, it)) > NEAR_DUPLICATE for it in main):
             main.append(candidate)
         if len(main) == USUAL_NUMBER:
             break
     return main
 
 
-def rank_correlation(results: Results, first: Indicator, second: Indicator) -> float:
+def spearman(results: Results, first: Indicator, second: Indicator) -> float:
     """Over the places that have both values."""
     return _correlation(results.values[first.position], results.values[second.position])
 

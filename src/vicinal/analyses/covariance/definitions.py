@@ -3,7 +3,7 @@
 import re
 
 from vicinal.data.names import spaced_words
-from vicinal.report.headline import NEAR_DUPLICATE, rank_correlation
+from vicinal.report.headline import NEAR_DUPLICATE, spearman
 from vicinal.report.results import Indicator, Results
 
 
@@ -24,5 +24,5 @@ def may_follow(results: Results, first: Indicator, second: Indicator) -> bool:
         or words[0] & words[1]
         or any(pair <= set(parts) for parts in results.study["compositions"].values())
         or first.measure.unit == second.measure.unit == "%"
-        or abs(rank_correlation(results, first, second)) > NEAR_DUPLICATE
+        or abs(spearman(results, first, second)) > NEAR_DUPLICATE
     )
