@@ -62,8 +62,8 @@ class Area:
         return replace(classes, codes=np.where(self.inside, classes.codes, OUTSIDE).astype(np.uint8))
 
     def value_classes(self, say: Wording, shown: Floats, measure: Measure) -> Classes:
-        """From its own values alone: in the whole map's classes, a region can have one colour all over."""
-        return self.bounded(value_classes(say, self.own(shown), measure))
+        """Of the drawn units' values, by its own: in the whole map's, a region can have one colour."""
+        return self.bounded(value_classes(say, np.where(self.inside, shown, np.nan), measure))
 
     def classes(self, classes: Classes) -> Classes:
         return replace(classes, codes=self.codes(classes.codes))

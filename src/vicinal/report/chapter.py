@@ -131,7 +131,7 @@ class Peers:
 
     def are_drawn(self, area: Area, units: Integers) -> Flags:
         """Whether all the peers of each unit are on the page. If not, `values` could be of one beyond."""
-        return np.isin(self.units[:, units], np.append(area.drawn, -1)).all(axis=0)
+        return np.all(np.isin(self.units[:, units], np.append(area.drawn, -1)), axis=0)
 
 
 ProfileItem = PlaceNotes | CellNote | CellNotes | Comparison | Foremost | Groups | Peers | RegionFigures

@@ -58,7 +58,7 @@ class ZonesChapter(Chapter):
 
     def _is_searched(self, indicator: Indicator, area: Area) -> bool:
         sides = self.own_sides if area.region else self.sides
-        return np.count_nonzero(sides[indicator.position, area.units] != "") >= FEWEST_PLACES
+        return int(np.count_nonzero(sides[indicator.position, area.units] != "")) >= FEWEST_PLACES
 
     def _sides(self, atlas: Atlas, units: Integers, neighbours: Integers) -> np.ndarray:
         results = self.results

@@ -43,7 +43,7 @@ def _map(context: Context, indicator: Indicator, area: Area, landmarks: list[Lan
     values = results.values[indicator.position, area.drawn]
     if area.region:
         classes = area.value_classes(
-            say, context.layers["values"].shown[indicator.position], indicator.measure
+            say, context.layers["values"].shown[indicator.position, area.drawn], indicator.measure
         )
     # A region's legend runs from its own least value to its greatest.
     used = np.unique(classes.codes[classes.codes < len(classes.colours)])

@@ -69,7 +69,10 @@ class Layer:
     def within(self, area: Area, say: Wording, whole: list[Classes]) -> list[Classes]:
         """`whole` are its classes on the whole map."""
         if area.region and not self.legend:
-            return [area.value_classes(say, *row) for row in zip(self.shown, self._measures, strict=True)]
+            return [
+                area.value_classes(say, *row)
+                for row in zip(self.shown[:, area.drawn], self._measures, strict=True)
+            ]
         if area.region and self.in_regions is not None:
             own = replace(self, values=self.in_regions[..., area.drawn])
             return [area.bounded(classes) for classes in own.classified(say)]

@@ -44,7 +44,7 @@ class Past:
                 arrays[f"past:flags:{at}"] = marks
             layers = {name: area.classes(replace(it, codes=it.codes[kept])) for name, it in self._layers[at]}
             if area.region:
-                layers["values"] = area.value_classes(say, measure.rounded(series.values[kept]), measure)
+                layers["values"] = area.value_classes(say, shown, measure)
             arrays |= {f"past:layer:{name}:{at}": it.codes for name, it in layers.items()}
             indicators.append(
                 {
