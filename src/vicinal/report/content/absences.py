@@ -25,12 +25,12 @@ def absences(results: Results, say: Wording) -> CellNotes:
         codes[where & rest] = texts.setdefault(text, len(texts) + 1)
         rest &= ~where
     # The other causes are only counted, so one is named alone only if its count leaves no doubt.
-    withheld = _marked(results, results.current("flags").query("flag == 'confidential'")).any(axis=1)
+    withheld = _marked(results, results.current("flags").query("flag == 'confidential'"))
     for row in rows_of(results.tables["variables"]):
         at = results.indicators[row.variable].position
         counts = {key: getattr(row, key, 0) for key in ("no_base", "not_combined")}
         causes = [key for key, count in counts.items() if count]
-        if len(causes) != 1 or sum(counts.values()) != rest[at].sum() or withheld[at]:
+        if len(causes) != 1 or sum(counts.values()) != rest[at].sum() or withheld[at].any():
             causes.insert(0, "blank")
         text = say("absent.or").join(say(f"absent.{key}") for key in causes)
         codes[at, rest[at]] = texts.setdefault(text, len(texts) + 1)

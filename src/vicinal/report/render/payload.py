@@ -179,7 +179,7 @@ def _notes(notes: CellNotes, area: Area) -> tuple[list[str], np.ndarray]:
         codes = notes.codes[:, area.drawn] * area.inside
     is_used = np.bincount(codes.ravel(), minlength=1) > 0
     is_used[0] = False
-    texts = [notes.texts[code - 1] for code in np.flatnonzero(is_used)]
+    texts = [notes.texts[code - 1] for code in np.flatnonzero(is_used).tolist()]
     width = "u1" if len(texts) < 2**8 else "u2" if len(texts) < 2**16 else "i4"
     return texts, is_used.cumsum().astype(width)[codes]
 
