@@ -183,6 +183,26 @@ def simulate(
         print(f"Report: {_report(outdir.simulations / kind)}")
 
 
+@app.command("profile")
+def profiles(
+    release: Annotated[Path, typer.Argument(metavar="RELEASE", help="A folder in releases/, or `latest`.")],
+    places: Annotated[list[str] | None, typer.Argument(metavar="[PLACE]...", help="Codes or names.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Every place of the release.")] = False,
+    output: Output = None,
+    plugin: Plugins = None,
+) -> None:
+    """Print one A4 page per place, each as a PDF file."""
+    if every == bool(places):
+        raise InputError("Name one or more places, or else give --all.")
+    from vicinal.driver.profiles import write_profiles
+    from vicinal.release.opened import open_release
+
+    stored = open_release(release)
+    folder = output or Path("results", f"profiles-{stored.id}")
+    paths = write_profiles(stored, places or (), folder, plugin or ())
+    print(without_home(f"Wrote {len(paths):,} profiles to {folder}" if every else "\n".join(map(str, paths))))
+
+
 @app.command()
 def prune(
     output: Annotated[Path, typer.Argument(metavar="DIR", help="A study's output folder.")],

@@ -4,8 +4,11 @@ import json
 import re
 import unicodedata
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from html import unescape
 from importlib.resources import files
+from itertools import islice
 from typing import Any
 from xml.etree import ElementTree
 
@@ -21,7 +24,9 @@ from vicinal.report.render.lists import for_print
 from vicinal.report.wording import Wording
 
 STAND_IN = "?"
-REMEDY = "To see them in report.pdf, install the extra vicinal[fonts], or the Noto fonts of your system."
+PAGES_AT_ONCE = 500
+PAGE = re.compile(rb"/Type\s*/Page\b")
+REMEDY = "To see them in print, install the extra vicinal[fonts], or the Noto fonts of your system."
 # The PDF's letters are small and narrow, so at this size they still fit the room that figures leave.
 LABEL_SIZE = 12.5
 TEXT = re.compile(r"<text [^>]*>([^<]*)</text>")
@@ -39,17 +44,47 @@ def typeset(document: Document, say: Wording, logo: bytes | None) -> bytes:
     """Characters that no font has become question marks, with a notice on page one and a warning."""
     content = json.dumps(document, default=lambda block: _fields(block, say), ensure_ascii=False)
     template = (files("vicinal.report") / "assets/report.typ").read_bytes()
-    with fonts_for(set(content)) as (fonts, missing):
-        notice = ""
-        if missing:
-            content = content.translate(dict.fromkeys(map(ord, missing), STAND_IN))
-            names = some(unicodedata.name(character, f"U+{ord(character):04X}") for character in missing)
-            warnings.warn(f"No font has {names}. {REMEDY}", stacklevel=2)
-            notice = say("pdf.missing_fonts")
+    with _fonts(content) as (fonts, stand_ins):
+        content, notice = content.translate(stand_ins), say("pdf.missing_fonts") if stand_ins else ""
         extras = {"fonts": FAMILIES, "warning": notice, "logo": logo and list(logo)}
         return typst.compile(
             template, font_paths=fonts, sys_inputs={"report": content, "extras": json.dumps(extras)}
         )
+
+
+def typeset_profiles(pages: Iterator[dict[str, Any]], say: Wording) -> Iterator[bytes]:
+    """A PDF for each page of `PrintedProfiles`. Only a batch of them is in memory."""
+    template = (files("vicinal.report") / "assets/profile.typ").read_bytes()
+    texts = (json.dumps(_in_print(page, say), ensure_ascii=False) for page in pages)
+    while batch := list(islice(texts, PAGES_AT_ONCE)):
+        with _fonts("".join(batch)) as (fonts, stand_ins):
+            for page in batch:
+                printable = page.translate(stand_ins)
+                extras = {"fonts": FAMILIES, "warning": say("pdf.missing_fonts") * (printable != page)}
+                for shrunk in (False, True):
+                    inputs = {"page": printable, "extras": json.dumps(extras | {"shrunk": shrunk})}
+                    pdf = typst.compile(template, font_paths=fonts, sys_inputs=inputs)
+                    if len(PAGE.findall(pdf)) == 1:
+                        break
+                yield pdf
+
+
+def _in_print(part: Any, say: Wording) -> Any:
+    if isinstance(part, dict):
+        return {key: _in_print(inner, say) for key, inner in part.items()}
+    if isinstance(part, list | tuple):
+        return [_in_print(inner, say) for inner in part]
+    return for_print(say, part) if isinstance(part, str) else part
+
+
+@contextmanager
+def _fonts(content: str) -> Iterator[tuple[typst.Fonts, dict[int, str]]]:
+    """The fonts, and what to print for the characters that they lack."""
+    with fonts_for(set(content)) as (fonts, missing):
+        if missing:
+            names = some(unicodedata.name(character, f"U+{ord(character):04X}") for character in missing)
+            warnings.warn(f"No font has {names}. {REMEDY}", stacklevel=2)
+        yield fonts, dict.fromkeys(map(ord, missing), STAND_IN)
 
 
 def _fields(block: Any, say: Wording, room: float = PAGE_WIDTH) -> dict[str, Any]:
