@@ -24,7 +24,13 @@ def chapter_of(count, language="en"):
     tables = {
         "units": values.assign(id=EVERY.astype(str), name="", region=regions, population=people),
         "variables": pd.DataFrame(
-            {"variable": ["pay", "homes"], "position": [1, 2], "label": "", "column": ["MS_MEDIAN", "n"]}
+            {
+                "variable": ["pay", "homes"],
+                "position": [1, 2],
+                "label": "",
+                "column": ["MS_MEDIAN", "n"],
+                "scale": 1.0,
+            }
             | about
         ),
         "flags": pd.DataFrame(columns=["id", "period", "variable", "flag"]),
