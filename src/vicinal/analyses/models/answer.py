@@ -127,7 +127,7 @@ class Answer:
 
     def _named(self, marked: Flags) -> str:
         units = self.places[marked].sort_values("pull", ascending=False, kind="stable").index
-        return self.say.listing(self.results.names[units].tolist()) if len(units) else ""
+        return self.say.listing(self.results.names[units].tolist(), table="residuals") if len(units) else ""
 
     def step(self, predictor: Indicator) -> float:
         """A round amount of a predictor: the largest power of ten within its interquartile range."""

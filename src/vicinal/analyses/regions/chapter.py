@@ -214,7 +214,9 @@ class RegionsChapter(Chapter):
         if not ranked:
             return Cell(NO_VALUE)
         cell = self._cell(indicator, ranked[0])
-        names = self.say.listing((self._name(it.region) for it in ranked if it.value == ranked[0].value), 1)
+        names = self.say.listing(
+            (self._name(it.region) for it in ranked if it.value == ranked[0].value), 1, "regions"
+        )
         return replace(cell, note=", ".join(filter(None, [names, cell.note])))
 
     def _beside(self, indicator: Indicator, region: str) -> Cell:

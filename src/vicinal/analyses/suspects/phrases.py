@@ -59,7 +59,7 @@ class Phrases:
             )
             for row in rows
         )
-        listed = say.listing(each, NAMED_VALUES)
+        listed = say.listing(each, NAMED_VALUES, "broken_rules")
         return say("suspects.broken_rule", count=len(rows), rule=user_text(rule), cases=listed)
 
     def above_base(self, strays: list[Row]) -> str:
@@ -73,7 +73,9 @@ class Phrases:
             )
             for row in strays
         )
-        return say("suspects.above_base", count=len(strays), values=say.listing(each, NAMED_VALUES))
+        return say(
+            "suspects.above_base", count=len(strays), values=say.listing(each, NAMED_VALUES, "set_aside")
+        )
 
     def suspect_cells(self, rows: pd.DataFrame) -> list[Cell]:
         say, row = self.say, _example(rows)

@@ -81,7 +81,7 @@ class Trends:
             # The first few are named.
             units = units[np.argsort(results.few_cases()[indicator.position, units], kind="stable")]
             if len(units):
-                yield say(f"trends.{kind}", places=say.listing(results.names[units], NAMED_VALUES))
+                yield say(f"trends.{kind}", places=say.listing(results.names[units], NAMED_VALUES, "trends"))
                 region, count = Counter(results.regions[units].tolist()).most_common(1)[0]
                 # A region is named where it holds most of them, and more than its share.
                 is_marked = count / len(units) > max(0.5, 2 * np.mean(results.regions == region))

@@ -53,7 +53,7 @@ class VerdictsChapter(Chapter):
 
     def checks(self, area: Area) -> Parts[str]:
         if values := list(misleading_values(self.context, area)):
-            listed = self.say.listing(values, NAMED_VALUES)
+            listed = self.say.listing(values, NAMED_VALUES, "culprits")
             yield 80, self.say("summary.misleading", count=len(values), values=listed)
 
     def changes(self) -> Parts[Change]:

@@ -160,7 +160,7 @@ class Explorer {
   // Scrolls no further than it takes to show the profile's first lines.
   revealProfile() {
     const { top } = byId("profile").closest("aside").getBoundingClientRect();
-    const highest = document.querySelector("nav").getBoundingClientRect().bottom;
+    const highest = Math.max(0, document.querySelector("nav").getBoundingClientRect().bottom);
     window.scrollBy(0, top - Math.max(highest, Math.min(top, window.innerHeight - PROFILE_IN_VIEW)));
   }
 

@@ -162,7 +162,8 @@ class StaticMap:
             (left, top), (right, bottom) = self._place(frame.reshape(2, 2))
             box = {"x": left, "y": top, "width": right - left, "height": bottom - top}
             parts.append(svg.element("rect", "", **box, fill="none", stroke=colours.RULE, stroke_width=0.7))
-            label = svg.shortened(name, (right - left) * 1.15 * svg.FONT_SIZE / INSET_FONT)
+            room = (right - left) * 1.15 * svg.FONT_SIZE / INSET_FONT
+            label = name if svg.text_width(name) <= room else svg.shortened(name.removesuffix(", …"), room)
             halo: dict[str, Any] = {"stroke": "#fff", "stroke_width": 2, "paint_order": "stroke"}
             parts.append(
                 svg.text(left + 2, bottom - 2, label, font_size=INSET_FONT, fill=colours.INK, **halo)
