@@ -64,6 +64,9 @@ def repairs(sheet: Sheet, laws: list[Law], cells: Any, shown: Flags, past: Float
         narrow = min(1, p / NARROW) if kind == Fault.WRONG_FACTOR and len(past) else 1
         for factor in factors:
             repair = replaced(kind, prior * narrow, values / factor, abs(factor))
+            # Only what would be probable is held back, so that fainter doublings keep their rank.
+            eased = -np.log(narrow) * expit(-2 * (repair.log_prior + repair.gains[-1] + 1))
+            repair = replace(repair, gains=[it + eased for it in repair.gains])
             yield replace(repair, log_opposite=np.log(priors[1 / factor] * narrow / p))
 
     step = sheet.step[columns]
