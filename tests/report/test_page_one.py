@@ -73,7 +73,7 @@ def test_the_largest_zone_is_told_with_the_most_extreme(rich, zones, told):
 
 
 def test_a_wrong_cell_is_not_named_as_the_highest(rich):
-    text = card(rich, "income")[1]
+    text = card(rich, "income", zones=rich.report().results.tables["zones"][:0])[1]
     incomes = rich.project.table("units").set_index("id")["income"].drop(WILD)
     assert WILD_NAME not in text
     assert "Highest" not in text
@@ -112,3 +112,11 @@ def test_households_are_not_called_people(rich):
 def test_a_correlation_that_could_follow_from_a_definition_is_no_finding(rich, columns, study, follows):
     results = rich.report(study, variables=changed(rich, "variables", **columns)).results
     assert may_follow(results, results.indicators["income"], results.indicators["age"]) == follows
+
+
+def test_a_hair_plot_with_flat_curves_is_not_drawn(rich):
+    def drawn(**tables):
+        return "01-income-hair-plot" in [it.name for it in rich.report(**tables).on_page().figures]
+
+    assert drawn()
+    assert not drawn(hairs=changed(rich, "hairs", p_value=0.001, decisive=False))

@@ -13,7 +13,7 @@ from vicinal.report.wording import Wording
 
 MOST_SHIFT_TICKS = 3
 # Of a p-value, in a hair-plot.
-LEAST_MOVE = 0.05
+LEAST_MOVE = 0.15
 
 
 def moran_plot(say: Wording, results: Results, indicator: Indicator, values: Floats, lags: Floats) -> Plot:

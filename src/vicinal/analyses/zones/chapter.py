@@ -149,7 +149,7 @@ class ZonesChapter(Chapter):
                 yield Landmark(part.main[0], part.units)
             has_room = len(told) < 2 or len(self.context.main) == 1
             if has_room and not any(extremes) and not self.context[NoiseChapter].is_mostly_chance(indicator):
-                yield from end(self.results, say, indicator, area, side)
+                yield from end(self.results, say, indicator, area, side, bool(told))
         if not parts and self._is_searched(indicator, area):
             yield Paragraph(say("zones.no_zone"), note=True)
 

@@ -17,9 +17,12 @@ NAMED = 2
 
 
 def end(
-    results: Results, say: Wording, indicator: Indicator, area: Area, side: Side
+    results: Results, say: Wording, indicator: Indicator, area: Area, side: Side, has_zone: bool
 ) -> Iterator[Paragraph | Landmark]:
-    """A probable error, or a value of a few cases, is passed over; the others are then not called highest."""
+    """A probable error, or a value of a few cases, is passed over; the others are then not called highest.
+
+    After a zone, only places that alone are the highest, or the lowest, add anything.
+    """
     values = results.values[indicator.position] * (1 if side == Side.HIGH else -1)
     known = area.units[np.isfinite(values[area.units])]
     errors = probable_errors(results.current("suspects").query("decision == ''"))
@@ -36,6 +39,8 @@ def end(
     if tied == 1 and values[units[1]] > np.median(values[known]) and len(set(values[units[1:3]])) == 2:
         named.append(units[1])
     is_extreme = np.count_nonzero(values[known] >= values[named[-1]]) == len(named)
+    if has_zone and (tied > NAMED or not is_extreme):
+        return
     lead = say(f"zones.{side}" + "est" * bool(is_extreme)).capitalize()
     if tied > NAMED:
         value = say.quantity(results.values[indicator.position, units[0]], indicator.measure)

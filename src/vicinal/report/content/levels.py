@@ -15,9 +15,9 @@ ACROSS = 3
 
 def levels(context: Context, area: Area) -> Iterator[Block]:
     """An indicator without a value in the area is left out. If all are, the next ones stand in."""
-    known = np.isfinite(context.results.values[:, area.units]).any(axis=1)
+    known = np.isfinite(context.results.values[:, area.units])
     main, others = (
-        [it for it in listed if known[it.position]] for listed in (context.main, context.headline)
+        [it for it in listed if known[it.position].any()] for listed in (context.main, context.headline)
     )
     cards = [_card(context, it, area) for it in main or others[: len(context.main)]]
     if len(cards) == 1:
@@ -31,7 +31,8 @@ def levels(context: Context, area: Area) -> Iterator[Block]:
 
 
 def _card(context: Context, indicator: Indicator, area: Area) -> list[Block]:
-    parts = ranked(*(chapter.levels(indicator, area) for chapter in context.covering(area)))
+    chapters = context.covering(area)
+    parts: list[tuple[int, Block | str | Landmark]] = ranked(*(it.levels(indicator, area) for it in chapters))
     landmarks = [it for _, it in parts if isinstance(it, Landmark)]
     text = composed([(priority, it) for priority, it in parts if not isinstance(it, Landmark)])
     return [_map(context, indicator, area, landmarks), *text]

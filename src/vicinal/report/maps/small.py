@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import shapely
@@ -102,7 +103,7 @@ class SmallMap(StaticMap):
             svg.element("rect", x=n * step, y=top, width=step, height=7, fill=classes.colours[code])
             for n, code in enumerate(used)
         ]
-        style = {"font_size": NAME_SIZE, "fill": colours.MUTED}
+        style: dict[str, Any] = {"font_size": NAME_SIZE, "fill": colours.MUTED}
         parts += [
             svg.text(0, top + 20, ticks[0], **style),
             svg.text(self._width, top + 20, ticks[-1], "end", **style),
