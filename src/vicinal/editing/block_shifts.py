@@ -91,7 +91,8 @@ class RowModel:
 
     def gains(self, sources: Integers, alone: bool = False) -> Floats:
         """What each place gains when all take the rows `sources`, or when it `alone` does."""
-        moved, known, cells = (it.take(sources, axis=0) for it in (self.scores, self.known, self.cells))
+        moved, known = self.scores.take(sources, axis=0), self.known.take(sources, axis=0)
+        cells = self.cells[sources]
         losses = self.loss(moved - (self.usual if alone else self.expected(moved)), known, cells)
         # A row's usual loss goes with it, or the ends of a run would be drawn to rows with gaps.
         return self.losses - losses + (cells - self.cells) / 2
