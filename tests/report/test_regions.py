@@ -73,7 +73,7 @@ def test_changes_of_strength_and_clusters_and_the_largest_revisions_are_told(ric
     text, east = (section_text(tmp_path / name, "summary") for name in ("report.html", "regions/east.html"))
     sentences = {
         "en": [
-            "4 values were revised, the largest revisions first: “Mean age” in Town 9 (1 → 9)",
+            "4 values were revised: “Mean age” in Town 9 (1 → 9)",
             "“Mean age” in Town 8 (now 0)",
             "One value is no longer given: “Income” in Town 20.",
             "One pattern changed in strength: “Mean age” (weakly clustered → strongly clustered).",
