@@ -86,3 +86,11 @@ def test_a_study_with_a_bad_index_is_refused(index, message):
     study = {"boundaries": {"source": "map.gpkg", "id": "id"}, "variables": ["poverty", "income"]}
     with pytest.raises(InputError, match=message):
         parse_study(study | {"indices": {"need": index}}, "study.yaml")
+
+
+def test_the_workbook_gives_each_rank_with_its_interval():
+    chapter = chapter_of(STEPS)
+    [sheet] = ordered(chapter.sheets())
+    best = sheet.rows.set_index("id").loc["u099"]
+    assert best[["index", "rank", "rank_low", "rank_high"]].tolist() == ["need", 1, 1, 1]
+    assert {"title", "about", *sheet.rows} - {"id", "reason"} == chapter.say.group("sheet.indices").keys()

@@ -13,6 +13,7 @@ from vicinal.analyses.models.run import run
 from vicinal.analyses.models.settings import Model
 from vicinal.analyses.registry import parse_study
 from vicinal.data.conform import conformed
+from vicinal.release.main_tables import write_main_tables
 from vicinal.report.areas import whole_map
 from vicinal.report.chapter import Context, ordered
 from vicinal.report.document import Points, figures_in
@@ -95,3 +96,16 @@ def test_a_faulty_model_is_refused_with_the_study(by, message):
     study = {"boundaries": {"source": "map.gpkg", "id": "code"}, "variables": ["poor", "income"]}
     with pytest.raises(vicinal.InputError, match=message):
         parse_study(study | {"models": {"m": {"explain": "poor", "by": by}}}, "study.yaml")
+
+
+def test_the_workbook_has_the_models_in_words(tables, tmp_path):
+    study = {"language": "fr", "models": MODELS}
+    study |= dict.fromkeys(["population_label", "title", "organisation", "data_date"])
+    units = tables["units"].assign(region="")
+    write_main_tables(
+        Context(Results(tables | {"units": units}, {"study": study}), [ModelsChapter]), tmp_path / "a.xlsx"
+    )
+    sheets = pd.read_excel(tmp_path / "a.xlsx", None, engine="calamine")
+    assert sheets["Modèles"].loc[0, "Verdict"] == "Toujours groupé"
+    assert {"Constante", "income (€)"} <= set(sheets["Coefficients"]["Terme"])
+    np.testing.assert_allclose(sheets["Coefficients"]["Coefficient"], tables["coefficients"]["estimate"])
