@@ -15,6 +15,7 @@ from vicinal.analyses.chapters import report_chapters
 from vicinal.analyses.plugins import load_plugins
 from vicinal.analyses.registry import Registry
 from vicinal.errors import InputError
+from vicinal.release.folders import Release
 from vicinal.release.opened import UNITS, LazyTables, OpenedRelease
 from vicinal.report.chapter import Context
 from vicinal.report.file_names import distinct, slug
@@ -32,7 +33,7 @@ def write_profiles(
     release: OpenedRelease, places: Sequence[str], folder: Path, plugins: Sequence[Path] = ()
 ) -> list[Path]:
     """Without `places`, of every place. Nothing is written unless all are found."""
-    if any((it / "provenance.json").exists() for it in (folder.resolve(), *folder.resolve().parents)):
+    if any(Release(it).is_readable for it in (folder.resolve(), *folder.resolve().parents)):
         raise InputError(f"{folder} lies in a release, which never changes. Choose another --output.")
     context = _context(release, Registry(load_plugins(plugins)))
     results = context.results

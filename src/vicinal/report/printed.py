@@ -125,7 +125,7 @@ class PrintedProfiles:
         figures = [(title, cells) for area, title in areas.items() for cells in self._figures(area)]
         heads = [say("column.indicator"), say("profile.place"), *(it.title for it in comparisons)]
         heads += [*(title for title, _ in figures), say("printed.rank")]
-        rows = []
+        rows: list[dict[str, Any]] = []
         for it in shown:
             at = it.position
             notes = [note for note in self.profiles.notes(at, unit) if note not in common]
