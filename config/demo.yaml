@@ -25,12 +25,11 @@ variables:
   unemployment: {value: UNEMP, label: Unemployment, unit: "%"}
 headline: [mortality, professionals, elderly]
 models:
-  mortality: {explain: mortality, by: [professionals, owners, elderly, unemployment]}
+  Early deaths: {explain: mortality, by: [professionals, owners, elderly, unemployment]}
 indices:
   disadvantage: {up: [mortality, unemployment], down: [professionals], label: Disadvantage}
 commentary:
   summary: >-
-    Where do people die before 65, and what else sets those places apart? The map reaches about 70 km from the
-    Imperial Palace, so it shows only **part of each prefecture**. The data are those of
-    [Nakaya and others (2005)](https://doi.org/10.1002/sim.2129).
+    Where do people die before 65? The map reaches about 70 km from central Tokyo, so it shows only
+    **part of each prefecture**. The data are from [Nakaya and others](https://doi.org/10.1002/sim.2129).
   mortality: Deaths at ages 25 to 64, where 100 is the number expected from the ages of the residents.

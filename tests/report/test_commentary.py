@@ -2,9 +2,10 @@ import re
 import subprocess
 
 import pytest
-from support.reports import pdf_text, section_text
+from support.reports import dated_report, pdf_text, section_text
 
 from vicinal.analyses.registry import Registry
+from vicinal.data.sections import SECTIONS
 from vicinal.errors import InputError
 from vicinal.ingest.sources.gather import gather, public_study
 from vicinal.report.areas import regions
@@ -85,6 +86,11 @@ def test_a_region_has_the_notes_on_indicators_but_not_the_foreword(rich):
     document = report.on_page(next(regions(report.results, report.outline)))
     for section in (document.summary, document.indicators[0]):
         assert [it.blocks for it in section.blocks if isinstance(it, Commentary)] == [prose("Before tax.")]
+
+
+def test_every_section_can_be_commented_on(rich):
+    keys = [it.key for it in dated_report(rich).on_page().sections]
+    assert [key for key in keys if not key.startswith(tuple(SECTIONS.values()))] == []
 
 
 def test_an_unknown_subject_is_refused():

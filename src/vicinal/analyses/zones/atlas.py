@@ -99,6 +99,9 @@ class Atlas:
         if people >= MILLION:
             size = format_compact_decimal(people, format_type="long", locale=say.locale, fraction_digits=1)
         if label := study["population_label"] or (column if UNIVERSES.fullmatch(column) else ""):
+            if PLURAL.fullmatch(label):
+                key = "zones.counted" if people < MILLION else "zones.counted_millions"
+                return say(key, things=label.lower(), size=size)
             return say("zones.size", label=user_text(label), size=size)
         return say("zones.home" if people < MILLION else "zones.home_millions", people=size)
 
