@@ -1,5 +1,6 @@
 """A table of zones as one report sees it: each zone cut to the area, and named after its places there."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,6 +21,8 @@ from vicinal.zoning.names import Gazetteer
 NAMES = 2
 MOST_ZONES = 10
 MILLION = 1e6
+# A label that can follow a number, such as "Households" or "Expected deaths".
+PLURAL = re.compile(r"[^\W\d_][a-zà-ÿ]+( [a-zà-ÿ]+)?(?<!s)s")
 
 
 @dataclass(frozen=True)
