@@ -5,6 +5,7 @@ import re
 import pytest
 import yaml
 from support.shared import CHECKOUT
+from support.studies import write_project
 from typer.main import get_command
 
 from vicinal.analyses.registry import parse_study
@@ -27,6 +28,8 @@ def pages_with(language):
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
+    for name in set(re.findall(r'load\("(\w+\.yaml)"\)', "".join(blocks(page, "python")))):
+        write_project(tmp_path).study.rename(name)
     namespace = {}
     for block in blocks(page, "python"):
         exec(compile(block, str(page), "exec"), namespace)

@@ -49,7 +49,7 @@ def test_a_large_input_rewritten_with_the_same_bytes(project):
 def test_other_bytes_with_an_older_date(project):
     project.edit_table("money.csv", lambda table: table.assign(noise=table["noise"] + 1))
     os.utime(project.folder / "money.csv", (0, 0))
-    assert project.rules_pending() == ANALYSIS | LAST | {"table", "dataset"}
+    assert project.rules_pending() == ANALYSIS | LAST | {"table", "dataset", "regions"}
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def run(
         now = outdir.latest()
         if now and now != latest:
             status.outcome, status.release, status.changes = "published", now.id, now.provenance["changes"]
-            status.probable_errors = now.provenance["probable_errors"]
+            status.probable_errors = now.provenance.get("probable_errors", 0)
         else:
             status.outcome = "unchanged" if plan.is_latest else "unfinished"
 
