@@ -1,6 +1,8 @@
 """What the name of a column or indicator says."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -21,6 +23,7 @@ UNIVERSES = re.compile(
 LIVING_STANDARD = re.compile(
     r"incomes?\b|revenus?\b|inkomen\b|einkommen\b|reddito|poverty|pauvret|armoede|armut"
 )
+FEWEST_SERIALS, NEARLY_ALL = 10, 0.9
 PERCENT = ("pct", "perc", "percent", "percentage")
 SPELT = dict.fromkeys(PERCENT, "%") | {"km2": "km²", "m2": "m²"}
 SPELT |= {it: it.upper() for it in ("gdp", "gva", "pib", "bbp", "bip", "neet", "eu", "co2")}
@@ -37,6 +40,19 @@ def readable(name: str) -> str:
     name = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|\d+[A-Z])|(?<=\d)(?=[A-Z][a-z])", "_", name)
     words = " ".join(SPELT.get(word.lower(), word) for word in name.split("_") if word)
     return re.sub(r"(?<=\d) plus\b", "+", words) or name
+
+
+def without_serials(names: Sequence[str]) -> dict[str, str]:
+    """Where nearly every name ends in a number of its own, the names without it, if they stay apart.
+
+    >>> names = [f"{stem}_{at}" for at, stem in enumerate("aabcdefghi")]
+    >>> [without_serials(names)[it] for it in ("a_0", "b_2")], without_serials(["under_18", "age"])
+    (['a_0', 'b'], {'under_18': 'under_18', 'age': 'age'})
+    """
+    parts = [found for name in names if (found := re.fullmatch(r"(.+)_(\d{1,3})", name))]
+    stems = Counter([*names, *(it[1] for it in parts)])
+    numbered = len({it[2] for it in parts}) >= max(FEWEST_SERIALS, NEARLY_ALL * len(names))
+    return {it: it for it in names} | {it[0]: it[1] for it in parts if numbered and stems[it[1]] == 1}
 
 
 def is_percentage(name: str, values: Floats) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vicinal.data.names import is_percentage, readable
+from vicinal.data.names import is_percentage, readable, without_serials
 from vicinal.data.small_counts import FEW, few_behind, is_small, looks_counted, rate_scale
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.report.file_names import slug
@@ -157,6 +157,7 @@ class Results:
     def indicators(self) -> dict[str, Indicator]:
         rows, units = rows_of(self.tables["variables"].sort_values("position")), self.tables["units"]
         say, indicators = Wording(self.provenance.get("study", {}).get("language", "en")), {}
+        stems = without_serials([row.variable for row in rows])
         for position, row in enumerate(rows):
             values, is_labelled = units[row.variable].to_numpy(float), row.label not in ("", row.variable)
             is_share = getattr(row, "scale", 1) == 100 and row.per and not (values > 100).any()
@@ -164,7 +165,7 @@ class Results:
             indicators[row.variable] = Indicator(
                 row.variable,
                 position,
-                user_text(row.label if is_labelled else readable(row.variable)),
+                user_text(row.label if is_labelled else readable(stems[row.variable])),
                 is_labelled,
                 Measure.of(values, worded_unit(say, user_text(unit))),
                 bool(row.size_only),

@@ -105,7 +105,9 @@ class Atlas:
             if PLURAL.fullmatch(label):
                 key = "zones.counted" if people < MILLION else "zones.counted_millions"
                 return say(key, things=label.lower(), size=size)
-            return say("zones.size", label=user_text(label), size=size)
+            return say(
+                "zones.size", label=user_text(label.lower() if label[1:].islower() else label), size=size
+            )
         return say("zones.home" if people < MILLION else "zones.home_millions", people=size)
 
     def within(self, part: Part) -> str:
