@@ -33,26 +33,35 @@ class Slope:
     rounding: Floats | float = 0.0
 
 
-def first_order_bounds(grid: Grid, g: Function, stage: Stage) -> tuple[float, float]:
-    """Klaassen's (1985) bounds: E[-Lh Dg]^2 / Var h and E[(Dg)^2 (-Lh) / Dh]."""
+def first_order_bounds(
+    grid: Grid, f: Function, g: Function, stage: Stage, scale: float
+) -> tuple[float, float]:
+    """An entry of Klaassen's (1985) bounds: E[Df Dg (-Lh) / Dh] above, E[-Lh Df] E[-Lh Dg] / Var h below."""
     name = stage.h.name
-    slope = next(slopes(grid, g, [stage])).values
+    f_slope = next(slopes(grid, f, [stage])).values
+    g_slope = f_slope if g is f else next(slopes(grid, g, [stage])).values
     h_slope = monotone_slope(grid, stage)
     centred = grid.centred(stage.h(grid.x), f"the mean of {name}")
     variance = grid.total(grid.density * centred * centred, f"the variance of {name}")
-    weighted = -grid.inverse(centred, stage.step, f"the mean of {name}") * slope
-    upper = grid.total(weighted * slope / h_slope, "the upper bound E[(Dg)^2 (-Lh) / Dh]")
-    covariance = grid.total(weighted, f"the covariance of g and {name}")
-    return covariance * (covariance / variance), upper
+    weight = -grid.inverse(centred, stage.step, f"the mean of {name}")
+    weighted = weight * f_slope
+    upper = grid.total(weighted * g_slope / h_slope, f"the upper bound E[(D{g.name})^2 (-Lh) / Dh]", scale)
+    first = grid.total(weighted, f"the covariance of {f.name} and {name}")
+    second = first if g is f else grid.total(weight * g_slope, f"the covariance of {g.name} and {name}")
+    return upper, first * (second / variance)
 
 
-def expansion_terms(grid: Grid, f: Function, g: Function, stages: Sequence[Stage]) -> list[float]:
-    """E[Df_(k-1) Dg_(k-1) Gamma_k / Dh_k] for each order k, without the alternating sign."""
+def expansion_terms(
+    grid: Grid, f: Function, g: Function, stages: Sequence[Stage], scale: float
+) -> list[float]:
+    """E[Df_(k-1) Dg_(k-1) Gamma_k / Dh_k] for each order k, without the alternating sign.
+
+    Errors count against `scale`, or against the first term if that is 0.
+    """
     f_slopes = list(slopes(grid, f, stages))
     g_slopes = f_slopes if g is f else list(slopes(grid, g, stages))
     weights = weight_factors(grid, stages)
     terms = [0.0] * len(stages)
-    scale = 0.0
     for k, (first, second) in enumerate(zip(f_slopes, g_slopes, strict=True)):
         # Past a polynomial's degree every term is 0, even where its weight would be infinite.
         if any(not (np.abs(slope.values) > 0).any() for slope in (first, second)):

@@ -48,7 +48,7 @@ def as_function(given: Any, law: Law, name: str) -> Function:
     if isinstance(given, Sequence) and not isinstance(given, str) and len(given):
         return Function(law, name, partial(_listed, [as_function(item, law, name) for item in given], name))
     if callable(given):
-        return Function(law, name, partial(_numerical, partial(_elementwise, given), law, name))
+        return Function(law, name, partial(_numerical, partial(_elementwise, given, name), law, name))
     raise ConditionError(
         f"{name} must be a SymPy expression, a list of derivatives or a function, not {given!r}."
     )
@@ -60,6 +60,19 @@ def identity(law: Law) -> Function:
 
 def is_symbolic(given: object) -> bool:
     return hasattr(given, "free_symbols")
+
+
+def require_one_variable(symbols: set[Any], name: str) -> None:
+    if len(symbols) > 1:
+        listed = ", ".join(sorted(map(str, symbols)))
+        raise ConditionError(f"{name} must have one variable, but has {listed}. Substitute the others.")
+
+
+def _several_values(name: str) -> ConditionError:
+    return ConditionError(
+        f"{name} must have one value at each point. For a covariance matrix, give variance_bounds, expand or "
+        "variance_bracket the components, as in sympy.Matrix([x, x**2]) or np.array([np.sin, np.cos])."
+    )
 
 
 def _too_few_derivatives(name: str, order: int) -> ConditionError:
@@ -75,24 +88,31 @@ def _listed(functions: list[Function], name: str, order: int) -> Vectorised:
     return functions[order]
 
 
-def _elementwise(function: Callable[[Any], Any], x: Floats) -> Any:
+def _elementwise(function: Callable[[Any], Any], name: str, x: Floats) -> Any:
     """Functions of one number, such as `math.sin` or one with an `if`, are called point by point."""
     try:
-        return function(x)
+        values = function(x)
+        several = np.size(values) not in (1, x.size)
     except ConditionError:
         raise
     except (TypeError, ValueError):
-        return np.vectorize(partial(_at_point, function), otypes=[np.float64])(x)
+        return np.vectorize(partial(_at_point, function, name), otypes=[np.float64])(x)
+    if several:
+        raise _several_values(name)
+    return values
 
 
-def _at_point(function: Callable[[float], float], x: float) -> float:
+def _at_point(function: Callable[[float], float], name: str, x: float) -> float:
     """`math` raises where numpy gives NaN or infinity, which the conditions then name."""
     try:
-        return function(x)
+        value = function(x)
     except (ValueError, ZeroDivisionError):
         return np.nan
     except OverflowError:
         return np.inf
+    if np.size(value) != 1:
+        raise _several_values(name)
+    return value
 
 
 def _numerical(function: Vectorised, law: Law, name: str, order: int) -> Vectorised:
@@ -108,9 +128,9 @@ def _symbolic(given: Any, name: str) -> Callable[[int], Vectorised]:
     variable = sympy.Symbol("x", real=True)
     if isinstance(given, sympy.Lambda | sympy.FunctionClass):
         given = given(variable)
-    if len(given.free_symbols) > 1:
-        symbols = ", ".join(sorted(map(str, given.free_symbols)))
-        raise ConditionError(f"{name} must have one variable, but has {symbols}. Substitute the others.")
+    if hasattr(given, "shape") or isinstance(given, sympy.Tuple):
+        raise _several_values(name)
+    require_one_variable(given.free_symbols, name)
     expression = given.xreplace(dict.fromkeys(given.free_symbols, variable))
     if not isinstance(expression, sympy.Expr):
         expression = sympy.Piecewise((1, expression), (0, True))

@@ -16,6 +16,10 @@ from vicinal.stein.law import ConditionError, InfiniteError
 from vicinal.stein.quadrature.integrate import compute
 from vicinal.stein.quadrature.logs import Logs, quietly
 from vicinal.stein.tails import MEAN, Tails
+from vicinal.stein.vectors import as_vector, pairwise
+
+# Floats for a function with one value, and (d, d) matrices for a vector of d.
+Bounds = tuple[Any, Any]
 
 
 class Stein:
@@ -27,6 +31,9 @@ class Stein:
     Points are numbers or arrays of any shape, and every operator is 0 off the support. A function is a
     SymPy expression, a list [f, f', f'', ...] or a vectorised callable, which is differentiated at most
     once. A failed condition raises `ConditionError`.
+
+    The variance bounds and expansions also take a vector of functions, as a SymPy matrix of one row or column
+    or a 1-D numpy array. Their bounds are then matrices, in the positive semi-definite order.
 
     >>> from scipy import stats
     >>> Stein(stats.gamma(3)).kernel([1, 900]).round(8).tolist()
@@ -103,14 +110,19 @@ class Stein:
         """Gamma_k, the weight of term k of the expansion. `steps` and `h` are as for `expand`."""
         return self._function(partial(self._weight, self._stages(k, steps, h)))(x)
 
-    def variance_bounds(self, g: Any, h: Any = None) -> tuple[float, float]:
+    def variance_bounds(self, g: Any, h: Any = None) -> Bounds:
         """Lower and upper bounds on Var g, which meet when g is affine in the strictly monotone h.
 
         By default h is the identity (Cacoullos 1982; Chernoff's bounds for the normal law). With h="score"
-        they are the bounds of Brascamp & Lieb (1976).
+        they are the bounds of Brascamp & Lieb (1976). For a vector g of d functions they are (d, d) matrices.
         """
-        function, stage = as_function(g, self.law, "g"), Stage(self.step, self._monotone(h))
-        return compute(self.law, lambda grid: first_order_bounds(grid, function, stage))
+        vector, stage = as_vector(g, self.law, "g"), Stage(self.step, self._monotone(h))
+
+        def entry(row: Function, column: Function, scale: float) -> tuple[float, float]:
+            return compute(self.law, lambda grid: first_order_bounds(grid, row, column, stage, scale))
+
+        upper, lower = pairwise(entry, vector, vector)
+        return _bounds(lower, upper)
 
     def expand(
         self, f: Any, g: Any = None, order: int = 4, steps: Sequence[int] | None = None, h: Any = None
@@ -119,22 +131,31 @@ class Stein:
 
         For a variance, odd orders are upper bounds and even orders lower bounds. `steps` gives each order
         its direction; `h` is one monotone function (by default the identity) or a list with one per order.
+        Vectors f and g of d and e functions give shape (order, d, e); a function with one value has no axis.
         """
-        first = as_function(f, self.law, "f")
-        second = first if g is None else as_function(g, self.law, "g")
+        first = as_vector(f, self.law, "f")
+        second = first if g is None else as_vector(g, self.law, "g")
         stages = self._stages(order, steps, h)
-        terms = compute(self.law, lambda grid: expansion_terms(grid, first, second, stages))
-        return np.cumsum(terms * (-1.0) ** np.arange(order))
 
-    def variance_bracket(self, g: Any, order: int = 4, h: Any = None) -> tuple[float, float]:
-        """The tightest bounds on Var g from the partial sums up to `order`, stopping at an infinite term."""
+        def entry(row: Function, column: Function, scale: float) -> list[float]:
+            return compute(self.law, lambda grid: expansion_terms(grid, row, column, stages, scale))
+
+        terms = pairwise(entry, first, second)
+        terms[1::2] *= -1
+        return np.cumsum(terms, axis=0)
+
+    def variance_bracket(self, g: Any, order: int = 4, h: Any = None) -> Bounds:
+        """The tightest bounds on Var g from the partial sums up to `order`, stopping at an infinite term.
+
+        Two matrices need not be comparable, so for a vector g the tightest is judged by the trace.
+        """
         try:
             sums = self.expand(g, order=order, h=h)
         except InfiniteError:
             if order == 1:
                 raise
             return self.variance_bracket(g, order - 1, h)
-        return float(sums[1::2].max(initial=0)), float(sums[::2].min())
+        return _bounds(max([np.zeros_like(sums[0]), *sums[1::2]], key=_trace), min(sums[::2], key=_trace))
 
     def _function(self, function: Callable[[Floats], Floats]) -> Function:
         return as_function(function, self.law, "the result")
@@ -178,3 +199,11 @@ class Stein:
         weight = np.zeros(len(x))
         weight[near] = ((left * next_right + next_left * right) / Logs.exp(log_density[near])).value
         return weight
+
+
+def _bounds(lower: Floats, upper: Floats) -> Bounds:
+    return (lower, upper) if lower.ndim else (float(lower), float(upper))
+
+
+def _trace(bound: Floats) -> float:
+    return float(np.trace(np.atleast_2d(bound)))
