@@ -37,6 +37,7 @@ MAY_IMPORT = {
     | {"editing", "events", "fragility", "trajectories", "study", "report"}
     | {"regional", "zoning", "modelling", "similarity", "scoring"},
     "release": PLUMBING | {"analyses", "report"},
+    "plot": STATISTICS | {"files", "study", "dependence", "regional", "analyses", "report", "release"},
     "pipeline": PLUMBING | {"release", "weights", "analyses"},
     "driver": PLUMBING | {"frames", "release", "weights", "pipeline", "analyses", "report"},
 }

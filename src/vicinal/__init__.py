@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from vicinal import stein
+    from vicinal import plot, stein
     from vicinal.covariance.api import clean_covariance
     from vicinal.data.dataset import Dataset
     from vicinal.dependence.api import autocorrelation, local_moran
@@ -38,6 +38,7 @@ __all__ = [
     "local_outliers",
     "neighbours",
     "open_release",
+    "plot",
     "regional_figures",
     "regression",
     "resistance",
@@ -74,8 +75,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "stein":
-        return import_module("vicinal.stein")
+    if name in ("plot", "stein"):
+        return import_module(f"vicinal.{name}")
     if name in _HOMES:
         return getattr(import_module(f"vicinal.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'vicinal' has no attribute {name!r}")

@@ -77,6 +77,11 @@ def clean_covariance(
     `standardise=False` the covariance itself is cleaned, as in the literature on variables with one unit.
     A libpysal `graph` adds the innovation correlation and the effective sample size.
 
+    `crs` replaces the geometry's.
+
+    Returns a `CleanCovariance`: `.covariance`, `.correlation` and `.partial_correlation` by variable,
+    `.eigenvalues`, `.components`, and the rows that were `.left_out`.
+
     >>> import numpy as np
     >>> data = pd.DataFrame(np.random.default_rng(1).normal(size=(40, 60)))
     >>> bool(clean_covariance(data).eigenvalues["cleaned"].min() > 0.5)

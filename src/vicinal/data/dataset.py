@@ -84,6 +84,8 @@ class Dataset:
         has the standard errors of any of the variables, NaN where unknown; a Series is those of the only one.
         Of a Dataset, only `population`, `errors` and `compositions` can be replaced.
 
+        `data` has a row per place and a column per variable. Returns their Dataset, without a geometry.
+
         >>> rates, people = pd.DataFrame({"old": [25.0, 10.0]}), pd.DataFrame({"old": [40, 300]})
         >>> share = pd.DataFrame({"model": "share", "scale": 100}, index=["old"])
         >>> Dataset.of(rates, bases=people, variables=share).counts["old"].tolist()

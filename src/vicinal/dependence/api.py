@@ -53,11 +53,15 @@ def autocorrelation(
     alternative: `greater` (clustering, also for Geary), `less` or `two-sided`.
     trim: fit slopes only to values within three robust deviations of the median.
     plain: the unadjusted rates, for G, when `data` holds empirical Bayes z-scores.
+    alpha: the false-discovery rate that the shuffles must be able to decide.
+    seed: of the shuffles.
     correction: `fdr` or `holm`, for each test's `q_value` over the variables.
     g_style: the style of G's weights. G is defined on binary ones, and esda allows no others; spdep does.
     population: each unit's size, or the base of a rate. Give it for any rate: values are then shuffled only
         among units of like size, so that the noise of small places is not taken for a pattern.
     errors: standard errors of survey estimates, by variable. They then give the sizes.
+
+    Returns the rows of autocorrelation.csv: `statistic`, its p-values and `q_value`, or a `reason`.
 
     >>> from libpysal.weights import lat2W
     >>> ramp = pd.Series(range(25), name="ramp")
@@ -116,8 +120,11 @@ def local_moran(
 
     permutations: the most draws per unit. By default a unit draws on while its decision is in doubt. If too
         few are given and nothing is found, `cluster` is `not_tested` and `reason` is `too_few_permutations`.
+    seed, style: as for `autocorrelation`.
     rank: test midranks, which no wild value can distort. The report shows these clusters.
     population, errors: as for `autocorrelation`. Each neighbour's value is then drawn from units of its size.
+
+    Returns `id`, `variable`, `statistic`, `p_value`, `q_value` and `cluster`, as in local_moran.csv.
 
     >>> from libpysal.weights import lat2W
     >>> ramp = pd.Series(range(100), name="ramp")

@@ -70,7 +70,16 @@ def audit(study_file: Path, plugins: Sequence[Path] = ()) -> str:
 
 
 def load(study_file: str | Path) -> "Dataset":
-    """A study's Dataset, as a run forms it, with its geometry. URLs are downloaded on every call."""
+    """A study's Dataset, as a run forms it, with its geometry. URLs are downloaded on every call.
+
+    `study_file` is the path of the study. The paths in it count from its folder.
+
+    Returns the `Dataset` of the current period, which holds the `earlier` ones. Nothing is written.
+
+    >>> from vicinal.pipeline.installed import DEMOS
+    >>> load(DEMOS["carolina"]).values.shape
+    (100, 4)
+    """
     from vicinal.ingest.check import read_study
 
     study, path = load_study(study_file), Path(study_file)

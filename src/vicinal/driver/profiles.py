@@ -1,29 +1,23 @@
 """`vicinal profile`: a page per place, from a release's own files."""
 
-import io
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-import geopandas
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pydantic import BaseModel
 
-from vicinal.analyses.chapters import report_chapters
 from vicinal.analyses.plugins import load_plugins
 from vicinal.analyses.registry import Registry
 from vicinal.errors import InputError
 from vicinal.release.folders import Release
-from vicinal.release.opened import UNITS, LazyTables, OpenedRelease
+from vicinal.release.opened import OpenedRelease
+from vicinal.release.reported import release_outline, release_results
 from vicinal.report.chapter import Context
 from vicinal.report.file_names import distinct, slug
-from vicinal.report.maps.outline import Outline, draw_outline
 from vicinal.report.printed import PrintedProfiles
 from vicinal.report.render.pdf import typeset_profiles
 from vicinal.report.results import Results
-from vicinal.report.stored import Shapes, wanted_columns
 from vicinal.report.wording import user_text
 
 MOST_CANDIDATES = 12
@@ -35,46 +29,17 @@ def write_profiles(
     """Without `places`, of every place. Nothing is written unless all are found."""
     if any(Release(it).is_readable for it in (folder.resolve(), *folder.resolve().parents)):
         raise InputError(f"{folder} lies in a release, which never changes. Choose another --output.")
-    context = _context(release, Registry(load_plugins(plugins)))
+    context = Context(*release_results(release, Registry(load_plugins(plugins))))
     results = context.results
     units = list(dict.fromkeys(_find(results, it) for it in places)) or list(range(len(results.ids)))
     names = zip(results.ids, results.tables["units"]["name"], strict=True)
     stems = distinct((slug(code if code == name else f"{code} {name}") for code, name in names), "-")
     paths = [folder / f"{stems[unit]}.pdf" for unit in units]
-    printed = PrintedProfiles(context, _outline(release))
+    printed = PrintedProfiles(context, release_outline(release))
     folder.mkdir(parents=True, exist_ok=True)
     for path, page in zip(paths, typeset_profiles(map(printed.page, units), context.say), strict=True):
         path.write_bytes(page)
     return paths
-
-
-def _context(release: OpenedRelease, registry: Registry) -> Context:
-    """An older release lacks some analyses, and has the defaults of later keys."""
-    provenance = release.provenance
-    defaults = {name: field.default for name, field in registry.study.model_fields.items()}
-    study = {key: it.model_dump() if isinstance(it, BaseModel) else it for key, it in defaults.items()}
-    absent = [it.name for it in registry if not any(table.name in release.tables for table in it.tables)]
-    provenance = provenance | {
-        "study": study | provenance["study"],
-        "skipped": provenance.get("skipped", {}) | dict.fromkeys(absent, ""),
-    }
-    chapters = report_chapters(registry, provenance)
-    wanted = wanted_columns(chapter.columns for chapter in chapters)
-
-    def read(name: str) -> pd.DataFrame:
-        """With the types that the report gets from a run: none is nullable."""
-        table = pa.Table.from_pandas(release.read(name, wanted.get(name)), preserve_index=False)
-        frame: pd.DataFrame = table.to_pandas(ignore_metadata=True)
-        return frame
-
-    names = {*release.tables, *registry.of(provenance["study"]).tables} - ({"series"} - {*release.tables})
-    return Context(Results(LazyTables(names, read), provenance), chapters)
-
-
-def _outline(release: OpenedRelease) -> Outline:
-    shapes = io.BytesIO()
-    geopandas.read_file(release.checked(UNITS), columns=[]).to_parquet(shapes)
-    return draw_outline(Shapes(shapes))
 
 
 def _find(results: Results, place: str) -> int:

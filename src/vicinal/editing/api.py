@@ -32,6 +32,10 @@ def suspects(
     a fault, such as provinces. A `threshold` of 0 gives at least one row for every place. A Dataset brings
     its own geometry, population, regions, bases, margins and earlier periods. `crs` replaces the geometry's.
 
+    `data_or_panel` has a column per variable, `geometry` the places' shapes, and `population` their sizes.
+
+    Returns a row per figure, with its `probability`, the `kind` of fault and a `suggested_value`.
+
     >>> import geopandas
     >>> x, y = np.divmod(np.arange(400), 20)
     >>> places = geopandas.GeoSeries.from_xy(1000 * x, 1000 * y)

@@ -82,11 +82,16 @@ def resistance(
     `exact` or `at_most`; `none_within` means that no flip was found within `cap` units. Given frames,
     `one_value` may make a value negative where none was, except for G. For a Dataset it may not.
 
+    tests, alternative, style: as for `autocorrelation`.
+    alpha: the level that a p-value must cross.
     max_units: where the greedy searches give up. They never go beyond half of the map.
     assumption: the null variance of Moran and Geary.
     permutations, trim: for the test of a robust slope on the data as they are.
     seed: for that test and for the rearrangements.
     population, errors: as for `autocorrelation`.
+
+    Returns a `Resistance`: `.summary` has a row per variable, test and search, `.witnesses` the changes
+    behind each, and `.worst_case` a row per variable, test and goal.
 
     >>> from libpysal.weights import lat2W
     >>> ramp = pd.Series(range(100), name="ramp")
@@ -138,10 +143,13 @@ def influence(
 ) -> pd.DataFrame:
     """The test's result when one unit's value is shifted, for a hair-plot (Genton and Ruiz-Gazen 2010).
 
-    One row per unit and shift: `id`, `shift`, `shift_sd`, `value`, `statistic`, `z_score`, `p_value` and
+    Returns, per unit and shift, `id`, `shift`, `shift_sd`, `value`, `statistic`, `z_score`, `p_value` and
     `influence`, which is n times the change in the p-value. Moran, rank Moran, Geary and G are updated at
     constant cost, with analytic p-values. The other tests are run again for each row, with `permutations`.
 
+    values: one variable, as a Series or a Dataset.
+    graph, test, alternative, style, trim, seed: as for `autocorrelation`, with a single test.
+    assumption: the null variance of Moran and Geary, `randomisation` or `normality`.
     shifts: added to the value, in its own units; an infinite one gives the limit. By default 0, both limits
         and, either way, 0.5, 1, 2 ... 16,384 standard deviations. G is NaN where a value would be negative.
     units: identifiers. By default all that are tested or, if the test must be run again, the ten that can

@@ -49,6 +49,9 @@ def local_outliers(
     `errors` has the standard errors of survey estimates, by variable: no method flags what they explain.
     A Dataset brings its own geometry, population, errors, transforms and compositions; frames get `auto`.
 
+    `geometry` has the units' shapes, and `k` is how many nearest units each is compared with.
+
+    Returns rows indexed like `data`, with `score`, `rank`, `status`, `kind` and `driver` as in outliers.csv.
     `result.attrs["variables"]` gives each variable's transform, or the reason why it was left out.
 
     >>> import geopandas, numpy as np

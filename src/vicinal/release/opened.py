@@ -87,6 +87,11 @@ def open_release(path: str | os.PathLike[str]) -> OpenedRelease:
 
     `path` is a folder under releases/, or `latest`, or the output folder that holds them. It stays the same
     release when a later one is published.
+
+    Returns an `OpenedRelease`. Its files are read on first use. With the small release of a checkout:
+
+    >>> open_release("tests/release/format-1").tables["variables"]["variable"].tolist()
+    ['income', 'noise', 'seniors']
     """
     folder = Path(path)
     if not (folder / PROVENANCE).exists():

@@ -28,6 +28,9 @@ def trends(
     `hot_spot_trend` tells new, lasting and fading spots apart, from two periods up.
 
     population: each place's size, indexed by id or like the panel. Give it for any rate.
+    seed: of the shuffles.
+
+    Returns a row per place and variable, with `slope`, `neighbours_slope`, `trend` and `hot_spot_trend`.
 
     >>> import numpy as np
     >>> from libpysal.weights import lat2W
@@ -47,7 +50,16 @@ def change_clusters(
 ) -> pd.DataFrame:
     """Whether changes cluster, by classic, rank and robust Moran: the rows of change_clusters.csv.
 
-    The arguments are those of `trends`. Changes are taken over the last period and over the whole span.
+    panel, graph, population, alpha, seed: as for `trends`.
+
+    Returns a row per variable, span and test. The spans are the last period and the whole series.
+
+    >>> import numpy as np
+    >>> from libpysal.weights import lat2W
+    >>> values = 100 + np.outer(range(3), np.arange(100) / 10)
+    >>> table = change_clusters(pd.DataFrame(values, range(2020, 2023)).stack(), lat2W(10, 10))
+    >>> table.query("test == 'rank_moran'")["verdict"].tolist()
+    ['clustered', 'clustered']
     """
     return change_table(*_read(panel, graph, population), Options(alpha=alpha, seed=seed))
 
@@ -57,7 +69,15 @@ def convergence(
 ) -> pd.DataFrame:
     """Whether the gap between places, and their clustering, grew: the rows of convergence.csv.
 
-    The arguments are those of `trends`.
+    panel, graph, population, alpha: as for `trends`.
+
+    Returns a row per variable: `gap` and `clustering` say how each changed.
+
+    >>> import numpy as np
+    >>> from libpysal.weights import lat2W
+    >>> values = 100 + np.outer(range(1, 6), np.random.default_rng(1).normal(size=100))
+    >>> convergence(pd.DataFrame(values, range(2018, 2023)).stack(), lat2W(10, 10))["gap"].item()
+    'grew'
     """
     return convergence_table(*_read(panel, graph, population), Options(alpha=alpha))
 

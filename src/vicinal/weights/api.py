@@ -43,6 +43,9 @@ def neighbours(
         crs: Replaces the geometry's own CRS; "planar" for plain x and y. Needed only to measure a length on
             a map that has no CRS and whose coordinates could be degrees.
 
+    Returns:
+        The Graph. A place without neighbours stays in it, as an isolate.
+
     >>> import shapely
     >>> fields = GeoSeries(shapely.box([0, 100.5], 0, [100, 200], 100), index=["a", "b"])
     >>> neighbours(fields, tolerance_m=1, crs="planar").neighbors

@@ -120,13 +120,18 @@ class HistoryChapter(Chapter):
         if not (shifts := self._in_order(indicator, area)):
             return
         story: list[Block] = [Paragraph(it.told(), it.lead() + ".") for it in shifts]
-        figures, formed = self._regions.courses[area.region][indicator.position], shifts[0].row.formed_as
-        chart = series_chart(self.context, self.say, shifts[0].series, area, figures, formed)
-        chart = replace(chart, note=sentences(chart.note, shifts[0].caveat))
+        chart = self.course(indicator, area)
         if area.in_print:
             yield from at(44, *story, Beside([[self._map(shifts[0], area, area.map)], [chart]]))
         else:
             yield 95, Beside([story, [chart]])
+
+    def course(self, indicator: Indicator, area: Area) -> Figure:
+        """Of one that has `shifts`."""
+        shift = self._in_order(indicator, area)[0]
+        figures, formed = self._regions.courses[area.region][indicator.position], shift.row.formed_as
+        chart = series_chart(self.context, self.say, shift.series, area, figures, formed)
+        return replace(chart, note=sentences(chart.note, shift.caveat))
 
     def _map(self, shift: Shift, area: Area, shapes: StaticMap) -> Figure:
         say, series = self.say, shift.series

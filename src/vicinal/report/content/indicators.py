@@ -25,13 +25,15 @@ def indicator_section(context: Context, indicator: Indicator, area: Area) -> Sec
     return Section(key, indicator.label, blocks)
 
 
+def layer_map(context: Context, name: str, indicator: Indicator, area: Area) -> Figure:
+    title = context.layers[name].title
+    picture = area.map.picture(context.classes[name][indicator.position], f"{indicator.label}: {title}")
+    return Figure(indicator.file_name(name), picture, title)
+
+
 def _maps(context: Context, indicator: Indicator, area: Area) -> Iterator[Block]:
-    columns: list[list[Block]] = []
-    for name, layer in context.layers.items():
-        if layer.per_indicator:
-            classes = context.classes[name][indicator.position]
-            picture = area.map.picture(classes, f"{indicator.label}: {layer.title}")
-            columns.append([Figure(indicator.file_name(name), picture, layer.title)])
+    names = [name for name, layer in context.layers.items() if layer.per_indicator]
+    columns: list[list[Block]] = [[layer_map(context, name, indicator, area)] for name in names]
     for start in range(0, len(columns), MAPS_ACROSS):
         row = columns[start : start + MAPS_ACROSS]
         yield Beside(row + [[]] * (MAPS_ACROSS - len(row)))
