@@ -485,7 +485,7 @@ def test_a_profile_names_its_similar_places_and_links_those_on_the_page(visit, r
     page = visit(rich.release / "report.html")
     find(page, WILD)
     expect(page.locator(".peers button")).to_have_text(names)
-    expect(page.locator(".peers small").first).to_contain_text(f"Differs on {widest.label}: {own}, against")
+    expect(page.locator(".peers td small").first).to_contain_text(f"Differs on {widest.label}: {own}, against")
     page.locator(".peers button").first.click()
     expect(page.locator("#profile h3")).to_have_text(names[0])
 
@@ -495,7 +495,7 @@ def test_a_profile_names_its_similar_places_and_links_those_on_the_page(visit, r
     page = visit(rich.release / "regions" / "east.html")
     find(page, code)
     names = [results.name_of(other) for other in pairs["similar_id"][pairs["id"] == code]]
-    expect(page.locator(".peers")).to_contain_text(", ".join(names))
+    expect(page.locator(".peers th[scope=row]")).to_contain_text(names)
 
 
 def view_of(page):

@@ -95,7 +95,7 @@ def test_no_place_is_named_for_chance_or_a_constant(rich, name):
 
 def test_households_are_not_called_people(rich):
     text = card(rich, "age", {"population": "households"})[1]
-    assert "(households)" in text
+    assert " households: " in text
     assert "people" not in text
 
 
