@@ -24,7 +24,7 @@ MAY_IMPORT = {
     "outliers": STATISTICS | {"dependence"},
     "events": STATISTICS,
     "regional": STATISTICS | {"dependence", "fragility"},
-    "editing": STATISTICS | {"outliers", "events"},
+    "editing": STATISTICS | {"dependence", "outliers", "events"},
     "zoning": STATISTICS | {"dependence", "trajectories", "regional"},
     "modelling": STATISTICS | {"dependence", "zoning"},
     "similarity": STATISTICS | {"covariance"},

@@ -80,3 +80,18 @@ def test_the_detector_flags_wild_cells_or_names_them():
         vicinal.local_outliers(DATA.assign(a=spoilt(DATA["a"], [1.7e308])), SHAPES, population=PEOPLE)
     with pytest.raises(vicinal.InputError, match=r"'population' are beyond ±1e\+18"):
         vicinal.local_outliers(DATA, SHAPES, population=spoilt(PEOPLE, [1.7e308]))
+
+
+@pytest.mark.parametrize("cells", WILD)
+def test_a_wild_cell_is_a_probable_error(cells):
+    found = vicinal.suspects(DATA.assign(a=spoilt(DATA["a"], cells)), SHAPES, PEOPLE, threshold=0.9)
+    assert dict(found[["id", "value"]].to_numpy()) == dict(zip(SHAPES.index[[9, 40]], cells, strict=False))
+
+
+@np.errstate(all="ignore")
+def test_a_robust_model_survives_a_wild_predictor():
+    clean, wild = (
+        vicinal.regression(DATA["b"], it.to_frame(), GRAPH).coefficients.query("estimator == 'robust'")
+        for it in (DATA["a"], spoilt(DATA["a"], [1e300, -1e300]))
+    )
+    assert wild["estimate"].iloc[1] == pytest.approx(clean["estimate"].iloc[1], abs=0.05)

@@ -240,3 +240,16 @@ def test_a_balance_of_whole_numbers_may_be_zero():
     assert not sheets[1].event.any()
     assert not Sheet.of(replace(alone, denominators=people + 0.37), POINTS.to_numpy()).event.any()
     assert found(replace(alone, denominators=people), threshold=0).set_index("id")["probability"][210] < 0.5
+
+
+def test_sampling_error_makes_no_probable_error():
+    data = table(1)
+    errors, tenth = 0.3 * data, data.copy()
+    tenth.loc[210] /= 10
+    assert named(found(tenth, threshold=0.9)) == [(210, "v0", "decimal_slip")]
+    assert found(Dataset.of(tenth, errors=errors), threshold=0.9).empty
+
+
+@pytest.mark.parametrize("study", ["belgium-raw", "usa-margins"])
+def test_resorts_and_small_samples_are_no_probable_errors(shared, study):
+    assert vicinal.suspects(vicinal.load(shared / f"studies/{study}.yaml"), threshold=0.9).empty

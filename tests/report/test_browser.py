@@ -485,7 +485,8 @@ def test_a_profile_names_its_similar_places_and_links_those_on_the_page(visit, r
     page = visit(rich.release / "report.html")
     find(page, WILD)
     expect(page.locator(".peers button")).to_have_text(names)
-    expect(page.locator(".peers td small").first).to_contain_text(f"Differs on {widest.label}: {own}, against")
+    differs = f"Differs on {widest.label}: {own}, against"
+    expect(page.locator(".peers td small").first).to_contain_text(differs)
     page.locator(".peers button").first.click()
     expect(page.locator("#profile h3")).to_have_text(names[0])
 

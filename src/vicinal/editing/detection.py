@@ -6,10 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
 from vicinal.data.codes import Fault, Flag
 from vicinal.data.dataset import Dataset
 from vicinal.data.thresholds import PROBABLE_ERROR
+from vicinal.dependence.estimates import estimates_in
 from vicinal.editing.bases import find_wrong_bases
 from vicinal.editing.blocks import find_blocks
 from vicinal.editing.cells import judge_cells
@@ -23,6 +25,8 @@ COLUMNS = ["id", *TEXTS, *NUMBERS, "impact"]
 MOST_EARLIER = 5
 # Below this probability, only a place's likeliest cell has a row.
 FAINT = 0.01
+# The share of cells with a fault, before any figure is seen.
+WRONG_CELLS = 0.005
 
 
 @one_blas_thread()
@@ -113,7 +117,13 @@ def _cell_rows(dataset: Dataset, points: pd.DataFrame, released: pd.DataFrame | 
     dataset = dataset.select(names)
     sheet = Sheet.of(dataset, points.to_numpy(float))
     found = judge_cells(sheet, _past(dataset), aligned_before(dataset, released))
-    chance = found.probability
+    chance = found.probability.copy()
+    for name, estimates in estimates_in(dataset).items():
+        # No fault of one cell can explain it better than by undoing all of its sampling error.
+        column, deviation = names.get_loc(name), estimates.against(sheet.kernels[-1])[1]
+        most = expit(logit(WRONG_CELLS) + deviation**2 / 2)
+        is_own = found.kind[:, column] != Fault.EXCHANGED_ROWS
+        chance[is_own, column] = np.minimum(chance[:, column], most)[is_own]
     is_likeliest = np.arange(len(names)) == chance.argmax(axis=1)[:, None]
     at = rows, columns = np.nonzero((chance >= FAINT) | (is_likeliest & (chance > 0)))
     ids = dataset.ids.to_numpy()
@@ -132,7 +142,7 @@ def _cell_rows(dataset: Dataset, points: pd.DataFrame, released: pd.DataFrame | 
             "variable": names[columns],
             "kind": found.kind[at].astype(str),
             "group": labels,
-            "value": sheet.values[at],
+            "value": dataset.values.to_numpy(float)[at],
             "expected": found.expected[at],
             "suggested_value": [float(f"{it:.12g}") for it in found.suggested[at]],
             "probability": chance[at],

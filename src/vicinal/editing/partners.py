@@ -14,6 +14,8 @@ from vicinal.outliers.student import radial_law
 EXCHANGED_ROWS = 4e-3
 # The share of sound places that are like any on the map, and not like their neighbours.
 UNLIKE_NEIGHBOURS = 0.004
+# Where two kinds of place meet, as on a coast, a place is like one neighbour and unlike their mean.
+LIKE_ONE_NEIGHBOUR = 0.05
 MOST_PARTNERS = 4000
 # Pairs at lower odds than these are only added up.
 WEAK = 1e-3
@@ -39,8 +41,8 @@ class _Fit:
     places: Floats
     variance: Floats
     degrees: float
-    anywhere: Floats
-    """Each row's log density under the law of the whole map."""
+    otherwise: Floats
+    """Each row's log density if it is unlike its neighbours' mean, times the share of such rows."""
 
     def log_density(self, squared: Floats, variance: Floats) -> Floats:
         p = self.rows.shape[1]
@@ -50,7 +52,7 @@ class _Fit:
 
     def at_home(self) -> Floats:
         local = self.log_density(((self.rows - self.places) ** 2).sum(axis=1), self.variance)
-        return np.logaddexp(local, np.log(UNLIKE_NEIGHBOURS) + self.anywhere)
+        return np.logaddexp(local, self.otherwise)
 
     def gains_of(self, a: Integers, b: Integers) -> Floats:
         """As `gains`, of the pairs that `a` and `b` list."""
@@ -161,4 +163,9 @@ def _fit(sheet: Sheet, law: Law, levels: Floats, trust: Floats) -> _Fit:
     spectrum, axes = np.linalg.eigh(places.T @ places / len(places))
     widths = 1 + np.maximum(spectrum, 0) / fit.variance[:, None]
     anywhere = fit.log_density(((rows @ axes) ** 2 / widths).sum(axis=1), fit.variance)
-    return replace(fit, anywhere=anywhere - np.log(widths).sum(axis=1) / 2)
+    otherwise = np.log(UNLIKE_NEIGHBOURS) + anywhere - np.log(widths).sum(axis=1) / 2
+    near = sheet.nearest[:, : REACHES[1]].T
+    for other in near:
+        alike = fit.log_density(((rows - rows[other]) ** 2).sum(axis=1), fit.variance)
+        otherwise = np.logaddexp(otherwise, np.log(LIKE_ONE_NEIGHBOUR / len(near)) + alike)
+    return replace(fit, otherwise=otherwise)

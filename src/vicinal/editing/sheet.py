@@ -22,6 +22,8 @@ COMMON = 0.08
 # Standard deviations from the neighbours' median beyond which a value is at first not learnt from.
 FAR = 5.0
 TINY = 1e-12
+# A value beyond this many times the typical one is judged as if it lay there, so that its square is finite.
+WILDEST = 1e12
 
 
 def can_be_judged(values: pd.DataFrame) -> Flags:
@@ -82,6 +84,7 @@ class Sheet:
         common = ties >= max(COMMON * n, 5)
         sizes = np.where(values != 0, np.abs(values), np.nan)
         typical, lowest = np.nanquantile(sizes, [0.5, 0.02], axis=0)
+        values = values.clip(-WILDEST * typical, WILDEST * typical)
         zeros = values == 0
         is_usual = (zeros & common).any(axis=0) | ((values < 0).mean(axis=0) > 0.02)
         admits_zero = np.where(is_usual, 1, np.exp(-((lowest / typical / 0.2) ** 2)))

@@ -118,7 +118,8 @@ def impacts(fit: LagFit, W: csr_array, rng: np.random.Generator) -> Impacts:
     """Standard errors come from normal draws of the estimates and of atanh(rho), which bounds rho."""
     rho = fit.parameter
     errors = np.append(fit.std_errors, fit.parameter_error)
-    correlation = fit.covariance / np.outer(errors, errors)
+    # A wild predictor's error can underflow to zero.
+    correlation = np.nan_to_num(fit.covariance / np.outer(errors, errors), posinf=0, neginf=0)
     shifts = errors * rng.multivariate_normal(np.zeros(len(errors)), correlation, DRAWS)
     # The first row is the estimate itself.
     shifts[0] = 0
