@@ -12,6 +12,7 @@ from vicinal.editing.detection import COLUMNS, find_suspects
 from vicinal.editing.partners import _others
 from vicinal.editing.rows import _complete
 from vicinal.editing.sheet import Sheet
+from vicinal.weights.ground import ground_points
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 N = 400
@@ -252,4 +253,8 @@ def test_sampling_error_makes_no_probable_error():
 
 @pytest.mark.parametrize("study", ["belgium-raw", "usa-margins"])
 def test_resorts_and_small_samples_are_no_probable_errors(shared, study):
-    assert vicinal.suspects(vicinal.load(shared / f"studies/{study}.yaml"), threshold=0.9).empty
+    dataset = vicinal.load(shared / f"studies/{study}.yaml")
+    released = dataset.values.assign(population=dataset.population)
+    released.iloc[0, 0] *= 1.01
+    for previous in (None, {"": released}):
+        assert find_suspects(dataset, ground_points(dataset.geometry), previous=previous, threshold=0.9).empty

@@ -89,7 +89,8 @@ def find_partners(
     Each pair that is tried has one of the `most_rows` rows that fit worst.
     """
     n = len(levels)
-    fits = [_fit(sheet, law, levels, trust) for law in laws]
+    # The law of a revision keeps the first one's forecast of whole rows.
+    fits = [_fit(sheet, law, levels, trust, has_past=law.level is not laws[0].level) for law in laws]
     fit = fits[-1]
     misfit = ((fit.rows - fit.places) ** 2).sum(axis=1) / fit.variance
     worst = np.argsort(-misfit, kind="stable")
@@ -143,7 +144,7 @@ def _others(terms: Floats, owners: Integers, n: int) -> Floats:
     return others
 
 
-def _fit(sheet: Sheet, law: Law, levels: Floats, trust: Floats) -> _Fit:
+def _fit(sheet: Sheet, law: Law, levels: Floats, trust: Floats, has_past: bool) -> _Fit:
     spectrum, axes = np.linalg.eigh(law.precision)
     root, middle = axes * np.sqrt(np.maximum(spectrum, 0)), law.level.mean(axis=0)
     rows, places = (levels - middle) @ root, (law.level - middle) @ root
@@ -165,7 +166,8 @@ def _fit(sheet: Sheet, law: Law, levels: Floats, trust: Floats) -> _Fit:
     anywhere = fit.log_density(((rows @ axes) ** 2 / widths).sum(axis=1), fit.variance)
     otherwise = np.log(UNLIKE_NEIGHBOURS) + anywhere - np.log(widths).sum(axis=1) / 2
     near = sheet.nearest[:, : REACHES[1]].T
-    for other in near:
+    # A place's own past already tells which kind it is.
+    for other in () if has_past else near:
         alike = fit.log_density(((rows - rows[other]) ** 2).sum(axis=1), fit.variance)
         otherwise = np.logaddexp(otherwise, np.log(LIKE_ONE_NEIGHBOUR / len(near)) + alike)
     return replace(fit, otherwise=otherwise)
