@@ -84,3 +84,12 @@ def test_a_row_of_short_names_gives_no_units(read):
     cells = [f"{a / 7:.1f};{b / 7:.1f}" for a, b in zip(A, B, strict=True)]
     found = read("code;Sex ratio;Mean rent\n;sr;EUR\n" + lines(CODES, cells))
     assert found.variables["unit"].tolist() == ["", "EUR"]
+
+
+def test_regions_are_named_by_what_follows_the_places_names(files):
+    regions = ["01"] * 6 + ["02"] * 6
+    area = files.write(squares(CODES).assign(town=NAMES, state=regions), "m.gpkg")
+    lands = ["Northland"] * 6 + ["Southland"] * 6
+    keys = [f"{code};{name}, {land}" for code, name, land in zip(CODES, NAMES, lands, strict=True)]
+    text = propose_study(area, [files.write("code;place;cars\n" + lines(keys, A), "t.csv")])
+    assert "{'01': Northland, '02': Southland}" in text

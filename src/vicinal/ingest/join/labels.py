@@ -1,9 +1,10 @@
 """What a file calls the figures that are read from it, and the map's regions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from vicinal.frames import Integers
 from vicinal.ingest.formats.cells import Cells, Described
@@ -48,7 +49,8 @@ def region_names(sheet: Sheet, regions: pd.Series) -> dict[str, str]:
     """The names of the regions that have only codes, if the table has nearly all.
 
     `regions` holds each place's region, by id. The names
-    are in a column that has one text for each region, or in the rows of the regions' own totals.
+    are in a column that has one text for each region, in the rows of the regions' own totals, or after the
+    places' own names.
     """
     regions = regions[regions != ""]
     codes = regions.unique()
@@ -65,7 +67,14 @@ def region_names(sheet: Sheet, regions: pd.Series) -> dict[str, str]:
     found = (
         names_by_code(sheet.columns, own.map(lookup).dropna(), len(codes)) for lookup in (by_code, totals)
     )
-    return max(found, key=_length)
+    return max(found, key=_length) or names_by_code(_tails(sheet), own.map(by_code).dropna(), len(codes))
+
+
+def _tails(sheet: Sheet) -> Iterator[Cells]:
+    """What follows the last comma, as in "Autauga County, Alabama"."""
+    for cells in sheet.columns:
+        if cells.matching(r", \pL").mean() > 0.5:
+            yield Cells.from_arrow(pc.replace_substring_regex(cells.texts, "^.*, ", "").take(cells.index))
 
 
 def names_by_code(columns: Iterable[Cells], owner: pd.Series, count: int) -> dict[str, str]:
