@@ -13,7 +13,7 @@ from vicinal.errors import some
 from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.join.keys import other_names
 from vicinal.ingest.join.names import plain_names
-from vicinal.ingest.join.subtotals import named_as_regions, totals_of_others
+from vicinal.ingest.join.subtotals import larger_than_namesakes, named_as_regions, totals_of_others
 from vicinal.ingest.sheets.codes import among, as_texts, listed
 from vicinal.ingest.sheets.header import Header
 from vicinal.ingest.sheets.sheet import Sheet
@@ -78,6 +78,7 @@ def keyed_by_name(sheet: Sheet, spec: Table, places: pd.DataFrame) -> Sheet:
     elsewhere = np.asarray((region != "") & (region != found.rows["key"])) & bool(found.division)
     whole = named_as_regions(sheet, region) & ~elsewhere
     whole = matched & (whole | totals_of_others(sheet, found.rows["entry"].to_numpy(), matched & ~whole))
+    whole |= larger_than_namesakes(sheet, found.rows["key"], matched)
     found = replace(found, unit=np.where(whole, -1, found.unit))
     written = pd.Series(sheet.codes.texts.take(sheet.codes.index), dtype="str")
     if regions is not None:

@@ -27,6 +27,8 @@ NAME_TRUST = 0.95
 SPARSE_TRUST = 0.9
 CHANCE_TRUST = 0.4
 MOST_LINKS = 100
+# Digits beside something else, or an ISO code of a region, as in US-AK.
+MIXED = r"\d\D|\D\d|^[A-Z]{2}-[A-Z]{1,3}$"
 # Codes are given out in runs, while the values of a measure lie far apart.
 SPARSE_GAP = 20
 FEWEST_GAPS = 3
@@ -67,6 +69,10 @@ class Candidate:
     @cached_property
     def padded(self) -> bool:
         return bool(self.cells.matching(r"^0\d").any())
+
+    @property
+    def is_unique(self) -> bool:
+        return len(self.codes) == len(self.cells.index)
 
     @property
     def numeric(self) -> bool:
@@ -144,16 +150,15 @@ def find_links(table: Mapping[str, Cells], places: Mapping[str, Cells]) -> list[
     theirs = map_candidates(places)
     theirs += _inner(theirs, kept=1)
     links = _links(ours, theirs)
-    # Names that match do not end the search for codes.
-    if not any(
-        link.score >= GOOD_COVERAGE * PATTERN_TRUST and link.map.trust != NAME_TRUST for link in links
-    ):
+    # Names that match do not end the search, nor do codes that several features share.
+    ending = (link for link in links if link.map.trust != NAME_TRUST and link.map.is_unique)
+    if not any(link.score >= GOOD_COVERAGE * PATTERN_TRUST for link in ending):
         ours += _inner(ours)
         cut_ours, cut_theirs = list(_cut(ours, theirs)), list(_cut(theirs, ours, kept=1))
         cut_ours += _cut_inner(ours, theirs)
         cut_theirs += _cut_inner(theirs, ours, kept=1)
         ours += _split(table, pairs_too=True)
-        theirs += [it for it in _split(places, pairs_too=False) if len(it.codes) == len(it.cells.index)]
+        theirs += [it for it in _split(places, pairs_too=False) if it.is_unique]
         links = _links(ours + cut_ours, theirs) + _links(ours, cut_theirs)
     return sorted(links, key=lambda link: -link.score)
 
@@ -194,7 +199,7 @@ def _trimmed(candidate: Candidate, patterns: Sequence[str], kept: float) -> Iter
 def _inner(candidates: list[Candidate], kept: float = MOSTLY) -> list[Candidate]:
     """Codes without the letters or the name that share their cell."""
     patterns = [r"(\d+)\D*$", r"^\D*(\d+)", r"^(\w+)\W", r"\W(\w+)\W*$"]
-    mixed = [it for it in candidates if it.cells.matching(r"\d\D|\D\d").sum() >= MOSTLY * len(it.codes)]
+    mixed = [it for it in candidates if it.cells.matching(MIXED).sum() >= MOSTLY * len(it.codes)]
     return [found for it in mixed for found in _trimmed(it, patterns, kept)]
 
 
@@ -254,6 +259,6 @@ def _split(columns: Mapping[str, Cells], pairs_too: bool) -> Iterator[Candidate]
     choices = _runs(parts, list(columns), (2, 3, 4)) + list(permutations(parts, 2)) * pairs_too
     for names in dict.fromkeys(choices):
         cells = [columns[name] for name in names]
-        if all(2 * part.filled.sum() <= len(part.index) + 2 for part in cells[:-1]):
+        if all(part.filled.sum() <= MOSTLY * len(part.index) for part in cells[:-1]):
             for widths in paddings(cells):
                 yield Candidate(names, concatenated(cells, widths), SPLIT_TRUST, None, widths)

@@ -30,6 +30,9 @@ NAME_HEADER = re.compile(
     r"n[aä]a?m[ens]?\b|\b(nom|nm|navn|nazw|n[aá]z[eoi]v|nimi|n[eé]v\b|label|lib|denomin|municip|comm?un[ea]"
     r"|gemeente|gemeinde|gmina|kreis|county|town|city|place|district|region|area)"
 )
+FOOTNOTE = r" ?(\[\w{1,2}\]|\(\d\d?\)|\(r\d+\)|\b\d\d?[/)]|[¹²³⁴-⁹]+)$"
+ARTICLE = r"El|L[aeo]s?|L['’]|Els|Es|Sa|[AO]s?|The|De|Het"
+LAST_ARTICLE = rf"^(.+?)(?: \(({ARTICLE})\)|, ({ARTICLE}))$"
 SAMPLED = 200
 MOST_RIVALS = 50_000
 MOST_COLUMNS = 6
@@ -216,7 +219,9 @@ def _plain(texts: pa.Array) -> list[str]:
 
 
 def plain_names(texts: pa.Array) -> pd.Series:
-    """Names without case, accents and punctuation."""
+    """Names without case, accents, punctuation and footnote marks, and with their article in front."""
+    texts = pc.replace_substring_regex(texts, FOOTNOTE, "")
+    texts = pc.replace_substring_regex(texts, LAST_ARTICLE, r"\2\3 \1")
     return pd.Series(_plain(texts), dtype="str").str.strip()
 
 

@@ -1,13 +1,18 @@
 """Rows that are named like a place and may stand for a whole region."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.ingest.join.names import plain_names
 from vicinal.ingest.sheets.roles import AREA_NAMES, name_words
 from vicinal.ingest.sheets.sheet import Sheet
 
+# What says that a row is the town, beside a row of its district.
+QUALIFIER = r"(?i)(,? \(?(capital|city|town|ville|stadt|stad|ciudad|città|cidade|municipio|municipality)\)?)$"
 FEWEST_PARTS = 2
 # Small numbers add up to each other by chance, and the more columns there are the more often.
 LEAST_PART = 20
@@ -30,14 +35,7 @@ def totals_of_others(sheet: Sheet, entry: Integers, matched: Flags) -> Flags:
 
     `entry` numbers the rows' places in order of appearance.
     """
-    columns = []
-    for cells in sheet.columns:
-        if cells.numerals.number.mean() > 0.5:
-            readings = cells.numerals.point, cells.numerals.comma
-            # Of 1.234 as a fraction and as a whole number, the second adds up with 567.
-            values = np.nan_to_num(np.fmax(*readings))[cells.index]
-            if (values >= 0).all():
-                columns.append(np.bincount(entry, values).astype(float))
+    columns = [np.bincount(entry, values).astype(float) for values in _amounts(sheet)]
     place = np.bincount(entry, matched) > 0
     found = np.zeros(len(place), bool)
     for values in columns:
@@ -47,6 +45,26 @@ def totals_of_others(sheet: Sheet, entry: Integers, matched: Flags) -> Flags:
         if parts >= FEWEST_PARTS:
             found |= (np.abs(2 * values - values[place].sum()) < 1e-3) & (values >= least * parts)
     return found[entry]
+
+
+def larger_than_namesakes(sheet: Sheet, keys: pd.Series, matched: Flags) -> Flags:
+    """The matched rows, such as "Cádiz", whose figures exceed those of a stray such as "Cádiz (capital)"."""
+    stems = plain_names(pc.replace_substring_regex(sheet.codes.texts, QUALIFIER, "")).take(sheet.codes.index)
+    stems = stems.set_axis(keys.index)[~matched]
+    if not stems.isin(keys[matched]).any():
+        return np.zeros(len(keys), bool)
+    sizes = pd.Series(sum(_amounts(sheet), np.zeros(len(keys))), keys.index)
+    own, strays = sizes[matched].groupby(keys).max(), sizes[~matched].groupby(stems).max()
+    return np.asarray(matched & keys.isin(own.index[own > strays.reindex(own.index)]))
+
+
+def _amounts(sheet: Sheet) -> Iterator[Floats]:
+    for cells in sheet.columns:
+        if cells.numerals.number.mean() > 0.5:
+            # Of 1.234 as a fraction and as a whole number, the second adds up with 567.
+            values = np.nan_to_num(np.fmax(cells.numerals.point, cells.numerals.comma))[cells.index]
+            if (values >= 0).all():
+                yield values
 
 
 def _heads(values: Floats, place: Flags, least: float) -> Flags:

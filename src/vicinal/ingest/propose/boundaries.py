@@ -8,6 +8,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from vicinal.errors import InputError, some
 from vicinal.frames import Flags
 from vicinal.ingest.formats.cells import Cells
 from vicinal.ingest.join.keys import Candidate, map_cells
@@ -47,7 +48,7 @@ def propose_map(
         draft.add("id_pattern", key.pattern, "the part of the cell that is the code")
     if name := _name_column(columns):
         draft.add("name", name)
-    if repeated := _units_in_parts(key, columns.get(name or "")):
+    if repeated := _units_in_parts(key, columns.get(name or ""), label):
         draft.add("dissolve", True, f"CHECK: unites the features that share a code ({repeated:,} codes)")
     where, reasons = dict(part or {}), ["the tables have no row for the rest of the map"] if part else []
     cured = False
@@ -109,13 +110,18 @@ def _own_cells(places: pd.DataFrame) -> dict[str, Cells]:
     return map_cells(places.drop(columns=FIXED).rename(columns={f"{name} (map)": name for name in FIXED}))
 
 
-def _units_in_parts(key: Candidate, names: Cells | None) -> int:
-    """How many codes several features share. None count if those are namesakes, or have other names."""
+def _units_in_parts(key: Candidate, names: Cells | None, label: str) -> int:
+    """How many codes several features share. They must not be namesakes, nor have other names."""
     repeated = (np.bincount(key.cells.index) > 1) & key.cells.filled
     if names is not None and repeated.any():
         spellings = pd.Series(names.index).groupby(key.cells.index).nunique().to_numpy()
         if names.texts.equals(key.cells.texts) or np.mean(spellings[repeated] > 1) > 0.5:
-            return 0
+            shared = some(key.cells.texts.filter(repeated).to_pylist())
+            raise InputError(
+                f"{label}: {key.id!r} is the only column to join by, and it has duplicate codes for what "
+                f"seem to be different places: {shared}. Use files that share a code for each place, or "
+                "write the study by hand with a list of columns as `id`."
+            )
     return int(repeated.sum())
 
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from vicinal.data.periods import read_period
 from vicinal.frames import Floats, Integers
 from vicinal.ingest.formats.cells import Described
 from vicinal.ingest.join.aggregate import sample_rows, varying_columns
 from vicinal.ingest.propose.periods import YEAR
+from vicinal.ingest.propose.subjects import SUBJECT_WORDS
 from vicinal.ingest.sheets import categories
 from vicinal.ingest.sheets.amounts import FEWEST_PAIRS, names_a_rate
 from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words, non_measure
@@ -42,7 +44,7 @@ CLASSIFICATIONS = (
 SCHOOLING = re.compile(r"(?i)\b(?:(prim[aá]i?r)|(se[ck][ou]nd[aá]i?r)|(ter[tcz]i[aá]i?r|sup[eé]rie?[ou]))")
 LIFE = re.compile(r"(?i)^(?:(young|children)|(old|elderly))$")
 UNKNOWN = re.compile(r"(?i)unk(nown)?|nrp|not stated|inconnue?|onbekend|unbekannt|no consta|ignorad[oa]")
-ITEM_WORDS = {"item", "indicator", "indic", "indicateur", "indicador", "variable", "measure", "statistic"}
+DATE_WORDS = {"date", "datum", "data", "fecha", "jour", "stichtag", "zeit", "perioden", "rok"}
 MONTH_WORDS = {"month", "quarter", "mois", "trimestre", "maand", "kwartaal", "monat", "quartal", "mes"}
 PART_OF = re.compile(
     r"(?i)\b(of which|dont|waarvan|darunter|davon|di cui|w tym|(sub)?tota+le?|all|or higher|at least)\b"
@@ -76,7 +78,7 @@ class Dimension:
         """Whether its categories are different items or units of measure."""
         said = [sheet.described.get(at, Described()) for at in (self.position, *self.aliases)]
         return any(about.role == "metric" or len(set(about.units.values())) > 1 for about in said) or any(
-            categories.names_units(name) or name_words(name) & ITEM_WORDS for name in self.names(sheet)
+            categories.names_units(name) or name_words(name) & SUBJECT_WORDS for name in self.names(sheet)
         )
 
 
@@ -186,9 +188,16 @@ def is_period(sheet: Sheet, position: int) -> bool:
     return sheet.described.get(position, Described()).role == "time" or bool(
         len(cells.texts) < len(cells.index) / 2
         and cells.filled.any()
-        and cells.matching(YEAR)[cells.filled].all()
+        and (cells.matching(YEAR)[cells.filled].all() or _is_called_period(sheet, position))
         and not cells.matching(NO_DATE).any()
     )
+
+
+def _is_called_period(sheet: Sheet, position: int) -> bool:
+    """Under such a name, 18691231 is a date too."""
+    cells = sheet.columns[position]
+    named = name_words(sheet.header.names[position]) & {*PERIOD_WORDS, *DATE_WORDS}
+    return bool(named) and all(map(read_period, cells.texts.filter(cells.filled).to_pylist()))
 
 
 def divides_the_year(name: str) -> bool:

@@ -6,13 +6,14 @@ import numpy as np
 
 from vicinal.data.names import spaced_words
 from vicinal.frames import Floats
+from vicinal.ingest.join.keys import SPARSE_GAP
 from vicinal.ingest.sheets.amounts import are_counts, names_a_rate
 from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words
 
 DEGREES = re.compile(r"\b(lat|lon|long|lng|(lat|long)itud\w*|(breiten|längen|breedte|lengte)gra+d)\b")
 GRID = re.compile(r"(utm |bng |geo |centroide? )?[xy]|(utm|bng) [en]|.*(c|k)o+rd[ie]n(at|ad|aat).*")
 CATEGORY = re.compile(
-    r"\b(\w*(code|kod|kode|koodi|schl(ü|ue)ssel|kennziffer)|cod\w{2,4}|cve|plz|ags|nuts|reg|dep|prov|sumlev"
+    r"\b(\w*(code|kod|kode|koodi|schl(ü|ue)ssel|kennziffer)|cod\w{2,4}|cve|plz|cap|cp|postal\w*|ags|nuts|reg|dep|prov|sumlev"
     r"|type?|tipo|typology|class|classe|klasse|categor\w+|kategori\w*|status|flag|cluster)( \d+)?$|^cve\b"
 )
 NINES = re.compile(r"9+[789](\.9+)?|9{2,}\.9+|8{4,}|7{4,}")
@@ -21,6 +22,10 @@ FAR_ABOVE = 3
 FEWEST_TO_TELL = 15
 PLACES_PER_CLASS = 3
 YEARS = (1900, 2050)
+FEWEST_LEVELS = 20
+ABOVE_RANKS, LONG_NUMBER = 1e4, 1e6
+# The middle half of evenly spread numbers takes half of their range.
+BUNCHED = 0.3
 
 
 def doubt(name: str, values: Floats) -> str:
@@ -43,6 +48,19 @@ def doubt(name: str, values: Floats) -> str:
         if few or len(f"{values.min():.0f}") == len(f"{values.max():.0f}"):
             return "looks like a code"
     return ""
+
+
+def vary_like_a_measure(values: Floats) -> bool:
+    """Whether whole numbers bunch in their range, or lie far apart, as ranks, classes and codes do not."""
+    present = values[~np.isnan(values)]
+    levels, middle = np.unique(present), np.median(present)
+    # Dates and telephone numbers do both.
+    if middle >= LONG_NUMBER:
+        return bool(levels[-1] > FAR_ABOVE * middle)
+    if middle >= ABOVE_RANKS and np.median(np.diff(levels)) > SPARSE_GAP:
+        return True
+    bunched = np.ptp(np.percentile(present, [25, 75])) < BUNCHED * np.ptp(present)
+    return bool(bunched and len(levels) >= FEWEST_LEVELS)
 
 
 def _is_offset(values: Floats) -> bool:

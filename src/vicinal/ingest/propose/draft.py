@@ -47,6 +47,8 @@ class Draft:
     unit: str = ""
     """The year and the unit of measure of all its rows, if a column gives them."""
     titles: tuple[str, ...] = ()
+    subject: str = ""
+    """What all its figures measure, if a title or a column says so."""
     levels: frozenset[float] = frozenset()
     """The confidence levels that its titles and notes state, in per cent."""
     coverage: float = 1.0

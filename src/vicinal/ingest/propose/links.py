@@ -135,7 +135,7 @@ def best_map_key(tables: Sequence[Sequence[Option]], places: Mapping[str, Cells]
     def merit(candidate: Candidate) -> tuple[bool, bool, bool, float]:
         cells, words = candidate.cells, name_words(candidate.columns[0])
         return (
-            len(candidate.codes) == len(cells.index),
+            candidate.is_unique,
             not is_counter(cells),
             bool(words & CODE_WORDS),
             candidate.trust,

@@ -21,6 +21,7 @@ from vicinal.ingest.sheets.header import LEVELS
 from vicinal.ingest.sheets.roles import are_ranks, name_words
 
 PER_WORDS = {"per", "je", "par", "por", "pro"}
+COUNT_WORDS = {"count", "counts", "anzahl", "aantal", "antal", "frequenza", "ammontare", "montant"}
 BALANCE_WORDS = {"change", "growth", "increase", "balance", "saldo", "solde", "veränderung"}
 # How percentages are named where names must be short. "P_" may as well be persons, so it gives no unit.
 PERCENT_NAME = re.compile(r"(?i)pct(?!i?le?)")
@@ -76,7 +77,9 @@ class Measure:
         label = re.sub(
             r"(?i)annual average|average annual|moyenne annuelle|jahresdurchschnitt", "", self.label
         )
-        named = names_a_rate([label, self.entry.name]) or name_words(self.label) & PER_WORDS
+        # An index of crimes or of prices may be counted too.
+        names = [re.sub("(?i)index(?=.count)", "", it) for it in (label, self.entry.name)]
+        named = names_a_rate(names) or name_words(self.label) & PER_WORDS
         short = SHORT_RATE.match(self.entry.name) and _within_100(self.values)
         return bool(said or named or short or RATIO.search(f"{self.label} {self.unit}"))
 
@@ -85,6 +88,10 @@ class Measure:
         """Euros and hectares are no count, nor are thousands: they would pass for a far smaller place."""
         said = MULTIPLE.search(f"{self.label} {self.unit}".replace("_", " ")) or MEASURED.search(self.label)
         return are_counts(self.values) and not (said or MEASURED.search(f"({self.unit})"))
+
+    @property
+    def is_called_amount(self) -> bool:
+        return not self.is_rate and bool(name_words(self.label) & COUNT_WORDS)
 
     @property
     def is_balance(self) -> bool:

@@ -15,6 +15,7 @@ from vicinal.ingest.formats.cells import Described
 from vicinal.ingest.join.aggregate import is_repeated_figure
 from vicinal.ingest.join.repeats import holds_totals, why_not_summed
 from vicinal.ingest.propose.dimensions import (
+    DATE_WORDS,
     MOST_LEVELS,
     SEXES,
     Dimension,
@@ -30,8 +31,9 @@ from vicinal.ingest.propose.dimensions import (
     whole_place,
 )
 from vicinal.ingest.propose.draft import Draft, Meaning
-from vicinal.ingest.propose.periods import FULL_COLUMN, latest, series_of, split_period
+from vicinal.ingest.propose.periods import FULL_COLUMN, FULL_PERIOD, latest, series_of, split_period
 from vicinal.ingest.propose.population import MONEY
+from vicinal.ingest.propose.subjects import SUBJECT_WORDS, statements, subject_of
 from vicinal.ingest.sheets.amounts import are_counts, names_a_rate, scales_with, spreads_like_sizes
 from vicinal.ingest.sheets.categories import MAGNITUDE, covers_all_ages, is_rate_unit, names_ages, names_units
 from vicinal.ingest.sheets.codes import match_codes
@@ -73,14 +75,18 @@ def propose_slices(sheet: Sheet, ids: pa.Array, draft: Draft) -> None:
     draft.unit, draft.titles = table.unit(table.rows), (*sheet.titles, str(sheet.detected.get("sheet", "")))
     draft.levels = sheet.levels
     timed = {at for at, about in sheet.described.items() if about.role == "time"}
+    constants = {}
     for position, name in enumerate(sheet.header.names):
-        dated = (
-            position in timed
-            or not name_words(name)
-            or name_words(name) & {*PERIOD_WORDS, "date", "perioden", "rok"}
-        )
-        if dated and position not in sheet.key and len(levels := table.levels(position)) == 1:
-            draft.period = draft.period or split_period(levels[0])[1]
+        dated = position in timed or not name_words(name) or name_words(name) & {*PERIOD_WORDS, *DATE_WORDS}
+        told = dated or name_words(name) & SUBJECT_WORDS
+        if told and position not in sheet.key and len(levels := table.levels(position)) == 1:
+            if dated:
+                draft.period = draft.period or split_period(levels[0])[1]
+            else:
+                constants[name] = levels[0]
+    draft.subject = subject_of(constants, sheet.titles)
+    stated = (text for head, text in statements(sheet.titles) if names_units(head))
+    draft.unit = draft.unit or next(stated, "")
 
 
 class _LongTable:
@@ -238,7 +244,7 @@ class _LongTable:
 
     def _refuse_copies(self, positions: list[int]) -> None:
         if self.values and not repeats(self.sheet, self.rows, positions):
-            return
+            return self._refuse_pieces(distinct(self.sheet, positions, self.rows))
         keys = [self.sheet.codes, *(self.sheet.columns[at] for at in positions if self.values)]
         again = pd.DataFrame({at: cells.index[self.rows] for at, cells in enumerate(keys)}).duplicated()
         codes = sorted(set(self.sheet.codes.at(self.rows[again.to_numpy()])))
@@ -249,6 +255,19 @@ class _LongTable:
             f"{self.sheet.origin}: duplicate codes {some(codes)}, and no column says how their rows differ. "
             + remedy
         )
+
+    def _refuse_pieces(self, dimensions: list[Dimension]) -> None:
+        """Where most places have one row, and in no one category, the others lie in several areas."""
+        counts = np.bincount(self.sheet.codes.index[self.rows])
+        counts, at = counts[counts > 0], dimensions[0].position
+        if np.median(counts) == 1 and max(self._filled(at).values()) < FULL_PERIOD * len(counts):
+            codes = pd.Series(self.sheet.codes.at(self.rows))
+            again = some(codes[codes.duplicated()].unique())
+            raise InputError(
+                f"{self.sheet.origin}: most codes have one row, but {again} have one for each "
+                f"{self.names[at]!r}. If these are parts of a place, write the study by hand with "
+                "`aggregate: sum`, and list only counts and totals under `columns`."
+            )
 
     def _slice(self, dimensions: list[Dimension]) -> None:
         """Dimensions with a total, or a proved sum, vary one at a time. All others are crossed."""

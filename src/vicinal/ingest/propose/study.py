@@ -1,12 +1,13 @@
 """Propose a whole study from a map and its tables."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path, PurePath
 
 from vicinal.data.periods import PLACEHOLDER
-from vicinal.errors import InputError
+from vicinal.errors import InputError, some
 from vicinal.ingest.pool import Pool
 from vicinal.ingest.propose.dates import date_study, file_series
 from vicinal.ingest.propose.draft import Line, render_study
@@ -18,6 +19,7 @@ from vicinal.ingest.timeline import line_up
 from vicinal.study.weights import Weights
 
 MOST_STEPS_BACK = 4
+SUFFIXES = r"(\.[A-Za-z]\w*)+$"
 
 
 def propose_study(
@@ -63,14 +65,16 @@ def _propose(
     if by_file and not proposal:
         raise InputError("The files make no series.")
     drafts, proposal = (dated, proposal) if proposal else (drafts, propose_variables(measures))
-    if not proposal.variables:
+    if not any(line.live for line in proposal.variables):
         faults = [entry.about.fault for entry in pool.entries if entry.about.fault and not entry.about.role]
         if not faults:
+            unsure = some(line.value["value"] for line in proposal.variables if "value" in line.value)
+            proposal.skipped[:0] = [f"The whole numbers of {unsure} may be codes or ranks."] * bool(unsure)
             raise InputError(
                 f"{path.name}: neither it nor a table has a column of numbers that vary and are sure to be a "
                 f"measure. {' '.join([*proposal.skipped[:5], 'Add a table, or write the study by hand.'])}"
             )
-    title = (paths[0] if paths else path).name.partition(".")[0].replace("_", " ").strip()
+    title = re.sub(SUFFIXES, "", (paths[0] if paths else path).name).replace("_", " ").strip()
     if drafts and PLACEHOLDER in drafts[0].keys["source"]:
         title = split_period(title)[0].strip(" -") or title
     settings = proposal.settings

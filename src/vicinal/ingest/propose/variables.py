@@ -7,13 +7,23 @@ from typing import Any
 
 import numpy as np
 
+from vicinal.data.names import spaced_words
 from vicinal.errors import some
+from vicinal.ingest.propose.doubts import vary_like_a_measure
 from vicinal.ingest.propose.draft import Line, flow
 from vicinal.ingest.propose.margins import Found, find_errors
 from vicinal.ingest.propose.measures import Measure, outer_levels, slug
 from vicinal.ingest.propose.periods import FULL_COLUMN, latest, series_of
-from vicinal.ingest.propose.population import EVENTS, find_sizes, names_people, size_candidates
+from vicinal.ingest.propose.population import (
+    EVENTS,
+    MONEY,
+    SUBGROUP,
+    find_sizes,
+    names_people,
+    size_candidates,
+)
 from vicinal.ingest.propose.rules import propose_sums, stays_within_100
+from vicinal.ingest.propose.subjects import is_vague
 from vicinal.ingest.sheets.amounts import are_counts, is_proportional, scales_with, spreads_like_sizes
 from vicinal.ingest.sheets.categories import AMOUNT_CODE, TOTAL_WORDS
 from vicinal.ingest.variables import RESERVED
@@ -67,8 +77,11 @@ def propose_variables(measures: list[Measure]) -> Proposal:
         for m, base in bases.items()
         if not base and (m in wholes or m in undated or _measures_size(m, estimates, sizes))
     ]
-    # A table of nothing but counts is mapped as it is.
-    chosen = [m for m in bases if m not in baseless] or baseless or current[:1]
+    vouched = {*baseless, *errors.of, *errors.unproved}
+    unsure = [m for m, base in bases.items() if not (base or m in vouched or _is_shown_to_measure(m))]
+    # A table of nothing but counts is mapped as it is, and a table's only figures are what it is about.
+    sure = [m for m in bases if m not in baseless and m not in unsure]
+    chosen = sure or baseless or (current[:1] if len(unsure) < 2 else [])
     taken, used = set(RESERVED), {*chosen, *sizes[:1]}
     for measure in chosen:
         base = bases.get(measure)
@@ -76,15 +89,23 @@ def propose_variables(measures: list[Measure]) -> Proposal:
         base = None if doubtful else base
         spec = _recipe(measure, base) | _error_keys(measure, base, errors.of)
         taken.add(name := slug(outer_levels(measure.reference), taken))
+        comments = ["CHECK: only measures size; give it a `per`"] * (measure in baseless)
+        alone = sum(m.draft is measure.draft and is_vague(m.label) for m in current) == 1
+        if alone and is_vague(measure.label) and measure.draft.subject:
+            spec["label"] = measure.draft.subject
+            comments.append("CHECK: the label is the table's subject")
+        elif is_vague(measure.label):
+            comments.append("CHECK: the column's name does not say what it measures; give it a label")
         if spec["label"] == name:
             del spec["label"]
         if base:
             used.add(base)
         elif stays_within_100(measure):
             spec["range"] = {"min": 0, "max": 100}
-        comments = ["CHECK: only measures size; give it a `per`"] * (measure in baseless)
         if doubtful:
             comments.append(f"CHECK: as published; if it is a count or total, add `per: {doubtful.cite()}`")
+        elif not (base or measure in baseless or measure.is_rate) and _may_be_a_count(measure):
+            comments.append("CHECK: as published; if it is a count or total, give it a `per`")
         if keys := _error_keys(measure, base, errors.unproved):
             comments.append(f"left out, as not shown to be at the study's `confidence`: {flow(keys)[1:-1]}")
         proposal.variables.append(Line(name, spec, "; ".join(comments)))
@@ -100,6 +121,10 @@ def propose_variables(measures: list[Measure]) -> Proposal:
         spec = _recipe(measure, size) | _error_keys(measure, size, errors.of)
         comment = "CHECK: the files do not show that both are of one year; if they are, remove the first #"
         proposal.variables.append(Line(name, spec, comment, live=False))
+    for measure in (m for m in unsure if m not in chosen):
+        taken.add(name := slug(outer_levels(measure.reference), taken))
+        comment = "CHECK: whole numbers, as a code, class or rank has; if it is a measure, remove the first #"
+        proposal.variables.append(Line(name, _recipe(measure, None), comment, live=False))
     kept = {m.reference for m in current}
     paired = {column for found in (errors.of | errors.unproved).values() for column in found.values()}
     for why, left in (
@@ -116,6 +141,27 @@ def propose_variables(measures: list[Measure]) -> Proposal:
         if left:
             proposal.skipped.append(f"{why}: {some(m.entry.name for m in left)}.")
     return proposal
+
+
+def _is_shown_to_measure(measure: Measure) -> bool:
+    """Whole numbers may number or classify places, so the file must say more than that they vary."""
+    words = spaced_words(" ".join(measure.texts))
+    return bool(
+        not are_counts(measure.values)
+        or measure.unit
+        or measure.is_rate
+        or measure.is_balance
+        or measure.is_called_amount
+        or not measure.is_count
+        or measure.entry.name in measure.draft.meanings
+        or is_vague(measure.label)
+        or any(kind.search(words) for kind in (MONEY, EVENTS, SUBGROUP))
+        or vary_like_a_measure(measure.values)
+    )
+
+
+def _may_be_a_count(measure: Measure) -> bool:
+    return measure.is_count and spreads_like_sizes(measure.values, SURELY_SIZES)
 
 
 def _latest_of_each(measures: list[Measure]) -> list[Measure]:
@@ -163,6 +209,7 @@ def _base(measure: Measure, measures: list[Measure], sizes: list[Measure]) -> Me
 
 def _is_amount(measure: Measure, size: Measure) -> bool:
     said = measure.entry.about.amount or measure.is_balance or size.entry.name == measure.meaning.whole
+    said = said or measure.is_called_amount
     return bool(said or EVENTS.search(measure.label) or is_proportional(measure.values, size.values))
 
 

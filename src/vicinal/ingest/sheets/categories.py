@@ -16,7 +16,7 @@ from vicinal.ingest.sheets.roles import name_words
 UNIT_NAME = re.compile(
     r"((value|obs) )?"
     r"(units?|unit[eé]s?|unità|unidade?s?|(mass|maß)?einheit|eenheid|enhet|jednostka|uom|currency|measures)"
-    r"( (of|de|di))?( (measure|mesure|medida|misura|miary))?( (name|code|label|id))?"
+    r"( (of|de|di))?( (measure|mesure|medida|misura|miary))?( (name|code|label|id|short|long|kurz|lang))?"
 )
 MAGNITUDE = r"(?i)\b(thousands?|millions?|billions?|milliers|tausend|duizend)\b"
 FLAG_NAME = re.compile(
