@@ -57,6 +57,17 @@ def test_whole_numbers_with_the_spread_or_the_name_of_a_measure_are_mapped(propo
     assert len(propose({"code": CODES, name: numbers, "qy": RATE})[0]["variables"]) == 2
 
 
+@pytest.mark.parametrize("name", ["IGEasting", "x_l93", "UTM_Nord", "koord_e"])
+def test_metres_on_a_grid_are_left_out(propose, name):
+    text = propose({"code": CODES, name: RNG.integers(60_000, 400_000, UNITS), "qy": RATE})[1]
+    assert f"{name} looks like a coordinate" in text
+
+
+def test_a_count_without_a_base_is_never_mapped_in_silence(propose):
+    text = propose({"code": CODES, "Votes": RNG.integers(30_000, 60_000, UNITS), "qy": RATE})[1]
+    assert "label: Votes}    # CHECK: as published" in text
+
+
 def test_a_table_of_nothing_but_doubtful_numbers_is_refused(propose):
     with pytest.raises(InputError, match="'qx', 'qy' may be codes or ranks"):
         propose({"code": CODES, "qx": RNG.integers(11, 16, UNITS), "qy": RNG.integers(21, 26, UNITS)})

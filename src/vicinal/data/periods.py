@@ -45,7 +45,7 @@ SPELLINGS = [
     rf"{QUARTER} ?{ORDINAL} ?{QUARTER_WORD} ?{YEAR}",
     rf"{YEAR}(?: | ?mm? ?|(?=\d\d$)){MONTH}",
     rf"m?{MONTH} {YEAR}",
-    rf"{NAME} ?{YEAR}",
+    rf"{NAME}(?: de)? ?{YEAR}",
     rf"{YEAR} ?{NAME}",
     rf"{YEAR}(?: |m|(?=\d{{4}}$)){MONTH}(?: |d|(?=\d\d$)){DAY}",
     rf"{DAY}{ORDINAL} ?{NAME} ?{YEAR}",

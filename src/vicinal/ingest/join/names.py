@@ -220,7 +220,7 @@ def _plain(texts: pa.Array) -> list[str]:
 
 def plain_names(texts: pa.Array) -> pd.Series:
     """Names without case, accents, punctuation and footnote marks, and with their article in front."""
-    texts = pc.replace_substring_regex(texts, FOOTNOTE, "")
+    texts = pc.replace_substring(pc.replace_substring_regex(texts, FOOTNOTE, ""), " & ", " and ")
     texts = pc.replace_substring_regex(texts, LAST_ARTICLE, r"\2\3 \1")
     return pd.Series(_plain(texts), dtype="str").str.strip()
 

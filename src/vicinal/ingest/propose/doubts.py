@@ -11,7 +11,9 @@ from vicinal.ingest.sheets.amounts import are_counts, names_a_rate
 from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words
 
 DEGREES = re.compile(r"\b(lat|lon|long|lng|(lat|long)itud\w*|(breiten|längen|breedte|lengte)gra+d)\b")
-GRID = re.compile(r"(utm |bng |geo |centroide? )?[xy]|(utm|bng) [en]|.*(c|k)o+rd[ie]n(at|ad|aat).*")
+GRID = re.compile(
+    r"\b[xy]\b|\b(utm|bng|itm|lv|lambert)\b|(c|k)o+rd|(east|north)ing|\b(east|north|(rechts|hoch|ost|nord)wert)$"
+)
 CATEGORY = re.compile(
     r"\b(\w*(code|kod|kode|koodi|schl(ü|ue)ssel|kennziffer)|cod\w{2,4}|cve|plz|cap|cp|postal\w*|ags|nuts|reg|dep|prov|sumlev"
     r"|type?|tipo|typology|class|classe|klasse|categor\w+|kategori\w*|status|flag|cluster)( \d+)?$|^cve\b"
@@ -37,7 +39,7 @@ def doubt(name: str, values: Floats) -> str:
     text, whole = spaced_words(name).strip(), are_counts(values)
     in_degrees = np.abs(values).max() <= 180 and (values.round(2) != values).mean() > 0.5
     if (DEGREES.search(text) and in_degrees and len(text.split()) <= 2 and "term" not in text) or (
-        GRID.fullmatch(text) and _is_offset(values)
+        GRID.search(text) and _is_offset(values)
     ):
         return "looks like a coordinate"
     if whole and YEARS[0] <= values.min() and values.max() <= YEARS[1]:
@@ -65,7 +67,7 @@ def vary_like_a_measure(values: Floats) -> bool:
 
 def _is_offset(values: Floats) -> bool:
     """Whether the values lie far from zero for their spread, as the metres of a national grid do."""
-    return bool(values.min() > 10_000 and values.max() < 10 * values.min())
+    return bool(values.min() > 10_000 and values.max() < 10 * np.median(values))
 
 
 def _missing_code(values: Floats) -> float | None:

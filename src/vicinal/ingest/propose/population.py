@@ -127,7 +127,7 @@ def _last_heading(name: str, period: str) -> set[str]:
     """
     for part in reversed(re.split(r"!!|[|;]", name)):
         if words := name_words(part) - FILLERS:
-            text = DAY.sub("", spaced_words(part))
+            text = DAY.sub("", re.sub(r"(?<=census) \d\d\b", "", spaced_words(part)))
             last = max(text.find(word) for word in words)
             numbers = set(re.findall(r"\d\d+", text[max(last, 0) :]))
             return words | numbers - {period, period[2:], split_period(part)[1] if period else ""}

@@ -265,8 +265,8 @@ class _LongTable:
             again = some(codes[codes.duplicated()].unique())
             raise InputError(
                 f"{self.sheet.origin}: most codes have one row, but {again} have one for each "
-                f"{self.names[at]!r}. If these are parts of a place, write the study by hand with "
-                "`aggregate: sum`, and list only counts and totals under `columns`."
+                f"{self.names[at]!r}. Write the study by hand: leave out totals and other places with "
+                "`where`, or, for parts of one place, add up its counts with `aggregate: sum`."
             )
 
     def _slice(self, dimensions: list[Dimension]) -> None:

@@ -81,7 +81,9 @@ def propose_variables(measures: list[Measure]) -> Proposal:
     unsure = [m for m, base in bases.items() if not (base or m in vouched or _is_shown_to_measure(m))]
     # A table of nothing but counts is mapped as it is, and a table's only figures are what it is about.
     sure = [m for m in bases if m not in baseless and m not in unsure]
-    chosen = sure or baseless or (current[:1] if len(unsure) < 2 else [])
+    if baseless and all(not bases[m] and _may_be_a_count(m) for m in sure):
+        sure = [m for m in bases if m not in unsure]
+    chosen = sure or (current[:1] if len(unsure) < 2 else [])
     taken, used = set(RESERVED), {*chosen, *sizes[:1]}
     for measure in chosen:
         base = bases.get(measure)
@@ -104,7 +106,7 @@ def propose_variables(measures: list[Measure]) -> Proposal:
             spec["range"] = {"min": 0, "max": 100}
         if doubtful:
             comments.append(f"CHECK: as published; if it is a count or total, add `per: {doubtful.cite()}`")
-        elif not (base or measure in baseless or measure.is_rate) and _may_be_a_count(measure):
+        elif not (base or measure in baseless) and _may_be_a_count(measure):
             comments.append("CHECK: as published; if it is a count or total, give it a `per`")
         if keys := _error_keys(measure, base, errors.unproved):
             comments.append(f"left out, as not shown to be at the study's `confidence`: {flow(keys)[1:-1]}")
@@ -161,7 +163,8 @@ def _is_shown_to_measure(measure: Measure) -> bool:
 
 
 def _may_be_a_count(measure: Measure) -> bool:
-    return measure.is_count and spreads_like_sizes(measure.values, SURELY_SIZES)
+    said = measure.is_rate or measure.unit or MONEY.search(spaced_words(measure.label))
+    return measure.is_count and not said
 
 
 def _latest_of_each(measures: list[Measure]) -> list[Measure]:
