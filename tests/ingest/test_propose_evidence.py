@@ -51,7 +51,12 @@ def test_whole_numbers_that_nothing_explains_are_only_offered(propose, numbers):
 
 @pytest.mark.parametrize(
     ("name", "numbers"),
-    [("qx", RNG.normal(40_000, 6000, UNITS).round()), ("median age", RNG.integers(38, 46, UNITS))],
+    [
+        ("qx", RNG.normal(40_000, 6000, UNITS).round()),
+        ("qx", np.arange(UNITS) ** 2 // 90),
+        ("parques y jardines", RNG.normal(400_000, 60_000, UNITS)),
+        ("median age", RNG.integers(38, 46, UNITS)),
+    ],
 )
 def test_whole_numbers_with_the_spread_or_the_name_of_a_measure_are_mapped(propose, name, numbers):
     assert len(propose({"code": CODES, name: numbers, "qy": RATE})[0]["variables"]) == 2
@@ -66,6 +71,10 @@ def test_metres_on_a_grid_are_left_out(propose, name):
 def test_a_count_without_a_base_is_never_mapped_in_silence(propose):
     text = propose({"code": CODES, "Votes": RNG.integers(30_000, 60_000, UNITS), "qy": RATE})[1]
     assert "label: Votes}    # CHECK: as published" in text
+
+
+def test_one_sex_is_not_offered_as_the_population(propose):
+    assert "# population: COLUMN" in propose({"code": CODES, "Kvinner": PEOPLE, "qy": RATE})[1]
 
 
 def test_a_table_of_nothing_but_doubtful_numbers_is_refused(propose):

@@ -12,7 +12,8 @@ from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words
 
 DEGREES = re.compile(r"\b(lat|lon|long|lng|(lat|long)itud\w*|(breiten|längen|breedte|lengte)gra+d)\b")
 GRID = re.compile(
-    r"\b[xy]\b|\b(utm|bng|itm|lv|lambert)\b|(c|k)o+rd|(east|north)ing|\b(east|north|(rechts|hoch|ost|nord)wert)$"
+    r"^[xy]\b|\b[xy]( \d+)?$|\b(utm|bng|itm|lv|lambert)\b|(c|k)o+rd[ie]?n|\b(c|k)oord"
+    r"|(east|north)ing|\b(east|north|(rechts|hoch|ost|nord)wert)$"
 )
 CATEGORY = re.compile(
     r"\b(\w*(code|kod|kode|koodi|schl(ü|ue)ssel|kennziffer)|cod\w{2,4}|cve|plz|cap|cp|postal\w*|ags|nuts|reg|dep|prov|sumlev"
@@ -24,7 +25,7 @@ FAR_ABOVE = 3
 FEWEST_TO_TELL = 15
 PLACES_PER_CLASS = 3
 YEARS = (1900, 2050)
-FEWEST_LEVELS = 20
+FEWEST_COUNTS, FEWEST_LEVELS = 7, 20
 ABOVE_RANKS, LONG_NUMBER = 1e4, 1e6
 # The middle half of evenly spread numbers takes half of their range.
 BUNCHED = 0.3
@@ -60,6 +61,9 @@ def vary_like_a_measure(values: Floats) -> bool:
     if middle >= LONG_NUMBER:
         return bool(levels[-1] > FAR_ABOVE * middle)
     if middle >= ABOVE_RANKS and np.median(np.diff(levels)) > SPARSE_GAP:
+        return True
+    # Small counts start at zero.
+    if levels[0] == 0 and middle < FEWEST_LEVELS and len(levels) >= FEWEST_COUNTS:
         return True
     bunched = np.ptp(np.percentile(present, [25, 75])) < BUNCHED * np.ptp(present)
     return bool(bunched and len(levels) >= FEWEST_LEVELS)

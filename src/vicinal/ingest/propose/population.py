@@ -11,6 +11,7 @@ from vicinal.data.periods import MONTHS
 from vicinal.ingest.propose.measures import FEWEST_PRESENT, MULTIPLE, Measure
 from vicinal.ingest.propose.periods import split_period
 from vicinal.ingest.sheets.amounts import scales_with, spreads_like_sizes
+from vicinal.ingest.sheets.categories import FEMALE, MALE
 from vicinal.ingest.sheets.roles import name_words
 
 # A whole word: in a compound, such as "Erwerbsbevölkerung", the other part narrows it.
@@ -104,8 +105,7 @@ NEARLY_ALL = 0.9
 
 def names_people(measure: Measure) -> bool:
     """Whether it is called the population, with nothing that narrows it. A bare "Total" takes the title."""
-    text = spaced_words(" ".join(measure.texts))
-    if SUBGROUP.search(split_period(text)[0]) or MONEY.search(text) or STOCK.search(text):
+    if _is_narrowed(measure):
         return False
     names = [
         _last_heading(name, measure.period) for name in (measure.label, measure.stem or measure.entry.name)
@@ -118,6 +118,12 @@ def names_people(measure: Measure) -> bool:
     if not any(names) and not SUBGROUP.search(re.sub(r"\d", "", " ".join(titles))):
         names = [_last_heading(re.sub(r"\d", "", it), "") for it in titles if not SUBGROUP.search(it)]
     return any(words and all(map(PEOPLE.fullmatch, words)) for words in names)
+
+
+def _is_narrowed(measure: Measure) -> bool:
+    text = spaced_words(" ".join(measure.texts))
+    sexed = any(sex.fullmatch(word) for word in name_words(measure.label) for sex in (MALE, FEMALE))
+    return bool(sexed or SUBGROUP.search(split_period(text)[0]) or MONEY.search(text) or STOCK.search(text))
 
 
 def _last_heading(name: str, period: str) -> set[str]:
@@ -149,7 +155,7 @@ def size_candidates(measures: list[Measure]) -> list[Measure]:
         total = float(np.nansum(measure.values))
         return named and total >= FEWEST_PRESENT * largest, measure.period, total
 
-    counts = _head_counts(measures)
+    counts = [m for m in _head_counts(measures) if not _is_narrowed(m)]
     largest = max((np.nansum(m.values) for m in counts), default=0)
     counts = [m for m in counts if rank(m)[0] or spreads_like_sizes(m.values, 2)]
     return sorted(counts, key=rank, reverse=True)[:MOST_CANDIDATES]

@@ -30,7 +30,7 @@ RATE_CODE = re.compile(r"(PC|PT|RT|RCH|PCH|INX|IX|I\d\d|P)(_\w+)?|\w+_HAB(_\w+)?
 AMOUNT_CODE = re.compile(r"(NR|THS|MIO|BN)(_\w+)?")
 TOTAL_WORDS = re.compile(
     r"(?i)_?t|tot|all|both sexes|ensemble|insgesamt|gesamt|ogółem|celkem|tota+l[et]?([ :,][^\d]*)?"
-    r"|all (ages|persons|people|categories\b.*)|ambos sexos|todas las edades"
+    r"|all (ages|persons|people|categories\b.*)|ambos sexos|todas las edades|[総总總][数數]|合計|합계"
 )
 BELOW = re.compile(
     r"(?i)<|(?<![a-z])(lt|under|less|below|moins|unter|jonger|minder|menos|menor|meno)(?![a-z])"
