@@ -1,6 +1,6 @@
 """What the rules' inputs and params are made with."""
 
-from vicinal.pipeline.digests import run_digest
+from vicinal.pipeline.digests import run_digest, script_digest
 
 
 def kept(role):
@@ -26,7 +26,7 @@ def crosswalk_roles(wildcards):
 
 
 def analysis(name):
-    return {"name": name, "code": run_digest(registry, name)}
+    return {"name": name, "code": [script_digest("analysis"), run_digest(registry, name)]}
 
 
 def plugin_input(wiring, name):

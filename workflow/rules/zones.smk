@@ -15,7 +15,7 @@ rule zones:
         outdir.logs / "zones-{key}.log",
     benchmark:
         outdir.benchmarks / "zones-{key}.tsv"
-    threads: 1
+    threads: size.threads
     resources:
         mem_mb=size.megabytes(),
         runtime=size.minutes(),

@@ -28,6 +28,9 @@ class Analysis:
     """If so, a study without dates has no job, table or chapter of it."""
     on_request: bool = False
     """If so, its key maps names to `settings`, and a study that names none has nothing of it either."""
+    by_variable: bool = False
+    """If so, `run` takes the `names` of the variables to do, and gives frames whose rows for a `variable`
+    depend on no other's figures. Those of unchanged variables are taken from the last run."""
 
     @property
     def key_type(self) -> Any:

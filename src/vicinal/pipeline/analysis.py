@@ -10,6 +10,8 @@ from vicinal.analyses.plugins import load_plugins
 from vicinal.analyses.registry import BUILT_IN, Registry
 from vicinal.errors import NotApplicableError, RunError, some
 from vicinal.pipeline.job import Job
+from vicinal.pipeline.reuse import add_earlier_rows, earlier_folders, variable_digests
+from vicinal.pipeline.store import in_order
 
 
 def imported(name: str, plugin_files: Iterable[str]) -> Analysis:
@@ -29,13 +31,33 @@ def analyse(analysis: Analysis, job: Job) -> None:
         for reason in job.skipped().values():
             raise NotApplicableError(reason)
         inputs = {name: job.load(name) for name, folders in job.inputs.items() if folders}
-        items = resolved(analysis.run)(**inputs, **params)
+        if analysis.by_variable:
+            _analyse_variables(analysis, job, inputs | params)
+        else:
+            _keep(analysis, job, resolved(analysis.run)(**inputs, **params))
     except NotApplicableError as error:
         job.output.save(skipped={analysis.name: str(error)})
-        items = {table.name: pd.DataFrame(columns=table.names) for table in analysis.tables}
-    # A batch may be left without a variable.
-    if "batch" in params and not items:
-        return
+        _keep(analysis, job, {table.name: pd.DataFrame(columns=table.names) for table in analysis.tables})
+
+
+def _analyse_variables(analysis: Analysis, job: Job, given: dict[str, Any]) -> None:
+    """Those of the job's batch that no earlier job has done. A batch may be left without any."""
+    dataset, batch = given["dataset"], slice(given.pop("batch", 0), None, given.pop("batches", 1))
+    others = {
+        name: [it.path.name for it in job.folders(name)]
+        for name, _ in job.inputs.items()
+        if name != "dataset"
+    }
+    setting = [others, {name: it for name, it in job.params.items() if name not in ("batch", "batches")}]
+    digests = variable_digests(dataset, dataset.variables.index[batch], setting)
+    earlier = earlier_folders(job.outdir.work, analysis.name, digests)
+    if names := [name for name in digests if name not in earlier]:
+        items = resolved(analysis.run)(**given, names=names)
+        _keep(analysis, job, {name: in_order(frame) for name, frame in items.items()})
+    add_earlier_rows(job.output.path, earlier, digests)
+
+
+def _keep(analysis: Analysis, job: Job, items: Any) -> None:
     _check(analysis, items)
     items = dict(items)
     job.output.publish(analysis.tables, **{table.name: items.pop(table.name) for table in analysis.tables})

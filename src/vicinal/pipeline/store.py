@@ -109,8 +109,12 @@ def _whole(paths: Sequence[Path], read: Read) -> pd.DataFrame:
     parts = [read(path) for path in paths]
     if len(parts) == 1:
         return parts[0]
-    whole = pd.concat([part for part in parts if len(part)] or parts)
-    return whole.sort_values("variable", kind="stable", ignore_index=True)
+    return in_order(pd.concat([part for part in parts if len(part)] or parts))
+
+
+def in_order(frame: pd.DataFrame) -> pd.DataFrame:
+    """By variable, so that no byte depends on which job did which."""
+    return frame.sort_values("variable", kind="stable", ignore_index=True)
 
 
 def _read_item(path: Path) -> pd.DataFrame:

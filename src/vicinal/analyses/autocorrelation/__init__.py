@@ -9,4 +9,5 @@ ANALYSIS = Analysis(
     tables=TABLES,
     settings="vicinal.analyses.autocorrelation.settings:Autocorrelation",
     chapter="vicinal.analyses.autocorrelation.chapter:AutocorrelationChapter",
+    by_variable=True,
 )

@@ -1,6 +1,6 @@
-"""The tests of one batch of variables. Verdicts need all batches, and come later."""
+"""The tests of some variables. Verdicts need them all, and come later."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -20,23 +20,18 @@ def run(
     settings: Autocorrelation,
     style: str,
     seed: int,
-    batch: int,
-    batches: int,
+    names: Sequence[str],
 ) -> dict[str, pd.DataFrame]:
-    own = dataset.select(dataset.variables.index[batch::batches])
-    if own.variables.empty:
-        return {}
+    own = dataset.select(names)
     options: dict[str, Any] = settings.model_dump() | {"style": style, "seed": seed}
     tests = dependence_tables(own, adjacency, study_variables=len(dataset.variables), **options)
     results = tests["autocorrelation"], tests["local_moran"]
     shared = {key: options[key] for key in ("style", "seed", "alpha", "alternative", "trim")}
     fragility = fragility_tables(own, adjacency, other_adjacencies, *results, **shared)
-    tables = {
+    return {
         "global_tests": tests["autocorrelation"],
         "local_moran": tests["local_moran"],
         "null_checks": null_check(tests["null_draws"], alternative=settings.alternative),
         "tests_under_rules": fragility.pop("sensitivity"),
         **fragility,
     }
-    # The order in which batches are put together, so that the split changes no byte.
-    return {name: it.sort_values("variable", kind="stable", ignore_index=True) for name, it in tables.items()}

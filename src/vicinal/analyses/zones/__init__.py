@@ -8,4 +8,5 @@ ANALYSIS = Analysis(
     run="vicinal.analyses.zones.run:run",
     tables=TABLES,
     chapter="vicinal.analyses.zones.chapter:ZonesChapter",
+    by_variable=True,
 )
