@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vicinal.analyses.registry import is_dated
 from vicinal.driver.slurm import mend_executor
-from vicinal.pipeline.configuration import configure, configure_plugins, stop_on_bad_input
+from vicinal.pipeline.configuration import cancel_wake_ups, configure, configure_plugins, stop_on_bad_input
 from vicinal.pipeline.current import Current
 from vicinal.pipeline.installed import conda_environment
 from vicinal.pipeline.resources import Size
@@ -50,6 +50,10 @@ if study:
 
 
 include: "workflow/rules/simulation.smk"
+
+
+onsuccess:
+    cancel_wake_ups()
 
 
 onerror:

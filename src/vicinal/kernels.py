@@ -55,6 +55,12 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     return decorate
 
 
+def load_compiler() -> None:
+    """What numba does before it loads its first kernel, even from the cache."""
+    numba.core.registry.cpu_target.target_context.refresh()
+    cache_folder()
+
+
 def thread_count() -> int:
     """The threads that Vicinal may use: `NUMBA_NUM_THREADS`, or else every core."""
     return int(os.environ.get("NUMBA_NUM_THREADS") or _NUMBA_SETTINGS["NUMBA_NUM_THREADS"])

@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+import threading
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -153,6 +154,13 @@ def _hold(outdir: OutputFolder) -> None:
 def _lock(path: Path) -> FileLock:
     """Cached, so that it is held until Snakemake ends."""
     return FileLock(path)
+
+
+def cancel_wake_ups() -> None:
+    """Snakemake's scheduler leaves timers behind, which would keep a finished run waiting for a second."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer) and thread.function.__module__.startswith("snakemake.sched"):
+            thread.cancel()
 
 
 def stop_on_bad_input(outdir: OutputFolder) -> None:

@@ -12,18 +12,19 @@ import socket
 import subprocess
 import sys
 from functools import cache
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 BLAS_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 # Only Linux can safely fork a process that has loaded numerical libraries.
 CAN_FORK = sys.platform == "linux"
-# What several jobs need, in the order in which they first do.
+# What several jobs need, in the order in which they first do. A function is called.
 LIBRARIES = (
     *("vicinal._startup", "snakemake.iocontainers", "snakemake.logging", "pandas", "pyarrow.parquet"),
     *("vicinal.pipeline.job", "vicinal.study.model", "shapely", "pyproj", "scipy.sparse.csgraph"),
-    *("scipy.spatial", "scipy.special", "vicinal.kernels", "numba.np.arrayobj", "numba.np.linalg"),
+    *("scipy.spatial", "scipy.special", "vicinal.kernels", "vicinal.pipeline.analysis"),
+    "vicinal.kernels:load_compiler",
 )
 
 
@@ -81,7 +82,8 @@ def _serve(requests: socket.socket) -> socket.socket:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     while True:
         while libraries and not select.select([requests], [], [], 0)[0]:
-            import_module(libraries.pop())
+            if callable(loaded := resolve_name(libraries.pop())):
+                loaded()
         _, channels, _, _ = socket.recv_fds(requests, 1, 1)
         if not channels:
             os._exit(0)
@@ -108,3 +110,7 @@ def _attend(connection: socket.socket) -> str:
 
 if __name__ == "__main__":
     runpy.run_path(_attend(_serve(socket.socket(fileno=int(sys.argv[1])))), run_name="__main__")
+    # A job that succeeded has closed its files. Taking the libraries apart would outlast a small one.
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)
