@@ -155,6 +155,13 @@ def test_footnotes_and_articles_do_not_hide_a_name(propose):
     )
 
 
+def test_places_may_head_blocks_of_their_age_groups(propose):
+    rows = [it for name in NAMES for it in (name, *(f"{age} - {age + 1}" for age in range(0, 90, 2)))]
+    table = {"place": rows, "rate": np.column_stack([RATE, np.ones((UNITS, 45))]).ravel()}
+    dataset = propose(table, places=squares(CODES).assign(name=NAMES))[2]
+    assert dataset.values["rate"].tolist() == RATE.tolist()
+
+
 @pytest.mark.parametrize(("other", "kept"), [(1, False), (10**7, True)])
 def test_a_district_is_not_taken_for_the_town_that_it_is_named_after(propose, other, kept):
     table = {"place": [*NAMES, "Alton (capital)"], "people": [*PEOPLE, other], "rate": [*RATE, 6]}

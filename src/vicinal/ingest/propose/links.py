@@ -23,7 +23,7 @@ from vicinal.ingest.join.keys import (
     find_links,
     map_candidates,
 )
-from vicinal.ingest.join.names import SAMPLED, holds_names, same_names
+from vicinal.ingest.join.names import FEWEST_NAMES, SAMPLED, WORD, holds_names, same_names
 from vicinal.ingest.sheets.codes import as_texts, fold_codes, key_cells
 from vicinal.ingest.sheets.header import fold_name
 from vicinal.ingest.sheets.roles import CODE_WORDS, is_counter, name_words
@@ -187,7 +187,9 @@ def _name_links(grid: Grid, named: Mapping[str, Cells]) -> Iterator[Link]:
         for it in columns
         if it.cells.matching(r"^\w*\d[\d.-]*\W+\pL").mean() > 0.5
     ]
-    for ours, (name, theirs) in product((it for it in columns if holds_names(it.cells)), named.items()):
+    # The places' rows may head blocks of others, such as their age groups.
+    worded = [it for it in columns if holds_names(it.cells) or it.cells.matching(WORD).sum() >= FEWEST_NAMES]
+    for ours, (name, theirs) in product(worded, named.items()):
         first, second = name_keys(ours.cells.texts.to_pylist(), theirs.texts.to_pylist())
         found = second["key"].isin(first["key"]).to_numpy() & theirs.filled
         if (coverage := found[theirs.index].mean()) >= LEAST_COVERAGE:

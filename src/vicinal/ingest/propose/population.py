@@ -28,7 +28,21 @@ PEOPLE = re.compile(
 PERSONS = {"people", "persons", "personen", "personnes", "personas", "pessoas"}
 FILLERS = {
     *("total", "totale", "totaal", "totalt", "tot", "insgesamt", "ogółem", "all", "the", "des", "van"),
-    *("number", "count", "numero", "nombre", "nbr", "aantal", "aant", "anzahl", "value", "obs", "of", "de"),
+    *(
+        "number",
+        "count",
+        "numero",
+        "nombre",
+        "nbr",
+        "aantal",
+        "aant",
+        "anz",
+        "anzahl",
+        "value",
+        "obs",
+        "of",
+        "de",
+    ),
     *(
         "estimate",
         "estimated",
