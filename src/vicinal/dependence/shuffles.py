@@ -104,6 +104,12 @@ class Shuffles:
         """Shape (m, n): arrangement `numbers[r]` of x is `x[orders[r]]`."""
         return _orders(self.rings, self.key, self.turns, numbers, self.seats)
 
+    def ring(self, block: int) -> NDArray[np.uint32]:
+        """The units round the rings. Arrangement `block * turns + turn` of x is `x[ring[seats + turn]]`."""
+        ring = np.empty(_length(self.rings, self.turns), dtype=np.uint32)
+        _fill_rings(ring, self.rings, self.turns, self.key, block)
+        return ring
+
     def seat(self, links: Links) -> SeatedLinks:
         """Prepare a form for `sums`."""
         constant = _length(self.rings, self.turns) + VECTOR
