@@ -7,17 +7,19 @@ import pandas as pd
 import pytest
 from libpysal.weights import lat2W
 from scipy import ndimage, stats
-from scipy.sparse import csr_array
+from scipy.sparse import triu
 from support.lattices import triangulated
 from support.shared import CHECKOUT
 
 import vicinal
 from vicinal import Dataset, InputError
 from vicinal.dependence import rates as adjustment
+from vicinal.dependence.shuffles import Shuffles
 from vicinal.weights.adjacency import Adjacency
+from vicinal.zoning.groups import THRESHOLD, Terrain
 from vicinal.zoning.names import Gazetteer
 from vicinal.zoning.necks import split
-from vicinal.zoning.search import THRESHOLD, Terrain
+from vicinal.zoning.search import _heaviest
 
 SIDE = 20
 IDS = pd.RangeIndex(SIDE**2)
@@ -40,17 +42,30 @@ def test_the_threshold_lies_midway_between_the_means_of_its_groups():
     assert pytest.approx(stats.truncnorm(THRESHOLD, np.inf).mean() / 2, abs=1e-3) == THRESHOLD
 
 
-def test_masses_agree_with_image_labelling():
-    scores, box = np.random.default_rng(0).normal(size=(SIDE**2, 12)).astype(np.float32), np.ones((3, 3))
-    expected = []
-    for image in scores.T.reshape(-1, SIDE, SIDE):
+@pytest.mark.parametrize("bands", [None, np.arange(SIDE**2) % 23])
+def test_masses_agree_with_image_labelling(bands):
+    scores, box = np.random.default_rng(0).normal(size=SIDE**2).astype(np.float32), np.ones((3, 3))
+    shuffles, expected = Shuffles.draw(SIDE**2, 0, bands), []
+    numbers = shuffles.numbers(9, 300)
+    for image in scores[shuffles.orders(numbers)].reshape(-1, SIDE, SIDE):
         sums, counts = (ndimage.convolve(it, box, mode="constant") for it in (image, np.ones_like(image)))
         masses = []
         for sign in (1, -1):
             labels, count = ndimage.label((sign * sums / counts > THRESHOLD) & (sign * image > 0), box)
             masses += [*ndimage.sum(sign * sums / counts, labels, range(1, count + 1))]
         expected.append(max(masses))
-    assert Terrain(GRID.matrix).heaviest(scores) == pytest.approx(expected, rel=1e-5)
+    found = _heaviest(Terrain.of(GRID.matrix, shuffles.seats), scores, shuffles, numbers)
+    assert found == pytest.approx(expected, rel=1e-5)
+
+
+def test_zones_depend_on_neither_other_variables_nor_threads(monkeypatch):
+    data = pd.DataFrame({"gappy": planted(1, 1).where(ROW != 3), "x": planted(1.5)})
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "1")
+    alone = vicinal.zones(data["x"], GRID, PEOPLE).zones
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "2")
+    together = vicinal.zones(data, GRID, PEOPLE).zones.query("variable == 'x'")
+    assert len(alone)
+    pd.testing.assert_frame_equal(alone, together.reset_index(drop=True))
 
 
 def test_planted_zones_get_their_places_figures_and_names():
@@ -106,9 +121,12 @@ def test_rare_events_among_clustered_populations_show_few_zones(declared):
     )
 
 
-def test_a_dumbbell_is_split_at_its_neck_and_a_block_is_not():
+@pytest.mark.parametrize("most_dense", [0, SIDE**2])
+def test_a_dumbbell_is_split_at_its_neck_and_a_block_is_not(most_dense, monkeypatch):
+    monkeypatch.setattr("vicinal.zoning.necks.MOST_DENSE", most_dense)
+
     def sizes(shape, least=10):
-        links = csr_array(GRID.matrix[shape][:, shape])
+        links = np.array(triu(GRID.matrix[shape][:, shape]).nonzero())
         return sorted(map(len, split(links, np.ones(shape.sum()), least)))
 
     dumbbell = (ROW < 8) & ((COLUMN < 8) | (COLUMN > 11) | (ROW == 4))

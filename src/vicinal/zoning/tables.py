@@ -1,6 +1,6 @@
 """Zones of levels and of changes, with their names and figures."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -38,7 +38,7 @@ def regional_tables(dataset: Dataset, adjacency: Adjacency, seed: int) -> tuple[
 
     @cache
     def whole(name: Hashable, formed: str) -> float:
-        return _figures(dataset, name, Formed(formed), np.flatnonzero(dataset.values[name].notna()))[0]
+        return _figure_of(dataset, name, Formed(formed))(np.arange(len(dataset.ids)))
 
     described: dict[Hashable, Described] = {name: [] for name in dataset.values.columns}
     for region, own, links in parts(dataset, adjacency):
@@ -53,51 +53,54 @@ def regional_tables(dataset: Dataset, adjacency: Adjacency, seed: int) -> tuple[
 def change_tables(dataset: Dataset, adjacency: Adjacency, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """change_zones.csv and change_zone_members.csv, over the longest span that most places allow."""
     panel = Panel.of(dataset)
-    variables = series_of(panel) if dataset.earlier else ()
-    return _tables(dataset, [_changes(panel, series, adjacency, seed) for series in variables], CHANGES)
+    variables = list(series_of(panel)) if dataset.earlier else []
+    changes = [comparable_change(series, series.first) for series in variables]
+    sizes = [change_sizes(change, series.sizes) for change, series in zip(changes, variables, strict=True)]
+    found = find_zones(zip(changes, sizes, strict=True), adjacency, seed)
+    described = [_changes(panel, *it) for it in zip(variables, changes, found, strict=True)]
+    return _tables(dataset, described, CHANGES)
 
 
 def _level_zones(dataset: Dataset, adjacency: Adjacency, seed: int) -> list[Described]:
     tested, sizes = (it.to_numpy(float).T for it in (tested_values(dataset), size_frame(dataset)))
-    found = [
-        find_zones(values, own, adjacency, np.random.default_rng(seed))
-        for values, own in zip(tested, sizes, strict=True)
-    ]
+    found = find_zones(zip(tested, sizes, strict=True), adjacency, seed)
     return [_levels(dataset, *it) for it in zip(dataset.values.columns, found, strict=True)]
 
 
 def _levels(dataset: Dataset, name: Hashable, zones: list[Zone]) -> Described:
-    values, described = dataset.values[name].to_numpy(float), []
-    for zone in zones:
-        for formed in _ways(dataset, name, may_sum=False):
-            value, overall = _figures(dataset, name, formed, zone.members, np.flatnonzero(~np.isnan(values)))
-            if zone.sign * (value - overall) > 0:
+    described: dict[int, dict[str, Any]] = {}
+    for formed in _ways(dataset, name, may_sum=False):
+        if len(described) == len(zones):
+            break
+        of = _figure_of(dataset, name, formed)
+        overall = of(np.arange(len(dataset.ids)))
+        for at, zone in enumerate(zones):
+            if at not in described and zone.sign * ((value := of(zone.members)) - overall) > 0:
                 side = Side.HIGH if zone.sign > 0 else Side.LOW
                 figures = {"value": value, "overall": overall, "formed_as": str(formed)}
-                described.append((zone, {"variable": name, "side": str(side), **figures}))
-                break
-    return described
+                described[at] = {"variable": name, "side": str(side), **figures}
+    return [(zones[at], described[at]) for at in sorted(described)]
 
 
-def _changes(panel: Panel, series: Series, adjacency: Adjacency, seed: int) -> Described:
-    change, name, described = comparable_change(series, series.first), series.name, []
+def _changes(panel: Panel, series: Series, change: Floats, zones: list[Zone]) -> Described:
+    name, is_ratio = series.name, series.scale == Scale.RATIO
     ends = [panel.datasets[series.periods[at]] for at in (series.first, -1)]
-    compared, is_ratio = np.flatnonzero(~np.isnan(change)), series.scale == Scale.RATIO
-    for zone in find_zones(
-        change, change_sizes(change, series.sizes), adjacency, np.random.default_rng(seed)
-    ):
-        for formed in _ways(panel.current, name, may_sum=is_ratio):
-            before, after = (_figures(it, name, formed, zone.members, compared) for it in ends)
+    described: dict[int, dict[str, Any]] = {}
+    for formed in _ways(panel.current, name, may_sum=is_ratio):
+        if len(described) == len(zones):
+            break
+        ofs = [_figure_of(it, name, formed) for it in ends]
+        overall = [of(np.flatnonzero(~np.isnan(change))) for of in ofs]
+        for at, zone in enumerate(zones):
+            before, after = np.array([[of(zone.members) for of in ofs], overall]).T
             with np.errstate(all="ignore"):
                 own, whole = np.log(after / before) if is_ratio else after - before
-            if zone.sign * (own - whole) > 0:
+            if at not in described and zone.sign * (own - whole) > 0:
                 row = {"variable": name, "course": str(_course(own, whole)), "scale": str(series.scale)}
                 row |= {"start": ends[0].period, "end": ends[1].period, "formed_as": str(formed)}
                 figures = {"value": after[0], "overall": after[1]}
-                figures |= {"value_before": before[0], "overall_before": before[1]}
-                described.append((zone, row | figures))
-                break
-    return described
+                described[at] = row | figures | {"value_before": before[0], "overall_before": before[1]}
+    return [(zones[at], described[at]) for at in sorted(described)]
 
 
 def _course(own: float, whole: float) -> Course:
@@ -116,10 +119,15 @@ def _ways(dataset: Dataset, name: Hashable, may_sum: bool) -> list[Formed]:
     return [formed, Formed.MEDIAN] if applies else [Formed.MEDIAN]
 
 
-def _figures(dataset: Dataset, name: Hashable, formed: Formed, *groups: Integers) -> Floats:
+def _figure_of(dataset: Dataset, name: Hashable, formed: Formed) -> Callable[[Integers], float]:
     values, weights = dataset.values[name].to_numpy(float), weights_of(dataset, name, formed)
-    used = [group[enters(values[group], weights[group])] for group in groups]
-    return np.array([figure(values[group], weights[group], formed) for group in used])
+    counts = enters(values, weights)
+
+    def of(places: Integers) -> float:
+        used = places[counts[places]]
+        return figure(values[used], weights[used], formed)
+
+    return of
 
 
 def _tables(
