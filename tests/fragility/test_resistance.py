@@ -221,7 +221,11 @@ def test_what_cannot_be_tested_has_a_reason():
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"tests": "dray_positive"}, "no resistance"), ({"max_units": 0}, "max_units"), ({"alpha": 2}, "alpha")],
+    [
+        ({"tests": "dray_positive", "permutations": 0}, "above 0"),
+        ({"max_units": 0}, "max_units"),
+        ({"alpha": 2}, "alpha"),
+    ],
 )
 def test_bad_options_are_named(options, message):
     graph = scattered(10)

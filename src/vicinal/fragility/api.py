@@ -15,7 +15,6 @@ from vicinal.dependence.options import (
     CLASSIC_TESTS,
     DRAY_TESTS,
     OTHER_PERMUTATIONS,
-    SLOPE_TESTS,
     Alternative,
     Options,
 )
@@ -24,6 +23,7 @@ from vicinal.errors import InputError, some, suggestion
 from vicinal.fragility.baseline import Baseline
 from vicinal.fragility.blocks import to_tables
 from vicinal.fragility.curves import SHIFTS
+from vicinal.fragility.dray import DrayBaseline
 from vicinal.fragility.influence import (
     by_recomputing,
     by_retesting,
@@ -75,19 +75,20 @@ def resistance(
 ) -> Resistance:
     """Find few units that overturn each test (Ylvisaker 1977), and prove it by running the test again.
 
-    `data` and `graph` are as for `autocorrelation`. The analytic tests `moran`, `rank_moran`, `geary` and
-    `getis_ord` get three searches: `one_value` shifts one value by as little as it can, `plausible` moves
-    values to the observed minimum, median or maximum, and `removal` leaves units out. Moran, rank Moran and
-    the robust slopes get a worst case for acceptance and one for rejection. `bound` says whether a count is
-    `exact` or `at_most`; `none_within` means that no flip was found within `cap` units. Given frames,
-    `one_value` may make a value negative where none was, except for G. For a Dataset it may not.
+    `data` and `graph` are as for `autocorrelation`. All tests but the robust slopes get three searches:
+    `one_value` shifts one value by as little as it can, `plausible` moves values to the observed minimum,
+    median or maximum, and `removal` leaves units out. All but Geary and G get a worst case for acceptance
+    and one for rejection. `bound` says whether a count is `exact` or `at_most`; `none_within` means that no
+    flip was found within `cap` units. Given frames, `one_value` may make a value negative where none was,
+    except for G. For a Dataset it may not.
 
     tests, alternative, style: as for `autocorrelation`.
     alpha: the level that a p-value must cross.
     max_units: where the greedy searches give up. They never go beyond half of the map.
     assumption: the null variance of Moran and Geary.
-    permutations, trim: for the test of a robust slope on the data as they are.
-    seed: for that test and for the rearrangements.
+    permutations, trim: for the test of a robust slope on the data as they are. Dray's tests take
+        `permutations` for every witness too.
+    seed: for those tests and for the rearrangements.
     population, errors: as for `autocorrelation`.
 
     Returns a `Resistance`: `.summary` has a row per variable, test and search, `.witnesses` the changes
@@ -103,10 +104,6 @@ def resistance(
     options = _options(
         tests, permutations, seed=seed, style=style, alternative=alternative, trim=trim, alpha=alpha
     )
-    if unsupported := [test for test in tests if test in DRAY_TESTS]:
-        raise InputError(
-            f"{some(unsupported)} have no resistance. {suggestion('', CLASSIC_TESTS + SLOPE_TESTS)}"
-        )
     if isinstance(max_units, bool) or not isinstance(max_units, Integral) or max_units < 1:
         raise InputError(f"`max_units` must be a whole number above 0, got {max_units!r}.")
     dataset = Dataset.of(data, population, errors=errors, largest=LARGEST_VALUE)
@@ -116,6 +113,8 @@ def resistance(
         for result in results.itertuples(index=False):
             variable = variables[result.variable]
             baseline = _baseline(variable, subgraphs, result.test, style, assumption)
+            if result.test in DRAY_TESTS:
+                baseline = DrayBaseline(variable, subgraphs.in_order, result.test, style, options=options)
             for table, block in resistance_rows(
                 baseline, result, options, int(max_units), keep_sign=isinstance(data, Dataset)
             ):

@@ -18,6 +18,8 @@ from vicinal.robust.scale import median, midranks
 
 # Up to this many units, the searches weigh their steps exactly. Beyond, estimates are as good.
 SMALL_MAP = 200
+# An estimated z-score may be this far out, so near misses are recomputed too.
+SLACK = 0.5
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,15 @@ class Baseline:
     def z(self) -> float:
         """The z-score of the data as they are."""
         return self.recompute(self.variable.values)[1]
+
+    def p(self, goal: Goal) -> float:
+        """The p-value of the data as they are."""
+        return goal.p(self.z)
+
+    @property
+    def slack(self) -> float:
+        """How far out `outcomes` may be: adjusting counts again, or bands, move a z-score a little."""
+        return SLACK if self.variable.counted or self.banded else 0.0
 
     @property
     def limits(self) -> tuple[float, float]:

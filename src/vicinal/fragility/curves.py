@@ -11,8 +11,6 @@ from vicinal.frames import Floats, Integers
 
 # In standard deviations, by size: -0.5, 0.5, -1, 1 ... 16,384.
 SHIFTS = np.outer(2.0 ** np.arange(-1, 15), [-1, 1]).ravel()
-# Adjusting counts again, or bands, move a z-score a little, so near misses are recomputed too.
-ADJUSTMENT_SLACK = 0.5
 CACHED_CELLS, CELLS_PER_SCAN = 50_000, 4_000_000
 ALL = slice(None)
 
@@ -65,10 +63,9 @@ def one_value(baseline: Baseline, goal: Goal, curves: Curves) -> Witness | None:
     if progress[-1] >= 0:
         units[-1] = np.where(goal.progress(curves.z[-1]) >= 0, to_median, np.inf).argmin()
     sizes = np.append(np.abs(curves.shifts), to_median[units[-1]])
-    slack = ADJUSTMENT_SLACK if baseline.variable.counted or baseline.banded else 0.0
     for row in rows[np.lexsort((-progress, sizes))]:
         unit = units[row : row + 1]
-        if progress[row] >= -slack and (
+        if progress[row] >= -baseline.slack and (
             witness := baseline.confirm(Change(unit, curves.values(units=unit)[row]), goal)
         ):
             return witness

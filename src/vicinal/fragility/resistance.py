@@ -1,16 +1,17 @@
 """The resistance of one test of one variable, as rows of the tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from vicinal.data.codes import Reason
 from vicinal.dependence.moments import normal_p
-from vicinal.dependence.options import SLOPE_TESTS, Options
+from vicinal.dependence.options import DRAY_TESTS, SLOPE_TESTS, Options
 from vicinal.fragility.baseline import Baseline, Witness
 from vicinal.fragility.blocks import Block
 from vicinal.fragility.curves import one_value, trace
+from vicinal.fragility.dray import DrayBaseline
 from vicinal.fragility.hairs import hair_blocks
 from vicinal.fragility.search.breakdown import breakdown, fewest_permutations, forced_by_breakdown, slope_test
 from vicinal.fragility.search.goal import Goal
@@ -50,6 +51,8 @@ def resistance_rows(
         rows = _untested(baseline.test, result.reason, options)
     elif baseline.test in SLOPE_TESTS:
         rows = _slope_rows(baseline, result.statistic, result.p_permutation, options)
+    elif isinstance(baseline, DrayBaseline):
+        rows = _dray_rows(baseline, result.p_permutation, min(max_units, most_corrupt(baseline)), keep_sign)
     else:
         rows = _classic_rows(baseline, options, min(max_units, most_corrupt(baseline)), keep_sign, for_report)
     unwanted = "rearrangements" if for_report else ""
@@ -60,7 +63,7 @@ def _untested(test: str, reason: str, options: Options) -> Rows:
     if test not in SLOPE_TESTS:
         for search in SEARCHES:
             yield "resistance", {"search": search, "alternative": options.alternative, "reason": reason}
-    if test in SLOPE_TESTS + MORAN_TESTS:
+    if test in SLOPE_TESTS + MORAN_TESTS + DRAY_TESTS:
         yield "worst_case", {"reason": reason}
 
 
@@ -73,10 +76,7 @@ def _classic_rows(baseline: Baseline, options: Options, cap: int, keep_sign: boo
         removal(baseline, goal, cap),
     )
     before = {"goal": goal.name, "alternative": goal.alternative, "p_before": p, "z_before": baseline.z}
-    for search, witness, most in zip(SEARCHES, witnesses, (1, cap, removal_cap(baseline, cap)), strict=True):
-        yield "resistance", {"search": search, **before, **_answer(witness, most)}
-        if witness:
-            yield "witnesses", {"search": search, **_changes(baseline, witness)}
+    yield from _searched(baseline, before, witnesses, cap)
     if with_hairs and baseline.test in MORAN_TESTS:
         yield from (("hairs", block) for block in hair_blocks(baseline, goal, curves))
     if baseline.test == "rank_moran":
@@ -92,11 +92,43 @@ def _classic_rows(baseline: Baseline, options: Options, cap: int, keep_sign: boo
                 yield from _worst_case(baseline, aim, p, witness, cap=most_spikes(baseline))
 
 
+def _searched(baseline: Baseline, before: Block, witnesses: Sequence[Witness | None], cap: int) -> Rows:
+    for search, witness, most in zip(SEARCHES, witnesses, (1, cap, removal_cap(baseline, cap)), strict=True):
+        yield "resistance", {"search": search, **before, **_answer(witness, most)}
+        if witness:
+            yield "witnesses", {"search": search, **_changes(baseline, witness)}
+
+
+def _dray_rows(baseline: DrayBaseline, p: float, cap: int, keep_sign: bool) -> Rows:
+    def forced(start: DrayBaseline, aim: Goal, known: Witness | None = None) -> Witness | None:
+        if known and known.minimal:
+            return known
+        spike = one_value(start, aim, trace(start, keep_sign=False))
+        return spike or shortest(known, start.trimmed(forced_by_search(start, aim), aim))
+
+    goal = baseline.goal(p)
+    witnesses = (
+        one_value(baseline, goal, trace(baseline, keep_sign)),
+        baseline.trimmed(plausible(baseline, goal, cap), goal),
+        baseline.trimmed(removal(baseline, goal, cap), goal),
+    )
+    alternative = "two-sided" if goal.doubled else goal.alternative
+    yield from _searched(
+        baseline, {"goal": goal.name, "alternative": alternative, "p_before": p}, witnesses, cap
+    )
+    yield from _worst_case(baseline, goal, p, forced(baseline, goal, shortest(*witnesses[:2])))
+    held = goal.opposite
+    if start := contrary_start(baseline, held, baseline.options.seed):
+        yield from _rearranged(start, held, start.p(held), forced(start, held))
+    else:
+        yield from _never_contrary(held)
+
+
 def _rearranged_rank_rows(baseline: Baseline, goal: Goal, options: Options) -> Rows:
     start = contrary_start(baseline, goal, options.seed)
     if start is None:
         return _never_contrary(goal)
-    return _rearranged(start, goal, goal.p(start.z), forced_by_search(start, goal))
+    return _rearranged(start, goal, start.p(goal), forced_by_search(start, goal))
 
 
 def _slope_rows(baseline: Baseline, slope: float, p: float, options: Options) -> Rows:

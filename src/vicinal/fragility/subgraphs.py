@@ -50,6 +50,7 @@ class Subgraphs:
     """The subgraphs of one map. With `for_search`, those of a large map order their units for speed."""
 
     def __init__(self, adjacency: Adjacency, for_search: bool = False) -> None:
+        self._adjacency = adjacency
         order: Integers = np.arange(len(adjacency.ids))
         matrix = adjacency.matrix
         if for_search and len(order) >= RENUMBER_FROM:
@@ -58,6 +59,11 @@ class Subgraphs:
         self._build = partial(_build, Adjacency(pd.Index(order), matrix), order.astype(np.intp))
         size = min(MOST_REMEMBERED, max(FEWEST_REMEMBERED, REMEMBERED_LINKS // max(1, matrix.nnz)))
         self._remembered = {style: lru_cache(size)(self._build) for style in STYLES}
+
+    @cached_property
+    def in_order(self) -> "Subgraphs":
+        """The same, with the units in the map's own order."""
+        return Subgraphs(self._adjacency)
 
     def build(self, present: Flags, style: str) -> TwoWaySubgraph:
         """The subgraph of the whole map's units that are `present`."""

@@ -12,10 +12,11 @@ from vicinal.data.codes import Cluster
 from vicinal.data.dataset import Dataset
 from vicinal.dependence.by_unit import code
 from vicinal.dependence.decisions import judge
-from vicinal.dependence.options import CLASSIC_TESTS, Options
+from vicinal.dependence.options import CLASSIC_TESTS, DRAY_TESTS, Options
 from vicinal.fragility.baseline import Baseline
 from vicinal.fragility.blocks import COLUMNS, Block, to_tables
 from vicinal.fragility.culprits import leading_slope, may_disagree
+from vicinal.fragility.dray import DrayBaseline
 from vicinal.fragility.extremes import extremes_block
 from vicinal.fragility.resistance import MAX_UNITS, Rows, resistance_rows
 from vicinal.fragility.sensitivity import NONE, cluster_blocks, verdict_blocks
@@ -47,7 +48,7 @@ def fragility_tables(
     options = Options(**settings)
     subgraphs = Subgraphs(adjacency, for_search=True)
     rules = {setting: Subgraphs(other) for setting, other in other_adjacencies.items()}
-    tests = (*CLASSIC_TESTS, leading_slope(autocorrelation))
+    tests = (*CLASSIC_TESTS, *DRAY_TESTS, leading_slope(autocorrelation))
     results: dict[Hashable, dict[str, Any]] = defaultdict(dict)
     for result in autocorrelation.itertuples(index=False):
         if result.test in tests:
@@ -58,6 +59,8 @@ def fragility_tables(
         variable = variables[name]
         for test, result in results[name].items():
             baseline = Baseline(variable, subgraphs, test, options.style)
+            if test in DRAY_TESTS:
+                baseline = DrayBaseline(variable, subgraphs.in_order, test, options.style, options=options)
             yield from resistance_rows(baseline, result, options, MAX_UNITS, keep_sign=True, for_report=True)
             if test == "moran" and may_disagree(result, results[name]["rank_moran"]):
                 yield "extremes", extremes_block(baseline)

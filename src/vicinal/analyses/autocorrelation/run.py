@@ -26,7 +26,9 @@ def run(
     options: dict[str, Any] = settings.model_dump() | {"style": style, "seed": seed}
     tests = dependence_tables(own, adjacency, study_variables=len(dataset.variables), **options)
     results = tests["autocorrelation"], tests["local_moran"]
-    shared = {key: options[key] for key in ("style", "seed", "alpha", "alternative", "trim")}
+    shared = {
+        key: options[key] for key in ("style", "seed", "alpha", "alternative", "trim", "other_permutations")
+    }
     fragility = fragility_tables(own, adjacency, other_adjacencies, *results, **shared)
     return {
         "global_tests": tests["autocorrelation"],

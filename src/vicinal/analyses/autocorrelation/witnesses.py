@@ -8,7 +8,7 @@ from vicinal.report.document import Cell, Table
 from vicinal.report.results import Indicator, Results, Row
 from vicinal.report.wording import NO_VALUE, Wording
 
-SEARCHED_TESTS = ("rank_moran", "moran", *ROBUST_TESTS)
+SEARCHED_TESTS = ("rank_moran", "moran", "dray_positive", "dray_negative", *ROBUST_TESTS)
 SEARCHES = ("one_value", "plausible", "removal", "any")
 NAMED_WITNESSES = 2
 

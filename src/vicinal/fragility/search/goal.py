@@ -18,6 +18,8 @@ class Goal:
     reject: bool
     alternative: Alternative
     alpha: float
+    doubled: bool = False
+    """Whether the p-value is twice that of the one tail."""
 
     @classmethod
     def overturning(cls, p: float, alternative: Alternative, alpha: float) -> Self:
@@ -38,7 +40,7 @@ class Goal:
 
     @cached_property
     def critical(self) -> float:
-        return float(-ndtri(self.alpha / 2 if self.two_sided else self.alpha))
+        return float(-ndtri(self.alpha / 2 if self.two_sided or self.doubled else self.alpha))
 
     def met_by(self, p: float) -> bool:
         """An undefined p-value meets no goal."""

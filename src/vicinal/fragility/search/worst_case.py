@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,6 +19,8 @@ RHO, ROUNDS = 0.7, 12
 DRAWS = 8
 # Noise within this z-score is typical. A draw that is nearly significant would be tipped by any one change.
 TYPICAL_Z = 0.5
+
+Kind = TypeVar("Kind", bound=Baseline)
 
 
 def forced_by_spikes(baseline: Baseline, goal: Goal) -> Witness | None:
@@ -98,7 +101,7 @@ def _end_of_best_pair(baseline: Baseline) -> Floats:
     return (np.arange(subgraph.n) == first[merit.argmax()]).astype(np.float64)
 
 
-def rearrangements(baseline: Baseline, goal: Goal, seed: int) -> Iterator[Baseline]:
+def rearrangements(baseline: Kind, goal: Goal, seed: int) -> Iterator[Kind]:
     """The values laid out at random if the goal is to reject, and else in the order of a patterned field."""
     rng, ordered = np.random.default_rng(seed), np.sort(baseline.values)
     rho = -RHO if goal.alternative == "less" else RHO
@@ -110,11 +113,11 @@ def rearrangements(baseline: Baseline, goal: Goal, seed: int) -> Iterator[Baseli
         yield replace(baseline, variable=replace(baseline.variable, values=values))
 
 
-def contrary_start(baseline: Baseline, goal: Goal, seed: int) -> Baseline | None:
-    """A rearrangement on which the analytic test misses the goal. Of random ones, a typical one."""
+def contrary_start(baseline: Kind, goal: Goal, seed: int) -> Kind | None:
+    """A rearrangement on which the test misses the goal. Of random ones, a typical one."""
     best = None
     for start in rearrangements(baseline, goal, seed):
-        if not goal.opposite.reached(start.z):
+        if not goal.opposite.met_by(start.p(goal)):
             continue
         if not goal.reject or abs(start.z) <= TYPICAL_Z:
             return start
