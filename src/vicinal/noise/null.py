@@ -27,9 +27,10 @@ def null_check(
 
     `draws` is (B,) or (B, variables), on any scale; take B >= 9,999. The test that is checked standardises
     the statistic by the mean and variance of its draws, as Moran's randomisation test does.
+    `alternative` is its tail: `greater`, `less` or `two-sided`.
 
-    One row per variable: `draws`, the normal `gap`, the `real_size` of the Gaussian test at level `alpha`
-    with its 95% Clopper-Pearson interval (`low`, `high`), the `kolmogorov` distance with its 95%
+    Returns a row per variable: `draws`, the normal `gap`, the `real_size` of the Gaussian test at level
+    `alpha` with its 95% Clopper-Pearson interval (`low`, `high`), the `kolmogorov` distance with its 95%
     `kolmogorov_margin`, a `warning` where the gap exceeds 0.5, and a `reason` where nothing is known.
 
     >>> null_check(np.random.default_rng(1).exponential(size=9999))["warning"].item()

@@ -33,7 +33,9 @@ def count_noise(
     """What chance alone does to each place's count.
 
     `counts`, `exposure` and the libpysal graph `neighbours` are aligned by index. `model` is `poisson` (or
-    `events`), or `binomial` (or `share`) when the exposure is a number of trials. The columns are:
+    `events`), or `binomial` (or `share`) when the exposure is a number of trials.
+
+    Returns a row per place, with these columns:
 
     - `count`, rounded to a whole number, and what is `expected` at the overall rate;
     - that law's normal `gap`, and whether the place is `too_small` for bell-curve rules (gap above 0.25);

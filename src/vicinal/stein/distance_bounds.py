@@ -30,6 +30,8 @@ def distance_bound(law: Any, target: Any, metric: str, via: str = "score") -> fl
     The Wasserstein distance to a normal target has two more bounds: "gap" for any law, and "kernel" for
     a lattice law.
 
+    `law`, `target` and `metric` are as for `distance`. Returns the bound.
+
     >>> from scipy import stats
     >>> round(distance_bound(stats.t(10), stats.norm(), "total_variation"), 8)
     0.04723704

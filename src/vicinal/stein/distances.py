@@ -26,7 +26,8 @@ EQUAL_PROBABILITIES = 1e-15
 def distance(law: Any, target: Any, metric: str) -> float:
     """The "kolmogorov", "total_variation" or "wasserstein" distance between two scipy.stats laws.
 
-    Either law may be continuous or on a lattice. Total variation is half the integral of |q - p|.
+    `law` and `target` may each be continuous or on a lattice, and `metric` is one of the three names.
+    Returns the distance. Total variation is half the integral of |q - p|.
 
     >>> from scipy import stats
     >>> round(distance(stats.t(10), stats.norm(), "total_variation"), 8)

@@ -21,7 +21,8 @@ SMALL_GAP = 0.1
 def normal_gap(law_or_sample: Any) -> float:
     """2 sup |E[g'(Z) - Z g(Z)]| over |g''| <= 1, where Z is the law or sample, standardised.
 
-    It bounds the Wasserstein distance of Z from N(0, 1) (Goldstein 2007).
+    `law_or_sample` is a scipy.stats law or a 1-D array. Returns the gap, which bounds the Wasserstein
+    distance of Z from N(0, 1) (Goldstein 2007).
 
     >>> round(normal_gap([0, 1, 2, 3, 10]), 6)
     1.418372

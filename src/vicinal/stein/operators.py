@@ -23,7 +23,7 @@ Bounds = tuple[Any, Any]
 
 
 class Stein:
-    """Stein's method for a univariate scipy.stats law, after Ernst, Reinert & Swan (2019).
+    """Stein's method for `dist`, a univariate scipy.stats law, after Ernst, Reinert & Swan (2019).
 
     `step` is the direction l of differences: 0 for a continuous law; +1 (the default) or -1 on a lattice.
     D^l f(x) is f'(x) or (f(x + l) - f(x)) / l, and D alone means D^(-l).
@@ -51,7 +51,14 @@ class Stein:
             raise ConditionError(f"This needs a support without gaps, and x = {empty[0]:.4g} has no weight.")
 
     def difference(self, f: Any, step: int | None = None) -> Function:
-        """The function D^step f, by default in the law's own direction."""
+        """The function D^step f, where `step` is by default the law's own direction.
+
+        Returns it for the function `f`, as a callable of points.
+
+        >>> from scipy import stats
+        >>> Stein(stats.poisson(3)).difference(np.square, step=-1)([1, 2]).tolist()
+        [1.0, 3.0]
+        """
         function, direction = as_function(f, self.law, "f"), self._checked_step(step or self.step)
         if not direction:
             return self._function(partial(function, order=1))
@@ -59,25 +66,60 @@ class Stein:
         return self._function(lambda x: direction * (1.0 * unmasked(x + direction) - unmasked(x)))
 
     def operator(self, f: Any) -> Function:
-        """The canonical operator: the function T f = D^l (f p) / p."""
+        """The canonical operator: the function T f = D^l (f p) / p.
+
+        Returns it for the function `f`, as a callable of points.
+
+        >>> from scipy import stats
+        >>> Stein(stats.norm()).operator(lambda x: x)([0, 2]).round(6).tolist()
+        [1.0, -3.0]
+        """
         return self._function(partial(canonical, self.tails, self.step, as_function(f, self.law, "f")))
 
     def score(self, x: ArrayLike) -> Floats:
-        """T 1: the derivative of log p, or D^l p / p."""
+        """T 1: the derivative of log p, or D^l p / p.
+
+        Returns its values at the points `x`.
+
+        >>> from scipy import stats
+        >>> Stein(stats.norm()).score([-1, 2]).round(6).tolist()
+        [1.0, -2.0]
+        """
         return self._function(lambda x: self.tails.score(x, self.step))(x)
 
     def inverse(self, h: Any) -> Function:
-        """The pseudo-inverse: the function L h, for which T L h = h - E h."""
+        """The pseudo-inverse: the function L h, for which T L h = h - E h.
+
+        Returns it for the function `h`, as a callable of points.
+
+        >>> from scipy import stats
+        >>> Stein(stats.norm()).inverse(np.square)([1, 2]).round(6).tolist()
+        [-1.0, -2.0]
+        """
         function = as_function(h, self.law, "h")
         return self._function(lambda x: self.tails.inverse(function, x, self.step, "the mean of h"))
 
     def kernel(self, x: ArrayLike) -> Floats:
-        """The Stein kernel tau = -L id, for which Cov(X, g) = E[tau Dg]."""
+        """The Stein kernel tau = -L id, for which Cov(X, g) = E[tau Dg].
+
+        Returns its values at the points `x`.
+
+        >>> from scipy import stats
+        >>> Stein(stats.norm(0, 2)).kernel([0, 5]).round(6).tolist()
+        [4.0, 4.0]
+        """
         return self._function(lambda x: 0 - self.tails.inverse(identity(self.law), x, self.step, MEAN))(x)
 
     @quietly
     def K(self, x: ArrayLike, y: ArrayLike) -> Floats:
-        """Pr(X <= min - a) Pr(X >= max + b), the weight of Df(x) Dg(y) in Cov(f, g). x and y broadcast."""
+        """Pr(X <= min - a) Pr(X >= max + b), the weight of Df(x) Dg(y) in Cov(f, g).
+
+        Returns a weight for each pair of the points `x` and `y`, which broadcast.
+
+        >>> from scipy import stats
+        >>> Stein(stats.uniform()).K(0.2, [0.5, 0.9]).round(6).tolist()
+        [0.1, 0.02]
+        """
         first, second = np.asarray(x, dtype=np.float64), np.asarray(y, dtype=np.float64)
         points = np.append(first, second)
         below, above = np.array(self.tails.probabilities(points, self.step)) * self.law.holds(points)
@@ -87,7 +129,14 @@ class Stein:
         return np.where(np.isnan(first) | np.isnan(second), np.nan, kernel)[()]
 
     def solve(self, h: Any, c: Any = "kernel") -> Function:
-        """The solution g of Tc g + c Dg = h - E h. `c` is "kernel", "score" (1) or a positive function."""
+        """The solution g of Tc g + c Dg = h - E h. `c` is "kernel", "score" (1) or a positive function.
+
+        Returns g for the function `h`, as a callable of points.
+
+        >>> from scipy import stats
+        >>> Stein(stats.norm()).solve(np.square)([1, 2]).round(6).tolist()
+        [-1.0, -2.0]
+        """
         return Equation(self.tails, self.step, c).solution(as_function(h, self.law, "h"))
 
     @quietly
@@ -95,6 +144,13 @@ class Stein:
         """(G, G1) with |g| <= kappa G and |Dg| <= kappa G1 for every solution g.
 
         kappa is sup h - inf h for "kolmogorov" and "total_variation", and sup |Dh| for "wasserstein".
+
+        Returns both at the points `x`, for one such `metric`. `c` is as for `solve`.
+
+        >>> from scipy import stats
+        >>> G, G1 = Stein(stats.norm()).factors([0], "kolmogorov")
+        >>> G.round(4).tolist()  # sqrt(2 pi) / 4
+        [0.6267]
         """
         points = np.asarray(x, dtype=np.float64)
         factors = np.array([np.where(np.isnan(points), np.nan, 0.0)] * 2)
@@ -103,11 +159,25 @@ class Stein:
         return factors[0], factors[1]
 
     def discrepancy(self, sample: Any, functions: Sequence[Any], c: Any = "kernel") -> float:
-        """The largest |E[Tc(Y) g(Y) + c(Y) Dg(Y)]| over the functions g. Y is a sample or another law."""
+        """The largest |E[Tc(Y) g(Y) + c(Y) Dg(Y)]| over the functions g. Y is a sample or another law.
+
+        Returns that for Y in `sample` and g in `functions`. `c` is as for `solve`.
+
+        >>> from scipy import stats
+        >>> round(Stein(stats.norm()).discrepancy([-2, 2], [lambda x: x]), 6)
+        3.0
+        """
         return Equation(self.tails, self.step, c).discrepancy(sample, functions)
 
     def weight(self, x: ArrayLike, k: int, steps: Sequence[int] | None = None, h: Any = None) -> Floats:
-        """Gamma_k, the weight of term k of the expansion. `steps` and `h` are as for `expand`."""
+        """Gamma_k, the weight of term k of the expansion. `steps` and `h` are as for `expand`.
+
+        Returns its values at the points `x`, for the order `k`.
+
+        >>> from scipy import stats
+        >>> Stein(stats.norm()).weight([0, 1], 2).round(6).tolist()
+        [0.5, 0.5]
+        """
         return self._function(partial(self._weight, self._stages(k, steps, h)))(x)
 
     def variance_bounds(self, g: Any, h: Any = None) -> Bounds:
@@ -115,6 +185,12 @@ class Stein:
 
         By default h is the identity (Cacoullos 1982; Chernoff's bounds for the normal law). With h="score"
         they are the bounds of Brascamp & Lieb (1976). For a vector g of d functions they are (d, d) matrices.
+
+        Returns (lower, upper) for the function `g`, given `h`.
+
+        >>> from scipy import stats
+        >>> np.round(Stein(stats.norm()).variance_bounds(lambda x: x**3), 4).tolist()
+        [9.0, 27.0]
         """
         vector, stage = as_vector(g, self.law, "g"), Stage(self.step, self._monotone(h))
 
@@ -132,6 +208,14 @@ class Stein:
         For a variance, odd orders are upper bounds and even orders lower bounds. `steps` gives each order
         its direction; `h` is one monotone function (by default the identity) or a list with one per order.
         Vectors f and g of d and e functions give shape (order, d, e); a function with one value has no axis.
+
+        Returns an array of `order` sums, for the functions `f` and `g`.
+
+        >>> import sympy
+        >>> from scipy import stats
+        >>> x = sympy.Symbol("x")
+        >>> Stein(stats.norm()).expand(x**3, order=3).round(6).tolist()
+        [27.0, 9.0, 15.0]
         """
         first = as_vector(f, self.law, "f")
         second = first if g is None else as_vector(g, self.law, "g")
@@ -148,6 +232,14 @@ class Stein:
         """The tightest bounds on Var g from the partial sums up to `order`, stopping at an infinite term.
 
         Two matrices need not be comparable, so for a vector g the tightest is judged by the trace.
+
+        Returns (lower, upper) for the function `g`. `h` is as for `expand`.
+
+        >>> import sympy
+        >>> from scipy import stats
+        >>> x = sympy.Symbol("x")
+        >>> np.round(Stein(stats.norm()).variance_bracket(x**3), 6).tolist()
+        [15.0, 15.0]
         """
         try:
             sums = self.expand(g, order=order, h=h)
