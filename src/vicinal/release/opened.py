@@ -88,10 +88,14 @@ def open_release(path: str | os.PathLike[str]) -> OpenedRelease:
     `path` is a folder under releases/, or `latest`, or the output folder that holds them. It stays the same
     release when a later one is published.
 
-    Returns an `OpenedRelease`. Its files are read on first use. With the small release of a checkout:
+    Returns an `OpenedRelease`. Its files are read on first use. With a run of the demo:
 
-    >>> open_release("tests/release/format-1").tables["variables"]["variable"].tolist()
-    ['income', 'noise', 'seniors']
+    >>> import subprocess, sysconfig, tempfile
+    >>> command = Path(sysconfig.get_path("scripts"), "vicinal")
+    >>> with tempfile.TemporaryDirectory() as output:
+    ...     _ = subprocess.run([command, "demo", "--output", output], check=True, capture_output=True)
+    ...     len(open_release(output).tables["units"])
+    262
     """
     folder = Path(path)
     if not (folder / PROVENANCE).exists():
