@@ -3,6 +3,10 @@
 All units share the draws. A unit that finds itself in one takes the next pick of its band instead, so that
 each draws exactly from the others, without replacement. A unit draws on for as long as Benjamini-Hochberg
 would judge the two ends of its p-value's confidence interval differently (after Gandy and Hahn 2014).
+
+A band's values lie round a shuffled ring. The picks are distinct random seats, and the ring turns one seat
+per draw, so that a block of draws reads neighbouring memory. Each draw is uniformly random. Within a block no
+pick meets a value twice, as in a Latin hypercube, so counts vary no more than those of independent draws.
 """
 
 import math
@@ -10,10 +14,10 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
-from vicinal.dependence.corrections import q_values
 from vicinal.dependence.engine import ENOUGH, FIRST_CHEAP, Tails, checkpoints, count_tails, p_bounds
 from vicinal.dependence.moments import middle, rescaled, tail_p
 from vicinal.dependence.options import PERMUTATIONS, Options
@@ -22,8 +26,10 @@ from vicinal.kernels import kernel
 
 TIE = 1e-10
 # A tile of draws stays in the processor's cache.
-DRAWS_PER_TILE, PICKS_PER_TILE = 1008, 2**15
-PICKS_PER_CALL, FEWEST_DRAWS = 2**18, 48
+DRAWS_PER_TILE, PICKS_PER_TILE, FEWEST_DRAWS = 512, 2**16, 64
+MOST_TURNS = 256
+# The rings are shuffled afresh after this many draws, and so many more per unit, or sooner to save memory.
+DRAWS_PER_RING, DRAWS_PER_SEAT, WORDS_PER_RING = 2**13, 32, 2**21
 # The default limit: enough draws to put a lone discovery beyond doubt, and at least this many.
 HEADROOM, LEAST_LIMIT = 8, 299_999
 # A tail that holds this many draws is known to 4.5%. Halving that would take four times as long.
@@ -84,18 +90,21 @@ def lag_tests(
     tie = np.where(neutral, np.inf, TIE * (weights @ (sizes + middle(sizes[sizes > 0]))))
     low, high = observed - tie, observed + tie
     bands, members = links.bands, np.bincount(links.bands)
-    pool, edges = np.argsort(bands, kind="stable").astype(np.uint32), np.append(0, members.cumsum())
+    pool, edges = np.argsort(bands, kind="stable"), np.append(0, members.cumsum())
     rng = np.random.default_rng(options.seed)
 
     def count(done: int, upto: int, units: Integers) -> tuple[Integers, Integers]:
         picks = np.minimum(_picks_needed(bands, links.starts, links.band, links.pick, units), members)
         rows = np.append(0, picks.cumsum())
+        tile = int(_power_of_two(min(DRAWS_PER_TILE, max(FEWEST_DRAWS, PICKS_PER_TILE // rows[-1]))))
+        turns = _power_of_two(np.clip(members, 1, min(MOST_TURNS, tile)))
+        per_tile = int((picks * (tile // turns)).sum())
+        step = tile * max(1, min((DRAWS_PER_RING + DRAWS_PER_SEAT * n) // tile, WORDS_PER_RING // per_tile))
         counts = np.zeros((2, len(units)), dtype=np.int64)
-        step = max(FEWEST_DRAWS, PICKS_PER_CALL // rows[-1])
         for start in range(done, upto, step):
             draws = min(step, upto - start)
-            words = rng.bit_generator.random_raw((rows[-1], (draws + 1) // 2)).view(np.uint32)
-            _count(values, words, draws, pool, edges, rows, *links, units, low, high, counts)
+            words = rng.bit_generator.random_raw(n + per_tile * math.ceil(draws / tile))
+            _count(values, words, draws, tile, turns, pool, edges, rows, *links, units, low, high, counts)
         return counts[0], counts[1]
 
     def unfinished(tails: Tails) -> Integers:
@@ -115,9 +124,22 @@ def _in_doubt(tails: Tails, alpha: float) -> Flags:
     base = tails.used.max() + 1
     # Bounds are slow to compute: take each once, and let one count stand for all that are far too large.
     counts = np.minimum(np.minimum(tails.greater, tails.less), (alpha * tails.used).astype(np.int64) + ENOUGH)
-    pairs, pair = np.unique(counts * base + tails.used, return_inverse=True)
-    possible, certain = (q_values(2 * bound[pair]) <= alpha for bound in p_bounds(*np.divmod(pairs, base)))
-    return possible & ~certain
+    pair, pairs = pd.factorize(counts * base + tails.used)
+    repeats = np.bincount(pair)
+    possible, certain = (_discoveries(2 * p, repeats, alpha) for p in p_bounds(*np.divmod(pairs, base)))
+    return (possible & ~certain)[pair]
+
+
+def _discoveries(p: Floats, repeats: Integers, alpha: float) -> Flags:
+    """Benjamini-Hochberg's, where each p-value stands for `repeats` tests."""
+    order = p.argsort()
+    passing = p[order] * repeats.sum() / repeats[order].cumsum() <= alpha
+    return p <= p[order][passing].max(initial=-1)
+
+
+def _power_of_two(limits: ArrayLike) -> Integers:
+    """The largest within each limit."""
+    return 2 ** np.log2(limits).astype(np.int64)
 
 
 @kernel()
@@ -135,9 +157,11 @@ def _picks_needed(
 @kernel(fastmath={"contract"})
 def _count(
     values: Floats,
-    words: NDArray[np.uint32],
+    words: NDArray[np.uint64],
     draws: int,
-    pool: NDArray[np.uint32],
+    tile: int,
+    turns: Integers,
+    pool: Integers,
     edges: Integers,
     rows: Integers,
     bands: Integers,
@@ -153,50 +177,63 @@ def _count(
 ) -> None:
     """Add to `counts` the draws whose lag is at least `low` (row 0) and at most `high` (row 1).
 
-    Band b has its units in `pool` from `edges[b]` on, and its picks in the rows from `rows[b]` on.
+    Band b has its units in `pool` from `edges[b]` on, and its picks in the rows from `rows[b]` on. They take
+    new seats every `turns[b]` draws, which divides `tile`. `pool` is shuffled in place.
     """
-    tile = min(draws, DRAWS_PER_TILE, max(FEWEST_DRAWS, PICKS_PER_TILE // rows[-1] // 16 * 16))
-    # Per draw, each band's picks and the sums of its first 1, 2 ... picks.
-    picked, sums = np.empty((rows[-1], tile), dtype=np.uint32), np.empty((rows[-1], tile))
-    # Where each unit was drawn, as linked lists of cells of `picked`.
-    latest, earlier = np.empty(len(values), dtype=np.int32), np.empty(picked.size, dtype=np.int32)
-    lags = np.empty(tile)
+    # Unsigned indices spare the checks for negative ones, which would stop vectorisation.
+    u, half = np.uint64, np.uint64(32)
+    # Each ring is stored with its first `MOST_TURNS` seats again at its end.
+    ring = np.empty(len(values) + MOST_TURNS * len(turns))
+    seat_of, free = np.empty(len(values), dtype=np.int32), np.empty(len(values), dtype=np.int32)
+    for source in range(len(turns)):
+        first, size, base = edges[source], edges[source + 1] - edges[source], MOST_TURNS * source
+        for place in range(first, first + size):
+            other = place + np.int64((words[place] >> half) * u(first + size - place) >> half)
+            unit = pool[other]
+            pool[other], pool[place] = pool[place], unit
+            ring[base + place], seat_of[unit], free[place] = values[unit], place - first, place - first
+        for place in range(base + first, base + first + turns[source]):
+            ring[place + size] = ring[place]
+    # Per block, each band's seats; per draw, the sums of its first 1, 2 ... picks.
+    seats, sums = np.empty((rows[-1], tile), dtype=np.int32), np.empty((rows[-1], tile))
+    lags, running, word = np.zeros(tile), np.empty(MOST_TURNS), len(values)
     for start in range(0, draws, tile):
-        width, random = min(tile, draws - start), words[:, start:]
-        latest[units] = -1
-        for source in range(len(rows) - 1):
-            first, end, top, bottom = edges[source], edges[source + 1], rows[source], rows[source + 1]
-            if bottom > top:  # unsigned indices spare the checks for negative ones
-                for draw in range(np.uint64(width)):
-                    total = 0.0
-                    for row in range(np.uint64(top), np.uint64(bottom)):
-                        place = np.uint64(first - top) + row
-                        other = place + (random[row, draw] * (np.uint64(end) - place) >> np.uint64(32))
-                        drawn, cell = pool[other], row * np.uint64(tile) + draw
-                        pool[other], pool[place] = pool[place], drawn
-                        total += values[drawn]
-                        picked[row, draw], sums[row, draw] = drawn, total
-                        earlier[cell], latest[drawn] = latest[drawn], cell
+        width = min(tile, draws - start)
+        for source in range(len(turns)):
+            first, end, top, run = edges[source], edges[source + 1], rows[source], u(turns[source])
+            for block in range(u(tile) // run):
+                for row in range(top, rows[source + 1]):
+                    place = first + row - top
+                    other = u(place) + ((words[word] >> half) * u(end - place) >> half)
+                    word += 1
+                    seats[row, block] = seat = free[other]
+                    free[other], free[place] = free[place], seat
+                    at, to = u(MOST_TURNS * source + first + seat), block * run
+                    for turn in range(run):
+                        total = ring[at + turn] + (running[turn] if row > top else 0.0)
+                        sums[row, to + turn] = running[turn] = total
         for position, unit in enumerate(units):
-            lags[:width] = 0.0
-            own_first = own_links = 0
+            own, own_first, own_links, factor, last = bands[unit], 0, 0, 0.0, u(0)
             for link in range(starts[unit], starts[unit + 1]):
-                if band[link] == bands[unit]:
+                if band[link] == own:
                     own_first, own_links = link - pick[link], pick[link] + 1
-                factor, running = step[link], sums[rows[band[link]] + pick[link]]
-                if factor != 0:
-                    for each in range(width):
-                        lags[each] += factor * running[each]
-            found, own_row = latest[unit] if own_links else -1, rows[bands[unit]]
-            while found >= 0:
-                slot, when = divmod(found - own_row * tile, tile)
-                if slot < own_links:
-                    spare = values[picked[own_row + own_links, when]]
-                    lags[when] += weight[own_first + slot] * (spare - values[unit])
-                found = earlier[found]
+                if factor != 0:  # each term is added a link late, and the last one while counting
+                    for each in range(u(width)):
+                        lags[each] += factor * sums[last, each]
+                factor, last = step[link], u(rows[band[link]] + pick[link])
+            size, own_turns = edges[own + 1] - edges[own], turns[own]
+            for block in range(u(tile) // u(own_turns)):
+                for slot in range(own_links):
+                    when = seat_of[unit] - seats[u(rows[own] + slot), block]
+                    when += size * (when < 0)
+                    if when < min(own_turns, width - np.int64(block) * own_turns):
+                        spare = MOST_TURNS * own + edges[own] + seats[rows[own] + own_links, block] + when
+                        change = weight[own_first + slot] * (ring[spare] - values[unit])
+                        lags[np.int64(block) * own_turns + when] += change
             least, greatest, above, below = low[unit], high[unit], 0, 0
-            for each in range(width):
-                above += lags[each] >= least
-                below += lags[each] <= greatest
+            for each in range(u(width)):
+                lag, lags[each] = lags[each] + factor * sums[last, each], 0.0
+                above += lag >= least
+                below += lag <= greatest
             counts[0, position] += above
             counts[1, position] += below
