@@ -30,7 +30,10 @@ def settle(
     A call is a test's q-value at alpha, or either tail's at the level of its verdict.
     `retest(names, options)` gives the table of those variables alone.
     """
-    table = table.reset_index(drop=True).assign(borderline=False)
+    table = table.reset_index(drop=True)
+    table["borderline"] = np.zeros(len(table), dtype=bool)
+    if not any(map(options.limit, options.tests)):
+        return table
     alpha, correction, sides = options.alpha, options.correction, 1 + (options.alternative == "two-sided")
     for test in table["test"].unique():
         rows, limit = table.index[table["test"] == test], options.limit(test)

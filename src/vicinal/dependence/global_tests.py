@@ -2,13 +2,14 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from vicinal.dependence.classic import ClassicTests, Forms
 from vicinal.dependence.corrections import q_values
-from vicinal.dependence.options import DRAY_TESTS, PERMUTATIONS, SLOPE_TESTS, TESTS, Options
+from vicinal.dependence.options import CLASSIC_TESTS, DRAY_TESTS, PERMUTATIONS, SLOPE_TESTS, TESTS, Options
 from vicinal.dependence.refits import dray_tests, slope_tests
 from vicinal.dependence.results import Result
 from vicinal.dependence.shuffles import Shuffles
@@ -38,8 +39,14 @@ class _Tester:
         self, subgraph: Subgraph, options: Options, keep_draws: bool, spectra: dict[bytes, Spectrum]
     ) -> None:
         self.subgraph, self.options, self.keep_draws, self.spectra = subgraph, options, keep_draws, spectra
-        self.shuffles = Shuffles.draw(subgraph.n, options.seed, subgraph.narrow_bands)
-        self.forms = Forms(subgraph, self.shuffles, options.g_style)
+
+    @cached_property
+    def shuffles(self) -> Shuffles:
+        return Shuffles.draw(self.subgraph.n, self.options.seed, self.subgraph.narrow_bands)
+
+    @cached_property
+    def forms(self) -> Forms:
+        return Forms(self.subgraph, self.shuffles, self.options.g_style)
 
     @property
     def spectrum(self) -> Spectrum:
@@ -112,7 +119,8 @@ def global_tests(
                 testable.append(variable)
         if testable:
             tester = _Tester(subgraph, options, keep_draws, spectra)
-            map_variables(tester.add_classic, testable, subgraph)
+            if any(test in options.tests for test in CLASSIC_TESTS):
+                map_variables(tester.add_classic, testable, subgraph)
             for variable in testable:
                 tester.add_others(variable)
     in_order = [variables[position] for position in range(len(names))]

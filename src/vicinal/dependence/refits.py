@@ -1,6 +1,6 @@
 """The tests that redo a whole computation on every shuffle: Dray's parts and the robust slopes."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from vicinal.dependence.subgraphs import Subgraph
 from vicinal.frames import Floats, Integers
 from vicinal.kernels import map_threads
 from vicinal.robust.scale import median_and_mad, scores
-from vicinal.robust.slopes import METHODS, SlopeFitter, Slopes
+from vicinal.robust.slopes import METHODS, SlopeFitter
 
 TIE = 1e-9
 # Shuffles per batch: whole vectors of them, and enough on a small map to outweigh the cost of a call.
@@ -53,31 +53,34 @@ def slope_tests(
     centre, scale = median_and_mad(values)
     if 2 * np.count_nonzero(values == centre) > len(values):
         return dict.fromkeys(tests, Result(reason=Reason.TIES))
-    units, weights = subgraph.for_slopes
-    fitter = SlopeFitter(scores(values[units], centre, scale), weights, options.trim, options.seed)
+    x, in_place = scores(values, centre, scale), np.arange(subgraph.n, dtype=np.int32)[None]
     columns = np.array([METHODS.index(test) for test in tests])
+    fitter = SlopeFitter(x, subgraph.row_weights, options.trim, options.seed)
+    reported = tested = fitter.fit(in_place, tests)
+    slopes = reported.slopes[0, columns]
+    tails, means = Tails(*np.zeros((3, len(tests)), dtype=np.int64)), np.full(len(tests), np.nan)
+    if stops := options.stops(tests[0]):
+        units, weights = subgraph.for_slopes
+        if weights is not subgraph.row_weights:
+            # The numbering picks the search's starts, so the observed map must get the shuffles' own.
+            fitter = SlopeFitter(x[units], weights, options.trim, options.seed)
+            tested = fitter.fit(in_place, tests)
 
-    def fit(orders: Integers, positions: Iterable[int]) -> Slopes:
-        return fitter.fit(orders, [tests[position] for position in positions])
+        def refit(orders: Integers, positions: Integers) -> Floats:
+            return fitter.fit(orders, [tests[it] for it in positions]).slopes[:, columns[positions]]
 
-    observed = fit(np.arange(subgraph.n, dtype=np.int32)[None], range(len(tests)))
-    slopes = observed.slopes[0, columns]
-    tails, means = batched_test(
-        lambda orders, positions: fit(orders, positions).slopes[:, columns[positions]],
-        slopes,
-        Shuffles.draw(subgraph.n, options.seed, bands[units]),
-        options.stops(tests[0]),
-    )
-    intercepts = centre * (1 - slopes) + scale * observed.intercepts[0, columns]
+        shuffles = Shuffles.draw(subgraph.n, options.seed, bands[units])
+        tails, means = batched_test(refit, tested.slopes[0, columns], shuffles, stops)
+    intercepts = centre * (1 - slopes) + scale * reported.intercepts[0, columns]
     return {
         test: Result(reason=Reason.NO_FIT)
         if np.isnan(slopes[position])
         else Result(
             float(slopes[position]),
             float(means[position]),
-            reason=Reason.EXACT_FIT if observed.exact[0] else "",
+            reason=Reason.EXACT_FIT if reported.exact[0] else "",
             intercept=float(intercepts[position]),
-            trimmed_share=observed.trimmed_share,
+            trimmed_share=reported.trimmed_share,
         ).with_tails(tails, position, options.alternative)
         for position, test in enumerate(tests)
     }

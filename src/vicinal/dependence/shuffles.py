@@ -84,7 +84,7 @@ class Shuffles:
         turns = 2 ** (max(most, 1).bit_length() - 1)
         observed = int(rng.integers(turns))
         places = np.empty(n, dtype=np.int64)
-        places[np.lexsort((rng.permutation(n), bands))] = np.arange(n)
+        places[np.argsort(bands * np.int64(n) + rng.permutation(n))] = np.arange(n)
         first = starts[bands]
         home = np.empty(n, dtype=np.uint32)
         home[first + (places - first + observed) % lengths[bands]] = np.arange(n)

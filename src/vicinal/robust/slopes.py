@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from vicinal.errors import InputError, suggestion
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.robust.slopes_lines import EXACT_SCALE, lts_lines, mm_lines, rewlse_lines, s_lines
-from vicinal.robust.slopes_points import Scatterplots, renumbered
+from vicinal.robust.slopes_points import Scatterplots
 
 METHODS = ("s", "lts", "mm", "rewlse")
 TRIM_LIMIT = 3.0
@@ -84,9 +84,8 @@ def moran_slopes(
     trim: bool = True,
     seed: int = 1,
 ) -> Slopes:
-    """`SlopeFitter.fit` on the `renumbered` map, for a variable that is fitted only once."""
-    units, weights = renumbered(weights)
-    return SlopeFitter(x, weights, trim, seed).fit(orders[:, units], methods)
+    """`SlopeFitter.fit` for a variable that is fitted only once."""
+    return SlopeFitter(x, weights, trim, seed).fit(orders, methods)
 
 
 def _fit(

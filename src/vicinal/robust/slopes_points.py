@@ -20,9 +20,11 @@ FEWEST_STARTS, MOST_STARTS = 24, 160
 BATCH_POINTS = 24_000
 # Units are ordered by number of neighbours within runs of this length, so the loop over them is predictable.
 RUN = 2048
+# The processor learns a smaller map's numbers of neighbours by heart.
+SORT_FROM = 1000
 MOST_SORTED_COUNT = 31
 # From this size values outgrow the cache, and renumbering the units so that neighbours are close pays.
-RENUMBER_FROM = 80_000
+RENUMBER_FROM = 20_000
 
 
 class Scatterplots:
@@ -65,7 +67,9 @@ def _aligned(shape: tuple[int, int, int]) -> Floats:
 
 def renumbered(weights: csr_array) -> tuple[Integers, csr_array]:
     """The units in the order in which lags are quickest to take, and `weights` in that order."""
-    units = np.arange(weights.shape[0])
+    units = np.arange(weights.shape[0], dtype=np.int32)
+    if len(units) < SORT_FROM:
+        return units, weights
     if len(units) >= RENUMBER_FROM:
         from scipy.sparse.csgraph import reverse_cuthill_mckee
 
@@ -83,9 +87,14 @@ def renumbered(weights: csr_array) -> tuple[Integers, csr_array]:
 def _links(weights: csr_array) -> tuple[Integers, Integers, Floats]:
     """The units' numbers of neighbours, the neighbours, and the weights (none if equal in each row)."""
     data = weights.data.astype(np.float64, copy=False)
-    are_equal = np.isin(np.flatnonzero(data[1:] != data[:-1]) + 1, weights.indptr, kind="table").all()
-    counts, neighbours = np.diff(weights.indptr).astype(np.uint32), weights.indices.astype(np.uint32)
-    return counts, neighbours, data[:0] if are_equal else data
+    as_before = np.ones(len(data) + 1, dtype=bool)
+    np.equal(data[1:], data[:-1], out=as_before[1:-1])
+    as_before[weights.indptr] = True
+    counts, neighbours = (
+        np.diff(weights.indptr).astype(np.uint32),
+        weights.indices.astype(np.int32, copy=False),
+    )
+    return counts, neighbours.view(np.uint32), data[:0] if as_before.all() else data
 
 
 @kernel()
