@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -28,6 +29,10 @@ BY_VARIABLE = ("values", "counts", "bases", "errors", "flags")
 def decision_rows(rows: Iterable[Sequence[object]] = ()) -> pd.DataFrame:
     kinds = {it.name: float if it.type is float else "str" for it in DECISIONS.columns}
     return pd.DataFrame(list(rows), columns=DECISIONS.names).astype(kinds)
+
+
+# Building even an empty table takes longer than a test of a small map.
+_no_decisions = cache(decision_rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +66,7 @@ class Dataset:
     """By id: the base of each ratio of sums that is no count."""
     totals: tuple[Hashable, ...] = ()
     """The variables that add up over places."""
-    decisions: pd.DataFrame = field(default_factory=decision_rows)
+    decisions: pd.DataFrame = field(default_factory=lambda: _no_decisions().copy(deep=False))
     """The rows of decisions.csv, for all periods. They are applied already."""
     order: pd.Series | None = None
     """By id: the rank of the place's row in the first table. It serves only to find blocks of wrong rows."""

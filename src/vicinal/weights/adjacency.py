@@ -43,8 +43,8 @@ class Adjacency:
         """One-way links between positions in `ids`. Without `weights`, a repeated link counts once."""
         shape = (len(ids), len(ids))
         if weights is not None:
-            real = (rows != columns) & (weights != 0)
-            where = (rows[real].astype(np.int32), columns[real].astype(np.int32))
+            real = _selector((rows != columns) & (weights != 0))
+            where = (rows[real].astype(np.int32, copy=False), columns[real].astype(np.int32, copy=False))
             return cls(ids, csr_array((weights[real], where), shape=shape))
         # Sorting row and column as one number is several times faster than scipy's conversion.
         keys = np.sort((rows.astype(np.int64) << 32 | columns)[rows != columns])
@@ -66,7 +66,7 @@ class Adjacency:
         if isinstance(graph, cls) and graph.ids.equals(ids):
             return graph
         own_ids, rows, columns, weights = _unpack(graph)
-        position = ids.get_indexer(own_ids)
+        position = _positions(own_ids, ids)
         if np.count_nonzero(position >= 0) < len(ids):
             raise InputError(
                 f"The graph lacks the units {some(ids[~ids.isin(own_ids)])} ({ids.dtype}); its own are "
@@ -78,8 +78,8 @@ class Adjacency:
                 f"The graph has negative or undefined weights for {some(own_ids[rows[bad]].unique())}. "
                 "Give every link a positive, finite weight."
             )
-        rows, columns = position[rows], position[columns]
-        inside = (rows >= 0) & (columns >= 0)
+        rows, columns = position.take(rows), position.take(columns)
+        inside = _selector((rows >= 0) & (columns >= 0))
         return cls.from_positions(ids, rows[inside], columns[inside], weights[inside])
 
     @property
@@ -137,6 +137,17 @@ class Adjacency:
         )
 
 
+def _positions(wanted: pd.Index, ids: pd.Index) -> Integers:
+    """Where `ids` has each of `wanted`, or -1. Comparing identifiers is far quicker than looking them up."""
+    found = np.arange(len(ids)) if ids.equals(wanted) else ids.get_indexer(wanted)
+    return found.astype(np.int32)
+
+
+def _selector(chosen: Flags) -> Flags | slice:
+    """An index that copies nothing if all are chosen."""
+    return slice(None) if chosen.all() else chosen
+
+
 def _unpack(graph: Any) -> tuple[pd.Index, Integers, Integers, Floats]:
     """A graph's identifiers, and the row, column and weight of each link."""
     if isinstance(graph, Adjacency):
@@ -146,7 +157,7 @@ def _unpack(graph: Any) -> tuple[pd.Index, Integers, Integers, Floats]:
         links = graph.adjacency
         ids = graph.unique_ids
         rows, columns = (
-            ids.get_indexer(level)[codes]
+            _positions(level, ids).take(codes)
             for level, codes in zip(links.index.levels, links.index.codes, strict=True)
         )
         return ids, rows, columns, links.to_numpy(dtype=np.float64)
