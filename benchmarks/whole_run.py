@@ -8,12 +8,16 @@ The demo compiles the kernels first. Memory is the peak of all of a run's proces
 
 import argparse
 import os
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from itertools import product
+from math import inf
 from pathlib import Path
 
 import geopandas as gpd
@@ -34,22 +38,32 @@ PEER_WHOLE_UNITS = 4000
 PEER_MOST_UNITS = 40_000
 
 
-def timed(*command: object, cwd: Path) -> tuple[float, float, str]:
-    """Seconds, peak gigabytes and the printed text of a command."""
+def timed(
+    *command: object,
+    cwd: Path,
+    accepted: Collection[int] = (0,),
+    most_seconds: float = inf,
+    most_gigabytes: float = inf,
+) -> tuple[float, float, str]:
+    """Seconds, peak gigabytes and the printed text of a command, which is killed at either cap."""
     start, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile("w+") as log:
         process = psutil.Popen([str(part) for part in command], cwd=cwd, stdout=log, stderr=log)
         while True:
             with suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
-                code = process.wait(0.2)
+                code = process.wait(0.25)
                 break
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
+                if peak > most_gigabytes * 1e9 or time.perf_counter() - start > most_seconds:
+                    for member in family:
+                        member.kill()
+                    raise RuntimeError(f"stopped at {peak / 1e9:.1f} GB, {time.perf_counter() - start:.0f} s")
         seconds = time.perf_counter() - start
         log.seek(0)
         text = log.read()
-    if code:
+    if code not in accepted:
         raise RuntimeError(text)
     return seconds, peak / 1e9, text
 
@@ -85,14 +99,40 @@ def peer_seconds(release: Path, folder: Path, cores: int) -> float | None:
     return seconds + testing * (len(names) / tested - 1)
 
 
-def measure(study: Path, folder: Path, cores: int, alone: bool) -> list[object]:
+def with_own_table(study: Path, folder: Path) -> tuple[Path, Path]:
+    """A copy of the study, and of its first table, which may then be revised."""
+    keys = yaml.safe_load(study.read_text())
+    for source in (
+        keys["boundaries"],
+        *keys["tables"],
+        *filter(None, (it.get("crosswalk") for it in keys["tables"])),
+    ):
+        source["source"] = str(study.parent / source["source"])
+    table = folder / f"revised{Path(keys['tables'][0]['source']).suffix}"
+    keys["tables"][0]["source"] = str(shutil.copyfile(keys["tables"][0]["source"], table))
+    (copy := folder / f"own-{study.name}").write_text(yaml.safe_dump(keys, sort_keys=False))
+    return copy, table
+
+
+def revise(table: Path) -> None:
+    """Change the last digit of the last row."""
+    head, digit, rest = re.fullmatch(rb"(?s)(.*)(\d)(\D*)", table.read_bytes()).groups()
+    table.write_bytes(head + b"%d" % ((int(digit) + 1) % 10) + rest)
+
+
+def measure(source: Path, folder: Path, cores: int, alone: bool) -> list[object]:
+    study, table = with_own_table(source, folder)
     ours = [BIN / "vicinal", "run", study, "--output", "out", "--cores", cores]
     seconds, gigabytes, _ = timed(*ours, cwd=folder)
     idle = timed(ours[0], "refresh", *ours[2:], cwd=folder)[0]
+    revised = None
+    if table.suffix == ".csv":
+        revise(table)
+        revised = timed(ours[0], "refresh", *ours[2:], cwd=folder)[0]
     peer = None if alone else peer_seconds(folder / "out/latest", folder, cores)
     plain = [BIN / "snakemake", "--snakefile", SNAKEFILE, "--cores", cores, "--configfile", study]
     snakemake = timed(*plain, cwd=folder)[0] if peer else None
-    return [study.stem, seconds, gigabytes, snakemake, idle, peer, peer and peer / seconds]
+    return [source.stem, seconds, gigabytes, snakemake, idle, revised, peer, peer and peer / seconds]
 
 
 def main() -> None:
@@ -101,7 +141,7 @@ def main() -> None:
     parser.add_argument("--studies", nargs="*", type=Path, default=[])
     parser.add_argument("--periods", type=int, default=1, help="also run each generated map with so many")
     parser.add_argument("--cores", type=int, default=2)
-    parser.add_argument("--alone", action="store_true", help="time only `vicinal run` and an idle refresh")
+    parser.add_argument("--alone", action="store_true", help="time only `vicinal run` and `refresh`")
     options = parser.parse_args()
     rows = []
     with tempfile.TemporaryDirectory() as name:
@@ -121,7 +161,16 @@ def main() -> None:
                 )
                 rows.append(measure(study, Path(folder), options.cores, options.alone))
                 print(*rows[-1], flush=True)
-    headers = ["study", "vicinal run", "GB", "snakemake", "idle refresh", "esda script", "ratio"]
+    headers = [
+        "study",
+        "vicinal run",
+        "GB",
+        "snakemake",
+        "idle refresh",
+        "one cell revised",
+        "esda script",
+        "ratio",
+    ]
     print("\n" + tabulate(rows, headers, tablefmt="github", floatfmt=".3g"))
 
 
