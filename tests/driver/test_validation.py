@@ -62,6 +62,18 @@ def test_decisions_and_notes_outlast_a_new_delivery_although_the_study_does_not_
     assert list(openpyxl.load_workbook(workbook(project))["Calls"].values) == [("Monday", 3)]
 
 
+def test_the_replaced_workbook_is_kept_with_its_comments(project):
+    validated(project)
+    book = openpyxl.load_workbook(workbook(project))
+    book.active["F2"].comment = openpyxl.comments.Comment("asked twice", "")
+    book.save(workbook(project))
+    CLEAN.to_csv(project.folder / "table.csv")
+    text = validated(project).text
+    (copy,) = (project.output / "replaced").iterdir()
+    assert str(copy) in text
+    assert openpyxl.load_workbook(copy).active["F2"].comment.text == "asked twice"
+
+
 def test_an_unreadable_workbook_is_left_as_it_is(project):
     project.edit(lambda study: study.pop("reviewed"))
     validated(project)

@@ -55,14 +55,14 @@ def validate(study_file: Path, outdir: OutputFolder, plugins: Sequence[Path] = (
     found = list(finding_lines(findings(undecided, len(undecided)), formed, repairs))
     # Read last, since it may have been saved meanwhile.
     old = _read_workbook(workbook, file[1] if file and is_in_place else str(workbook.absolute()))
-    write_sheet(workbook.resolve(), found, old, reviewed, {line.where: why for line, why in formed.lapsed})
+    copy = write_sheet(workbook, found, old, reviewed, {line.where: why for line, why in formed.lapsed})
     lines = [
         f"Compared with release {previous.id}."
         if previous
         else f"No release in {outdir.root} to compare with.",
         *(review_lines(formed) if file else ()),
         *_listing(found),
-        f"Workbook: {workbook}",
+        f"Workbook: {workbook}" + (f" (the one that it replaces is kept as {copy})" if copy else ""),
         *_advice([] if is_in_place else unapplied(old, reviewed), named, is_awaited and bool(found)),
     ]
     return Validation("\n".join(lines), probable_errors(suspects).empty)

@@ -1,5 +1,6 @@
 """The workbook: the open findings, then all that a reviewer has written before."""
 
+import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, count
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 
 from vicinal.data.codes import Decision
 from vicinal.driver.validation.evidence import Row
-from vicinal.files import fingerprint
+from vicinal.files import fingerprint, sha256_of
 from vicinal.ingest.formats.cells import Grid
 from vicinal.ingest.review.decisions import bare_code
 from vicinal.ingest.review.lines import EXACT, NUMBERS, TYPED, Line, Review
@@ -29,8 +30,11 @@ def write_sheet(
     old: Review | None,
     reviewed: Sequence[Line],
     lapsed: Mapping[str, str],
-) -> None:
-    """`old` is the workbook as it is, and `reviewed` the lines of the study's file if that is another."""
+) -> Path | None:
+    """`old` is the workbook as it is, and `reviewed` the lines of the study's file if that is another.
+
+    Returns a copy of the workbook that was replaced, whose formats, formulas and comments the new one lacks.
+    """
     kept = _kept(old.lines if old else [], reviewed)
     copies = {line.where for line in reviewed}
     by_cell: dict[tuple[str, str, str], list[tuple[int, Line]]] = {}
@@ -51,7 +55,7 @@ def write_sheet(
     rows = [row for part in parts for row in part]
     # The workbook may be an input, and other bytes would make another release.
     if old and sorted(map(_gist, rows)) == sorted(_gist(_row(line, None)) for line in old.lines):
-        return
+        return None
     columns = list(dict.fromkeys([*COLUMNS, *(name for row in rows for name in row)]))
     is_folded = [at > 0 for part in parts for at in range(len(part))]
     sheet = Sheet(
@@ -63,7 +67,15 @@ def write_sheet(
         hidden=("exact",),
         folded={at for at, folded in enumerate(is_folded, 1) if folded},
     )
-    write_workbook(path, [sheet, *map(_copied, old.other_sheets if old else ())])
+    copy = _set_aside(path) if old else None
+    write_workbook(path.resolve(), [sheet, *map(_copied, old.other_sheets if old else ())])
+    return copy
+
+
+def _set_aside(path: Path) -> Path:
+    copy = path.parent / "replaced" / path.with_stem(f"{path.stem}-{sha256_of(path)[:8]}").name
+    copy.parent.mkdir(exist_ok=True)
+    return Path(shutil.copy2(path, copy))
 
 
 def unapplied(old: Review | None, reviewed: Sequence[Line]) -> list[Line]:
