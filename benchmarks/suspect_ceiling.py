@@ -68,6 +68,7 @@ def likelihood_ratios(fault, sheet, law, faulty):
     values = faulty.values.to_numpy(float)
     if fault == "exchanged_rows":
         return of_pairs(sheet, law, values)
+    law = law.at(tuple(np.indices(values.shape)))
     seen = law.log_density(values)
     if fault == "copied_row":
         stayed = (values == faulty.earlier[-1].values.to_numpy(float)) | np.isnan(values)
@@ -84,7 +85,7 @@ def ceilings(dataset, points, rng):
             sound = suspects.histories(dataset.at(faulty.ids))[bool(faulty.earlier)].select(names)
             sheet, law = sound_law(sound, places)
             levels, faulty = sheet.scaled(sheet.values), faulty.select(names)
-            ordinary = quantile(np.abs(levels - law.centres[0]), 0.9)
+            ordinary = quantile(np.abs(levels - law.centre), 0.9)
             is_plain = (np.abs(sheet.scaled(faulty.values.to_numpy(float)) - levels) > ordinary).any(axis=1)
             precision = average_precision(is_wrong, -likelihood_ratios(fault, sheet, law, faulty))
             yield len(faulty.earlier), fault, precision, 1 - is_plain[is_wrong].mean()

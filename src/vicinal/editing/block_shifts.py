@@ -8,8 +8,8 @@ from scipy import sparse
 from scipy.special import ndtri
 
 from vicinal.editing.block_candidates import SMALLEST, Block, Candidates, best_run
-from vicinal.editing.mending import quantile
 from vicinal.frames import Flags, Floats, Integers
+from vicinal.robust.scale import median
 
 DEGREES = 6
 SHRINKAGE = 0.05
@@ -55,16 +55,14 @@ class RowModel:
         shared = np.column_stack([np.ones(n), traits, self.around @ traits])
         own = [self.around @ scores, *(() if past is None else (past, self.around @ past))]
         self.slopes, self.fixed = np.zeros(p), np.zeros((n, p))
-        for at, target in enumerate(scores.T):
-            design, known = np.column_stack([*(it[:, at] for it in own), shared]), self.known[:, at]
+        for at, target in enumerate(np.ascontiguousarray(scores.T)):
+            design, known = np.array([*(it[:, at] for it in own), *shared.T]).T, self.known[:, at]
             trust = known * 1.0
             for _ in range(4):
                 weighted = design.T * trust
                 fit = np.linalg.solve(weighted @ design + 1e-3 * np.eye(len(weighted)), weighted @ target)
                 errors = target - design @ fit
-                trust = known / (
-                    1 + (errors / np.fmax(3 * quantile(np.abs(errors[known])), LEAST_SCALE)) ** 2
-                )
+                trust = known / (1 + (errors / np.fmax(3 * median(np.abs(errors[known])), LEAST_SCALE)) ** 2)
             self.slopes[at], self.fixed[:, at] = fit[0], design[:, 1:] @ fit[1:]
         errors, trust = (scores - self.expected(scores)) * self.known, np.ones(n)
         cells, filled = self.known.sum(axis=1), np.sqrt(self.known.sum(axis=0))

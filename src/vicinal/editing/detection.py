@@ -131,9 +131,10 @@ def _cell_rows(dataset: Dataset, points: pd.DataFrame, released: pd.DataFrame | 
     is_joint = chance >= np.where(found.kind == Fault.EXCHANGED_COLUMNS, PROBABLE, PROBABLE_ERROR)
     is_joint &= is_joint.sum(axis=1, keepdims=True) > 1
     chance = np.where(is_joint, (chance * is_joint).max(axis=1, keepdims=True), chance)
-    labels = [
-        f"{ids[min(a, b)]} and {ids[max(a, b)]}" if b >= 0 else f"row {ids[a]}" * bool(joint)
-        for a, b, joint in zip(rows, found.partner[rows], is_joint[at], strict=True)
+    labels, named = np.full(len(rows), "", object), (found.partner[rows] >= 0) | is_joint[at]
+    labels[named] = [
+        f"{ids[min(a, b)]} and {ids[max(a, b)]}" if b >= 0 else f"row {ids[a]}"
+        for a, b in zip(rows[named], found.partner[rows[named]], strict=True)
     ]
     return pd.DataFrame(
         {
@@ -141,7 +142,7 @@ def _cell_rows(dataset: Dataset, points: pd.DataFrame, released: pd.DataFrame | 
             "period": dataset.period,
             "variable": names[columns],
             "kind": found.kind[at].astype(str),
-            "group": labels,
+            "group": pd.array(labels, "str"),
             "value": dataset.values.to_numpy(float)[at],
             "expected": found.expected[at],
             "suggested_value": [float(f"{it:.12g}") for it in found.suggested[at]],

@@ -16,6 +16,7 @@ NEIGHBOURS = 8
 DEGREES = 4
 # Of the evidence from places in one block, or from figures in one row.
 CORRELATION = 0.3
+BATCH_CELLS = 1 << 15
 TEXTS = ["period", "variable", "kind", "group"]
 NUMBERS = ["value", "expected", "suggested_value", "probability"]
 
@@ -36,7 +37,7 @@ def pooled(gains: Floats) -> Floats:
 
 
 def logsumexp(terms: Floats, axis: int) -> Floats:
-    """Of finite terms. It takes a fifth of the time of scipy's."""
+    """Of finite terms. Measured on the odds of repairs, it takes a third of the time of scipy's."""
     top = terms.max(axis, keepdims=True)
     return np.log(np.exp(np.maximum(terms - top, -60)).sum(axis)) + top.squeeze(axis)
 
@@ -47,18 +48,30 @@ def decades(values: Floats) -> Floats:
 
 def quantile(values: Floats, share: float = 0.5, axis: int = 0) -> Floats:
     """That of the values present, and NaN without a warning where there is none."""
+    return quantiles(values, [share], axis)[0]
+
+
+def quantiles(values: Floats, shares: Sequence[float], axis: int = 0) -> list[Floats]:
+    """From one sort, which was measured at under half the time of `np.nanquantile`."""
     ordered, last = np.sort(values, axis), np.maximum((~np.isnan(values)).sum(axis, keepdims=True) - 1, 0)
-    low, high = (
-        np.take_along_axis(ordered, it(share * last).astype(int), axis) for it in (np.floor, np.ceil)
-    )
-    return ((low + high) / 2).squeeze(axis)
+
+    def at(position: Floats) -> Floats:
+        return np.take_along_axis(ordered, position.astype(int), axis)
+
+    return [((at(np.floor(it * last)) + at(np.ceil(it * last))) / 2).squeeze(axis) for it in shares]
+
+
+def batches(count: int, cells_each: int) -> list[slice]:
+    """Runs of rows or columns whose working arrays stay in the processor's cache. Never none."""
+    step = max(1, BATCH_CELLS // cells_each)
+    return [slice(first, first + step) for first in range(0, max(count, 1), step)]
 
 
 def spread(residuals: Floats, least: float) -> Floats:
     """The scale of each column. It heeds long tails, but not so far that a block in them could hide."""
-    size = np.abs(residuals)
-    usual = quantile(size) / 0.74
-    return np.fmax(np.clip(quantile(size, 0.9) / 2.13, usual, 2 * usual), least)
+    middle, far = quantiles(np.abs(residuals), [0.5, 0.9])
+    usual = middle / 0.74
+    return np.fmax(np.clip(far / 2.13, usual, 2 * usual), least)
 
 
 def aligned(dataset: Dataset, frame: pd.DataFrame | None, columns: Sequence[object] | pd.Index) -> Floats:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vicinal.editing.law import Law
+from vicinal.editing.law import Forecasts
 from vicinal.editing.rows import regress
-from vicinal.editing.sheet import REACHES, TINY, Sheet
+from vicinal.editing.sheet import REACHES, TINY, Around, Sheet
 from vicinal.frames import Floats, Integers
 from vicinal.outliers.student import radial_law
 
@@ -67,12 +67,18 @@ class _Fit:
 
     def gains(self, a: Integers, b: Integers) -> Floats:
         """The log likelihood ratio of each pair's exchange. One product of matrices gives all distances."""
-        p, ones = self.rows.shape[1], np.ones(len(self.rows))
-        width = (self.variance * self.degrees)[:, None]
-        rows = np.column_stack([self.rows, (self.rows**2).sum(axis=1), ones])
-        places = np.column_stack([-2 * self.places, ones, (self.places**2).sum(axis=1) + width[:, 0]]) / width
-        gains = rows[a] @ places[b].T
-        gains *= places[a] @ rows[b].T
+        p, width = self.rows.shape[1], self.variance * self.degrees
+
+        def rows(at: Integers) -> Floats:
+            return np.column_stack([self.rows[at], (self.rows[at] ** 2).sum(axis=1), np.ones(len(at))])
+
+        def places(at: Integers) -> Floats:
+            own = self.places[at]
+            terms = [-2 * own, np.ones(len(at)), (own**2).sum(axis=1) + width[at]]
+            return np.column_stack(terms) / width[at, None]
+
+        gains = rows(a) @ places(b).T
+        gains *= places(a) @ rows(b).T
         np.log(np.maximum(gains, 1, out=gains), out=gains)
         gains *= -(self.degrees + p) / 2
         most = -p / 2 * np.log(self.variance) - self.at_home()
@@ -82,15 +88,14 @@ class _Fit:
 
 
 def find_partners(
-    sheet: Sheet, laws: list[Law], levels: Floats, trust: Floats, doubt: float, most_rows: int
+    sheet: Sheet, laws: list[Forecasts], levels: Floats, trust: Floats, doubt: float, most_rows: int
 ) -> Partners:
     """`levels` has no gaps. `doubt` is the relative chance that the past is wrong, and not the present.
 
     Each pair that is tried has one of the `most_rows` rows that fit worst.
     """
     n = len(levels)
-    # The law of a revision keeps the first one's forecast of whole rows.
-    fits = [_fit(sheet, law, levels, trust, has_past=law.level is not laws[0].level) for law in laws]
+    fits = [_fit(sheet, law, levels, trust) for law in laws]
     fit = fits[-1]
     misfit = ((fit.rows - fit.places) ** 2).sum(axis=1) / fit.variance
     worst = np.argsort(-misfit, kind="stable")
@@ -101,7 +106,7 @@ def find_partners(
     odds[:, : len(a)] = np.triu(odds[:, : len(a)], 1)
     # A place's forecast rests on its neighbours' rows, so those would fit it too well.
     rank = np.argsort(worst)
-    own, other = rank[:, None], rank[sheet.nearest[:, : REACHES[1] + 3]]
+    own, other = rank[b], rank[sheet.nearest[:, b]]
     first, second = np.minimum(own, other), np.maximum(own, other)
     tried = (first < len(a)) & (second < len(b))
     odds[first[tried], second[tried]] = 0
@@ -144,7 +149,7 @@ def _others(terms: Floats, owners: Integers, n: int) -> Floats:
     return others
 
 
-def _fit(sheet: Sheet, law: Law, levels: Floats, trust: Floats, has_past: bool) -> _Fit:
+def _fit(sheet: Sheet, law: Forecasts, levels: Floats, trust: Floats) -> _Fit:
     spectrum, axes = np.linalg.eigh(law.precision)
     root, middle = axes * np.sqrt(np.maximum(spectrum, 0)), law.level.mean(axis=0)
     rows, places = (levels - middle) @ root, (law.level - middle) @ root
@@ -156,7 +161,7 @@ def _fit(sheet: Sheet, law: Law, levels: Floats, trust: Floats, has_past: bool) 
     size = sheet.size.mean(axis=1, keepdims=True)
     spread = np.log(law.spread).mean(axis=1, keepdims=True)
     variance = np.exp(
-        regress([size, np.abs(size), spread, *sheet.around(logs, belief, 2)], logs, belief, ridge=10)
+        regress([size, np.abs(size), spread, *Around(sheet, belief).means(logs, 2)], logs, belief, ridge=10)
     )[:, 0]
     scale, degrees = radial_law(squared[:, 0] / variance, belief[:, 0], levels.shape[1], 0.03, MOST_DEGREES)
     fit = _Fit(rows, places, variance * scale, degrees, np.zeros(len(rows)))
@@ -165,9 +170,10 @@ def _fit(sheet: Sheet, law: Law, levels: Floats, trust: Floats, has_past: bool) 
     widths = 1 + np.maximum(spectrum, 0) / fit.variance[:, None]
     anywhere = fit.log_density(((rows @ axes) ** 2 / widths).sum(axis=1), fit.variance)
     otherwise = np.log(UNLIKE_NEIGHBOURS) + anywhere - np.log(widths).sum(axis=1) / 2
-    near = sheet.nearest[:, : REACHES[1]].T
+    near = sheet.nearest[: REACHES[1]]
     # A place's own past already tells which kind it is.
-    for other in () if has_past else near:
-        alike = fit.log_density(((rows - rows[other]) ** 2).sum(axis=1), fit.variance)
+    for other in () if law.is_dated else near:
+        gaps = rows - rows.take(other, axis=0)
+        alike = fit.log_density(np.einsum("ij,ij->i", gaps, gaps), fit.variance)
         otherwise = np.logaddexp(otherwise, np.log(LIKE_ONE_NEIGHBOUR / len(near)) + alike)
     return replace(fit, otherwise=otherwise)

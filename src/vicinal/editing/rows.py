@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vicinal.editing.mending import quantile
+from vicinal.editing.mending import batches
 from vicinal.editing.sheet import TINY
 from vicinal.frames import Flags, Floats
 from vicinal.outliers.student import missing_cells
+from vicinal.robust.scale import median
 
 DEGREES = 4.0
 RIDGES = np.array([1e-9, 1e-6, 1e-4, 0.003, 0.02, 0.1, 0.4, 2])
@@ -29,35 +30,44 @@ class Rows:
     precision: Floats
     """(variables, variables)"""
 
+    def of_columns(self, at: slice) -> "Rows":
+        arrays = (self.expected, self.deviation, self.unrest, self.centre)
+        expected, deviation, unrest, centre = (it[:, at] for it in arrays)
+        return Rows(expected, deviation, unrest, centre, self.precision)
+
 
 def regress(features: list[Floats], target: Floats, weight: Floats, ridge: float = 1e-6) -> Floats:
     """Fitted values of each column of `target` on a constant and its own column of each feature."""
-    weight = np.where(np.isnan(target), 0, weight).T[:, None, :]
-    design = np.stack([np.ones(target.T.shape), *(it.T for it in features)], axis=1)
+    absent = np.isnan(target)
+    weight = np.where(absent, 0, weight).T[:, None, :]
+    design = np.empty((target.shape[1], len(features) + 1, len(target)))
     total = weight.sum(axis=2, keepdims=True) + TINY
-    design[:, 1:] -= (design[:, 1:] * weight).sum(axis=2, keepdims=True) / total
+    design[:, 0] = 1
+    for at, feature in enumerate(features, start=1):
+        np.subtract(feature.T, (weight @ feature.T[..., None] / total)[:, 0], out=design[:, at])
     weighted = design * weight
     gram = weighted @ design.transpose(0, 2, 1)
     diagonal = np.arange(len(features) + 1)
     gram[:, diagonal[1:], diagonal[1:]] *= 1 + ridge / total[:, 0] + 1e-9
     gram[:, diagonal, diagonal] += 1e-10
-    slopes = np.linalg.solve(gram, weighted @ np.nan_to_num(target.T)[..., None])
+    slopes = np.linalg.solve(gram, weighted @ np.where(absent, 0, target).T[..., None])
     return (slopes.transpose(0, 2, 1) @ design)[:, 0].T
 
 
 def fit_rows(values: Floats, covariates: Floats, trusted: Flags, shown: Flags) -> Rows:
     """Fit a Student law to the `trusted` cells by EM, and forecast every cell from the `shown` ones."""
     n, p = values.shape
-    table = np.hstack([values, covariates])
-    absent = np.hstack([~trusted, np.zeros(covariates.shape, bool)])
-    middle = np.nan_to_num(quantile(np.where(absent, np.nan, table)))
-    table = np.where(absent, 0, table - middle)
-    unit = np.abs(table).sum(axis=0) / np.maximum((~absent).sum(axis=0), 1)
-    unit[unit < TINY] = 1
-    # The last column carries the mean.
-    table = np.column_stack([table / unit, np.ones(n)])
     used = slice(None, None, 1 + n // MOST_ROWS)
-    sample, gaps, width = table[used].copy(), ~trusted[used], table.shape[1]
+    middle, unit = _standard(np.where(trusted, values, np.nan))
+    origin, length = _standard(covariates)
+
+    def known(rows: slice) -> Floats:
+        # The last column carries the mean.
+        return np.pad((covariates[rows] - origin) / length, ((0, 0), (0, 1)), constant_values=1)
+
+    gaps = ~trusted[used]
+    sample = np.hstack([np.where(gaps, 0, values[used] - middle) / unit, known(used)])
+    width = sample.shape[1]
 
     is_whole = ~gaps.any(axis=1)
     # Filled gaps would hide an identity, so whole rows go first if there are enough.
@@ -78,26 +88,34 @@ def fit_rows(values: Floats, covariates: Floats, trusted: Flags, shown: Flags) -
         weight = (TINY + ~gaps.all(axis=1)) * (DEGREES + (~gaps).sum(axis=1))
         weight /= DEGREES + p * squared / (np.median(squared) + TINY)
 
-    centre = table[:, p:] @ slopes
-    errors = (values - middle[:p]) / unit[:p] - centre
-    filled, diagonal, _ = _complete(errors, ~shown, inner, np.zeros(n))
-    pull, own, leverage = filled @ inner, np.zeros((n, 1)), np.zeros((n, 1))
     # Sherman-Morrison takes a row out of the fit.
-    own[used, 0] = weight * (shown == trusted)[used].all(axis=1)
+    own, leverage, squared = np.zeros((n, 1)), np.zeros((n, 1)), np.empty((n, 1))
+    own[used, 0] = weight * (shown[used] == trusted[used]).all(axis=1)
     leverage[used, 0] = (sample @ precision * sample).sum(axis=1)
     left = np.maximum(1 - own * leverage, 0.01)
-    surprise = pull / (left * diagonal + own * pull**2)
-    expected = centre + np.where(shown, filled - surprise, filled)
-    others = (filled * pull).sum(axis=1, keepdims=True) - np.where(shown, pull**2 / diagonal, 0)
-    count = shown.sum(axis=1, keepdims=True) - shown
-    typical = np.median((filled * pull).sum(axis=1) / np.maximum(shown.sum(axis=1), 1)) + TINY
-    return Rows(
-        middle[:p] + unit[:p] * expected,
-        unit[:p] / np.sqrt(diagonal),
-        (np.maximum(others, 0) / left / typical + 2) / (count + 2),
-        middle[:p] + unit[:p] * centre,
-        inner / np.outer(unit[:p], unit[:p]),
-    )
+    expected, deviation, unrest, centres = (np.empty((n, p), order="F") for _ in range(4))
+    for rows in batches(n, p):
+        centre, seen = known(rows) @ slopes, shown[rows]
+        errors = (values[rows] - middle) / unit - centre
+        filled, diagonal, _ = _complete(errors, ~seen, inner, np.zeros(len(seen)))
+        pull = filled @ inner
+        squared[rows, 0] = np.einsum("ij,ij->i", filled, pull)
+        surprise = pull / (left[rows] * diagonal + own[rows] * pull**2)
+        expected[rows] = middle + unit * (centre + np.where(seen, filled - surprise, filled))
+        unrest[rows] = np.maximum(squared[rows] - np.where(seen, pull**2 / diagonal, 0), 0) / left[rows]
+        deviation[rows], centres[rows] = unit / np.sqrt(diagonal), middle + unit * centre
+    count = shown.sum(axis=1, keepdims=True)
+    unrest /= np.median(squared / np.maximum(count, 1)) + TINY
+    unrest += 2
+    unrest /= count + 2 - shown
+    return Rows(expected, deviation, unrest, centres, inner / np.outer(unit, unit))
+
+
+def _standard(table: Floats) -> tuple[Floats, Floats]:
+    """Each column's median and mean distance from it, of the values present."""
+    middle, present = np.nan_to_num(median(table)), ~np.isnan(table)
+    unit = np.abs(table - middle).sum(axis=0, where=present) / np.maximum(present.sum(axis=0), 1)
+    return middle, np.where(unit < TINY, 1, unit)
 
 
 def _precision(sample: Floats, weight: Floats, doubt: Floats, p: int) -> Floats:

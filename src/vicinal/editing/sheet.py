@@ -1,6 +1,6 @@
 """A period's figures as arrays, on a scale where errors of forecast are about symmetric."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -8,13 +8,15 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from vicinal.data.dataset import Dataset
-from vicinal.editing.mending import bases_of, quantile
-from vicinal.frames import Flags, Floats, Integers
+from vicinal.editing.mending import bases_of, batches, quantile
+from vicinal.frames import MAD_FACTOR, Flags, Floats, Integers
 from vicinal.weights.nearest import nearest
 
 LEAST_VALUES = 12
 # Neighbours are averaged over this many nearest places.
 REACHES = (3, 9, 30)
+# So many nearest places are looked at one by one.
+LISTED = 12
 # Where the scale may turn from linear to logarithmic, as a share of the typical value.
 BENDS = np.array([0.001, 0.03, 0.1, 0.3, 1])
 # A value that this share of the places have is a category, a floor or a ceiling.
@@ -24,6 +26,7 @@ FAR = 5.0
 TINY = 1e-12
 # A value beyond this many times the typical one is judged as if it lay there, so that its square is finite.
 WILDEST = 1e12
+BY_VARIABLE = ("values", "bend", "step", "size", "event", "errors", "common", "admits_zero", "spacing")
 
 
 def can_be_judged(values: pd.DataFrame) -> Flags:
@@ -49,7 +52,7 @@ class Sheet:
     admits_zero: Floats
     """(variables,), 0 to 1: how natural a zero is, from how near to it the other values come."""
     nearest: Integers
-    """(places, k)"""
+    """(k, places)"""
     kernels: tuple[csr_array, ...]
     """The neighbours' weights, for each reach."""
     peers: tuple[csr_array, ...]
@@ -66,22 +69,10 @@ class Sheet:
         size = np.log1p(np.where(bases > 0, bases, people[:, None]))
         size = np.nan_to_num(size - quantile(size))
 
-        near, distance = nearest(points, min(REACHES[-1], n - 1))
-        closeness = 1 / (distance + 0.3 * distance[:, : REACHES[1]].mean(axis=1, keepdims=True) + TINY)
-        weights = (closeness / closeness[:, :1]) ** 1.5 * np.exp(0.4 * size.mean(axis=1).clip(-4, 1))[near]
+        near, kernels, peers, spacing = _surroundings(points, size.mean(axis=1), dataset.places["region"])
+        spacing = np.broadcast_to(spacing[:, None], values.shape)
 
-        def kernel(weights: Floats, k: int = near.shape[1]) -> csr_array:
-            return csr_array((weights[:, :k].ravel(), near[:, :k].ravel(), np.arange(n + 1) * k), (n, n))
-
-        kernels = tuple(kernel(weights, k) for k in np.minimum(REACHES, n - 1))
-        region, bulk = pd.factorize(dataset.places["region"])[0], size.mean(axis=1)
-        alike = np.exp(-np.abs(bulk[near] - bulk[:, None]) / (0.5 * bulk.std() + TINY))
-        peers = kernel(weights * (region[near] == region[:, None])), kernel(weights**0.5 * alike)
-        spacing = np.log(distance[:, : REACHES[0]].mean(axis=1) + 0.1 * np.median(distance) + TINY)
-        spacing = np.broadcast_to((spacing - np.median(spacing)).clip(-2, 2)[:, None], values.shape)
-
-        ties = np.column_stack([pd.Series(it).groupby(it).transform("size") for it in values.T])
-        common = ties >= max(COMMON * n, 5)
+        common = np.array([_is_common(it) for it in values.T]).T
         sizes = np.where(values != 0, np.abs(values), np.nan)
         typical, lowest = np.nanquantile(sizes, [0.5, 0.02], axis=0)
         values = values.clip(-WILDEST * typical, WILDEST * typical)
@@ -90,11 +81,21 @@ class Sheet:
         admits_zero = np.where(is_usual, 1, np.exp(-((lowest / typical / 0.2) ** 2)))
         least = np.where((zeros.any(axis=0) & (admits_zero > 0.5)) | is_usual, lowest, 0)
         bends = np.maximum(BENDS[:, None] * typical, least)
-        bend = _best_bend(np.where(zeros, np.nan, values), bends, near[:, : REACHES[1]])
+        others = np.where(zeros, np.nan, values)
+        bend = np.concatenate(
+            [_best_bend(others[:, it], bends[:, it], near) for it in batches(len(names), n)]
+        )
         step, event = _step(values, typical), _event(dataset, values)
         return cls(
             values, bend, step, size, event, errors, common, admits_zero, near, kernels, peers, spacing
         )
+
+    def by_columns(self) -> list[tuple[slice, Self]]:
+        """A few variables at a time, each with their own sheet."""
+        return [
+            (columns, replace(self, **{it: getattr(self, it)[..., columns] for it in BY_VARIABLE}))
+            for columns in batches(*self.values.shape[::-1])
+        ]
 
     @property
     def doubtful(self) -> Flags:
@@ -107,23 +108,70 @@ class Sheet:
     def unscaled(self, levels: Floats) -> Floats:
         return np.sinh(levels.clip(-300, 300)) * self.bend
 
-    def around(self, values: Floats, trust: Floats, widest: int = len(REACHES)) -> list[Floats]:
-        """The neighbours' mean for each of the `widest` reaches. It leans on the next where they are few."""
-        weighted = np.where(trust > 0, values, 0) * trust
-        means = [weighted.sum(axis=0) / (trust.sum(axis=0) + TINY)]
-        for kernel in self.kernels[::-1][:widest]:
-            means.append((kernel @ weighted + 0.05 * means[-1]) / (kernel @ trust + 0.05))
-        return means[:0:-1]
-
-    def among_peers(self, values: Floats, trust: Floats) -> list[Floats]:
-        """The means of `around`, and those of each kind of peers."""
-        means, weighted = self.around(values, trust), np.where(trust > 0, values, 0) * trust
-        return means + [(it @ weighted + 0.05 * means[-1]) / (it @ trust + 0.05) for it in self.peers]
-
     def strangeness(self, levels: Floats) -> Floats:
         """The distance from the neighbours' median, in robust standard deviations."""
-        gaps = np.abs(levels - _local_median(levels, self.nearest[:, : REACHES[1]]))
-        return gaps / (1.48 * np.nan_to_num(quantile(np.where(gaps > 0, gaps, np.nan))) + TINY)
+        gaps = np.empty_like(levels)
+        for columns in batches(*levels.shape[::-1]):
+            gaps[:, columns] = np.abs(levels[:, columns] - _local_median(levels[:, columns], self.nearest))
+        return gaps / (MAD_FACTOR * np.nan_to_num(quantile(np.where(gaps > 0, gaps, np.nan))) + TINY)
+
+
+@dataclass(frozen=True)
+class Around:
+    """Means over the neighbours, in which each cell counts as far as its `trust`."""
+
+    sheet: Sheet
+    trust: Floats
+    _totals: dict[int, Floats] = field(default_factory=dict)
+
+    def means(self, values: Floats, widest: int = len(REACHES)) -> list[Floats]:
+        """For each of the `widest` reaches. Each leans on the next where the neighbours are few."""
+        weighted = self._weighted(values)
+        means = [weighted.sum(axis=0) / (self.trust.sum(axis=0) + TINY)]
+        for at in range(len(REACHES))[::-1][:widest]:
+            means.append(self._mean(at, weighted, means[-1]))
+        return means[:0:-1]
+
+    def with_peers(self, values: Floats) -> list[Floats]:
+        """The `means`, and those of each kind of peers."""
+        means, weighted = self.means(values), self._weighted(values)
+        return means + [self._mean(len(REACHES) + at, weighted, means[-1]) for at in range(2)]
+
+    def _weighted(self, values: Floats) -> Floats:
+        return np.where(self.trust > 0, values, 0) * self.trust
+
+    def _mean(self, at: int, weighted: Floats, otherwise: Floats) -> Floats:
+        kernel = (*self.sheet.kernels, *self.sheet.peers)[at]
+        if at not in self._totals:
+            self._totals[at] = kernel @ self.trust + 0.05
+        return (kernel @ weighted + 0.05 * otherwise) / self._totals[at]
+
+
+def _surroundings(
+    points: Floats, bulk: Floats, regions: pd.Series
+) -> tuple[Integers, tuple[csr_array, ...], tuple[csr_array, ...], Floats]:
+    """A sheet's `nearest`, `kernels`, `peers` and `spacing`, for places of size `bulk`."""
+    n = len(points)
+    near, distance = nearest(points, min(REACHES[-1], n - 1))
+    spacing = np.log(distance[:, : REACHES[0]].mean(axis=1) + 0.1 * np.median(distance) + TINY)
+    distance += 0.3 * distance[:, : REACHES[1]].mean(axis=1, keepdims=True) + TINY
+    weights = (distance[:, :1] / distance) ** 1.5 * np.exp(0.4 * bulk.clip(-4, 1))[near]
+    listed, near = near[:, :LISTED].T.copy(), near.astype(np.int32)
+
+    def kernel(weights: Floats, k: int = near.shape[1]) -> csr_array:
+        starts = np.arange(0, (n + 1) * k, k, dtype=np.int32)
+        return csr_array((weights[:, :k].ravel(), near[:, :k].ravel(), starts), (n, n))
+
+    kernels = tuple(kernel(weights, k) for k in np.minimum(REACHES, n - 1))
+    region = pd.factorize(regions)[0]
+    alike = np.exp(-np.abs(bulk[near] - bulk[:, None]) / (0.5 * bulk.std() + TINY))
+    peers = kernel(weights * (region[near] == region[:, None])), kernel(weights**0.5 * alike)
+    return listed, kernels, peers, (spacing - np.median(spacing)).clip(-2, 2)
+
+
+def _is_common(column: Floats) -> Flags:
+    distinct, ties = np.unique(column[~np.isnan(column)], return_counts=True)
+    return np.isin(column, distinct[ties >= max(COMMON * len(column), 5)])
 
 
 def _event(dataset: Dataset, values: Floats) -> Floats:
@@ -136,7 +184,7 @@ def _event(dataset: Dataset, values: Floats) -> Floats:
 
 
 def _local_median(values: Floats, near: Integers) -> Floats:
-    local = quantile(values[near], axis=1)
+    local = quantile(values.take(near[: REACHES[1]].T, axis=0), axis=1)
     return np.where(np.isnan(local), quantile(values), local)
 
 
@@ -148,7 +196,8 @@ def _best_bend(values: Floats, bends: Floats, near: Integers) -> Floats:
         kept = gaps <= np.nanquantile(gaps, 0.97, axis=0)
         misfits.append(
             np.log(gaps.mean(axis=0, where=kept) + TINY)
-            + np.log(np.hypot(values, bend)).mean(axis=0, where=kept)
+            + np.log(bend)
+            + np.log1p((values / bend) ** 2).mean(axis=0, where=kept) / 2
         )
     # Faults multiply, so the logarithm is left only for a clear gain.
     return bends[(misfits + 0.01 * np.arange(len(bends))[:, None]).argmin(axis=0), np.arange(bends.shape[1])]
