@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.outliers.mixture import LARGEST_SHARE
+from vicinal.outliers.mixture import CERTAIN, LARGEST_SHARE
 from vicinal.outliers.student import Student
 
 # Partners are sought among this many of the likeliest misplaced units, which bounds the cost.
@@ -90,19 +89,22 @@ def find_exchanges(
     kept = best_case > LOG_ODDS_RANGE[0]
     # Each pair appears twice: row 0 is seen from its first unit, row 1 from its second.
     ends, log_factor = np.array([pairs.first[kept], pairs.second[kept]]), log_factor[kept]
-    is_free = np.ones(ends.shape)
+    is_free, totals = np.ones(ends.shape), np.ones(n)
+    units, slots = np.unique(ends, return_inverse=True)
+    counted = np.broadcast_to(is_counted, n).astype(float)
+    against = np.exp(-alone.clip(-CERTAIN, CERTAIN))
     for _ in range(SWEEPS):
         sound = max(n - lone_count - paired_count, (1 - LARGEST_SHARE) * n)
         # A fault must not raise its own prior odds, so it is taken off the count.
-        lone_logit = alone + np.log(np.clip(lone_count - 1, LEAST_COUNT, LARGEST_SHARE * n) / sound)
+        lone_odds = np.clip(lone_count - 1, LEAST_COUNT, LARGEST_SHARE * n) / sound
         log_odds = log_factor + np.log(np.clip(paired_count - 2, LEAST_COUNT, LARGEST_SHARE * n) / sound**2)
-        log_odds -= np.logaddexp(0, lone_logit[ends]).sum(axis=0)
+        log_odds -= np.logaddexp(0, alone[units] + np.log(lone_odds))[slots].sum(axis=0)
         offers = np.exp(np.minimum(log_odds, LOG_ODDS_RANGE[1])) * is_free[::-1]
-        totals = 1 + np.bincount(ends.ravel(), offers.ravel(), n)
+        totals[units] = 1 + np.bincount(slots.ravel(), offers.ravel())
         # Averaged with the last sweep's, or the messages swing to and fro.
         is_free = np.sqrt(is_free / np.maximum(totals[ends] - offers, 1))
-        lone, paired = expit(lone_logit) / totals, 1 - 1 / totals
-        lone_count, paired_count = lone.sum(where=is_counted), paired.sum(where=is_counted)
+        lone, paired = lone_odds / (lone_odds + against) / totals, 1 - 1 / totals
+        lone_count, paired_count = (lone * counted).sum(), (paired * counted).sum()
 
     chances = np.tile((offers / totals[ends]).min(axis=0), 2)
     exchanged, partner = np.zeros(n), np.arange(n)

@@ -18,7 +18,7 @@ FIRST_MODEL = MODELS.tolist().index([0, 4, 0.3, 1])
 LEAST_OWN_GAIN = 4.0
 # Units are solved side by side, so that the loops over them vectorise.
 LANES = 32
-CHUNK = 2048
+CHUNK = 512
 LEAST_TRUST = 1e-12
 
 
@@ -44,7 +44,7 @@ def choose_models(
 
     def losses(part: Integers) -> Floats:
         weights, _ = _solve(around, part, trust, MODELS)
-        errors = weights @ values[around.neighbours[part]]
+        errors = weights @ values.take(around.neighbours[part], axis=0)
         errors -= values[part, None, :]
         return np.tensordot(importance[part], np.square(errors, out=errors), axes=1)
 
@@ -62,7 +62,7 @@ def krige(around: Surroundings, values: Floats, trust: Floats, choice: Integers)
 
     def predict(part: Integers) -> tuple[Floats, Floats]:
         weights, variances = _solve(around, part, trust, MODELS[used])
-        under_each = weights @ values[around.neighbours[part]]
+        under_each = weights @ values.take(around.neighbours[part], axis=0)
         return under_each[:, slot, np.arange(len(slot))], np.log(variances) @ np.bincount(slot) / len(slot)
 
     predictions, log_variances = zip(
@@ -79,7 +79,7 @@ def _solve(around: Surroundings, rows: Integers, trust: Floats, models: Floats) 
     """Weights (m, models, k) and variances (m, models) of the units `rows`."""
     padded = np.resize(rows, (-(-len(rows) // LANES), LANES))
     neighbours = around.neighbours[padded].transpose(0, 2, 1)
-    offsets = around.points[neighbours] - around.points[padded][:, None]
+    offsets = around.points.take(neighbours, axis=0) - around.points[padded][:, None]
     doubt = 1 / np.maximum(trust[neighbours], LEAST_TRUST) - 1
     weights = np.empty((padded.size, len(models), neighbours.shape[1]))
     variances = np.empty((padded.size, len(models)))

@@ -19,6 +19,8 @@ SHARES_TRIED = 32
 STARTING_ODDS = 0.02
 # Units with less evidence than this count as having none when the share is estimated.
 NEGLIGIBLE = -7.0
+# More evidence than this changes no probability, and its exponential would overflow.
+CERTAIN = 600.0
 
 
 def temperature(evidence: Floats) -> float:
@@ -62,11 +64,13 @@ def _posterior(evidence: Floats, prior: float, otherwise: float, is_ignored: Fla
     priors = np.append(np.full(SHARES_TRIED, prior - np.log(SHARES_TRIED)), 0)
     odds = shares / (1 - shares)
     matters = evidence > NEGLIGIBLE
-    with np.errstate(divide="ignore"):
-        logits = np.log(odds)[:, None] + evidence[matters]
-    gains = np.logaddexp(0, logits[:, ~is_ignored[matters]]).sum(axis=1)
+    factors = np.exp(np.minimum(evidence[matters], CERTAIN))
+    counted = odds[:, None] * factors[~is_ignored[matters]]
+    gains = np.log1p(counted, out=counted).sum(axis=1)
     belief = softmax(gains + n * np.log1p(-shares) + priors)
     log_odds = float(np.log(belief @ odds + np.finfo(float).tiny))
     probability = expit(log_odds + evidence)
-    probability[matters] = belief @ expit(logits)
+    totals = odds[:, None] * factors
+    totals += 1
+    probability[matters] = np.minimum(factors * (belief * odds @ np.reciprocal(totals, out=totals)), 1)
     return probability, log_odds

@@ -1,7 +1,7 @@
 """The outlier stage's tables: every detector's finding on every unit."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,12 +14,13 @@ from vicinal.data.joint import Joint, joint_variables
 from vicinal.data.thresholds import DEFAULT_DETECTOR, DEFAULT_K
 from vicinal.dependence.estimates import Estimates, estimates_in
 from vicinal.errors import NotApplicableError
-from vicinal.frames import Flags, Floats
+from vicinal.frames import Flags, Floats, Integers
 from vicinal.outliers.chance import explained_by_margins
 from vicinal.outliers.conditional import SPREAD_NEIGHBOURS
 from vicinal.outliers.explanation import Run, explain, run_conditional
 from vicinal.outliers.global_distances import global_distances
-from vicinal.outliers.published.catalogue import PUBLISHED
+from vicinal.outliers.published.catalogue import BY_NEAREST, PUBLISHED
+from vicinal.outliers.published.neighbourhoods import neighbours_of
 from vicinal.weights.nearest import nearest
 
 METHODS = (DEFAULT_DETECTOR, *PUBLISHED)
@@ -62,6 +63,7 @@ class Observations:
     dataset: Dataset
     joint: Joint
     points: Floats
+    _nearest: dict[int | None, Integers] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, dataset: Dataset, points: pd.DataFrame) -> Self:
@@ -114,6 +116,12 @@ class Observations:
     def is_global(self) -> Flags:
         return self.overall[0] > self.overall[1]
 
+    def among_complete(self, points: Floats, k: int | None) -> Integers:
+        """`neighbours_of` the complete units, at `points`, found once for all detectors."""
+        if k not in self._nearest:
+            self._nearest[k] = neighbours_of(points, k)
+        return self._nearest[k]
+
     def reasons(self, least_share: float) -> np.ndarray:
         """Why each unit cannot be tested by a detector that needs this share of its cells; "" if it can."""
         p = self.coordinates.shape[1]
@@ -136,6 +144,9 @@ def outlier_tables(
     observations = Observations(dataset, joint, points.to_numpy(float))
     other_ks = [round(ratio * (k or DEFAULT_K)) for ratio in OTHER_K_RATIOS]
     table, expected, run = conditional_table(observations, k, max(other_ks))
+    sensitivity = _sensitivity(joint.values.index, run, other_ks)
+    # Its arrays would be most of the memory from here on.
+    del run
     tables = {DEFAULT_DETECTOR: table} | {
         name: published_table(observations, name, k) for name in PUBLISHED if name in methods
     }
@@ -146,7 +157,7 @@ def outlier_tables(
     return {
         "outliers": outliers.rename_axis("id").reset_index()[["id", "method", *BLANKS]],
         "expected": expected.rename_axis("id").reset_index(),
-        "sensitivity": _sensitivity(ids, run, other_ks),
+        "sensitivity": sensitivity,
     }
 
 
@@ -190,6 +201,8 @@ def published_table(observations: Observations, method: str, k: int | None, **op
     complete = np.flatnonzero(reasons == "")
     if "groups" in options:
         options["groups"] = options["groups"][complete]
+    if method in BY_NEAREST:
+        options["search"] = observations.among_complete
     columns: dict[str, np.ndarray] = {}
     try:
         if len(complete):

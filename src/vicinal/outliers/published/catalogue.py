@@ -18,3 +18,5 @@ PUBLISHED: dict[str, Callable[..., Detection]] = {
     "ernst": ernst,
     "ssmrcd": ssmrcd,
 }
+# These compare each unit with its k nearest, and take the `search` that finds them.
+BY_NEAREST = frozenset(PUBLISHED) - {"harris"}

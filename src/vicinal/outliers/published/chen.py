@@ -3,6 +3,7 @@
 from vicinal.frames import Floats
 from vicinal.outliers.published.neighbourhoods import (
     Detection,
+    Search,
     median_differences,
     neighbours_of,
     standardised,
@@ -10,10 +11,10 @@ from vicinal.outliers.published.neighbourhoods import (
 from vicinal.robust.mcd import mcd
 
 
-def chen(values: Floats, points: Floats, k: int | None = None) -> Detection:
+def chen(values: Floats, points: Floats, k: int | None = None, search: Search = neighbours_of) -> Detection:
     """Score units by the squared robust distance of their difference from their neighbours' median.
 
     `values` is (n, p) and complete; `points` is (n, d).
     """
-    scatter = mcd(median_differences(standardised(values), neighbours_of(points, k)))
+    scatter = mcd(median_differences(standardised(values), search(points, k)))
     return Detection.above(scatter.distances, scatter.cutoff)

@@ -9,6 +9,7 @@ from vicinal.frames import Floats
 from vicinal.outliers.published.lasso import graphical_lasso
 from vicinal.outliers.published.neighbourhoods import (
     Detection,
+    Search,
     distances_from_median,
     in_batches,
     median_differences,
@@ -29,7 +30,9 @@ FEWEST_NEIGHBOURS = 2
 
 
 @one_blas_thread()
-def ernst(values: Floats, points: Floats, k: int | None = None, share: float = 1.0) -> Detection:
+def ernst(
+    values: Floats, points: Floats, k: int | None = None, share: float = 1.0, search: Search = neighbours_of
+) -> Detection:
     """Score units by the distance to their most similar neighbour, under their neighbourhood's own scatter.
 
     `values` is (n, p) and complete; `points` is (n, d). Only the most homogeneous `share` of neighbourhoods,
@@ -40,10 +43,12 @@ def ernst(values: Floats, points: Floats, k: int | None = None, share: float = 1
     z = standardised(values)
     n, p = z.shape
     require_affordable_local_fits(n, p, MOST_WORK)
-    neighbours = neighbours_of(points, k)
+    neighbours = search(points, k)
     penalty = max(float(np.mean(mad(median_differences(z, neighbours)) ** 2)), LEAST_PENALTY)
     score, log_determinant = in_batches(
-        lambda units: _local_fits(z[units], z[neighbours[units]], penalty), n, p * max(p, neighbours.shape[1])
+        lambda units: _local_fits(z[units], z.take(neighbours[units], axis=0), penalty),
+        n,
+        p * max(p, neighbours.shape[1]),
     ).T
     homogeneity = np.empty(n)
     homogeneity[log_determinant.argsort(kind="stable")] = np.arange(1, n + 1) / n

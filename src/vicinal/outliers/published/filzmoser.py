@@ -10,6 +10,7 @@ from vicinal.errors import NotApplicableError
 from vicinal.frames import Floats, Integers
 from vicinal.outliers.published.neighbourhoods import (
     Detection,
+    Search,
     in_batches,
     neighbours_of,
     squared_norms,
@@ -24,7 +25,9 @@ GAUSSIAN_BEYOND = 1e6
 
 
 @one_blas_thread()
-def filzmoser(values: Floats, points: Floats, k: int | None = None, beta: float = BETA) -> Detection:
+def filzmoser(
+    values: Floats, points: Floats, k: int | None = None, beta: float = BETA, search: Search = neighbours_of
+) -> Detection:
     """Flag units that are more isolated than `beta` from the most similar share `beta` of their neighbours.
 
     `values` is (n, p) and complete; `points` is (n, d). The score is no p-value.
@@ -35,7 +38,7 @@ def filzmoser(values: Floats, points: Floats, k: int | None = None, beta: float 
         raise NotApplicableError(Reason.TOO_MANY_VARIABLES)
     scatter = mcd(z)
     whitened = (z - scatter.centre) @ scatter.whitener
-    return Detection.above(isolation(whitened, neighbours_of(points, k), beta), beta)
+    return Detection.above(isolation(whitened, search(points, k), beta), beta)
 
 
 def isolation(whitened: Floats, neighbours: Integers, beta: float) -> Floats:
@@ -47,7 +50,9 @@ def isolation(whitened: Floats, neighbours: Integers, beta: float) -> Floats:
     rank = max(ceil(round(beta * k, 9)), 1)
 
     def reach(units: slice) -> Floats:
-        return np.sort(squared_norms(whitened[neighbours[units]] - whitened[units, None]))[:, rank - 1]
+        return np.sort(squared_norms(whitened.take(neighbours[units], axis=0) - whitened[units, None]))[
+            :, rank - 1
+        ]
 
     radius, offset = in_batches(reach, n, k * p), squared_norms(whitened)
     degree = ndtr(np.sqrt(radius) - np.sqrt(offset + p - 1))

@@ -24,7 +24,9 @@ SMALLEST_WINDOW = 50
 EXPLAINED_SHARE = 0.8
 ORTHOGONAL_MADS = 1.96
 MOST_WORK = 2e9
-NEIGHBOURS_AT_ONCE = 1 << 22
+NEIGHBOURS_AT_ONCE = 1 << 20
+# Each part builds the map's search tree anew, so their number must not grow with it.
+MOST_PARTS = 8
 
 
 @one_blas_thread()
@@ -43,7 +45,7 @@ def harris(values: Floats, points: Floats, k: int | None = None) -> Detection:
     require_affordable_local_fits(n, p, MOST_WORK)
     window = min(max(SMALLEST_WINDOW, ROWS_PER_VARIABLE * p, k or 0), n - 2)
     retained = _retained_components(z)
-    parts = np.array_split(np.arange(n), ceil(n * window / NEIGHBOURS_AT_ONCE))
+    parts = np.array_split(np.arange(n), min(ceil(n * window / NEIGHBOURS_AT_ONCE), MOST_PARTS))
     along, across = np.concatenate([_distances(z, points, units, window, retained) for units in parts]).T
     centre, scale = median_and_mad(np.cbrt(across))
     across_cutoff = max((centre + ORTHOGONAL_MADS * scale) ** 3, SINGULAR)
@@ -61,7 +63,7 @@ def _distances(z: Floats, points: Floats, units: Integers, window: int, retained
 
     def of_batch(batch: slice) -> Floats:
         weights = _bisquare(lengths[batch])
-        return _local_distances(z[units[batch]], z[around[batch, :window]], weights, retained)
+        return _local_distances(z[units[batch]], z.take(around[batch, :window], axis=0), weights, retained)
 
     return in_batches(of_batch, len(units), window * z.shape[1])
 
@@ -84,7 +86,8 @@ def _local_distances(own: Floats, windows: Floats, weights: Floats, retained: in
     weights[on_rim] = subsets.members[on_rim]
     weights /= weights.sum(axis=1, keepdims=True)
     centres = weights[:, None] @ windows
-    spread = (windows - centres) * np.sqrt(weights)[..., None]
+    spread = windows - centres
+    spread *= np.sqrt(weights)[..., None]
     variances, axes = np.linalg.eigh(spread.mT @ spread)
     variances *= consistency(COVERAGE, p) / np.maximum(1 - (weights**2).sum(axis=1, keepdims=True), SINGULAR)
     squares = ((own[:, None] - centres) @ axes)[:, 0] ** 2

@@ -10,13 +10,16 @@ from vicinal.data.codes import Reason
 from vicinal.errors import InputError, NotApplicableError
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.kernels import map_threads
-from vicinal.robust.scale import median, standardise
+from vicinal.robust.scale import standardise
 from vicinal.weights.nearest import nearest
 
 NEIGHBOURS = 10
 FEWEST_UNITS = 10
 BATCH_VALUES = 1 << 18
 NARROW = 40
+
+# As `neighbours_of`. Detectors that run on the same points can be given one that searches only once.
+Search = Callable[[Floats, int | None], Integers]
 
 
 @dataclass(frozen=True)
@@ -70,12 +73,21 @@ def in_batches(function: Callable[[slice], Floats], n: int, values_per_unit: int
 def median_differences(z: Floats, neighbours: Integers) -> Floats:
     """Each row of `z` (n, p) less the componentwise median of its neighbours."""
     n, p = z.shape
-    return z - in_batches(lambda units: median(z[neighbours[units]], axis=1), n, neighbours.shape[1] * p)
+    return z - in_batches(
+        lambda units: _medians(z.take(neighbours[units], axis=0)), n, neighbours.shape[1] * p
+    )
 
 
 def distances_from_median(windows: Floats) -> Floats:
     """The single start (b, 1, k) of local C-steps on `windows` (b, k, p)."""
-    return squared_norms(windows - median(windows, axis=1)[:, None])[:, None]
+    return squared_norms(windows - _medians(windows)[:, None])[:, None]
+
+
+def _medians(windows: Floats) -> Floats:
+    """(b, p) of complete `windows` (b, k, p). Lanes this short are sorted sooner than they are searched."""
+    ordered, k = windows.mT.copy(), windows.shape[1]
+    ordered.sort()
+    return (ordered[..., (k - 1) // 2] + ordered[..., k // 2]) / 2
 
 
 def squared_norms(vectors: Floats) -> Floats:

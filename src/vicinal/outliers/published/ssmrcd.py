@@ -15,6 +15,7 @@ from vicinal.kernels import map_threads
 from vicinal.outliers.published.neighbourhoods import (
     BATCH_VALUES,
     Detection,
+    Search,
     neighbours_of,
     squared_norms,
     standardised,
@@ -57,7 +58,11 @@ class _Batch:
 
 @one_blas_thread()
 def ssmrcd(
-    values: Floats, points: Floats, k: int | None = None, groups: ArrayLike | None = None
+    values: Floats,
+    points: Floats,
+    k: int | None = None,
+    groups: ArrayLike | None = None,
+    search: Search = neighbours_of,
 ) -> Detection:
     """Score units by the squared distance to their most similar neighbour, under their region's scatter.
 
@@ -70,7 +75,7 @@ def ssmrcd(
     whitened = (z - overall.centre) @ overall.whitener
     weights = _group_weights(np.array([points[units].mean(axis=0) for units in members]))
     roots = inverse_roots(smoothed_scatters(whitened, members, weights))
-    neighbours = neighbours_of(points, k)
+    neighbours = search(points, k)
     score = np.empty(len(z))
     for units, root in zip(members, roots, strict=True):
         differences = whitened[neighbours[units]] - whitened[units, None]
