@@ -34,9 +34,11 @@ def test_the_search_is_brute_force_with_ties_to_the_earliest(n, p, levels):
     assert (found.rows[~asking] == -1).all()
 
 
-def test_a_search_that_is_cut_short_says_where():
+@pytest.mark.parametrize(("limit", "value"), [("MOST_LEAVES", 2), ("MOST_BOXES", 16), ("PROOF_SCANS", 0)])
+def test_a_search_that_is_cut_short_says_where(limit, value, monkeypatch):
+    monkeypatch.setattr(f"vicinal.similarity.search.{limit}", value)
     points, everyone = np.random.default_rng(0).normal(size=(3000, 4)), np.ones(3000, bool)
-    found = nearest(points, 5, everyone, everyone, most_leaves=2)
+    found = nearest(points, 5, everyone, everyone)
     right = (found.rows == cdist(points, points).argsort()[:, 1:6]).all(axis=1)
     assert right[found.exact].all()
     assert found.exact.any()

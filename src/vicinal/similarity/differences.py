@@ -30,10 +30,10 @@ def widest_gaps(dataset: Dataset, joint: Joint, similar: Integers) -> Integers:
 def differences(dataset: Dataset, joint: Joint, similar: Integers) -> pd.DataFrame:
     """Where a place lies beyond all its `similar` (n, k), well away from their median and not by chance."""
     places, censored, parts = np.flatnonzero(similar[:, 0] >= 0), dataset.censored, []
-    others = similar[places]
+    others = similar[places].T.copy()
     for position, (name, values, standard) in enumerate(_indicators(dataset, joint)):
         own, theirs = values[places], values[others]
-        beyond = (own > theirs.max(axis=1)) | (own < theirs.min(axis=1))
+        beyond = (own > theirs.max(axis=0)) | (own < theirs.min(axis=0))
         at = places[beyond & ~censored[name].to_numpy(bool)[places]]
         usual = np.median(values[similar[at]], axis=1)
         gap = standard[at] - np.median(standard[similar[at]], axis=1)
