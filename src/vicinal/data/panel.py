@@ -104,4 +104,6 @@ class Panel:
 
     def _stacked(self, part: str) -> Floats:
         names = self.current.values.columns
-        return np.array([getattr(it, part).reindex(columns=names).to_numpy(float) for it in self.datasets])
+        # A variable's places lie side by side, since variables are worked on one at a time.
+        frames = [getattr(it, part).reindex(columns=names).to_numpy(float).T for it in self.datasets]
+        return np.array(frames).transpose(0, 2, 1)

@@ -8,9 +8,10 @@ import pandas as pd
 from vicinal.data.codes import EventKind, Status
 from vicinal.data.panel import Panel
 from vicinal.events.forecast import LEAST_PLACES, forecast, last_known
+from vicinal.events.quantiles import CAP, TINY, deviation
 from vicinal.events.scales import Series, series_of, thinned
-from vicinal.events.spread import CAP, TINY, deviates, deviation, discoveries, variances
-from vicinal.events.surroundings import KERNEL, Surroundings
+from vicinal.events.spread import deviates, discoveries, variances
+from vicinal.events.surroundings import MIDDLE, Surroundings
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.robust.blas import one_blas_thread
 
@@ -48,7 +49,8 @@ class Judgement:
 @one_blas_thread()
 def judge(panel: Panel, points: pd.DataFrame) -> Judgement:
     shape, current = panel.values.shape, panel.current
-    expected, surprises, kinds = np.full(shape, np.nan), np.full(shape, np.nan), np.zeros(shape, np.int8)
+    expected, surprises = (np.full_like(panel.values, np.nan) for _ in range(2))
+    kinds = np.zeros_like(expected, np.int8)
     if shape[0] > 1 and shape[1] >= LEAST_PLACES:
         regions = pd.factorize(current.places["region"], use_na_sentinel=False)[0]
         around = Surroundings(points.loc[current.ids].to_numpy(float), regions)
@@ -58,9 +60,8 @@ def judge(panel: Panel, points: pd.DataFrame) -> Judgement:
             expected[cells] = series.in_users_units(own)
     tested = ~np.isnan(surprises)
     count, rests = int(tested.sum()), _unexplained(surprises)
-    evidence = np.stack([deviates(it) for it in np.moveaxis(rests, 2, 0)], axis=2)
     is_large = discoveries(np.abs(surprises), LIGHT_TAILS, count)
-    is_event = is_large & discoveries(evidence, np.inf, count)
+    is_event = is_large & discoveries(_evidence(rests), np.inf, count)
     scores = _scores(rests, surprises, _noisiness(panel.values, expected))
     return Judgement(expected, scores, kinds, tested.astype(np.int8) + is_large + is_event)
 
@@ -93,29 +94,35 @@ def _volatility(scores: Floats, around: Surroundings) -> Floats:
     total, count = np.nansum(excess, axis=0), known.sum(axis=0)
     own = (total - excess) / np.maximum(count, 1)
     always = np.broadcast_to(around.mean(total / np.maximum(count, 1), count), scores.shape)
-    now = np.array([around.mean(np.minimum(row, CAP)) for row in excess])
-    nearby = [around.mean(np.minimum(row, CAP), ring=KERNEL) for row in excess]
-    regional = [around.regional(np.minimum(row, CAP)) for row in excess]
-    sources = 1 + np.array([np.zeros_like(own), own, always, now, nearby, regional])
+    *rings, regional, nearby = np.stack([around.means(row) for row in np.minimum(excess, CAP)], axis=1)
+    sources = 1 + np.array([np.zeros_like(own), own, always, rings[MIDDLE], nearby, regional])
     return np.maximum(variances(scores, sources), 0.1)
 
 
 def _unexplained(surprises: Floats) -> Floats:
     """The size of each surprise, less what the place's other variables explain."""
-    rows = surprises.reshape(-1, surprises.shape[-1])
-    sample = np.clip(np.nan_to_num(rows[thinned(len(rows))]), -FAR, FAR)
+    periods, places, variables = surprises.shape
+    cells = np.divmod(np.arange(periods * places)[thinned(periods * places)], places)
+    sample = np.clip(np.nan_to_num(surprises[cells]), -FAR, FAR)
     sample /= np.maximum(np.linalg.norm(sample, axis=0), 1)
-    inverse = np.linalg.inv(sample.T @ sample + RIDGE * np.eye(rows.shape[1]))
+    inverse = np.linalg.inv(sample.T @ sample + RIDGE * np.eye(variables))
     slopes = np.eye(len(inverse)) - inverse / np.diag(inverse)
     scores = np.empty_like(surprises)
     for row, own in zip(scores, surprises, strict=True):
         # A large surprise explains nothing, so that a fault stays with its variable.
-        row[:] = own - np.nan_to_num(own / (1 + (own / FAR) ** 4)) @ slopes
-    for position in range(scores.shape[-1]):
+        row[:] = own - np.nan_to_num(own / (1 + ((own / FAR) ** 2) ** 2)) @ slopes
+    for position in range(variables):
         own, rest = surprises[..., position], scores[..., position]
-        gain = np.clip(deviation(own) / deviation(rest), 1, MOST_GAIN)
+        gain = np.clip(deviation(own.ravel()) / deviation(rest.ravel()), 1, MOST_GAIN)
         rest[:] = gain * np.abs(rest)
     return scores
+
+
+def _evidence(rests: Floats) -> Floats:
+    evidence = np.empty_like(rests)
+    for position in range(rests.shape[-1]):
+        evidence[..., position] = deviates(rests[..., position])
+    return evidence
 
 
 def _noisiness(values: Floats, expected: Floats) -> Floats:
@@ -131,7 +138,8 @@ def _scores(rests: Floats, surprises: Floats, noisiness: Floats) -> Floats:
 
     These odds are a variable's noisiness over the density of its surprise, given the place's other ones.
     """
-    squares = np.minimum(np.nan_to_num(surprises**2, nan=1.0), FAR**2)
+    squares = np.minimum(surprises**2, FAR**2)
+    squares[np.isnan(squares)] = 1
     total, others = squares.sum(axis=2), squares.shape[2] - 1
     handicaps = 2 * np.log(np.fmax.reduce(noisiness) / noisiness)
     scores = np.empty_like(rests)

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vicinal.events.quantiles import deviation, quantiles
 from vicinal.events.scales import Series, thinned
-from vicinal.events.spread import deviation, variances
+from vicinal.events.spread import variances
 from vicinal.events.surroundings import Surroundings
 from vicinal.frames import Flags, Floats
+from vicinal.robust.scale import median
 
 LEAST_PLACES = 10
 PLACES_PER_TERM = 12
@@ -50,25 +52,26 @@ def forecast(series: Series, breaks: Flags, around: Surroundings) -> Forecast:
         if seen.sum() < LEAST_PLACES:
             level, last[:] = now.copy(), period
             continue
-        shift = np.median(change[seen])
+        shift = median(change)
         change -= shift
         shape = shapes[period] * (1 + waited)
         local, plain = _movement(change, doubted, shape, around)
-        height = np.clip(level, *np.nanquantile(level, [0.01, 0.99])) - np.nanmedian(level)
+        low, middle, high = quantiles(level, 0.01, 0.5, 0.99)
+        height = level.clip(low, high) - middle
         own = [changes[0], drift, around.mean(changes[0]), excess, changes[1], np.nan_to_num(height)]
-        terms = np.column_stack([np.ones(count), local[1], *own[:3], *local[:1], *local[2:], *own[3:]])
+        terms = [np.ones(count), local[1], *own[:3], *local[:1], *local[2:], *own[3:]]
         # The neighbours' moves are partly their own past.
         size = np.log(series.sizes[period])
         theirs = [mean(it) for it in (drift, own[-1], size) for mean in (around.mean, around.regional)]
         finer = [size, *theirs, around.mean(excess), around.regional(changes[0])]
-        fitted = _regression(np.column_stack([terms, *finer]), change, shape)
+        fitted = _regression(np.array([*terms, *finer]), change, shape)
 
         # After a doubted surprise, anything from a full return to half as much again is no news.
         undone = _undone(change - fitted, doubted)
         residual = change - fitted - undone
         spread = deviation(residual / np.sqrt(shape))
         expected[period] = now - residual
-        widening[period] = (1 + waited) * np.where(moves > 0, 1, max(plain / spread, 1) ** 2)
+        widening[period] = (1 + waited) * np.where(moves > 0, 1, np.maximum(plain / spread, 1) ** 2)
         follows = np.flatnonzero(seen & (surprise != 0))
         returned[last[follows], follows] = (fitted - change)[follows] / surprise[follows]
 
@@ -99,9 +102,9 @@ def _first_variances(series: Series, breaks: Flags) -> Floats:
     changes = np.where(breaks, np.nan, series.forward(series.values) - series.forward(before))
     found = np.ones_like(changes)
     if (used := ~np.isnan(changes).all(axis=1)).any():
-        changes = changes[used] - np.nanmedian(changes[used], axis=1, keepdims=True)
+        changes = changes[used] - median(changes[used], axis=1)[:, None]
         fitted = variances(changes, series.sources(before)[:, used])
-        found[used] = np.nan_to_num(fitted / np.nanmedian(fitted, axis=1, keepdims=True), nan=1.0)
+        found[used] = np.nan_to_num(fitted / median(fitted, axis=1)[:, None], nan=1.0)
     return found
 
 
@@ -111,7 +114,7 @@ def _undone(residual: Floats, doubted: Floats) -> Floats:
 
 def _movement(
     change: Floats, doubted: Floats, shape: Floats, around: Surroundings
-) -> tuple[list[Floats], float]:
+) -> tuple[list[Floats], Floats]:
     """The neighbours' mean changes, and the deviation of a change from their median."""
     middle = around.median(np.where(doubted == 0, change, np.nan))
     gap = (change - middle) / np.sqrt(shape)
@@ -122,17 +125,18 @@ def _movement(
 
 
 def _regression(terms: Floats, change: Floats, shape: Floats) -> Floats:
-    """Fitted values, by Cauchy weights. Few places get only the first terms."""
+    """Fitted values of `terms` (terms, places), by Cauchy weights. Few places get only the first terms."""
     rows = np.flatnonzero(~np.isnan(change))
     rows = rows[thinned(len(rows), FITTED_PLACES)]
-    terms = terms[:, terms[rows].any(axis=0)][:, : max(2, len(rows) // PLACES_PER_TERM)]
-    root = np.sqrt(shape[rows])
-    design, target = terms[rows] / root[:, None], change[rows] / root
-    norms = np.sqrt((design**2).mean(axis=0)) + 1e-100
-    design, residual = design / norms, target
+    sample, root = terms.take(rows, axis=1), np.sqrt(shape[rows])
+    used = np.flatnonzero(sample.any(axis=1))[: max(2, len(rows) // PLACES_PER_TERM)]
+    design, target = sample[used] / root, change[rows] / root
+    norms = np.sqrt((design**2).mean(axis=1)) + 1e-100
+    design /= norms[:, None]
+    # The ridge is worth half a place: it settles terms that coincide.
+    residual, ridge = target, 0.5 * np.eye(len(used))
     for _ in range(5):
-        weighted = design.T / (1 + (residual / (2.5 * deviation(residual))) ** 2)
-        # The ridge is worth half a place: it settles terms that coincide.
-        slopes = np.linalg.solve(weighted @ design + 0.5 * np.eye(len(norms)), weighted @ target)
-        residual = target - design @ slopes
-    return terms @ (slopes / norms)
+        weighted = design * (1 / (1 + (residual / (2.5 * deviation(residual))) ** 2))
+        slopes = np.linalg.solve(weighted @ design.T + ridge, weighted @ target)
+        residual = target - slopes @ design
+    return slopes / norms @ terms[used]

@@ -1,12 +1,13 @@
 """The scale on which a variable's changes are compared, and the sizes of change that its figures allow."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from vicinal.data.panel import Panel
+from vicinal.events.quantiles import quantiles
 from vicinal.frames import Floats
 
 POWERS = (0.0, 0.5, 1.0)
@@ -99,9 +100,10 @@ class Series:
         Noise is proportional to the value, to its root or to neither, and shrinks with size or does not. Each
         is taken along the whole move, so that a fall to zero counts as much as the rise back.
         """
-        slopes = [self._slope(other, power) ** 2 for power in ([1.0] if self.is_signed else POWERS)]
+        *curved, plain = self._slopes(other, [1.0] if self.is_signed else POWERS)
+        slopes = [it**2 for it in (*curved, plain)]
         sized = [slope / self.sizes for slope in slopes] + [self.sizes] * self.is_signed
-        return np.array([*slopes, *sized, (self.errors * self._slope(other, 1.0)) ** 2])
+        return np.array([*slopes, *sized, (self.errors * plain) ** 2])
 
     def rounding(self, other: Floats) -> Floats:
         """The move that one step makes."""
@@ -110,33 +112,28 @@ class Series:
 
     def sampling(self, other: Floats, other_errors: Floats) -> Floats:
         """The standard error of the move, if the two samples are independent."""
-        return np.hypot(self.errors, other_errors) * self._slope(other, 1.0)
+        return np.hypot(self.errors, other_errors) * self._slopes(other)[0]
 
     @property
     def _knee(self) -> Floats:
         return self.steps[-1]
 
-    def _slope(self, other: Floats, power: float) -> Floats:
-        """Of this scale against that of another power, between `other` and the values."""
-        if power == self.power:
-            return np.ones_like(other)
+    def _slopes(self, other: Floats, powers: Sequence[float] = (1.0,)) -> list[Floats]:
+        """Of this scale against those of `powers`, between `other` and the values."""
         low = np.minimum(self.values, other)
         high = np.maximum(np.maximum(self.values, other), low + self.steps + FINEST * np.abs(low))
-        run = bent(high, power, self._knee) - bent(low, power, self._knee)
-        return (self.forward(high) - self.forward(low)) / run
+        runs = {it: bent(high, it, self._knee) - bent(low, it, self._knee) for it in {*powers, self.power}}
+        return [np.ones_like(other) if it == self.power else runs[self.power] / runs[it] for it in powers]
 
     def _misfit(self, power: float) -> float:
         """Minus the log likelihood of the changes on that scale, if they are alike but for size."""
         some = thinned(self.values.size)
         part = replace(self, values=self.values[:, some], steps=self.steps[:, some], power=power)
-        total = 0.0
-        slopes = part._slope(np.roll(part.values, 1, axis=0), 1.0)[1:]
-        for changes, slope in zip(np.diff(part.forward(part.values), axis=0), slopes, strict=True):
-            if (known := ~np.isnan(changes)).any():
-                gaps = np.abs(changes[known] - np.median(changes[known]))
-                spread = np.minimum(gaps, np.quantile(gaps, 0.95)).mean()
-                total += np.log(max(spread, FINEST**2) / slope[known]).sum()
-        return total
+        slopes = part._slopes(np.roll(part.values, 1, axis=0))[0][1:]
+        changes = np.diff(part.forward(part.values), axis=0)
+        gaps, known = np.abs(changes - quantiles(changes, 0.5).T), ~np.isnan(changes)
+        spreads = np.nansum(np.minimum(gaps, quantiles(gaps, 0.95).T), axis=1) / known.sum(axis=1).clip(1)
+        return np.log(np.maximum(spreads, FINEST**2)[:, None] / slopes)[known].sum()
 
 
 def series_of(panel: Panel) -> Iterator[tuple[int, Series]]:

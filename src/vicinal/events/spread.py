@@ -4,29 +4,15 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.special import ndtri_exp, stdtr, stdtrit
 
+from vicinal.events.quantiles import CAP, ROUNDS, TINY, deviation, quantiles
 from vicinal.events.scales import thinned
 from vicinal.frames import Flags, Floats
 
-# A square counts for at most this many variances, so that faults hardly widen the yardstick.
-CAP = 9.0
-ROUNDS = 5
-TINY = 1e-30
 DEGREES = np.geomspace(4, 30, 40)
 SHOULDER, TAIL = 0.7, 0.98
 LEAST_SCALE = 0.7
 # Below the 5% that is promised, since the law of the scores is estimated.
 FALSE_DISCOVERY_RATE = 0.02
-
-
-def deviation(residuals: Floats) -> float:
-    """The root of the mean capped square. Unlike a median, it stays positive when most counts do not move."""
-    squares = residuals[~np.isnan(residuals)] ** 2
-    if not len(squares):
-        return np.nan
-    variance = np.quantile(squares, 0.9) / 2.7
-    for _ in range(ROUNDS):
-        variance = np.minimum(squares, CAP * variance).mean()
-    return float(np.sqrt(max(variance, TINY)))
 
 
 def variances(residuals: Floats, sources: Floats) -> Floats:
@@ -43,28 +29,31 @@ def variances(residuals: Floats, sources: Floats) -> Floats:
         for _ in range(ROUNDS):
             shape = np.tensordot(mix, parts, 1)
             ratios = sample / np.sqrt(shape)
-            squares = (ratios / np.array([[deviation(row)] for row in ratios]))[known] ** 2
+            squares = (ratios / deviation(ratios)[:, None])[known] ** 2
             shares = nnls(design * start / shape[known, None], np.minimum(squares, CAP), maxiter=1000)[0]
             # No source is ruled out, so that no variance is zero.
             mix = start * (shares + 1e-4 * shares.sum()) if shares.any() else mix
     shape = np.tensordot(mix, sources, 1)
-    return shape * np.array([[deviation(row) ** 2] for row in residuals / np.sqrt(shape)])
+    return shape * deviation(residuals / np.sqrt(shape))[:, None] ** 2
 
 
 def deviates(sizes: Floats) -> Floats:
     """The normal deviates that are as rare as `sizes` are under a Student law fitted to them."""
-    if not len(known := sizes[~np.isnan(sizes)]):
+    if not (count := np.count_nonzero(~np.isnan(sizes))):
         return sizes
-    shoulder, tail = np.quantile(known, [SHOULDER, TAIL])
+    shoulder, tail = quantiles(sizes.ravel(), SHOULDER, TAIL)
     shoulders, tails = (stdtrit(DEGREES, (1 + level) / 2) for level in (SHOULDER, TAIL))
     # A small panel cannot show that its tails are light.
-    ratio = tail / max(shoulder, TINY) * (1 + 1 / np.sqrt(len(known)))
+    ratio = tail / max(shoulder, TINY) * (1 + 1 / np.sqrt(count))
     best = np.abs(tails / shoulders - min(ratio, 10)).argmin()
     scale = max(tail / tails[best], LEAST_SCALE)
     # Student's law is slow, and smooth enough to interpolate.
-    grid = np.linspace(0, np.arcsinh(1e6), 2000)
+    grid, step = np.linspace(0, np.arcsinh(1e6), 2000, retstep=True)
     curve = np.abs(ndtri_exp(np.log(stdtr(DEGREES[best], -np.sinh(grid)))))
-    return np.interp(np.arcsinh(sizes / scale), grid, curve)
+    # `np.interp` would search the even grid for each value.
+    positions = np.arcsinh(sizes / scale).clip(max=grid[-1]) / step
+    below = np.fmin(positions, len(grid) - 2).astype(np.intp)
+    return curve.take(below) + np.diff(curve).take(below) * (positions - below)
 
 
 def discoveries(sizes: Floats, degrees: float, count: int) -> Flags:
