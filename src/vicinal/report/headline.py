@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from vicinal.data.names import LIVING_STANDARD, spaced_words
@@ -19,7 +20,7 @@ def main_indicators(results: Results, by_prominence: Sequence[Indicator]) -> lis
     if chosen := results.study.get("headline"):
         return [results.indicators[name] for name in dict.fromkeys(chosen)]
     every = by_prominence or list(results.indicators.values())
-    varied = [it for it in every if pd.Series(results.values[it.position]).nunique() > 1] or every
+    varied = [it for it in every if _varies(results.values[it.position])] or every
     in_order = sorted(varied, key=lambda it: it.position)
     if len(varied) <= USUAL_NUMBER:
         return in_order
@@ -41,10 +42,14 @@ def main_indicators(results: Results, by_prominence: Sequence[Indicator]) -> lis
     return main
 
 
+def _varies(values: Floats) -> bool:
+    return np.fmin.reduce(values) < np.fmax.reduce(values)
+
+
 def spearman(results: Results, first: Indicator, second: Indicator) -> float:
     """Over the places that have both values."""
     return _correlation(results.values[first.position], results.values[second.position])
 
 
 def _correlation(first: Floats, second: Floats) -> float:
-    return pd.DataFrame({0: first, 1: second}).corr("spearman").to_numpy()[0, 1]
+    return pd.DataFrame({0: first, 1: second}).dropna().corr("spearman").to_numpy()[0, 1]

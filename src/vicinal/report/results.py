@@ -1,9 +1,9 @@
 """The published tables, indexed as the report needs them. Nothing here computes a statistic."""
 
-from collections import defaultdict
+from collections import defaultdict, namedtuple
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -51,7 +51,14 @@ class Indicator:
 
 
 def rows_of(table: pd.DataFrame) -> list[Row]:
-    return list(table.itertuples(index=False))
+    """As `itertuples` gives them, which is slow on texts."""
+    row = _row_type(tuple(table))
+    return list(map(row._make, zip(*(column.to_numpy(object) for _, column in table.items()), strict=True)))
+
+
+@cache
+def _row_type(columns: tuple[str, ...]) -> Any:
+    return namedtuple("Row", columns, rename=True)
 
 
 def rows_by_variable(table: pd.DataFrame) -> dict[str, list[Row]]:
@@ -66,14 +73,26 @@ def array_of(column: pd.Series) -> np.ndarray:
     """Flags, floats or texts. Equal texts are one object, which saves most of their memory."""
     if column.dtype.kind in "bfiu":
         return column.to_numpy(bool if column.dtype.kind == "b" else float)
-    codes, distinct = pd.factorize(column, use_na_sentinel=False)
-    return np.asarray(distinct, dtype=object)[codes]
+    codes, distinct = _coded(column)
+    return np.append(np.asarray(distinct, object), np.nan)[codes]
 
 
 def positions_in(values: pd.Series | np.ndarray, choices: Iterable[str]) -> Integers:
     """Each value's position among the choices, or -1."""
-    codes, distinct = pd.factorize(values)
-    return np.append(pd.Index(list(choices), dtype=object).get_indexer(distinct), -1)[codes]
+    codes, distinct = _coded(values)
+    positions = {choice: position for position, choice in enumerate(choices)}
+    return np.array([*(positions.get(value, -1) for value in distinct.tolist()), -1])[codes]
+
+
+def _coded(values: pd.Series | np.ndarray) -> tuple[Integers, Any]:
+    """Each value's position among the distinct ones, or -1 if it is absent; and those."""
+    held = values.array if isinstance(values, pd.Series) else values
+    return (held.codes, held.categories.array) if isinstance(held, pd.Categorical) else pd.factorize(held)
+
+
+def _user_texts(column: pd.Series) -> np.ndarray:
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    return np.array([user_text(text) for text in distinct.tolist()], dtype=object)[codes]
 
 
 def _few_cases(indicator: Indicator, table: pd.DataFrame) -> Flags:
@@ -94,6 +113,7 @@ class Results:
     provenance: Mapping[str, Any]
     _grouped: dict[str, dict[str, list[Row]]] = field(default_factory=dict, init=False, repr=False)
     _cells: dict[str, tuple[Integers, ...]] = field(default_factory=dict, init=False, repr=False)
+    _current: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
     _few: dict[str, Flags] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -116,8 +136,10 @@ class Results:
 
     def current(self, name: str) -> pd.DataFrame:
         """The current period's rows of a table that has all periods."""
-        table = self.tables[name]
-        return table[table["period"] == self.period] if self.period else table
+        if name not in self._current:
+            table = self.tables[name]
+            self._current[name] = table[table["period"] == self.period] if self.period else table
+        return self._current[name]
 
     @cached_property
     def ids(self) -> pd.Index:
@@ -126,15 +148,15 @@ class Results:
     @cached_property
     def names(self) -> np.ndarray:
         """A name that several places share is followed by the code."""
-        given = self.tables["units"]["name"].map(user_text)
-        rows = zip(given.tolist(), self.ids, given.duplicated(keep=False).tolist(), strict=True)
-        names = [f"{name} ({code})" if name and shared else name or code for name, code, shared in rows]
-        return np.array([user_text(name) for name in names], dtype=object)
+        names = _user_texts(self.tables["units"]["name"])
+        coded = pd.Index(names, dtype=object).duplicated(keep=False) | (names == "")
+        rows = zip(names[coded], self.ids[coded].tolist(), strict=True)
+        names[coded] = [user_text(f"{name} ({code})" if name else code) for name, code in rows]
+        return names
 
     @cached_property
     def regions(self) -> np.ndarray:
-        codes, distinct = pd.factorize(self.tables["units"]["region"])
-        return np.array([user_text(region) for region in distinct], dtype=object)[codes]
+        return _user_texts(self.tables["units"]["region"])
 
     @cached_property
     def region_names(self) -> dict[str, str]:
@@ -242,8 +264,11 @@ class Results:
         return positions_in(table["variable"], self.indicators), self.units_of(table["id"])
 
     def units_of(self, ids: pd.Series) -> Integers:
-        codes, distinct = pd.factorize(ids)
-        return self.ids.get_indexer(distinct.astype(object))[codes]
+        codes, distinct = _coded(ids)
+        # Long tables follow the order of the units, and comparing is far quicker than looking up.
+        if len(distinct) == len(self.ids) and distinct.equals(self.tables["units"]["id"].array):
+            return codes.astype(np.intp)
+        return self.ids.get_indexer(pd.Index(np.asarray(distinct, object), dtype=object))[codes]
 
     def name_of(self, code: str) -> str:
         return self.names[self.ids.get_loc(code)]

@@ -19,11 +19,14 @@ def probable_errors(suspects: pd.DataFrame) -> pd.DataFrame:
 
 def finding_numbers(suspects: pd.DataFrame) -> np.ndarray:
     """For each row that of its finding, from 0 in order of appearance."""
-    alone = np.where(suspects["group"].eq(""), np.arange(len(suspects)), -1)
+    numbers: dict[object, int] = {}
+    rows = zip(*(suspects[name].to_numpy(object) for name in ("period", "group", "kind")), strict=True)
     # The cells of one row are one finding, whatever the fault of each.
-    kind = suspects["kind"].mask(suspects["kind"].isin(CELL_FAULTS), "")
-    keys = suspects[["period", "group"]].assign(kind=kind, alone=alone)
-    return keys.groupby(list(keys), sort=False).ngroup().to_numpy()
+    keys = (
+        (period, group, "" if kind in CELL_FAULTS else kind) if group else position
+        for position, (period, group, kind) in enumerate(rows)
+    )
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], int)
 
 
 def count_findings(suspects: pd.DataFrame) -> int:
@@ -37,4 +40,6 @@ def findings(suspects: pd.DataFrame, most: int) -> list[pd.DataFrame]:
 
 def among(rows: pd.DataFrame, others: pd.DataFrame, keys: list[str] = CELL) -> np.ndarray:
     """Which rows have their keys in common with one of the others."""
+    if rows.empty or others.empty:
+        return np.zeros(len(rows), bool)
     return pd.MultiIndex.from_frame(rows[keys]).isin(pd.MultiIndex.from_frame(others[keys]))

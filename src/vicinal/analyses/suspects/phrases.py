@@ -29,18 +29,18 @@ class Phrases:
     results: Results
     say: Wording
 
-    def finding(self, rows: pd.DataFrame) -> str:
+    def finding(self, rows: list[Row]) -> str:
         """The place, its value, what was expected and the likely fault. A block gives an example."""
         say, row = self.say, _example(rows)
         if row.kind == Fault.BROKEN_RULE:
             return self._breach(row)
         if len(rows) > 1 and row.kind in CELL_FAULTS:
-            return sentences(*(self.finding(rows.iloc[[at]]) for at in range(min(len(rows), CELLS_TOLD))))
+            return sentences(*(self.finding([it]) for it in rows[:CELLS_TOLD]))
         key = "suspects.value" if math.isfinite(row.expected) else "suspects.bare_value"
         told = say(key, **self._figures(row))
         if len(rows) > 1:
             block = row.kind if row.kind in say.group("suspects.block") else "other"
-            places = say.listing(map(self.results.name_of, rows["id"]), NAMED_VALUES, "suspects")
+            places = say.listing((self.results.name_of(it.id) for it in rows), NAMED_VALUES, "suspects")
             return sentences(say(f"suspects.block.{block}", count=len(rows), places=places), told)
         fits = row.kind in (Fault.DECIMAL_SLIP, Fault.WRONG_DIGIT) and math.isfinite(row.suggested_value)
         remedy = say("suspects.fits", value=self._quantity(row, row.suggested_value)) if fits else ""
@@ -77,9 +77,9 @@ class Phrases:
             "suspects.above_base", count=len(strays), values=say.listing(each, NAMED_VALUES, "set_aside")
         )
 
-    def suspect_cells(self, rows: pd.DataFrame) -> list[Cell]:
+    def suspect_cells(self, rows: list[Row]) -> list[Cell]:
         say, row = self.say, _example(rows)
-        others = say("suspects.others", count=more) if (more := rows["id"].nunique() - 1) else ""
+        others = say("suspects.others", count=more) if (more := len({it.id for it in rows}) - 1) else ""
         shown = 1 if row.kind == Fault.BROKEN_RULE else min(row.probability, HIGHEST_SHOWN)
         return [
             *self._where(row, others),
@@ -145,5 +145,5 @@ class Phrases:
         return self.say.number(value, len(f"{value:.4f}".rstrip("0").partition(".")[2]))
 
 
-def _example(rows: pd.DataFrame) -> Row:
-    return rows_of(rows.sort_values("impact", ascending=False, kind="stable").head(1))[0]
+def _example(rows: list[Row]) -> Row:
+    return max(rows, key=lambda row: -math.inf if math.isnan(row.impact) else row.impact)

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
-import pandas as pd
 from babel.numbers import format_compact_decimal
 
 from vicinal.data.names import UNIVERSES, spaced_words
@@ -58,20 +58,37 @@ class Atlas:
         return Gazetteer(self.results.tables["units"].set_index("id"), self.results.population)
 
     @cached_property
-    def _members(self) -> list[dict]:
-        return [pd.Series(row).groupby(row).indices for row in self.numbers]
+    def whole(self) -> list[list[Part]]:
+        """Per indicator, its zones in the order of the table."""
+        results = self.results
+        return [
+            [self._part(row, members[row.zone]) for row in results.rows(self.zones, indicator)]
+            for indicator, members in zip(
+                results.indicators.values(), map(_members, self.numbers), strict=True
+            )
+        ]
+
+    def _part(self, row: Row, members: Integers, units: Integers | None = None) -> Part:
+        units = members if units is None else units
+        first = [unit for unit in self._first_places(row) if unit in units]
+        others = units[(units[:, None] != first).all(axis=1)]
+        main = self._gazetteer.main_places(np.concatenate([np.array(first, int), others]), NAMES)
+        return Part(row, members, units, main, self.results.population[units].sum())
+
+    def _first_places(self, row: Row) -> list[int]:
+        ids = self.results.ids
+        return [cast(int, ids.get_loc(code)) for code in (row.first_id, row.second_id) if code in ids]
 
     def parts(self, indicator: Indicator, area: Area) -> list[Part]:
         """Those with the most people first, or else with the most places."""
-        results, own, parts = self.results, self.numbers[indicator.position, area.units], []
-        present = set(own[~np.isnan(own)].tolist())
-        for row in (it for it in results.rows(self.zones, indicator) if it.zone in present):
-            units = area.units[own == row.zone]
-            named = results.ids.get_indexer(pd.Index([row.first_id, row.second_id]))
-            first = named[np.isin(named, units)]
-            main = self._gazetteer.main_places(np.r_[first, np.setdiff1d(units, first)], NAMES)
-            members = self._members[indicator.position][row.zone]
-            parts.append(Part(row, members, units, main, results.population[units].sum()))
+        parts = self.whole[indicator.position]
+        if area.region:
+            own = _members(self.numbers[indicator.position, area.units])
+            present = ((it, area.units[own[it.row.zone]]) for it in parts if it.row.zone in own)
+            parts = [
+                it if len(units) == len(it.members) else self._part(it.row, it.members, units)
+                for it, units in present
+            ]
         by_people = all(np.isfinite(part.population) for part in parts)
         return sorted(parts, key=lambda part: -(part.population if by_people else len(part.units)))
 
@@ -84,8 +101,7 @@ class Atlas:
 
     def named(self, row: Row) -> str:
         """A whole zone, after its first places."""
-        units = self.results.ids.get_indexer(pd.Index([row.first_id, row.second_id]))
-        return self.say.listing(self.results.names[units[units >= 0]])
+        return self.say.listing(self.results.names[self._first_places(row)])
 
     def where(self, part: Part, area: Area) -> str:
         """ "in 86 places around Mons and La Louvière" """
@@ -147,3 +163,11 @@ class Atlas:
     @cached_property
     def _has_people(self) -> bool:
         return bool(np.isfinite(self.results.population).any())
+
+
+def _members(numbers: Floats) -> dict[float, Integers]:
+    """The positions of each number but NaN."""
+    order = np.flatnonzero(~np.isnan(numbers))
+    order = order[np.argsort(numbers[order], kind="stable")]
+    distinct, starts = np.unique(numbers[order], return_index=True)
+    return dict(zip(distinct.tolist(), np.split(order, starts)[1:], strict=True))

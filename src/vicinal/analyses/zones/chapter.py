@@ -10,10 +10,10 @@ import pandas as pd
 from vicinal.analyses.noise.chapter import NoiseChapter
 from vicinal.analyses.regions.chapter import RegionsChapter
 from vicinal.analyses.zones.atlas import MOST_ZONES, Atlas, Part
-from vicinal.analyses.zones.ends import end
+from vicinal.analyses.zones.ends import doubtful, end
 from vicinal.data.codes import Side
 from vicinal.data.thresholds import MOST_REGIONS
-from vicinal.frames import Integers
+from vicinal.frames import Flags, Integers
 from vicinal.report import colours
 from vicinal.report.areas import Area
 from vicinal.report.chapter import CellNotes, Chapter, Field, Parts, Worksheet
@@ -56,6 +56,10 @@ class ZonesChapter(Chapter):
         within = regions[units] == regions[neighbours]
         return self._sides(self.own_atlas, units[within], neighbours[within])
 
+    @cached_property
+    def _doubtful(self) -> Flags:
+        return doubtful(self.results)
+
     def _is_searched(self, indicator: Indicator, area: Area) -> bool:
         sides = self.own_sides if area.region else self.sides
         return int(np.count_nonzero(sides[indicator.position, area.units] != "")) >= FEWEST_PLACES
@@ -64,11 +68,10 @@ class ZonesChapter(Chapter):
         results = self.results
         sides = np.full(results.values.shape, "", object)
         for indicator, own in zip(results.indicators.values(), sides, strict=True):
-            known, rows = ~np.isnan(results.values[indicator.position]), results.rows(atlas.zones, indicator)
+            known = ~np.isnan(results.values[indicator.position])
             own[units[known[units] & known[neighbours]]] = "none"
-            for side in Side:
-                numbers = [row.zone for row in rows if row.side == side]
-                own[np.isin(atlas.numbers[indicator.position], numbers)] = str(side)
+            for zone in atlas.whole[indicator.position]:
+                own[zone.members] = zone.row.side
         return sides
 
     def leading(self, indicator: Indicator, area: Area) -> list[Part]:
@@ -107,18 +110,16 @@ class ZonesChapter(Chapter):
     def _is_extreme(self, indicator: Indicator, part: Part) -> bool:
         """It holds the map's extreme place, and outdoes every other zone by its figure and by its median."""
         sign, row = 1 if part.row.side == Side.HIGH else -1, part.row
-        values, numbers = (
-            sign * self.results.values[indicator.position],
-            self.atlas.numbers[indicator.position],
-        )
+        values = sign * self.results.values[indicator.position]
         if values[part.members].max() <= np.nanmax(np.delete(values, part.members)):
             return False
+        median = np.median(values[part.members])
         return all(
-            other.formed_as == row.formed_as
-            and sign * (row.value - other.value) > 0
-            and np.median(values[part.members]) > np.median(values[numbers == other.zone])
-            for other in self.results.rows("zones", indicator)
-            if other.side == row.side and other.zone != row.zone
+            other.row.formed_as == row.formed_as
+            and sign * (row.value - other.row.value) > 0
+            and median > np.median(values[other.members])
+            for other in self.atlas.whole[indicator.position]
+            if other.row.side == row.side and other.row.zone != row.zone
         )
 
     def prominence(self, indicator: Indicator) -> float:
@@ -126,9 +127,9 @@ class ZonesChapter(Chapter):
         results = self.results
         ranks = pd.Series(results.values[indicator.position]).rank(pct=True).to_numpy() - 0.5
         people = np.nan_to_num(results.population) if np.nansum(results.population) else np.ones(len(ranks))
-        numbers, explained = self.atlas.numbers[indicator.position], 0.0
-        for row in results.rows("zones", indicator):
-            if total := people[inside := numbers == row.zone].sum():
+        explained = 0.0
+        for zone in self.atlas.whole[indicator.position]:
+            if total := people[inside := zone.members].sum():
                 explained += np.nansum(people[inside] * ranks[inside]) ** 2 / total
         return explained and explained / np.nansum(people * ranks**2)
 
@@ -149,7 +150,7 @@ class ZonesChapter(Chapter):
                 yield Landmark(part.main[0], part.units)
             has_room = len(told) < 2 or len(self.context.main) == 1
             if has_room and not any(extremes) and not self.context[NoiseChapter].is_mostly_chance(indicator):
-                yield from end(self.results, say, indicator, area, side, bool(told))
+                yield from end(self.results, say, indicator, area, side, bool(told), self._doubtful)
         if not parts and self._is_searched(indicator, area):
             yield Paragraph(say("zones.no_zone"), note=True)
 
@@ -216,18 +217,19 @@ class ZonesChapter(Chapter):
 
     def _notes(self, atlas: Atlas) -> CellNotes:
         say, texts, codes = self.say, [], np.zeros(self.results.values.shape, "i4")
-        for it in self.results.indicators.values():
-            for row in self.results.rows(atlas.zones, it):
+        for own, zones in zip(codes, atlas.whole, strict=True):
+            for zone in zones:
+                row = zone.row
                 texts.append(say(f"zones.member.{row.side}", count=row.places, names=atlas.named(row)))
-                codes[it.position, atlas.numbers[it.position] == row.zone] = len(texts)
+                own[zone.members] = len(texts)
         return CellNotes(texts, codes)
 
     def fields(self) -> Parts[Field]:
         """Such as `low_2`: the side, and the number in zones.csv."""
         for name, it in self.results.indicators.items():
             texts = self.sides[it.position].copy()
-            for row in self.results.rows("zones", it):
-                texts[self.atlas.numbers[it.position] == row.zone] = f"{row.side}_{row.zone:.0f}"
+            for zone in self.atlas.whole[it.position]:
+                texts[zone.members] = f"{zone.row.side}_{zone.row.zone:.0f}"
             yield 45, Field(f"{name}_zone", texts)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from vicinal.analyses.suspects.findings import probable_errors
 from vicinal.data.codes import Side
+from vicinal.frames import Flags
 from vicinal.report.areas import Area
 from vicinal.report.content.cells import own_value
 from vicinal.report.document import Paragraph
@@ -16,18 +17,31 @@ from vicinal.report.wording import Wording
 NAMED = 2
 
 
+def doubtful(results: Results) -> Flags:
+    """(indicators, units): probable errors, and values of a few cases."""
+    errors, found = probable_errors(results.current("suspects")), results.few_cases().copy()
+    indicators, units = results.cells(errors)
+    of_cell, of_row = (units >= 0) & (indicators >= 0), (units >= 0) & errors["variable"].eq("")
+    found[indicators[of_cell], units[of_cell]] = found[:, units[of_row]] = True
+    return found
+
+
 def end(
-    results: Results, say: Wording, indicator: Indicator, area: Area, side: Side, has_zone: bool
+    results: Results,
+    say: Wording,
+    indicator: Indicator,
+    area: Area,
+    side: Side,
+    has_zone: bool,
+    passed_over: Flags,
 ) -> Iterator[Paragraph | Landmark]:
-    """A probable error, or a value of a few cases, is passed over; the others are then not called highest.
+    """Where a more extreme value is passed over, the others are not called highest.
 
     After a zone, only places that alone are the highest, or the lowest, add anything.
     """
     values = results.values[indicator.position] * (1 if side == Side.HIGH else -1)
     known = area.units[np.isfinite(values[area.units])]
-    errors = probable_errors(results.current("suspects").query("decision == ''"))
-    wrong = results.units_of(errors.loc[errors["variable"].isin([indicator.name, ""]), "id"])
-    units = known[~results.few_cases()[indicator.position, known] & ~np.isin(known, wrong)]
+    units = known[~passed_over[indicator.position, known]]
     if len(np.unique(values[units])) < 2:
         return
     units = units[np.argsort(-values[units], kind="stable")]

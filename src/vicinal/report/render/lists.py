@@ -1,10 +1,9 @@
 """Finds the lists that `Wording.listing` cut short, in the plain text of a document."""
 
-from collections.abc import Iterator
 from dataclasses import is_dataclass
 from typing import Any
 
-from vicinal.report.document import Figure
+from vicinal.report.document import Cell, Figure
 from vicinal.report.wording import Wording
 
 PAGE = "report.html"
@@ -23,13 +22,18 @@ def for_print(say: Wording, text: str) -> str:
     return text
 
 
-def _texts(content: Any) -> Iterator[str]:
-    if isinstance(content, str):
-        yield content
-    elif isinstance(content, Figure):
-        yield from (content.title, content.note)
-    elif isinstance(content, list | tuple):
-        for part in content:
-            yield from _texts(part)
-    elif is_dataclass(content):
-        yield from _texts(list(vars(content).values()))
+def _texts(content: Any) -> list[str]:
+    texts, waiting = [], [content]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, str):
+            texts.append(part)
+        elif isinstance(part, Cell):
+            texts += part.note, part.text
+        elif isinstance(part, Figure):
+            texts += part.note, part.title
+        elif isinstance(part, list | tuple):
+            waiting += part
+        elif is_dataclass(part):
+            waiting += vars(part).values()
+    return texts[::-1]
