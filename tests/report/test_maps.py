@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 import shapely
 import typst
-from PIL import Image
+from PIL import Image, ImageColor
 from support.maps import example, grid
 from support.reports import outline_of
 
+from vicinal.report import colours
 from vicinal.report.areas import whole_map
 from vicinal.report.maps import static
 from vicinal.report.maps.classes import NO_RESULT, Classes, value_classes
@@ -97,8 +98,10 @@ def test_a_raster_hatches_places_without_a_result(monkeypatch):
     monkeypatch.setattr(static, "MOST_VECTOR_UNITS", 0)
     classes = Classes(np.full(4, NO_RESULT), [], [], "Not tested")
     picture = static.StaticMap(outline_of(grid(2)), []).picture(classes, "")
-    pixels = np.asarray(Image.open(io.BytesIO(base64.b64decode(re.search(r"base64,([^\"]+)", picture)[1]))))
-    assert 0.2 < (pixels == NO_RESULT).mean() < 0.4
+    image = Image.open(io.BytesIO(base64.b64decode(re.search(r"base64,([^\"]+)", picture)[1])))
+    assert (
+        0.2 < (np.asarray(image.convert("RGB")) == ImageColor.getrgb(colours.HATCH)).all(axis=2).mean() < 0.4
+    )
     assert "Not tested" in picture
 
 

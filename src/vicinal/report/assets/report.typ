@@ -13,7 +13,7 @@
   paper: "a4",
   margin: (x: 18mm, top: 15mm, bottom: 17mm),
   background: place(top, rect(width: 100%, height: 3mm, fill: navy)),
-  footer: small(grid(columns: (1fr, auto), gutter: 1em, report.title, context counter(page).display())),
+  footer: small(grid(columns: (1fr, auto), gutter: 1em, report.title, context str(here().page()))),
 )
 // A very long word may break, rather than run over its neighbours.
 #show regex("[A-Za-z0-9_]{40,}"): word => word.text.clusters().chunks(20).map(array.join).join(sym.zws)
@@ -84,7 +84,8 @@
 
 #let lettered(item) = layout(room => {
   let step = room.width / item.width
-  image(bytes(item.svg), format: "svg", width: 100%, alt: item.title)
+  if item.raster != none { place(top + left, pdf.artifact(image(item.raster, width: 100%))) }
+  image(item.svg, width: 100%, alt: item.title)
   for label in item.labels {
     let words = text(size: label.size * step, fill: rgb(label.fill), top-edge: "baseline", label.text)
     let length = measure(words).width
@@ -115,9 +116,25 @@
   }
 }
 
+// The blocks take at least this height, by their lines and the narrowest letters.
+// It spares most sections being measured, which costs as much as typesetting them.
+#let least-height(items, room: text-width, width: 0.72) = items.map(item => {
+  if item.kind == "figure" { 24pt + room * width * item.height / item.width }
+  else if item.kind == "paragraph" and not item.note { 8pt + 11pt * (item.text.clusters().len() * 2.4pt / room) }
+  else if item.kind == "table" {
+    let noted = item.rows.filter(row => item.stacked and row.any(cell => cell.note != ""))
+    10.5pt * (item.rows.len() + 1) + 8pt * noted.len()
+  }
+  else if item.kind == "beside" and item.shares == () {
+    let room = (room + 8mm) / item.columns.len() - 8mm
+    calc.max(..item.columns.map(least-height.with(room: room, width: 1)))
+  } else { 0pt }
+}).sum(default: 0pt)
+
 // Content that is a little too long is set smaller, rather than leave a few lines to the next.
-#let one-page(content-at) = context {
-  let share = text-height / measure(content-at(1), width: text-width).height
+#let one-page(content-at, least: 0pt) = context {
+  let is-long = least * smallest-share > text-height
+  let share = if is-long { 1 } else { text-height / measure(content-at(1), width: text-width).height }
   if share >= 1 or share < smallest-share { content-at(1) } else {
     scale(share * 100%, origin: top + left, reflow: true, block(width: text-width / share, content-at(share)))
   }
@@ -141,7 +158,7 @@
 #one-page(share => masthead + text(size: 9pt, blocks(report.summary.blocks, share: share)))
 #for section in report.indicators {
   pagebreak()
-  one-page(share => heading(section.title) + blocks(section.blocks, share: share))
+  one-page(share => heading(section.title) + blocks(section.blocks, share: share), least: least-height(section.blocks))
 }
 #pagebreak()
 #for section in report.sections {

@@ -57,6 +57,13 @@ class Outline:
         boxes = np.vstack([self.boxes, self.frames])
         return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
 
+    def ring_areas(self) -> Integers:
+        """Doubled, and with a sign for the way round."""
+        x, y = self.vertices.T.astype(np.int64)
+        following = np.arange(1, len(x) + 1)
+        following[self.ring_starts + self.ring_sizes - 1] = self.ring_starts
+        return np.add.reduceat(x * y[following] - y * x[following], self.ring_starts)
+
     def take(self, units: Integers) -> "Outline":
         """These units alone. Frames stay only where the units lie in several panels."""
         first_rings = np.cumsum(self.ring_counts) - self.ring_counts

@@ -45,15 +45,13 @@ class SmallMap(StaticMap):
         return svg.picture(self._width, bottom, description, *parts)
 
     def _border(self, units: Integers) -> str:
-        rings = shapely.simplify(self._rings[np.isin(self._owners, units)], FINENESS / 2)
+        rings = shapely.simplify(self._rings(self._outline.take(units)), FINENESS / 2)
         reach = CLOSED * FINENESS
         grown = shapely.union_all(shapely.buffer(shapely.polygons(rings), reach, quad_segs=1))
-        edges = [
-            ring
-            for part in shapely.get_parts(grown.buffer(-reach / 2, quad_segs=1).simplify(FINENESS / 3))
-            for ring in (part.exterior, *part.interiors)
-            if ring == part.exterior or shapely.Polygon(ring).area > LEAST_HOLE * FINENESS**2
-        ]
+        parts = shapely.get_parts(grown.buffer(-reach / 2, quad_segs=1).simplify(FINENESS / 3))
+        edges, owners = shapely.get_rings(parts, return_index=True)
+        is_outer = np.diff(owners, prepend=-1) > 0
+        edges = edges[is_outer | (shapely.area(shapely.polygons(edges)) > LEAST_HOLE * FINENESS**2)]
         path = "".join("M" + " ".join(f"{x:.0f} {y:.0f}" for x, y in it.coords) + "z" for it in edges)
         lines = (
             svg.element("path", d=path, stroke=colour, stroke_width=width * FINENESS)

@@ -1,19 +1,20 @@
 """Maps as SVG, for page one, the PDF and figures/. Very detailed maps hold their shapes as an image."""
 
 import base64
-import io
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import shapely
+from numpy.lib.stride_tricks import sliding_window_view
 
-from vicinal.frames import Floats, Integers
+from vicinal.frames import Flags, Floats, Integers
 from vicinal.report import colours
 from vicinal.report.charts import svg
 from vicinal.report.maps.classes import NO_RESULT, OUTSIDE, Classes
 from vicinal.report.maps.outline import Outline
+from vicinal.report.maps.raster import png
 
 WIDTH, MOST_HEIGHT, MARGIN = 420, 340, 9
 # Shapes are drawn on a grid this many times finer than the picture's.
@@ -26,7 +27,7 @@ PIN_RADIUS = 7.5
 INSET_FONT = 7
 # A flagged place narrower than this gets a dot, or nobody would see it.
 VISIBLE_WIDTH = 2.5
-BACKGROUND = OUTSIDE + 1
+BACKGROUND = "#ffffff"
 
 
 class StaticMap:
@@ -79,21 +80,22 @@ class StaticMap:
     def _place(self, points: Integers) -> Floats:
         return points * self._scale + self._shift
 
-    @cached_property
-    def _rings(self) -> np.ndarray:
-        ring_of_vertex = np.repeat(np.arange(len(self._owners)), self._outline.ring_sizes)
-        return shapely.linearrings(FINENESS * self._place(self._outline.vertices), indices=ring_of_vertex)
+    def _rings(self, outline: Outline) -> np.ndarray:
+        """Of the map's outline, or of a part of it."""
+        ring_of_vertex = np.repeat(np.arange(len(outline.ring_sizes)), outline.ring_sizes)
+        return shapely.linearrings(FINENESS * self._place(outline.vertices), indices=ring_of_vertex)
 
     @cached_property
     def _paths(self) -> np.ndarray:
         """Each unit's path, in relative steps."""
-        points, rings = shapely.get_coordinates(shapely.simplify(self._rings, TOLERANCE), return_index=True)
+        thinned = shapely.simplify(self._rings(self._outline), TOLERANCE)
+        points, rings = shapely.get_coordinates(thinned, return_index=True)
         points = np.rint(points).astype(int)
-        steps = np.diff(points, axis=0, prepend=0).ravel().astype(str).tolist()
+        steps = np.diff(points, axis=0, prepend=0).ravel().tolist()
         starts = np.flatnonzero(np.diff(rings, prepend=-1, append=-1)).tolist()
         paths = np.full(len(self._outline.anchors), "", dtype=object)
         for owner, start, stop in zip(self._owners, starts, starts[1:], strict=False):
-            moves = " ".join(steps[2 * start + 2 : 2 * stop - 2]).replace(" -", "-")
+            moves = " ".join(map(str, steps[2 * start + 2 : 2 * stop - 2])).replace(" -", "-")
             paths[owner] += f"M{points[start, 0]} {points[start, 1]}l{moves}z"
         return paths
 
@@ -115,7 +117,8 @@ class StaticMap:
             transform=f"scale({1 / FINENESS})",
             stroke="#fff",
             stroke_width=np.clip(40 / np.sqrt(len(codes)), 0.6, 2.4) * (self._width / WIDTH) ** 2,
-            stroke_linejoin="round",
+            # On so fine a line it looks round, and typst takes a sixth less time.
+            stroke_linejoin="bevel",
         )
 
     @cached_property
@@ -126,34 +129,29 @@ class StaticMap:
         outline = self._outline
         image = Image.new("I", (self._width * FINENESS, self._height * FINENESS), -1)
         pen = ImageDraw.Draw(image)
-        points = (FINENESS * self._place(outline.vertices)).astype(np.float32)
-        areas, turns = shapely.area(shapely.polygons(self._rings)).round(3), shapely.is_ccw(self._rings)
-        holes = turns != turns[areas.argmax()]
-        order = np.lexsort([~holes, -areas])
+        points = (FINENESS * self._place(outline.vertices)).astype(np.float32).ravel()
+        areas = outline.ring_areas()
+        holes = np.sign(areas) != np.sign(areas[np.abs(areas).argmax()])
+        order = np.lexsort([~holes, -np.abs(areas)])
+        starts, stops = 2 * outline.ring_starts, 2 * (outline.ring_starts + outline.ring_sizes)
         inks = np.where(holes, -1, self._owners)
-        for start, size, ink in np.column_stack([outline.ring_starts, outline.ring_sizes, inks])[
-            order
-        ].tolist():
-            pen.polygon(points[start : start + size].ravel().tolist(), fill=ink)
-        return np.asarray(image)
+        for start, stop, ink in zip(*(it[order].tolist() for it in (starts, stops, inks)), strict=True):
+            pen.polygon(points[start:stop].tolist(), fill=ink)
+        return np.asarray(image).astype(np.intp)
 
     @cached_property
-    def _stripes(self) -> np.ndarray:
-        rows, columns = np.ogrid[: self._pixels.shape[0], : self._pixels.shape[1]]
-        return (rows + columns) % HATCH_STEP >= HATCH_STEP // 3
+    def _stripes(self) -> Flags:
+        height, width = self._pixels.shape
+        return sliding_window_view(np.arange(height + width - 1) % HATCH_STEP >= HATCH_STEP // 3, width)
 
     def _raster(self, codes: Integers, fills: dict[int, str]) -> str:
-        from PIL import Image
-
-        pixels = np.append(codes, BACKGROUND).astype(np.uint8)[self._pixels]
+        inks = [BACKGROUND, *(colours.HATCH if code == NO_RESULT else fill for code, fill in fills.items())]
+        ink_of_code = np.zeros(OUTSIDE + 1, np.uint8)
+        ink_of_code[list(fills)] = np.arange(1, len(inks))
+        pixels = np.append(ink_of_code[codes], np.uint8(0)).take(self._pixels)
         if NO_RESULT in fills:
-            pixels[(pixels == NO_RESULT) & self._stripes] = BACKGROUND
-        inks = [(fills | {NO_RESULT: colours.HATCH}).get(code, "#ffffff") for code in range(BACKGROUND + 1)]
-        image = Image.fromarray(pixels)
-        image.putpalette(bytes.fromhex("".join(inks).replace("#", "")))
-        file = io.BytesIO()
-        image.save(file, "png", compress_level=4)
-        source = "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+            pixels *= ~((pixels == ink_of_code[NO_RESULT]) & self._stripes)
+        source = "data:image/png;base64," + base64.b64encode(png(pixels, inks)).decode()
         return svg.element("image", href=source, width=self._width, height=self._height)
 
     def _frames(self) -> str:

@@ -1,21 +1,19 @@
 """Forms of arrays that compress well."""
 
 import base64
-import zlib
 
 import numpy as np
+from isal import isal_zlib
 
 from vicinal.frames import Floats, Integers
 
 # Twenty bits of a mantissa hold the digits shown; zeroing the other 32 halves the size.
 SPARE_BITS = np.uint64(32)
 
-COMPRESSION = 4
-
 
 def deflated(content: bytes) -> str:
     """Base64 of a zlib stream."""
-    return base64.b64encode(zlib.compress(content, COMPRESSION)).decode()
+    return base64.b64encode(isal_zlib.compress(content, isal_zlib.Z_BEST_COMPRESSION)).decode()
 
 
 def shortened(shown: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """A document typeset by typst."""
 
+import base64
 import json
 import re
 import unicodedata
@@ -9,6 +10,8 @@ from contextlib import contextmanager
 from html import unescape
 from importlib.resources import files
 from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from xml.etree import ElementTree
 
@@ -19,10 +22,12 @@ from vicinal.errors import some
 from vicinal.report import colours
 from vicinal.report.charts.svg import text_width
 from vicinal.report.document import Beside, Document, Figure, Table
+from vicinal.report.maps.raster import as_pdf
 from vicinal.report.render.fonts import FAMILIES, fonts_for
 from vicinal.report.render.lists import for_print
 from vicinal.report.wording import Wording
 
+TEMPLATE = "report.typ"
 STAND_IN = "?"
 PAGES_AT_ONCE = 500
 PAGE = re.compile(rb"/Type\s*/Page\b")
@@ -30,6 +35,7 @@ REMEDY = "To see them in print, install the extra vicinal[fonts], or the Noto fo
 # The PDF's letters are small and narrow, so at this size they still fit the room that figures leave.
 LABEL_SIZE = 12.5
 TEXT = re.compile(r"<text [^>]*>([^<]*)</text>")
+RASTER = re.compile(r'<image href="data:image/png;base64,([^"]*)"[^>]*>')
 # Anything but the Latin letters, punctuation and signs that the report itself uses.
 OTHER_SCRIPT = re.compile(r"[^\x20-\u017f\u2010-\u2026\u202f€−≤]")
 # Takes the room of a coloured dot.
@@ -42,14 +48,15 @@ WIDEST_TEXT = 280
 
 def typeset(document: Document, say: Wording, logo: bytes | None) -> bytes:
     """Characters that no font has become question marks, with a notice on page one and a warning."""
-    content = json.dumps(document, default=lambda block: _fields(block, say), ensure_ascii=False)
-    template = (files("vicinal.report") / "assets/report.typ").read_bytes()
-    with _fonts(content) as (fonts, stand_ins):
+    sources = {TEMPLATE: (files("vicinal.report") / "assets" / TEMPLATE).read_bytes()}
+    content = json.dumps(document, default=lambda block: _fields(block, say, sources), ensure_ascii=False)
+    with _fonts(content) as (fonts, stand_ins), TemporaryDirectory() as root:
+        for name, source in sources.items():
+            Path(root, name).write_bytes(source)
         content, notice = content.translate(stand_ins), say("pdf.missing_fonts") if stand_ins else ""
         extras = {"fonts": FAMILIES, "warning": notice, "logo": logo and list(logo)}
-        return typst.compile(
-            template, font_paths=fonts, sys_inputs={"report": content, "extras": json.dumps(extras)}
-        )
+        inputs = {"report": content, "extras": json.dumps(extras)}
+        return typst.compile(Path(root, TEMPLATE), font_paths=fonts, sys_inputs=inputs)
 
 
 def typeset_profiles(pages: Iterator[dict[str, Any]], say: Wording) -> Iterator[bytes]:
@@ -87,20 +94,23 @@ def _fonts(content: str) -> Iterator[tuple[typst.Fonts, dict[int, str]]]:
         yield fonts, dict.fromkeys(map(ord, missing), STAND_IN)
 
 
-def _fields(block: Any, say: Wording, room: float = PAGE_WIDTH) -> dict[str, Any]:
+def _fields(block: Any, say: Wording, sources: dict[str, bytes], room: float = PAGE_WIDTH) -> dict[str, Any]:
+    """A figure's files are added to `sources`."""
     texts = {name: it for name, it in vars(block).items() if isinstance(it, str) and name != "svg"}
     fields = vars(block) | {name: for_print(say, text) for name, text in texts.items()}
     if isinstance(block, Figure):
-        return fields | _lifted(block.svg)
+        return fields | _lifted(block.svg, sources)
     if isinstance(block, Beside) and block.shares:
         rooms = (PAGE_WIDTH * share / sum(block.shares) for share in block.shares)
         pairs = zip(block.columns, rooms, strict=True)
-        return fields | {"columns": [[_fields(it, say, room) for it in column] for column, room in pairs]}
+        return fields | {
+            "columns": [[_fields(it, say, sources, room) for it in column] for column, room in pairs]
+        }
     return fields | {"widths": _widths(block, room)} if isinstance(block, Table) else fields
 
 
-def _lifted(picture: str) -> dict[str, Any]:
-    """The `svg` without its labels in other scripts, those `labels`, and the `width` of its coordinates.
+def _lifted(picture: str, sources: dict[str, bytes]) -> dict[str, Any]:
+    """The names of the `svg` and of any `raster` under it, `labels` in other scripts, and its own size.
 
     typst sets the labels over the figure, since inside an SVG it draws boxes for one that mixes scripts.
     """
@@ -125,7 +135,13 @@ def _lifted(picture: str) -> dict[str, Any]:
     face = f'font-family="{FAMILIES[0]}" font-size="{LABEL_SIZE}"'
     picture = re.sub(r'font-family="[^"]*" font-size="[^"]*"', face, picture, count=1)
     view = picture.partition('viewBox="')[2].partition('"')[0]
-    return {"svg": TEXT.sub(lift, picture), "labels": labels, "width": float(view.split()[2])}
+    width, height = map(float, view.split()[2:])
+    name, raster = f"{len(sources)}.svg", None
+    if found := RASTER.search(picture):
+        raster, picture = f"{name}.pdf", picture[: found.start()] + picture[found.end() :]
+        sources[raster] = as_pdf(base64.b64decode(found[1]))
+    sources[name] = TEXT.sub(lift, picture).encode()
+    return {"svg": name, "raster": raster, "labels": labels, "width": width, "height": height}
 
 
 def _widths(table: Table, room: float) -> list[float]:
