@@ -152,6 +152,7 @@ def test_the_short_cuts_of_large_maps_change_no_answer(monkeypatch):
     plain = analyse(values, graph, rules)
     monkeypatch.setattr(subgraph, "RENUMBER_FROM", 0)
     monkeypatch.setattr(curves, "CELLS_PER_SCAN", 1000)
+    monkeypatch.setattr(curves, "CELLS_PER_RANK_SCAN", 1000)
     quick = analyse(values, graph, rules)
     for name in ("resistance", "witnesses", "sensitivity", "extremes"):
         assert len(plain[name])

@@ -83,7 +83,7 @@ class Baseline:
     @cached_property
     def z(self) -> float:
         """The z-score of the data as they are."""
-        return self.recompute(self.variable.values)[1]
+        return self._as_it_is[1]
 
     def p(self, goal: Goal) -> float:
         """The p-value of the data as they are."""
@@ -116,6 +116,24 @@ class Baseline:
 
     def recompute(self, values: Floats) -> tuple[float, float]:
         """The statistic and its z-score from scratch: adjustment, islands, weights, ranks and moments."""
+        # A search asks again for the data as they are, and for the change that it ends with.
+        if np.array_equal(values, self.variable.values, equal_nan=True):
+            return self._as_it_is
+        key = values.tobytes()
+        if key not in self._latest:
+            self._latest.clear()
+            self._latest[key] = self._from_scratch(values)
+        return self._latest[key]
+
+    @cached_property
+    def _as_it_is(self) -> tuple[float, float]:
+        return self._from_scratch(self.variable.values)
+
+    @cached_property
+    def _latest(self) -> dict[bytes, tuple[float, float]]:
+        return {}
+
+    def _from_scratch(self, values: Floats) -> tuple[float, float]:
         removed = np.isnan(values[self.subgraph.positions]).any()
         subgraph = self.subgraphs.build(~np.isnan(values), self._style) if removed else self.subgraph
         banded = self.variable.banded(subgraph) if removed else self.banded
@@ -194,8 +212,7 @@ class Baseline:
     @cached_property
     def _widening(self) -> float:
         """The statistic's null standard deviation within bands, over that on the whole map."""
-        scores, whole = self.scores(self.variable.values), np.zeros(self.subgraph.n, np.intp)
-        free = BandedMoments(self.subgraph.sums, whole)
+        scores, free = self.scores(self.variable.values), self.subgraph.free_moments
         return (self.banded or free).null(self.test, scores)[1] / free.null(self.test, scores)[1]
 
     @cached_property

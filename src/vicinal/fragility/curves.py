@@ -11,7 +11,9 @@ from vicinal.frames import Floats, Integers
 
 # In standard deviations, by size: -0.5, 0.5, -1, 1 ... 16,384.
 SHIFTS = np.outer(2.0 ** np.arange(-1, 15), [-1, 1]).ravel()
-CACHED_CELLS, CELLS_PER_SCAN = 50_000, 4_000_000
+# Small batches stay in the processor's cache, but ranks are sorted anew for each.
+CACHED_CELLS, CELLS_PER_SCAN, CELLS_PER_RANK_SCAN = 50_000, 200_000, 4_000_000
+FEWEST_ROWS = 4
 ALL = slice(None)
 
 
@@ -33,7 +35,8 @@ class Curves:
     @cached_property
     def z(self) -> Floats:
         z = np.empty((len(self.shifts) + 1, self.baseline.subgraph.n))
-        for rows in _batches(z, CELLS_PER_SCAN):
+        cells = CELLS_PER_RANK_SCAN if self.baseline.test == "rank_moran" else CELLS_PER_SCAN
+        for rows in _batches(z, max(cells, FEWEST_ROWS * z.shape[1])):
             z[rows] = self.baseline.outcomes(self.values(rows))[0]
         return z
 

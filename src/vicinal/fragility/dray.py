@@ -109,7 +109,7 @@ class DrayBaseline(Baseline):
         return Goal(bool(p > self.options.alpha), "greater" if tail else "less", self.options.alpha, doubled)
 
     def p(self, goal: Goal) -> float:
-        return self._as_it_is[0]
+        return self._p
 
     def confirm(self, change: Change, goal: Goal) -> Witness | None:
         p, used = self._retested(self.applied(change))
@@ -161,8 +161,8 @@ class DrayBaseline(Baseline):
         return Part(self.subgraph.sums, self._sign, SMALL_MAP)
 
     @cached_property
-    def _as_it_is(self) -> tuple[float, int]:
-        return self._retested(self.variable.values)
+    def _p(self) -> float:
+        return self._retested(self.variable.values)[0]
 
     def _retested(self, values: Floats) -> tuple[float, int]:
         """The p-value and its number of shuffles, from scratch."""

@@ -110,14 +110,13 @@ class SumNull:
     def p_values(self, subgraph: TwoWaySubgraph) -> tuple[Floats, Flags]:
         """Two-sided p-values over the whole map, NaN where not tested; and which tested sums are high."""
         counts = subgraph.adjacency.counts
-        starts, neighbours = subgraph.adjacency.matrix.indptr[:-1], subgraph.adjacency.matrix.indices
-        sums = np.add.reduceat(self.levels[subgraph.positions][neighbours], starts)
-        less = ndtr((sums - counts * self.mean) / (self.deviation * np.sqrt(counts)))
-        greater = 1 - less
-        few = counts <= MOST_CONVOLVED
-        cell = counts[few] - 1, sums[few].astype(np.int64)
-        less[few] = self.at_most[cell]
-        greater[few] = 1 - less[few] + self.chances[cell]
+        sums = subgraph.links @ self.levels[subgraph.positions]
+        cells = (counts - 1) * self.chances.shape[1] + sums.astype(np.int64)
+        less, equal = self.at_most.take(cells, mode="clip"), self.chances.take(cells, mode="clip")
+        many = np.flatnonzero(counts > MOST_CONVOLVED)
+        less[many] = ndtr((sums[many] - counts[many] * self.mean) / (self.deviation * np.sqrt(counts[many])))
+        equal[many] = 0
+        greater = 1 - less + equal
         p = np.full(len(self.levels), np.nan)
         p[subgraph.positions] = np.maximum(moments.tail_p(greater, less, "two-sided"), SMALLEST_P)
         return p, greater < less

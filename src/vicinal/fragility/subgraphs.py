@@ -1,11 +1,15 @@
 """The part of a map on which a variable is tested, in the forms that the searches need."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
+from vicinal.dependence.banded_moments import BandedMoments
+from vicinal.dependence.sizes import narrow_bands
 from vicinal.dependence.subgraphs import Subgraph
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.robust.slopes_points import renumbered
@@ -23,6 +27,31 @@ class TwoWaySubgraph(Subgraph):
 
     positions: Integers
     """Where the units lie among those of the whole map."""
+
+    fields: dict[tuple[int, float, int], Integers] = field(default_factory=dict, init=False)
+    """The units in the order of a random field, by its seed, rho and draw. Variables share them."""
+    _by_sizes: dict[bytes, BandedMoments | None] = field(default_factory=dict, init=False)
+
+    def moments_within_bands(self, sizes: Floats) -> BandedMoments | None:
+        """The null moments, given the whole map's sizes; none if there is one band. The last are kept."""
+        key = sizes.tobytes()
+        with suppress(KeyError):
+            return self._by_sizes[key]
+        bands = narrow_bands(sizes[self.positions])
+        self._by_sizes.clear()
+        self._by_sizes[key] = moments = BandedMoments(self.sums, bands) if bands.any() else None
+        return moments
+
+    @cached_property
+    def free_moments(self) -> BandedMoments:
+        """The null moments under shuffles over the whole map."""
+        return BandedMoments(self.sums, np.zeros(self.n, np.intp))
+
+    @cached_property
+    def links(self) -> csr_array:
+        """A one for each neighbour."""
+        matrix = self.adjacency.matrix
+        return csr_array((np.ones(matrix.nnz), matrix.indices, matrix.indptr), matrix.shape)
 
     @cached_property
     def indptr(self) -> Integers:

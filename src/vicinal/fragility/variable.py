@@ -8,7 +8,7 @@ import numpy as np
 from vicinal.data.dataset import Dataset
 from vicinal.dependence.banded_moments import BandedMoments
 from vicinal.dependence.rates import RateFit, fit_rates, rate_scale
-from vicinal.dependence.sizes import narrow_bands, size_frame
+from vicinal.dependence.sizes import size_frame
 from vicinal.fragility.subgraphs import TwoWaySubgraph
 from vicinal.frames import Floats, Integers
 
@@ -40,16 +40,12 @@ class Variable:
 
     def bands(self, subgraph: TwoWaySubgraph) -> Integers:
         """The band of each of the subgraph's units."""
-        return (
-            np.zeros(subgraph.n, np.intp)
-            if self.sizes is None
-            else narrow_bands(self.sizes[subgraph.positions])
-        )
+        banded = self.banded(subgraph)
+        return banded.bands if banded else np.zeros(subgraph.n, np.intp)
 
     def banded(self, subgraph: TwoWaySubgraph) -> BandedMoments | None:
         """The null moments within the bands; none if there is only one."""
-        bands = self.bands(subgraph)
-        return BandedMoments(subgraph.sums, bands) if bands.any() else None
+        return None if self.sizes is None else subgraph.moments_within_bands(self.sizes)
 
     @property
     def limits(self) -> tuple[float, float]:

@@ -23,8 +23,10 @@ LARGEST_ROUND = 0.04  # of all units
 PRECISION = 0.02  # the share by which the last round may overshoot
 CANDIDATES_PER_STEP = 4
 
-# From the change so far to its z-score and, per unit, the progress and the new value of its best step.
-Options = Callable[[Change, Goal], tuple[float, Floats, Floats]]
+# From the change so far to its z-score and, per unit, the progress of its best step; and the new values
+# that those steps give to some units.
+NewValues = Callable[[Integers], Floats]
+Options = Callable[[Change, Goal], tuple[float, Floats, NewValues]]
 NO_CHANGE = Change(np.empty(0, np.int64), np.empty(0))
 
 
@@ -35,14 +37,12 @@ def plausible(baseline: Baseline, goal: Goal, cap: int) -> Witness | None:
 
 def replacements(baseline: Baseline, goal: Goal, cap: int, low: float, high: float) -> Witness | None:
     """Move at most `cap` values to `low`, the median or `high`."""
-    targets = np.array([low, baseline.median, high])
+    targets = np.array([baseline.median, low, high])
 
-    def options(change: Change, route: Goal) -> tuple[float, Floats, Floats]:
+    def options(change: Change, route: Goal) -> tuple[float, Floats, NewValues]:
         z, after = baseline.change_options(baseline.applied(change), targets[:, None])
-        down, middle, up = route.progress(after)
-        outer = np.maximum(down, up)
-        new = np.where(middle >= outer, targets[1], np.where(down >= up, low, high))
-        return z, np.maximum(middle, outer), new
+        progress = route.progress(after)
+        return z, progress.max(axis=0), lambda units: targets[progress[:, units].argmax(axis=0)]
 
     return _best_route(baseline, goal, cap, options)
 
@@ -50,9 +50,9 @@ def replacements(baseline: Baseline, goal: Goal, cap: int, low: float, high: flo
 def removal(baseline: Baseline, goal: Goal, cap: int) -> Witness | None:
     """Leave out at most `cap` units. Those that this turns into islands drop out too, and are not counted."""
     n = baseline.subgraph.n
-    gone, unwanted = np.full(n, np.nan), np.empty(0)
+    gone, unwanted = np.full(n, np.nan).take, np.empty(0)
 
-    def options(change: Change, route: Goal) -> tuple[float, Floats, Floats]:
+    def options(change: Change, route: Goal) -> tuple[float, Floats, NewValues]:
         values = baseline.applied(change)
         scores = baseline.scores(values)
         alive, after = ~np.isnan(scores), np.empty(n)
@@ -97,7 +97,7 @@ def _starts(baseline: Baseline, route: Goal, options: Options) -> Iterator[Chang
     yield NO_CHANGE
     if baseline.subgraph.n <= TINY_MAP:
         _, progress, new = options(NO_CHANGE, route)
-        yield from (Change(unit, new[unit]) for unit in leaders(progress, STARTS)[1:, None])
+        yield from (Change(unit, new(unit)) for unit in leaders(progress, STARTS)[1:, None])
 
 
 def _search(
@@ -122,7 +122,7 @@ def _search(
         wanted = max(1, PRECISION * len(change), left * (BOLD if left > FAR else CAUTIOUS))
         units = _round(baseline, progress, now, int(min(wanted, largest, cap - len(change))))
         taken = len(units)
-        change = Change(np.concatenate([change.units, units]), np.concatenate([change.values, new[units]]))
+        change = Change(np.concatenate([change.units, units]), np.concatenate([change.values, new(units)]))
 
 
 def _steps_left(now: float, best: float) -> float:

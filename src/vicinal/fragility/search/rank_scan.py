@@ -2,7 +2,7 @@
 
 In sorted order, a value that sorts between positions `low` and `high` adds half a rank to the units from
 `low` on, and another half to those from `high` on. A change takes one such staircase away and adds another,
-so running sums give every term but the product of the two staircases, which a Fenwick tree gives.
+so running sums give every term but the product of the two staircases, which a tree of sums gives.
 """
 
 import numpy as np
@@ -13,6 +13,8 @@ from vicinal.frames import Floats, Integers
 from vicinal.kernels import kernel
 
 NEARBY = 7
+# A node of the tree has 2**BITS children: few levels to read, and each is updated by vector instructions.
+BITS = 4
 
 
 def scan_rank_changes(subgraph: TwoWaySubgraph, values: Floats, new: Floats) -> tuple[Floats, Floats]:
@@ -87,11 +89,10 @@ def _sorting_places(ordered: Floats, new: Floats, order: Integers) -> tuple[Inte
 
 @kernel()
 def _tail(tree: Floats, start: int) -> float:
+    """The weight from `start` on. Each level holds that of a node's later siblings."""
     total = 0.0
-    node = start + 1
-    while node < len(tree):
-        total += tree[node]
-        node += node & -node
+    for level in range(len(tree)):
+        total += tree[level, np.uint64(start >> BITS * level)]
     return total
 
 
@@ -101,7 +102,10 @@ def _staircase_products(
 ) -> tuple[Floats, Floats]:
     """With staircases g and B = W + W': g_old'B g_new per change, and g'B g indexed by low + high."""
     n = low.shape[1]
-    tree, overlaps, squares = np.zeros(n + 1), np.zeros(low.shape), np.zeros(2 * n + 1)
+    levels, width = 1, 1 << BITS
+    while n >> BITS * levels:
+        levels += 1
+    tree, overlaps, squares = np.zeros((levels, n + width)), np.zeros(low.shape), np.zeros(2 * n + 1)
     stop = n
     while stop > 0:
         start = low[0, stop - 1]
@@ -114,10 +118,12 @@ def _staircase_products(
                     overlaps[k, place] += tail + (tail if untied else _tail(tree, high[k, place]))
             for place in range(start, start if step else stop):
                 for link in range(indptr[place], indptr[place + 1]):
-                    node = neighbours[link] + 1
-                    while node > 0:
-                        tree[node] += weights[link]
-                        node -= node & -node
+                    weight = weights[link]
+                    for level in range(levels):
+                        node = neighbours[link] >> BITS * level
+                        first, earlier = np.uint64(node & -width), (node & width - 1) + (level == 0)
+                        for child in range(width):
+                            tree[level, first + np.uint64(child)] += weight if child < earlier else 0.0
         squares[start + stop] = overlaps[0, start]
         squares[2 * start] = 4 * _tail(tree, start)
         stop = start

@@ -201,9 +201,10 @@ def scan_removals(
         s2 += total * total
         sums = _with(sums, x[i], lag, total, 1.0)
     frame = _frame(n, s0, s1, s2)
+    rest = np.empty((4, len(z)))
     for i in range(len(z)):
         weight, lag, square_lag = rows[i, 0], rows[i, 1], rows[i, 2]
-        cross, linear, square, p1, p2, p3, p4 = _with(sums, x[i], lag, weight, -1.0)
+        cross, linear, square = _with(sums, x[i], lag, weight, -1.0)[:3]
         linear, square, left = linear - lag, square - square_lag, s0 - weight
         for link in range(indptr[i], indptr[i + 1]):
             j = indices[link]
@@ -219,8 +220,12 @@ def scan_removals(
                 linear -= share * (x[j] + x[i])
                 square -= share * (x[j] * x[j] + x[i] * x[i])
                 left -= share
-        smaller = (n - 1, left, frame[2], frame[3])
-        score = _score((cross, linear, square, p1, p2, p3, p4), smaller, form, origin / scale)[0]
+        rest[0, i], rest[1, i], rest[2, i], rest[3, i] = cross, linear, square, left
+    # A loop of its own, which vectorises.
+    for i in range(len(z)):
+        p1, p2, p3, p4 = _with(sums, x[i], 0.0, 0.0, -1.0)[3:]
+        smaller = (n - 1, rest[3, i], frame[2], frame[3])
+        score = _score((rest[0, i], rest[1, i], rest[2, i], p1, p2, p3, p4), smaller, form, origin / scale)[0]
         z[i] = score if alive[i] else np.nan
     score, departure = _score(sums, frame, form, origin / scale)
     return score, departure, top if x[top] ** 4 > DWARFING * sums[6] else -1

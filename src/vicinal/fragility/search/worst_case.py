@@ -104,12 +104,14 @@ def _end_of_best_pair(baseline: Baseline) -> Floats:
 def rearrangements(baseline: Kind, goal: Goal, seed: int) -> Iterator[Kind]:
     """The values laid out at random if the goal is to reject, and else in the order of a patterned field."""
     rng, ordered = np.random.default_rng(seed), np.sort(baseline.values)
-    rho = -RHO if goal.alternative == "less" else RHO
-    for _ in range(DRAWS):
-        field = noise = rng.standard_normal(baseline.subgraph.n)
-        for _ in range(0 if goal.reject else ROUNDS):
-            field = rho * (baseline.subgraph.row_weights @ field) + noise
-        values = baseline.applied(Change(field.argsort(), ordered))
+    subgraph, rho = baseline.subgraph, 0.0 if goal.reject else -RHO if goal.alternative == "less" else RHO
+    for draw in range(DRAWS):
+        field = noise = rng.standard_normal(subgraph.n)
+        if (seed, rho, draw) not in subgraph.fields:
+            for _ in range(ROUNDS if rho else 0):
+                field = rho * (subgraph.row_weights @ field) + noise
+            subgraph.fields[seed, rho, draw] = field.argsort()
+        values = baseline.applied(Change(subgraph.fields[seed, rho, draw], ordered))
         yield replace(baseline, variable=replace(baseline.variable, values=values))
 
 
