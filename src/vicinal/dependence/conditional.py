@@ -28,6 +28,8 @@ TIE = 1e-10
 # A tile of draws stays in the processor's cache.
 DRAWS_PER_TILE, PICKS_PER_TILE, FEWEST_DRAWS = 512, 2**16, 64
 MOST_TURNS = 256
+# With more units than this per pick, it pays to find the range of each tile first.
+UNITS_PER_RANGE = 2
 # The rings are shuffled afresh after this many draws, and so many more per unit, or sooner to save memory.
 DRAWS_PER_RING, DRAWS_PER_SEAT, WORDS_PER_RING = 2**13, 32, 2**21
 # The default limit: enough draws to put a lone discovery beyond doubt, and at least this many.
@@ -52,22 +54,31 @@ class BandedLinks(NamedTuple):
 
     bands: Integers
     """Each unit's band, numbered from 0."""
+    weight: Floats
+    own_first: Integers
+    own_links: Integers
+    """Where each unit's links into its own band begin, and their number."""
     starts: Integers
+    """Where each unit's terms begin: summing by parts, a run of equal weights into one band is one term."""
     band: Integers
     pick: Integers
-    weight: Floats
     step: Floats
-    """The weight less that of the band's next link: summing by parts, equal weights cost one pass."""
+    """The weight of a run's last link less that of the band's next link."""
 
     @classmethod
     def of(cls, weights: csr_array, bands: Integers) -> Self:
-        starts = weights.indptr.astype(np.intp)
-        group = np.repeat(np.arange(len(bands)) * len(bands), np.diff(starts)) + bands[weights.indices]
+        n, units = len(bands), np.arange(len(bands))
+        group = np.repeat(units * n, np.diff(weights.indptr)) + bands[weights.indices]
         order = np.argsort(group, kind="stable")
         group, weight, position = group[order], weights.data[order], np.arange(len(order))
         pick = position - np.maximum.accumulate(np.where(np.diff(group, prepend=-1), position, 0))
         step = weight - np.append(weight[1:] * (pick[1:] > 0), 0)
-        return cls(bands, starts, group % len(bands), pick, weight, step)
+        own_first, own_end = (np.searchsorted(group, units * n + bands, side) for side in ("left", "right"))
+        terms = np.flatnonzero(step)
+        starts = np.searchsorted(terms, weights.indptr)
+        return cls(
+            bands, weight, own_first, own_end - own_first, starts, group[terms] % n, pick[terms], step[terms]
+        )
 
 
 def lone_discovery_permutations(n: int, alpha: float) -> int:
@@ -149,9 +160,18 @@ def _picks_needed(
     """Per band, the picks that `units` take from it, with a spare one where they could draw themselves."""
     picks = np.zeros(bands.max() + 1, dtype=np.intp)
     for unit in units:
-        for link in range(starts[unit], starts[unit + 1]):
-            picks[band[link]] = max(picks[band[link]], pick[link] + 1 + (band[link] == bands[unit]))
+        for term in range(starts[unit], starts[unit + 1]):
+            picks[band[term]] = max(picks[band[term]], pick[term] + 1 + (band[term] == bands[unit]))
     return picks
+
+
+@kernel(fastmath=True)
+def _extremes(values: Floats) -> tuple[float, float]:
+    lowest = highest = values[0]
+    for each in range(len(values)):
+        lowest = values[each] if values[each] < lowest else lowest
+        highest = values[each] if values[each] > highest else highest
+    return lowest, highest
 
 
 @kernel(fastmath={"contract"})
@@ -165,10 +185,12 @@ def _count(
     edges: Integers,
     rows: Integers,
     bands: Integers,
+    weight: Floats,
+    own_first: Integers,
+    own_links: Integers,
     starts: Integers,
     band: Integers,
     pick: Integers,
-    weight: Floats,
     step: Floats,
     units: Integers,
     low: Floats,
@@ -194,9 +216,12 @@ def _count(
             ring[base + place], seat_of[unit], free[place] = values[unit], place - first, place - first
         for place in range(base + first, base + first + turns[source]):
             ring[place + size] = ring[place]
-    # Per block, each band's seats; per draw, the sums of its first 1, 2 ... picks.
-    seats, sums = np.empty((rows[-1], tile), dtype=np.int32), np.empty((rows[-1], tile))
-    lags, running, word = np.zeros(tile), np.empty(MOST_TURNS), len(values)
+    # Per block, each band's seats; per draw, the sums of its first 1, 2 ... picks, and then a unit's lag.
+    seats, sums = np.empty((rows[-1], tile), dtype=np.int32), np.empty((rows[-1] + 1, tile))
+    lowest, highest = np.full(len(sums), -np.inf), np.full(len(sums), np.inf)
+    # Per stretch of the rings, the latest tile in which a pick passed over it.
+    passed = np.full(len(ring) // MOST_TURNS + 1, -1)
+    running, word = np.empty(MOST_TURNS), len(values)
     for start in range(0, draws, tile):
         width = min(tile, draws - start)
         for source in range(len(turns)):
@@ -212,28 +237,49 @@ def _count(
                     for turn in range(run):
                         total = ring[at + turn] + (running[turn] if row > top else 0.0)
                         sums[row, to + turn] = running[turn] = total
-        for position, unit in enumerate(units):
-            own, own_first, own_links, factor, last = bands[unit], 0, 0, 0.0, u(0)
-            for link in range(starts[unit], starts[unit + 1]):
-                if band[link] == own:
-                    own_first, own_links = link - pick[link], pick[link] + 1
-                if factor != 0:  # each term is added a link late, and the last one while counting
+                    passed[at // u(MOST_TURNS)] = passed[(at + run) // u(MOST_TURNS)] = start
+        # Most units that draw for long are so extreme that a whole tile lies on one side of them.
+        for row in range(rows[-1] if len(units) > UNITS_PER_RANGE * rows[-1] else 0):
+            lowest[row], highest[row] = _extremes(sums[row])
+        for position in range(len(units)):
+            unit = u(units[position])
+            first_term, end_term = u(starts[unit]), u(starts[unit + u(1)])
+            factor, lags = step[first_term], u(rows[u(band[first_term])] + pick[first_term])
+            for term in range(first_term + u(1), end_term):
+                added, share, own_row = u(rows[u(band[term])] + pick[term]), step[term], u(rows[-1])
+                # Two loops, since rows that may be the same one would not vectorise.
+                if lags == own_row:
                     for each in range(u(width)):
-                        lags[each] += factor * sums[last, each]
-                factor, last = step[link], u(rows[band[link]] + pick[link])
-            size, own_turns = edges[own + 1] - edges[own], turns[own]
-            for block in range(u(tile) // u(own_turns)):
-                for slot in range(own_links):
-                    when = seat_of[unit] - seats[u(rows[own] + slot), block]
-                    when += size * (when < 0)
-                    if when < min(own_turns, width - np.int64(block) * own_turns):
-                        spare = MOST_TURNS * own + edges[own] + seats[rows[own] + own_links, block] + when
-                        change = weight[own_first + slot] * (ring[spare] - values[unit])
-                        lags[np.int64(block) * own_turns + when] += change
+                        sums[own_row, each] += share * sums[added, each]
+                else:
+                    for each in range(u(width)):
+                        sums[own_row, each] = factor * sums[lags, each] + share * sums[added, each]
+                factor, lags = 1.0, own_row
             least, greatest, above, below = low[unit], high[unit], 0, 0
-            for each in range(u(width)):
-                lag, lags[each] = lags[each] + factor * sums[last, each], 0.0
-                above += lag >= least
-                below += lag <= greatest
+            if factor * highest[lags] < least:
+                below = width
+            elif factor * lowest[lags] > greatest:
+                above = width
+            else:
+                for each in range(u(width)):
+                    above += factor * sums[lags, each] >= least
+                    below += factor * sums[lags, each] <= greatest
+            # The draws in which the unit picked itself are counted again, with the spare pick.
+            own, home = u(bands[unit]), seat_of[unit]
+            offset, run = u(MOST_TURNS) * own + u(edges[own]), turns[own]
+            if home < run or passed[(offset + u(home)) // u(MOST_TURNS)] == start:
+                size, own_top, taken = edges[own + u(1)] - edges[own], u(rows[own]), u(own_links[unit])
+                part, begins = u(0), 0
+                while begins < width:
+                    for slot in range(taken):
+                        when = home - seats[own_top + slot, part]
+                        when += size * (when < 0)
+                        if when < min(run, width - begins):
+                            spare = ring[offset + u(seats[own_top + taken, part] + when)]
+                            lag = factor * sums[lags, u(begins + when)]
+                            new = lag + weight[u(own_first[unit]) + slot] * (spare - values[unit])
+                            above += (new >= least) - (lag >= least)
+                            below += (new <= greatest) - (lag <= greatest)
+                    part, begins = part + u(1), begins + run
             counts[0, position] += above
             counts[1, position] += below
