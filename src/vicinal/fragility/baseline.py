@@ -253,23 +253,24 @@ def classic_test(
     if subgraph.obstacle(values) or (test == "getis_ord" and np.count_nonzero(values) < 2):
         return np.nan, np.nan
     weights, sums = subgraph.weights, subgraph.sums
+    scores = midranks(values) if test == "rank_moran" else values
+    if test == "getis_ord":
+        statistic = moments.getis_ord(values, weights)
+    else:
+        centred = moments.deviations(scores)
+        statistic = (moments.geary if test == "geary" else moments.moran)(centred, weights, sums)
     if banded:
-        scores = midranks(values) if test == "rank_moran" else values
-        statistic = classic_test("moran" if test == "rank_moran" else test, scores, subgraph)[0]
         expected, spread = banded.null(test, scores)
         return statistic, (statistic - expected) / (-spread if test == "geary" else spread)
     if test == "getis_ord":
-        statistic, variance = moments.getis_ord(values, weights), moments.getis_ord_variance(values, sums)
+        variance = moments.getis_ord_variance(values, sums)
         excess = statistic - moments.getis_ord_expectation(sums)
         return statistic, excess / np.sqrt(variance) if variance > 0 else np.nan
-    centred = moments.deviations(midranks(values) if test == "rank_moran" else values)
     b2 = moments.kurtosis(centred)
     if test == "geary":
-        statistic = moments.geary(centred, weights, sums)
         excess, normal = 1 - statistic, moments.geary_variance_normal(sums)
         variance = normal if gaussian else moments.geary_variance(sums, b2)
     else:
-        statistic = moments.moran(centred, weights, sums)
         excess, normal = statistic - moments.moran_expectation(sums.n), moments.moran_variance_normal(sums)
         variance = normal if gaussian else moments.moran_variance(sums, b2)
     return statistic, excess / np.sqrt(variance) if variance > NO_VARIANCE * (normal + sums.n**-2) else np.nan

@@ -55,17 +55,21 @@ def scores(values: Floats, centre: Floats, scale: Floats) -> Floats:
 def midranks(values: ArrayLike, axis: int = 0) -> Floats:
     """Ranks from 1 along `axis`, with ties averaged."""
     lanes = _lanes(values, axis)
-    order = lanes.argsort(axis=-1)
-    ordered = np.take_along_axis(lanes, order, axis=-1)
-    opens_run = np.ones(lanes.shape, dtype=bool)
-    opens_run[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
-    first = np.flatnonzero(opens_run)
-    lengths = np.diff(first, append=lanes.size)
-    ranks = np.repeat(first % max(lanes.shape[-1], 1) + (lengths + 1) / 2, lengths).reshape(lanes.shape)
-    np.put_along_axis(ordered, order, np.where(np.isnan(ordered), np.nan, ranks), axis=-1)
-    return np.moveaxis(ordered, -1, axis)
+    length = max(lanes.shape[-1], 1)
+    order = (lanes.argsort(axis=-1).reshape(-1, length) + np.arange(0, lanes.size, length)[:, None]).ravel()
+    ordered = lanes.take(order)
+    # Where each run of equal values opens, and the end.
+    opens_run = np.ones(lanes.size + 1, dtype=bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=opens_run[1:-1])
+    opens_run[::length] = True
+    edges = opens_run.nonzero()[0]
+    lengths, ranks = edges[1:] - edges[:-1], np.empty(lanes.size)
+    ranks[order] = (edges[:-1] % length + (lengths + 1) / 2).repeat(lengths)
+    ranks = np.where(np.isnan(lanes), np.nan, ranks.reshape(lanes.shape))
+    return ranks if ranks.ndim == 1 else np.moveaxis(ranks, -1, axis)
 
 
 def _lanes(values: ArrayLike, axis: int) -> Floats:
     """`values` with `axis` last and contiguous."""
-    return np.require(np.moveaxis(np.asarray(values), axis, -1), np.float64, ["C", "W"])
+    lanes = np.asarray(values)
+    return np.require(lanes if lanes.ndim == 1 else np.moveaxis(lanes, axis, -1), np.float64, ["C", "W"])

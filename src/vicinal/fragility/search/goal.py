@@ -56,8 +56,16 @@ class Goal:
         """How far z-scores are past the threshold: negative while short of it, and -inf if undefined."""
         z = np.abs(z) if self.two_sided else z
         threshold = -self.critical if self.alternative == "less" else self.critical
-        rising = self.reject != (self.alternative == "less")
-        return np.fmax(z - threshold if rising else threshold - z, -np.inf)
+        return np.fmax(z - threshold if self._rising else threshold - z, -np.inf)
+
+    def best(self, z: Any, axis: int) -> Any:
+        """The most `progress` along an axis."""
+        extreme = np.fmax if self._rising else np.fmin
+        return self.progress(extreme.reduce(np.abs(z) if self.two_sided else z, axis=axis))
+
+    @property
+    def _rising(self) -> bool:
+        return self.reject != (self.alternative == "less")
 
     def routes(self) -> list[Self]:
         """Goals that each imply this one. A two-sided test can be made to reject in either tail."""

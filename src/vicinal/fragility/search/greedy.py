@@ -41,8 +41,7 @@ def replacements(baseline: Baseline, goal: Goal, cap: int, low: float, high: flo
 
     def options(change: Change, route: Goal) -> tuple[float, Floats, NewValues]:
         z, after = baseline.change_options(baseline.applied(change), targets[:, None])
-        progress = route.progress(after)
-        return z, progress.max(axis=0), lambda units: targets[progress[:, units].argmax(axis=0)]
+        return z, route.best(after, 0), lambda units: targets[route.progress(after[:, units]).argmax(axis=0)]
 
     return _best_route(baseline, goal, cap, options)
 
