@@ -156,4 +156,4 @@ def test_bad_calls_are_refused():
     with pytest.raises(ValueError, match="need as many values"):
         observed(x, queen(4))
     with pytest.raises(ValueError, match="cannot shuffle"):
-        SlopeFitter(x, queen(3)).fit(shuffles(8, 1))
+        SlopeFitter(x, queen(3)).fit(x[shuffles(8, 1)])

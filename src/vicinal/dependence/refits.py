@@ -29,10 +29,10 @@ def dray_tests(values: Floats, spectrum: Spectrum, shuffles: Shuffles, options: 
     centred = deviations(values)
     observed = spectrum.parts(centred[None], TESTED_TERMS)[0]
 
-    def parts(orders: Integers, positions: Integers) -> Floats:
-        return spectrum.parts(centred[orders], TESTED_TERMS)[:, positions]
+    def parts(maps: Floats, positions: Integers) -> Floats:
+        return spectrum.parts(maps, TESTED_TERMS)[:, positions]
 
-    tails, means = batched_test(parts, observed, shuffles, options.stops(DRAY_TESTS[0]))
+    tails, means = batched_test(parts, centred, observed, shuffles, options.stops(DRAY_TESTS[0]))
     reported = spectrum.parts(centred[None], REPORTED_TERMS)[0]
     directions: tuple[Alternative, ...] = ("greater", "less")
     results = {}
@@ -53,10 +53,10 @@ def slope_tests(
     centre, scale = median_and_mad(values)
     if 2 * np.count_nonzero(values == centre) > len(values):
         return dict.fromkeys(tests, Result(reason=Reason.TIES))
-    x, in_place = scores(values, centre, scale), np.arange(subgraph.n, dtype=np.int32)[None]
+    x = scores(values, centre, scale)
     columns = np.array([METHODS.index(test) for test in tests])
     fitter = SlopeFitter(x, subgraph.row_weights, options.trim, options.seed)
-    reported = tested = fitter.fit(in_place, tests)
+    reported = tested = fitter.fit(fitter.x[None], tests)
     slopes = reported.slopes[0, columns]
     tails, means = Tails(*np.zeros((3, len(tests)), dtype=np.int64)), np.full(len(tests), np.nan)
     if stops := options.stops(tests[0]):
@@ -64,13 +64,13 @@ def slope_tests(
         if weights is not subgraph.row_weights:
             # The numbering picks the search's starts, so the observed map must get the shuffles' own.
             fitter = SlopeFitter(x[units], weights, options.trim, options.seed)
-            tested = fitter.fit(in_place, tests)
+            tested = fitter.fit(fitter.x[None], tests)
 
-        def refit(orders: Integers, positions: Integers) -> Floats:
-            return fitter.fit(orders, [tests[it] for it in positions]).slopes[:, columns[positions]]
+        def refit(maps: Floats, positions: Integers) -> Floats:
+            return fitter.fit(maps, [tests[it] for it in positions]).slopes[:, columns[positions]]
 
         shuffles = Shuffles.draw(subgraph.n, options.seed, bands[units])
-        tails, means = batched_test(refit, tested.slopes[0, columns], shuffles, stops)
+        tails, means = batched_test(refit, fitter.x, tested.slopes[0, columns], shuffles, stops)
     intercepts = centre * (1 - slopes) + scale * reported.intercepts[0, columns]
     return {
         test: Result(reason=Reason.NO_FIT)
@@ -87,15 +87,19 @@ def slope_tests(
 
 
 def batched_test(
-    statistics: Callable[[Integers, Integers], Floats], observed: Floats, shuffles: Shuffles, stops: list[int]
+    statistics: Callable[[Floats, Integers], Floats],
+    values: Floats,
+    observed: Floats,
+    shuffles: Shuffles,
+    stops: list[int],
 ) -> tuple[Tails, Floats]:
-    """The tails of `statistics(orders, positions)`, and their null means, in threaded batches."""
+    """The tails and null means of `statistics(maps, positions)`, where each map is a shuffle of `values`."""
     totals = np.zeros(len(observed))
     size = LEAST_BATCH * max(1, BATCH_VALUES // (LEAST_BATCH * len(shuffles.seats)))
 
     def in_batches(numbers: Integers, positions: Integers) -> Floats:
         batches = np.split(numbers, range(size, len(numbers), size))
-        parts = map_threads(lambda batch: statistics(shuffles.orders(batch), positions), batches)
+        parts = map_threads(lambda batch: statistics(shuffles.arranged(values, batch), positions), batches)
         shuffled = np.concatenate(parts)
         totals[positions] += shuffled.cumsum(axis=0)[-1]  # in one order, however many columns there are
         return shuffled

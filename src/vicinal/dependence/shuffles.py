@@ -26,6 +26,8 @@ VECTOR = 16
 # Each ring is stored with a seat more per turn. Many tiny rings may add this many seats per unit.
 SPARE_SEATS = 4
 STRIPE = 4096
+# So many units' seats stay in the fastest cache from one turn to the next.
+UNITS_PER_TILE = 128
 UNROLL = 4
 # Groups of links summed in single precision before the sum is carried over into double precision.
 GROUPS_PER_CARRY = 64
@@ -100,9 +102,16 @@ class Shuffles:
             [np.arange(-new_before, -before), np.arange(after + 1, new_after + 1)]
         )
 
+    def arranged(self, values: Floats, numbers: Integers) -> Floats:
+        """Shape (m, n): row r is arrangement `numbers[r]` of the values."""
+        rows = np.empty((len(numbers), len(values)))
+        values = np.require(values, np.float64, ["C", "W"])
+        _arrange(self.rings, self.key, self.turns, numbers, self.seats, values, rows)
+        return rows
+
     def orders(self, numbers: Integers) -> NDArray[np.int32]:
         """Shape (m, n): arrangement `numbers[r]` of x is `x[orders[r]]`."""
-        return _orders(self.rings, self.key, self.turns, numbers, self.seats)
+        return self.arranged(np.arange(len(self.seats), dtype=np.float64), numbers).astype(np.int32)
 
     def ring(self, block: int) -> NDArray[np.uint32]:
         """The units round the rings. Arrangement `block * turns + turn` of x is `x[ring[seats + turn]]`."""
@@ -169,19 +178,45 @@ def _fill_rings(seats: NDArray[np.uint32], rings: Rings, turns: int, key: np.uin
 
 
 @kernel()
-def _orders(
-    rings: Rings, key: np.uint64, turns: int, numbers: Integers, seats: NDArray[np.uint32]
-) -> NDArray[np.int32]:
-    orders = np.empty((len(numbers), len(seats)), dtype=np.int32)
+def _seat_values(
+    seated: NDArray[np.floating],
+    ring: NDArray[np.uint32],
+    rings: Rings,
+    key: np.uint64,
+    turns: int,
+    numbers: Integers,
+    values: NDArray[np.floating],
+) -> int:
+    """Seat the values for the first of `numbers`. Returns how many of them are successive turns."""
+    turn, run = numbers[0] % turns, 1
+    while turn + run < turns and run < len(numbers) and numbers[run] == numbers[0] + run:
+        run += 1
+    _fill_rings(ring, rings, turns, key, numbers[0] // turns)
+    for seat in range(np.uint64(len(ring) - turn)):
+        seated[seat] = values[ring[seat + np.uint64(turn)]]
+    return run
+
+
+@kernel()
+def _arrange(
+    rings: Rings,
+    key: np.uint64,
+    turns: int,
+    numbers: Integers,
+    seats: NDArray[np.uint32],
+    values: Floats,
+    rows: Floats,
+) -> None:
     ring = np.empty(_length(rings, turns), dtype=np.uint32)
-    for row in range(len(numbers)):
-        block = numbers[row] // turns
-        if row == 0 or block != numbers[row - 1] // turns:
-            _fill_rings(ring, rings, turns, key, block)
-        turn = np.uint64(numbers[row] % turns)
-        for unit in range(len(seats)):
-            orders[row, unit] = ring[seats[unit] + turn]
-    return orders
+    seated = np.empty(len(ring))
+    row = 0
+    while row < len(numbers):
+        run = _seat_values(seated, ring, rings, key, turns, numbers[row:], values)
+        for start in range(0, len(seats), UNITS_PER_TILE):
+            for turn in range(np.uint64(run)):
+                for unit in range(np.uint64(start), np.uint64(min(start + UNITS_PER_TILE, len(seats)))):
+                    rows[np.uint64(row) + turn, unit] = seated[seats[unit] + turn]
+        row += run
 
 
 @kernel(fastmath={"contract"})
@@ -203,12 +238,7 @@ def _sums(
     partial = np.zeros(turns + VECTOR, dtype=np.float32)
     row = 0
     while row < len(numbers):
-        turn, run = numbers[row] % turns, 1
-        while turn + run < turns and row + run < len(numbers) and numbers[row + run] == numbers[row] + run:
-            run += 1
-        _fill_rings(ring, rings, turns, key, numbers[row] // turns)
-        for seat in range(np.uint64(len(ring) - turn)):
-            seated[seat] = values[ring[seat + np.uint64(turn)]]
+        run = _seat_values(seated, ring, rings, key, turns, numbers[row:], values)
         width = np.uint64(run + -run % VECTOR)
         for start in range(0, len(weight), GROUPS_PER_CARRY):
             # Unsigned positions spare the test for negative ones, which would stop vectorisation.

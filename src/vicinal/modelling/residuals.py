@@ -88,7 +88,8 @@ class ResidualTests:
             return {"reason": Reason.CONSTANT}
         observed = self._moran(left[:, None])
         tails, means = batched_test(
-            lambda orders, _: self._moran(self.unexplained(scores[orders.T]))[:, None],
+            lambda maps, _: self._moran(self.unexplained(maps.T))[:, None],
+            scores,
             observed,
             Shuffles.draw(len(left), self.seed, self.strata),
             [self.permutations],

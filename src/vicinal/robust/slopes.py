@@ -20,7 +20,7 @@ LARGEST_VALUE = 1e100
 
 @dataclass(frozen=True)
 class Slopes:
-    """One row per order. Columns follow `METHODS`; those not asked for are NaN."""
+    """One row per map. Columns follow `METHODS`; those not asked for are NaN."""
 
     slopes: Floats
     intercepts: Floats
@@ -36,10 +36,10 @@ class Slopes:
 
 
 class SlopeFitter:
-    """Regresses the spatial lag of `x[order]` on `x[order]`, for any number of orders and from any thread.
+    """Regresses the spatial lag of a map on its values, for any shuffles of `x` and from any thread.
 
     `x` (n,) is standardised by median and MAD, and `weights` (n, n) is row-standardised. With `trim`, only
-    points with |x| <= 3 are fitted; lags use every unit. An order's result depends on no other order, so a
+    points with |x| <= 3 are fitted; lags use every unit. A map's result depends on no other map, so a
     permutation test on these slopes is exact. Everything is NaN when fewer than four points, or only one
     value of x, would be fitted. Fits are fastest on `renumbered` weights.
 
@@ -47,30 +47,31 @@ class SlopeFitter:
     (Gervini and Yohai 2002).
 
     >>> partners = csr_array(np.eye(6)[::-1])
-    >>> fit = SlopeFitter(np.linspace(-1, 1, 6), partners).fit(np.arange(6)[None])
+    >>> fitter = SlopeFitter(np.linspace(-1, 1, 6), partners)
+    >>> fit = fitter.fit(fitter.x[None])
     >>> fit.slopes.round(6).tolist(), fit.exact.tolist()
     ([[-1.0, -1.0, -1.0, -1.0]], [True])
     """
 
     def __init__(self, x: Floats, weights: csr_array, trim: bool = True, seed: int = 1) -> None:
-        x = np.clip(np.asarray(x, dtype=np.float64), -LARGEST_VALUE, LARGEST_VALUE)
+        self.x = x = np.clip(np.asarray(x, dtype=np.float64), -LARGEST_VALUE, LARGEST_VALUE)
         if weights.shape != (len(x), len(x)) or np.isnan(x).any():
             raise ValueError(f"Weights of shape {weights.shape} need as many values, none of them missing.")
         limit = TRIM_LIMIT if trim else np.inf
         fitted = x[np.abs(x) <= limit]
         can_fit = len(fitted) >= FEWEST_POINTS and np.ptp(fitted) > 0
-        self._plots = Scatterplots(x, weights, limit, len(fitted), seed) if can_fit else None
+        self._plots = Scatterplots(weights, limit, len(fitted), seed) if can_fit else None
         self._trimmed_share = 1 - len(fitted) / len(x)
 
-    def fit(self, orders: Integers, methods: Sequence[str] = METHODS) -> Slopes:
-        """The lines of `methods` for each row of `orders` (m, n), which must be permutations."""
+    def fit(self, maps: Floats, methods: Sequence[str] = METHODS) -> Slopes:
+        """The lines of `methods` for each row of `maps` (m, n), which must be shuffles of `self.x`."""
         for method in methods:
             if method not in METHODS:
                 raise InputError(f"There is no robust slope {method!r}. {suggestion(method, METHODS)}")
-        lines = np.full((len(METHODS), len(orders), 2), np.nan)
-        scales = np.full(len(orders), np.nan)
+        lines = np.full((len(METHODS), len(maps), 2), np.nan)
+        scales = np.full(len(maps), np.nan)
         if self._plots is not None:
-            for rows, points, samples in self._plots.batches(orders):
+            for rows, points, samples in self._plots.batches(maps):
                 _fit(self._plots, points, samples, methods, lines[:, rows], scales[rows])
         lines[[method not in methods for method in METHODS]] = np.nan
         return Slopes(lines[..., 1].T, lines[..., 0].T, scales, self._trimmed_share)
@@ -84,8 +85,9 @@ def moran_slopes(
     trim: bool = True,
     seed: int = 1,
 ) -> Slopes:
-    """`SlopeFitter.fit` for a variable that is fitted only once."""
-    return SlopeFitter(x, weights, trim, seed).fit(orders, methods)
+    """`SlopeFitter.fit` of `x[orders]`, for a variable that is fitted only once."""
+    fitter = SlopeFitter(x, weights, trim, seed)
+    return fitter.fit(fitter.x.take(orders), methods)
 
 
 def _fit(
@@ -96,7 +98,7 @@ def _fit(
     lines: Floats,
     scales: Floats,
 ) -> None:
-    """Fill `lines` (method, order, intercept and slope) and `scales`."""
+    """Fill `lines` (method, map, intercept and slope) and `scales`."""
     s, lts, mm, rewlse = lines
     s_lines(points, plots.size, samples, plots.sample_size, plots.pairs, s, scales)
     lines[1:] = s

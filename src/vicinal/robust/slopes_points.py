@@ -30,30 +30,28 @@ RENUMBER_FROM = 20_000
 class Scatterplots:
     """What all plots of one variable share: `size` fitted points, the links and the random choices."""
 
-    def __init__(self, x: Floats, weights: csr_array, limit: float, size: int, seed: int) -> None:
+    def __init__(self, weights: csr_array, limit: float, size: int, seed: int) -> None:
         self.size = size
         self.sample_size = min(size, SAMPLE_SIZE)
         rng = np.random.default_rng(seed)
         starts = min(max(START_BUDGET // self.sample_size, FEWEST_STARTS), MOST_STARTS)
         self.pairs = rng.integers(self.sample_size, size=(starts, 2))
         self._sample = rng.choice(size, SAMPLE_SIZE, replace=False) if size > SAMPLE_SIZE else None
-        self._x, self._limit = x, limit
+        self._units, self._limit = weights.shape[0], limit
         self._links = _links(weights)
 
-    def batches(self, orders: Integers) -> Iterator[tuple[slice, Floats, Floats]]:
-        """Rows of `orders`, their plots (m, 2, padded size) as x and lag, and samples of those plots.
+    def batches(self, maps: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
+        """Rows of `maps`, their plots (m, 2, padded size) as x and lag, and samples of those plots.
 
         Each batch overwrites the last.
         """
-        if orders.shape[1:] != self._x.shape:
-            raise ValueError(f"Orders of shape {orders.shape} cannot shuffle {len(self._x)} units.")
-        orders = np.ascontiguousarray(orders, dtype=np.int32).view(np.uint32)
-        capacity = max(1, min(len(orders), BATCH_POINTS // self.size))
+        if maps.shape[1:] != (self._units,):
+            raise ValueError(f"Maps of shape {maps.shape} cannot shuffle {self._units} units.")
+        capacity = max(1, min(len(maps), BATCH_POINTS // self.size))
         room = _aligned((capacity, 2, (self.size // VECTOR + 1) * VECTOR))
-        shuffled = np.empty(len(self._x))
-        for start in range(0, len(orders), capacity):
-            rows, points = slice(start, start + capacity), room[: len(orders) - start]
-            _draw(self._x, orders[rows], *self._links, self._limit, shuffled, points)
+        for start in range(0, len(maps), capacity):
+            rows, points = slice(start, start + capacity), room[: len(maps) - start]
+            _draw(maps[rows], *self._links, self._limit, points)
             yield rows, points, points if self._sample is None else points.take(self._sample, axis=2)
 
 
@@ -99,23 +97,14 @@ def _links(weights: csr_array) -> tuple[Integers, Integers, Floats]:
 
 @kernel()
 def _draw(
-    x: Floats,
-    orders: Integers,
-    counts: Integers,
-    neighbours: Integers,
-    weights: Floats,
-    limit: float,
-    shuffled: Floats,
-    points: Floats,
+    maps: Floats, counts: Integers, neighbours: Integers, weights: Floats, limit: float, points: Floats
 ) -> None:
     # Unsigned positions spare numba its check for negative indices.
     one = np.uint64(1)
-    for row in range(len(orders)):
-        order, xs, ys = orders[row], points[row, 0], points[row, 1]
-        for unit in range(len(x)):
-            shuffled[unit] = x[order[unit]]
+    for row in range(len(maps)):
+        shuffled, xs, ys = maps[row], points[row, 0], points[row, 1]
         link = filled = np.uint64(0)
-        for unit in range(len(x)):
+        for unit in range(len(shuffled)):
             end = link + counts[unit]
             lag = 0.0
             if len(weights):
