@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from enum import StrEnum
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,11 +35,13 @@ def unit_table(
     compute: Callable[[Floats, Subgraph, int], Mapping[str, NDArray]],
     kinds: Mapping[str, type],
     sizes: pd.DataFrame | None = None,
+    stored: bool = False,
 ) -> pd.DataFrame:
     """id, variable, the columns of `kinds` and reason, sorted by id and then by variable.
 
     `compute(values, subgraph, position)` gives those columns, and `reason`, for the units that can be tested,
     with words as `code`s. `position` is the variable's in `variables_of`; `sizes` is a `size_frame`.
+    A table to be `stored` is sorted by variable, and its text is categorical, which nearly halves it.
     """
     names, columns = variables_of(data)
     kinds = {**kinds, "reason": Reason}
@@ -59,20 +62,26 @@ def unit_table(
         columns, adjacency, style, None if sizes is None else variables_of(sizes)[1]
     ):
         map_variables(partial(fill, subgraph), positions, subgraph)
-    table = {
-        "id": data.index.to_flat_index().repeat(len(names)),
-        "variable": names.take(np.tile(np.arange(len(names)), len(data))),
-        **{name: _column(cells.pop(name), kind) for name, kind in kinds.items()},
-    }
-    return pd.DataFrame(table, copy=False)
+    ids = data.index.to_flat_index()
+    cells |= {"id": np.arange(len(ids), dtype=np.int32), "variable": np.arange(len(names))[:, None]}
+    labels = {name: pd.Index(words(kind)) for name, kind in kinds.items() if issubclass(kind, StrEnum)}
+    labels |= {"id": ids, "variable": names}
+
+    def column(name: str) -> Any:
+        each = cells.pop(name)
+        each = each if each.shape == columns.shape else np.broadcast_to(each, columns.shape)
+        flat = each.ravel("C" if stored else "F")
+        if name not in labels:
+            return flat
+        if not stored:
+            return labels[name].take(flat)
+        codes, distinct = labels[name].factorize()
+        return pd.Categorical.from_codes(codes[flat], distinct)
+
+    return pd.DataFrame({name: column(name) for name in ("id", "variable", *kinds)}, copy=False)
 
 
 def _untested(kind: type, shape: tuple[int, ...]) -> NDArray:
     if issubclass(kind, StrEnum):
         return np.full(shape, BLANK, np.int8)
     return np.full(shape, np.nan if kind is float else 0, kind)
-
-
-def _column(cells: NDArray, kind: type) -> NDArray | pd.api.extensions.ExtensionArray:
-    flat = cells.T.ravel()
-    return pd.array(words(kind), dtype="str").take(flat) if issubclass(kind, StrEnum) else flat

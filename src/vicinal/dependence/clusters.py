@@ -35,10 +35,12 @@ def cluster_table(
     *,
     sizes: pd.DataFrame | None = None,
     plain: pd.DataFrame | None = None,
+    stored: bool = False,
 ) -> pd.DataFrame:
     """Local Moran of the values or of their ranks; `beside_ranks` adds the ranks' as `rank_` columns.
 
     `sizes` is a `size_frame`, and `plain` holds the rates of which `data` has the empirical Bayes z-scores.
+    `stored` is that of `unit_table`.
     """
     if options.permutations == 0:
         raise InputError("Local Moran has no analytic test. Give `permutations` above 0, or leave it out.")
@@ -66,7 +68,7 @@ def cluster_table(
         return columns
 
     kinds = FINDINGS | PARTICULARS | {f"rank_{name}": kind for name, kind in of_ranks.items()} | MARKS
-    return unit_table(data, adjacency, options.style, compute, kinds, sizes)
+    return unit_table(data, adjacency, options.style, compute, kinds, sizes, stored)
 
 
 def quadrants(is_high: Flags, is_among_high: Flags) -> Integers:

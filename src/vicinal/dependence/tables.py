@@ -20,18 +20,22 @@ def dependence_tables(
     *,
     tests: Iterable[str] = DEFAULT_TESTS,
     study_variables: int | None = None,
+    stored: bool = False,
     **settings: Any,
 ) -> dict[str, pd.DataFrame]:
     """`autocorrelation`, `local_moran` and `null_draws`. Moran and rank Moran always run.
 
-    `study_variables` counts the variables of all jobs; `settings` are the other `Options`.
+    `study_variables` counts the variables of all jobs, and `stored` is that of `unit_table`.
+    `settings` are the other `Options`.
     """
     values, tested, sizes = dataset.values, tested_values(dataset), size_frame(dataset)
     options = Options(
         tests=("moran", "rank_moran", *tests), study_variables=study_variables or values.shape[1], **settings
     )
     table, draws = global_tests(tested, values, adjacency, options, keep_draws=True, sizes=sizes)
-    clusters = cluster_table(tested, adjacency, options, beside_ranks=True, sizes=sizes, plain=values)
+    clusters = cluster_table(
+        tested, adjacency, options, beside_ranks=True, sizes=sizes, plain=values, stored=stored
+    )
     return {"autocorrelation": table, "local_moran": clusters, "null_draws": pd.DataFrame(draws)}
 
 

@@ -24,7 +24,7 @@ def run(
 ) -> dict[str, pd.DataFrame]:
     own = dataset.select(names)
     options: dict[str, Any] = settings.model_dump() | {"style": style, "seed": seed}
-    tests = dependence_tables(own, adjacency, study_variables=len(dataset.variables), **options)
+    tests = dependence_tables(own, adjacency, study_variables=len(dataset.variables), stored=True, **options)
     results = tests["autocorrelation"], tests["local_moran"]
     shared = {
         key: options[key] for key in ("style", "seed", "alpha", "alternative", "trim", "other_permutations")
