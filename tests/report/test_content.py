@@ -195,6 +195,12 @@ def test_cleaning_and_screening_are_put_plainly(rich, little, words, tmp_path):
     assert "Mean age Income 0.50 0.10" in text
 
 
+def test_drays_negative_part_is_about_unlike_neighbours(noise):
+    page = (noise.release / "report.html").read_text()
+    assert "to show unlike neighbours" in page
+    assert "the negative part for unlike ones" in page
+
+
 def test_methods_follow_the_settings_really_used(rich, noise):
     usual, other = (section_text(run.release / "report.html", "methods") for run in (rich, noise))
     for words in (
@@ -213,10 +219,12 @@ def test_methods_follow_the_settings_really_used(rich, noise):
         "at most 1.2% of the time",
         "Holm’s",
         "Dray, S.",
+        "they redo the shuffles",
         "Ledoit and Péché",
         "no population",
     ):
         assert words in other
+    assert "Dray" not in usual
     assert not re.search("queen contiguity|Geary|Chen|empirical Bayes|A screen", other)
     assert rich.release.name.partition("-")[2] in usual
 

@@ -111,7 +111,7 @@ def noise_study(folder):
         gpd.GeoDataFrame({"code": shapes.index, **columns}, geometry=shapes.to_numpy(), crs=31370),
         variables=list(columns),
         weights={"rule": "knn", "k": 4, "style": "binary"},
-        autocorrelation={"tests": ["dray_positive", "mm"], "alpha": 0.01, "correction": "holm"},
+        autocorrelation={"tests": ["dray_negative", "mm"], "alpha": 0.01, "correction": "holm"},
         outliers={"methods": ["conditional"]},
         covariance={"method": "rie", "screen": False},
     )

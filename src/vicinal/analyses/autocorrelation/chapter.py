@@ -48,8 +48,10 @@ class AutocorrelationChapter(Chapter):
                 yield 10, table
 
     def methods(self) -> Parts[Paragraph]:
-        text = sentences(self.say("methods.resistance_text"), self.say("methods.clusters_text"))
-        yield LOCAL_METHODS, Paragraph(text, self.say("methods.resistance"))
+        say, tests = self.say, self.results.study["autocorrelation"]["tests"]
+        of_dray = say("methods.dray_text") if any(test.startswith("dray") for test in tests) else ""
+        text = sentences(say("methods.resistance_text"), of_dray, say("methods.clusters_text"))
+        yield LOCAL_METHODS, Paragraph(text, say("methods.resistance"))
 
     def references(self) -> list[str]:
         return self.cited()

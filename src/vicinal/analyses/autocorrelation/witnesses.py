@@ -31,7 +31,8 @@ def witness_table(results: Results, say: Wording, indicator: Indicator) -> Table
             else Cell(NO_VALUE)
             for search in SEARCHES
         ]
-        rows.append([Cell(say(f"test.{test}"), say(f"goal.{goals[test]}")), *cells])
+        aim = say(f"negative_goal.{goals[test]}") if test == "dray_negative" else say(f"goal.{goals[test]}")
+        rows.append([Cell(say(f"test.{test}"), aim), *cells])
     return Table(
         columns(say, "test", *SEARCHES),
         rows,

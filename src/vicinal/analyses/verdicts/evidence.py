@@ -29,6 +29,7 @@ def test_table(results: Results, say: Wording, indicator: Indicator) -> Table:
             alternative=say(f"alternative.{results.study['autocorrelation']['alternative']}"),
         )
     ]
+    notes += [say("table.dray_note")] * any(row.test.startswith("dray") for row in tests)
     notes += [
         say("table.range_note", low=say.number(row.minimum, 2), high=say.number(row.maximum, 2))
         for row in tests
