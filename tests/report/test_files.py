@@ -199,6 +199,9 @@ def test_the_geopackage_is_written_in_batches_under_one_type(tiny, first, kind, 
     assert pyogrio.read_info(tmp_path / "units.gpkg")["geometry_type"] == kind
     assert layer["id"].tolist() == list("abc")
     assert layer.geom_equals(geometry).all()
+    assert kind == "Unknown" or set(layer.geom_type) == {kind}
+    write_geopackage(tiny.report().context, stored(geometry), tmp_path / "again.gpkg")
+    assert (tmp_path / "again.gpkg").read_bytes() == (tmp_path / "units.gpkg").read_bytes()
 
 
 @pytest.mark.parametrize("kind", ["svg", "png", "jpeg"])

@@ -48,5 +48,9 @@ class Shapes:
         self.types: list[str] = about["geometry_types"]
 
     def batches(self) -> Iterator[np.ndarray]:
+        return (shapely.from_wkb(batch.to_numpy(zero_copy_only=False)) for batch in self.encoded())
+
+    def encoded(self) -> Iterator[pa.Array]:
+        """The same batches as WKB."""
         for batch in self._file.iter_batches(SHAPES_AT_ONCE, columns=["geometry"], use_threads=False):
-            yield shapely.from_wkb(batch["geometry"].to_numpy(zero_copy_only=False))
+            yield batch["geometry"]
