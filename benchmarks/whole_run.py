@@ -88,7 +88,7 @@ def generated_study(units: int, periods: int, folder: Path) -> Path:
 def peer_seconds(release: Path, folder: Path, cores: int) -> float | None:
     """The peer reads the joined map and values, so it is spared the reading and joining of raw files."""
     names = list(pd.read_csv(release / "tables/variables.csv")["variable"])
-    units = gpd.read_file(release / "units.gpkg", columns=names).dropna()
+    units = gpd.read_file(next(release.glob("units.gpkg*")), columns=names).dropna()
     if len(units) > PEER_MOST_UNITS:
         return None
     units.to_file(folder / "peer.gpkg")

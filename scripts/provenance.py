@@ -13,6 +13,7 @@ from vicinal.pipeline.installed import versions
 from vicinal.pipeline.job import running
 from vicinal.pipeline.store import Tables, read_frame
 from vicinal.release.changes import changes
+from vicinal.release.compression import is_compressed
 from vicinal.release.figures import Figures
 from vicinal.release.guard import check_against
 from vicinal.release.provenance import corrections_of, provenance_of
@@ -27,10 +28,11 @@ with running(snakemake) as job:
     plan = job.params.plan
     registry = Registry(load_plugins(snakemake.config["plugins"])).of(plan["study"])
     detected = [job.load("detected"), *job.load("detected_tables")]
-    provenance = provenance_of(plan, detected, versions()) | {"skipped": job.skipped()}
     forms = registry.tables
     compared = {name: compared_columns(table, *table.watch) or None for name, table in forms.items()}
     tables = Tables(job.folders("results"), lambda path: read_frame(path, compared[path.stem]))
+    compressed = is_compressed(plan["study"]["compress"], len(tables["units"]))
+    provenance = provenance_of(plan, detected, versions(), compressed) | {"skipped": job.skipped()}
     previous = job.outdir.release(plan["previous"])
     if previous and job.params.guarded:
         check_against(previous, provenance, Figures.of(tables))

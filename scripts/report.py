@@ -6,12 +6,10 @@ from vicinal.analyses.plugins import load_plugins
 from vicinal.analyses.registry import Registry
 from vicinal.pipeline.job import running
 from vicinal.pipeline.store import Tables
-from vicinal.release.main_tables import write_main_tables
-from vicinal.report.geopackage import write_geopackage
 from vicinal.report.publish import Report
 from vicinal.report.render.logo import read_logo
 from vicinal.report.results import Results
-from vicinal.report.stored import Shapes, reader
+from vicinal.report.stored import reader
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -23,8 +21,4 @@ with running(snakemake) as job:
     results = Results(tables, provenance)
     outline = job.load("outline")
     report = Report(results, outline, chapters, read_logo(job.file("logo")))
-    shapes = Shapes(job.folders("geometry")[0].path / "geometry.parquet")
-    write_geopackage(report.context, shapes, job.output.files() / "units.gpkg")
-    write_main_tables(report.context, job.output.files() / "tables.xlsx")
-    # Last, since what the pages prepare stays in memory.
     report.write_pages(job.output.files())

@@ -126,6 +126,8 @@ def _table(table: Table) -> str:
         lead += f" With {_quoted(shared)}."
     if table.per_variable:
         lead += f" A column per variable: {table.per_variable[0].lower()}{table.per_variable[1:]}."
+    if table.bulky:
+        lead += " May be [compressed](#large-maps)."
     own = (column for column in table.columns if column not in SHARED)
     rows = "".join(
         f"| {_quoted([column.name for column in alike])} | {kind} | {_one_line(meaning)} |\n"

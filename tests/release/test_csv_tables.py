@@ -11,7 +11,7 @@ from support.releases import DECLARED
 
 from vicinal.data.tables import ID, Table
 from vicinal.errors import InputError
-from vicinal.release.csv_tables import read_csv, write_csv
+from vicinal.release.csv_tables import read_csv, write_csv, write_tables
 from vicinal.release.folders import Release
 
 SERIES = Table("series", "", [ID], per_variable="Its value")
@@ -36,6 +36,21 @@ def test_formulas_stay_text_and_other_text_is_untouched(tmp_path):
 def test_undefined_numbers_are_empty(tmp_path):
     write_csv(pa.table({"id": ["a"], "value": [np.nan], "reason": [""]}), tmp_path / "t.csv")
     assert (tmp_path / "t.csv").read_text().splitlines()[1] == '"a",,'
+
+
+@pytest.mark.parametrize("at_once", [3, 40, 10**6])
+def test_parts_are_written_by_variable_whatever_the_batches(tmp_path, monkeypatch, at_once):
+    for limit in ("CELLS_AT_ONCE", "ROWS_SORTED_AT_ONCE"):
+        monkeypatch.setattr(f"vicinal.release.csv_tables.{limit}", at_once)
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"variable": rng.choice(list("aébZc"), 90), "x": rng.normal(size=90)})
+    parts = [tmp_path / name for name in "123"]
+    for path, rows in zip(parts, (frame[:50], frame[:0], frame[50:]), strict=True):
+        rows.to_parquet(path, index=False)
+    write_tables({"t": parts}, tmp_path)
+    found = pd.read_csv(tmp_path / "tables/t.csv", converters={"x": float})
+    expected = frame.sort_values("variable", kind="stable", ignore_index=True)
+    pd.testing.assert_frame_equal(found, expected, check_exact=True)
 
 
 @given(

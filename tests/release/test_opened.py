@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -32,6 +33,14 @@ def test_format_1_opens(path):
     assert all(len(table.columns) for table in release.tables.values())
     assert release.tables["verdicts"].dtypes[["n", "tests_agree"]].tolist() == ["Int64", "boolean"]
     assert release.tables["units"].loc[0, "income"] == 20623
+
+
+def test_format_2_opens_as_other_readers_see_it():
+    release = vicinal.open_release(STORED.with_name("format-2"))
+    assert release.units["id"].tolist() == release.tables["units"]["id"].tolist()
+    assert {"outliers", "verdicts"} <= set(release.tables)
+    read = pd.read_csv(release.folder / "tables/outliers.csv.gz", converters={"score": float})
+    pd.testing.assert_series_equal(release.tables["outliers"]["score"], read["score"], check_exact=True)
 
 
 def test_a_plugins_table_is_typed_by_its_description(copy):

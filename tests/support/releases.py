@@ -4,13 +4,17 @@ import base64
 import json
 import re
 import subprocess
+import tempfile
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from vicinal.analyses.registry import Registry, parse_study
 from vicinal.ingest.sources.gather import public_study
+from vicinal.release.csv_tables import write_tables
+from vicinal.release.datapackage import write_datapackage
 from vicinal.release.naming import named
 from vicinal.release.provenance import provenance_of
 from vicinal.release.publish import publish
@@ -61,7 +65,10 @@ def shelve(outdir, provenance, tables=None, declared=DECLARED):
     paths = {name: [outdir.work / name] for name in tables}
     for name, table in tables.items():
         table.to_parquet(paths[name][0])
-    publish(outdir, provenance, paths, [], declared)
+    files = Path(tempfile.mkdtemp(prefix="files-", dir=outdir.work))
+    write_tables(paths, files)
+    write_datapackage(provenance["study"]["title"], [declared[name] for name in sorted(paths)], files)
+    publish(outdir, provenance, [files])
     return outdir.latest()
 
 

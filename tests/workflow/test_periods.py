@@ -25,6 +25,8 @@ OVER_TIME = {
     "provenance",
     "report",
     "pdf",
+    "csv_files",
+    "exports",
     "publish",
 }
 CURRENT = {

@@ -13,7 +13,7 @@ from support.studies import SIDE, Project, command, rules_in, write_example_plug
 
 from vicinal.release.folders import Release
 
-LAST = {"suspects", "provenance", "report", "pdf", "publish"}
+LAST = {"suspects", "provenance", "report", "pdf", "csv_files", "exports", "publish"}
 # It reads the example's table, and imports a module that lies beside it.
 SECOND = """
 from vicinal.plugin import VARIABLE, Analysis, Column, Table

@@ -11,6 +11,7 @@ from support.releases import holds
 from support.shared import CHECKOUT
 from support.studies import WILD_PLACE, command, rules_in, tables_of, write_project
 
+from vicinal import open_release
 from vicinal.files import sha256_of
 from vicinal.release.folders import Release
 
@@ -197,12 +198,14 @@ def test_init_prints_a_study_that_check_accepts_from_anywhere(tmp_path):
     assert all(word in audit for word in ("people.csv", "money.csv", "income", "81"))
 
 
-def test_a_stored_release_of_format_1_opens(tmp_path):
-    stored = shutil.copytree(CHECKOUT / "tests/release/format-1", tmp_path / "stored", symlinks=True)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_release_is_followed_by_one_of_the_other_format(tmp_path, version):
+    stored = shutil.copytree(CHECKOUT / f"tests/release/format-{version}", tmp_path / "stored", symlinks=True)
     project = write_project(tmp_path / "project")
+    project.edit(lambda study: study.update(compress=version == 1))
     stored.rename(project.output)
     first = Release(project.latest)
-    assert first.provenance["format_version"] == 1
+    assert first.provenance["format_version"] == version
     assert first.damaged_files() == []
     project.edit_table("money.csv", lambda table: table.assign(noise=table["noise"] + (table.index == 2)))
     done = project.vicinal("refresh")
@@ -210,6 +213,14 @@ def test_a_stored_release_of_format_1_opens(tmp_path):
     assert Release(project.latest).provenance["previous"] == first.id
     revised = project.table("changes").query("kind == 'value'")
     assert revised[["variable", "id"]].to_numpy().tolist() == [["noise", "u000002"]]
+    second = open_release(project.latest)
+    assert second.provenance["format_version"] == 3 - version
+    assert (project.latest / "tables/outliers.csv.gz").exists() == (version == 1)
+    assert second.has_table_of(first, f"tables/{first.path_of('neighbours').name}")
+    assert not second.has_table_of(first, f"tables/{first.path_of('local_moran').name}")
+    assert len(second.units) == len(second.tables["expected"]) == 81
+    package = json.loads((project.latest / "datapackage.json").read_text())
+    assert all((project.latest / it["path"]).exists() for it in package["resources"])
     command("vicinal", "prune", project.output, "--keep", 1)
     assert project.releases() == [project.latest.name]
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from support.shared import CHECKOUT
 
-LAST = {"suspects", "provenance", "report", "pdf", "publish"}
+LAST = {"suspects", "provenance", "report", "pdf", "csv_files", "exports", "publish"}
 TESTS = {"zones", "autocorrelation", "crosscheck", "verdicts", "hot_spots", "noise"}
 ANALYSIS = TESTS | {"joint", "similar", "outliers", "covariance"}
 

@@ -7,6 +7,8 @@ import pytest
 from support.shared import CHECKOUT
 from support.studies import command, tables_of
 
+from vicinal.release.folders import Release
+
 STUDIES = [
     "france",
     "netherlands",
@@ -29,9 +31,10 @@ def test_a_study_runs_unedited_and_agrees_with_the_expected_values(shared, tmp_p
     command("vicinal", "run", study, cwd=tmp_path)
     latest = tmp_path / "results" / name / "latest"
     units, neighbours, tests = (
-        pd.read_csv(latest / "tables" / f"{table}.csv", dtype={"id": str, "neighbour": str, "region": str})
+        pd.read_csv(Release(latest).path_of(table), dtype={"id": str, "neighbour": str, "region": str})
         for table in ("units", "neighbours", "autocorrelation")
     )
+    assert name != "france" or sum(path.stat().st_size for path in latest.rglob("*")) <= 64 * 2**20
     tests = tests.set_index(["variable", "test"])
     assert len(units) == expected["polygons"]
     assert len(neighbours) / 2 == pytest.approx(expected["pairs"], abs=BORDERLINE_PAIRS.get(name, 0))

@@ -1,4 +1,4 @@
-"""Needs the shapes and the published tables. Gives the pages, figures, GeoPackage and workbook."""
+"""Needs the shapes and the published tables. Gives the pages and figures."""
 
 from vicinal.pipeline.digests import report_digest
 
@@ -28,9 +28,8 @@ rule outline:
 
 
 rule report:
-    """The national and regional pages, the GeoPackage and the workbook."""
+    """The national and regional pages."""
     input:
-        geometry=current(rules.boundaries),
         outline=current(rules.outline),
         provenance=current(rules.provenance),
         results=current(*results, rules.provenance),
@@ -74,6 +73,8 @@ rule pdf:
         outdir.logs / "pdf-{key}.log",
     benchmark:
         outdir.benchmarks / "pdf-{key}.tsv"
+    # The longest of the jobs that start together.
+    priority: 1
     threads: 1
     resources:
         mem_mb=whole_size.megabytes(),

@@ -58,6 +58,7 @@ JOIN = Table(
         Column("code", str, "As the table spells it"),
         Column("detail", Reason, "What the crosswalk did"),
     ],
+    bulky=True,
 )
 SHAPES = Table(
     "shapes",
@@ -128,6 +129,7 @@ NEIGHBOURS = Table(
     "The links between places.",
     [ID, Column("neighbour", str, "The neighbour's code"), Column("weight", float, "In the study's style")],
     keys=["id", "neighbour"],
+    bulky=True,
 )
 NEIGHBOURHOODS = Table(
     "neighbourhoods",

@@ -77,6 +77,8 @@ class Table:
     per_variable: str = ""
     """If a column of numbers follows for each variable, what these mean."""
     watch: Sequence[Watch] = ()
+    bulky: bool = False
+    """Whether it is a `.csv.gz` in a compressed release."""
 
     def __post_init__(self) -> None:
         if problem := self._problem():

@@ -11,7 +11,6 @@ from vicinal.driver.launch import Execution, launch, launch_dry
 from vicinal.driver.lock import LockOwner, holding, locked
 from vicinal.driver.status import Status
 from vicinal.errors import InputError, RunError, some
-from vicinal.files import sha256_of
 from vicinal.ingest.sources.copies import InputFile, keep
 from vicinal.ingest.sources.gather import public_study, remember
 from vicinal.pipeline.digests import plugin_records, software_digest
@@ -166,9 +165,7 @@ def _compare_tables(release: Release, rebuilt: Path, plugins: dict[str, dict[str
     if release.previous or Release(rebuilt).previous:
         relative.append("tables/suspects.csv")
     tables = [name for name in files if name.startswith("tables/") and name not in relative]
-    unequal = [
-        name for name in tables if not (rebuilt / name).exists() or sha256_of(rebuilt / name) != files[name]
-    ]
+    unequal = [name for name in tables if not Release(rebuilt).has_table_of(release, name)]
     if not unequal:
         return len(tables)
     used = release.provenance.get("plugins", {})

@@ -13,7 +13,7 @@ PLACES = {"boundaries"}
 VALUES = PLACES | {"tables", "variables", "population", "confidence", "periods", "reviewed", "confidential"}
 # Those that change no finding.
 WORDING = {"title", "organisation", "logo", "commentary", "headline"}
-WORDING |= {"data_date", "language", "population_label", "rules"}
+WORDING |= {"data_date", "language", "population_label", "rules", "compress", "hard_links"}
 PRESENTATION = (".label", ".unit")
 
 

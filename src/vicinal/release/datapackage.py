@@ -1,10 +1,13 @@
 """datapackage.json: the tables of a release as a Frictionless Tabular Data Package."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from vicinal.data.tables import Column, Table
-from vicinal.release.csv_tables import header_of
+from vicinal.files import write_json
+from vicinal.release.csv_tables import columns_of, header_of
+from vicinal.release.folders import Release
 
 DATAPACKAGE = "datapackage.json"
 FIELD_TYPES = {str: "string", float: "number", int: "integer", bool: "boolean"}
@@ -12,12 +15,19 @@ FIELD_TYPES = {str: "string", float: "number", int: "integer", bool: "boolean"}
 DIALECT = {"delimiter": ",", "lineTerminator": "\n", "doubleQuote": True, "skipInitialSpace": False}
 
 
+def write_datapackage(title: str | None, tables: Iterable[Table], folder: Path) -> None:
+    """Describe the files of `folder`/tables."""
+    paths = ((table, Release(folder).path_of(table.name)) for table in tables)
+    resources = [resource(table, columns_of(path), path.suffix == ".gz") for table, path in paths]
+    write_json(folder / DATAPACKAGE, datapackage(title, resources))
+
+
 def datapackage(title: str | None, resources: Sequence[dict[str, Any]]) -> dict[str, Any]:
     named = {"title": title} if title else {}
     return {"profile": "tabular-data-package", "name": "vicinal-release", **named, "resources": resources}
 
 
-def resource(table: Table, names: Sequence[str]) -> dict[str, Any]:
+def resource(table: Table, names: Sequence[str], compressed: bool = False) -> dict[str, Any]:
     """The description of a table that has these columns."""
     fields = []
     for column, written in zip(map(table.__getitem__, names), header_of(names), strict=True):
@@ -26,7 +36,8 @@ def resource(table: Table, names: Sequence[str]) -> dict[str, Any]:
     return {
         "profile": "tabular-data-resource",
         "name": table.name,
-        "path": f"tables/{table.name}.csv",
+        "path": f"tables/{table.name}.csv" + ".gz" * compressed,
+        **({"compression": "gz"} if compressed else {}),
         "description": table.meaning,
         "format": "csv",
         "mediatype": "text/csv",

@@ -1,5 +1,7 @@
 """An output folder: where its parts lie, and the releases in it."""
 
+import gzip
+import hashlib
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,8 +13,9 @@ from vicinal.errors import InputError, some
 from vicinal.files import read_json, sha256_of
 from vicinal.release.history import in_order, last_of
 
-FORMAT_VERSION = 1
-PROVENANCE = "provenance.json"
+# A release that is not compressed keeps the first format, which every version reads.
+PLAIN_FORMAT, FORMAT_VERSION = 1, 2
+PROVENANCE, UNITS_FILE = "provenance.json", "units.gpkg"
 RELEASE_ID = r"\d{8}T\d{6}Z-\w+"
 LONGEST_LINK = 4096
 
@@ -54,20 +57,40 @@ class Release:
         return self.provenance.get("previous") if self.is_readable else None
 
     def path_of(self, table: str) -> Path:
-        return self.folder / "tables" / f"{table}.csv"
+        packed = self.folder / "tables" / f"{table}.csv.gz"
+        return packed if packed.exists() else packed.with_suffix("")
 
-    def damaged_files(self) -> list[str]:
-        """The files that are gone or no longer as published."""
+    def damaged_files(self, under: str = "") -> list[str]:
+        """The files, or those `under` a folder, that are gone or no longer as published."""
         if not self.is_readable:
             return [PROVENANCE]
         return [
             name
             for name, digest in self.provenance["files"].items()
-            if not (self.folder / name).is_file() or sha256_of(self.folder / name) != digest
+            if name.startswith(under)
+            and (not (self.folder / name).is_file() or sha256_of(self.folder / name) != digest)
         ]
 
+    def has_table_of(self, other: "Release", file: str) -> bool:
+        """Whether it has the bytes that `other` published as `file`, however each was compressed."""
+        own, theirs = self.path_of(table_in(file)), other.folder / file
+        return own.exists() and (
+            sha256_of(own) == other.provenance["files"][file]
+            or (not other.damaged_files(file) and _unpacked_hash(own) == _unpacked_hash(theirs))
+        )
+
     def has_whole_tables(self) -> bool:
-        return not any(name == PROVENANCE or name.startswith("tables/") for name in self.damaged_files())
+        return not self.damaged_files("tables/")
+
+
+def table_in(file: str) -> str:
+    """The name of the table in a file of tables/."""
+    return Path(file).name.partition(".")[0]
+
+
+def _unpacked_hash(path: Path) -> str:
+    with gzip.GzipFile(path) if path.suffix == ".gz" else path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def target_of(link: Path) -> str | None:

@@ -15,11 +15,14 @@ def find_release(outdir: OutputFolder, mark: str) -> tuple[str | None, str | Non
         return latest.id, latest.provenance["previous"]
     whole = outdir.last_whole()
     previous = whole.id if whole else None
+    return made_release(outdir, mark, previous), previous
+
+
+def made_release(outdir: OutputFolder, mark: str, previous: str | None) -> str | None:
+    """The id of the whole release with this fingerprint that follows `previous`, if there is one."""
     # A run killed between its last two renames leaves a whole release that `latest` does not lead to yet.
-    for newest in outdir.all()[-1:]:
-        if _is(newest, mark) and newest.provenance["previous"] == previous:
-            return newest.id, previous
-    return None, previous
+    found = (it for it in (outdir.latest(), *outdir.all()[-1:]) if it and it.previous == previous)
+    return next((release.id for release in found if _is(release, mark)), None)
 
 
 def named(provenance: dict[str, Any], release: str | None = None) -> dict[str, Any]:

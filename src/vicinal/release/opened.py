@@ -14,12 +14,10 @@ from vicinal.errors import InputError, suggestion
 from vicinal.files import read_json, sha256_of
 from vicinal.release.csv_tables import columns_of, read_csv
 from vicinal.release.datapackage import DATAPACKAGE, described
-from vicinal.release.folders import PROVENANCE, OutputFolder, Release
+from vicinal.release.folders import PROVENANCE, UNITS_FILE, OutputFolder, Release, table_in
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
-
-UNITS = "units.gpkg"
 
 
 class LazyTables(Mapping[str, pd.DataFrame]):
@@ -52,19 +50,21 @@ class OpenedRelease(Release):
     @cached_property
     def tables(self) -> Mapping[str, pd.DataFrame]:
         """Those of tables/, by name. Ids are text, empty text is "", and integers and flags are nullable."""
-        files = self.provenance["files"]
-        return LazyTables((Path(file).stem for file in files if file.startswith("tables/")), self.read)
+        return LazyTables(self._table_files, self.read)
 
     @cached_property
     def units(self) -> "GeoDataFrame":
         """The shapes with their values and findings, a row per row of `tables["units"]`."""
         import geopandas
 
-        return geopandas.read_file(self.checked(UNITS))
+        return geopandas.read_file(self.units_file())
+
+    def units_file(self) -> Path:
+        return self.checked(f"{UNITS_FILE}.zip" if self.provenance.get("compressed") else UNITS_FILE)
 
     def read(self, name: str, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """A table, or some of its columns. What is declared today and the release lacks is empty."""
-        path = self.checked(f"tables/{name}.csv") if name in self.tables else self.path_of(name)
+        path = self.checked(self._table_files[name]) if name in self.tables else self.path_of(name)
         return read_csv(path, BUILT_IN_ONLY.tables.get(name) or self._described(name), columns)
 
     def checked(self, name: str) -> Path:
@@ -72,6 +72,10 @@ class OpenedRelease(Release):
         if not path.is_file() or sha256_of(path) != self.provenance["files"].get(name):
             raise InputError(f"{path}: missing, or changed since it was published. Restore it from a copy.")
         return path
+
+    @cached_property
+    def _table_files(self) -> dict[str, str]:
+        return {table_in(file): file for file in self.provenance["files"] if file.startswith("tables/")}
 
     def _described(self, name: str) -> Table:
         """A plugin's table. Without a description, its columns are text."""

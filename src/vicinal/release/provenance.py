@@ -7,7 +7,7 @@ import pandas as pd
 
 from vicinal.data.codes import Decision
 from vicinal.ingest.sources.gather import section_role, table_role
-from vicinal.release.folders import FORMAT_VERSION
+from vicinal.release.folders import FORMAT_VERSION, PLAIN_FORMAT
 
 
 def corrections_of(decisions: pd.DataFrame) -> list[dict[str, Any]]:
@@ -16,7 +16,9 @@ def corrections_of(decisions: pd.DataFrame) -> list[dict[str, Any]]:
     return list(changed.astype(object).where(changed.notna(), None).to_dict("records"))
 
 
-def provenance_of(plan: Mapping[str, Any], found: list[Any], versions: Mapping[str, str]) -> dict[str, Any]:
+def provenance_of(
+    plan: Mapping[str, Any], found: list[Any], versions: Mapping[str, str], compressed: bool = False
+) -> dict[str, Any]:
     """provenance.json without its id and files. `found` is what was detected in the map and each table."""
     detected = dict(zip(["boundaries", *map(table_role, range(1, len(found)))], found, strict=True))
 
@@ -26,7 +28,8 @@ def provenance_of(plan: Mapping[str, Any], found: list[Any], versions: Mapping[s
         return own if role in detected or own.get("table") == label else {}
 
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": FORMAT_VERSION if compressed else PLAIN_FORMAT,
+        "compressed": compressed,
         "previous": plan["previous"],
         "study_checked": True,
         "fingerprint": plan["fingerprint"],

@@ -5,27 +5,18 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pyarrow import concat_tables, parquet
-
-from vicinal.data.tables import Table
 from vicinal.errors import RunError
-from vicinal.files import draft_of, sha256_of, write_json
-from vicinal.release.csv_tables import columns_of, write_csv
-from vicinal.release.datapackage import DATAPACKAGE, datapackage, resource
-from vicinal.release.folders import PROVENANCE, OutputFolder, Release
+from vicinal.files import draft_of, write_json
+from vicinal.release.csv_tables import write_tables
+from vicinal.release.folders import PROVENANCE, OutputFolder
 from vicinal.release.links import publishing, relink
+from vicinal.release.sharing import gather_files
 
 READ_ONLY = 0o444
 
 
-def publish(
-    outdir: OutputFolder,
-    provenance: dict[str, Any],
-    tables: Mapping[str, list[Path]],
-    files: Iterable[Path],
-    declared: Mapping[str, Table],
-) -> None:
-    """Write the release that `provenance` names, unless it is there, and make it the latest."""
+def publish(outdir: OutputFolder, provenance: dict[str, Any], files: Iterable[Path]) -> None:
+    """Make the release that `provenance` names the latest. `files` are the folders that it gathers."""
     folder = outdir.releases / provenance["release"]
     with publishing(outdir):
         latest = outdir.latest()
@@ -37,10 +28,18 @@ def publish(
             raise RunError("Another run published a release meanwhile. Run again, to compare with that one.")
         if not folder.exists():
             with draft_of(folder) as draft:
-                _assemble(draft, tables, files)
-                _describe(draft, provenance["study"]["title"], [declared[name] for name in sorted(tables)])
-                _seal(draft, provenance)
+                draft.mkdir()
+                hashes = gather_files(files, draft, _published(outdir), provenance["study"]["hard_links"])
+                write_json(draft / PROVENANCE, provenance | {"files": hashes})
+                for path in (draft / name for name in (*hashes, PROVENANCE)):
+                    path.chmod(path.stat().st_mode & READ_ONLY)
         relink(outdir.link, folder, [latest.folder] if latest else [])
+
+
+def _published(outdir: OutputFolder) -> dict[str, Path]:
+    """By hash, the newest file that was published with it."""
+    releases = (release for release in outdir.all() if release.is_readable)
+    return {sha: it.folder / name for it in releases for name, sha in it.provenance["files"].items()}
 
 
 def publish_simulation(
@@ -50,29 +49,7 @@ def publish_simulation(
     folder = outdir.simulations / f"{kind}-{version}"
     if not folder.exists():
         with draft_of(folder) as draft:
-            _assemble(draft, tables, files)
+            write_tables(tables, draft)
+            for path in files:
+                shutil.copyfile(path, draft / path.name)
     relink(outdir.simulations / kind, folder, outdir.simulations.glob(f"{kind}-*"))
-
-
-def _assemble(folder: Path, tables: Mapping[str, list[Path]], files: Iterable[Path]) -> None:
-    """Write Parquet `tables`, which may lie in batches, as CSV. Copy `files`, which may be folders."""
-    (folder / "tables").mkdir(parents=True)
-    for name, parts in tables.items():
-        table = concat_tables(map(parquet.read_table, parts), promote_options="permissive")
-        write_csv(table.sort_by("variable") if parts[1:] else table, folder / "tables" / f"{name}.csv")
-    for path in files:
-        copy = shutil.copytree if path.is_dir() else shutil.copyfile
-        copy(path, folder / path.name)
-
-
-def _describe(folder: Path, title: str | None, tables: Iterable[Table]) -> None:
-    resources = [resource(table, columns_of(Release(folder).path_of(table.name))) for table in tables]
-    write_json(folder / DATAPACKAGE, datapackage(title, resources))
-
-
-def _seal(folder: Path, provenance: dict[str, Any]) -> None:
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    hashes = {path.relative_to(folder).as_posix(): sha256_of(path) for path in files}
-    write_json(folder / PROVENANCE, provenance | {"files": hashes})
-    for path in (*files, folder / PROVENANCE):
-        path.chmod(path.stat().st_mode & READ_ONLY)

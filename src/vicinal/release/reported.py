@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from vicinal.analyses.chapters import report_chapters
 from vicinal.analyses.registry import Registry
-from vicinal.release.opened import UNITS, LazyTables, OpenedRelease
+from vicinal.release.opened import LazyTables, OpenedRelease
 from vicinal.report.chapter import Chapter
 from vicinal.report.maps.outline import Outline, draw_outline
 from vicinal.report.results import Results
@@ -40,7 +40,7 @@ def release_results(release: OpenedRelease, registry: Registry) -> tuple[Results
 
 
 def release_outline(release: OpenedRelease) -> Outline:
-    return outline_of(geopandas.read_file(release.checked(UNITS), columns=[]).geometry)
+    return outline_of(geopandas.read_file(release.units_file(), columns=[]).geometry)
 
 
 def outline_of(geometry: geopandas.GeoSeries) -> Outline:

@@ -67,6 +67,10 @@ class Study(Section):
     """Who neighbours whom."""
     seed: int = Field(1, ge=0, lt=2**63)
     """Seeds every shuffle and simulation."""
+    compress: bool | None = None
+    """Publishes long tables as `.csv.gz`, and `units.gpkg.zip`. Absent: for over 20,000 places."""
+    hard_links: bool = False
+    """Stores equal files of releases once, as hard links. An edit in place then changes them all."""
 
     def check_variables(self, known: Collection[str], origin: str) -> None:
         """Refuse a request, such as an index, whose `variables` are not all `known`."""

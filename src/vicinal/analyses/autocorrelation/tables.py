@@ -51,6 +51,7 @@ TABLES = (
                 settings=SETTINGS,
             )
         ],
+        bulky=True,
     ),
     Table(
         "resistance",
@@ -97,6 +98,7 @@ TABLES = (
         "The places that worst_case.csv counts.",
         [VARIABLE, TEST, GOAL, *CHANGE],
         keys=["variable", "test", "goal", "id"],
+        bulky=True,
     ),
     Table(
         "hairs",

@@ -18,5 +18,6 @@ TABLES = (
             *columns("borderline rank_borderline", bool, "Whether another seed could reverse the decision"),
         ],
         keys=["id", "variable"],
+        bulky=True,
     ),
 )

@@ -61,6 +61,7 @@ TABLES = (
                 settings=["compositions", "outliers"],
             )
         ],
+        bulky=True,
     ),
     Table(
         "expected",
@@ -68,5 +69,6 @@ TABLES = (
         [ID],
         keys=["id"],
         per_variable="The expected value, in the variable's unit",
+        bulky=True,
     ),
 )

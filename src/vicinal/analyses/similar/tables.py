@@ -14,6 +14,7 @@ SIMILAR = Table(
         Column("differs_most", str, "The variable on which the two differ most; empty if on none"),
         Column("reason", Reason, "Why it has none; or that its list is `incomplete` or `approximate`"),
     ],
+    bulky=True,
 )
 DIFFERENCES = Table(
     "similar_differences",
@@ -26,5 +27,6 @@ DIFFERENCES = Table(
         Column("gap", float, "Their difference, in robust standard deviations of the transformed variable"),
     ],
     keys=["id", "variable"],
+    bulky=True,
 )
 TABLES = (SIMILAR, DIFFERENCES)

@@ -116,5 +116,6 @@ TABLES = (
             Column("holds", bool, "Whether the finding stays"),
             *columns("statistic z_score p_value", float, "The analytic test under that setting"),
         ],
+        bulky=True,
     ),
 )
