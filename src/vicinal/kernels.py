@@ -66,6 +66,12 @@ def thread_count() -> int:
     return int(os.environ.get("NUMBA_NUM_THREADS") or _NUMBA_SETTINGS["NUMBA_NUM_THREADS"])
 
 
+def batches(count: int, cells_each: int, most_cells: int = 1 << 15) -> list[slice]:
+    """Runs of rows or columns whose working arrays stay in the processor's cache. Never none."""
+    step = max(1, most_cells // cells_each)
+    return [slice(first, first + step) for first in range(0, max(count, 1), step)]
+
+
 def map_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`function` of each item, in order.
 

@@ -1,18 +1,19 @@
 """The probability that each cell of one period is wrong, and its likeliest fault."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from vicinal.data.codes import Fault
 from vicinal.editing.law import Cells, Forecasts, fit_law
-from vicinal.editing.mending import batches, logsumexp, quantile
+from vicinal.editing.mending import logsumexp, quantile
 from vicinal.editing.partners import Partners, find_partners
 from vicinal.editing.repairs import Repair, repairs, zero_chances
 from vicinal.editing.sheet import FAR, Sheet
 from vicinal.frames import Flags, Floats, Integers
+from vicinal.kernels import batches
 
 # For each round: the surprise, in scales, from which a row's faults are weighed, and the rows tried in pairs.
 # The first rounds only set the probable errors aside.
@@ -72,28 +73,27 @@ def judge_cells(sheet: Sheet, past: Floats, released: Floats) -> Verdicts:
             laws.append(fit_law(sheet, trust * has_past, shown & has_past, history).where(has_past, laws[0]))
         if changed.any():
             laws = [laws[0], replace(laws[-1], released=np.where(changed, sheet.scaled(released), np.nan))]
-        levels = np.where(usable, sheet.scaled(sheet.values), laws[-1].centre)
-        pairs = find_partners(sheet, laws, levels, trust, doubt, most_rows)
+        pairs = find_partners(sheet, laws, usable, trust, doubt, most_rows)
         return laws, pairs, _weigh(sheet, laws, shown, is_lasting, has_past | changed, past, least_surprise)
 
     for settings in ROUNDS[:-1]:
         trust, shown = _set_aside(usable, shown, *one_round(trust, shown, *settings)[1:])
     laws, pairs, found = one_round(trust, shown, *ROUNDS[-1])
     own, odds, kind, suggested = found
-    trust, is_wrong = _set_aside(usable, shown, pairs, found)[0], odds > 0
 
-    rows, law = np.arange(len(known)), laws[-1]
+    rows, is_wrong = np.arange(len(known)), odds > 0
     is_moved = (pairs.log_odds > own) | ((pairs.log_odds > 0) & (is_wrong.sum(axis=1) > 2))
     is_moved &= known.any(axis=1)
     is_paired = (pairs.partner[pairs.partner] == rows) & (pairs.partner != rows) & (pairs.certainty > 0.5)
     is_paired &= (pairs.log_odds > 0) & known.any(axis=1)
     is_paired &= is_paired[pairs.partner] & (is_moved | is_moved[pairs.partner])
     is_moved |= is_paired
-    levels = sheet.scaled(sheet.values)
-    moved = cast(Cells, np.nonzero(known & is_moved[:, None]))
-    away = np.full(known.shape, -1.0)
-    away[moved] = np.abs(levels[moved] - law.level[moved]) / law.at(moved).scales[-2]
-    telling = rows[is_moved], away[is_moved].argmax(axis=1)
+    telling = rows[is_moved], _furthest(sheet, laws[-1], rows[is_moved])
+    expected = _expected(sheet, laws, is_wrong, is_moved)
+    # The forecasts are a third of the memory.
+    del laws
+    is_signed = ((sheet.values < 0) & (_set_aside(usable, shown, pairs, found)[0] > 0.5)).any(axis=0)
+    np.maximum(expected, 0, out=expected, where=~is_signed)
     either = np.logaddexp(pairs.log_odds, odds.max(axis=1))
     either = np.where(is_paired, np.minimum(either, either[pairs.partner]), either)
     odds[is_moved] = -np.inf
@@ -101,16 +101,27 @@ def judge_cells(sheet: Sheet, past: Floats, released: Floats) -> Verdicts:
     suggested[telling] = np.where(
         is_paired[is_moved], sheet.values[pairs.partner[is_moved], telling[1]], np.nan
     )
-    # A fault that has lasted fits its own past, so only the neighbours say what to expect.
-    has_lasted = is_wrong & (np.abs(levels - law.centre) < 0.5 * np.abs(levels - laws[0].centre))
-    centres = np.where(has_lasted, laws[0].centre, law.centre)
-    expected = sheet.unscaled(np.where(is_moved[:, None], law.level, centres))
-    del laws, law, levels, away, centres
-    expected = np.where(((sheet.values < 0) & (trust > 0.5)).any(axis=0), expected, expected.clip(0))
     caution = CAUTION * (1 - (odds / CAUTION_REACH).clip(-1, 1) ** 2)
     odds -= caution * ~has_past.any()
     odds = np.where(odds > SURE, SURE + np.log1p(np.maximum(odds - SURE, 0)), odds)
     return Verdicts(expit(odds), kind, expected, suggested, np.where(is_paired, pairs.partner, -1))
+
+
+def _furthest(sheet: Sheet, law: Forecasts, rows: Integers) -> Integers:
+    """The column in which each of these rows suits its place least."""
+    vague = law.at((rows[:, None], np.arange(len(sheet.bend))[None].repeat(len(rows), 0))).scales[-2]
+    return np.fmax(np.abs(sheet.scaled(sheet.values[rows]) - law.level[rows]) / vague, -1).argmax(axis=1)
+
+
+def _expected(sheet: Sheet, laws: list[Forecasts], is_wrong: Flags, is_moved: Flags) -> Floats:
+    expected = np.empty_like(sheet.values)
+    for at, part in sheet.by_columns():
+        levels, alone, dated = part.scaled(part.values), laws[0].centre[:, at], laws[-1].centre[:, at]
+        # A fault that has lasted fits its own past, so only the neighbours say what to expect.
+        has_lasted = is_wrong[:, at] & (np.abs(levels - dated) < 0.5 * np.abs(levels - alone))
+        centres = np.where(has_lasted, alone, dated)
+        expected[:, at] = part.unscaled(np.where(is_moved[:, None], laws[-1].level[:, at], centres))
+    return expected
 
 
 def _set_aside(usable: Flags, shown: Flags, pairs: Partners, odds: _Odds) -> tuple[Floats, Flags]:
@@ -179,7 +190,8 @@ def _weigh(
 def _surprising(sheet: Sheet, law: Forecasts, shown: Flags, least: float) -> Cells:
     """The rows (m,) with a zero or with a surprise of `least` scales, and their most surprising columns."""
     surprise = np.abs(sheet.scaled(sheet.values) - law.centre) / law.scale
-    surprise = np.where(np.isnan(surprise), -1, surprise + 100 * ~shown)
+    surprise[~shown] += 100
+    np.fmax(surprise, -1, out=surprise)
     rows = np.flatnonzero(((surprise >= least) | (sheet.values == 0)).any(axis=1))
     return rows, np.argsort(-surprise[rows], axis=1, kind="stable")[:, :CELLS_PER_ROW].copy()
 

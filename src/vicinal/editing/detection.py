@@ -15,7 +15,7 @@ from vicinal.dependence.estimates import estimates_in
 from vicinal.editing.bases import find_wrong_bases
 from vicinal.editing.blocks import find_blocks
 from vicinal.editing.cells import judge_cells
-from vicinal.editing.mending import NUMBERS, PROBABLE, TEXTS, aligned_before, bases_of, gathered
+from vicinal.editing.mending import NUMBERS, PROBABLE, TEXTS, aligned_before, bases_of, compact, gathered
 from vicinal.editing.repeats import find_copied_rows
 from vicinal.editing.sheet import Sheet, can_be_judged
 from vicinal.frames import Flags, Floats
@@ -116,8 +116,8 @@ def _cell_rows(dataset: Dataset, points: pd.DataFrame, released: pd.DataFrame | 
         return gathered(dataset, [])
     dataset = dataset.select(names)
     sheet = Sheet.of(dataset, points.to_numpy(float))
-    found = judge_cells(sheet, _past(dataset), aligned_before(dataset, released))
-    chance = found.probability.copy()
+    found = judge_cells(sheet, _past(dataset), compact(aligned_before(dataset, released)))
+    chance = found.probability
     for name, estimates in estimates_in(dataset).items():
         # No fault of one cell can explain it better than by undoing all of its sampling error.
         column, deviation = names.get_loc(name), estimates.against(sheet.kernels[-1])[1]

@@ -165,10 +165,15 @@ def _capped(size: Floats) -> Floats:
 def _level(sheet: Sheet, trust: Floats, past: Floats | None) -> tuple[Floats, Floats]:
     """The forecast from the neighbours and the past; and the levels, with the neighbours' in the gaps."""
     levels, around = sheet.scaled(sheet.values), Around(sheet, trust)
-    features = [*around.with_peers(levels), sheet.size, _capped(sheet.size).clip(0) ** 2]
+    features = [*around.means(levels, peers=True), sheet.size, _capped(sheet.size).clip(0) ** 2]
     features += [around.means(sheet.size, 2)[0], sheet.spacing, around.means(sheet.spacing, 2)[0]]
     if past is not None:
-        features += [past[0], np.median(past[:3], axis=0), past.mean(axis=0), *around.with_peers(past[0])]
+        features += [
+            past[0],
+            np.median(past[:3], axis=0),
+            past.mean(axis=0),
+            *around.means(past[0], peers=True),
+        ]
     level = regress(features, levels, trust, ridge=0.02)
     for _ in range(2):
         gaps = _gaps(levels, level)

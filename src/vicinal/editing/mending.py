@@ -16,7 +16,6 @@ NEIGHBOURS = 8
 DEGREES = 4
 # Of the evidence from places in one block, or from figures in one row.
 CORRELATION = 0.3
-BATCH_CELLS = 1 << 15
 TEXTS = ["period", "variable", "kind", "group"]
 NUMBERS = ["value", "expected", "suggested_value", "probability"]
 
@@ -61,10 +60,10 @@ def quantiles(values: Floats, shares: Sequence[float], axis: int = 0) -> list[Fl
     return [((at(np.floor(it * last)) + at(np.ceil(it * last))) / 2).squeeze(axis) for it in shares]
 
 
-def batches(count: int, cells_each: int) -> list[slice]:
-    """Runs of rows or columns whose working arrays stay in the processor's cache. Never none."""
-    step = max(1, BATCH_CELLS // cells_each)
-    return [slice(first, first + step) for first in range(0, max(count, 1), step)]
+def compact(table: Floats) -> Floats:
+    """In the memory of one column, if all are the same."""
+    first = np.broadcast_to(table[:, :1].copy(), table.shape)
+    return first if np.array_equal(table, first, equal_nan=True) else table
 
 
 def spread(residuals: Floats, least: float) -> Floats:

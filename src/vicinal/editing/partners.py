@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vicinal.editing.law import Forecasts
+from vicinal.editing.mending import logsumexp
 from vicinal.editing.rows import regress
 from vicinal.editing.sheet import REACHES, TINY, Around, Sheet
-from vicinal.frames import Floats, Integers
+from vicinal.frames import Flags, Floats, Integers
+from vicinal.kernels import batches
 from vicinal.outliers.student import radial_law
 
 # The share of rows that are exchanged, before any figure is seen.
@@ -88,14 +90,15 @@ class _Fit:
 
 
 def find_partners(
-    sheet: Sheet, laws: list[Forecasts], levels: Floats, trust: Floats, doubt: float, most_rows: int
+    sheet: Sheet, laws: list[Forecasts], usable: Flags, trust: Floats, doubt: float, most_rows: int
 ) -> Partners:
-    """`levels` has no gaps. `doubt` is the relative chance that the past is wrong, and not the present.
+    """`doubt` is the relative chance that the past is wrong, and not the present.
 
-    Each pair that is tried has one of the `most_rows` rows that fit worst.
+    Cells that are not `usable` take their forecast. Each pair that is tried has one of the `most_rows` rows
+    that fit worst.
     """
-    n = len(levels)
-    fits = [_fit(sheet, law, levels, trust) for law in laws]
+    n = len(usable)
+    fits = [_fit(sheet, law, usable, laws[-1].centre, trust) for law in laws]
     fit = fits[-1]
     misfit = ((fit.rows - fit.places) ** 2).sum(axis=1) / fit.variance
     worst = np.argsort(-misfit, kind="stable")
@@ -149,10 +152,11 @@ def _others(terms: Floats, owners: Integers, n: int) -> Floats:
     return others
 
 
-def _fit(sheet: Sheet, law: Forecasts, levels: Floats, trust: Floats) -> _Fit:
+def _fit(sheet: Sheet, law: Forecasts, usable: Flags, filling: Floats, trust: Floats) -> _Fit:
     spectrum, axes = np.linalg.eigh(law.precision)
     root, middle = axes * np.sqrt(np.maximum(spectrum, 0)), law.level.mean(axis=0)
-    rows, places = (levels - middle) @ root, (law.level - middle) @ root
+    rows = (np.where(usable, sheet.scaled(sheet.values), filling) - middle) @ root
+    places = (law.level - middle) @ root
     squared, belief = (
         ((rows - places) ** 2).sum(axis=1, keepdims=True),
         trust.mean(axis=1, keepdims=True) + TINY,
@@ -163,17 +167,20 @@ def _fit(sheet: Sheet, law: Forecasts, levels: Floats, trust: Floats) -> _Fit:
     variance = np.exp(
         regress([size, np.abs(size), spread, *Around(sheet, belief).means(logs, 2)], logs, belief, ridge=10)
     )[:, 0]
-    scale, degrees = radial_law(squared[:, 0] / variance, belief[:, 0], levels.shape[1], 0.03, MOST_DEGREES)
+    scale, degrees = radial_law(squared[:, 0] / variance, belief[:, 0], rows.shape[1], 0.03, MOST_DEGREES)
     fit = _Fit(rows, places, variance * scale, degrees, np.zeros(len(rows)))
     # The map's law adds the scatter of the forecasts to that of their errors.
     spectrum, axes = np.linalg.eigh(places.T @ places / len(places))
-    widths = 1 + np.maximum(spectrum, 0) / fit.variance[:, None]
-    anywhere = fit.log_density(((rows @ axes) ** 2 / widths).sum(axis=1), fit.variance)
-    otherwise = np.log(UNLIKE_NEIGHBOURS) + anywhere - np.log(widths).sum(axis=1) / 2
-    near = sheet.nearest[: REACHES[1]]
-    # A place's own past already tells which kind it is.
-    for other in () if law.is_dated else near:
-        gaps = rows - rows.take(other, axis=0)
-        alike = fit.log_density(np.einsum("ij,ij->i", gaps, gaps), fit.variance)
-        otherwise = np.logaddexp(otherwise, np.log(LIKE_ONE_NEIGHBOUR / len(near)) + alike)
+    otherwise = np.empty(len(rows))
+    for at in batches(*rows.shape):
+        widths = 1 + np.maximum(spectrum, 0) / fit.variance[at, None]
+        anywhere = fit.log_density(((rows[at] @ axes) ** 2 / widths).sum(axis=1), fit.variance[at])
+        otherwise[at] = np.log(UNLIKE_NEIGHBOURS) + anywhere - np.log(widths).sum(axis=1) / 2
+        # A place's own past already tells which kind it is.
+        if not law.is_dated:
+            gaps = rows.take(sheet.nearest[: REACHES[1], at], axis=0) - rows[at]
+            alike = fit.log_density(np.einsum("kij,kij->ki", gaps, gaps), fit.variance[at])
+            otherwise[at] = np.logaddexp(
+                otherwise[at], np.log(LIKE_ONE_NEIGHBOUR / len(gaps)) + logsumexp(alike, 0)
+            )
     return replace(fit, otherwise=otherwise)

@@ -8,8 +8,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from vicinal.data.dataset import Dataset
-from vicinal.editing.mending import bases_of, batches, quantile
+from vicinal.editing.mending import bases_of, compact, quantile
 from vicinal.frames import MAD_FACTOR, Flags, Floats, Integers
+from vicinal.kernels import batches
 from vicinal.weights.nearest import nearest
 
 LEAST_VALUES = 12
@@ -17,6 +18,8 @@ LEAST_VALUES = 12
 REACHES = (3, 9, 30)
 # So many nearest places are looked at one by one.
 LISTED = 12
+# The mean that another leans on counts as this much of a neighbour.
+FALLBACK = 0.05
 # Where the scale may turn from linear to logarithmic, as a share of the typical value.
 BENDS = np.array([0.001, 0.03, 0.1, 0.3, 1])
 # A value that this share of the places have is a category, a floor or a ceiling.
@@ -56,7 +59,7 @@ class Sheet:
     kernels: tuple[csr_array, ...]
     """The neighbours' weights, for each reach."""
     peers: tuple[csr_array, ...]
-    """Those of the neighbours in the same region, and of those of like size."""
+    """Those of the neighbours in another region, and of those of like size."""
     spacing: Floats
     """The centred logarithm of the distance to the nearest places."""
 
@@ -86,6 +89,7 @@ class Sheet:
             [_best_bend(others[:, it], bends[:, it], near) for it in batches(len(names), n)]
         )
         step, event = _step(values, typical), _event(dataset, values)
+        size, event, errors = map(compact, (size, event, errors))
         return cls(
             values, bend, step, size, event, errors, common, admits_zero, near, kernels, peers, spacing
         )
@@ -122,29 +126,31 @@ class Around:
 
     sheet: Sheet
     trust: Floats
-    _totals: dict[int, Floats] = field(default_factory=dict)
+    _masses: dict[int, Floats] = field(default_factory=dict)
 
-    def means(self, values: Floats, widest: int = len(REACHES)) -> list[Floats]:
-        """For each of the `widest` reaches. Each leans on the next where the neighbours are few."""
-        weighted = self._weighted(values)
+    def means(self, values: Floats, widest: int = len(REACHES), peers: bool = False) -> list[Floats]:
+        """For each of the `widest` reaches, then among the `peers` in the region and those of like size.
+
+        Each leans on a wider one where the neighbours are few.
+        """
+        weighted = np.where(self.trust > 0, values, 0) * self.trust
+        sums = [self._sums(at, weighted) for at in range(len(REACHES))[::-1][:widest]]
         means = [weighted.sum(axis=0) / (self.trust.sum(axis=0) + TINY)]
-        for at in range(len(REACHES))[::-1][:widest]:
-            means.append(self._mean(at, weighted, means[-1]))
-        return means[:0:-1]
+        for total, mass in sums:
+            means.append((total + FALLBACK * means[-1]) / (mass + FALLBACK))
+        if not peers:
+            return means[:0:-1]
+        abroad, alike = (self._sums(len(REACHES) + at, weighted) for at in range(2))
+        at_home = sums[0][0] - abroad[0], sums[0][1] - abroad[1]
+        return means[:0:-1] + [
+            (total + FALLBACK * means[1]) / (mass + FALLBACK) for total, mass in (at_home, alike)
+        ]
 
-    def with_peers(self, values: Floats) -> list[Floats]:
-        """The `means`, and those of each kind of peers."""
-        means, weighted = self.means(values), self._weighted(values)
-        return means + [self._mean(len(REACHES) + at, weighted, means[-1]) for at in range(2)]
-
-    def _weighted(self, values: Floats) -> Floats:
-        return np.where(self.trust > 0, values, 0) * self.trust
-
-    def _mean(self, at: int, weighted: Floats, otherwise: Floats) -> Floats:
+    def _sums(self, at: int, weighted: Floats) -> tuple[Floats, Floats]:
         kernel = (*self.sheet.kernels, *self.sheet.peers)[at]
-        if at not in self._totals:
-            self._totals[at] = kernel @ self.trust + 0.05
-        return (kernel @ weighted + 0.05 * otherwise) / self._totals[at]
+        if at not in self._masses:
+            self._masses[at] = kernel @ self.trust
+        return kernel @ weighted, self._masses[at]
 
 
 def _surroundings(
@@ -156,7 +162,7 @@ def _surroundings(
     spacing = np.log(distance[:, : REACHES[0]].mean(axis=1) + 0.1 * np.median(distance) + TINY)
     distance += 0.3 * distance[:, : REACHES[1]].mean(axis=1, keepdims=True) + TINY
     weights = (distance[:, :1] / distance) ** 1.5 * np.exp(0.4 * bulk.clip(-4, 1))[near]
-    listed, near = near[:, :LISTED].T.copy(), near.astype(np.int32)
+    near = near.astype(np.int32)
 
     def kernel(weights: Floats, k: int = near.shape[1]) -> csr_array:
         starts = np.arange(0, (n + 1) * k, k, dtype=np.int32)
@@ -165,8 +171,12 @@ def _surroundings(
     kernels = tuple(kernel(weights, k) for k in np.minimum(REACHES, n - 1))
     region = pd.factorize(regions)[0]
     alike = np.exp(-np.abs(bulk[near] - bulk[:, None]) / (0.5 * bulk.std() + TINY))
-    peers = kernel(weights * (region[near] == region[:, None])), kernel(weights**0.5 * alike)
-    return listed, kernels, peers, (spacing - np.median(spacing)).clip(-2, 2)
+    abroad = np.nonzero(region[near] != region[:, None])
+    peers = (
+        csr_array((weights[abroad], (abroad[0].astype(np.int32), near[abroad])), (n, n)),
+        kernel(weights**0.5 * alike),
+    )
+    return near[:, :LISTED].T.copy(), kernels, peers, (spacing - np.median(spacing)).clip(-2, 2)
 
 
 def _is_common(column: Floats) -> Flags:
