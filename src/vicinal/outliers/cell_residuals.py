@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import betaln, stdtr, stdtrit
 
 from vicinal.frames import Flags, Floats, Integers
+from vicinal.kernels import batches
 from vicinal.outliers.student import TINY, Distances, Student, missing_cells
 from vicinal.robust.scale import median
 
@@ -64,18 +65,19 @@ def find_cell_residuals(
     """
     lengths = np.abs(directions).max(axis=1)
     directions = directions / lengths[:, None]
-    slopes = measured.gradient @ directions.T
-    curvatures = _curvatures(directions, law, absent)
-    # Sherman-Morrison, since the gradient is that of the law fitted without this row.
-    curvatures += (
-        (curvatures > 0) * slopes**2 * (law.leverage / (1 + law.leverage * measured.squared))[:, None]
-    )
-    shifts = np.divide(slopes, curvatures, out=np.zeros_like(slopes), where=curvatures > 0)
-    rest = np.maximum(measured.squared[:, None] - slopes * shifts, 0)
     degrees = law.degrees + measured.observed - 1
-    gains = np.sqrt(np.maximum(curvatures, 0) * degrees[:, None] / (law.degrees + rest))
-    values = shifts * gains
-    return CellResiduals(values, gains * lengths, rest, degrees, *_tails(np.abs(values[rows]), belief[rows]))
+    # Sherman-Morrison, since the gradient is that of the law fitted without this row.
+    own = law.leverage / (1 + law.leverage * measured.squared)
+    values, gains = measured.gradient @ directions.T, _curvatures(directions, law, absent)
+    rest = np.empty_like(values)
+    for at in batches(*values.shape):
+        slopes = values[at]
+        curvatures = gains[at] + (gains[at] > 0) * slopes**2 * own[at, None]
+        shifts = np.divide(slopes, curvatures, out=np.zeros_like(slopes), where=curvatures > 0)
+        rest[at] = np.maximum(measured.squared[at, None] - slopes * shifts, 0)
+        gain = np.sqrt(np.maximum(curvatures, 0) * degrees[at, None] / (law.degrees + rest[at]))
+        values[at], gains[at] = shifts * gain, gain * lengths
+    return CellResiduals(values, gains, rest, degrees, *_tails(np.abs(values[rows]), belief[rows]))
 
 
 def log_density(t: Floats, degrees: Floats) -> Floats:

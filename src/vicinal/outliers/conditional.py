@@ -78,6 +78,17 @@ class Predictor:
 
 
 @dataclass(frozen=True)
+class Start:
+    """All that a round takes over from the one before, whose (n, p) arrays can then be let go."""
+
+    predictor: Predictor
+    whole: Student
+    trust: Floats
+    belief: Floats
+    log_variance: Floats
+
+
+@dataclass(frozen=True)
 class Findings:
     """What one round concludes about n units."""
 
@@ -118,6 +129,10 @@ class Findings:
         """How much each unit counts as a neighbour."""
         return self.belief * np.minimum(self.weight, 1)
 
+    @property
+    def next_start(self) -> Start:
+        return Start(self.predictor, self.whole, self.trust, self.belief, self.log_variance)
+
 
 def pose(scores: Floats, cells: Cells, points: Floats, population: Floats | None, most_k: int) -> Problem:
     """Find the nearest complete units, enough of them for any k up to `most_k`."""
@@ -141,30 +156,23 @@ def detect(problem: Problem, k: int) -> Findings:
     whole = fit_student(scores, problem.fitted, belief, centred=False)
     trust = np.minimum(distances(whole, scores).weight(), 1)
     predictor = Predictor(whole.centre, np.eye(scores.shape[1]), np.full(scores.shape[1], FIRST_MODEL))
-    found = _judge(problem, around, predictor, whole, trust, belief, np.zeros(len(scores)))
+    start = Start(predictor, whole, trust, belief, np.zeros(len(scores)))
     for _ in range(TRAINING_ROUNDS):
-        whole = fit_student(scores, problem.fitted, np.maximum(1 - found.slipped, TINY), centred=False)
-        predictor = _train(problem, around, whole.centre, found)
-        found = _judge(problem, around, predictor, whole, found.trust, found.belief, found.log_variance)
-    return another_round(problem, found, k)
+        start = _train(problem, around, _judge(problem, around, start))
+    return last_round(problem, _judge(problem, around, start).next_start, k)
 
 
-def another_round(problem: Problem, found: Findings, k: int) -> Findings:
-    """Predict and judge once more, from `k` nearest units, with the correlation models of `found`."""
-    around = _nearest(problem, k)
-    found = _judge(
-        problem, around, found.predictor, found.whole, found.trust, found.belief, found.log_variance
-    )
-    return _allow_for_levels(problem, found)
+def last_round(problem: Problem, start: Start, k: int) -> Findings:
+    """Predict and judge once more, from `k` nearest units, with the correlation models of `start`."""
+    return _allow_for_levels(problem, _judge(problem, _nearest(problem, k), start))
 
 
 def _allow_for_levels(problem: Problem, found: Findings) -> Findings:
     """Measure each error against those at its own level, for the tests of whether a unit is extreme."""
     law, rows = found.law, problem.fitted
     spread = np.exp(found.log_variance / 2)[:, None]
-    errors = found.residuals / spread
-    evened = errors / level_spreads(errors / np.sqrt(law.scatter.diagonal()), found.predicted, rows)
-    errors = _nearer(law, errors, evened)
+    errors, usual = found.residuals / spread, np.sqrt(law.scatter.diagonal())
+    errors = _nearer(law, errors, errors / level_spreads(errors / usual, found.predicted, rows))
     measured = distances(law, errors)
     cell_residuals = find_cell_residuals(
         problem.cells.directions, law, measured, np.isnan(errors), rows, found.belief
@@ -184,33 +192,30 @@ def _rotation(problem: Problem, found: Findings) -> Floats:
     return eigh(found.law.scatter, found.whole.scatter)[1]
 
 
-def _train(problem: Problem, around: Surroundings, centre: Floats, found: Findings) -> Predictor:
+def _train(problem: Problem, around: Surroundings, found: Findings) -> Start:
+    whole = fit_student(problem.scores, problem.fitted, np.maximum(1 - found.slipped, TINY), centred=False)
     rotation = _rotation(problem, found)
-    components = (problem.scores - centre) @ rotation
+    components = (problem.scores - whole.centre) @ rotation
     importance = found.belief * found.weight * np.exp(-found.log_variance)
     rows = evenly(problem.fitted, MOST_TRIED)
-    return Predictor(centre, rotation, choose_models(around, components, found.trust, rows, importance))
+    choice = choose_models(around, components, found.trust, rows, importance)
+    return replace(found.next_start, predictor=Predictor(whole.centre, rotation, choice), whole=whole)
 
 
-def _judge(
-    problem: Problem,
-    around: Surroundings,
-    predictor: Predictor,
-    whole: Student,
-    trust: Floats,
-    belief: Floats,
-    log_variance: Floats,
-) -> Findings:
+def _judge(problem: Problem, around: Surroundings, start: Start) -> Findings:
     scores, rows = problem.scores, problem.fitted
-    components, layout = krige(
+    predictor, whole, trust, belief = start.predictor, start.whole, start.trust, start.belief
+    predicted, layout = krige(
         around, (scores - predictor.centre) @ predictor.rotation, trust, predictor.choice
     )
-    predicted = predictor.centre + components @ np.linalg.inv(predictor.rotation)
+    predicted = predictor.centre + predicted @ np.linalg.inv(predictor.rotation)
     residuals = scores - predicted
 
-    _, measured = _measure(residuals, log_variance, rows, belief)
+    _, measured = _measure(residuals, start.log_variance, rows, belief)
     covariates = [layout, np.log(around.spacing), *broken_line(problem.size)]
-    log_variance = log_variances(measured, log_variance, layout, covariates, problem.nearby, belief, rows)
+    log_variance = log_variances(
+        measured, start.log_variance, layout, covariates, problem.nearby, belief, rows
+    )
     law, measured = _measure(residuals, log_variance, rows, belief)
 
     weight, excused = measured.weight(), np.zeros(problem.cells.values.shape)

@@ -1,5 +1,6 @@
 """The default detector's findings, in the user's own variables and units."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -56,10 +57,10 @@ class Run:
     def decision(self) -> Decision:
         return decide(self.problem, self.found, self.expected, self.k)
 
-    def status_under(self, k: int) -> np.ndarray:
-        """Each unit's status (m,) after one more round with `k` nearest units."""
-        found = conditional.another_round(self.problem, self.found, k)
-        return replace(self, found=found, k=k).decision.status
+    def under_other_k(self) -> Callable[[int], np.ndarray]:
+        """Gives each unit's status (m,) after one more round with k nearest, and holds none of `found`."""
+        posed, start = (self.joint, self.tested, self.centre, self.scale, self.problem), self.found.next_start
+        return lambda k: Run(*posed, conditional.last_round(posed[-1], start, k), k).decision.status
 
 
 def run_conditional(

@@ -6,10 +6,10 @@ Almost nothing is fitted here, so a place whose figures are steady keeps its gap
 import numpy as np
 from scipy.special import chdtri
 
-from vicinal.frames import MAD_FACTOR, Floats, Integers
+from vicinal.frames import Floats, Integers
 from vicinal.outliers.spread import broken_line
 from vicinal.outliers.student import TINY
-from vicinal.robust.scale import MEAN_DEVIATION_FACTOR, median
+from vicinal.robust.scale import mad
 
 # The nearest unit weighs 1/3, the next 1/4, and so on.
 FIRST_DIVISOR = 3
@@ -22,15 +22,21 @@ def in_usual_gaps(gaps: Floats, least: Floats | float = TINY) -> Floats:
     return np.nan_to_num(gaps / np.maximum(_usual(gaps), least))
 
 
+def short_medians(lanes: Floats) -> Floats:
+    """Along the last axis, which has no gaps. A few dozen values are sorted sooner than they are searched."""
+    ordered, k = lanes.copy(), lanes.shape[-1]
+    ordered.sort()
+    return (ordered[..., (k - 1) // 2] + ordered[..., k // 2]) / 2
+
+
 def neighbour_gaps(scores: Floats, neighbours: Integers) -> Floats:
     """(n, p): each score less the mean of its complete `neighbours` (n, k), with wild ones drawn in."""
     weights = 1 / (FIRST_DIVISOR + np.arange(neighbours.shape[1]))
     gaps, shares = np.empty_like(scores), weights / weights.sum()
-    neighbours, k = np.ascontiguousarray(neighbours), len(weights)
+    neighbours = np.ascontiguousarray(neighbours)
     for column, values in enumerate(np.ascontiguousarray(scores.T)):
         around = values.take(neighbours)
-        ordered = np.sort(around)
-        middle = (ordered[:, (k - 1) // 2, None] + ordered[:, k // 2, None]) / 2
+        middle = short_medians(around)[:, None]
         reach = FURTHEST * _usual(values[:, None] - middle)
         gaps[:, column] = values - np.minimum(np.maximum(around, middle - reach), middle + reach) @ shares
     return gaps
@@ -56,10 +62,4 @@ def chance_limit(gaps: Floats, level: float) -> float:
 
 
 def _usual(gaps: Floats) -> Floats:
-    """As `mad`, about zero."""
-    sizes = np.abs(gaps)
-    middle, present = median(sizes), ~np.isnan(sizes)
-    if middle.all():
-        return MAD_FACTOR * middle
-    mean = sizes.sum(axis=0, where=present) / np.maximum(present.sum(axis=0), 1)
-    return np.where(middle == 0, MEAN_DEVIATION_FACTOR * mean, MAD_FACTOR * middle)
+    return mad(np.concatenate([gaps, -gaps], out=np.empty((2 * len(gaps), gaps.shape[1]), order="F")))

@@ -1,6 +1,6 @@
 """The outlier stage's tables: every detector's finding on every unit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -144,21 +144,32 @@ def outlier_tables(
     observations = Observations(dataset, joint, points.to_numpy(float))
     other_ks = [round(ratio * (k or DEFAULT_K)) for ratio in OTHER_K_RATIOS]
     table, expected, run = conditional_table(observations, k, max(other_ks))
-    sensitivity = _sensitivity(joint.values.index, run, other_ks)
-    # Its arrays would be most of the memory from here on.
+    status_under = None if run is None else run.under_other_k()
+    # The run's arrays would be most of the memory from here on.
     del run
+    sensitivity = _sensitivity(table["status"][table["status"] != Status.NOT_TESTED], status_under, other_ks)
+    del status_under
     tables = {DEFAULT_DETECTOR: table} | {
         name: published_table(observations, name, k) for name in PUBLISHED if name in methods
     }
 
-    ids, count = joint.values.index, len(tables)
-    by_unit = np.arange(len(ids) * count).reshape(count, -1).T.ravel()
-    outliers = pd.concat([one.assign(method=name) for name, one in tables.items()]).take(by_unit)
     return {
-        "outliers": outliers.rename_axis("id").reset_index()[["id", "method", *BLANKS]],
+        "outliers": _by_unit(joint.values.index, tables),
         "expected": expected.rename_axis("id").reset_index(),
         "sensitivity": sensitivity,
     }
+
+
+def _by_unit(ids: pd.Index, tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Each unit's row of each method. The tables are emptied column by column, to need no second copy."""
+    methods, units = np.tile(np.arange(len(tables)), len(ids)), np.arange(len(ids)).repeat(len(tables))
+    rows = methods * len(ids) + units
+    columns = {"id": ids.take(units), "method": pd.Index(list(tables)).take(methods)}
+    for name in BLANKS:
+        columns[name] = pd.concat([it.pop(name) for it in tables.values()], ignore_index=True).array.take(
+            rows
+        )
+    return pd.DataFrame(columns, copy=False)
 
 
 def conditional_table(
@@ -231,25 +242,26 @@ def _table(
     tested = reasons == ""
     if columns:
         is_local, is_global = columns["status"] == Status.OUTLIER, observations.is_global[tested]
-        scope = np.array(["neither", "local", "global", "both"])[is_local + 2 * is_global]
+        scope = np.array(["neither", "local", "global", "both"], object)[is_local + 2 * is_global]
         evidence = columns.get("evidence", columns["score"])
         order = np.lexsort((-evidence, columns["status"] == Status.ORDINARY, ~is_local))
         columns = {**columns, "scope": scope, "rank": order.argsort() + 1.0}
-    table = {}
-    for name, blank in BLANKS.items():
+    table = BLANKS | {"reason": [*map(str, reasons)]}
+    for name in BLANKS.keys() & columns.keys():
+        blank = BLANKS[name]
         table[name] = np.full(len(reasons), blank, dtype=object if isinstance(blank, str) else None)
-        if name in columns:
-            table[name][tested] = columns[name]
-    table["reason"][~tested] = [str(reason) for reason in reasons[~tested]]
-    return pd.DataFrame(table, index=observations.joint.values.index)
+        table[name][tested] = columns[name]
+    return pd.DataFrame(table, index=observations.joint.values.index, copy=False)
 
 
-def _sensitivity(ids: pd.Index, run: Run | None, other_ks: Sequence[int]) -> pd.DataFrame:
-    """Each outlier's status under other numbers of nearest units."""
-    rows = []
-    if run is not None and len(flagged := np.flatnonzero(run.decision.status == Status.OUTLIER)):
-        statuses = [run.status_under(k)[flagged] for k in other_ks]
-        for unit, *results in zip(ids[run.tested[flagged]], *statuses, strict=True):
+def _sensitivity(
+    status: pd.Series, status_under: Callable[[int], np.ndarray] | None, other_ks: Sequence[int]
+) -> pd.DataFrame:
+    """Each outlier's status under other numbers of nearest units. `status` is that of the tested units."""
+    ids, rows = status.index, []
+    if status_under and len(flagged := np.flatnonzero(status == Status.OUTLIER)):
+        statuses = [status_under(k)[flagged] for k in other_ks]
+        for unit, *results in zip(ids[flagged], *statuses, strict=True):
             rows += [
                 ("outlier", "", unit, f"k={k}", str(one)) for k, one in zip(other_ks, results, strict=True)
             ]

@@ -9,7 +9,8 @@ import numpy as np
 from vicinal.data.codes import Reason
 from vicinal.errors import InputError, NotApplicableError
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.kernels import map_threads
+from vicinal.kernels import batches, map_threads
+from vicinal.outliers.gaps import short_medians
 from vicinal.robust.scale import standardise
 from vicinal.weights.nearest import nearest
 
@@ -66,28 +67,20 @@ def neighbours_of(points: Floats, k: int | None) -> Integers:
 
 def in_batches(function: Callable[[slice], Floats], n: int, values_per_unit: int) -> Floats:
     """`function` of consecutive slices of the n units, joined along the first axis."""
-    size = max(1, BATCH_VALUES // values_per_unit)
-    return np.concatenate(map_threads(function, (slice(first, first + size) for first in range(0, n, size))))
+    return np.concatenate(map_threads(function, batches(n, values_per_unit, BATCH_VALUES)))
 
 
 def median_differences(z: Floats, neighbours: Integers) -> Floats:
     """Each row of `z` (n, p) less the componentwise median of its neighbours."""
     n, p = z.shape
     return z - in_batches(
-        lambda units: _medians(z.take(neighbours[units], axis=0)), n, neighbours.shape[1] * p
+        lambda units: short_medians(z.take(neighbours[units], axis=0).mT), n, neighbours.shape[1] * p
     )
 
 
 def distances_from_median(windows: Floats) -> Floats:
     """The single start (b, 1, k) of local C-steps on `windows` (b, k, p)."""
-    return squared_norms(windows - _medians(windows)[:, None])[:, None]
-
-
-def _medians(windows: Floats) -> Floats:
-    """(b, p) of complete `windows` (b, k, p). Lanes this short are sorted sooner than they are searched."""
-    ordered, k = windows.mT.copy(), windows.shape[1]
-    ordered.sort()
-    return (ordered[..., (k - 1) // 2] + ordered[..., k // 2]) / 2
+    return squared_norms(windows - short_medians(windows.mT)[:, None])[:, None]
 
 
 def squared_norms(vectors: Floats) -> Floats:

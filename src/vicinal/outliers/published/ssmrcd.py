@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 from vicinal.data.codes import Reason
 from vicinal.errors import InputError, NotApplicableError
 from vicinal.frames import Floats, Integers
-from vicinal.kernels import map_threads
+from vicinal.kernels import batches, map_threads
 from vicinal.outliers.published.neighbourhoods import (
     BATCH_VALUES,
     Detection,
@@ -89,16 +89,16 @@ def smoothed_scatters(whitened: Floats, members: list[Integers], weights: Floats
     Six runs of simultaneous C-steps start from different subsets; the smallest sum of determinants wins.
     """
     count, p = len(members), whitened.shape[1]
-    batches = map_threads(lambda groups: _open(whitened, members, groups), _batches(members, p))
+    opened = map_threads(lambda groups: _open(whitened, members, groups), _batches(members, p))
     mixing = (1 - SMOOTHING) * np.eye(count) + SMOOTHING * weights
     own, smoothed = np.empty((count, START_COUNT, p, p)), np.empty((count, START_COUNT, p, p))
     for _ in range(MAX_STEPS):
-        for batch in batches:
+        for batch in opened:
             own[batch.groups] = batch.scatters()
         np.matmul(mixing, own.reshape(count, -1), out=smoothed.reshape(count, -1))
-        if not any(map_threads(lambda batch: batch.step(smoothed), batches)):
+        if not any(map_threads(lambda batch: batch.step(smoothed), opened)):
             break
-    log_determinants = np.concatenate([batch.subsets.log_determinants for batch in batches])
+    log_determinants = np.concatenate([batch.subsets.log_determinants for batch in opened])
     return smoothed[:, logsumexp(log_determinants.reshape(count, START_COUNT), axis=0).argmin()]
 
 
@@ -132,11 +132,11 @@ def _batches(members: list[Integers], p: int) -> list[list[int]]:
     def size_of(group: int) -> int:
         return len(members[group])
 
-    batches = []
+    found = []
     for size, alike in groupby(sorted(range(len(members)), key=size_of), key=size_of):
-        groups, step = list(alike), max(1, BATCH_VALUES // (START_COUNT * size * p))
-        batches += [groups[first : first + step] for first in range(0, len(groups), step)]
-    return batches
+        groups = list(alike)
+        found += [groups[it] for it in batches(len(groups), START_COUNT * size * p, BATCH_VALUES)]
+    return found
 
 
 def _open(whitened: Floats, members: list[Integers], groups: list[int]) -> _Batch:
