@@ -72,7 +72,7 @@ class _Variable:
 
     def at(self, units: Integers) -> Self:
         parts = ("units", "values", "weights", "errors", "people", "later_breaks")
-        return replace(self, **{part: getattr(self, part).take(units, axis=-1) for part in parts})
+        return replace(self, **{part: getattr(self, part)[..., units].copy() for part in parts})
 
     def rows(self) -> Iterator[dict[str, object]]:
         known = enters(self.values, self.weights)

@@ -142,8 +142,9 @@ def _tables(
             size = {"places": len(zone.members), "population": people[zone.members].sum()}
             named = {"name": gazetteer.name(main), **dict(zip(NAMED_AFTER, ids[main], strict=False))}
             rows.append({"zone": number, "p_value": zone.p_value, **row, **size, **named})
-            members += [(row["variable"], number, code) for code in ids[np.sort(zone.members)]]
-    return (
-        pd.DataFrame(rows, columns=[*columns, *NAMED_AFTER, "formed_as"]),
-        pd.DataFrame(members, columns=["variable", "zone", "id"]),
+            members.append(np.sort(zone.members))
+    table = pd.DataFrame(rows, columns=[*columns, *NAMED_AFTER, "formed_as"])
+    listed = table[["variable", "zone"]].take(np.arange(len(table)).repeat([*map(len, members)]))
+    return table, listed.reset_index(drop=True).assign(
+        id=dataset.ids[np.concatenate([np.arange(0), *members])]
     )
