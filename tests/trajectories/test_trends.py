@@ -81,7 +81,7 @@ def test_a_periods_scores_are_esdas_gi_star_of_the_ranks():
     values = PATTERN + noise(3)[0]
     rook = Adjacency.from_graph(ROOK, pd.RangeIndex(N))
     theirs = esda.G_Local(stats.rankdata(values), lat2W(SIDE, SIDE), "B", 0, star=True).Zs
-    np.testing.assert_allclose(spot_scores(values, rook, np.zeros(N, int)), theirs, atol=1e-9)
+    np.testing.assert_allclose(spot_scores(values[None], rook, np.zeros(N, int))[0], theirs, atol=1e-9)
 
 
 def test_todays_spots_are_those_of_hot_spots_csv():

@@ -30,11 +30,11 @@ def trend_table(
     now = np.full((len(names), len(ids)), code(Spot.NOT_TESTED), np.int8)
     cells = names.get_indexer(spots["variable"]), ids.get_indexer(spots["id"])
     now[cells] = 1 + pd.Index(words(Spot)[1:]).get_indexer(spots["rank_spot"])
-    tested = [tested_values(dataset).to_numpy(float) for dataset in panel.datasets[:-1]]
+    tested = np.array([tested_values(dataset).to_numpy(float).T for dataset in panel.datasets])
     sizes, parts = size_frame(panel.current).to_numpy(), []
     for position, series in enumerate(variables):
         terms = terms_of(series)
-        earlier = [tested[period][:, position] for period in series.periods[:-1]]
+        earlier = tested[series.periods[:-1], position]
         parts.append(
             _slopes(series, terms, adjacency, alpha)
             | _spots(series, terms, earlier, sizes[:, position], now[position], adjacency, alpha)
@@ -81,13 +81,13 @@ def _slopes(series: Series, terms: Floats, adjacency: Adjacency, alpha: float) -
 def _spots(
     series: Series,
     terms: Floats,
-    earlier: Sequence[Floats],
+    earlier: Floats,
     sizes: Floats,
     now: Integers,
     adjacency: Adjacency,
     alpha: float,
 ) -> dict[str, NDArray]:
     bands = size_bands(np.nan_to_num(sizes))
-    scores = np.array([spot_scores(values, adjacency, bands) for values in earlier]).reshape(-1, len(now))
+    scores = spot_scores(earlier, adjacency, bands)
     moves, q = neighbourhood_moves(series, adjacency, terms)
     return {"hot_spot_trend": spot_trends(now, scores, moves, q <= alpha, alpha), "hot_spot_q_value": q}

@@ -77,7 +77,7 @@ class Series:
         latest = np.where(known, self.stretches, 0).max(axis=0)
         return (known & (self.stretches < latest)).any(axis=0)
 
-    def change(self, start: int, values: Floats) -> Floats:
+    def change(self, start: int | slice, values: Floats) -> Floats:
         """From one period to the last; NaN across a break."""
         return np.where(self.stretches[start] == self.stretches[-1], values[-1] - values[start], np.nan)
 
@@ -87,9 +87,9 @@ class Series:
         slopes = np.full(places, np.nan)
         if count < 2:
             return slopes
-        early, late = np.triu_indices(count, 1)
-        used = np.isin(late - early, np.linspace(1, count - 1, MOST_LAGS).round())
-        early, late = early[used], late[used]
+        lags = np.unique(np.linspace(1, count - 1, MOST_LAGS).round()).astype(int)
+        early, lag = np.nonzero(np.arange(count)[:, None] + lags < count)
+        late = early + lags[lag]
         step = max(1, PAIRS_AT_ONCE // len(early))
         for start in range(0, places, step):
             own, stretches = values[:, start : start + step], self.stretches[:, start : start + step]

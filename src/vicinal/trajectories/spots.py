@@ -24,23 +24,24 @@ CLIP = 3.0
 
 
 def spot_scores(values: Floats, adjacency: Adjacency, bands: Integers) -> Floats:
-    """Gi* of one period's ranks as z-scores, each rank set against its band of like size. NaN for islands."""
+    """Gi* of ranks (periods, places) as z-scores, each set against its band of like size. NaN for islands."""
     known = ~np.isnan(values)
     members = _sums(known.astype(float), adjacency)
     known &= members > 1
-    ranks, own = midranks(values[known]), bands[known]
-    count = np.bincount(own)[own]
-    centred, variance = np.zeros((2, len(values)))
+    ranks = midranks(np.where(known, values, np.nan), axis=1)[known]
+    own = (bands + (bands.max() + 1) * np.arange(len(values))[:, None])[known]
+    count, places = np.bincount(own)[own], known.sum(axis=1, keepdims=True)
+    centred, variance = np.zeros((2, *values.shape))
     centred[known] = ranks - np.bincount(own, ranks)[own] / count
     variance[known] = np.bincount(own, centred[known] ** 2)[own] / count
-    total = _sums(variance, adjacency) * (len(ranks) - members) / max(len(ranks) - 1, 1)
+    total = _sums(variance, adjacency) * (places - members) / np.maximum(places - 1, 1)
     return _sums(centred, adjacency) / np.sqrt(np.where(known & (total > 0), total, np.nan))
 
 
 def neighbourhood_moves(series: Series, adjacency: Adjacency, terms: Floats) -> tuple[Floats, Floats]:
     """How far each neighbourhood has moved since the first half of the periods: z-scores and q-values."""
-    early = range(series.first, series.first + (len(series.times) - series.first) // 2)
-    changes = np.array([series.change(start, series.relative) for start in early]).reshape(-1, len(terms))
+    early = slice(series.first, series.first + (len(series.times) - series.first) // 2)
+    changes = series.change(early, series.relative)
     counts = np.count_nonzero(~np.isnan(changes), axis=0)
     moves = np.nansum(changes, axis=0) / np.where(counts, counts, np.nan)
     moves -= median(moves)
@@ -84,4 +85,4 @@ def spot_trends(now: Integers, earlier: Floats, moves: Floats, has_moved: Flags,
 
 def _sums(values: Floats, adjacency: Adjacency) -> Floats:
     """Over each place and its neighbours, whatever their weights."""
-    return values + np.bincount(adjacency.rows, values[adjacency.matrix.indices], len(values))
+    return values + (adjacency.standardised("binary") @ values.T).T
