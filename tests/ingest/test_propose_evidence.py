@@ -167,3 +167,49 @@ def test_a_district_is_not_taken_for_the_town_that_it_is_named_after(propose, ot
     table = {"place": [*NAMES, "Alton (capital)"], "people": [*PEOPLE, other], "rate": [*RATE, 6]}
     dataset = propose(table, places=squares(CODES).assign(name=NAMES))[2]
     assert dataset.values["rate"].notna().tolist() == [kept] + [True] * (UNITS - 1)
+
+
+def test_bounds_in_rows_go_to_the_estimate_of_their_own_item_and_unit(propose):
+    rates = {"Arthritis": RATE, "Asthma": RATE - 0.2, "Diabetes": RATE - 0.4}
+    rows = [
+        (code, item, f"{part}{unit}", value)
+        for width, (item, rate) in enumerate(rates.items(), 1)
+        for unit, values in (("percent", rate), ("number of persons", rate * PEOPLE))
+        for part, side in (
+            ("", 0),
+            ("Low 95% confidence interval, ", -1),
+            ("High 95% confidence interval, ", 1),
+        )
+        for code, value in zip(CODES, values * (1 + side * width / 10), strict=True)
+    ]
+    _, _, dataset = propose(pd.DataFrame(rows, columns=["code", "Indicator", "Characteristic", "Value"]))
+    for width, (item, rate) in enumerate(rates.items(), 1):
+        errors = dataset.errors[f"{item.lower()}_percent"].loc[CODES]
+        np.testing.assert_allclose(errors, rate * width / 10 / 1.959964, rtol=1e-6)
+
+
+@pytest.mark.parametrize("is_long", [False, True])
+def test_a_last_year_of_zeros_is_not_the_current_one(propose, tmp_path, is_long):
+    years = {"Population 2018": PEOPLE, "Population 2019": PEOPLE + 9, "Population 2020": 0}
+    years |= {"Rate 2018": RATE, "Rate 2019": RATE + 1, "Rate 2020": 0}
+    table = pd.DataFrame({"code": CODES, **years})
+    long = pd.wide_to_long(table, ["Population", "Rate"], "code", "year", sep=" ").reset_index()
+    study, _, dataset = propose(long if is_long else table)
+    assert dataset.period == "2019" and dataset.population.loc[CODES].tolist() == list(PEOPLE + 9)
+    del study["periods"]
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(study))
+    with pytest.raises(InputError, match=r"(?s)2020: every figure is zero.*to: 2019"):
+        vicinal.load(tmp_path / "study.yaml")
+
+
+def test_the_terms_of_a_rate_are_no_indicators_beside_it(propose):
+    terms = {"Count": (RATE * PEOPLE / 100).round(), "Denominator": PEOPLE}
+    study, _, _ = propose({"code": CODES, "Indicator Name": "Asthma", "Value": RATE, **terms})
+    assert [it["label"] for it in study["variables"].values()] == ["Asthma"]
+
+
+def test_a_short_description_under_a_code_is_no_unit(propose):
+    study, _, _ = propose(
+        {"地域コード": CODES, "合計特殊出生率": RATE, "総人口": PEOPLE}, above="ID,A4103,A1101\n"
+    )
+    assert study["variables"]["a4103"] == {"value": "A4103", "label": "合計特殊出生率"}

@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+import numpy as np
+
 from vicinal.data.periods import Frequency, Period
 from vicinal.errors import InputError, some
 from vicinal.ingest.join.breaks import ended, with_breaks
@@ -97,7 +99,8 @@ def _compared(tables: Sequence[Joined], used: Collection[str]) -> dict[Period, J
         max(tables, key=lambda it: it.filled),
     )
     compared = {}
-    for table, count in zip(tables, counts, strict=True):
+    shares = list(map(_share_not_zero, tables))
+    for table, count, share in zip(tables, counts, shares, strict=True):
         needed = dict.fromkeys([*table.about.index[table.about["declared"]], *used])
         empty = [it for it in needed if it in known and not count.get(it)]
         shortfall = table.shortfall
@@ -107,11 +110,19 @@ def _compared(tables: Sequence[Joined], used: Collection[str]) -> dict[Period, J
                 f"figures, against {fullest.filled:,} in {fullest.period}. "
                 "If that will do, lower `min_coverage`."
             )
+        if share == 0 and np.nanmax(shares) > LEAST_FILLED:
+            shortfall = f"{table.detected['table']}, period {table.period}: every figure is zero."
         detected = table.detected | {"notes": table.detected["notes"] + notes}
         compared[period_of(table.period)] = replace(
             table, lacks=(*table.lacks, *empty), shortfall=shortfall, detected=detected
         )
     return compared
+
+
+def _share_not_zero(table: Joined) -> float:
+    values = table.columns.filter(table.about.index[table.about["role"] == ""]).to_numpy(float)
+    given = values[~np.isnan(values)]
+    return np.count_nonzero(given) / len(given) if len(given) else np.nan
 
 
 def _label(table: dict[Period, Joined]) -> str:

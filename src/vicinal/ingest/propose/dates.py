@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePath
 
-import numpy as np
 import pandas as pd
 
 from vicinal.data.periods import PERIOD, PLACEHOLDER, Period
@@ -18,7 +17,7 @@ from vicinal.ingest.join.audit import like_the_map
 from vicinal.ingest.join.joined import Joined
 from vicinal.ingest.propose.draft import Draft, Line
 from vicinal.ingest.propose.measures import Measure, outer_levels, slug
-from vicinal.ingest.propose.periods import FULL_COLUMN, dated_names, latest, periods_of, series_of
+from vicinal.ingest.propose.periods import FULL_COLUMN, dated_names, figures_in, latest, periods_of, series_of
 from vicinal.ingest.propose.rules import MOST_BREAKS
 from vicinal.ingest.propose.variables import Proposal, propose_variables
 from vicinal.ingest.rules import limits_of
@@ -165,18 +164,12 @@ def _date_table(draft: Draft, measures: list[Measure]) -> Series | None:
     dated = dated_names(draft.names)
     filled: Counter[str] = Counter()
     for measure in measures:
-        filled[_column(measure)] += int(np.isfinite(measure.values).sum())
+        filled[measure.column] += figures_in(measure.values)
     long = [names for names in series_of(draft.names) if names[1:] and any(map(filled.get, names))]
     if not long:
         return None
     ends = [dated[latest({name: filled[name] for name in names}, FULL_COLUMN)].period for names in long]
     return Series(min(ends), frozenset(dated[name].period for names in long for name in names), False)
-
-
-def _column(measure: Measure) -> str:
-    """Its name in the file."""
-    column = measure.draft.slices.get(measure.entry.name, measure.entry.name)
-    return str(column["column"] if isinstance(column, dict) else column)
 
 
 def _date_columns(
@@ -190,7 +183,7 @@ def _date_columns(
     long = {name for names in series_of(dated) if names[1:] and not series.whole for name in names}
     own = series.last if series.whole else last
     patterned = [
-        m for m in measures if _column(m) in long or (_column(m) in dated and dated[_column(m)].period == own)
+        m for m in measures if m.column in long or (m.column in dated and dated[m.column].period == own)
     ]
     if patterned and not draft.renamed:
         draft.renamed = True
@@ -199,7 +192,7 @@ def _date_columns(
     for measure in measures if draft.renamed else ():
         name = title = measure.entry.name
         if measure in patterned:
-            column, given = _column(measure), draft.slices.get(name)
+            column, given = measure.column, draft.slices.get(name)
             pattern = dated[column].pattern
             spelt = re.fullmatch("(.+)".join(map(re.escape, pattern.split(PLACEHOLDER))), column)
             assert spelt

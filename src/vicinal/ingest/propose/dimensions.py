@@ -11,7 +11,7 @@ from vicinal.frames import Floats, Integers
 from vicinal.ingest.formats.cells import Described
 from vicinal.ingest.join.aggregate import sample_rows, varying_columns
 from vicinal.ingest.propose.periods import YEAR
-from vicinal.ingest.propose.subjects import SUBJECT_WORDS
+from vicinal.ingest.propose.subjects import DATE_WORDS, SUBJECT_WORDS
 from vicinal.ingest.sheets import categories
 from vicinal.ingest.sheets.amounts import FEWEST_PAIRS, names_a_rate
 from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words, non_measure
@@ -44,7 +44,6 @@ CLASSIFICATIONS = (
 SCHOOLING = re.compile(r"(?i)\b(?:(prim[aá]i?r)|(se[ck][ou]nd[aá]i?r)|(ter[tcz]i[aá]i?r|sup[eé]rie?[ou]))")
 LIFE = re.compile(r"(?i)^(?:(young|children)|(old|elderly))$")
 UNKNOWN = re.compile(r"(?i)unk(nown)?|nrp|not stated|inconnue?|onbekend|unbekannt|no consta|ignorad[oa]")
-DATE_WORDS = {"date", "datum", "data", "fecha", "jour", "stichtag", "zeit", "perioden", "rok"}
 MONTH_WORDS = {"month", "quarter", "mois", "trimestre", "maand", "kwartaal", "monat", "quartal", "mes"}
 PART_OF = re.compile(
     r"(?i)\b(of which|dont|waarvan|darunter|davon|di cui|w tym|(sub)?tota+le?|all|or higher|at least)\b"

@@ -85,7 +85,8 @@ def _is_small(margins: Floats, estimates: Floats) -> bool:
 def _pair(measures: list[Measure], kinds: dict[Measure, str]) -> dict[Measure, Found]:
     """An error belongs to the estimate of its name, or to the one before it if nothing else could."""
     by_name: dict[tuple[str, str], list[Measure]] = {}
-    for estimate in (m for m in measures if m not in kinds):
+    estimates = [m for m in measures if m not in kinds]
+    for estimate in estimates:
         for stem in _stems(estimate, "E"):
             by_name.setdefault((estimate.entry.table, stem), []).append(estimate)
     paired: dict[Measure, Found] = {}
@@ -102,7 +103,8 @@ def _pair(measures: list[Measure], kinds: dict[Measure, str]) -> dict[Measure, F
             continue
         named = [by_name.get((column.entry.table, stem), []) for stem in _stems(column, "M")]
         bound = kind in ("lower", "upper")
-        fitting = next((found for found in named if len(found) == 1), before if bound or not named else [])
+        near = _of_its_rows(column, estimates, before) if bound or not named else []
+        fitting = next((found for found in named if len(found) == 1), near)
         if fitting and _fits(kind, column, fitting[-1]):
             if bound or len(fitting) == 1:
                 paired.setdefault(fitting[-1], {}).setdefault(kind, column)
@@ -112,6 +114,30 @@ def _pair(measures: list[Measure], kinds: dict[Measure, str]) -> dict[Measure, F
         if _measured_level({"standard_error": column} | paired.get(estimate, {})):
             paired[estimate].setdefault("standard_error", column)
     return paired
+
+
+def _of_its_rows(error: Measure, estimates: list[Measure], before: list[Measure]) -> list[Measure]:
+    """Those `before` it in the same rows of the file, or else the one in the rows that are named most alike.
+
+    The order of a long table's slices tells nothing.
+    """
+    own = error.where
+    if beside := [m for m in before if m.where == own]:
+        return beside
+    telling = {key for key, level in own.items() if _named_kind([spaced_words(level).strip()])}
+    words = {word for key in telling for word in spaced_words(own[key]).split()}
+    alike = [
+        m
+        for m in estimates
+        if telling
+        and m.draft is error.draft
+        and all(m.where.get(key) == own[key] for key in own.keys() - telling)
+        and m.column == error.column
+    ]
+    named = [
+        m for m in alike if all({*spaced_words(m.where.get(key, "")).split()} <= words for key in telling)
+    ]
+    return next((found for found in (named, alike) if len(found) == 1), [])
 
 
 def _interval(found: Found) -> list[Measure]:
@@ -156,7 +182,11 @@ def _kind(measure: Measure, names: set[tuple[str, str]]) -> str:
         return "other"
     name = measure.entry.name
     suffixed = re.search(r"\dP?M$", name) and (measure.entry.table, name[:-1] + "E") in names
-    return next((k for k, words in KINDS.items() if any(map(words.search, texts))), "margin" * bool(suffixed))
+    return _named_kind(texts) or "margin" * bool(suffixed)
+
+
+def _named_kind(texts: list[str]) -> str:
+    return next((kind for kind, words in KINDS.items() if any(map(words.search, texts))), "")
 
 
 def _stems(measure: Measure, suffix: str) -> list[str]:

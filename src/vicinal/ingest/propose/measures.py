@@ -71,6 +71,18 @@ class Measure:
         return list(dict.fromkeys([self.entry.name, self.label, *self.entry.about.labels.split("\n")]))
 
     @property
+    def column(self) -> str:
+        """Its name in the file."""
+        column = self.draft.slices.get(self.entry.name, self.entry.name)
+        return str(column["column"] if isinstance(column, dict) else column)
+
+    @property
+    def where(self) -> dict[str, str]:
+        """The categories of its rows, if it is a slice of a long table."""
+        column = self.draft.slices.get(self.entry.name)
+        return dict(column["where"]) if isinstance(column, dict) else {}
+
+    @property
     def is_rate(self) -> bool:
         said = self.meaning.rate or is_rate_unit(self.unit) or is_rate_unit(self.meaning.unit)
         # A count that is averaged over the year is still a count.
@@ -96,9 +108,7 @@ class Measure:
     @property
     def is_balance(self) -> bool:
         """Gains and losses cancel in it, so it is no part of a whole even where it is positive."""
-        column = self.draft.slices.get(self.entry.name)
-        names = [self.label, self.entry.name, column["column"] if isinstance(column, dict) else ""]
-        return bool(name_words(" ".join(names)) & BALANCE_WORDS)
+        return bool(name_words(f"{self.label} {self.entry.name} {self.column}") & BALANCE_WORDS)
 
     def unusable(self) -> str:
         present = self.values[~np.isnan(self.values)]
@@ -153,6 +163,8 @@ def find_measures(pool: Pool, drafts: list[Draft]) -> tuple[list[Measure], list[
         scaled = re.search(MAGNITUDE, meaning.unit)
         unit = meaning.unit if scaled else entry.about.unit or meaning.unit or unit
         coded = PERCENT_NAME.match(entry.name) and _within_100(entry.values) and (entry.values > 1).any()
+        # In some scripts a whole description is as short as a unit.
+        unit = "" if unit == label else unit
         unit = "%" if unit == "PC" or (coded and not unit) else unit
         # A unit that is given for the whole table does not hold for its percentages.
         unit = "%" if unit and IN_PERCENT.search(label) and not is_rate_unit(unit) else unit

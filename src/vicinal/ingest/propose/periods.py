@@ -7,8 +7,11 @@ from contextlib import suppress
 from itertools import product
 from typing import NamedTuple
 
+import numpy as np
+
 from vicinal.data.periods import LIKELY_YEAR, PLACEHOLDER, Frequency, Period, read_period, read_periods
 from vicinal.errors import InputError
+from vicinal.frames import Floats
 
 YEAR = rf"(?:^|\D)({LIKELY_YEAR})(?:\D|$)"
 # Not an amount of money, nor a band of incomes.
@@ -105,6 +108,11 @@ def periods_of(texts: Iterable[str]) -> dict[str, Period]:
         found |= read_periods(texts, "")
     bands = age_bands(texts)
     return {text: period for text, period in found.items() if text not in bands}
+
+
+def figures_in(values: Floats) -> int:
+    """How full a period is. One of nothing but zeros is yet to be filled in."""
+    return int(np.isfinite(values).sum()) if np.nan_to_num(values).any() else 0
 
 
 def latest(filled: Mapping[str, int], least: float = FULL_PERIOD) -> str:

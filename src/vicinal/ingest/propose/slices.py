@@ -15,7 +15,6 @@ from vicinal.ingest.formats.cells import Described
 from vicinal.ingest.join.aggregate import is_repeated_figure
 from vicinal.ingest.join.repeats import holds_totals, why_not_summed
 from vicinal.ingest.propose.dimensions import (
-    DATE_WORDS,
     MOST_LEVELS,
     SEXES,
     Dimension,
@@ -31,9 +30,16 @@ from vicinal.ingest.propose.dimensions import (
     whole_place,
 )
 from vicinal.ingest.propose.draft import Draft, Meaning
-from vicinal.ingest.propose.periods import FULL_COLUMN, FULL_PERIOD, latest, series_of, split_period
+from vicinal.ingest.propose.periods import (
+    FULL_COLUMN,
+    FULL_PERIOD,
+    figures_in,
+    latest,
+    series_of,
+    split_period,
+)
 from vicinal.ingest.propose.population import MONEY
-from vicinal.ingest.propose.subjects import SUBJECT_WORDS, statements, subject_of
+from vicinal.ingest.propose.subjects import DATE_WORDS, SUBJECT_WORDS, statements, subject_of
 from vicinal.ingest.sheets.amounts import are_counts, names_a_rate, scales_with, spreads_like_sizes
 from vicinal.ingest.sheets.categories import MAGNITUDE, covers_all_ages, is_rate_unit, names_ages, names_units
 from vicinal.ingest.sheets.codes import match_codes
@@ -174,9 +180,7 @@ class _LongTable:
         self.draft.remarks += [f"Left out: {fault}" for fault in faults]
         positions = {self.names[at]: at for at in self.values}
         for years in ({name: positions[name] for name in it} for it in series_of(positions) if it[1:]):
-            last = latest(
-                {year: np.isfinite(self.values[at]).sum() for year, at in years.items()}, FULL_COLUMN
-            )
+            last = latest({year: figures_in(self.values[at]) for year, at in years.items()}, FULL_COLUMN)
             self.draft.remarks.append(
                 f"CHECK: {self.names[years.pop(last)]!r} is the latest full one of {len(years) + 1} periods."
             )
@@ -193,8 +197,13 @@ class _LongTable:
         return dict(zip(cells.texts.take(present).to_pylist(), counts[present], strict=True))
 
     def _ended(self, position: int, positions: list[int]) -> dict[str, int]:
-        """`_filled` for a column of periods, without a last year that lacks some of its months."""
+        """`_filled` for a column of periods, without a last one that is all zeros or lacks some months."""
         filled = self._filled(position)
+        while len(filled) > 1 and self.values:
+            rows = self._having({position: (last := latest(filled))})
+            if any(figures_in(values[rows]) for values in self.values.values()):
+                break
+            del filled[last]
         for at in positions:
             if at != position and divides_the_year(self.names[at]) and len(filled) > 1:
                 parts = {it: len(self.levels(at, self._having({position: it}))) for it in filled}
@@ -304,6 +313,7 @@ class _LongTable:
 
         crossed = self._combinations(sorted(unsummed), totals)
         if len(crossed) > MOST_SLICES:
+            crossed.sort(key=lambda it: -sum("total" in name_words(level) for level in it.values()))
             self.draft.remarks.append(
                 f"CHECK: only the first {MOST_SLICES} of {len(crossed):,} combinations of "
                 f"{some(self.names[at] for at in unsummed)} are listed. Add others under `columns`."

@@ -15,12 +15,19 @@ VALUE_WORDS = {
     *("hodnota", "значение", "值", "値", "obs", "data", "total", "number", "estimate", "count", "rate"),
     *("anzahl", "aantal", "nombre", "年", "年度", "년", "г", "год", "år", "rok"),
 }
+DATE_WORDS = {"date", "datum", "data", "fecha", "jour", "stichtag", "zeit", "perioden", "rok"}
 STATEMENT = re.compile(r"([^:：]{1,30})[:：]\s*(.+)")
 LONGEST = 120
 
 
 def is_vague(label: str) -> bool:
-    return name_words(label) <= {*VALUE_WORDS, *SUBJECT_WORDS, *PERIOD_WORDS, *" ".join(MONTHS).split()}
+    return name_words(label) <= {
+        *VALUE_WORDS,
+        *SUBJECT_WORDS,
+        *PERIOD_WORDS,
+        *DATE_WORDS,
+        *" ".join(MONTHS).split(),
+    }
 
 
 def statements(titles: Sequence[str]) -> list[tuple[str, str]]:

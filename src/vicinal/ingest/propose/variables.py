@@ -92,7 +92,7 @@ def propose_variables(measures: list[Measure]) -> Proposal:
         spec = _recipe(measure, base) | _error_keys(measure, base, errors.of)
         taken.add(name := slug(outer_levels(measure.reference), taken))
         comments = ["CHECK: only measures size; give it a `per`"] * (measure in baseless)
-        alone = sum(m.draft is measure.draft and is_vague(m.label) for m in current) == 1
+        alone = sum(m.draft is measure.draft and is_vague(m.label) for m in chosen) == 1
         if alone and is_vague(measure.label) and measure.draft.subject:
             spec["label"] = measure.draft.subject
             comments.append("CHECK: the label is the table's subject")
@@ -221,7 +221,10 @@ def _is_part(measure: Measure, whole: Measure) -> bool:
 
 
 def _measures_size(measure: Measure, measures: list[Measure], sizes: list[Measure]) -> bool:
-    if measure.entry.about.amount or (AMOUNT_CODE.fullmatch(measure.meaning.unit) and not measure.is_rate):
+    said = (
+        AMOUNT_CODE.fullmatch(measure.meaning.unit) or TERM.search(measure.label) or measure.is_called_amount
+    )
+    if measure.entry.about.amount or (said and not measure.is_rate):
         return True
     known = sizes[:1] or [m for m in measures if m.entry.about.amount][:1]
     if not known:
