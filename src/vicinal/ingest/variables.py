@@ -269,7 +269,9 @@ def _set_aside(
     count: Floats | float = np.nan,
     base: Floats | float = np.nan,
 ) -> pd.DataFrame:
-    return places.loc[which, ["name"]].assign(reason=reason.value, count=count, base=base)
+    names = places["name"].iloc[np.flatnonzero(which)]
+    reasons = pd.array([reason.value] * len(names), dtype="str")
+    return pd.DataFrame({"name": names, "reason": reasons, "count": count, "base": base})
 
 
 def _measures_size(entry: Entry, population: Entry, values: Floats, sizes: Floats) -> bool:

@@ -10,7 +10,6 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from clevercsv import Detector
 
 from vicinal.errors import InputError
 from vicinal.frames import Flags, Integers
@@ -99,6 +98,13 @@ def _is_fixed_width(lines: list[str]) -> bool:
 def _detect_delimiter(lines: list[str]) -> str:
     """Wide files are sampled by fewer lines, since the time grows with the number of cells."""
     lines = [line for line in lines if any(delimiter in line for delimiter in DELIMITERS)]
+    counts = {delimiter: [line.count(delimiter) for line in lines] for delimiter in DELIMITERS}
+    even = [delimiter for delimiter, found in counts.items() if len(set(found)) == 1 and found[0]]
+    if even == [max(counts, key=lambda delimiter: sum(counts[delimiter]))]:
+        return even[0]
+    # Importing it takes longer than reading most tables, so it is left the doubtful ones.
+    from clevercsv import Detector
+
     within = int(np.searchsorted(np.cumsum([len(line) for line in lines]), SAMPLE_CHARACTERS))
     dialect = Detector().detect("".join(lines[: max(within, 5)]), delimiters=list(DELIMITERS))
     return dialect.delimiter if dialect and dialect.delimiter else ","

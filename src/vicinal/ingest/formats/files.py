@@ -2,19 +2,24 @@
 
 import gzip
 import re
+import struct
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase
+from copy import copy
+from io import BufferedIOBase, BytesIO
 from pathlib import Path, PurePosixPath
 from typing import IO
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+from isal import igzip, isal_zlib
 
 from vicinal.errors import InputError, suggestion
 from vicinal.ingest.limits import check_limit
 
 HEAD_BYTES = 4096
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 18
+GZIP_HEADER = b"\x1f\x8b\x08" + bytes(7)
 DOWNLOAD_AGAIN = "Download it again."
 
 SIGNATURES = {
@@ -78,7 +83,7 @@ def reading(origin: str) -> Iterator[None]:
     """Reports an unreadable file or a damaged archive as bad input."""
     try:
         yield
-    except (BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
+    except (BadZipFile, gzip.BadGzipFile, zlib.error, isal_zlib.error, EOFError) as error:
         raise InputError(f"{origin}: the file is cut short or damaged ({error}). {DOWNLOAD_AGAIN}") from None
     except NotImplementedError as error:
         raise InputError(f"{origin}: cannot unzip it ({error}). Unzip it and name the file inside.") from None
@@ -101,6 +106,19 @@ def unpacked(stream: IO[bytes] | BufferedIOBase, origin: str) -> bytearray:
             content += block
             check_limit("unzipped bytes", len(content), origin)
     return content
+
+
+def open_member(archive: ZipFile, name: str) -> IO[bytes]:
+    """As `archive.open`, but inflated by ISA-L, which is three times as fast and reads gzip's wrapping."""
+    entry = archive.getinfo(name)
+    if entry.compress_type != ZIP_DEFLATED:
+        return archive.open(entry)
+    deflated = copy(entry)
+    deflated.compress_type, deflated.file_size = ZIP_STORED, entry.compress_size
+    del deflated.CRC  # It is that of the inflated bytes, and is checked as gzip's.
+    trailer = struct.pack("<II", entry.CRC, entry.file_size % 2**32)
+    stream: IO[bytes] = igzip.open(BytesIO(b"".join([GZIP_HEADER, archive.read(deflated), trailer])))
+    return stream
 
 
 def check_members(archive: ZipFile, names: Collection[str], origin: str) -> None:

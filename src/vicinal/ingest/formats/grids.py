@@ -1,7 +1,6 @@
 """Every table in a file, whatever its format and packing."""
 
 import codecs
-import gzip
 import io
 import re
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from zipfile import ZipFile
 
 import pyarrow as pa
+from isal import igzip
 
 from vicinal.errors import InputError, some
 from vicinal.ingest.formats import files
@@ -43,7 +43,7 @@ def read_grids(path: Path, spec: TableFile, label: str) -> Iterator[Grid | Input
                     return
         if spec.member is not None:
             raise InputError(f"{label}: `member` only applies to zip archives, and this is none. Remove it.")
-        content = files.unpacked(gzip.open(path), label) if kind == "gzip" else path.read_bytes()  # noqa: SIM115
+        content = files.unpacked(igzip.open(path), label) if kind == "gzip" else path.read_bytes()
         cpg = next((side.read_bytes() for side in map(path.with_suffix, CPG) if side.is_file()), None)
         yield from _grids(content, spec, label, cpg)
 
@@ -60,7 +60,7 @@ def _member_grids(archive: ZipFile, spec: TableFile, label: str) -> Iterator[Gri
     files.check_members(archive, tables, label)
     for name in tables:
         origin = f"{label}, member {name!r}"
-        content = files.unpacked(archive.open(name), origin)
+        content = files.unpacked(files.open_member(archive, name), origin)
         sides = [side for suffix in CPG if (side := str(PurePosixPath(name).with_suffix(suffix))) in names]
         files.check_members(archive, sides, label)
         try:

@@ -19,6 +19,8 @@ STEPS_IN_MEASUREMENT = 100
 CROSSED_DIMENSIONS = 6
 # Shares of the codes, and of all pairs of a code and a category, that mark a table as ragged by nature.
 FEWEST_HOLDERS, MANY_CODES, ALIKE, SPARSE = 0.1, 0.25, 0.75, 0.75
+# Up to this many possible keys per row, a table of them all is quicker than hashing.
+KEYS_PER_ROW = 8
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,9 @@ class Cube:
 
     def lacking(self, rows: Integers, code: Integers, codes: int) -> Flags:
         """Whether each code lacks a category that occurs in `rows`."""
-        category = self.category[rows]
-        first = ~pd.Series(_crossed([code[rows], category])).duplicated().to_numpy()
-        return np.bincount(code[rows][first], minlength=codes) < len(pd.unique(category))
+        categories, category = _numbered(self.category[rows])
+        pairs, _ = _numbered(code[rows] * len(categories) + category)
+        return np.bincount(pairs // len(categories), minlength=codes) < len(categories)
 
     def margins(self) -> Iterator[Integers]:
         """Ways to group the categories. A loss too thinly spread to show in any one shows in their sum."""
@@ -73,20 +75,20 @@ def find_cube(sheet: Sheet, rows: Integers, measure: int) -> Cube | None:
 
 def incomplete_codes(cube: Cube, rows: Integers, values: Floats, code: Integers, codes: int) -> Flags:
     """The codes that lack a row which could hardly be zero, given their other rows and the other codes."""
-    listed, found = np.bincount(code[rows], minlength=codes) > 0, np.zeros(codes, bool)
-    code, category, values = code[rows], cube.category[rows], np.nan_to_num(np.abs(values))
-    if not values.any() or _crossed([code, category]).max() + 1 == listed.sum() * len(pd.unique(category)):
+    code, (categories, category) = code[rows], _numbered(cube.category[rows])
+    listed, found = np.bincount(code, minlength=codes) > 0, np.zeros(codes, bool)
+    values = np.nan_to_num(np.abs(values))
+    if not values.any() or _crossed([code, category]).max() + 1 == listed.sum() * len(categories):
         return found
     # Sums of floats depend on the order of their terms.
-    if (values % 1 > 0).any():
+    if (values != np.trunc(values)).any():
         order = np.argsort(values)
         code, category, values = code[order], category[order], values[order]
     log_size = _log_sizes(code, category, values, codes)
     for margin in cube.margins():
-        row_group = _crossed([margin[category]])
-        pair = _crossed([code, row_group])
-        owner, group = np.zeros((2, pair.max() + 1), int)
-        owner[pair], group[pair] = code, row_group
+        groups, group_of = _numbered(margin[categories])
+        pairs, pair = _numbered(code * len(groups) + group_of.take(category))
+        owner, group = np.divmod(pairs, len(groups))
         found |= _lacking_due(owner, group, np.bincount(pair, values).astype(float), log_size, listed)
     return found
 
@@ -105,11 +107,26 @@ def _lacking_due(owner: Integers, group: Integers, values: Floats, log_size: Flo
     return lacking
 
 
+def _numbered(keys: Integers) -> tuple[Integers, Integers]:
+    """The distinct keys in order, and each row's position among them."""
+    if (size := int(keys.max()) + 1) > KEYS_PER_ROW * len(keys):
+        position, distinct = pd.factorize(keys, sort=True)
+        return distinct, position
+    occurs = np.zeros(size, bool)
+    occurs[keys] = True
+    distinct = np.flatnonzero(occurs)
+    if len(distinct) == size:
+        return distinct, keys
+    position = np.empty(size, np.int64)
+    position[distinct] = np.arange(len(distinct))
+    return distinct, position.take(keys)
+
+
 def _crossed(columns: list[Integers]) -> Integers:
     """Numbers the combinations of values that occur, from 0."""
     combined = np.zeros(len(columns[0]), np.int64)
     for column in columns:
-        combined = pd.factorize(combined * (int(column.max()) + 1) + column)[0]
+        combined = _numbered(combined * (int(column.max()) + 1) + column)[1]
     return combined
 
 
@@ -144,7 +161,7 @@ def _size_limits(group: Integers, values: Floats, log_size: Floats, codes: int) 
     (level, spread), (share, share_spread) = moments(np.log(values)), moments(np.log(values) - log_size)
     variance = np.minimum(spread, share_spread)
     w = np.sqrt(1 + 2 * variance * np.log(codes * groups / FALSE_ALARM)) - 1
-    measured = np.bincount(group, values % 1 > 0, minlength=groups) > 0
+    measured = np.bincount(group, values != np.trunc(values), minlength=groups) > 0
     steps = np.where(measured, np.maximum(np.log(STEPS_IN_MEASUREMENT) - level, 0), 0)
     needed = np.log(w / variance) + w - np.log(count / codes) - steps
     # A median or a rate does not grow with size, so it is due from every code or from none.

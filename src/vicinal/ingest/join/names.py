@@ -160,8 +160,11 @@ def _likeliest(columns: Iterator[Names]) -> list[Names]:
 
 def _are_names(sample: pa.Array) -> bool:
     """Whether the texts are words that mostly differ, unlike codes or the names of regions."""
+    fewest = max(LEAST_DISTINCT * len(sample), 2)
+    if len(sample.unique()) < fewest:
+        return False
     wordy = sample.filter(matches(sample, WORD))
-    return len(wordy) > len(sample) / 2 and len(wordy.unique()) >= max(LEAST_DISTINCT * len(sample), 2)
+    return len(wordy) > len(sample) / 2 and len(wordy.unique()) >= fewest
 
 
 def holds_names(cells: Cells) -> bool:
@@ -177,8 +180,8 @@ def _is_name_header(header: str) -> bool:
 def _table_names(sheet: Sheet, spec: Table, rows: Integers, codes: Integers) -> Iterator[Names]:
     """With an `id_pattern`, the key's cell may hold the name as well."""
     chosen = [sheet.header.find(spec.name, "name")] if spec.name else range(len(sheet.columns))
-    one_row, sample = row_of_each_code(sheet, rows)[codes], _spread(len(codes))
-    code = sheet.codes.index[rows]
+    row_of_code, sample = row_of_each_code(sheet, rows), _spread(len(codes))
+    one_row, code = row_of_code[codes], sheet.codes.index[rows].astype(np.intp)
     repeats = np.bincount(code).max() > 1
     for at in chosen:
         cells, header = sheet.columns[at], sheet.header.names[at]
@@ -190,8 +193,12 @@ def _table_names(sheet: Sheet, spec: Table, rows: Integers, codes: Integers) -> 
         if repeats:
             # Of a code's several texts take the last in the alphabet, whatever the order of the rows.
             order = pc.sort_indices(cells.texts).to_numpy()
-            ranks = pd.Series(np.argsort(order)[cells.index[rows]]).groupby(code)
-            first, last = (ends[codes].to_numpy() for ends in (ranks.min(), ranks.max()))
+            rank, typical = np.argsort(order), cells.index[row_of_code]
+            first, last = rank[typical], rank[typical]
+            odd = np.flatnonzero((own := cells.index.take(rows)) != typical.take(code))
+            np.minimum.at(first, code[odd], rank[own[odd]])
+            np.maximum.at(last, code[odd], rank[own[odd]])
+            first, last = first[codes], last[codes]
             index, steady = order[last], bool(np.mean(first == last) > 0.5)
         if _are_names(cells.texts.take(index[sample])):
             certain = bool(spec.name) or (at not in sheet.key and _is_name_header(header))

@@ -1,6 +1,5 @@
 """The features of a map file, as they are."""
 
-import gzip
 import re
 import shutil
 import warnings
@@ -14,6 +13,7 @@ from zipfile import ZipFile
 import geopandas as gpd
 import pyarrow as pa
 import pyogrio
+from isal import igzip
 from pyogrio.errors import DataLayerError, DataSourceError
 from shapely.errors import ShapelyError
 
@@ -90,7 +90,7 @@ def _unpacked(path: Path, spec: Boundaries, label: str) -> Iterator[tuple[Path, 
                 member, local = _unzip(path, spec, folder, label)
             elif kind == "gzip":
                 local = _inside(folder, path.stem)
-                local.write_bytes(files.unpacked(gzip.open(path), label))  # noqa: SIM115
+                local.write_bytes(files.unpacked(igzip.open(path), label))
             else:
                 for name, part in parts(path).items():
                     shutil.copyfile(part, _inside(folder, name))
@@ -115,8 +115,10 @@ def _unzip(path: Path, spec: Boundaries, folder: str, label: str) -> tuple[str, 
         for name in needed:
             target = _inside(_inside(folder, member) if name.startswith(f"{member}/") else folder, name)
             target.parent.mkdir(exist_ok=True)
-            with archive.open(name) as packed, target.open("wb") as plain:
-                shutil.copyfileobj(packed, plain)
+            with files.open_member(archive, name) as packed, target.open("wb") as plain:
+                while block := packed.read(files.BLOCK_BYTES):
+                    check_limit("unzipped bytes", plain.tell() + len(block), label)
+                    plain.write(block)
     return member, _inside(folder, member)
 
 

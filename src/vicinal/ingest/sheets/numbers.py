@@ -171,6 +171,8 @@ class NumberFormat:
         written = {at: mark for at, mark in numerals.flags.items() if not settled[at]}
         graded = any(mark.isupper() for mark in written.values())
         odd = np.flatnonzero(~numerals.number & cells.filled)
+        marks = "|".join(map(re.escape, [*self.legend.meanings, *explained, "F"]))
+        odd = odd[matches(cells.texts.take(odd), f"({marks})$")]
         endings = "|".join(map(re.escape, sorted(explained, key=len, reverse=True)))
         ending = re.compile(rf"(.*[\d%])\s*({endings})")
         changed, bare = np.zeros(len(cells.texts), bool), []
