@@ -4,6 +4,7 @@ Items are frames, arrays, JSON values and our own dataclasses of these. Nothing 
 folder may come from someone else.
 """
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
@@ -14,7 +15,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pyarrow.parquet import ParquetFile, read_schema, write_table
+from pyarrow.parquet import ParquetFile, write_table
 
 from vicinal.data.conform import conformed
 from vicinal.data.tables import Table
@@ -22,6 +23,7 @@ from vicinal.errors import RunError
 from vicinal.files import draft_beside, draft_of, fingerprint, read_json, remove, sha256_of, write_json
 
 Read = Callable[[Path], pd.DataFrame]
+SHAPES_AT_ONCE = 2000
 
 
 def read_frame(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
@@ -118,11 +120,23 @@ def in_order(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _read_item(path: Path) -> pd.DataFrame:
-    if b"geo" not in (read_schema(path).metadata or {}):
+    file = ParquetFile(path, buffer_size=1 << 20, pre_buffer=False)
+    if b"geo" not in (metadata := file.schema_arrow.metadata or {}):
         return read_frame(path)
     import geopandas
+    import shapely
 
-    return geopandas.read_parquet(path)
+    geo, names = json.loads(metadata[b"geo"]), file.schema_arrow.names
+    frame = read_frame(path, [name for name in names if name not in geo["columns"]])
+    for name, about in geo["columns"].items():
+        # In batches, since a large map's bytes would otherwise be held twice beside its shapes.
+        batches = file.iter_batches(SHAPES_AT_ONCE, columns=[name], use_threads=False)
+        shapes = [shapely.from_wkb(batch[name].to_numpy(zero_copy_only=False)) for batch in batches]
+        frame[name] = geopandas.array.GeometryArray(
+            np.concatenate([np.empty(0, object), *shapes]), about["crs"]
+        )
+    in_place = frame[[name for name in names if name in frame]]
+    return geopandas.GeoDataFrame(in_place, geometry=geo["primary_column"])
 
 
 def _packed(item: Any, parts: Iterator[Path]) -> Any:

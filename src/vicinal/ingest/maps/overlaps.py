@@ -1,7 +1,7 @@
 """Polygons that lie inside others, and the `where` that leaves one layer of places."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,7 @@ NEARLY_HALF = 0.499
 # If all shapes lie on each other, the pairs are n squared. These bound the memory and the time.
 PAIRS_AT_ONCE = 20_000_000
 PAIRS_PER_SHAPE = 20
+SHAPES_AT_ONCE = 200
 # Boxes at several angles spare most pairs of neighbours the slower exact test.
 ANGLES = np.radians([0, 45, 22.5, 67.5])
 LONGEST_LIST = 30
@@ -35,20 +36,10 @@ def nested_pairs(shapes: np.ndarray) -> Integers | None:
 
     None if the shapes are piled so deep that listing the pairs would take too long.
     """
-    area, bounds = shapely.area(shapes), shapely.bounds(shapes)
-    rank = area.argsort(kind="stable").argsort()
-    polygons = np.flatnonzero(area > 0)
-    # Whatever holds half of a shape reaches into its core, since no side strip beyond that can hold so much.
-    inset = NEARLY_HALF * area[polygons, None] / (bounds[polygons, 2:] - bounds[polygons, :2])[:, ::-1]
-    cores = shapely.linestrings(np.stack([bounds[polygons, :2] + inset, bounds[polygons, 2:] - inset], 1))
-    tree, step = shapely.STRtree(shapes), max(PAIRS_AT_ONCE // len(shapes), 1)
-    boxes = _turned_boxes(shapes)
+    area, boxes = shapely.area(shapes), _turned_boxes(shapes)
     found: list[Integers] = [np.empty((0, 2), np.int64)]
     room = PAIRS_PER_SHAPE * len(shapes)
-    for start in range(0, len(polygons), step):
-        inner, outer = tree.query(cores[start : start + step])
-        pairs = np.column_stack([polygons[start + inner], outer])
-        pairs = pairs[rank[pairs[:, 0]] < rank[pairs[:, 1]]]
+    for pairs in _candidates(shapes, area, boxes[0]):
         for at in range(0, len(pairs), len(shapes)):
             found.append(_nested(pairs[at : at + len(shapes)], shapes, area, boxes))
             if (room := room - len(found[-1])) < 0:
@@ -56,17 +47,39 @@ def nested_pairs(shapes: np.ndarray) -> Integers | None:
     return np.concatenate(found)
 
 
-def _turned_boxes(shapes: np.ndarray) -> list[Floats]:
-    """The bounds (n, 4) of the shapes, turned by each of `ANGLES`."""
-    xy, sizes = shapely.get_coordinates(shapes), shapely.get_num_coordinates(shapes)
-    starts, boxes = sizes.cumsum() - sizes, []
-    for cosine, sine in zip(np.cos(ANGLES), np.sin(ANGLES), strict=True):
-        turned = xy @ [[cosine, -sine], [sine, cosine]]
-        boxes.append(np.hstack([np.minimum.reduceat(turned, starts), np.maximum.reduceat(turned, starts)]))
+def _candidates(shapes: np.ndarray, area: Floats, bounds: Floats) -> Iterator[Integers]:
+    """Pairs of a shape and a larger one that may hold it, about as many at a time as there are shapes."""
+    rank = area.argsort(kind="stable").argsort()
+    polygons = np.flatnonzero(area > 0)
+    # Whatever holds half of a shape reaches into its core, since no side strip beyond that can hold so much.
+    inset = NEARLY_HALF * area[polygons, None] / (bounds[polygons, 2:] - bounds[polygons, :2])[:, ::-1]
+    cores = shapely.linestrings(np.stack([bounds[polygons, :2] + inset, bounds[polygons, 2:] - inset], 1))
+    tree, step = shapely.STRtree(shapes), max(PAIRS_AT_ONCE // len(shapes), 1)
+    waiting, count = [], 0
+    for start in range(0, len(polygons), step):
+        inner, outer = tree.query(cores[start : start + step])
+        inner = polygons[start + inner]
+        waiting.append(np.column_stack([inner, outer])[rank[inner] < rank[outer]])
+        if (count := count + len(waiting[-1])) >= len(shapes) or start + step >= len(polygons):
+            yield np.concatenate(waiting)
+            waiting, count = [], 0
+
+
+def _turned_boxes(shapes: np.ndarray) -> Floats:
+    """The bounds (angles, n, 4) of the shapes, turned by each of `ANGLES`."""
+    cosine, sine = np.cos(ANGLES), np.sin(ANGLES)
+    axes = np.array([[cosine, sine], [-sine, cosine]]).transpose(2, 0, 1).reshape(-1, 2)
+    boxes = np.empty((len(ANGLES), len(shapes), 4))
+    for start in range(0, len(shapes), SHAPES_AT_ONCE):
+        part = slice(start, start + SHAPES_AT_ONCE)
+        turned = (axes @ shapely.get_coordinates(shapes[part]).T).reshape(len(ANGLES), 2, -1)
+        sizes = shapely.get_num_coordinates(shapes[part])
+        ends = [end.reduceat(turned, sizes.cumsum() - sizes, axis=2) for end in (np.minimum, np.maximum)]
+        boxes[:, part] = np.hstack(ends).transpose(0, 2, 1)
     return boxes
 
 
-def _nested(pairs: Integers, shapes: np.ndarray, area: Floats, boxes: list[Floats]) -> Integers:
+def _nested(pairs: Integers, shapes: np.ndarray, area: Floats, boxes: Floats) -> Integers:
     """The pairs whose first shape is over half inside the second. The cheaper tests come first."""
     for bounds in boxes:
         first, second = bounds[pairs.T]
