@@ -9,7 +9,7 @@ from shapely import MultiPolygon, Polygon, box
 from support.maps import example, grid
 
 from vicinal import InputError
-from vicinal.weights import adjacency
+from vicinal.weights import adjacency, contiguity
 from vicinal.weights.rules import build_adjacency
 
 RULES = ["queen", "rook"]
@@ -192,3 +192,18 @@ def test_a_heap_of_shapes_is_refused(monkeypatch):
     monkeypatch.setattr(adjacency, "MOST_LINKS", 0)
     with pytest.raises(InputError, match="near a great many"):
         pairs([SQUARE] * 200)
+
+
+@pytest.mark.parametrize("name", ["sids2", "tokyo"])
+def test_both_rules_at_once_and_in_parts_are_those_of_each_alone(name, monkeypatch):
+    geometry = example(name).geometry
+    alone = {rule: build_adjacency(geometry, rule=rule).matrix for rule in RULES}
+    monkeypatch.setattr(contiguity, "SHAPES_AT_ONCE", 11)
+    for rule, found in contiguity.contiguity(geometry, RULES, None).items():
+        assert (found.matrix != alone[rule]).nnz == 0
+    assert alone["queen"].nnz > alone["rook"].nnz
+
+
+def test_a_contained_shape_is_found_across_parts(monkeypatch):
+    monkeypatch.setattr(contiguity, "SHAPES_AT_ONCE", 1)
+    assert pairs([box(2000, 0, 2100, 100), FRAME, box(400, 400, 500, 500), box(40, 40, 60, 60)]) == {(1, 3)}

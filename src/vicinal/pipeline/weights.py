@@ -9,6 +9,7 @@ from geopandas import GeoSeries
 from vicinal.errors import some
 from vicinal.ingest.sheets.codes import as_texts, match_codes
 from vicinal.weights.adjacency import Adjacency
+from vicinal.weights.contiguity import contiguity, has_polygons
 from vicinal.weights.ground import ground_points
 from vicinal.weights.rules import build_adjacency, other_rules
 
@@ -19,6 +20,8 @@ def study_neighbours(
     """The neighbours that a study's `weights` ask for, and those of the other rules."""
     rule = {key: spec[key] for key in ("rule", "tolerance_m", "k")} | spec["links"]
     rule["match"] = lambda codes, known: match_codes(as_texts(codes), as_texts(known))  # as in a join
+    if spec["rule"] in ("queen", "rook") and has_polygons(geometry):
+        rule["touching"] = contiguity(geometry, ["queen", "rook"], spec["tolerance_m"])
     chosen = build_adjacency(geometry, points, **rule, distance_m=spec["distance_m"], gal_path=gal)
     return chosen, other_rules(geometry, points, **rule)
 

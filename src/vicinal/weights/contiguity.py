@@ -1,5 +1,7 @@
 """Which polygons touch (queen) or share a border (rook), give or take a tolerance on the ground."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 import shapely
@@ -21,10 +23,12 @@ ROUNDING = 1e-15
 # Shapes this near the two ends of the map are compared across the 180th meridian.
 SEAM_RADIANS = 0.1
 POLYGON, MULTIPOLYGON, COLLECTION = 3, 6, 7
+# Rings take as much memory as their shapes, so those of a larger map are made a part at a time.
+SHAPES_AT_ONCE = 200_000
 
 
-def contiguity(geometry: GeoSeries, rook: bool, tolerance_m: float | None) -> Adjacency:
-    """Link polygons that come within `tolerance_m` of each other; with `rook`, along a stretch of border.
+def contiguity(geometry: GeoSeries, rules: Sequence[str], tolerance_m: float | None) -> dict[str, Adjacency]:
+    """By rule, link polygons that come within `tolerance_m`: "queen" anywhere, "rook" along some border.
 
     Shapes that overlap, or of which one lies within the other, are neighbours under both rules.
     """
@@ -46,8 +50,11 @@ def contiguity(geometry: GeoSeries, rook: bool, tolerance_m: float | None) -> Ad
             globe = GeoSeries(shapes, crs=geometry.crs).to_crs(geometry.crs.geodetic_crs)
             views = [_across_seam(np.asarray(globe.array), units, ground_of(globe.crs))]
             views += [(shapes[narrow], units[narrow], ground)] if narrow.any() else []
-    pairs = np.concatenate([_pairs(*view, tolerance_m, rook) for view in views])
-    return Adjacency.from_pairs(geometry.index, pairs[:, 0], pairs[:, 1])
+    found = [_pairs(*view, tolerance_m, rules) for view in views]
+    return {
+        rule: Adjacency.from_pairs(geometry.index, *np.concatenate([pairs[rule] for pairs in found]).T)
+        for rule in rules
+    }
 
 
 def has_polygons(geometry: GeoSeries) -> bool:
@@ -110,10 +117,16 @@ def _across_seam(shapes: np.ndarray, units: Integers, ground: Ground) -> tuple[n
     return np.concatenate([shapes, repeated]), np.concatenate([units, units[at_seam]]), ground
 
 
-def _pairs(shapes: np.ndarray, units: Integers, ground: Ground, tolerance_m: float, rook: bool) -> Integers:
-    """Pairs (m, 2) of neighbouring units, possibly repeated."""
-    rings = Rings.of(shapes)
-    boxes, owners = rings.boxes, units[rings.shape]
+def _pairs(
+    shapes: np.ndarray, units: Integers, ground: Ground, tolerance_m: float, rules: Sequence[str]
+) -> dict[str, Integers]:
+    """By rule, pairs (m, 2) of neighbouring units, possibly repeated."""
+    outlines = []
+    for start in range(0, len(shapes), SHAPES_AT_ONCE):
+        rings = Rings.of(shapes[start : start + SHAPES_AT_ONCE])
+        outlines.append((rings.boxes, start + rings.shape))
+    boxes, shape = map(np.concatenate, zip(*outlines, strict=True))
+    owners = units[shape]
     metrics = _metrics(boxes, ground, tolerance_m)
     reach = metrics[:, 4:]
     pairs = overlapping(boxes + np.hstack([-reach, reach]), link_limit(len(boxes)))
@@ -123,14 +136,28 @@ def _pairs(shapes: np.ndarray, units: Integers, ground: Ground, tolerance_m: flo
             "Lower `tolerance_m`; if the shapes themselves overlap, use the rule `knn`."
         )
     pairs = _smaller_first(pairs.compress(owners[pairs[:, 0]] != owners[pairs[:, 1]], axis=0), boxes)
-    is_near, has_border = np.empty((2, len(pairs)), dtype=bool)
+    held, own, found = np.ones(len(shapes), bool), np.arange(len(boxes)), []
+    # The pairs follow a curve over the map, so each part of them needs few shapes.
+    for part in np.array_split(pairs, len(outlines)):
+        if len(outlines) > 1:
+            del rings
+            held = np.bincount(shape[part].ravel(), minlength=len(shapes)) > 0
+            rings, own = Rings.of(shapes[held]), np.flatnonzero(held[shape])
+            part = np.searchsorted(own, part)
+        found.append(_contacts(shapes[held], rings, metrics.take(own, axis=0), part, "rook" in rules))
+    linked = dict(zip(("queen", "rook"), np.hstack(found), strict=True))
+    return {rule: owners.take(pairs.compress(linked[rule], axis=0)) for rule in rules}
+
+
+def _contacts(shapes: np.ndarray, rings: Rings, metrics: Floats, pairs: Integers, rook: bool) -> Flags:
+    """Whether (2, m) each pair of rings touches and, if `rook`, shares a border."""
+    is_near, has_border = linked = np.empty((2, len(pairs)), dtype=bool)
     touching_rings(
         rings.xy, rings.starts, rings.roots, rings.trees, metrics, pairs, rook, is_near, has_border
     )
-    linked = has_border if rook else is_near
-    undecided = np.flatnonzero(~linked)
-    linked[undecided] = _lies_within(shapes, rings, pairs[undecided], is_near[undecided])
-    return owners.take(pairs.compress(linked, axis=0))
+    undecided = np.flatnonzero(~(has_border if rook else is_near))
+    linked[:, undecided[_lies_within(shapes, rings, pairs[undecided], is_near[undecided])]] = True
+    return linked
 
 
 def _metrics(boxes: Floats, ground: Ground, tolerance_m: float) -> Floats:

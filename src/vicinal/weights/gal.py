@@ -65,8 +65,11 @@ def read_gal(path: Path, ids: pd.Index, match: Matcher) -> Adjacency:
     return Adjacency.from_positions(ids, rows[inside], columns[inside])
 
 
-def _gal_codes(ids: Iterable[object]) -> list[str]:
-    return [UNWRITABLE.sub(lambda found: quote(found[0]), str(code)) for code in ids]
+def _gal_codes(ids: pd.Index) -> list[str]:
+    def quoted(found: re.Match[str]) -> str:
+        return quote(found[0])
+
+    return [UNWRITABLE.sub(quoted, str(code)) for code in ids.tolist()]
 
 
 def _parse(path: Path) -> dict[str, list[str]]:

@@ -1,6 +1,6 @@
 """Neighbour rules, and corrections to them."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from numbers import Integral, Real
 from pathlib import Path
 
@@ -41,17 +41,18 @@ def build_adjacency(
     add: Links = (),
     remove: Links = (),
     match: Matcher = match_exactly,
+    touching: Mapping[str, Adjacency] | None = None,
 ) -> Adjacency:
     """Neighbours under `rule`, in the order of `geometry`, plus the pairs `add` and less the pairs `remove`.
 
-    `points` are the geometry's `ground_points`, if they are at hand. No CRS means a planar map.
-    `match` finds the units that the pairs and the GAL file name.
+    `points` and `touching` are the geometry's `ground_points` and `contiguity`, if they are at hand.
+    No CRS means a planar map. `match` finds the units that the pairs and the GAL file name.
     """
     _check_settings(rule, tolerance_m, k, distance_m, gal_path)
     if gal_path is not None:
         adjacency = read_gal(gal_path, geometry.index, match)
     elif rule in ("queen", "rook"):
-        adjacency = contiguity(geometry, rule == "rook", tolerance_m)
+        adjacency = (touching or contiguity(geometry, [rule], tolerance_m))[rule]
     else:
         places = (ground_points(geometry) if points is None else points).to_numpy()
         if distance_m is None:
@@ -70,6 +71,7 @@ def other_rules(
     add: Links = (),
     remove: Links = (),
     match: Matcher = match_exactly,
+    touching: Mapping[str, Adjacency] | None = None,
 ) -> dict[str, Adjacency]:
     """Up to three other rules under which findings are tried, keyed "queen", "rook", "knn6" and so on.
 
@@ -77,7 +79,8 @@ def other_rules(
     """
     others = {}
     if has_polygons(geometry):
-        others["rook" if rule == "queen" else "queen"] = contiguity(geometry, rule == "queen", tolerance_m)
+        other = "rook" if rule == "queen" else "queen"
+        others[other] = (touching or contiguity(geometry, [other], tolerance_m))[other]
     sizes = [size for size in OTHER_KS if 2 * size < len(geometry) and (rule, k) != ("knn", size)]
     sizes = sorted(sizes[: MOST_OTHER_RULES - len(others)])
     if sizes:
