@@ -32,6 +32,12 @@ def read_frame(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
     return frame
 
 
+def _write_frame(frame: pd.DataFrame, path: Path) -> None:
+    """Looking for repeats among measurements takes most of a write's time, and saves nothing."""
+    repeating = [str(name) for name, kind in frame.dtypes.items() if kind.kind != "f"]
+    frame.to_parquet(path, use_dictionary=repeating, write_statistics=False)
+
+
 @dataclass(frozen=True)
 class Folder:
     """The output of one job."""
@@ -42,7 +48,7 @@ class Folder:
         """Keep items for later jobs."""
         for name, item in items.items():
             if isinstance(item, pd.DataFrame):
-                item.to_parquet(self.path / f"{name}.parquet")
+                _write_frame(item, self.path / f"{name}.parquet")
             else:
                 parts = (self.path / f"{name}.{number}" for number in count())
                 write_json(self.path / f"{name}.json", _packed(item, parts))
@@ -153,7 +159,7 @@ def _packed(item: Any, parts: Iterator[Path]) -> Any:
     if hasattr(item, "indptr"):
         return ["sparse", _packed((item.data, item.indices, item.indptr, item.shape), parts)]
     if isinstance(item, pd.DataFrame):
-        item.to_parquet(path := next(parts))
+        _write_frame(item, path := next(parts))
         return ["frame", path.name]
     if isinstance(item, np.ndarray):
         with (path := next(parts)).open("wb") as file:

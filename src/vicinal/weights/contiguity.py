@@ -24,7 +24,7 @@ ROUNDING = 1e-15
 SEAM_RADIANS = 0.1
 POLYGON, MULTIPOLYGON, COLLECTION = 3, 6, 7
 # Rings take as much memory as their shapes, so those of a larger map are made a part at a time.
-SHAPES_AT_ONCE = 200_000
+SHAPES_AT_ONCE = 100_000
 
 
 def contiguity(geometry: GeoSeries, rules: Sequence[str], tolerance_m: float | None) -> dict[str, Adjacency]:

@@ -25,10 +25,12 @@ def nearest(
     candidates = candidates[_earlier_at_same_place(points[candidates]) <= k]
     tree = KDTree(points[candidates], balanced_tree=False)
 
+    # In the tree's own order, one search after another reads the same memory.
+    in_order = tree.indices if units is None and len(candidates) == len(points) else None
     units = np.arange(len(points)) if units is None else units
     index = np.empty((len(units), k), dtype=np.int64)
     distance = np.empty((len(units), k))
-    pending = np.arange(len(units))
+    pending = np.arange(len(units)) if in_order is None else in_order
     # The unit itself, its k neighbours, and one more that shows whether the last of them is tied.
     width = k + 2
     while len(pending):
