@@ -176,3 +176,19 @@ def test_a_gzip_file_is_refused_wherever_it_is_cut(files):
             files.column(table[:end], file="t.csv.gz")
     with pytest.raises(InputError, match="cut short"):
         files.map(gzip.compress(squares().to_json().encode())[:-1], file="m.geojson.gz")
+
+
+@pytest.mark.parametrize("field", ["CRC", "file_size"])
+def test_a_zip_member_unlike_its_entry_is_refused(files, field):
+    target = io.BytesIO()
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("t.csv", TIDY)
+        setattr(archive.filelist[0], field, getattr(archive.filelist[0], field) - 1)
+    with pytest.raises(InputError, match="cut short or damaged"):
+        files.column(target.getvalue())
+
+
+def test_a_header_of_over_two_megabytes_is_read(files):
+    names = [f"{at} {'words ' * 4000}" for at in range(100)]
+    rows = [["code", *names, "x"], *([f"0100{at}", *["7"] * len(names), str(at)] for at in (1, 2, 3))]
+    assert list(files.column("".join(";".join(row) + "\n" for row in rows))) == [1, 2, 3]

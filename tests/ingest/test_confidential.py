@@ -187,3 +187,11 @@ def test_check_counts_the_cells(files):
     for confidential, told in ((None, "Small counts: 2 published"), ({}, "Confidential: 2 cells")):
         text = study(files, delivery(poor=3), variables, confidential=confidential)
         assert told in check_study(files.study(text), files.locate)
+
+
+def test_check_says_when_variables_are_too_many_to_search(files, monkeypatch):
+    monkeypatch.setattr("vicinal.ingest.check.MOST_SEARCHED", 1)
+    variables = POOR | {"plain": {"value": "poor"}}
+    for confidential, told in ((None, "Small counts: not looked for"), ({}, "Confidential: 2 cells")):
+        text = study(files, delivery(poor=3), variables, confidential=confidential)
+        assert told in check_study(files.study(text), files.locate)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support.ingest import CODES, places
 
 from vicinal.errors import InputError
-from vicinal.ingest.formats.numerals import read_numerals
+from vicinal.ingest.formats.numerals import matches, read_numerals
 from vicinal.ingest.sheets.codes import as_texts
 
 
@@ -205,3 +205,11 @@ def test_decimals_as_programs_write_them_are_never_taken_for_thousands(files, st
         texts = [style.format(number) for number in numbers.round(3)]
         read = census(files, x=[*texts, style.format(2.03)])
         assert read["x"].tolist() == [*map(float, texts), 2.03]
+
+
+@pytest.mark.parametrize("pattern", [r"\pL{3}", r"\p{Lu}\p{Ll}{2}|\p{Lo}", r"^\p{Sc}?\d", r"(?i)^\pL.\d$"])
+def test_a_text_matches_alike_whether_or_not_the_others_are_ascii(pattern):
+    texts = [text for one in map(chr, range(128)) for text in (one * 3, f"{one}ab", f"{one}5", f"a{one}5")]
+    alone = matches(as_texts(texts), pattern)
+    assert alone.any()
+    assert (alone == matches(as_texts([*texts, "é"]), pattern)[:-1]).all()

@@ -36,6 +36,8 @@ Locate = Callable[[Source], tuple[Path, str]]
 
 LISTED = 30
 LISTED_COLUMNS = 8
+# The search for sums and ratios among variables grows with the cube of their number.
+MOST_SEARCHED = 500
 SETTINGS = ["member", "sheet", "layer", "encoding", "delimiter", "decimal", "header", "crs"]
 SHAPE_ISSUES = {
     "empty": "empty shapes, left out",
@@ -281,6 +283,8 @@ def _confidentiality(formed: Formed, study: Study) -> str:
         return (
             f"Confidential: {hidden:,} cells are withheld, with `min_count: {study.confidential.min_count}`."
         )
+    if len(formed.dataset.variables) > MOST_SEARCHED:
+        return f"Small counts: not looked for among more than {MOST_SEARCHED} variables. List `variables`."
     cells = formed.exposed(FEW)
     remedy = f" To withhold them, set `confidential: {{min_count: {FEW}}}`." if cells else ""
     return (

@@ -98,13 +98,14 @@ def find_secrets(
         or (looks_counted(_values(it)) and (it in people or not (it.about.rate or scales[it])))
     ]
     counts.sort(key=lambda it: (it not in people, -np.nansum(_values(it))))
-    hidden = {it: is_small(_values(it), least) & (it in counts) for it in columns}
+    counted, figures = {it: at for at, it in enumerate(counts)}, [_values(it) for it in counts]
+    hidden = {it: is_small(_values(it), least) & (it in counted) for it in columns}
 
     by_name = {it.name: it for it in recipes}
     wholes = [[by_name[name] for name in parts if name in by_name] for parts in compositions.values()]
     ties = [set(it) for (sign, _), it in zip(stated, ruled, strict=True) if sign == "=="]
     ties += [{it for part in parts for it in _sources(part.top)} for parts in wholes]
-    ordered = [*counts, *(it for it in columns if it not in counts)]
+    ordered = [*counts, *(it for it in columns if it not in counted)]
     table = np.column_stack([_values(it) for it in ordered])
     ties += [{ordered[at] for at in found} for found in sums_among(table, len(ordered))]
     # A column that is not published may still be the difference of some that are.
@@ -125,20 +126,22 @@ def find_secrets(
     groups += [_sums_in(sides) for _, sides in stated]
     follows = [(it, other) for it in people if it in counts for other in columns]
     # Whole per cents look like counts.
-    for rate in (it for it in ordered if it not in counts or np.nanmax(_values(it), initial=0) <= 100):
+    for rate in (it for it in ordered if it not in counted or np.nanmax(_values(it), initial=0) <= 100):
         values = _values(rate)
         if population in counts and population and scales[rate]:
             hidden[rate] |= few_behind(values, scales[rate], _values(population), least)
-        for top, base in ratios_giving(values, rounding_step(values), [_values(it) for it in counts]):
+        for top, base in ratios_giving(values, rounding_step(values), figures):
             if rate in (counts[top], counts[base]):
                 continue
             ties.append({rate, counts[top]})
             follows.append((counts[base], rate))
             groups.append([{counts[top]: 1.0}, {counts[base]: 1.0}])
 
-    for amount in (it for group in groups for it in _differences([it for it in group if {*it} <= {*counts}])):
+    for amount in (
+        it for group in groups for it in _differences([it for it in group if it.keys() <= counted.keys()])
+    ):
         small = is_small(_total(amount), least)
-        for entry in sorted(amount, key=counts.index)[1:]:
+        for entry in sorted(amount, key=counted.__getitem__)[1:]:
             hidden[entry] |= small
     for total, parts in _breakdowns(recipes, wholes, ties, everyone, counts):
         # Also where the publisher left a part out.

@@ -159,7 +159,7 @@ def _table_entries(current: Joined, periods: Sequence[Joined | None], ids: pd.In
     changed = [Reason.MERGED, Reason.SPLIT]
     combined = stacked(lambda it: ids.isin(it.audit["id"][it.audit["detail"].isin(changed)]), False)
     margins = pd.DataFrame({key: column("margins", key, np.nan) for key in current.margins})
-    abouts = [{name: About(*fields) for name, *fields in it.about.itertuples()} for it in present]
+    abouts = [dict(zip(it.about.index, map(About._make, it.about.to_numpy()), strict=True)) for it in present]
     entries = []
     for name, *fields in current.about.itertuples():
         about = _agreed(About(*fields), [it[name] for it in abouts if name in it])

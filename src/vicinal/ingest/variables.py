@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,9 @@ RESERVED = {"id", "name", "region", "population", "variable", "geometry"}
 SMALLEST_SHARE = 0.05
 # Counts above their base are strays up to this share of the units, or this number. More are events.
 STRAY_SHARE, STRAY_NUMBER = 0.05, 2
+
+# A unit's position, the reason, its count and its base.
+Aside = tuple[int, str, float, float]
 
 
 @dataclass(frozen=True)
@@ -136,7 +140,7 @@ def form_variables(
     names, labels = {recipe.name for recipe in recipes}, _file_labels(recipes)
     columns, counts, bases, errors, flags, rows = {}, {}, {}, {}, {}, {}
     denominators, summed = {}, []
-    set_aside = {"population": _set_aside(places, Reason.ABSENT_ROW, size.absent[now])} if size else {}
+    set_aside = {"population": _set_aside(Reason.ABSENT_ROW, size.absent[now])} if size else {}
     for recipe in recipes:
         spec, column = recipe.spec, recipe.top.column
         numerator, undefined = terms.evaluate(recipe.top)
@@ -172,14 +176,10 @@ def form_variables(
         if flagged := [entry.flags for entry in recipe.sources if entry.flags is not None]:
             flags[name] = united(flagged)
         absent = np.any([entry.absent for entry in recipe.sources], axis=0)
-        set_aside[name] = pd.concat(
-            [
-                _set_aside(places, Reason.ABSENT_ROW, absent[now]),
-                _set_aside(
-                    places, Reason.ABOVE_BASE, strays[now], *(it[now][strays[now]] for it in (top, base))
-                ),
-            ]
-        )
+        set_aside[name] = [
+            *_set_aside(Reason.ABSENT_ROW, absent[now]),
+            *_set_aside(Reason.ABOVE_BASE, strays[now], top[now], base[now]),
+        ]
         rows[name] = {
             "label": spec.label or labels.get(recipe, recipe.name),
             "unit": spec.unit
@@ -229,7 +229,7 @@ def form_variables(
     return Formed(
         withheld(dataset, secrets.cells(sources), timeline.periods) if min_count else dataset,
         pd.DataFrame(skipped, columns=["column", "table", "reason"], dtype="str"),
-        pd.concat(set_aside, names=["variable"]).reset_index().astype({"variable": "str", "reason": "str"}),
+        _set_aside_table(set_aside, places),
         exact,
         broken_rules(pool, published, rules, shares, size),
         timeline.current,
@@ -262,16 +262,18 @@ def _frame(columns: Mapping[str, Any], rows: slice, ids: pd.Index, kind: Any = f
     return pd.DataFrame(own, ids, pd.Index(list(columns), dtype="str"), kind)
 
 
-def _set_aside(
-    places: pd.DataFrame,
-    reason: Reason,
-    which: Flags,
-    count: Floats | float = np.nan,
-    base: Floats | float = np.nan,
-) -> pd.DataFrame:
-    names = places["name"].iloc[np.flatnonzero(which)]
-    reasons = pd.array([reason.value] * len(names), dtype="str")
-    return pd.DataFrame({"name": names, "reason": reasons, "count": count, "base": base})
+def _set_aside(reason: Reason, which: Flags, *figures: Floats) -> list[Aside]:
+    at = np.flatnonzero(which)
+    counts, bases = [it[at] for it in figures] or np.full((2, len(at)), np.nan)
+    return list(zip(at.tolist(), repeat(reason.value), counts, bases))
+
+
+def _set_aside_table(by_variable: Mapping[str, list[Aside]], places: pd.DataFrame) -> pd.DataFrame:
+    kinds = {"variable": "str", "unit": int, "reason": "str", "count": float, "base": float}
+    rows = [(name, *row) for name, own in by_variable.items() for row in own]
+    table = pd.DataFrame(rows, columns=list(kinds)).astype(kinds)
+    named = places["name"].iloc[table.pop("unit")].reset_index()
+    return pd.concat([table[["variable"]], named, table.drop(columns="variable")], axis=1)
 
 
 def _measures_size(entry: Entry, population: Entry, values: Floats, sizes: Floats) -> bool:

@@ -91,8 +91,9 @@ class Cells:
     def differs(self, rows: Integers, others: Integers) -> bool:
         """Whether some row holds another text than its counterpart in `others`."""
         ours, theirs = self.index[rows], self.index[others]
-        apart = ours != theirs
-        return not self.texts.take(ours[apart]).equals(self.texts.take(theirs[apart]))
+        apart = np.flatnonzero(ours != theirs)
+        parts = (apart[:1], apart) if len(apart) else ()  # The first pair nearly always tells.
+        return any(not self.texts.take(ours[at]).equals(self.texts.take(theirs[at])) for at in parts)
 
     def at(self, rows: Integers | slice) -> list[str]:
         """The texts in some rows."""

@@ -16,7 +16,7 @@ from vicinal.frames import Flags, Integers
 from vicinal.ingest.formats.cells import Cells, Grid
 from vicinal.ingest.formats.encoding import decoded, detect_encoding
 from vicinal.ingest.formats.sdmx import corner_delimiter, with_dimensions
-from vicinal.ingest.limits import check_limit
+from vicinal.ingest.limits import LIMITS, check_limit
 from vicinal.study.sources import TableFile
 
 DELIMITERS = ",;\t|"
@@ -24,9 +24,12 @@ DELIMITERS = ",;\t|"
 BINARY = re.compile(r"(\0[^\0]){4}|\0.{0,8}[\x01-\x08]", re.DOTALL)
 GAP = re.compile(r'(?<=[^\s,;|"]) {2,}(?=[^\s,;|"])')
 HEAD_BYTES = 1 << 20
+LONGEST_LINE = 1 << 23
 SAMPLE_LINES = 200
 SAMPLE_CHARACTERS = 8_000
 BLOCK_BYTES = 1 << 20
+# Each block has a cost for every column, so wide tables get larger ones.
+LINES_PER_BLOCK = 200
 TAIL_BYTES = 1 << 17
 MANY_TEXTS = 1000
 
@@ -35,7 +38,8 @@ def delimited_grid(content: bytes | bytearray, spec: TableFile, origin: str) -> 
     """Every row of a text file. Rows may differ in length, as titles and footers do."""
     encoding = codecs.lookup(spec.encoding).name if spec.encoding else detect_encoding(content)
     content = _as_utf8(content, encoding, origin)
-    head = content[:HEAD_BYTES].decode("utf-8-sig", errors="ignore")
+    whole_lines = content.find(b"\n", HEAD_BYTES, HEAD_BYTES + LONGEST_LINE) + 1
+    head = content[: whole_lines or HEAD_BYTES].decode("utf-8-sig", errors="ignore")
     if "\0" in head and BINARY.search(head.rstrip("\0")):
         raise InputError(
             f"{origin}: this is no table in a known format. Give delimited text, a workbook or another "
@@ -53,7 +57,10 @@ def delimited_grid(content: bytes | bytearray, spec: TableFile, origin: str) -> 
         widths = Counter(len(row) for row in csv.reader(lines, delimiter=delimiter) if len(row) > 1)
         width = max(widths, key=lambda width: (widths[width], width), default=1)
         check_limit("columns", max(widths, default=1), origin)
-        table, uneven = _parse(content, delimiter, width, quoted)
+        if len(content) > LIMITS["cells"] and not quoted:
+            check_limit("cells", width * content.count(b"\n"), origin)
+        block_bytes = max(BLOCK_BYTES, LINES_PER_BLOCK * max(map(len, lines), default=0))
+        table, uneven = _parse(content, delimiter, width, quoted, block_bytes)
     except (csv.Error, pa.ArrowInvalid) as error:
         if "UTF8" in str(error):
             decoded(content, encoding, origin)
@@ -111,7 +118,7 @@ def _detect_delimiter(lines: list[str]) -> str:
 
 
 def _parse(
-    content: bytes | bytearray, delimiter: str, width: int, quoted: bool
+    content: bytes | bytearray, delimiter: str, width: int, quoted: bool, block_bytes: int
 ) -> tuple[pa.Table, dict[int, list[str]]]:
     """The rows that have `width` cells, and the others by their position."""
     uneven: dict[int, str] = {}
@@ -124,7 +131,7 @@ def _parse(
     table = pyarrow.csv.read_csv(
         pa.BufferReader(pa.py_buffer(content)),
         # Rows are only numbered without threads.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=block_bytes),
         pyarrow.csv.ParseOptions(
             delimiter=delimiter,
             newlines_in_values=quoted,

@@ -83,7 +83,7 @@ def reading(origin: str) -> Iterator[None]:
     """Reports an unreadable file or a damaged archive as bad input."""
     try:
         yield
-    except (BadZipFile, gzip.BadGzipFile, zlib.error, isal_zlib.error, EOFError) as error:
+    except (BadZipFile, gzip.BadGzipFile, zlib.error, isal_zlib.error, EOFError) as error:  # type: ignore[misc]
         raise InputError(f"{origin}: the file is cut short or damaged ({error}). {DOWNLOAD_AGAIN}") from None
     except NotImplementedError as error:
         raise InputError(f"{origin}: cannot unzip it ({error}). Unzip it and name the file inside.") from None

@@ -65,7 +65,13 @@ class Numerals:
 
 def matches(texts: pa.Array, pattern: str) -> Flags:
     """Whether `pattern` is found in each text. No texts cost nothing, not even the pattern's compilation."""
-    return np.asarray(pc.match_substring_regex(texts, pattern)) if len(texts) else np.zeros(0, bool)
+    if not len(texts):
+        return np.zeros(0, bool)
+    # Arrow compiles at every call, and a class of Unicode takes milliseconds unless it is matched to bytes.
+    wide = r"\p" in pattern and pattern.isascii() and r"\x{" not in pattern
+    if wide and pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = texts.cast(pa.large_binary())
+    return np.asarray(pc.match_substring_regex(texts, pattern))
 
 
 def read_numerals(texts: pa.Array, stored: Floats | None = None) -> Numerals:
@@ -78,6 +84,9 @@ def read_numerals(texts: pa.Array, stored: Floats | None = None) -> Numerals:
 
     plain = matches(texts, PLAIN)
     point[unread[plain]], comma[unread[plain]] = _read_plain(texts if plain.all() else texts.filter(plain))
+    point[np.isinf(point)] = comma[np.isinf(comma)] = np.nan
+    if plain.all():
+        return Numerals(point, comma, mark, percent, {})
 
     unread, texts = unread[~plain], texts.filter(~plain)
     mark[unread] = marks = matches(texts, MARK)

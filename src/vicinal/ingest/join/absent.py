@@ -31,11 +31,11 @@ class Cube:
     dimensions: list[Integers]
     """For each of those columns, its value in each category."""
 
-    def lacking(self, rows: Integers, code: Integers, codes: int) -> Flags:
-        """Whether each code lacks a category that occurs in `rows`."""
-        categories, category = _numbered(self.category[rows])
-        pairs, _ = _numbered(code[rows] * len(categories) + category)
-        return np.bincount(pairs // len(categories), minlength=codes) < len(categories)
+    def lacking(self, rows: Integers, code: Integers, doubted: Flags) -> Flags:
+        """Those of the `doubted` codes that lack a category that occurs in `rows`."""
+        held, own = np.bincount(self.category[rows]), rows[doubted[code[rows]]]
+        pairs, _ = _numbered(code[own] * len(held) + self.category[own])
+        return doubted & (np.bincount(pairs // len(held), minlength=len(doubted)) < np.count_nonzero(held))
 
     def margins(self) -> Iterator[Integers]:
         """Ways to group the categories. A loss too thinly spread to show in any one shows in their sum."""
@@ -64,7 +64,8 @@ def find_cube(sheet: Sheet, rows: Integers, measure: int) -> Cube | None:
     columns = [
         pc.utf8_lower(pc.utf8_normalize(cells.texts, "NFKC"))
         .dictionary_encode()
-        .indices.to_numpy()[cells.index]
+        .indices.to_numpy()
+        .take(cells.index)
         for cells in (sheet.columns[at] for at in kept)
     ]
     category = _crossed(columns)
@@ -78,7 +79,8 @@ def incomplete_codes(cube: Cube, rows: Integers, values: Floats, code: Integers,
     code, (categories, category) = code[rows], _numbered(cube.category[rows])
     listed, found = np.bincount(code, minlength=codes) > 0, np.zeros(codes, bool)
     values = np.nan_to_num(np.abs(values))
-    if not values.any() or _crossed([code, category]).max() + 1 == listed.sum() * len(categories):
+    whole = listed.sum() * len(categories)
+    if not values.any() or (len(rows) >= whole and _crossed([code, category]).max() + 1 == whole):
         return found
     # Sums of floats depend on the order of their terms.
     if (values != np.trunc(values)).any():
@@ -88,7 +90,8 @@ def incomplete_codes(cube: Cube, rows: Integers, values: Floats, code: Integers,
     for margin in cube.margins():
         groups, group_of = _numbered(margin[categories])
         pairs, pair = _numbered(code * len(groups) + group_of.take(category))
-        owner, group = np.divmod(pairs, len(groups))
+        owner = pairs // len(groups)
+        group = pairs - owner * len(groups)
         found |= _lacking_due(owner, group, np.bincount(pair, values).astype(float), log_size, listed)
     return found
 
@@ -97,10 +100,10 @@ def _lacking_due(owner: Integers, group: Integers, values: Floats, log_size: Flo
     """The codes that lack a group in spite of their size. Code `owner[i]` has `values[i]` in `group[i]`."""
     codes, has, holders = int(listed.sum()), np.bincount(owner, minlength=len(listed)), np.bincount(group)
     any_full = has.max() == len(holders)
-    limit = _size_limits(group, values, log_size[owner], codes)
+    limit = _size_limits(group, values, own_size := log_size[owner], codes)
     limit[(holders < FEWEST_HOLDERS * codes) & ~any_full] = np.inf
     due = np.searchsorted(np.sort(limit), log_size)
-    lacking = listed & (np.bincount(owner, limit[group] < log_size[owner], minlength=len(listed)) < due)
+    lacking = listed & (np.bincount(owner[limit[group] < own_size], minlength=len(listed)) < due)
     # Lost rows leave some codes whole and the others alike. Numbered wards and local parties do not.
     if lacking.sum() > MANY_CODES * codes and len(owner) < SPARSE * codes * len(holders):
         return lacking & any_full & (np.bincount(has[lacking]).max() > ALIKE * lacking.sum())
@@ -109,7 +112,7 @@ def _lacking_due(owner: Integers, group: Integers, values: Floats, log_size: Flo
 
 def _numbered(keys: Integers) -> tuple[Integers, Integers]:
     """The distinct keys in order, and each row's position among them."""
-    if (size := int(keys.max()) + 1) > KEYS_PER_ROW * len(keys):
+    if (size := int(keys.max(initial=-1)) + 1) > KEYS_PER_ROW * len(keys):
         position, distinct = pd.factorize(keys, sort=True)
         return distinct, position
     occurs = np.zeros(size, bool)
@@ -124,10 +127,16 @@ def _numbered(keys: Integers) -> tuple[Integers, Integers]:
 
 def _crossed(columns: list[Integers]) -> Integers:
     """Numbers the combinations of values that occur, from 0."""
-    combined = np.zeros(len(columns[0]), np.int64)
+    combined: Integers = np.zeros(len(columns[0]), np.int64)
+    size = 1
     for column in columns:
-        combined = _numbered(combined * (int(column.max()) + 1) + column)[1]
-    return combined
+        if size > len(combined):
+            distinct, combined = _numbered(combined)
+            size = len(distinct)
+        combined *= (levels := int(column.max()) + 1)
+        combined += column
+        size *= levels
+    return _numbered(combined)[1]
 
 
 def _log_sizes(code: Integers, category: Integers, values: Floats, codes: int) -> Floats:
@@ -148,7 +157,8 @@ def _size_limits(group: Integers, values: Floats, log_size: Floats, codes: int) 
     method, zero then has the log probability -(w² + 2w) / 2v, where w·exp(w) = mean·v and v is the variance.
     """
     groups, some = group.max() + 1, values > 0
-    group, values, log_size = group[some], values[some], log_size[some]
+    if not some.all():
+        group, values, log_size = group[some], values[some], log_size[some]
     count = np.bincount(group, minlength=groups)
     enough = count > 1
     count = np.maximum(count, 2)
@@ -158,10 +168,10 @@ def _size_limits(group: Integers, values: Floats, log_size: Floats, codes: int) 
         # The added 1 keeps a few codes that happen to agree from proving much.
         return mean, (np.bincount(group, (logs - mean[group]) ** 2, minlength=groups) + 1) / (count - 1)
 
-    (level, spread), (share, share_spread) = moments(np.log(values)), moments(np.log(values) - log_size)
+    (level, spread), (share, share_spread) = moments(logs := np.log(values)), moments(logs - log_size)
     variance = np.minimum(spread, share_spread)
     w = np.sqrt(1 + 2 * variance * np.log(codes * groups / FALSE_ALARM)) - 1
-    measured = np.bincount(group, values != np.trunc(values), minlength=groups) > 0
+    measured = np.bincount(group[values != np.trunc(values)], minlength=groups) > 0
     steps = np.where(measured, np.maximum(np.log(STEPS_IN_MEASUREMENT) - level, 0), 0)
     needed = np.log(w / variance) + w - np.log(count / codes) - steps
     # A median or a rate does not grow with size, so it is due from every code or from none.

@@ -53,7 +53,7 @@ def sample_rows(sheet: Sheet, rows: Integers) -> Integers:
     present = present[np.argsort(sheet.codes.texts.take(present).to_numpy(zero_copy_only=False))]
     chosen = np.zeros(len(sheet.codes.texts), bool)
     chosen[present[:: max(min(len(rows) // SAMPLED_ROWS, len(present) // FEWEST_SAMPLED_CODES), 1)]] = True
-    return np.flatnonzero(chosen[code])
+    return np.flatnonzero(chosen.take(code))
 
 
 def varying_columns(sheet: Sheet, rows: Integers) -> list[int]:
@@ -169,8 +169,8 @@ def _unlike_levels(sheet: Sheet, position: int, rows: Integers, varying: list[in
 
 def _is_measure(sheet: Sheet, position: int, rows: Integers) -> bool:
     """Numbers that stand for classes, such as ages, have no more values than a unit has rows."""
-    most_rows = np.bincount(sheet.codes.index[rows]).max()
-    return bool(sheet.columns[position].take(rows).numerals.number.sum() > most_rows)
+    most_rows, cells = np.bincount(sheet.codes.index[rows]).max(), sheet.columns[position].take(rows)
+    return bool(len(cells.texts) > most_rows and cells.numerals.number.sum() > most_rows)
 
 
 def refuse_unlike_rows(

@@ -47,6 +47,8 @@ def _no_longer_split(before: Joined, after: Joined) -> Flags:
 def _absorbing(before: Joined, after: Joined, gone: pd.DataFrame) -> Flags:
     """The units whose largest count suddenly gains about what codes that are `gone` held of it."""
     none = np.zeros(len(after.columns), bool)
+    if gone.empty:
+        return none
     measures = before.about.index[(before.about["role"] == "") & ~before.about["rate"]]
     counts = before.columns[[it for it in measures if it in gone and it in after.columns]]
     totals = counts.sum()[(counts.fillna(0) % 1 == 0).all()]

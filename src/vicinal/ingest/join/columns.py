@@ -21,7 +21,7 @@ from vicinal.ingest.join.aggregate import (
 )
 from vicinal.ingest.join.crosswalk import Routes, carry
 from vicinal.ingest.join.joined import About
-from vicinal.ingest.join.labels import label_and_unit
+from vicinal.ingest.join.labels import label_and_unit, unit_columns
 from vicinal.ingest.sheets.amounts import has_total, names_a_rate
 from vicinal.ingest.sheets.codes import listed
 from vicinal.ingest.sheets.filters import kept_rows
@@ -83,6 +83,14 @@ class ColumnReader:
     def _flagging(self) -> TableFlags:
         return TableFlags(self.sheet, self.spec, self.numbers.legend)
 
+    @cached_property
+    def _unit_columns(self) -> list[int]:
+        return unit_columns(self.sheet)
+
+    @cached_property
+    def _listed(self) -> Flags:
+        return np.bincount(self.code[self.rows], minlength=self.codes) > 0
+
     def read_all(self) -> tuple[dict[str, Floats], dict[str, About]]:
         columns, about = {}, {}
         header = self.sheet.header
@@ -97,11 +105,11 @@ class ColumnReader:
         if not self.spec.aggregate:
             refuse_repeats(self.sheet, self.rows)
         row_codes = self.sheet.codes.texts.take(self.sheet.codes.index)
-        filters = coded_columns(self.sheet, self.spec)
+        coded = {*coded_columns(self.sheet, self.spec), *self._flagging.positions}
+        worded = [cells for cells in self.sheet.columns if not cells.numerals.number.any()]
         for position, name in enumerate(header.names):
             cells = self.sheet.columns[position]
-            coded = position in {*filters, *self._flagging.positions}
-            role = Reason.CODE.value if coded else non_measure(name, cells, row_codes, self.sheet.columns)
+            role = Reason.CODE.value if position in coded else non_measure(name, cells, row_codes, worded)
             try:
                 columns[name], found = self._read(
                     name, position, Column(column=name), self.rows, self.strays, check=not role
@@ -116,7 +124,7 @@ class ColumnReader:
     def _rows_of(self, name: str, column: Column) -> tuple[Integers, Integers]:
         """The rows and the strays that a column's own `where` keeps."""
         kept = rows_where(self.sheet, column.where, self.numbers)
-        rows = self.rows[kept[self.rows]]
+        rows = self.rows.compress(kept[self.rows]) if column.where else self.rows
         if not len(rows):
             raise InputError(
                 f"{self.sheet.origin}: no row of a unit on the map meets both the table's `where` and that "
@@ -134,7 +142,8 @@ class ColumnReader:
             self.flags[name] = united(flagged)
         if found.marks:
             self.marks[name] = found.marks
-        per_code = np.bincount(self.code[rows])
+        code = self.code[rows]
+        per_code = np.bincount(code, minlength=self.codes)
         summed = per_code.max() > 1
         amount = self._has_total(position, found.values, rows, strays)
         # A long table names its measure in a cell, which `where` then picks.
@@ -147,26 +156,30 @@ class ColumnReader:
         if weight is not None:
             values = self._weighted_mean(found.values, weight, rows)
         else:
-            by_code = sum_by_code(found.values, self.code[rows], self.codes, 0.0)
+            by_code = sum_by_code(found.values, code, self.codes, 0.0)
             values = carry(by_code, self.routes, len(self.ids))
             if check:
                 self._refuse_recomputed(by_code, name)
         if check:
             counts = not (rate or found.percent or column.weight) or column.combine == "sum"
-            lost = self._lost(name, position if weight is None else weight, column, rows, counts)
+            empty = (per_code == 0) & self._listed
+            lost = self._lost(name, position if weight is None else weight, column, rows, empty, counts)
             gone = carry(lost.astype(float), self.routes, len(self.ids)) > 0
             values, self.absent[name] = np.where(gone, np.nan, values), self.ids[gone]
         combine = column.combine or ("missing" if found.percent else "sum" if summed or amount else "")
-        label, unit = label_and_unit(self.sheet, position, rows, column.where)
+        label, unit = label_and_unit(self.sheet, position, rows, column.where, self._unit_columns)
         unit = "%" if found.percent else unit
         about = About(position, declared=True, unit=unit, combine=combine, rate=rate, amount=amount)
         return values, about._replace(thousandths=found.thousandths, label=label)
 
-    def _lost(self, name: str, position: int, column: Column, rows: Integers, counts: bool) -> Flags:
-        """The codes whose absent rows cannot be taken for zeros. `counts`: the column is no rate."""
+    def _lost(
+        self, name: str, position: int, column: Column, rows: Integers, empty: Flags, counts: bool
+    ) -> Flags:
+        """The codes whose absent rows cannot be taken for zeros.
+
+        `empty` codes have rows, but none of `rows`. `counts`: the column is no rate.
+        """
         rule = column.no_rows or self.spec.no_rows
-        own, any_rows = (np.bincount(self.code[part], minlength=self.codes) for part in (rows, self.rows))
-        empty = (own == 0) & (any_rows > 0)
         lost = np.zeros(self.codes, bool)
         if rule != "zero":
             if rule == "missing" or not self.spec.aggregate or not counts:
@@ -174,7 +187,7 @@ class ColumnReader:
             if self.spec.aggregate and (judged := self._incomplete(position)):
                 cube, incomplete = judged
                 if incomplete.any():
-                    lost |= incomplete & cube.lacking(rows, self.code, self.codes)
+                    lost |= cube.lacking(rows, self.code, incomplete)
         if (zeros := np.count_nonzero(empty & ~lost)) and not column.weight:
             self.notes.append(f"Codes with no row for {name!r}, counted as zero: {zeros:,}.")
         return lost

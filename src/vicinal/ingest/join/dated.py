@@ -93,6 +93,8 @@ def _has_figure(part: Part, cells: Cells) -> Flags:
 
 def _unmapped(part: Part, table: Joined, after: Part | None, join: JoinPart) -> pd.DataFrame:
     """The figures of codes that have no polygon, unless they are known to go on."""
+    if not (table.audit["status"] == "no_polygon").any():
+        return pd.DataFrame(index=pd.Index([], dtype="str", name="id"))
     codes = like_the_map(table.audit)["code"]
     codes = pd.Index(codes[~among(as_texts(codes), after.sheet.codes.texts)] if after else codes, name="id")
     unchecked = replace(part, spec=part.spec.model_copy(update={"check_names": False}))

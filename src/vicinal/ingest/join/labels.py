@@ -19,20 +19,29 @@ from vicinal.study.sources import Where
 WORD = r"\pL\p{Ll}{2}|\p{Lo}|\p{Lu}{4}"
 
 
-def label_and_unit(sheet: Sheet, position: int, rows: Integers, where: Where) -> tuple[str, str]:
+def unit_columns(sheet: Sheet) -> list[int]:
+    """Those that may give the unit of a row's figures."""
+    return [
+        at
+        for at, head in enumerate(sheet.header.names)
+        if sheet.described.get(at, Described()).units or UNIT_HEAD.fullmatch(fold_name(head))
+    ]
+
+
+def label_and_unit(
+    sheet: Sheet, position: int, rows: Integers, where: Where, with_units: Iterable[int]
+) -> tuple[str, str]:
     """Of the column at `position` in `rows`, which its own `where` picks. Either may be ""."""
     own = sheet.described.get(position, Described())
     names = [_level(sheet, sheet.header.find(name, "where"), rows)[1] for name in where]
     # A slice is not what the whole column is called.
     label = own.label if not where else ", ".join(names) if all(names) else ""
-    for at, head in enumerate(sheet.header.names):
-        described = sheet.described.get(at, Described())
-        if not own.unit and (described.units or UNIT_HEAD.fullmatch(fold_name(head))):
-            code, name = _level(sheet, at, rows)
-            written = described.units.get(code, "") if described.units else name or code
-            # A code such as THS_PER would tell readers nothing.
-            if unit := unit_in(written) or ("" if written.isupper() or written.isdigit() else written):
-                return label, unit
+    for at in () if own.unit else with_units:
+        units, (code, name) = sheet.described.get(at, Described()).units, _level(sheet, at, rows)
+        written = units.get(code, "") if units else name or code
+        # A code such as THS_PER would tell readers nothing.
+        if unit := unit_in(written) or ("" if written.isupper() or written.isdigit() else written):
+            return label, unit
     return label, own.unit
 
 

@@ -186,9 +186,9 @@ def _table_names(sheet: Sheet, spec: Table, rows: Integers, codes: Integers) -> 
     for at in chosen:
         cells, header = sheet.columns[at], sheet.header.names[at]
         index, steady = cells.index[one_row], True
-        if (at in sheet.key and not spec.id_pattern) or not matches(
-            cells.texts.take(index[sample]), LETTERS
-        ).any():
+        if (at in sheet.key and not spec.id_pattern) or len(cells.texts) < LEAST_DISTINCT * len(sample):
+            continue
+        if not matches(cells.texts.take(index[sample]), LETTERS).any():
             continue
         if repeats:
             # Of a code's several texts take the last in the alphabet, whatever the order of the rows.

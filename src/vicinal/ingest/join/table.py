@@ -164,10 +164,12 @@ def join_sheet(
     )
     flags = pd.DataFrame(reader.flags, places.index, dtype="str")
     values = pd.DataFrame(columns, places.index)
-    first = pd.Series(rows).groupby(code[rows]).min().drop(-1, errors="ignore").reindex(routes.code)
-    order = first.groupby(places.index[routes.unit]).min().reindex(places.index).rank()
+    first, order = np.full(len(codes) + 1, len(code)), np.full(len(places), len(code))
+    np.minimum.at(first, code[reader.rows], reader.rows)
+    np.minimum.at(order, routes.unit, first[routes.code])
+    ranks = pd.Series(order, places.index).where(order < len(code)).rank()
     return Joined(
-        values, about_table(about), audit, detected, absent, flags, carried, shortfall=shortfall, order=order
+        values, about_table(about), audit, detected, absent, flags, carried, shortfall=shortfall, order=ranks
     )
 
 

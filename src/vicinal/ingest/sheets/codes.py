@@ -96,7 +96,8 @@ def extract(texts: pa.Array, pattern: str, known: pa.Array | None = None) -> pa.
 
 def shapes_of(codes: pa.Array) -> pa.Array:
     """What codes of one kind have in common: "aa9999" for "GM0785"."""
-    return pc.replace_substring_regex(pc.replace_substring_regex(codes, r"\pL", "a"), r"\d", "9")
+    letter = "[A-Za-z]" if pc.all(pc.string_is_ascii(codes)).as_py() else r"\pL"  # Far slower to compile.
+    return pc.replace_substring_regex(pc.replace_substring_regex(codes, letter, "a"), r"\d", "9")
 
 
 def paddings(parts: Sequence[Cells]) -> Iterator[tuple[int, ...]]:

@@ -31,7 +31,7 @@ def kept_rows(
             excepts = isinstance(condition, Except)
             values = condition.not_ if isinstance(condition, Except) else listed(condition)
             meets = np.logical_or.reduce([_equal(cells, value.strip(), place) for value in values]) != excepts
-        kept &= meets[cells.index]
+        kept &= meets.take(cells.index)
     if where and not kept.any():
         raise InputError(f"{origin}: no row meets the conditions of `where` on {some(where)}. Loosen them.")
     return kept

@@ -163,12 +163,14 @@ class NumberFormat:
         )
         # Adding zero turns -0 into 0.
         by_row = {flag: texts[index] for flag, texts in flags.items()}
-        return Numbers(values[index] + 0.0, dict(sorted(marks.items())), percent, thousandths, by_row)
+        return Numbers((values + 0.0).take(index), dict(sorted(marks.items())), percent, thousandths, by_row)
 
     def _without_marks(self, cells: Cells, settled: Flags) -> tuple[Cells, dict[int, str]]:
         """The column without the marks that only a legend tells from units, and all marks by text."""
         numerals, explained = cells.numerals, self.legend.over(TOP_CODED).meanings
         written = {at: mark for at, mark in numerals.flags.items() if not settled[at]}
+        if numerals.number.all():
+            return cells, written
         graded = any(mark.isupper() for mark in written.values())
         odd = np.flatnonzero(~numerals.number & cells.filled)
         marks = "|".join(map(re.escape, [*self.legend.meanings, *explained, "F"]))
@@ -235,6 +237,8 @@ def _doubt(cells: Cells, doubtful: Flags) -> str:
 def _refuse_text(cells: Cells, counts: Integers, marked: Flags, declared: Flags, place: str) -> None:
     """A column of a few short marks is a number column with gaps. One of many or long words is text."""
     numeral = cells.numerals.number
+    if (numeral & ~marked).all():
+        return
     if not (numeral | marked).all():
         numeral = numeral | cells.matching(MISWRITTEN_NUMBER)
     numbers = counts[numeral & ~marked].sum()

@@ -41,8 +41,11 @@ def name_words(name: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]+", spaced_words(name)))
 
 
-def non_measure(name: str, cells: Cells, codes: pa.Array, others: Sequence[Cells] = ()) -> str:
-    """Why a column of numbers is no variable, or "". `codes` holds the unit code of each row."""
+def non_measure(name: str, cells: Cells, codes: pa.Array, worded: Sequence[Cells] = ()) -> str:
+    """Why a column of numbers is no variable, or "".
+
+    `codes` holds the unit code of each row, and `worded` are the table's columns without a number.
+    """
     if GEOMETRY.fullmatch(name):
         return Reason.GEOMETRY
     numbers = cells.numerals.point[cells.numerals.number]
@@ -56,7 +59,7 @@ def non_measure(name: str, cells: Cells, codes: pa.Array, others: Sequence[Cells
         or period
         or _zero_padded(cells)
         or _follows_codes(cells, codes)
-        or _numbers_groups(cells, codes, others)
+        or _numbers_groups(cells, codes, worded)
     ):
         return Reason.CODE
     return Reason.COUNTER if is_counter(cells) or _are_serials(name, cells) else ""
@@ -85,10 +88,10 @@ def are_ranks(name: str, values: Floats) -> bool:
     return bool(varied and (tied or len(np.unique(values)) >= NEARLY_ALL * max(len(values), ordered[-1])))
 
 
-def _numbers_groups(cells: Cells, codes: pa.Array, others: Sequence[Cells]) -> bool:
+def _numbers_groups(cells: Cells, codes: pa.Array, worded: Sequence[Cells]) -> bool:
     """Whether it goes one to one with a column of text that names groups of units."""
     groups = len(cells.texts)
-    twins = [it for it in others if len(it.texts) == groups > 1 and not it.numerals.number.any()]
+    twins = [it for it in worded if len(it.texts) == groups > 1]
     if not twins or not cells.numerals.number.all():
         return False
     if groups + FEWEST_TIES > pc.count_distinct(codes).as_py():

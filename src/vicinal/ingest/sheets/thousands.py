@@ -54,7 +54,7 @@ def may_be_thousandths(cells: Cells, values: Floats) -> str:
     """
     used = np.abs(values) > 0
     sizes = np.abs(values[used])
-    broken = sizes[sizes % 1 > 0] * THOUSAND
+    broken = sizes[sizes != np.trunc(sizes)] * THOUSAND
     if not len(broken) or broken.min() < THOUSAND or ((sizes >= THOUSAND) & (sizes < THOUSAND**2)).any():
         return ""
     whole = np.round(broken)
