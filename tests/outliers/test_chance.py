@@ -105,3 +105,11 @@ def test_errors_that_widen_with_the_level_make_no_outliers():
         values = 40 * levels + np.exp(1.5 * levels) * rng.normal(size=(N, 4)) / 2
         flagged += (judged(values - 20, points, sizes)["status"] == "outlier").any()
     assert flagged <= 1
+
+
+def test_heavy_tails_make_outliers_only_where_there_is_a_pattern_to_depart_from():
+    rng = np.random.default_rng(7)
+    points, sizes = places(rng, 6000)
+    noise = 50 + rng.standard_t(6, len(points))
+    flat, sloping = (judged(noise + it * points[:, 0], points, sizes)["status"] for it in (0, 1e-4))
+    assert 4 * max((flat == "outlier").sum(), 1) < (sloping == "outlier").sum()

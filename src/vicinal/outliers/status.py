@@ -9,7 +9,7 @@ from vicinal.data.thresholds import UNUSUAL_CELL_LEVEL, UNUSUAL_LEVEL
 from vicinal.dependence.corrections import q_values
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.outliers.conditional import LEAST_POSTERIOR, Findings, Problem
-from vicinal.outliers.gaps import chance_limit, in_usual_gaps, neighbour_gaps, overall, size_spreads
+from vicinal.outliers.gaps import FURTHEST, chance_limit, in_usual_gaps, neighbour_gaps, overall, size_spreads
 from vicinal.outliers.student import radial_law
 
 FALSE_DISCOVERY_RATE = 0.05
@@ -35,6 +35,8 @@ LEAST_COMPANY = 5
 ALONE = 1.5
 # The median of fewer neighbours would follow a pair of wrong ones.
 LEAST_NEAREST = 5
+# The neighbours foretell nothing if no variable correlates this well with its prediction.
+LEAST_PATTERN = 0.2
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,9 @@ def decide(problem: Problem, found: Findings, expected: Floats, k: int) -> Decis
     furthest = np.abs(errors).max(axis=1)
     is_far = (furthest > FAR) | _is_out_of_proportion(problem, found, expected, cell)
     is_far |= (is_explained & (furthest > CLOSE)) | (found.slipped >= LEAST_POSTERIOR)
-    is_outlier = (is_extreme & is_far) | _is_far_overall(problem, found, errors, k)
+    is_far_overall = _is_far_overall(problem, found, errors, k)
+    # Without a pattern to depart from, a gap is only the tail of the map's own values, and must beat that.
+    is_outlier = (is_extreme & (is_far | is_far_overall)) | (is_far_overall & _has_pattern(problem, found))
     is_unusual = is_explained | (p < UNUSUAL_LEVEL) | (cell_p < UNUSUAL_CELL_LEVEL)
     status = np.select([is_outlier, is_unusual], [Status.OUTLIER, Status.UNUSUAL], Status.ORDINARY)
     return Decision(p, q, cutoff, cell, cell_p, status)
@@ -90,6 +94,12 @@ def _is_far_overall(problem: Problem, found: Findings, errors: Floats, k: int) -
     bar = max(chance_limit(gaps[problem.fitted], CHANCE_UNITS / len(gaps)), LEAST_OVERALL)
     is_far = (overall(gaps) > bar) & (overall(errors) > CONFIRMED * bar)
     return is_far if is_far.sum() >= LEAST_COMPANY else is_far & (overall(errors) > ALONE * bar)
+
+
+def _has_pattern(problem: Problem, found: Findings) -> bool:
+    both = np.clip([problem.scores[problem.fitted], found.predicted[problem.fitted]], -FURTHEST, FURTHEST)
+    both -= both.mean(axis=1, keepdims=True)
+    return bool((both.prod(axis=0).mean(axis=0) > LEAST_PATTERN * both.std(axis=1).prod(axis=0)).any())
 
 
 def _is_out_of_proportion(problem: Problem, found: Findings, expected: Floats, cell: Integers) -> Flags:
