@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logsumexp
+from scipy.special import expit
 
 from vicinal.data.codes import Fault, Flag
 from vicinal.data.dataset import Dataset
@@ -19,6 +19,7 @@ from vicinal.editing.mending import (
     decades,
     gain,
     gathered,
+    logsumexp,
     loss,
     periods_up_to,
     pooled,

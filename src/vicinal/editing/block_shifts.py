@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from vicinal.editing.block_candidates import SMALLEST, Block, Candidates, best_run
 from vicinal.frames import Flags, Floats, Integers
-from vicinal.robust.scale import median
+from vicinal.robust.scale import median, midranks
 
 DEGREES = 6
 SHRINKAGE = 0.05
@@ -32,12 +32,8 @@ class Shift(NamedTuple):
 
 def normal_scores(values: Floats) -> Floats:
     """Those of each column."""
-    scores = np.full(values.shape, np.nan)
-    for at, column in enumerate(values.T):
-        known = np.isfinite(column)
-        _, which, ties = np.unique(column[known], return_inverse=True, return_counts=True)
-        scores[known, at] = ndtri((np.cumsum(ties) - ties / 2)[which] / max(known.sum(), 1))
-    return scores
+    known = np.isfinite(values)
+    return ndtri((midranks(np.where(known, values, np.nan)) - 0.5) / np.maximum(known.sum(axis=0), 1))
 
 
 class RowModel:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logsumexp
+from scipy.special import expit
 
 from vicinal.editing.block_candidates import SMALLEST, Block, Candidates, best_run
-from vicinal.editing.mending import FEWEST_PLACES, gain, pooled, quantile, spread
+from vicinal.editing.mending import FEWEST_PLACES, gain, logsumexp, pooled, quantile, spread
 from vicinal.frames import Floats, Integers
 
 # Each factor, and its share of the prior. Its inverse has as much.

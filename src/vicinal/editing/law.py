@@ -8,8 +8,9 @@ from scipy.special import expit
 
 from vicinal.editing.mending import quantile, quantiles
 from vicinal.editing.rows import Rows, fit_rows, regress
-from vicinal.editing.sheet import REACHES, TINY, Around, Sheet
+from vicinal.editing.sheet import REACHES, Around, Sheet
 from vicinal.frames import Flags, Floats, Integers
+from vicinal.outliers.student import TINY
 from vicinal.robust.scale import median
 
 # Multiples of the sharpest forecast's scale. After them come the neighbours alone, and the whole map.

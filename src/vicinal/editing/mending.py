@@ -35,8 +35,8 @@ def pooled(gains: Floats) -> Floats:
     return np.nansum(gains, axis=-1) / (1 + CORRELATION * np.maximum(np.isfinite(gains).sum(axis=-1) - 1, 0))
 
 
-def logsumexp(terms: Floats, axis: int) -> Floats:
-    """Of finite terms. Measured on the odds of repairs, it takes a third of the time of scipy's."""
+def logsumexp(terms: Floats, axis: int = 0) -> Floats:
+    """Some term must be finite. It takes a third of the time of scipy's."""
     top = terms.max(axis, keepdims=True)
     return np.log(np.exp(np.maximum(terms - top, -60)).sum(axis)) + top.squeeze(axis)
 

@@ -7,10 +7,10 @@ import numpy as np
 from vicinal.editing.law import Forecasts
 from vicinal.editing.mending import logsumexp
 from vicinal.editing.rows import regress
-from vicinal.editing.sheet import REACHES, TINY, Around, Sheet
+from vicinal.editing.sheet import REACHES, Around, Sheet
 from vicinal.frames import Flags, Floats, Integers
 from vicinal.kernels import batches
-from vicinal.outliers.student import radial_law
+from vicinal.outliers.student import TINY, radial_law
 
 # The share of rows that are exchanged, before any figure is seen.
 EXCHANGED_ROWS = 4e-3

@@ -9,8 +9,9 @@ from scipy.special import expit
 from vicinal.data.codes import Fault
 from vicinal.editing.law import Cells, Forecasts, Law
 from vicinal.editing.rows import regress
-from vicinal.editing.sheet import TINY, Around, Sheet
+from vicinal.editing.sheet import Around, Sheet
 from vicinal.frames import Flags, Floats
+from vicinal.outliers.student import TINY
 
 # The share of rows that have each fault, before any figure is seen. They are not learnt from the table.
 FACTORS = (

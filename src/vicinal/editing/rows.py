@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vicinal.editing.sheet import TINY
 from vicinal.frames import Flags, Floats
 from vicinal.kernels import batches
-from vicinal.outliers.student import missing_cells
+from vicinal.outliers.student import TINY, missing_cells
 from vicinal.robust.scale import median
 
 DEGREES = 4.0

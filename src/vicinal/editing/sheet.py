@@ -11,6 +11,7 @@ from vicinal.data.dataset import Dataset
 from vicinal.editing.mending import bases_of, compact, quantile
 from vicinal.frames import MAD_FACTOR, Flags, Floats, Integers
 from vicinal.kernels import batches
+from vicinal.outliers.student import TINY
 from vicinal.weights.nearest import nearest
 
 LEAST_VALUES = 12
@@ -26,7 +27,6 @@ BENDS = np.array([0.001, 0.03, 0.1, 0.3, 1])
 COMMON = 0.08
 # Standard deviations from the neighbours' median beyond which a value is at first not learnt from.
 FAR = 5.0
-TINY = 1e-12
 # A value beyond this many times the typical one is judged as if it lay there, so that its square is finite.
 WILDEST = 1e12
 BY_VARIABLE = ("values", "bend", "step", "size", "event", "errors", "common", "admits_zero", "spacing")

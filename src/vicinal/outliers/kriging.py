@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from vicinal.frames import Floats, Integers
-from vicinal.kernels import kernel, map_threads
+from vicinal.kernels import batches, kernel, map_threads
 from vicinal.outliers.student import TINY
 
 # A correlation model is a row: smooth (0 or 1), range in spacings, nugget relative to the semivariance at one
@@ -48,7 +48,8 @@ def choose_models(
         errors -= values[part, None, :]
         return np.tensordot(importance[part], np.square(errors, out=errors), axes=1)
 
-    misfits = len(rows) / 2 * np.log(np.sum(map_threads(losses, _chunks(rows, 2 * LANES)), axis=0) + TINY)
+    parts = [rows[it] for it in batches(len(rows), 1, 2 * LANES)]
+    misfits = len(rows) / 2 * np.log(np.sum(map_threads(losses, parts), axis=0) + TINY)
     misfits[misfits.sum(axis=1).argmin()] -= LEAST_OWN_GAIN
     return misfits.argmin(axis=0)
 
@@ -65,14 +66,10 @@ def krige(around: Surroundings, values: Floats, trust: Floats, choice: Integers)
         under_each = weights @ values.take(around.neighbours[part], axis=0)
         return under_each[:, slot, np.arange(len(slot))], np.log(variances) @ np.bincount(slot) / len(slot)
 
-    predictions, log_variances = zip(
-        *map_threads(predict, _chunks(np.arange(len(values)), CHUNK)), strict=True
-    )
+    units = np.arange(len(values))
+    parts = [units[it] for it in batches(len(units), 1, CHUNK)]
+    predictions, log_variances = zip(*map_threads(predict, parts), strict=True)
     return np.concatenate(predictions), np.concatenate(log_variances)
-
-
-def _chunks(rows: Integers, size: int) -> list[Integers]:
-    return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
 def _solve(around: Surroundings, rows: Integers, trust: Floats, models: Floats) -> tuple[Floats, Floats]:
