@@ -80,6 +80,22 @@ class BandedLinks(NamedTuple):
             bands, weight, own_first, own_end - own_first, starts, group[terms] % n, pick[terms], step[terms]
         )
 
+    def of_units(self, units: Integers) -> Self:
+        """Those of some units, close together in memory."""
+        counts = self.starts[units + 1] - self.starts[units]
+        starts = np.append(0, counts.cumsum())
+        terms = np.repeat(self.starts[units] - starts[:-1], counts) + np.arange(starts[-1])
+        own = self.own_first[units], self.own_links[units]
+        rest = self.band[terms], self.pick[terms], self.step[terms]
+        return type(self)(self.bands[units], self.weight, *own, starts, *rest)
+
+    def picks(self, count: int) -> Integers:
+        """Per band of `count`, the picks that the units take, with a spare one where they may be drawn."""
+        picks = np.zeros(count, dtype=np.intp)
+        np.maximum.at(picks, self.band, self.pick + 1)
+        np.maximum.at(picks, self.bands, self.own_links + (self.own_links > 0))
+        return picks
+
 
 def lone_discovery_permutations(n: int, alpha: float) -> int:
     """The fewest permutations at which one two-sided p-value among n can pass Benjamini-Hochberg alone."""
@@ -105,7 +121,8 @@ def lag_tests(
     rng = np.random.default_rng(options.seed)
 
     def count(done: int, upto: int, units: Integers) -> tuple[Integers, Integers]:
-        picks = np.minimum(_picks_needed(bands, links.starts, links.band, links.pick, units), members)
+        own = links if len(units) == n else links.of_units(units)
+        picks, limits = np.minimum(own.picks(len(members)), members), (low[units], high[units])
         rows = np.append(0, picks.cumsum())
         tile = int(_power_of_two(min(DRAWS_PER_TILE, max(FEWEST_DRAWS, PICKS_PER_TILE // rows[-1]))))
         turns = _power_of_two(np.clip(members, 1, min(MOST_TURNS, tile)))
@@ -115,7 +132,7 @@ def lag_tests(
         for start in range(done, upto, step):
             draws = min(step, upto - start)
             words = rng.bit_generator.random_raw(n + per_tile * math.ceil(draws / tile))
-            _count(values, words, draws, tile, turns, pool, edges, rows, *links, units, low, high, counts)
+            _count(values, words, draws, tile, turns, pool, edges, rows, *own, units, *limits, counts)
         return counts[0], counts[1]
 
     def unfinished(tails: Tails) -> Integers:
@@ -153,18 +170,6 @@ def _power_of_two(limits: ArrayLike) -> Integers:
     return 2 ** np.log2(limits).astype(np.int64)
 
 
-@kernel()
-def _picks_needed(
-    bands: Integers, starts: Integers, band: Integers, pick: Integers, units: Integers
-) -> Integers:
-    """Per band, the picks that `units` take from it, with a spare one where they could draw themselves."""
-    picks = np.zeros(bands.max() + 1, dtype=np.intp)
-    for unit in units:
-        for term in range(starts[unit], starts[unit + 1]):
-            picks[band[term]] = max(picks[band[term]], pick[term] + 1 + (band[term] == bands[unit]))
-    return picks
-
-
 @kernel(fastmath=True)
 def _extremes(values: Floats) -> tuple[float, float]:
     lowest = highest = values[0]
@@ -200,7 +205,8 @@ def _count(
     """Add to `counts` the draws whose lag is at least `low` (row 0) and at most `high` (row 1).
 
     Band b has its units in `pool` from `edges[b]` on, and its picks in the rows from `rows[b]` on. They take
-    new seats every `turns[b]` draws, which divides `tile`. `pool` is shuffled in place.
+    new seats every `turns[b]` draws, which divides `tile`. `pool` is shuffled in place. The links, `low`
+    and `high` are those of `units`.
     """
     # Unsigned indices spare the checks for negative ones, which would stop vectorisation.
     u, half = np.uint64, np.uint64(32)
@@ -211,11 +217,14 @@ def _count(
         first, size, base = edges[source], edges[source + 1] - edges[source], MOST_TURNS * source
         for place in range(first, first + size):
             other = place + np.int64((words[place] >> half) * u(first + size - place) >> half)
-            unit = pool[other]
-            pool[other], pool[place] = pool[place], unit
-            ring[base + place], seat_of[unit], free[place] = values[unit], place - first, place - first
+            drawn = pool[other]
+            pool[other], pool[place] = pool[place], drawn
+            ring[base + place], seat_of[drawn], free[place] = values[drawn], place - first, place - first
         for place in range(base + first, base + first + turns[source]):
             ring[place + size] = ring[place]
+    homes = np.empty(len(units), dtype=np.int32)
+    for place in range(len(units)):
+        homes[place] = seat_of[units[place]]
     # Per block, each band's seats; per draw, the sums of its first 1, 2 ... picks, and then a unit's lag.
     seats, sums = np.empty((rows[-1], tile), dtype=np.int32), np.empty((rows[-1] + 1, tile))
     lowest, highest = np.full(len(sums), -np.inf), np.full(len(sums), np.inf)
@@ -241,8 +250,7 @@ def _count(
         # Most units that draw for long are so extreme that a whole tile lies on one side of them.
         for row in range(rows[-1] if len(units) > UNITS_PER_RANGE * rows[-1] else 0):
             lowest[row], highest[row] = _extremes(sums[row])
-        for position in range(len(units)):
-            unit = u(units[position])
+        for unit in range(u(len(units))):
             first_term, end_term = u(starts[unit]), u(starts[unit + u(1)])
             factor, lags = step[first_term], u(rows[u(band[first_term])] + pick[first_term])
             for term in range(first_term + u(1), end_term):
@@ -265,7 +273,7 @@ def _count(
                     above += factor * sums[lags, each] >= least
                     below += factor * sums[lags, each] <= greatest
             # The draws in which the unit picked itself are counted again, with the spare pick.
-            own, home = u(bands[unit]), seat_of[unit]
+            own, home = u(bands[unit]), homes[unit]
             offset, run = u(MOST_TURNS) * own + u(edges[own]), turns[own]
             if home < run or passed[(offset + u(home)) // u(MOST_TURNS)] == start:
                 size, own_top, taken = edges[own + u(1)] - edges[own], u(rows[own]), u(own_links[unit])
@@ -277,9 +285,9 @@ def _count(
                         if when < min(run, width - begins):
                             spare = ring[offset + u(seats[own_top + taken, part] + when)]
                             lag = factor * sums[lags, u(begins + when)]
-                            new = lag + weight[u(own_first[unit]) + slot] * (spare - values[unit])
+                            new = lag + weight[u(own_first[unit]) + slot] * (spare - values[units[unit]])
                             above += (new >= least) - (lag >= least)
                             below += (new <= greatest) - (lag <= greatest)
                     part, begins = part + u(1), begins + run
-            counts[0, position] += above
-            counts[1, position] += below
+            counts[0, unit] += above
+            counts[1, unit] += below

@@ -20,6 +20,8 @@ from vicinal.robust.slopes import METHODS, SlopeFitter
 TIE = 1e-9
 # Shuffles per batch: whole vectors of them, and enough on a small map to outweigh the cost of a call.
 LEAST_BATCH, BATCH_VALUES = 32, 200_000
+# Slopes are fitted one map at a time, so more would only fill the memory.
+LEAST_SLOPES = 8
 # Chebyshev terms for the test, which is exact with any number, and for the reported statistic.
 TESTED_TERMS, REPORTED_TERMS = 16, 512
 
@@ -55,13 +57,13 @@ def slope_tests(
         return dict.fromkeys(tests, Result(reason=Reason.TIES))
     x = scores(values, centre, scale)
     columns = np.array([METHODS.index(test) for test in tests])
-    fitter = SlopeFitter(x, subgraph.row_weights, options.trim, options.seed)
+    fitter = SlopeFitter(x, subgraph.adjacency.matrix, options.trim, options.seed)
     reported = tested = fitter.fit(fitter.x[None], tests)
     slopes = reported.slopes[0, columns]
     tails, means = Tails(*np.zeros((3, len(tests)), dtype=np.int64)), np.full(len(tests), np.nan)
     if stops := options.stops(tests[0]):
         units, weights = subgraph.for_slopes
-        if weights is not subgraph.row_weights:
+        if weights is not subgraph.adjacency.matrix:
             # The numbering picks the search's starts, so the observed map must get the shuffles' own.
             fitter = SlopeFitter(x[units], weights, options.trim, options.seed)
             tested = fitter.fit(fitter.x[None], tests)
@@ -70,7 +72,7 @@ def slope_tests(
             return fitter.fit(maps, [tests[it] for it in positions]).slopes[:, columns[positions]]
 
         shuffles = Shuffles.draw(subgraph.n, options.seed, bands[units])
-        tails, means = batched_test(refit, fitter.x, tested.slopes[0, columns], shuffles, stops)
+        tails, means = batched_test(refit, fitter.x, tested.slopes[0, columns], shuffles, stops, LEAST_SLOPES)
     intercepts = centre * (1 - slopes) + scale * reported.intercepts[0, columns]
     return {
         test: Result(reason=Reason.NO_FIT)
@@ -92,10 +94,11 @@ def batched_test(
     observed: Floats,
     shuffles: Shuffles,
     stops: list[int],
+    least: int = LEAST_BATCH,
 ) -> tuple[Tails, Floats]:
     """The tails and null means of `statistics(maps, positions)`, where each map is a shuffle of `values`."""
     totals = np.zeros(len(observed))
-    size = LEAST_BATCH * max(1, BATCH_VALUES // (LEAST_BATCH * len(shuffles.seats)))
+    size = least * max(1, BATCH_VALUES // (least * len(values)))
 
     def in_batches(numbers: Integers, positions: Integers) -> Floats:
         batches = np.split(numbers, range(size, len(numbers), size))

@@ -66,8 +66,8 @@ class Subgraph:
 
     @cached_property
     def for_slopes(self) -> tuple[Integers, csr_array]:
-        """The units in the order in which slopes are fitted, and the row weights in that order."""
-        return renumbered(self.row_weights)
+        """The units in the order in which slopes are fitted, and their links in that order."""
+        return renumbered(self.adjacency.matrix)
 
     def restyled(self, style: str) -> "Subgraph":
         """The same units under another style of weights."""

@@ -38,8 +38,8 @@ class Slopes:
 class SlopeFitter:
     """Regresses the spatial lag of a map on its values, for any shuffles of `x` and from any thread.
 
-    `x` (n,) is standardised by median and MAD, and `weights` (n, n) is row-standardised. With `trim`, only
-    points with |x| <= 3 are fitted; lags use every unit. A map's result depends on no other map, so a
+    `x` (n,) is standardised by median and MAD, and a lag is the mean under `weights` (n, n). With `trim`,
+    only points with |x| <= 3 are fitted; lags use every unit. A map's result depends on no other map, so a
     permutation test on these slopes is exact. Everything is NaN when fewer than four points, or only one
     value of x, would be fitted. Fits are fastest on `renumbered` weights.
 

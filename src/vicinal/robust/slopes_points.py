@@ -83,7 +83,7 @@ def renumbered(weights: csr_array) -> tuple[Integers, csr_array]:
 
 
 def _links(weights: csr_array) -> tuple[Integers, Integers, Floats]:
-    """The units' numbers of neighbours, the neighbours, and the weights (none if equal in each row)."""
+    """The units' numbers of neighbours, the neighbours, and their shares (none if equal in each row)."""
     data = weights.data.astype(np.float64, copy=False)
     as_before = np.ones(len(data) + 1, dtype=bool)
     np.equal(data[1:], data[:-1], out=as_before[1:-1])
@@ -92,7 +92,8 @@ def _links(weights: csr_array) -> tuple[Integers, Integers, Floats]:
         np.diff(weights.indptr).astype(np.uint32),
         weights.indices.astype(np.int32, copy=False),
     )
-    return counts, neighbours.view(np.uint32), data[:0] if as_before.all() else data
+    shares = data[:0] if as_before.all() else data / np.repeat(weights.sum(axis=1), counts)
+    return counts, neighbours.view(np.uint32), shares
 
 
 @kernel()
@@ -101,8 +102,12 @@ def _draw(
 ) -> None:
     # Unsigned positions spare numba its check for negative indices.
     one = np.uint64(1)
+    shuffled = np.empty(maps.shape[1])
     for row in range(len(maps)):
-        shuffled, xs, ys = maps[row], points[row, 0], points[row, 1]
+        xs, ys = points[row, 0], points[row, 1]
+        # Read in order, a map reaches the cache far sooner than it would link by link.
+        for unit in range(len(shuffled)):
+            shuffled[unit] = maps[row, unit]
         link = filled = np.uint64(0)
         for unit in range(len(shuffled)):
             end = link + counts[unit]
