@@ -43,7 +43,7 @@ def differences(values: pd.DataFrame, graph) -> dict[str, float]:
         found[f"{name}: estimates"] = np.abs((estimates - peer.betas.ravel()) / peer.std_err).max()
         found[f"{name}: standard errors"] = relative([*fit.std_errors, fit.parameter_error], peer.std_err)
         found[f"{name}: log-likelihood"] = abs(fit.log_likelihood - peer.logll)
-    effects = impacts(fit, W, np.random.default_rng(0))
+    effects = impacts(fit, np.random.default_rng(0))
     multipliers = spreg.sputils.spmultiplier(w, lag.rho, method="full")
     for name, key in {"direct": "adi", "indirect": "aii", "total": "ati"}.items():
         found[f"{name} impacts"] = relative(getattr(effects, name), multipliers[key] * lag.betas[:-1, 0])

@@ -106,7 +106,7 @@ def test_impacts_match_the_dense_inverse(kind):
             np.outer([inverse.trace(), inverse.sum() - inverse.trace(), inverse.sum()], parameters[:-1]) / 120
         )
 
-    found = impacts(fit, W, np.random.default_rng(1))
+    found = impacts(fit, np.random.default_rng(1))
     estimates, covariance, *_ = dense("lag", *simulate("lag", W, 0.6), W)
     np.testing.assert_allclose([found.direct, found.indirect, found.total], exact(estimates), rtol=1e-4)
     draws = stats.qmc.MultivariateNormalQMC(estimates, covariance, rng=2).random(512)
@@ -134,7 +134,7 @@ def test_columbus_matches_spreg(columbus):
     assert_agrees(fit_error(*ours), error.betas.ravel(), error.vm, error.logll)
     assert_agrees(fit_lag(*ours), lag.betas.ravel(), lag.vm, lag.logll)
 
-    found = impacts(fit_lag(*ours), ours[2], np.random.default_rng(0))
+    found = impacts(fit_lag(*ours), np.random.default_rng(0))
     multipliers = spreg.sputils.spmultiplier(theirs[2], lag.rho, method="full")
     expected = [multipliers[name] * lag.betas[:-1, 0] for name in ("adi", "aii", "ati")]
     np.testing.assert_allclose([found.direct, found.indirect, found.total], expected, rtol=1e-4)
@@ -179,7 +179,7 @@ def test_a_large_map_needs_no_dense_matrix():
     y, X = simulate("lag", W, 0.7)
     tracemalloc.start()
     fit = fit_lag(y, X, W)
-    impacts(fit, W, np.random.default_rng(0)), fit_error(y, X, W), lagrange_tests(y, X, W)
+    impacts(fit, np.random.default_rng(0)), fit_error(y, X, W), lagrange_tests(y, X, W)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 40e6

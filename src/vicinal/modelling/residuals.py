@@ -5,12 +5,13 @@ and the spread and skew of a rate's residual follow its place's size and fitted 
 among places that are alike in both, and the predictors are taken out again (Freedman and Lane 1983).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, triu
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.special import ndtr
 
 from vicinal.data.codes import Reason
@@ -75,23 +76,33 @@ class ResidualTests:
     def basis(self) -> Floats:
         return np.linalg.qr(self.design)[0]
 
-    def unexplained(self, scores: Floats) -> Floats:
-        """`scores`, (n,) or (n, m), less their least-squares fit on the design."""
-        return scores - self.basis @ (self.basis.T @ scores)
+    @cached_property
+    def _local(self) -> tuple[Integers, csr_array]:
+        """An order in which neighbours lie close in memory, and in it each pair of neighbours once."""
+        links = self.weights + self.weights.T
+        order = reverse_cuthill_mckee(links, symmetric_mode=True)
+        return order, triu(links[order][:, order], format="csr")
 
     def shuffled(self, scores: Floats) -> Test:
-        """Moran's I of the `unexplained` scores, its mean over shuffles, and the p-value of clustering."""
+        """Moran's I of what the design leaves of the scores, its mean over shuffles, and the p-value."""
         if self.linked.sum() < MIN_UNITS:
             return {"reason": Reason.ISLAND}
-        left = self.unexplained(scores)
-        if np.abs(left[self.linked]).max() <= ROUNDING * np.abs(scores).max():
+        order, pairs = self._local
+        basis = self.basis[order]
+
+        def unexplained(columns: Floats) -> Floats:
+            fitted = basis @ (basis.T @ columns)
+            return np.subtract(columns, fitted, out=fitted)
+
+        left = unexplained(scores[order, None])
+        if np.abs(left[self.linked[order]]).max() <= ROUNDING * np.abs(scores).max():
             return {"reason": Reason.CONSTANT}
-        observed = self._moran(left[:, None])
+        observed, shuffles = _moran(left, pairs), Shuffles.draw(len(left), self.seed, self.strata)
         tails, means = batched_test(
-            lambda maps, _: self._moran(self.unexplained(maps.T))[:, None],
+            lambda maps, _: _moran(unexplained(maps.T), pairs)[:, None],
             scores,
             observed,
-            Shuffles.draw(len(left), self.seed, self.strata),
+            replace(shuffles, seats=shuffles.seats[order]),
             [self.permutations],
         )
         if tails.greater[0] == tails.less[0] == self.permutations:
@@ -109,8 +120,7 @@ class ResidualTests:
         z_score = (statistic - mean) / np.sqrt(variance)
         return {"z_score": z_score, "p_normal": ndtr(-z_score)}
 
-    def _moran(self, columns: Floats) -> Floats:
-        """As in spdep's lm.morantest, n counts the places that have neighbours."""
-        return np.einsum("ij,ij->j", columns, self.weights @ columns) / np.einsum(
-            "ij,ij->j", columns, columns
-        )
+
+def _moran(columns: Floats, pairs: csr_array) -> Floats:
+    """As in spdep's lm.morantest, n counts the places that have neighbours."""
+    return np.einsum("ij,ij->j", columns, pairs @ columns) / np.einsum("ij,ij->j", columns, columns)

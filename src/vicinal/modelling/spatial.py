@@ -14,7 +14,7 @@ from vicinal.data.codes import Reason
 from vicinal.errors import NotApplicableError
 from vicinal.frames import Floats
 from vicinal.modelling.diagnostics import checked_residuals
-from vicinal.modelling.likelihood import BOUND, Filter, Peak, maximise
+from vicinal.modelling.likelihood import BOUND, Peak, maximise
 
 LARGEST_ROW_SUM = 1 + 1e-6
 DRAWS = 10_000
@@ -46,6 +46,9 @@ class LagFit(Fit):
     feedback: float
     """The mean diagonal of (I - rho W)^-1."""
     feedback_slope: float
+    spread: float
+    """The mean row sum of W (I - rho W)^-1, or 1 / (1 - rho) without islands."""
+    spread_slope: float
     """Its derivative in rho."""
 
 
@@ -103,6 +106,7 @@ def fit_lag(y: Floats, X: Floats, W: csr_array) -> LagFit:
     with_rho = np.append(-to_estimates @ along, 1)
     covariance = variance * np.outer(with_rho, with_rho)
     covariance[:-1, :-1] += sigma2 * to_estimates @ to_estimates.T
+    sums = peak.filter.solve(W @ np.ones(len(y)))
     return LagFit(
         estimates=estimates,
         std_errors=np.sqrt(covariance.diagonal()[:-1]),
@@ -110,11 +114,13 @@ def fit_lag(y: Floats, X: Floats, W: csr_array) -> LagFit:
         covariance=covariance,
         feedback=1 + peak.rho * peak.trace / len(y),
         feedback_slope=(peak.trace + peak.rho * peak.square_trace) / len(y),
+        spread=sums.mean(),
+        spread_slope=peak.filter.solve(W @ sums).mean(),
         **_shared_fields(y, residuals, peak, X.shape[1]),
     )
 
 
-def impacts(fit: LagFit, W: csr_array, rng: np.random.Generator) -> Impacts:
+def impacts(fit: LagFit, rng: np.random.Generator) -> Impacts:
     """Standard errors come from normal draws of the estimates and of atanh(rho), which bounds rho."""
     rho = fit.parameter
     errors = np.append(fit.std_errors, fit.parameter_error)
@@ -125,11 +131,8 @@ def impacts(fit: LagFit, W: csr_array, rng: np.random.Generator) -> Impacts:
     shifts[0] = 0
     estimates = fit.estimates + shifts[:, :-1]
     rhos = np.tanh(np.clip(np.arctanh(rho) + shifts[:, -1:] / (1 - rho**2), -BOUND, BOUND))
-    # The mean row sum of W (I - rho W)^-1, or 1 / (1 - rho) without islands. Draws follow the hyperbola
-    # that has its value and slope, which is exact unless a link leads to a place that has none.
-    solve = Filter(W, rho).solve
-    sums = solve(W @ np.ones(W.shape[0]))
-    spread = sums.mean() / (1 - (rhos - rho) * solve(W @ sums).mean() / sums.mean())
+    # Draws follow the hyperbola with this value and slope: exact, unless a link leads to a place without any.
+    spread = fit.spread / (1 - (rhos - rho) * fit.spread_slope / fit.spread)
     direct = estimates * (fit.feedback + fit.feedback_slope * (rhos - rho))
     total = estimates * (1 + rhos * spread)
     draws = np.array([direct, total - direct, total])

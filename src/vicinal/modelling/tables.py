@@ -141,7 +141,7 @@ class _Tables:
 
     def impacts(self) -> Rows:
         if isinstance(fit := self.attempts[Estimator.LAG], LagFit):
-            found = impacts(fit, self.model.weights, np.random.default_rng(self.model.seed))
+            found = impacts(fit, np.random.default_rng(self.model.seed))
             for at, term in enumerate(self.terms[1:], 1):
                 for effect in ("direct", "indirect", "total"):
                     estimate, error = (getattr(found, effect + it)[at] for it in ("", "_errors"))

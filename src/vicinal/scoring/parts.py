@@ -16,7 +16,9 @@ REACH = 2.0
 
 def normal_scores(values: Floats, among: Floats) -> Floats:
     """The normal quantile of each value's mid-rank `among` sorted ones. Gaps stay gaps."""
-    below = (np.searchsorted(among, values, "left") + np.searchsorted(among, values, "right")) / 2
+    # Searches in rising order stay within the cache.
+    order, below = values.argsort(axis=None), np.empty(values.shape)
+    below.flat[order] = sum(among.searchsorted(values.take(order), side) for side in ("left", "right")) / 2
     scores = np.clip(ndtri((below + 0.5) / (len(among) + 1)), -LARGEST_SCORE, LARGEST_SCORE)
     return np.where(np.isnan(values), np.nan, scores)
 

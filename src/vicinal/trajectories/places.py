@@ -13,6 +13,7 @@ from vicinal.dependence.corrections import q_values
 from vicinal.dependence.rates import tested_values
 from vicinal.dependence.sizes import size_bands, size_frame
 from vicinal.frames import Floats, Integers
+from vicinal.kernels import map_threads
 from vicinal.trajectories.drift import LEAST_STEPS, drift_p_values, walk_of
 from vicinal.trajectories.series import Series
 from vicinal.trajectories.spots import neighbourhood_moves, spot_scores, spot_trends
@@ -31,14 +32,15 @@ def trend_table(
     cells = names.get_indexer(spots["variable"]), ids.get_indexer(spots["id"])
     now[cells] = 1 + pd.Index(words(Spot)[1:]).get_indexer(spots["rank_spot"])
     tested = np.array([tested_values(dataset).to_numpy(float).T for dataset in panel.datasets])
-    sizes, parts = size_frame(panel.current).to_numpy(), []
-    for position, series in enumerate(variables):
-        terms = terms_of(series)
-        earlier = tested[series.periods[:-1], position]
-        parts.append(
-            _slopes(series, terms, adjacency, alpha)
-            | _spots(series, terms, earlier, sizes[:, position], now[position], adjacency, alpha)
-        )
+    sizes = size_frame(panel.current).to_numpy()
+
+    def columns(position: int) -> dict[str, NDArray]:
+        series = variables[position]
+        terms, earlier = terms_of(series), tested[series.periods[:-1], position]
+        slopes = _slopes(series, terms, adjacency, alpha)
+        return slopes | _spots(series, terms, earlier, sizes[:, position], now[position], adjacency, alpha)
+
+    parts = map_threads(columns, range(len(variables)))
     order = np.argsort(names.astype(str))
     table = {name: np.column_stack([parts[it].pop(name) for it in order]).ravel() for name in list(parts[0])}
     worded = {name: pd.array(words(kind), dtype="str").take(table[name]) for name, kind in WORDS.items()}
