@@ -38,7 +38,7 @@ MAY_IMPORT = {
     | {"regional", "zoning", "modelling", "similarity", "scoring"},
     "release": PLUMBING | {"analyses", "report"},
     "plot": STATISTICS | {"files", "study", "dependence", "regional", "analyses", "report", "release"},
-    "pipeline": PLUMBING | {"release", "weights", "analyses"},
+    "pipeline": PLUMBING | {"release", "weights", "analyses", "report"},
     "driver": PLUMBING | {"frames", "release", "weights", "pipeline", "analyses", "report"},
 }
 

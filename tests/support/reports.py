@@ -24,11 +24,12 @@ from vicinal.pipeline.store import Folder, Tables, load
 from vicinal.regional.api import regional_figures
 from vicinal.report.chapter import CellNote, Chapter, Comparison, Field, PlaceNotes
 from vicinal.report.document import Heading, Paragraph, Section
+from vicinal.report.long_tables import RunTables
 from vicinal.report.maps.layer import Layer
 from vicinal.report.maps.outline import draw_outline
 from vicinal.report.publish import Report
 from vicinal.report.results import Results
-from vicinal.report.stored import Shapes, reader
+from vicinal.report.stored import Shapes
 
 CHAPTERS = report_chapters(Registry(), {"skipped": {}})
 SIDE = 12
@@ -144,8 +145,8 @@ class Run:
     def report(self, study=None, provenance=None, chapters=CHAPTERS, **tables) -> Report:
         made = load(self._folders("provenance"), "provenance") | (provenance or {})
         made["study"] |= study or {}
-        read = reader(chapter.columns for chapter in chapters)
-        results = Results({**Tables(self._folders("*"), read), **tables}, made)
+        whole = Tables(self._folders("*"))
+        results = Results({**RunTables(whole, whole.paths, (it.columns for it in chapters)), **tables}, made)
         return Report(results, load(self._folders("outline"), "outline"), chapters)
 
 

@@ -11,9 +11,10 @@ from vicinal.analyses.chapters import report_chapters
 from vicinal.analyses.registry import Registry
 from vicinal.release.opened import LazyTables, OpenedRelease
 from vicinal.report.chapter import Chapter
+from vicinal.report.long_tables import wanted_columns
 from vicinal.report.maps.outline import Outline, draw_outline
 from vicinal.report.results import Results
-from vicinal.report.stored import Shapes, wanted_columns
+from vicinal.report.stored import Shapes
 
 
 def release_results(release: OpenedRelease, registry: Registry) -> tuple[Results, list[type[Chapter]]]:

@@ -49,9 +49,13 @@ class Area:
         """The classes of the drawn units, out of those of all units (along the last axis)."""
         return np.where(self.inside, codes[..., self.drawn], OUTSIDE).astype(np.uint8)
 
+    def shown(self, array: np.ndarray) -> np.ndarray:
+        """Likewise for any array. The whole map's is no copy."""
+        return array[..., self.drawn] if self.region else array
+
     def own(self, values: Floats) -> Floats:
         """Likewise for what is worked out from a unit's neighbours, which beyond the border are not shown."""
-        return np.where(self.inside, values[..., self.drawn], np.nan)
+        return np.where(self.inside, values[..., self.drawn], np.nan) if self.region else values
 
     def lacks(self, values: Floats) -> bool:
         """Whether it is a region without any of these values of all units."""

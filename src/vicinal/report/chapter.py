@@ -175,7 +175,7 @@ class Chapter:
     question: ClassVar[Question] = Question.OTHER
     """The part of page one that holds its `findings` and `overview`."""
     columns: ClassVar[Mapping[str, Sequence[str]]] = {}
-    """Of a long table, the columns that it uses. Those that no chapter names are then not read."""
+    """Of a long table, the columns that it uses. Only those are read, and the table is not kept."""
 
     def __init__(self, context: "Context") -> None:
         self.context, self.results = context, context.results

@@ -1,7 +1,7 @@
 """What the chapters give the profiles, gathered once for the page and for print."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -26,7 +26,7 @@ class Profiles:
     def remarks(self) -> np.ndarray:
         """By unit, the sentences that open its profile."""
         notes = [it.texts for it in self.all(PlaceNotes)] or [np.full(len(self.context.results.ids), "")]
-        return np.array([sentences(*texts) for texts in zip(*notes, strict=True)], dtype=object)
+        return np.array(list(map(cache(sentences), *notes)), dtype=object)
 
     @cached_property
     def foremost(self) -> Integers:

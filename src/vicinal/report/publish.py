@@ -49,7 +49,8 @@ class Report:
         for area, path in zip([self._whole, *areas], ["report.html", *paths], strict=True):
             document = self.on_page(area)
             page = pages.render(area, document, payload.packed(area, document), [] if area.region else links)
-            (folder / path).write_text(page, "utf-8")
+            with (folder / path).open("w", encoding="utf-8") as file:
+                file.writelines(page)
 
     def write_print(self, folder: Path) -> None:
         """report.pdf and figures/."""

@@ -81,7 +81,7 @@ def positions_in(values: pd.Series | np.ndarray, choices: Iterable[str]) -> Inte
     """Each value's position among the choices, or -1."""
     codes, distinct = _coded(values)
     positions = {choice: position for position, choice in enumerate(choices)}
-    return np.array([*(positions.get(value, -1) for value in distinct.tolist()), -1])[codes]
+    return np.array([*(positions.get(value, -1) for value in distinct.tolist()), -1], np.int32)[codes]
 
 
 def _coded(values: pd.Series | np.ndarray) -> tuple[Integers, Any]:
@@ -112,7 +112,6 @@ class Results:
     tables: Mapping[str, pd.DataFrame]
     provenance: Mapping[str, Any]
     _grouped: dict[str, dict[str, list[Row]]] = field(default_factory=dict, init=False, repr=False)
-    _cells: dict[str, tuple[Integers, ...]] = field(default_factory=dict, init=False, repr=False)
     _current: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
     _few: dict[str, Flags] = field(default_factory=dict, init=False, repr=False)
 
@@ -248,14 +247,18 @@ class Results:
         Where the table has no row stands `absent`: by default NaN, False or "".
         """
         frame = self.tables[table]
-        values = array_of(frame[name])
-        if table not in self._cells:
-            self._cells[table] = self.cells(frame) if "variable" in frame else (self.units_of(frame["id"]),)
-        cells = self._cells[table]
+        values = frame[name]
+        cells = self.cells(frame) if "variable" in frame else (self.units_of(frame["id"]),)
+        if values.dtype.kind in "bfiu":
+            numbers = array_of(values)
+            return self._spread(cells, numbers, ABSENT[numbers.dtype.kind] if absent is None else absent)
+        codes, distinct = _coded(values)
+        texts = np.array([*distinct.tolist(), ABSENT["O"] if absent is None else absent, np.nan], object)
+        return texts[self._spread(cells, codes, -2)]
+
+    def _spread(self, cells: tuple[Integers, ...], values: np.ndarray, absent: object) -> np.ndarray:
         # One more along each axis takes the rows about no indicator or unit of the study.
-        shape = [size + 1 for size in self.values.shape[-len(cells) :]]
-        spread = np.empty(shape, values.dtype)
-        spread.fill(ABSENT[values.dtype.kind] if absent is None else absent)
+        spread = np.full([size + 1 for size in self.values.shape[-len(cells) :]], absent, values.dtype)
         spread[cells] = values
         return spread[(slice(-1),) * len(cells)]
 
@@ -265,10 +268,15 @@ class Results:
 
     def units_of(self, ids: pd.Series) -> Integers:
         codes, distinct = _coded(ids)
-        # Long tables follow the order of the units, and comparing is far quicker than looking up.
-        if len(distinct) == len(self.ids) and distinct.equals(self.tables["units"]["id"].array):
-            return codes.astype(np.intp)
-        return self.ids.get_indexer(pd.Index(np.asarray(distinct, object), dtype=object))[codes]
+        # In long tables, the categories start with the units' ids.
+        own = self._id_texts
+        alike = len(own) if len(distinct) >= len(own) and distinct[: len(own)].equals(own) else 0
+        others = self.ids.get_indexer(pd.Index(np.asarray(distinct[alike:], object), dtype=object))
+        return np.concatenate([np.arange(alike), others, [-1]], dtype=np.int32)[codes]
+
+    @cached_property
+    def _id_texts(self) -> Any:
+        return self.tables["units"]["id"].array
 
     def name_of(self, code: str) -> str:
         return self.names[self.ids.get_loc(code)]

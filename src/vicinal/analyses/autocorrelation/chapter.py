@@ -9,7 +9,6 @@ from vicinal.analyses.autocorrelation.clusters import COLOURS, Clusters
 from vicinal.analyses.autocorrelation.witnesses import witness_table
 from vicinal.analyses.verdicts.phrases import verdict_of
 from vicinal.data.codes import Cluster
-from vicinal.frames import Floats
 from vicinal.report.areas import Area
 from vicinal.report.chapter import Change, Chapter, Field, Parts
 from vicinal.report.charts.dots import DotChart
@@ -67,7 +66,7 @@ class AutocorrelationChapter(Chapter):
 
     def scatterplot(self, indicator: Indicator, area: Area) -> Figure | None:
         results, say = self.results, self.say
-        x, y = (axis[indicator.position] for axis in self._values_and_lags)
+        x, y = self.clusters.values[indicator.position], self.clusters.lags[indicator.position]
         plot = moran_plot(say, results, indicator, x[area.units], y[area.units])
         culprits = dict.fromkeys(row.id for row in results.rows("culprits", indicator)[:NAMED_DOTS])
         named = [results.ids.get_loc(code) for code in culprits]
@@ -78,10 +77,6 @@ class AutocorrelationChapter(Chapter):
             say("figure.scatter"),
             sentences(say("figure.scatter_note"), say("figure.scores_note") if indicator.adjustment else ""),
         )
-
-    @cached_property
-    def _values_and_lags(self) -> list[Floats]:
-        return [self.results.column("local_moran", name) for name in ("value", "lag")]
 
     def _hairs(self, indicator: Indicator) -> Figure | None:
         plot, title = hair_plot(self.say, self.results, indicator), self.say("figure.hairs")

@@ -2,14 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
-
-import numpy as np
 
 from vicinal.analyses.verdicts.phrases import verdict_of
 from vicinal.data.codes import Cluster, Reason
-from vicinal.frames import Flags
 from vicinal.report import colours
 from vicinal.report.results import Indicator, Results
 from vicinal.report.wording import Wording
@@ -23,29 +19,17 @@ COLOURS = {
 }
 
 
-@dataclass(frozen=True)
 class Clusters:
-    results: Results
-    say: Wording
-
-    @cached_property
-    def kinds(self) -> np.ndarray:
-        """(indicators, units)."""
-        return self.results.column("local_moran", "rank_cluster", Cluster.NOT_TESTED)
-
-    @cached_property
-    def borderline(self) -> Flags:
-        """Where another seed could make or unmake a cluster."""
-        return self.results.column("local_moran", "rank_borderline")
-
-    @cached_property
-    def _short_of_shuffles(self) -> set[str]:
-        """The indicators whose clusters are not tested for want of shuffles."""
-        table = self.results.tables["local_moran"]
-        short = (table["reason"] == Reason.TOO_FEW_PERMUTATIONS) & (
-            table["rank_cluster"] == Cluster.NOT_TESTED
-        )
-        return set(table.loc[short, "variable"].unique())
+    def __init__(self, results: Results, say: Wording) -> None:
+        """It takes all that is needed of the long table at once. Arrays are (indicators, units)."""
+        self.results, self.say = results, say
+        self.kinds = results.column("local_moran", "rank_cluster", Cluster.NOT_TESTED)
+        self.values, self.lags = (results.column("local_moran", name) for name in ("value", "lag"))
+        # Where another seed could make or unmake a cluster.
+        self.borderline = results.column("local_moran", "rank_borderline")
+        table = results.tables["local_moran"]
+        short = table["reason"].eq(Reason.TOO_FEW_PERMUTATIONS) & table["rank_cluster"].eq(Cluster.NOT_TESTED)
+        self._short_of_shuffles = set(table.loc[short, "variable"].unique())
 
     @cached_property
     def _unsteady(self) -> Counter[str]:

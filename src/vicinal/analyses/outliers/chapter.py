@@ -45,11 +45,16 @@ FIELDS = (
     "exchanged_with",
     "reason",
 )
+SHOWN = (
+    *("q_value", "likely_error", "remote", "ratio_to", "driver_value", "driver_share"),
+    *("global_distance", "global_cutoff", "local_distance"),
+)
 
 
 class OutliersChapter(Chapter):
     regional = True
     question = Question.PLACES
+    columns = {"outliers": ["id", "method", *FIELDS, *SHOWN]}
 
     @cached_property
     def places(self) -> Places:
@@ -73,8 +78,9 @@ class OutliersChapter(Chapter):
         yield 70, unusual_places(self.context, self.places, area)
 
     def sheets(self) -> Parts[Worksheet]:
-        rows, say = self.results.tables["outliers"], self.say
-        rows = rows[(rows["method"] == "conditional") & rows["status"].isin([Status.OUTLIER, Status.UNUSUAL])]
+        rows, say = self.places.detections, self.say
+        rows = rows[rows["status"].isin([Status.OUTLIER, Status.UNUSUAL])]
+        rows = rows.astype(dict.fromkeys(["id", "status", "driver"], str))
         rows = rows.assign(status=rows["status"].map(say.codes("status")), variable=rows["driver"])
         names = ["id", "rank", "status", "variable", "driver_value", "driver_expected", "q_value"]
         yield 60, Worksheet("outliers", rows.sort_values("rank", kind="stable")[names])
@@ -93,8 +99,10 @@ class OutliersChapter(Chapter):
 
     def profile(self) -> Parts[PlaceNotes | CellNotes | Comparison | Foremost]:
         results, places = self.results, self.places
-        table = results.tables["expected"].set_index("id")
-        expected = table.reindex(index=results.ids, columns=list(results.indicators)).to_numpy(float).T
+        table, expected = results.tables["expected"], np.full(results.values.shape, np.nan)
+        units = results.units_of(table["id"])
+        for row, name in zip(expected, results.indicators, strict=True):
+            row[units] = table.get(name, np.nan)
         drivers = positions_in(places.column("driver"), results.indicators)
         yield 70, PlaceNotes(places.remarks)
         k = results.study["outliers"]["k"] or DEFAULT_K
@@ -111,12 +119,12 @@ class OutliersChapter(Chapter):
         say, every = self.say, self.results.indicators.values()
         texts = [say("place.left_out", reason=say.reason(it.reason)) for it in every]
         codes = [it.position + 1 if it.reason and absent[it.position].all() else 0 for it in every]
-        return CellNotes(texts, np.outer(codes, np.ones(len(self.results.ids), int)))
+        return CellNotes(texts, np.broadcast_to(np.array(codes)[:, None], absent.shape))
 
     def fields(self) -> Parts[Field]:
-        detections = self.places.detections.astype({"rank": float})  # A field keeps its type, gaps or not.
-        yield from at(80, *(Field(f"outlier_{name}", detections[name].array) for name in FIELDS))
-        yield 80, Field("likely_error", detections["likely_error"].to_numpy(np.bool_))
+        """Numbers are floats, so that a field keeps its type, gaps or not."""
+        yield from at(80, *(Field(f"outlier_{name}", self.places.column(name)) for name in FIELDS))
+        yield 80, Field("likely_error", self.places.detections["likely_error"].to_numpy(np.bool_))
 
     def _methods(self) -> Iterator[str]:
         results, say, settings = self.results, self.say, self.results.study["outliers"]

@@ -36,12 +36,22 @@ class Places:
     results: Results
     say: Wording
 
-    @cached_property
+    @property
     def detections(self) -> pd.DataFrame:
         """The default detector's row for each unit."""
+        return self._table[0]
+
+    @property
+    def verdicts(self) -> pd.DataFrame:
+        """Each detector's status for each unit, and its reason."""
+        return self._table[1]
+
+    @cached_property
+    def _table(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         table = self.results.tables["outliers"]
-        table = table[table["method"] == DEFAULT_DETECTOR]
-        return table.iloc[np.argsort(self.results.units_of(table["id"]))].reset_index(drop=True)
+        own = np.flatnonzero(table["method"] == DEFAULT_DETECTOR)
+        own = own[np.argsort(self.results.units_of(table["id"].iloc[own]), kind="stable")]
+        return table.iloc[own].reset_index(drop=True), table[["method", "id", "status", "reason"]].copy()
 
     @property
     def statuses(self) -> np.ndarray:
@@ -53,10 +63,12 @@ class Places:
 
     @cached_property
     def _columns(self) -> dict[str, np.ndarray]:
-        return {str(name): array_of(column) for name, column in self.detections.drop(columns="id").items()}
+        return {}
 
     def column(self, name: str) -> np.ndarray:
         """Of the default detector, by unit."""
+        if name not in self._columns:
+            self._columns[name] = array_of(self.detections[name])
         return self._columns[name]
 
     def ranked(self, units: Integers) -> Integers:
@@ -86,7 +98,7 @@ class Places:
     @cached_property
     def votes(self) -> tuple[Integers, Integers]:
         """How many of the other detectors flag each unit, and how many test it."""
-        table = self.results.tables["outliers"]
+        table = self.verdicts
         others = table.loc[table["method"] != DEFAULT_DETECTOR, ["id", "status"]]
         units, count = self.results.units_of(others["id"]), len(self.results.ids)
         flagged = np.bincount(units[(others["status"] == Status.OUTLIER).to_numpy(bool)], minlength=count)
@@ -125,7 +137,7 @@ class Places:
         """A sentence that names that ratio, if there is one."""
         if (divisor := self.divisor(unit)) is None:
             return ""
-        say, expected = self.say, self._expected.at[self.results.ids[unit], self.column("ratio_to")[unit]]
+        say, expected = self.say, self._expected.at[unit, divisor.name]
         return say(
             "place.ratio",
             indicator=labels(say, [self.driver(unit)]),
@@ -136,7 +148,8 @@ class Places:
 
     @cached_property
     def _expected(self) -> pd.DataFrame:
-        return self.results.tables["expected"].set_index("id")
+        table = self.results.tables["expected"]
+        return table.set_axis(self.results.units_of(table["id"]))
 
     def chance(self, unit: int) -> str:
         row = self._chance.get(self.results.ids[unit])

@@ -77,12 +77,10 @@ def _agreement(places: Places) -> Table:
     results, say = places.results, places.say
     ours = places.statuses == Status.OUTLIER
     rows = []
-    for method, table in results.tables["outliers"][["method", "id", "status", "reason"]].groupby(
-        "method", sort=False
-    ):
+    for method, table in places.verdicts.groupby("method", sort=False):
         tested = int((table["status"] != Status.NOT_TESTED).sum())
         flagged = results.units_of(table.loc[table["status"] == Status.OUTLIER, "id"])
-        name = Cell(say(f"detector.{method}"), "" if tested else say.reason(table["reason"].mode()[0]))
+        name = Cell(say(f"detector.{method}"), "" if tested else say.reason(min(table["reason"].mode())))
         shared = [
             np.count_nonzero(places.statuses[flagged] == status)
             for status in (Status.OUTLIER, Status.UNUSUAL)

@@ -51,7 +51,7 @@ class Atlas:
     @cached_property
     def numbers(self) -> Floats:
         """(indicators, units): each place's zone, or NaN."""
-        return self.results.column(self.members, "zone", np.nan).astype(float)
+        return self.results.column(self.members, "zone", np.nan).astype(np.float32)
 
     @cached_property
     def _gazetteer(self) -> Gazetteer:

@@ -66,10 +66,13 @@ class ZonesChapter(Chapter):
 
     def _sides(self, atlas: Atlas, units: Integers, neighbours: Integers) -> np.ndarray:
         results = self.results
-        sides = np.full(results.values.shape, "", object)
+        sides, reached = np.full(results.values.shape, "", object), {}
         for indicator, own in zip(results.indicators.values(), sides, strict=True):
             known = ~np.isnan(results.values[indicator.position])
-            own[units[known[units] & known[neighbours]]] = "none"
+            # Indicators often lack the same places.
+            if (gaps := known.tobytes()) not in reached:
+                reached[gaps] = known & (np.bincount(units[known[neighbours]], minlength=len(known)) > 0)
+            own[reached[gaps]] = "none"
             for zone in atlas.whole[indicator.position]:
                 own[zone.members] = zone.row.side
         return sides
@@ -210,10 +213,12 @@ class ZonesChapter(Chapter):
 
     def layers(self) -> Parts[Layer]:
         legend = {side: (self.say(f"zones.legend.{side}"), colour) for side, colour in COLOURS.items()}
-        yield 75, Layer("zones", self.say("zones.title"), self.sides, legend, in_regions=self.own_sides)
+        in_regions = self.own_sides if self.results.region_count else None
+        yield 75, Layer("zones", self.say("zones.title"), self.sides, legend, in_regions=in_regions)
 
     def profile(self) -> Parts[CellNotes]:
-        yield replace(self._notes(self.atlas), in_regions=self._notes(self.own_atlas))
+        in_regions = self._notes(self.own_atlas) if self.results.region_count else None
+        yield replace(self._notes(self.atlas), in_regions=in_regions)
 
     def _notes(self, atlas: Atlas) -> CellNotes:
         say, texts, codes = self.say, [], np.zeros(self.results.values.shape, "i4")

@@ -15,9 +15,9 @@ ACROSS = 3
 
 def levels(context: Context, area: Area) -> Iterator[Block]:
     """An indicator without a value in the area is left out. If all are, the next ones stand in."""
-    known = np.isfinite(context.results.values[:, area.units])
+    known = [np.isfinite(row[area.units]).any() for row in context.results.values]
     main, others = (
-        [it for it in listed if known[it.position].any()] for listed in (context.main, context.headline)
+        [it for it in listed if known[it.position]] for listed in (context.main, context.headline)
     )
     cards = [_card(context, it, area) for it in main or others[: len(context.main)]]
     if len(cards) == 1:

@@ -127,7 +127,7 @@ def _gaps(context: Context, area: Area) -> Iterator[str]:
     results, say = context.results, context.say
     absent = lacking(context, area)
     known = [it for it in context.headline if it not in absent]
-    gaps = np.isnan(results.values[:, area.units][[it.position for it in known]]).sum(axis=1)
+    gaps = np.array([np.isnan(results.values[it.position, area.units]).sum() for it in known])
     if gaps.any():
         worst = labels(say, [known[gaps.argmax()]])
         yield say("coverage.gaps", count=np.count_nonzero(gaps), indicator=worst, places=gaps.max())
@@ -137,7 +137,7 @@ def _gaps(context: Context, area: Area) -> Iterator[str]:
             count=len(cut),
             places=say.listing(map(results.name_of, cut), table="join"),
         )
-    islands = np.setdiff1d(np.flatnonzero(area.inside), area.links[0])
+    islands = np.flatnonzero(area.inside & (np.bincount(area.links[0], minlength=len(area.drawn)) == 0))
     if len(islands):
         yield say(
             "coverage.islands",

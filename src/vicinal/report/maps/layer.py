@@ -48,8 +48,10 @@ class Layer:
     def shown(self) -> Floats:
         """Its rows of numbers, rounded as they are written."""
         rows = np.atleast_2d(self.values)
-        rounded = [measure.rounded(row) for measure, row in zip(self._measures, rows, strict=True)]
-        return np.array(rounded).reshape(rows.shape)
+        shown = np.empty(rows.shape)
+        for measure, row, rounded in zip(self._measures, rows, shown, strict=True):
+            rounded[:] = measure.rounded(row)
+        return shown
 
     @cached_property
     def _measures(self) -> Sequence[Measure]:

@@ -1,7 +1,7 @@
 """A document as one HTML file that needs no network."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
 import jinja2
@@ -63,8 +63,10 @@ class Pages:
         }
         self._page = environment.get_template("page.html", globals=shared)
 
-    def render(self, area: Area, document: Document, payload: str, links: Sequence[tuple[str, str]]) -> str:
-        """`links` are the titles and relative paths of the regions' reports."""
+    def render(
+        self, area: Area, document: Document, payload: str, links: Sequence[tuple[str, str]]
+    ) -> Iterator[str]:
+        """The page in pieces. `links` are the titles and relative paths of the regions' reports."""
         say, absent = self._context.say, never_known(self._context, area)
         offered = [it for it in self._context.results.indicators.values() if it not in absent]
         groups = [
@@ -72,6 +74,6 @@ class Pages:
             (say("ui.sizes"), [it for it in offered if it.size_only], False),
             (say("regional.no_data"), absent, True),
         ]
-        return self._page.render(
+        return self._page.generate(
             document=document, payload=payload, links=links, groups=groups, is_region=bool(area.region)
-        ).lstrip()
+        )

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from vicinal.report.document import Document
 from vicinal.report.maps.classes import NO_RESULT, OUTSIDE
 from vicinal.report.profiles import Profiles
 from vicinal.report.render.lists import for_page
-from vicinal.report.render.packing import deflated, folded, shortened
+from vicinal.report.render.packing import deflated, folded, planes, shortened
 from vicinal.report.render.past import Past
 from vicinal.report.results import Results
 
@@ -41,7 +42,7 @@ class Payload:
         remarks = np.where(area.inside, self._profiles.remarks[area.drawn], say("place.outside"))
         remark_codes, remarks = pd.factorize(remarks)
         region_codes, regions = pd.factorize(results.regions[area.drawn])
-        arrays = {name: array[..., area.drawn] for name, array in self._by_unit.items()}
+        arrays = {name: area.shown(array) for name, array in self._by_unit.items()}
         arrays |= {
             f"layer:{name}": np.array([it.codes for it in rows], "u1") for name, rows in layers.items()
         }
@@ -91,11 +92,7 @@ class Payload:
             "insets": area.inset_names,
             "arrays": [[name, array.dtype.str[1:], array.size] for name, array in arrays.items()],
         }
-        planes = [
-            np.ascontiguousarray(array).reshape(-1, 1).view(np.uint8).T.tobytes() for array in arrays.values()
-        ]
-        stream = b"".join([json.dumps(header, ensure_ascii=False).encode(), b"\0", *planes])
-        return deflated(stream)
+        return deflated(chain([json.dumps(header, ensure_ascii=False).encode(), b"\0"], planes(arrays)))
 
     def _region_figures(self, area: Area, regions: np.ndarray) -> dict[int, list[tuple[Any, ...]]]:
         """By a region's position, for those that the page covers. -1 is for the whole map."""
@@ -173,11 +170,12 @@ class Payload:
 
 def _notes(notes: CellNotes, area: Area) -> tuple[list[str], np.ndarray]:
     """Only the texts that the page uses."""
-    codes = notes.codes[:, area.drawn]
+    codes = area.shown(notes.codes)
     if area.region and notes.in_regions:
         notes = notes.in_regions
         codes = notes.codes[:, area.drawn] * area.inside
-    is_used = np.bincount(codes.ravel(), minlength=1) > 0
+    is_used = np.zeros(len(notes.texts) + 1, bool)
+    is_used[codes] = True
     is_used[0] = False
     texts = [notes.texts[code - 1] for code in np.flatnonzero(is_used).tolist()]
     width = "u1" if len(texts) < 2**8 else "u2" if len(texts) < 2**16 else "i4"
@@ -196,22 +194,23 @@ def _peers(peers: Peers, results: Results, area: Area) -> tuple[dict[str, Any], 
     compared = area.inside & peers.are_drawn(area, area.drawn)
     units = np.where(area.inside, peers.units[:, area.drawn], -1)
     indicators = np.where(compared, peers.indicators[:, area.drawn], -1)
-    beyond = np.setdiff1d(units[units >= 0], area.drawn)
-    positions = pd.Index(np.append(area.drawn, beyond)).get_indexer(units.ravel())
+    beyond = np.unique(units[(units >= 0) & ~np.isin(units, area.drawn)])
+    numbers = np.zeros(len(results.ids) + 1, "i4")
+    numbers[np.append(area.drawn, beyond)] = np.arange(len(area.drawn) + len(beyond)) + 1
     values = np.where(compared, peers.values[:, area.drawn], np.nan)
     for it in results.indicators.values():
         own = indicators == it.position
         values[own] = it.measure.rounded(values[own])
     words = {"title": peers.title, "difference": peers.difference, "beyond": results.names[beyond].tolist()}
     return words, {
-        "peerUnits": (positions + 1).astype("i4"),
+        "peerUnits": numbers[units],
         "peerIndicators": (indicators + 1).astype("i4"),
         "peerValues": shortened(values),
     }
 
 
 def _shapes(area: Area) -> dict[str, Integers]:
-    steps = np.diff(area.outline.vertices, axis=0, prepend=0)
+    steps = np.diff(area.outline.vertices, axis=0, prepend=np.int32(0))
     units, neighbours = area.links
     arrays = {
         "xSteps": folded(steps[:, 0]),
@@ -221,4 +220,4 @@ def _shapes(area: Area) -> dict[str, Integers]:
         "linkCounts": np.bincount(units, minlength=len(area.drawn)),
         "linkSteps": folded(neighbours - units),
     }
-    return {name: array.astype("i4") for name, array in arrays.items()}
+    return {name: array.astype("i4", copy=False) for name, array in arrays.items()}
