@@ -1,6 +1,5 @@
 import errno
 import os
-import shutil
 
 import pytest
 from support.releases import making, results, shelve
@@ -30,54 +29,61 @@ def edit(path):
     path.write_text("edited")
 
 
-@pytest.mark.parametrize("damage", [edit, os.unlink])
-def test_by_default_damage_to_a_release_reaches_no_other_file(outdir, first, damage):
-    second = shelve(outdir, making(2, first.id))
-    others = {it: it.read_bytes() for it in outdir.root.rglob("*.csv") if second.folder not in it.parents}
-    assert any(outdir.work in path.parents for path in others)
-    for name in second.provenance["files"]:
-        damage(second.folder / name)
-    assert {path: path.read_bytes() for path in others} == others
+def links(release):
+    return {name: (release.folder / name).stat().st_nlink for name in release.provenance["files"]}
 
 
-def test_an_unchanged_file_is_cloned_from_the_earlier_release(outdir, first, monkeypatch):
-    origins = {}
-
-    def clone(source, path):
-        origins[path.name] = source
-        shutil.copyfile(source, path)
-
-    monkeypatch.setattr("vicinal.release.sharing._clone", clone)
-    assert shelve(outdir, making(2, first.id), revised()).damaged_files() == []
-    assert origins["outliers.csv"] == first.path_of("outliers")
-    assert outdir.work in origins["units.csv"].parents
+def history(outdir, first, count, **keys):
+    releases = [first]
+    for day in range(2, count + 1):
+        releases.append(shelve(outdir, making(day, releases[-1].id, **keys)))
+    return releases
 
 
-def test_with_hard_links_only_changed_files_take_room_and_pruning_harms_none(outdir, first):
-    second = shelve(outdir, making(2, first.id, hard_links=True), revised())
-    files = {name: (second.folder / name).stat() for name in second.provenance["files"]}
-    assert {name: it.st_nlink for name, it in files.items() if it.st_nlink != 2} == {"tables/units.csv": 1}
-    assert not any(it.st_mode & 0o222 for it in files.values())
-    third = shelve(outdir, making(3, second.id, hard_links=True))
-    assert third.path_of("units").samefile(first.path_of("units"))
-    assert prune_releases(outdir, keep=1) == [first, second]
+def test_an_unchanged_file_is_stored_once_and_a_table_twice_however_many_releases(outdir, first):
+    releases = history(outdir, first, 6)
+    for name in first.provenance["files"]:
+        stored = {(it.folder / name).stat().st_ino for it in releases}
+        assert len(stored) == (2 if name.startswith("tables/") else 1), name
+    assert not any(it.stat().st_mode & 0o222 for it in releases[-1].folder.rglob("*.*"))
+
+
+def test_only_changed_files_take_room_and_pruning_harms_none(outdir, first):
+    earlier = history(outdir, first, 2)
+    third = shelve(outdir, making(3, earlier[-1].id), revised())
+    assert [name for name, count in links(third).items() if count == 1] == ["tables/units.csv"]
+    assert prune_releases(outdir, keep=1) == earlier
     assert third.damaged_files() == []
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+@pytest.mark.parametrize("damage", [edit, os.unlink])
+def test_damage_to_the_latest_leaves_the_one_before_to_compare_with(outdir, first, damage, count):
+    *_, before, latest = history(outdir, first, count)
+    work = {it: it.read_bytes() for it in outdir.work.rglob("*.csv")}
+    for name in latest.provenance["files"]:
+        damage(latest.folder / name)
+    assert outdir.last_whole() == before
+    assert work
+    assert {path: path.read_bytes() for path in work} == work
 
 
 @pytest.mark.parametrize("damage", [edit, os.unlink])
 def test_a_damaged_file_is_not_shared(outdir, first, damage):
     damage(first.path_of("outliers"))
-    assert shelve(outdir, making(2, first.id, hard_links=True)).damaged_files() == []
+    assert history(outdir, first, 3)[-1].damaged_files() == []
     assert first.damaged_files() == ["tables/outliers.csv"]
 
 
-@pytest.mark.parametrize("hard_links", [False, True])
-def test_without_links_or_clones_files_are_copied(outdir, first, monkeypatch, hard_links):
+def test_a_study_may_ask_for_copies(outdir, first):
+    assert set(links(history(outdir, first, 3, hard_links=False)[-1]).values()) == {1}
+
+
+def test_without_links_files_are_copied(outdir, first, monkeypatch):
     def refuse(*_):
         raise OSError(errno.EOPNOTSUPP, "Operation not supported")
 
     monkeypatch.setattr("os.link", refuse)
-    monkeypatch.setattr("fcntl.ioctl", refuse)
-    second = shelve(outdir, making(2, first.id, hard_links=hard_links))
-    assert second.damaged_files() == []
-    assert {it.stat().st_nlink for it in second.folder.rglob("*.csv")} == {1}
+    latest = history(outdir, first, 3)[-1]
+    assert latest.damaged_files() == []
+    assert set(links(latest).values()) == {1}

@@ -29,17 +29,12 @@ def publish(outdir: OutputFolder, provenance: dict[str, Any], files: Iterable[Pa
         if not folder.exists():
             with draft_of(folder) as draft:
                 draft.mkdir()
-                hashes = gather_files(files, draft, _published(outdir), provenance["study"]["hard_links"])
+                earlier = [it for it in outdir.all() if it.is_readable and provenance["study"]["hard_links"]]
+                hashes = gather_files(files, draft, earlier)
                 write_json(draft / PROVENANCE, provenance | {"files": hashes})
                 for path in (draft / name for name in (*hashes, PROVENANCE)):
                     path.chmod(path.stat().st_mode & READ_ONLY)
         relink(outdir.link, folder, [latest.folder] if latest else [])
-
-
-def _published(outdir: OutputFolder) -> dict[str, Path]:
-    """By hash, the newest file that was published with it."""
-    releases = (release for release in outdir.all() if release.is_readable)
-    return {sha: it.folder / name for it in releases for name, sha in it.provenance["files"].items()}
 
 
 def publish_simulation(

@@ -69,8 +69,8 @@ class Study(Section):
     """Seeds every shuffle and simulation."""
     compress: bool | None = None
     """Publishes long tables as `.csv.gz`, and `units.gpkg.zip`. Absent: for over 20,000 places."""
-    hard_links: bool = False
-    """Stores equal files of releases once, as hard links. An edit in place then changes them all."""
+    hard_links: bool = True
+    """Stores the unchanged files of releases as hard links. With `false`, each release has copies."""
 
     def check_variables(self, known: Collection[str], origin: str) -> None:
         """Refuse a request, such as an index, whose `variables` are not all `known`."""
