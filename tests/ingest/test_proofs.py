@@ -103,6 +103,36 @@ def test_a_rounded_subtotal_is_not_added_to_its_parts(propose):
     np.testing.assert_allclose(values[parts.columns.str.lower()], 100 * parts.div(parts.sum(axis=1), axis=0))
 
 
+def cube(sexes, ages):
+    """Thousands of people by sex and age, each row rounded by itself. No total is called one."""
+    rng = np.random.default_rng(ages)
+    cells = (
+        PEOPLE[:, None, None] / 1000 * rng.dirichlet(np.full(ages, 2), (UNITS, 1)) * np.c_[[*sexes.values()]]
+    )
+    cells = np.concatenate([cells, cells.sum(axis=2, keepdims=True)], axis=2)
+    levels = [CODES, [*sexes], [*(f"{age} years" for age in range(ages)), "everyone"]]
+    index = pd.MultiIndex.from_product(levels, names=["code", "sex", "age"])
+    return pd.Series(cells.ravel().round(1), index, name="value").reset_index()
+
+
+@pytest.mark.parametrize("ages", [18, 126])
+def test_unnamed_totals_of_many_rounded_rows_are_found(propose, files, ages):
+    table = cube({"two": 10, "f": 5.2, "m": 4.8}, ages)
+    study, _ = propose(table, read=False)
+    wheres = [column["where"] for column in study["tables"][0]["columns"].values()]
+    assert all(where["sex"] == "two" or where["age"] == "everyone" for where in wheres)
+    assert {"sex": "two", "age": "everyone"} in wheres
+    summed = {"source": "t0.csv", "id": "code", "aggregate": "sum", "columns": {"people": "value"}}
+    keys = {"boundaries": study["boundaries"], "tables": [summed]}
+    with pytest.raises(InputError, match="'sex' is 'two' are totals"):
+        read_study(load_study(files.write(yaml.safe_dump(keys), "summed.yaml")), files.locate)
+
+
+def test_women_are_no_total_of_men_and_a_few_others(propose):
+    _, values = propose(cube({"f": 50.5, "m": 49, "x": 0.5}, 18))
+    assert any(np.allclose(column, 0.049 * PEOPLE, atol=0.05) for _, column in values.items())
+
+
 def test_subtotals_are_found_in_random_trees_and_not_in_noise():
     for seed in range(20):
         rng = np.random.default_rng(seed)

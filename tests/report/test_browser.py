@@ -216,7 +216,7 @@ def test_the_keyboard_alone_finds_and_selects(page, rich):
 
 def test_tables_sort_filter_and_link_to_the_map(visit, rich, tmp_path):
     outliers = rich.report().results.tables["outliers"]
-    flagged = outliers["status"].mask(outliers["rank"] <= 10, "unusual")
+    flagged = outliers["status"].astype("str").mask(outliers["rank"] <= 10, "unusual")
     rich.report(outliers=outliers.assign(status=flagged, kind="extreme")).write_pages(tmp_path)
     page = visit(tmp_path / "report.html")
     table = page.locator("#places .table").last

@@ -71,7 +71,8 @@ def test_a_ratio_that_makes_a_place_stand_out_is_named(rich, tmp_path):
 
 
 def test_with_no_outlier_there_is_no_table_and_no_name(rich):
-    outliers = rich.report().results.tables["outliers"].replace({"status": {"outlier": "unusual"}})
+    outliers = rich.report().results.tables["outliers"].astype({"status": "str"})
+    outliers = outliers.replace({"status": {"outlier": "unusual"}})
     [only] = standing_out(rich.report(outliers=outliers))
     assert only.lead == "No place stands out beyond doubt."
     assert WILD_NAME not in only.text
@@ -326,7 +327,7 @@ def test_a_name_without_a_label_reads_as_words(rich):
     tables = rich.report().results.tables
     renamed = {
         name: table.rename(columns={"income": "mean_pay"})
-        .astype({key: "str" for key in table if key == "variable"})
+        .astype(dict.fromkeys(table.select_dtypes("category"), "str"))
         .replace({"income": "mean_pay"})
         for name, table in tables.items()
     }

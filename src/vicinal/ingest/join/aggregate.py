@@ -13,12 +13,13 @@ from vicinal.ingest.join.repeats import holds_totals, why_not_summed
 from vicinal.ingest.sheets.amounts import names_a_rate
 from vicinal.ingest.sheets.categories import (
     NEARLY_ALL,
-    ROUNDING,
     TOTAL_WORDS,
+    adds_up,
     names_ages,
     names_flags,
     names_units,
     overlapping,
+    rounding_step,
 )
 from vicinal.ingest.sheets.codes import among
 from vicinal.ingest.sheets.sheet import Sheet
@@ -28,6 +29,7 @@ FEWEST_SAMPLED_CODES = 10
 MOST_LEVELS = 500
 FEWEST_REPEATING_CODES = 5
 LONGEST_FLAG = 2
+MISFIT_OF_LESSER_PARTS = 0.05
 CLASS_BOUND = r"\d\s*%|(?i:\b(below|above|under|over)\b)"
 
 
@@ -122,11 +124,16 @@ def total_level(sheet: Sheet, position: int, rows: Integers, values: Floats) -> 
     text = str(sheet.columns[position].texts[levels[largest]].as_py())
     named = bool(TOTAL_WORDS.fullmatch(text))
     sums = sums[(sums > 0).sum(axis=1) > (1 if named else 2)]
+    if len(sums) < 2:
+        return None
+    whole = sums[:, largest]
     if named:
-        fits = sums[:, largest] == sums.max(axis=1)
-    else:
-        fits = np.abs(sums.sum(axis=1) - 2 * sums[:, largest]) <= ROUNDING * sums[:, largest]
-    return text if len(sums) > 1 and fits.mean() >= NEARLY_ALL else None
+        return text if (whole == sums.max(axis=1)).mean() >= NEARLY_ALL else None
+    rest = np.delete(sums, largest, axis=1)
+    # Each row may be rounded. The cap keeps women from passing for the total of men and a few others.
+    rounding = rounding_step(values[values >= 0]) * len(rows) / len(codes) / 2
+    slack = np.minimum(rounding, MISFIT_OF_LESSER_PARTS * (rest.sum(axis=1) - rest.max(axis=1)))
+    return text if adds_up(whole, [rest.sum(axis=1)], slack) else None
 
 
 def is_repeated_figure(sheet: Sheet, position: int, rows: Integers) -> bool:

@@ -9,7 +9,7 @@ import pandas as pd
 from vicinal.data.periods import read_period
 from vicinal.frames import Floats, Integers
 from vicinal.ingest.formats.cells import Described
-from vicinal.ingest.join.aggregate import sample_rows, varying_columns
+from vicinal.ingest.join.aggregate import sample_rows, total_level, varying_columns
 from vicinal.ingest.propose.periods import YEAR
 from vicinal.ingest.propose.subjects import DATE_WORDS, SUBJECT_WORDS
 from vicinal.ingest.sheets import categories
@@ -210,17 +210,24 @@ def by_level(sheet: Sheet, position: int, rows: Integers, values: Floats) -> pd.
     return pd.Series(values[rows]).groupby(keys).sum(skipna=False).unstack(fill_value=0)
 
 
-def total_of(table: pd.DataFrame, items: bool = False) -> tuple[str, str] | None:
-    """The category that stands for all the others, and what shows it. `table` is from `by_level`.
+def total_of(
+    sheet: Sheet, position: int, rows: Integers, values: Floats, items: bool = False
+) -> tuple[str, str] | None:
+    """The category that stands for all the others, and what shows it.
 
     Among `items`, "Total crimes" is no total of the rest unless they add up to it.
     """
+    table = by_level(sheet, position, rows, values)
     named = [level for level in table if categories.TOTAL_WORDS.fullmatch(level)]
     largest = table.sum().idxmax()
     parts = categories.subtotals(table.to_numpy(float))
     whole = table.columns.get_loc(largest)
     if whole in parts and (largest in named or len(set(parts).union(*parts.values())) == table.shape[1]):
         return largest, "equals the sum of its parts"
+    if largest not in named and len(table) >= categories.FEWEST_UNITS:
+        rows = rows[sample_rows(sheet, rows)]
+        if total_level(sheet, position, rows, values[rows]) == largest:
+            return largest, "equals the sum of its parts"
     return (named[0], "is called a total") if len(named) == 1 and not items else None
 
 

@@ -108,7 +108,8 @@ def _why_unjoined(grids: Sequence[Grid], places: Mapping[str, Cells]) -> str:
     ours = _examples(_without_notes(grids[0])) if grids else "nothing"
     return (
         f"The table has {ours}. The map has {_examples(places)}. "
-        "Check that both files describe the same kind of unit."
+        "Check that both files describe the same kind of unit. If they do, add to one of them a column that "
+        "spells each code or name as the other does."
     )
 
 

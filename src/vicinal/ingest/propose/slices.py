@@ -222,9 +222,6 @@ class _LongTable:
         self.where[self.names[position]], self.rows = level, self._having({position: level})
         self.reasons.append(reason)
 
-    def _table(self, position: int, choice: Choice | None = None) -> pd.DataFrame:
-        return by_level(self.sheet, position, self._having(choice or {}), next(iter(self.values.values())))
-
     def _narrow(self, dimension: Dimension) -> None:
         """Keeps one part of the year, and counts rather than the percentages that were made from them."""
         at, first = dimension.position, next(iter(self.values.values()))
@@ -239,7 +236,7 @@ class _LongTable:
                 )
             self._keep(at, whole, f"the other rows of {self.names[at]} are smaller places")
         elif divides_the_year(self.names[at]) and len(levels) > 1:
-            if total := total_of(self._table(at)):
+            if total := total_of(self.sheet, at, self.rows, first):
                 self._keep(at, total[0], f"{self.names[at]} {total[0]} {total[1]}")
             else:
                 kept = latest(self._filled(at))
@@ -284,15 +281,15 @@ class _LongTable:
         unsummed: dict[int, str] = {}
         classes: dict[int, tuple[list[str], str]] = {}
         for dimension in dimensions:
-            at = dimension.position
+            at, rows, first = dimension.position, self._having(totals), next(iter(self.values.values()))
             if len(self.levels(at)) > MOST_LEVELS:
                 unsummed[at] = "they are too many to check"
             elif not names_units(self.names[at]) and (
-                total := total_of(self._table(at, totals), dimension.holds_quantities(self.sheet))
+                total := total_of(self.sheet, at, rows, first, dimension.holds_quantities(self.sheet))
             ):
                 totals[at] = total[0]
                 self.draft.remarks.append(f"{self.names[at]} {total[0]!r} {total[1]}.")
-            elif (found := disjoint(self.sheet, dimension, self._table(at, totals)))[0]:
+            elif (found := disjoint(self.sheet, dimension, by_level(self.sheet, at, rows, first)))[0]:
                 classes[at] = found
             else:
                 unsummed[at] = found[1]

@@ -122,7 +122,7 @@ def subtotals(table: Floats) -> dict[int, list[int]]:
     table = table[(table >= 0).all(axis=1) & (table > 0).any(axis=1)]
     if len(table) < FEWEST_UNITS or not 2 < table.shape[1] <= MOST_PARTS:
         return {}
-    step = _rounding_step(table)
+    step = rounding_step(table)
     shares = table / np.sqrt(table.sum(axis=1, keepdims=True))
     found = {}
     for at, whole in enumerate(table.T):
@@ -138,13 +138,13 @@ def subtotals(table: Floats) -> dict[int, list[int]]:
     return found
 
 
-def adds_up(whole: Floats, parts: Sequence[Floats] | Floats, step: float) -> bool:
+def adds_up(whole: Floats, parts: Sequence[Floats] | Floats, step: float | Floats) -> bool:
     misfit = np.abs(np.sum(parts, axis=0) - whole)
     fits = misfit <= np.maximum(step * (len(parts) + 1) / 2, ROUNDING * whole)
     return bool(fits.mean() >= NEARLY_ALL and misfit.sum() < LARGEST_MISFIT * whole.sum())
 
 
-def _rounding_step(values: Floats) -> float:
+def rounding_step(values: Floats) -> float:
     """The step to which all values are rounded, such as 0.1, 1 or 5."""
     thousandths = np.round(np.minimum(values, 1e15) * 1000).astype(np.int64)
     return float(np.gcd.reduce(thousandths, axis=None)) / 1000
