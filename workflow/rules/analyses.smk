@@ -54,7 +54,8 @@ rule outliers:
         outdir.logs / "outliers-{key}.log",
     benchmark:
         outdir.benchmarks / "outliers-{key}.tsv"
-    threads: size.threads
+    # Much of its work is serial, so other jobs make better use of a second core.
+    threads: size.times(lambda: 0.1).threads
     resources:
         mem_mb=size.megabytes(),
         runtime=size.minutes(),

@@ -169,6 +169,8 @@ rule joint:
         outdir.logs / "joint-{key}.log",
     benchmark:
         outdir.benchmarks / "joint-{key}.tsv"
+    # The search for outliers, which is long, waits for it.
+    priority: 1
     threads: 1
     resources:
         mem_mb=size.megabytes(100),

@@ -16,6 +16,8 @@ rule csv_files:
         outdir.logs / "csv_files-{key}.log",
     benchmark:
         outdir.benchmarks / "csv_files-{key}.tsv"
+    # On a large map, the longest of the jobs that start together.
+    priority: 1
     threads: 1
     resources:
         mem_mb=whole_size.megabytes(150),

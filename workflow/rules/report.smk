@@ -73,7 +73,7 @@ rule pdf:
         outdir.logs / "pdf-{key}.log",
     benchmark:
         outdir.benchmarks / "pdf-{key}.tsv"
-    # The longest of the jobs that start together.
+    # On a small map, the longest of the jobs that start together.
     priority: 1
     threads: 1
     resources:
