@@ -7,6 +7,8 @@ import vicinal
 from benchmarks.harness import Call, Case, RCall
 from benchmarks.scenes import Scene
 from vicinal.covariance.tables import covariance_tables
+from vicinal.data.dataset import Dataset
+from vicinal.data.joint import joint_variables
 from vicinal.weights.adjacency import Adjacency
 from vicinal.weights.ground import ground_points
 
@@ -20,7 +22,13 @@ def cases(scene: Scene) -> Iterator[Case]:
     default = Call(partial(vicinal.clean_covariance, data, geometry))
     yield Case("Screened covariance", default, {"robustbase covMcd": robustbase}, NARROW, 2)
 
-    inputs = data, ground_points(geometry), None, Adjacency.from_graph(scene.graph, data.index)
+    dataset = Dataset.of(data)
+    inputs = (
+        dataset,
+        joint_variables(dataset),
+        ground_points(geometry),
+        Adjacency.from_graph(scene.graph, data.index),
+    )
     yield Case(
         "Covariance stage with innovations", Call(partial(covariance_tables, *inputs)), variables=NARROW
     )
