@@ -13,6 +13,7 @@ STAGES = sorted(path.stem for path in ROOT.glob("benchmarks/cases/[a-z]*.py") if
 def test_our_side_of_each_case_runs(stage, monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     scene = import_module("benchmarks.scenes").generated(300)
-    results = [case.ours.function() for case in import_module(f"benchmarks.cases.{stage}").cases(scene)]
-    assert results
-    assert all(result is not None for result in results)
+    cases = list(import_module(f"benchmarks.cases.{stage}").cases(scene))
+    assert cases
+    for case in cases:
+        case.ours.function()

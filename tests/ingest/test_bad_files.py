@@ -146,9 +146,12 @@ def test_limit_on_units(files, monkeypatch):
         files.map(squares())
 
 
-def test_a_stray_cell_far_out_in_a_sheet_is_refused_before_it_fills_the_memory(files):
-    book = openpyxl.Workbook()
-    book.active["A1"], book.active["ZZ100000"] = "code", 1
+@pytest.mark.parametrize("states_its_extent", [True, False])
+def test_a_stray_cell_far_out_in_a_sheet_is_refused_before_it_fills_the_memory(files, states_its_extent):
+    book = openpyxl.Workbook(write_only=not states_its_extent)
+    sheet = book.create_sheet()
+    for row in (["code"], *[[]] * 99_998, [*[None] * 701, 1]):
+        sheet.append(row)
     with pytest.raises(InputError, match="workbook cells is beyond the limit"):
         files.column(saved(book.save))
 

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterable, Iterator
-from functools import reduce
+from functools import partial, reduce
 from typing import IO
 from zipfile import ZipFile
 
@@ -32,8 +32,11 @@ def check_extent(archive: ZipFile, origin: str) -> None:
         if name.startswith("xl/worksheets/") and name.endswith(".xml"):
             with archive.open(name) as sheet:
                 stated = _area(STATED_CORNER.findall(sheet.read(HEAD_BYTES)))
-                # The stated extent is free to read, but also covers cells that only have a format.
-                if stated > LIMITS["workbook cells"]:
+                # The stated extent is free to read, but optional, and covers cells with only a format.
+                if not 0 < stated <= LIMITS["workbook cells"]:
+                    blocks = iter(partial(sheet.read, BLOCK_BYTES), b"")
+                    # Counting is far quicker than finding the farthest.
+                    check_limit("workbook cells", sum(block.count(b"</c>") for block in blocks), origin)
                     sheet.seek(0)
                     check_limit("workbook cells", _area(_filled_cells(sheet)), origin)
 
