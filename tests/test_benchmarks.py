@@ -13,7 +13,6 @@ STAGES = sorted(path.stem for path in ROOT.glob("benchmarks/cases/[a-z]*.py") if
 def test_our_side_of_each_case_runs(stage, monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     scene = import_module("benchmarks.scenes").generated(300)
-    cases = list(import_module(f"benchmarks.cases.{stage}").cases(scene))
-    assert cases
-    for case in cases:
-        case.ours.function()
+    # A case's files last only until the next is asked for.
+    results = [case.ours.function() for case in import_module(f"benchmarks.cases.{stage}").cases(scene)]
+    assert results
