@@ -38,6 +38,11 @@ Plugins = Annotated[
 PASSES_ON = "Arguments after `--` go to Snakemake."
 
 
+class Decimal(StrEnum):
+    point = "."
+    comma = ","
+
+
 class Demo(StrEnum):
     tokyo = "tokyo"
     carolina = "carolina"
@@ -83,11 +88,14 @@ def init(
     min_coverage: Annotated[
         float | None, typer.Option(min=0, max=1, help="Accept tables that match only this share of the map.")
     ] = None,
+    decimal: Annotated[
+        Decimal | None, typer.Option(help="The decimal mark of tables that do not show theirs.")
+    ] = None,
 ) -> None:
     """Print a commented study that runs as it is."""
     from vicinal.driver.previews import propose
 
-    print(propose(boundaries, tables or [], min_coverage).rstrip())
+    print(propose(boundaries, tables or [], min_coverage, decimal and decimal.value).rstrip())
 
 
 @app.command()

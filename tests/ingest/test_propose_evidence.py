@@ -24,10 +24,10 @@ RATE = RNG.uniform(5, 9, UNITS).round(1)
 
 @pytest.fixture
 def propose(files, tmp_path):
-    def propose(columns, above="", places=None):
+    def propose(columns, above="", places=None, **options):
         table = above + pd.DataFrame(columns).to_csv(index=False, float_format="%.12g")
         places = squares(CODES) if places is None else places
-        text = propose_study(files.write(places, "m.gpkg"), [files.write(table, "t.csv")])
+        text = propose_study(files.write(places, "m.gpkg"), [files.write(table, "t.csv")], **options)
         (tmp_path / "study.yaml").write_text(text)
         return yaml.safe_load(text), text, vicinal.load(tmp_path / "study.yaml")
 
@@ -213,3 +213,67 @@ def test_a_short_description_under_a_code_is_no_unit(propose):
         {"地域コード": CODES, "合計特殊出生率": RATE, "総人口": PEOPLE}, above="ID,A4103,A1101\n"
     )
     assert study["variables"]["a4103"] == {"value": "A4103", "label": "合計特殊出生率"}
+
+
+def test_a_row_of_years_inside_the_header_dates_its_columns(propose):
+    columns = {"地域コード": CODES, "都道府県": "東京都", "総人口": PEOPLE, "外国人人口": PEOPLE // 20}
+    columns["出生数"] = PEOPLE // 90
+    study, _, _ = propose(columns, above="ID,Prefecture,A1101,A1700,A4101\n年度,,2020,2020,2022\n")
+    assert study["population"] == "A1101"
+    assert [(it["label"], it["per"]) for it in study["variables"].values()] == [("外国人人口", "A1101")]
+
+
+@pytest.mark.parametrize(
+    ("cell", "retired"),
+    [("{code} {name}", "09999 Old (-{year})"), ("{name} ({code})", "Ward {year} (09999)")],
+    ids=["code first", "code last"],
+)
+def test_a_number_in_a_name_is_not_taken_for_a_code(propose, cell, retired):
+    cells = [cell.format(code=code, name=name) for code, name in zip(CODES, NAMES, strict=True)]
+    _, _, dataset = propose({"place": [*cells, retired.format(year=CODES[3])], "qy": [*RATE, 99.5]})
+    assert dataset.values["qy"].loc[CODES].tolist() == list(RATE)
+
+
+def test_dates_of_eight_digits_are_periods_under_any_name(propose):
+    months = [
+        pd.DataFrame({"code": CODES, "obdobi": day, "mesic": at + 1, "qy": RATE + at})
+        for at, day in enumerate([20240131, 20240229, 20240331])
+    ]
+    study, text, dataset = propose(pd.concat(months))
+    assert study["tables"][0]["period"] == "obdobi" and "aggregate" not in text
+    assert dataset.period == "2024-03-31"
+    np.testing.assert_allclose(dataset.values["qy"].loc[CODES], RATE + 2)
+
+
+@pytest.mark.parametrize("month", ["2026년0{}월_", "2026年{}月"])
+def test_east_asian_months_in_headings_are_periods(propose, month):
+    _, _, dataset = propose({"code": CODES, **{f"{month.format(at)}比率": RATE + at for at in (6, 7)}})
+    assert dataset.period == "2026-07" and list(dataset.values) == ["比率"]
+    np.testing.assert_allclose(dataset.earlier[0].values["比率"].loc[CODES], RATE + 6)
+
+
+def households(kinds):
+    shares = RNG.uniform(0.1, 0.3, (len(kinds), UNITS))
+    return pd.concat(
+        pd.DataFrame({"code": CODES, "type": kind, "qx": (PEOPLE * share).round()})
+        for kind, share in zip(kinds, shares, strict=True)
+    )
+
+
+@pytest.mark.parametrize("whole", ["0000 Alle husholdninger", "Tous les ménages", "Todos los hogares"])
+def test_no_sum_is_offered_over_a_category_that_says_all(propose, whole):
+    parts = households(["Single", "Couple"])
+    assert "`aggregate: sum`" in propose(parts)[1]
+    everyone = pd.DataFrame({"code": CODES, "type": whole, "qx": PEOPLE})
+    assert "`aggregate: sum`" not in propose(pd.concat([everyone, parts]))[1]
+
+
+def test_a_share_of_one_category_names_it(propose):
+    table = pd.concat(households(["married", "single"]).assign(sex=sex) for sex in ("men", "women"))
+    recipes = propose(table)[0]["variables"].values()
+    assert {it["label"]: it["per"] for it in recipes}["married, women / married"] == "married"
+
+
+def test_a_population_may_give_its_unit(propose):
+    study, _, _ = propose({"code": CODES, "Population (persons) 1/": PEOPLE, "qy": RATE})
+    assert study["population"] == "Population (persons) 1/"

@@ -94,7 +94,7 @@ def test_lost_zeros_are_repaired_and_a_better_key_is_named(shared):
     ],
 )
 def test_init_finds_split_keys(shared, area, table, place, column, value):
-    *_, (joined,) = propose_joins(area, [table], (shared / "data").joinpath, None)
+    *_, (joined,) = propose_joins(area, [table], (shared / "data").joinpath, None, None)
     assert joined.columns.loc[place, column] == value
 
 

@@ -51,6 +51,8 @@ SPELLINGS = [
     rf"{DAY}{ORDINAL} ?{NAME} ?{YEAR}",
     rf"{NAME} {DAY}{ORDINAL} {YEAR}",
 ]
+# The signs that follow a year, a month and a day.
+EAST_ASIAN = r"(?<=\d) ?[年月日년월일]"
 # A time of day, or the mark of a provisional period.
 TRAILER = r"(?:[ t]\d\d?:\d\d[\d:.]*(?:z|[+-][\d:]+| ?[ap]m)?|\s*\*+|\s*[(\[]\w{1,4}[)\]])$"
 
@@ -155,8 +157,8 @@ def _in_doubt(readings: dict[str, Period]) -> bool:
 
 def _readings(text: str) -> dict[str, Period]:
     """By way of reading it, the likeliest first."""
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", _folded(text)))
-    plain = re.sub(TRAILER, "", plain)
+    plain = re.sub(EAST_ASIAN, " ", _folded(text)).strip()
+    plain = re.sub(TRAILER, "", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", plain)))
     if not re.fullmatch(r"\w.{2,40}[\w.]", plain):
         return {}
     words = " ".join(re.split(r"[-–—\s_/.,]+", plain)).strip()

@@ -44,7 +44,9 @@ def pinned(locate: Callable[..., Path], spec: Source) -> tuple[Path, str]:
     return path, path.name
 
 
-def propose(boundaries: str, tables: list[str], min_coverage: float | None = None) -> str:
+def propose(
+    boundaries: str, tables: list[str], min_coverage: float | None = None, decimal: str | None = None
+) -> str:
     """A commented study. Its paths are absolute, so that it runs wherever it is saved."""
     from vicinal.ingest.propose.study import propose_study
 
@@ -53,7 +55,7 @@ def propose(boundaries: str, tables: list[str], min_coverage: float | None = Non
         for source in [boundaries, *tables]
     )
     with locating(Path.cwd()) as locate:
-        return propose_study(first, others, locate, min_coverage)
+        return propose_study(first, others, locate, min_coverage, decimal)
 
 
 def audit(study_file: Path, plugins: Sequence[Path] = ()) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 from vicinal.errors import InputError, some
 from vicinal.frames import Floats, Integers
 from vicinal.ingest.formats.cells import LARGEST_EXACT
-from vicinal.ingest.join.repeats import holds_totals, why_not_summed
+from vicinal.ingest.join.repeats import blank_for_whole, holds_totals, why_not_summed
 from vicinal.ingest.sheets.amounts import names_a_rate
 from vicinal.ingest.sheets.categories import (
     NEARLY_ALL,
@@ -78,7 +78,13 @@ def refuse_repeats(sheet: Sheet, rows: Integers) -> None:
     differing = varying_columns(sheet, first)
     differing.sort(key=lambda at: len(sheet.columns[at].texts))
     cause = why_not_summed(sheet, rows)
-    if cause and all(_is_measure(sheet, at, rows) for at in differing):
+    if (parts := blank_for_whole(sheet, rows)) is not None:
+        name = sheet.header.names[parts]
+        remedy = (
+            f"{name!r} names smaller places. If its blank rows are the whole places, keep them with "
+            f"`where: {{{name!r}: ''}}`."
+        )
+    elif cause and all(_is_measure(sheet, at, rows) for at in differing):
         remedy = cause
     elif differing:
         name, value = sheet.header.names[differing[0]], max(sheet.columns[differing[0]].at(first))

@@ -17,11 +17,13 @@ from vicinal.ingest.join.aggregate import (
     refuse_repeats,
     refuse_two_spellings,
     refuse_unlike_rows,
+    sample_rows,
     sum_by_code,
 )
 from vicinal.ingest.join.crosswalk import Routes, carry
 from vicinal.ingest.join.joined import About
 from vicinal.ingest.join.labels import label_and_unit, unit_columns
+from vicinal.ingest.join.repeats import are_wholes, blank_for_whole
 from vicinal.ingest.sheets.amounts import has_total, names_a_rate
 from vicinal.ingest.sheets.codes import listed
 from vicinal.ingest.sheets.filters import kept_rows
@@ -232,7 +234,12 @@ class ColumnReader:
         self, name: str, position: int, column: Column, rows: Integers, found: Numbers, rate: bool
     ) -> None:
         problem = remedy = ""
-        if found.percent or rate or column.combine == "missing":
+        sample = sample_rows(self.sheet, rows)
+        parts = blank_for_whole(self.sheet, rows[sample])
+        if parts is not None and are_wholes(self.sheet, rows[sample], parts, found.values[sample]):
+            problem = "is given for whole places and for their parts"
+            remedy = f"Keep the whole places with `where: {{{self.sheet.header.names[parts]!r}: ''}}`"
+        elif found.percent or rate or column.combine == "missing":
             problem = "is a rate or median, or is marked as not summable"
             remedy = "Keep one row with `where`, or set `combine: mean` and `weight` on it"
         elif is_repeated_figure(self.sheet, position, rows):

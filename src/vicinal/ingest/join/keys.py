@@ -29,6 +29,7 @@ CHANCE_TRUST = 0.4
 MOST_LINKS = 100
 # Digits beside something else, or an ISO code of a region, as in US-AK.
 MIXED = r"\d\D|\D\d|^[A-Z]{2}-[A-Z]{1,3}$"
+CODE_FIRST = r"^\W*\pL{0,4}[-_]?\d.*\pL"
 # Codes are given out in runs, while the values of a measure lie far apart.
 SPARSE_GAP = 20
 FEWEST_GAPS = 3
@@ -198,9 +199,15 @@ def _trimmed(candidate: Candidate, patterns: Sequence[str], kept: float) -> Iter
 
 def _inner(candidates: list[Candidate], kept: float = MOSTLY) -> list[Candidate]:
     """Codes without the letters or the name that share their cell."""
-    patterns = [r"(\d+)\D*$", r"^\D*(\d+)", r"^(\w+)\W", r"\W(\w+)\W*$"]
     mixed = [it for it in candidates if it.cells.matching(MIXED).sum() >= MOSTLY * len(it.codes)]
-    return [found for it in mixed for found in _trimmed(it, patterns, kept)]
+    return [found for it in mixed for found in _trimmed(it, _inner_patterns(it), kept)]
+
+
+def _inner_patterns(candidate: Candidate) -> list[str]:
+    """The first wins a tie. Names hold numbers too, as in `0101 Halden (-2019)`, so the code's end leads."""
+    first, last = r"^\D*(\d+)", r"(\d+)\D*$"
+    leads = candidate.cells.matching(CODE_FIRST).sum() >= MOSTLY * len(candidate.codes)
+    return [*((first, last) if leads else (last, first)), r"^(\w+)\W", r"\W(\w+)\W*$"]
 
 
 def _cut(candidates: list[Candidate], others: list[Candidate], kept: float = MOSTLY) -> Iterator[Candidate]:

@@ -4,9 +4,13 @@ import numpy as np
 import pandas as pd
 
 from vicinal.errors import some
-from vicinal.frames import Flags, Integers
-from vicinal.ingest.sheets.categories import ROUNDING
+from vicinal.frames import Flags, Floats, Integers
+from vicinal.ingest.sheets.categories import FEWEST_UNITS, NEARLY_ALL, ROUNDING
 from vicinal.ingest.sheets.sheet import Sheet
+
+NAME_OR_CODE = r"\pL|^\d{5,}$"
+# A place's mean may lie somewhat below the plain mean of its parts'.
+LEAST_WHOLE = 0.8
 
 
 def holds_totals(sheet: Sheet, rows: Integers, total: Flags | None = None) -> bool:
@@ -22,6 +26,33 @@ def holds_totals(sheet: Sheet, rows: Integers, total: Flags | None = None) -> bo
             if fits[telling].mean() > 0.5:
                 return True
     return False
+
+
+def blank_for_whole(sheet: Sheet, rows: Integers) -> int | None:
+    """A column that names smaller places, and is blank in as many rows of each unit, as for its whole.
+
+    Of several it gives the one with the fewest blanks: districts are blank in the column of their sections.
+    """
+    code, found = sheet.codes.index[rows], {}
+    for at, cells in enumerate(sheet.columns):
+        if cells.filled.all() or (named := cells.filled[cells.index[rows]]).all():
+            continue
+        index, blanks = cells.index[rows][named], pd.Series(~named).groupby(code).sum()
+        usual = blanks.median()
+        if len(blanks) >= FEWEST_UNITS and usual and (blanks == usual).mean() >= NEARLY_ALL:
+            own = pd.Series(code[named]).groupby(index).nunique() == 1
+            # A measure with gaps has values of its own too.
+            if own.sum() > max(len(own), len(blanks)) / 2 and cells.matching(NAME_OR_CODE)[index].all():
+                found[at] = usual
+    return min(found, key=found.__getitem__, default=None)
+
+
+def are_wholes(sheet: Sheet, rows: Integers, position: int, values: Floats) -> bool:
+    """Whether the rows that are blank there could be sums or means of the others, and so no remainders."""
+    cells = sheet.columns[position]
+    named, sizes = cells.filled[cells.index[rows]], pd.Series(np.abs(values))
+    whole, part = (sizes.where(side).groupby(sheet.codes.index[rows]).mean() for side in (~named, named))
+    return bool(((whole / part).dropna() >= LEAST_WHOLE).mean() >= NEARLY_ALL)
 
 
 def why_not_summed(sheet: Sheet, rows: Integers) -> str:

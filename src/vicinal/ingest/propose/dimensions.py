@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from vicinal.data.periods import read_period
+from vicinal.data.periods import LIKELY_YEAR, read_period
 from vicinal.frames import Floats, Integers
 from vicinal.ingest.formats.cells import Described
 from vicinal.ingest.join.aggregate import sample_rows, total_level, varying_columns
@@ -46,11 +46,12 @@ LIFE = re.compile(r"(?i)^(?:(young|children)|(old|elderly))$")
 UNKNOWN = re.compile(r"(?i)unk(nown)?|nrp|not stated|inconnue?|onbekend|unbekannt|no consta|ignorad[oa]")
 MONTH_WORDS = {"month", "quarter", "mois", "trimestre", "maand", "kwartaal", "monat", "quartal", "mes"}
 PART_OF = re.compile(
-    r"(?i)\b(of which|dont|waarvan|darunter|davon|di cui|w tym|(sub)?tota+le?|all|or higher|at least)\b"
+    r"(?i)\b(of which|dont|waarvan|darunter|davon|di cui|w tym|(sub)?tota+l[et]?|or higher|at least"
+    r"|all[ae]?|tous|toutes|tod[oa]s|tutt[ie]|kaikki|i alt)\b"
 )
 UNPROVED = (
-    "nothing shows that they exclude each other. CHECK: if they do, `aggregate: sum` and a column without "
-    "`where` give their total, to use as `per`"
+    "nothing shows that they exclude each other. CHECK: if they are separate parts of one whole, and no "
+    "dates or total, `aggregate: sum` and a column without `where` give that whole, to use as `per`"
 )
 SEXES = "one male and one female category"
 MOST_LEVELS = 500
@@ -187,16 +188,17 @@ def is_period(sheet: Sheet, position: int) -> bool:
     return sheet.described.get(position, Described()).role == "time" or bool(
         len(cells.texts) < len(cells.index) / 2
         and cells.filled.any()
-        and (cells.matching(YEAR)[cells.filled].all() or _is_called_period(sheet, position))
+        and (cells.matching(YEAR)[cells.filled].all() or _holds_dates(sheet, position))
         and not cells.matching(NO_DATE).any()
     )
 
 
-def _is_called_period(sheet: Sheet, position: int) -> bool:
-    """Under such a name, 18691231 is a date too."""
+def _holds_dates(sheet: Sheet, position: int) -> bool:
+    """20240131 is a date under any name. Under that of a period, so are 18691231 and 202401."""
     cells = sheet.columns[position]
     named = name_words(sheet.header.names[position]) & {*PERIOD_WORDS, *DATE_WORDS}
-    return bool(named) and all(map(read_period, cells.texts.filter(cells.filled).to_pylist()))
+    days = cells.matching(rf"^{LIKELY_YEAR}\d{{4}}$")[cells.filled].all()
+    return bool(named or days) and all(map(read_period, cells.texts.filter(cells.filled).to_pylist()))
 
 
 def divides_the_year(name: str) -> bool:

@@ -24,9 +24,13 @@ from vicinal.study.sources import Boundaries
 
 
 def propose_joins(
-    source: str, tables: Sequence[str], locate: Callable[[str], Path], min_coverage: float | None
+    source: str,
+    tables: Sequence[str],
+    locate: Callable[[str], Path],
+    min_coverage: float | None,
+    decimal: str | None,
 ) -> tuple[Map, Draft, list[Draft], list[Joined]]:
-    """The map and its keys, then each table's keys and its numbers. Only the user sets `min_coverage`."""
+    """The map and its keys, then each table's keys and its numbers. Only the user sets the last two."""
     path, needed = locate(source), DEFAULT_COVERAGE if min_coverage is None else min_coverage
     features, detected = read_features(path, Boundaries(source=source, id="id"), path.name)
     columns = map_cells(own_columns(features))
@@ -59,6 +63,8 @@ def propose_joins(
         replace(table, sheet=with_notes(table.sheet, list(companions(locate(file), table.spec, file))))
         for file, table in zip(tables, keyed, strict=True)
     ]
+    for table in (it for it in keyed if decimal and it.hides_decimal):
+        table.draft.add("decimal", decimal, "as given to `init`")
     joined = [propose_table(table, area.columns, needed, f"table {at + 1}") for at, table in enumerate(keyed)]
     return area, map_draft, [table.draft for table in keyed], joined
 

@@ -21,7 +21,7 @@ from vicinal.ingest.sheets.header import LEVELS
 from vicinal.ingest.sheets.roles import are_ranks, name_words
 
 PER_WORDS = {"per", "je", "par", "por", "pro"}
-COUNT_WORDS = {"count", "counts", "anzahl", "aantal", "antal", "frequenza", "ammontare", "montant"}
+COUNT_WORDS = {"count", "counts", "anzahl", "aantal", "antal", "antall", "frequenza", "ammontare", "montant"}
 BALANCE_WORDS = {"change", "growth", "increase", "balance", "saldo", "solde", "veränderung"}
 # How percentages are named where names must be short. "P_" may as well be persons, so it gives no unit.
 PERCENT_NAME = re.compile(r"(?i)pct(?!i?le?)")

@@ -78,7 +78,7 @@ def _readings(name: str) -> Iterator[Dated]:
     year = re.search(NAMED_YEAR, name)
     if not year or not re.search(NAMED_YEAR, LIMIT.sub("", name)):
         return
-    words = [it.span() for it in re.finditer(r"\d+|[^\W\d_]+", name)]
+    words = [it.span() for it in re.finditer(r"\d+[月日월일]?|[^\W\d_]+", name)]
     starts = [start for start, _ in words if year.start() - LONGEST_PART <= start <= year.start()]
     ends = [end for _, end in words if year.end() <= end <= year.end() + LONGEST_PART]
     for start, end in product(starts, ends):

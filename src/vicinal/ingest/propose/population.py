@@ -131,7 +131,7 @@ def names_people(measure: Measure) -> bool:
     # A table's number, such as 173-01, is no age band.
     if not any(names) and not SUBGROUP.search(re.sub(r"\d", "", " ".join(titles))):
         names = [_last_heading(re.sub(r"\d", "", it), "") for it in titles if not SUBGROUP.search(it)]
-    return any(words and all(map(PEOPLE.fullmatch, words)) for words in names)
+    return any(words and all(map(PEOPLE.fullmatch, words)) for words in (it - PERSONS for it in names))
 
 
 def _is_narrowed(measure: Measure) -> bool:

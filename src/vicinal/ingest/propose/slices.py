@@ -13,7 +13,7 @@ from vicinal.errors import InputError, some
 from vicinal.frames import Floats, Integers
 from vicinal.ingest.formats.cells import Described
 from vicinal.ingest.join.aggregate import is_repeated_figure
-from vicinal.ingest.join.repeats import holds_totals, why_not_summed
+from vicinal.ingest.join.repeats import are_wholes, blank_for_whole, holds_totals, why_not_summed
 from vicinal.ingest.propose.dimensions import (
     MOST_LEVELS,
     SEXES,
@@ -43,7 +43,7 @@ from vicinal.ingest.propose.subjects import DATE_WORDS, SUBJECT_WORDS, statement
 from vicinal.ingest.sheets.amounts import are_counts, names_a_rate, scales_with, spreads_like_sizes
 from vicinal.ingest.sheets.categories import MAGNITUDE, covers_all_ages, is_rate_unit, names_ages, names_units
 from vicinal.ingest.sheets.codes import match_codes
-from vicinal.ingest.sheets.numbers import NumberFormat
+from vicinal.ingest.sheets.numbers import NumberFormat, UnsureDecimalError
 from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words
 from vicinal.ingest.sheets.sheet import Sheet
 
@@ -111,6 +111,10 @@ class _LongTable:
     def propose(self) -> None:
         positions, measures = split_columns(self.sheet, self.rows)
         self._read(measures)
+        if (at := blank_for_whole(self.sheet, self.rows)) is not None and any(
+            are_wholes(self.sheet, self.rows, at, values[self.rows]) for values in self.values.values()
+        ):
+            self._keep(at, "", f"the other rows of {self.names[at]} are smaller places")
         every = self.rows
         for position in positions:
             if is_period(self.sheet, position) and len(self.levels(position)) > 1:
@@ -163,9 +167,8 @@ class _LongTable:
     def _read(self, measures: list[int]) -> None:
         """Reads the measures. Of those that differ only in their period, the latest is kept."""
         sheet = self.sheet
-        numbers = NumberFormat(
-            [sheet.columns[at] for at in measures], sheet.origin, sheet.detected.get("delimiter")
-        )
+        columns, decimal = [sheet.columns[at] for at in measures], self.draft.keys.get("decimal")
+        numbers = NumberFormat(columns, sheet.origin, sheet.detected.get("delimiter"), decimal)
         faults = []
         for at in measures:
             try:
@@ -176,7 +179,8 @@ class _LongTable:
             self.values[at] = np.full(len(sheet.rows), np.nan)
             self.values[at][self.rows] = found.values
         if faults and not self.values:
-            raise faults[0]
+            option = " To `vicinal init`, give it as `--decimal`." * isinstance(faults[0], UnsureDecimalError)
+            raise InputError(f"{faults[0]}{option}")
         self.draft.remarks += [f"Left out: {fault}" for fault in faults]
         positions = {self.names[at]: at for at in self.values}
         for years in ({name: positions[name] for name in it} for it in series_of(positions) if it[1:]):
@@ -405,7 +409,7 @@ class _LongTable:
             name, unit = self.names[at], self.unit(rows)
             plain = len(self.values) == 1 and ANY_MEASURE.fullmatch(name)
             own = words or ([max(where.values(), key=len)] if plain and where else [])
-            title = ", ".join(own) + f": {name}" * (len(measures) > 1) if own else name
+            title = ", ".join(own) + f": {name}" * (len(self.values) > 1) if own else name
             if (plain and len(title) <= 2) or (plain and not own):
                 title = "Total" if totals is not None else name
             while title in self.draft.slices:

@@ -27,6 +27,7 @@ def propose_study(
     tables: Sequence[str | Path],
     locate: Callable[[str], Path] = Path,
     min_coverage: float | None = None,
+    decimal: str | None = None,
 ) -> str:
     """The text of `vicinal init`: a commented study that runs as it is.
 
@@ -37,8 +38,8 @@ def propose_study(
     for back in range(min(max(map(len, series), default=1) - 1, MOST_STEPS_BACK)):
         with suppress(InputError):
             latest = {files[max(len(files) - 1 - back, 0)]: files for files in series}
-            return _propose(boundaries, latest, locate, min_coverage)
-    return _propose(boundaries, {source: [source] for source in sources}, locate, min_coverage)
+            return _propose(boundaries, latest, locate, min_coverage, decimal)
+    return _propose(boundaries, {source: [source] for source in sources}, locate, min_coverage, decimal)
 
 
 def _propose(
@@ -46,11 +47,12 @@ def _propose(
     tables: Mapping[str, Sequence[str]],
     locate: Callable[[str], Path],
     min_coverage: float | None,
+    decimal: str | None,
 ) -> str:
     """Each of the `tables` comes with the files of its periods. Several of those must make a series."""
     path, paths = locate(str(boundaries)), [locate(str(table)) for table in tables]
     area, map_draft, drafts, joined = propose_joins(
-        str(boundaries), list(map(str, tables)), locate, min_coverage
+        str(boundaries), list(map(str, tables)), locate, min_coverage, decimal
     )
     pool = Pool(area.columns, line_up(joined), path.name)
     measures, skipped = find_measures(pool, drafts)

@@ -15,6 +15,7 @@ from vicinal.ingest.join.crosswalk import route
 from vicinal.ingest.join.joined import Joined
 from vicinal.ingest.join.keys import Candidate
 from vicinal.ingest.join.names import NamesDisagreeError
+from vicinal.ingest.join.parts import number_format
 from vicinal.ingest.join.table import join_sheet
 from vicinal.ingest.propose.boundaries import names_a_region
 from vicinal.ingest.propose.draft import Draft
@@ -23,6 +24,7 @@ from vicinal.ingest.propose.periods import periods_of
 from vicinal.ingest.propose.slices import propose_slices
 from vicinal.ingest.sheets.codes import as_texts
 from vicinal.ingest.sheets.header import LEVELS
+from vicinal.ingest.sheets.numbers import UnsureDecimalError
 from vicinal.ingest.sheets.sheet import Key, Sheet, lay_out
 from vicinal.study.model import Study
 from vicinal.study.sources import Table
@@ -45,6 +47,17 @@ class Keyed:
     @property
     def spec(self) -> Table:
         return Table(**self.draft.keys)
+
+    @property
+    def hides_decimal(self) -> bool:
+        """Whether some column of numbers has two readings, and nothing in the file decides."""
+        numbers = number_format(self.sheet, self.spec)
+        try:
+            for cells in numbers.columns:
+                numbers.decimal_of(cells)
+        except UnsureDecimalError:
+            return True
+        return False
 
     def audit(self, places: pd.DataFrame) -> pd.DataFrame:
         """What becomes of each code, leaving out blank rows that are kept for another year's places."""

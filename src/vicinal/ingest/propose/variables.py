@@ -247,11 +247,14 @@ def _recipe(measure: Measure, base: Measure | None) -> dict[str, Any]:
         if measure.is_count:
             terms = {"count": terms["value"], "per": terms["per"]}
         if share:
-            return terms | {"scale": 100, "unit": "%", "label": measure.label}
+            # "Married, women: 49%" would pass for a share of all women, or of everyone.
+            narrowed = base.where and base.label in measure.label and base.label != base.column
+            label = measure.label + f" / {base.label}" * bool(narrowed)
+            return terms | {"scale": 100, "unit": "%", "label": label}
         if "count" in terms:
             return terms | _readable(measure, base, 100) | {"label": measure.label}
     unit = f" ({measure.unit})" if measure.unit else ""
-    label = measure.label.removesuffix(unit) + unit
+    label = measure.label + unit * (unit.casefold() not in measure.label.casefold())
     if np.nansum(np.abs(measure.values)) < np.nansum(base.values):
         return terms | _readable(measure, base, 1000) | {"label": label}
     return terms | {"unit": "per head", "label": label}

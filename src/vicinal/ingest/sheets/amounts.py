@@ -13,8 +13,8 @@ RATE_WORDS = re.compile(
     r"[%‰]|\b(m[eé]diaa?n\w*|mean|average|avg|moyen(ne)?s?|gemiddeld\w*|durchschnitt\w*|promedio|medio"
     r"|quartile|quantile|rate|ratio|taux|tasso|tasa|\w*quote|share|\w*anteil|aandeel"
     r"|pct|perc|pour ?cent\w*|per ?cent\w*|pro[cz]ent\w*|index|indice|densi\w+|\w*dichte|\w*dichtheid"
-    r"|(per|par|pro|je|por) "
-    r"(capita|head|q?km\w*|10+|inhabitant|resident|habitante?|abitante|inwoner|einwohner))\b"
+    r"|(per|par|pro|je|por) (capita|head|q?km\w*|10+|inhabitant|resident|habitante?|abitante|inwoner"
+    r"|einwohner|person(a|ne)?|persoon|pessoa|household|hogar))\b"
 )
 FEWEST_PAIRS = 5
 SAMPLED_UNITS = 10_000

@@ -80,7 +80,7 @@ class Top:
             words = self.filled[row, numeric].sum() - len(numbers)
             cell = self.texts[row, key]
             if named_row is not None and cell not in ("", self.texts[named_row, key]):
-                if words <= len(numbers):
+                if words <= len(numbers) and not (len(numbers) > 2 and are_years(numbers)):
                     return row
             elif len(numbers) > words and not _are_labels(numbers):
                 return row

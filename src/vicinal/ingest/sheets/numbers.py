@@ -31,6 +31,7 @@ LOWEST_FLOATS = [(-3.403e38, -3.4e38), (-np.inf, -1.797e308)]
 SHORT_SENTINELS = [-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -99999, -999999]
 FAR_BELOW = 5
 MOST_MARKS = 8
+WORD = r"\pL{4}|\p{Lo}{2}"
 BRACKETED = r"^\p{Sc}?\s*\(\s*([^()]*\d[^()]*?)\s*\)$"
 # A value at or above the highest that is published.
 TOP_CODED = {"+": Flag.CENSORED.value}
@@ -39,6 +40,10 @@ MISWRITTEN_NUMBER = r"^\p{Sc}?\([\d., %]+\)$|^[\d., ]+[-+]$"
 
 class TextColumnError(InputError):
     """The column holds words or codes rather than numbers."""
+
+
+class UnsureDecimalError(InputError):
+    """The file does not show whether a mark groups thousands or begins decimals."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,7 @@ class NumberFormat:
         elif not shown:
             return "."
         if len(shown) != 1:
-            raise InputError(
+            raise UnsureDecimalError(
                 f"{place or self.origin}: {_doubt(cells, doubtful)} Set `decimal` to '.' or ','."
             )
         self.used |= shown
@@ -245,7 +250,7 @@ def _refuse_text(cells: Cells, counts: Integers, marked: Flags, declared: Flags,
     words = marked & ~declared & cells.filled & (counts > 0)
     other = ~numeral & ~marked & (counts > 0)
     spellings = cells.texts.filter(words).unique()
-    wordy = len(spellings) > MOST_MARKS or (not numbers and matches(spellings, r"\pL{4}").any())
+    wordy = len(spellings) > MOST_MARKS or (not numbers and matches(spellings, WORD).any())
     if counts[other].sum() > numbers or (wordy and counts[words].sum() > numbers):
         examples = some(cells.texts.filter(words | other).unique().to_pylist(), limit=3)
         raise TextColumnError(
