@@ -277,3 +277,40 @@ def test_a_share_of_one_category_names_it(propose):
 def test_a_population_may_give_its_unit(propose):
     study, _, _ = propose({"code": CODES, "Population (persons) 1/": PEOPLE, "qy": RATE})
     assert study["population"] == "Population (persons) 1/"
+
+
+def test_lettered_margins_stay_margins_beside_flags_and_above_their_estimates(propose):
+    columns = {"code": CODES, "E_TOTPOP": PEOPLE}
+    for at, name in enumerate(["POV", "OLD", "RENT", "RARE"]):
+        estimates = (PEOPLE * RNG.uniform(0.1, 0.3, UNITS) / (200 if name == "RARE" else 1)).round()
+        margins = (3 * np.sqrt(estimates)).round() + 10 + at
+        columns |= {f"E_{name}": estimates, f"M_{name}": margins, f"F_{name}": RNG.integers(0, 2, UNITS)}
+    assert np.median(columns["M_RARE"] / np.fmax(columns["E_RARE"], 1)) > 1
+    study, text, _ = propose(columns)
+    assert "m_" not in text and "margin: M_RARE" in text and {"e_pov", "e_rare"} <= {*study["variables"]}
+
+
+def test_a_heading_that_is_wrapped_over_rows_is_one_label(propose):
+    study, _, _ = propose({"code": CODES, "(%)": RATE}, above=",Unemploy-\n,ment rate\n")
+    (recipe,) = study["variables"].values()
+    assert (recipe["label"], recipe["unit"]) == ("Unemployment rate", "%")
+
+
+def test_counts_are_not_added_to_decimals_of_an_unknown_name(propose, tmp_path):
+    kinds = {"qx": PEOPLE, "qy": RATE}
+    table = pd.concat(pd.DataFrame({"code": CODES, "kind": kind, "n": it}) for kind, it in kinds.items())
+    study, text, _ = propose(table)
+    assert "aggregate" not in text
+    study["tables"][0] |= {"aggregate": "sum", "columns": {"n": "n"}}
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(study | {"variables": {"n": {"value": "n"}}}))
+    with pytest.raises(InputError, match="'qy' hold a rate"):
+        vicinal.load(tmp_path / "study.yaml")
+
+
+def test_other_places_without_a_code_do_not_go_to_the_last_place(propose):
+    countries = [f"Land {name}" for name in NAMES * 2]
+    table = pd.DataFrame({"code": CODES, "country": "", "year": 2024, "qy": RATE})
+    others = pd.DataFrame({"code": "", "country": countries, "year": 2024, "qy": 50.5})
+    study, _, dataset = propose(pd.concat([table, others]))
+    assert study["tables"][0]["fill_down"] == []
+    assert dataset.values["qy"].loc[CODES].tolist() == list(RATE)

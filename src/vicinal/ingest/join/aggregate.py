@@ -10,7 +10,7 @@ from vicinal.errors import InputError, some
 from vicinal.frames import Floats, Integers
 from vicinal.ingest.formats.cells import LARGEST_EXACT
 from vicinal.ingest.join.repeats import blank_for_whole, holds_totals, why_not_summed
-from vicinal.ingest.sheets.amounts import names_a_rate
+from vicinal.ingest.sheets.amounts import fractions_among_counts, names_a_rate
 from vicinal.ingest.sheets.categories import (
     NEARLY_ALL,
     TOTAL_WORDS,
@@ -154,13 +154,14 @@ def is_repeated_figure(sheet: Sheet, position: int, rows: Integers) -> bool:
     return position not in varying and differs_by_unit and any(_is_measure(sheet, at, rows) for at in varying)
 
 
-def rate_level(sheet: Sheet, position: int, rows: Integers) -> str | None:
+def rate_level(sheet: Sheet, position: int, rows: Integers, values: Floats) -> str | None:
     """The value that marks the rows of a median or rate, in a column that also marks other measures."""
     levels = sheet.columns[position].take(rows).texts.unique()
     if len(levels) > MOST_LEVELS:
         return None
     # Classes, such as "60% of the median or less", have a bound and may be added.
     rates = [text for text in levels.to_pylist() if names_a_rate([text]) and not re.search(CLASS_BOUND, text)]
+    rates = rates or fractions_among_counts(pd.Series(values, sheet.columns[position].at(rows)))
     return str(min(rates)) if 0 < len(rates) < len(levels) else None
 
 
@@ -212,7 +213,7 @@ def refuse_unlike_rows(
                 f"`aggregate: sum` would count {name!r} twice. Set `where: {{{column!r}: {level!r}}}`, "
                 "or list under `where` the values to add."
             )
-        if (level := rate_level(sheet, position, rows[sample])) is not None:
+        if (level := rate_level(sheet, position, rows[sample], values[sample])) is not None:
             raise InputError(
                 f"{sheet.origin}: the rows whose {column!r} is {level!r} hold a rate or median, and "
                 f"`aggregate: sum` would add it to the other rows of {name!r}. List under `where` the values "

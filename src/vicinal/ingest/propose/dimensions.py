@@ -13,7 +13,7 @@ from vicinal.ingest.join.aggregate import sample_rows, total_level, varying_colu
 from vicinal.ingest.propose.periods import YEAR
 from vicinal.ingest.propose.subjects import DATE_WORDS, SUBJECT_WORDS
 from vicinal.ingest.sheets import categories
-from vicinal.ingest.sheets.amounts import FEWEST_PAIRS, names_a_rate
+from vicinal.ingest.sheets.amounts import FEWEST_PAIRS, fractions_among_counts, names_a_rate
 from vicinal.ingest.sheets.roles import PERIOD_WORDS, name_words, non_measure
 from vicinal.ingest.sheets.sheet import Sheet
 
@@ -262,7 +262,8 @@ def disjoint(sheet: Sheet, dimension: Dimension, table: pd.DataFrame) -> tuple[l
     words = set().union(*map(name_words, names))
     if dimension.holds_quantities(sheet):
         return [], "they are different items or units of measure"
-    if any(names_a_rate([level]) or PART_OF.search(level) for level in levels):
+    rates = fractions_among_counts(table.T.stack().droplevel(1))
+    if rates or any(names_a_rate([level]) or PART_OF.search(level) for level in levels):
         return [], "some are rates, totals or parts of others"
     sums = categories.subtotals(table.to_numpy(float))
     parts = [level for at, level in enumerate(levels) if at not in sums]

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,6 +17,7 @@ ESTIMATE_WORDS = re.compile(r"\b(estimates?|est|value)\b")
 LETTER = re.compile(r"(?i)^m(?=p?[_.])|m$")
 LARGEST_FRACTION = 0.25
 MOST_ROOTS = 15
+FEWEST_VOUCHING = 3
 NEARLY_ALL = 0.99
 USUAL_LEVELS = (80.0, 90.0, 95.0, 99.0)
 SAME_WIDTH = 0.02
@@ -60,17 +60,22 @@ def find_errors(measures: list[Measure]) -> Errors:
     return errors
 
 
-def _lettered(measures: list[Measure]) -> Iterator[tuple[Measure, Measure, str]]:
+def _lettered(measures: list[Measure]) -> list[tuple[Measure, Measure, str]]:
     """Each estimate and margin that differ by a letter, and their name without it."""
     named = {(m.entry.table, m.entry.name.casefold()): m for m in measures}
+    pairs = []
     for (table, name), margin in named.items():
         for letter in LETTER.finditer(name):
             head, tail = name[: letter.start()], name[letter.end() :]
-            estimate = named.get((table, f"{head}e{tail}"))
-            # Beside these, M is one of the sexes.
-            sexes = any((table, head + other + tail) in named for other in "fwvh")
-            if estimate and not sexes and _is_small(margin.values, estimate.values):
-                yield estimate, margin, margin.entry.name[: len(head)] + tail
+            # Beside these, M is one of the sexes, unless they are flags.
+            others = filter(None, (named.get((table, head + other + tail)) for other in "fwvh"))
+            sexes = any(not np.isin(np.nan_to_num(other.values), (0, 1)).all() for other in others)
+            if (estimate := named.get((table, f"{head}e{tail}"))) and not sexes:
+                pairs.append((estimate, margin, margin.entry.name[: len(head)] + tail))
+    small = [pair for pair in pairs if _is_small(pair[1].values, pair[0].values)]
+    # The margin of a rare thing may exceed its estimate, so several pairs vouch for the rest of their table.
+    vouched = Counter(estimate.entry.table for estimate, *_ in small)
+    return [pair for pair in pairs if vouched[pair[0].entry.table] >= FEWEST_VOUCHING or pair in small]
 
 
 def _is_small(margins: Floats, estimates: Floats) -> bool:

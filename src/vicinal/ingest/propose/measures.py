@@ -192,14 +192,20 @@ def slug(text: str, taken: Collection[str]) -> str:
 
 def _label_and_unit(entry: Entry) -> tuple[str, str]:
     """A header cell below a column's name describes it if long, and gives its unit if short."""
-    levels = entry.name.split(LEVELS)
     cells = entry.about.labels.split("\n")
-    last = cells[-1] if cells[-1] not in levels and levels[-1] in cells else ""
-    if len(last) > LONGEST_UNIT and " " not in entry.name:
+    # A column whose own cell is a bare sign, such as (%), is named above it.
+    name = cells[0] if cells[1:] and not re.search(r"\w", entry.name) else entry.name
+    label, own = outer_levels(name), name.split(LEVELS)[-1]
+    below = cells[cells.index(own) + 1 :] if own in cells else []
+    # A heading may be wrapped over rows, as in "Unemploy-", "ment rate", "(%)".
+    while below and below[0][:1].islower() and (below[1:] or label.endswith("-")):
+        label = (label[:-1] if label.endswith("-") else f"{label} ") + below.pop(0)
+    last = below[-1] if below else ""
+    if len(last) > LONGEST_UNIT and " " not in name:
         return last, ""
     is_code = SHORT_CODE.fullmatch(last) and not unit_in(last)
     unit = last if len(last) <= LONGEST_UNIT and not is_code else ""
-    return outer_levels(entry.name), unit
+    return label, re.sub(r"^\((.*)\)$", r"\1", unit)
 
 
 def outer_levels(name: str) -> str:

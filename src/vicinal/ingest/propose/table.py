@@ -22,7 +22,7 @@ from vicinal.ingest.propose.draft import Draft
 from vicinal.ingest.propose.links import Option
 from vicinal.ingest.propose.periods import periods_of
 from vicinal.ingest.propose.slices import propose_slices
-from vicinal.ingest.sheets.codes import as_texts
+from vicinal.ingest.sheets.codes import among, as_texts
 from vicinal.ingest.sheets.header import LEVELS
 from vicinal.ingest.sheets.numbers import UnsureDecimalError
 from vicinal.ingest.sheets.sheet import Key, Sheet, lay_out
@@ -166,8 +166,14 @@ def _open(option: Option, places: pd.DataFrame, draft: Draft) -> Sheet:
     try:
         return lay_out(option.grid, None, Key(references, known, pattern))
     except InputError:
-        draft.add("fill_down", references, "CHECK: rows without a code are taken to belong to the code above")
-        return lay_out(option.grid, None, Key(references, known, pattern, fill_down=references))
+        filled = lay_out(option.grid, None, Key(references, known, pattern, fill_down=references))
+    # In a pivot table most places head such rows. If few do, the rows are of other places, such as countries.
+    gaining = filled.codes.take(np.flatnonzero(~np.isin(filled.rows, sheet.rows))).texts
+    if 2 * among(gaining, known).sum() < filled.known_codes:
+        draft.add("fill_down", [], "CHECK: rows without a code are left out")
+        return lay_out(option.grid, None, Key(references, known, pattern, fill_down=()))
+    draft.add("fill_down", references, "CHECK: rows without a code are taken to belong to the code above")
+    return filled
 
 
 def _region(sheet: Sheet, names: pd.Series, places: pd.DataFrame) -> str | None:

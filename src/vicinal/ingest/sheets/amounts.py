@@ -12,11 +12,13 @@ from vicinal.frames import Floats
 RATE_WORDS = re.compile(
     r"[%‰]|\b(m[eé]diaa?n\w*|mean|average|avg|moyen(ne)?s?|gemiddeld\w*|durchschnitt\w*|promedio|medio"
     r"|quartile|quantile|rate|ratio|taux|tasso|tasa|\w*quote|share|\w*anteil|aandeel"
-    r"|pct|perc|pour ?cent\w*|per ?cent\w*|pro[cz]ent\w*|index|indice|densi\w+|\w*dichte|\w*dichtheid"
+    r"|pct|perc|pour ?cent\w*|per ?cent\w*|\w*pro[csz]ent\w*|index|indice|densi\w+"
+    r"|\w*dichte|\w*dichtheid"
     r"|(per|par|pro|je|por) (capita|head|q?km\w*|10+|inhabitant|resident|habitante?|abitante|inwoner"
     r"|einwohner|person(a|ne)?|persoon|pessoa|household|hogar))\b"
 )
 FEWEST_PAIRS = 5
+FEWEST_TO_COMPARE = 10
 SAMPLED_UNITS = 10_000
 # A map may lack a few of the units that a total covers, and some cells may be suppressed.
 TOTAL_TO_SUM = (0.95, 1.25)
@@ -98,6 +100,15 @@ def is_proportional(values: Floats, population: Floats) -> bool:
 def are_counts(values: Floats) -> bool:
     present = values[~np.isnan(values)]
     return bool((present >= 0).all() and (present % 1 == 0).all())
+
+
+def fractions_among_counts(values: pd.Series) -> list[str]:
+    """The categories, in the index, that hold decimals up to 100 where another holds larger whole numbers."""
+    values = values[values > 0]
+    found = pd.DataFrame({"broken": values % 1 > 0, "value": values}).groupby(level=0)
+    broken, largest, many = found["broken"].mean(), found["value"].max(), found.size() >= FEWEST_TO_COMPARE
+    counted = (many & (broken == 0) & (largest > 100)).any()
+    return broken.index[many & counted & (broken > 0.5) & (largest <= 100)].tolist()
 
 
 def spreads_like_sizes(values: Floats, least: float = SIZE_SPREAD) -> bool:
