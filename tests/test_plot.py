@@ -97,7 +97,7 @@ def test_what_cannot_be_drawn_is_refused_with_its_cause(incomes, release, tmp_pa
         ("Did you mean 'seniors'", lambda: plot.clusters(release, "senior")),
         ("two periods", lambda: plot.series(release, "income")),
         ("two periods", lambda: plot.series(replace(incomes, earlier=(), period=""), "income")),
-        ("no earlier values", lambda: plot.series(unchanged, "income")),
+        ("compared over time", lambda: plot.series(unchanged, "income")),
         ("not tested", lambda: plot.scatter(empty, "income")),
         ("Cannot draw a DataFrame", lambda: plot.values(incomes.values, "income")),
         ("no shapes", lambda: plot.values(vicinal.Dataset.of(incomes.values), "income")),

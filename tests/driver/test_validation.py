@@ -155,3 +155,17 @@ def test_a_correction_that_breaks_a_rule_stays_open(tmp_path):
     assert len(lines_in(workbook(project))) == 1
     review(workbook(project), only(SLIP, new_value=CLEAN.loc[SLIP, "men"]))
     assert validated(project).is_clear
+
+
+def test_an_error_in_an_earlier_period_is_found_in_a_first_delivery(tmp_path):
+    years = {2021 + at: delivery(at) for at in range(3)}
+    years[2022].loc[SLIP, "income"] *= 10
+    project = write_delivery(tmp_path, CLEAN)
+    pd.concat(frame.assign(year=year) for year, frame in years.items()).to_csv(tmp_path / "table.csv")
+    project.edit(lambda study: study["tables"][0].update(period="year"))
+    assert not validated(project).is_clear
+    assert lines_in(workbook(project))[["id", "period"]].astype(str).to_numpy().tolist() == [[SLIP, "2022"]]
+    review(workbook(project), only(SLIP, decision="correct"))
+    assert validated(project).is_clear
+    mended = load(project.study).earlier[1].values.loc[SLIP, "income"]
+    assert mended == pytest.approx(delivery(1).loc[SLIP, "income"])

@@ -125,6 +125,21 @@ def test_an_error_that_only_the_last_release_shows_stays_until_it_changes(office
     assert office.held(wrong) == office.held(delivery(1)) == []
 
 
+def test_a_suspect_that_stays_does_not_give_back_a_withdrawn_value(office):
+    wrong, other = delivery(1), "p037"
+    wrong.values.loc[[PLACE, other]] = wrong.values.loc[[other, PLACE]].to_numpy()
+    withdrawn, repairs = wrong.values.loc[other].to_numpy(), ["expected", "suggested_value"]
+
+    def shows(dataset):
+        rows = office.tables(dataset)["suspects"].query("id == @PLACE")
+        assert len(rows)
+        return np.isclose(rows[repairs].to_numpy(float)[..., None], withdrawn, 1e-9, 0).any()
+
+    office.publish(wrong)
+    assert shows(wrong)
+    assert not shows(replace(wrong, values=wrong.values.drop(index=other).reindex(IDS)))
+
+
 def test_a_confirmed_value_holds_nothing(office):
     wrong = times(delivery(1), 10)
     assert office.held(wrong) == [[PLACE, "decimal_slip"]]

@@ -11,6 +11,8 @@ import pytest
 from support.shared import CHECKOUT
 from support.studies import SIDE, Project, command, rules_in, write_example_plugin
 
+import vicinal
+from vicinal.errors import InputError
 from vicinal.release.folders import Release
 
 LAST = {"suspects", "provenance", "report", "pdf", "csv_files", "exports", "publish"}
@@ -191,3 +193,9 @@ def test_a_table_that_is_not_returned_is_named(project):
     (project.folder / "mine.py").write_text(minimal())
     done = project.vicinal("run", "--plugin", project.folder / "mine.py", expect=1)
     assert "'mine' did not return the table 'mine'" in done.stderr.splitlines()[-1]
+
+
+def test_the_library_loads_a_study_that_has_a_plugins_key(first):
+    with pytest.raises(InputError, match="gaps"):
+        vicinal.load(first.study)
+    assert len(vicinal.load(first.study, plugins=[first.folder / "gaps.py"]).ids) == SIDE**2

@@ -172,7 +172,7 @@ def _known(wanted: Iterable[Hashable], index: pd.Index, what: str) -> pd.Index:
     labels = pd.Index([wanted] if isinstance(wanted, str) else list(wanted), tupleize_cols=False)
     if len(unknown := labels[~labels.isin(index)]):
         raise InputError(f"The dataset lacks the {what} {some(unknown)}. Its own are {some(index)}.")
-    return labels
+    return labels.unique()
 
 
 def _columns(frame: pd.DataFrame, names: pd.Index) -> pd.DataFrame:

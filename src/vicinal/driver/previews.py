@@ -71,10 +71,11 @@ def audit(study_file: Path, plugins: Sequence[Path] = ()) -> str:
         return check_study(study, partial(pinned, locate), study_file.name, neighbours=neighbours)
 
 
-def load(study_file: str | Path) -> "Dataset":
+def load(study_file: str | Path, plugins: Sequence[str | Path] = ()) -> "Dataset":
     """A study's Dataset, as a run forms it, with its geometry. URLs are downloaded on every call.
 
-    `study_file` is the path of the study. The paths in it count from its folder.
+    `study_file` is the path of the study. The paths in it count from its folder. `plugins` are the files
+    of any plugins whose keys it has.
 
     Returns the `Dataset` of the current period, which holds the `earlier` ones. Nothing is written.
 
@@ -84,7 +85,7 @@ def load(study_file: str | Path) -> "Dataset":
     """
     from vicinal.ingest.check import read_study
 
-    study, path = load_study(study_file), Path(study_file)
+    study, path = load_study(study_file, checked_registry(plugins)), Path(study_file)
     check_reviewed(study, path.parent)
     with locating(path.parent) as locate:
         return read_study(study, partial(pinned, locate), path.name)[2].dataset

@@ -39,20 +39,23 @@ def find_suspects(
     broken: pd.DataFrame | None = None,
     order: pd.Series | None = None,
     threshold: float = 0.5,
+    every_period: bool = False,
 ) -> pd.DataFrame:
     """The rows of suspects.csv, without `decision`.
 
     `previous` has the last release's figures by period, `broken` the rows of broken_rules.csv, and `order`
-    each place's row number in its file. Earlier periods are judged where they differ from `previous`.
+    each place's row number in its file. Earlier periods are judged where they differ from `previous`, or
+    whole with `every_period`.
     """
     previous, points = previous or {}, points.loc[dataset.ids]
     periods = [replace(it, earlier=dataset.earlier[:at]) for at, it in enumerate(dataset.earlier)] + [dataset]
     found = []
     for period in periods:
         released = previous.get(period.period)
-        is_judged = period is dataset or (any(previous) and _changed(period, released).to_numpy().any())
+        is_whole = every_period or period is dataset
+        is_judged = is_whole or (any(previous) and _changed(period, released).to_numpy().any())
         rows = _judged(period, points, groups, order, released) if is_judged else gathered(period, [])
-        if is_judged and period is not dataset:
+        if is_judged and not is_whole:
             rows = _touching(rows, _changed(period, released))
         if broken is not None:
             rows = _with_rules(rows, period, broken[broken["period"].fillna("") == period.period])

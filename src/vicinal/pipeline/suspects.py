@@ -1,6 +1,7 @@
 """A delivery's suspects in the light of the last release, for a run and for `vicinal validate`."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from vicinal.weights.nearest import nearest
 
 # A new place was cut out of some of this many nearest ones.
 PARENTS = 6
+# Suggested values are rounded to twelve digits.
+SAME_FIGURE = 1e-9
 
 
 def suspects_of(
@@ -29,22 +32,29 @@ def suspects_of(
     broken: pd.DataFrame,
     study: Mapping[str, Any],
     previous: Release | None,
+    every_period: bool = False,
 ) -> pd.DataFrame:
     """The rows of suspects.csv. `study` is as in a plan, and `previous` the release to compare with."""
+    judge = partial(run, dataset, points, broken, every_period=every_period)
     if previous is None:
-        return run(dataset, points, broken)[SUSPECTS.name]
-    now = Figures.of_dataset(dataset)
-    last = _comparable(previous, now, points, study, _edited(previous, dataset))
+        return judge()[SUSPECTS.name]
+    now, stored = Figures.of_dataset(dataset), Figures.stored(previous)
+    last = _comparable(previous, stored, now, points, study, _edited(previous, dataset))
     if last is None:
-        return run(dataset, points, broken)[SUSPECTS.name]
-    return run(dataset, points, broken, last.periods, _standing(previous, last, now))[SUSPECTS.name]
+        return judge()[SUSPECTS.name]
+    standing = _without_withdrawn(_standing(previous, last, now), stored, now, study)
+    return judge(last.periods, standing)[SUSPECTS.name]
 
 
 def _comparable(
-    previous: Release, now: Figures, points: pd.DataFrame, study: Mapping[str, Any], edited: pd.DataFrame
+    previous: Release,
+    last: Figures,
+    now: Figures,
+    points: pd.DataFrame,
+    study: Mapping[str, Any],
+    edited: pd.DataFrame,
 ) -> Figures | None:
     """The last release's figures, without those that something other than the data may have changed."""
-    last = Figures.stored(previous)
     names = last.now.columns.intersection(now.now.columns)
     names = names.difference(redefined(previous.provenance["study"], study, names), sort=False)
     ids = last.now.index.intersection(now.now.index)
@@ -56,12 +66,16 @@ def _comparable(
         kept = frame.loc[ids, names].reindex_like(now.now)
         # An expected value must not give back one that has been withdrawn.
         if (same := now.periods.get(period)) is not None:
-            kept = kept.mask(same.isna() | (same.eq(0) & infers_zeros(study)))
+            kept = kept.mask(_absent(same, study))
         for name, own in edited[edited["period"] == period].groupby("variable")["id"]:
             # A source column may lie behind any variable.
             kept.loc[kept.index.isin(own), [name] if name in kept else kept.columns] = np.nan
         periods[period] = kept
     return Figures(now.names, periods)
+
+
+def _absent(figures: pd.DataFrame, study: Mapping[str, Any]) -> pd.DataFrame:
+    return figures.isna() | (figures.eq(0) & infers_zeros(study))
 
 
 def _edited(previous: Release, dataset: Dataset) -> pd.DataFrame:
@@ -90,3 +104,29 @@ def _standing(previous: Release, last: Figures, now: Figures) -> pd.DataFrame:
         listed["probability"].eq(1) & among(listed, broken, PLACE_AND_PERIOD)
     )
     return listed[~by_rule & now.same_as(last, listed)]
+
+
+def _without_withdrawn(
+    standing: pd.DataFrame, last: Figures, now: Figures, study: Mapping[str, Any]
+) -> pd.DataFrame:
+    """A repair may be another cell's value, as in an exchange, or follow from the place's other figures."""
+    if standing.empty:
+        return standing
+    parts = []
+    for period in last.shared_with(now):
+        then, same = last.periods[period], now.periods[period].reindex_like(last.now)
+        is_gone = _absent(same, study) & then.notna() & then.ne(same)
+        parts.append(then.where(is_gone).loc[is_gone.any(axis=1)].stack().dropna())
+    if not parts or (gone := pd.concat(parts)).empty:
+        return standing
+    values = pd.Index(np.unique(gone.to_numpy(float)))
+    is_own = standing["id"].isin(gone.index.get_level_values(0)).to_numpy()
+
+    def masked(column: pd.Series) -> pd.Series:
+        known = column.fillna(0).to_numpy(float)
+        near = values.to_numpy()[values.get_indexer(pd.Index(known), method="nearest")]
+        return column.mask(is_own | np.isclose(known, near, SAME_FIGURE, 0))
+
+    expected, suggested = masked(standing["expected"]), masked(standing["suggested_value"])
+    impact = standing["impact"].where(expected.notna() | standing["expected"].isna(), 0.0)
+    return standing.assign(expected=expected, suggested_value=suggested, impact=impact)

@@ -118,5 +118,7 @@ def series(source: Source, variable: str, *, language: str | None = None) -> Pic
     it.add_figures()
     history = it.context[HistoryChapter]
     if not history.shifts(it.indicator, it.area):
-        raise InputError(f"{variable!r} has no earlier values to compare with. Map it with `plot.values`.")
+        raise InputError(
+            f"{variable!r} has no figure that can be compared over time. Map it with `plot.values`."
+        )
     return it.picture(history.course(it.indicator, it.area), dated=False)

@@ -37,8 +37,11 @@ class Subject:
                 f"Cannot draw a {type(source).__name__}. Give what `vicinal.load` or `vicinal.open_release` "
                 "returns."
             )
-        if isinstance(source, Dataset) and source.geometry is None:
-            raise InputError("This Dataset has no shapes to draw. Get one from `vicinal.load`.")
+        if isinstance(source, Dataset) and (source.geometry is None or source.geometry.empty):
+            raise InputError(
+                "This Dataset has no shapes to draw. `vicinal.load` gives them to the current period; for an "
+                "earlier one, end the study's `periods` there."
+            )
         names = (
             source.values.columns if isinstance(source, Dataset) else source.tables["variables"]["variable"]
         )

@@ -15,9 +15,17 @@ def run(
     broken_rules: pd.DataFrame,
     previous: Mapping[str, pd.DataFrame] | None = None,
     standing: pd.DataFrame | None = None,
+    every_period: bool = False,
 ) -> dict[str, pd.DataFrame]:
     """`previous` holds the last release's figures, and `standing` its suspects whose values are the same."""
-    found = find_suspects(dataset, points, previous=previous, broken=broken_rules, order=dataset.order)
+    found = find_suspects(
+        dataset,
+        points,
+        previous=previous,
+        broken=broken_rules,
+        order=dataset.order,
+        every_period=every_period,
+    )
     if standing is not None and len(standing):
         found = _joined(found, standing[found.columns])
     # A confirmed value breaks no rule, so one that still does was corrected wrongly.
