@@ -79,7 +79,7 @@ def shares_of_the_sum(data, text):
 def no_population(data, text):
     assert data.population is None
     assert set(data.values.loc["Alda"]) == {156000, 5}
-    assert "latest is proposed: 'March 2020'" in text
+    assert "latest full one: 'March 2020'" in text
 
 
 def males(data, text):

@@ -3,6 +3,8 @@
 import gzip
 import json
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pyogrio
@@ -213,7 +215,12 @@ def test_reading_a_map_calls_no_server(files, monkeypatch, link):
         assert len(files.map(text, "m.json" if link == "crs" else "m.gml").shapes) == 3
         assert server.requests == []
         # Left to itself GDAL does call, so the test can fail, and the settings are back as they were.
-        pyogrio.read_info(next(path for path in files.folder.iterdir() if path.suffix != ".xsd"))
+        assert not pyogrio.get_gdal_config_option("GDAL_HTTP_PROXY")
+        path = next(path for path in files.folder.iterdir() if path.suffix != ".xsd")
+        # Before 0.13, pyogrio holds the lock that the server's thread needs.
+        subprocess.run(
+            [sys.executable, "-c", f"import pyogrio; pyogrio.read_info({str(path)!r})"], check=True
+        )
         assert server.requests
 
 

@@ -314,3 +314,84 @@ def test_other_places_without_a_code_do_not_go_to_the_last_place(propose):
     study, _, dataset = propose(pd.concat([table, others]))
     assert study["tables"][0]["fill_down"] == []
     assert dataset.values["qy"].loc[CODES].tolist() == list(RATE)
+
+
+def test_numbers_in_titles_and_footnotes_are_no_codes(propose):
+    places = squares([str(at) for at in range(1, UNITS + 1)]).assign(name=NAMES)
+    cells = [f"......{at:04} {name}" for at, name in enumerate(NAMES, 1)]
+    rates = {name: [*RATE + at, None, None] for at, name in enumerate(["qw", "qx", "qy", "qz"])}
+    table = {"place": [*cells, "1 Without the stateless", "Tel. 058 463 67 11"], **rates}
+    _, _, dataset = propose(table, above="cc-d-01.02.03.01,Rates,,,\n\n", places=places)
+    assert dataset.values["qw"].loc[places["code"]].tolist() == list(RATE)
+
+
+def test_columns_under_a_title_keep_their_middle_heading(propose):
+    table = pd.DataFrame([RATE + at for at in range(4)], ["Men", "Women"] * 2, CODES).T
+    study, _, _ = propose(table.reset_index(names="code"), above="T1,Mean age,,,\n,Nationals,,Foreigners,\n")
+    labels = [it["label"] for it in study["variables"].values()]
+    assert labels == ["Nationals: Men", "Nationals: Women", "Foreigners: Men", "Foreigners: Women"]
+
+
+def test_codes_that_lost_a_leading_zero_are_found_inside_the_maps(propose):
+    codes = [(4 if at % 2 else 12) * 1000 + at + 1 for at in range(UNITS)]
+    places = squares([f"3401{code // 1000:02}{code:05}" for code in codes]).assign(name=NAMES)
+    _, _, dataset = propose({"town": codes, "name": NAMES, "qy": RATE}, places=places)
+    assert dataset.values["qy"].loc[[f"{code:05}" for code in codes]].tolist() == list(RATE)
+
+
+def test_a_state_does_not_vouch_for_a_count_as_the_key(propose):
+    states = ["Northia"] * 22 + ["Southia"] * 8
+    places = squares(list(map(str, range(1, UNITS + 1)))).assign(name=NAMES, state=states)
+    counts = np.roll(np.arange(1, UNITS + 1), 3)
+    table = {"state": states, "district": NAMES, "thefts": counts, "qy": RATE}
+    study, _, dataset = propose(table, places=places)
+    assert study["tables"][0]["by_name"]
+    assert dataset.table().set_index("name")["qy"].loc[NAMES].tolist() == list(RATE)
+
+
+def test_a_smaller_namesake_in_another_state_makes_no_place_a_total(propose):
+    places = squares(CODES).assign(name=NAMES, state="Northia")
+    table = {"state": ["Northia"] * UNITS + ["Southia"] * 2, "county": [*NAMES, *NAMES[:2]]}
+    _, _, dataset = propose(table | {"qy": [*RATE, 0.5, 0.7]}, places=places)
+    assert dataset.values["qy"].loc[CODES].tolist() == list(RATE)
+
+
+def test_items_with_the_year_in_their_codes_are_no_periods(propose):
+    items = {"T2022C01": RATE, "T2022C02": RATE + 10}
+    table = pd.concat(pd.DataFrame({"code": CODES, "table": it, "qy": own}) for it, own in items.items())
+    _, text, dataset = propose(table)
+    assert "period" not in text and sorted(dataset.values.loc[CODES[0]]) == [RATE[0], RATE[0] + 10]
+
+
+def test_what_the_latest_period_lacks_is_named(propose):
+    items = [("Births rate", 2022), ("Births rate", 2023), ("Marriage rate", 2022)]
+    table = pd.concat(
+        pd.DataFrame({"code": CODES, "item": item, "year": year, "value": RATE + at})
+        for at, (item, year) in enumerate(
+            [*items, *((f"Other rate {it}", y) for it in range(9) for y in (2022, 2023))]
+        )
+    )
+    assert "no figures in the latest period: 'Marriage rate'" in propose(table)[1]
+
+
+def test_a_sum_that_lacks_a_rare_part_is_no_rule(propose):
+    first, second, rare = RATE * 10 + 0.5, RATE[::-1] * 7 + 0.25, np.eye(UNITS)[4] * 3
+    table = {"code": CODES, "qa": first, "qb": second, "qc": first + second + rare}
+    assert propose(table)[0]["rules"] == ["qa + qb == qc"]
+    assert "qa + qb == qc" not in propose(table | {"rare": rare})[1]
+
+
+@pytest.mark.parametrize(("other", "asked"), [(1, True), (0, False)])
+def test_a_dash_that_may_be_a_zero_is_pointed_out(propose, other, asked):
+    cases = ["-", "-", other, *range(2, UNITS - 1)]
+    assert ("`zero: '-'`" in propose({"code": CODES, "cases": cases, "qy": RATE})[1]) == asked
+
+
+def test_a_full_name_goes_before_initials(propose):
+    initials = [f"{first}{last}" for first in "ABCDE" for last in "UVWXYZ"]
+    places = (
+        squares(CODES)
+        .drop(columns="name", errors="ignore")
+        .assign(sigla=initials, den=[*NAMES[:-1], "Alton"])
+    )
+    assert propose({"code": CODES, "qy": RATE}, places=places)[0]["boundaries"]["name"] == "den"

@@ -78,7 +78,9 @@ def keyed_by_name(sheet: Sheet, spec: Table, places: pd.DataFrame) -> Sheet:
     elsewhere = np.asarray((region != "") & (region != found.rows["key"])) & bool(found.division)
     whole = named_as_regions(sheet, region) & ~elsewhere
     whole = matched & (whole | totals_of_others(sheet, found.rows["entry"].to_numpy(), matched & ~whole))
-    whole |= larger_than_namesakes(sheet, found.rows["key"], matched)
+    # A namesake in another of the table's regions is no part of it.
+    within = region if regions is not None else pd.Series("", region.index)
+    whole |= larger_than_namesakes(sheet, found.rows["key"], within, matched)
     found = replace(found, unit=np.where(whole, -1, found.unit))
     written = pd.Series(sheet.codes.texts.take(sheet.codes.index), dtype="str")
     if regions is not None:
@@ -88,9 +90,14 @@ def keyed_by_name(sheet: Sheet, spec: Table, places: pd.DataFrame) -> Sheet:
     codes = Cells.from_arrow(pa.array(strays.mask(found.unit >= 0, places.index.to_numpy()[found.unit])))
     notes = [f"Matched by name, not by code, to the map's {spec.by_name!r}."]
     if unclear := sorted(set(written[found.ambiguous])):
+        remedy = (
+            "Leave the rows that are no places of the map out of the file"
+            if spec.region
+            else "Set `region` to a column that tells them apart"
+        )
         notes.append(
-            f"Ambiguous names, left unmatched ({len(unclear):,}): {some(unclear, LISTED)}. Set `region` to a "
-            "column that tells them apart, or use a table with codes."
+            f"Ambiguous names, left unmatched ({len(unclear):,}): {some(unclear, LISTED)}. {remedy}, or use "
+            "a table with codes."
         )
     if totals := sorted(set(written[whole])):
         notes.append(

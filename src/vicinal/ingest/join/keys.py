@@ -188,6 +188,16 @@ def _usual_length(cells: Cells) -> int | None:
     return int(lengths.argmax()) if lengths.max() >= MOSTLY * cells.filled.sum() else None
 
 
+def _lengths(candidates: list[Candidate]) -> list[int]:
+    """Those that their codes have, or had before a spreadsheet dropped a leading zero."""
+    lengths = {_usual_length(it.cells) for it in candidates}
+    for it in (it for it in candidates if it.numeric and not it.padded):
+        longest = len(f"{it.numbers[-1]:.0f}")
+        if not _usual_length(it.cells) and it.numbers[0] >= 10 ** (longest - 2):
+            lengths.add(longest)
+    return sorted(filter(None, lengths))
+
+
 def _trimmed(candidate: Candidate, patterns: Sequence[str], kept: float) -> Iterator[Candidate]:
     """What each pattern leaves, if the share `kept` of the codes stay apart."""
     for pattern in patterns:
@@ -212,7 +222,7 @@ def _inner_patterns(candidate: Candidate) -> list[str]:
 
 def _cut(candidates: list[Candidate], others: list[Candidate], kept: float = MOSTLY) -> Iterator[Candidate]:
     """Codes cut to the length of the other side's: less a prefix, a check digit or final zeros."""
-    lengths = sorted({length for other in others if (length := _usual_length(other.cells))})
+    lengths = _lengths(others)
     for candidate in (it for it in candidates if not it.pattern):
         cells, own = candidate.cells, _usual_length(candidate.cells) or 0
         patterns = []
@@ -229,7 +239,7 @@ def _cut_inner(
     candidates: list[Candidate], others: list[Candidate], kept: float = MOSTLY
 ) -> Iterator[Candidate]:
     """Numbers inside longer cells, less the first or last digits that the other side's lack."""
-    lengths = sorted({length for other in others if (length := _usual_length(other.cells))})
+    lengths = _lengths(others)
     whole = {it.columns: it for it in candidates if not it.pattern}
     for inner in (it for it in candidates if it.pattern and r"(\d+)" in it.pattern):
         assert inner.pattern

@@ -47,10 +47,10 @@ def totals_of_others(sheet: Sheet, entry: Integers, matched: Flags) -> Flags:
     return found[entry]
 
 
-def larger_than_namesakes(sheet: Sheet, keys: pd.Series, matched: Flags) -> Flags:
+def larger_than_namesakes(sheet: Sheet, keys: pd.Series, regions: pd.Series, matched: Flags) -> Flags:
     """The matched rows, such as "Cádiz", whose figures exceed those of a stray such as "Cádiz (capital)"."""
     stems = plain_names(pc.replace_substring_regex(sheet.codes.texts, QUALIFIER, "")).take(sheet.codes.index)
-    stems = stems.set_axis(keys.index)[~matched]
+    stems, keys = (stems.set_axis(keys.index) + "|" + regions)[~matched], keys + "|" + regions
     if not stems.isin(keys[matched]).any():
         return np.zeros(len(keys), bool)
     sizes = pd.Series(sum(_amounts(sheet), np.zeros(len(keys))), keys.index)

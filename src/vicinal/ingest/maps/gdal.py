@@ -51,7 +51,7 @@ def guarded_json(content: bytes) -> bytes:
 
 def unguarded(frame: pd.DataFrame) -> None:
     """Restore the strings of a frame that was read from `guarded_json`."""
-    for name in frame.select_dtypes("str", exclude="object"):
+    for name in frame.select_dtypes("str"):
         frame[name] = frame[name].str.replace(GUARD, "")
     # Nested objects are only ever used as text.
     for name in frame.select_dtypes("object", exclude="str"):
@@ -60,7 +60,7 @@ def unguarded(frame: pd.DataFrame) -> None:
 
 def restore_numbers(frame: pd.DataFrame, codes: Collection[str]) -> None:
     """GML without a schema is read as text. Its columns of numbers become numbers, unless they are codes."""
-    for name in frame.select_dtypes("str", exclude="object"):
+    for name in frame.select_dtypes("str"):
         if name not in codes and not frame[name].str.match(r"0\d").any():
             with suppress(ValueError):
                 frame[name] = pd.to_numeric(frame[name])

@@ -146,7 +146,10 @@ def _name_column(columns: Mapping[str, Cells]) -> str | None:
             return 0
         # Of a name and its transliteration, every reader of the report can read the second.
         latin = 1 + cells.matching(r"^\P{L}*\p{Latin}{2}").mean() / 2
-        return latin * _wordy(cells) * len(cells.texts) / len(cells.index) * (1.2 if hinted else 1)
+        abbreviated = 1 - cells.matching(r"^\p{Lu}{2,3}$").mean() / 3
+        return (
+            latin * abbreviated * _wordy(cells) * len(cells.texts) / len(cells.index) * (1.2 if hinted else 1)
+        )
 
     best = max(columns, key=lambda name: round(merit(name), 2))
     return best if merit(best) > 0.3 else None

@@ -90,7 +90,7 @@ def date_study(
         raise InputError(f"{some(mixed)} would divide one period's figure by another's.")
     lasting = [name for name, columns in zip(recipes, used, strict=True) if not columns & changing]
     if 2 * len(lasting) >= len(recipes):
-        raise InputError(f"only the latest is given of {some(lasting)}.")
+        raise InputError(f"there is no series of {some(lasting)}.")
     proposal.variables = [
         line._replace(
             comment=f"CHECK: it has one figure, which stands for every period; {line.comment}".rstrip("; ")

@@ -10,7 +10,7 @@ from vicinal.data.periods import LIKELY_YEAR, read_period
 from vicinal.frames import Floats, Integers
 from vicinal.ingest.formats.cells import Described
 from vicinal.ingest.join.aggregate import sample_rows, total_level, varying_columns
-from vicinal.ingest.propose.periods import YEAR
+from vicinal.ingest.propose.periods import YEAR, periods_of
 from vicinal.ingest.propose.subjects import DATE_WORDS, SUBJECT_WORDS
 from vicinal.ingest.sheets import categories
 from vicinal.ingest.sheets.amounts import FEWEST_PAIRS, fractions_among_counts, names_a_rate
@@ -188,9 +188,20 @@ def is_period(sheet: Sheet, position: int) -> bool:
     return sheet.described.get(position, Described()).role == "time" or bool(
         len(cells.texts) < len(cells.index) / 2
         and cells.filled.any()
-        and (cells.matching(YEAR)[cells.filled].all() or _holds_dates(sheet, position))
+        and (_differ_in_date(sheet, position) or _holds_dates(sheet, position))
         and not cells.matching(NO_DATE).any()
     )
+
+
+def _differ_in_date(sheet: Sheet, position: int) -> bool:
+    """Whether all its texts hold a year, and are no codes of one year's items, as T2022C01 and T2022C02."""
+    cells = sheet.columns[position]
+    if not cells.matching(YEAR)[cells.filled].all():
+        return False
+    texts = cells.texts.filter(cells.filled).to_pylist()
+    years = {tuple(re.findall(YEAR, text)) for text in texts}
+    named = name_words(sheet.header.names[position]) & {*PERIOD_WORDS, *DATE_WORDS, *MONTH_WORDS}
+    return bool(named or len(years) > 1 or len(set(periods_of(texts).values())) == len(texts))
 
 
 def _holds_dates(sheet: Sheet, position: int) -> bool:

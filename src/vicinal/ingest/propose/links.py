@@ -35,6 +35,7 @@ ANY_NUMBERING = re.compile(
 )
 HEADER_ROWS = 10
 MOST_RIVALS = 4
+MOST_CHANCE = 0.4
 AFTER_CODE = r"^\w*\d[\d.-]*\W+([^\W\d].*)"
 SHOWN_COLUMNS = 4
 
@@ -207,10 +208,12 @@ def _confirmed(link: Link, grid: Grid, named: Mapping[str, Cells]) -> Link:
     )
     pairs = ours.reset_index(name="code").merge(theirs.reset_index(name="code"), on="code").to_numpy()
     rows, features = pairs[:: len(pairs) // SAMPLED + 1, [0, 2]].astype(int).T
-    agreements = [
-        same_names(cells.at(rows), names.at(features)).mean()
-        for cells, names in product(filter(holds_names, columns.values()), named.values())
-    ]
+    shuffled, agreements = np.random.default_rng(0).permutation(features), []
+    for cells, names in product(filter(holds_names, columns.values()), named.values()):
+        paired, chance = (same_names(cells.at(rows), names.at(it)).mean() for it in (features, shuffled))
+        # The names of one or two states agree however their places are paired.
+        if chance < MOST_CHANCE or len(rows) < FEWEST_NAMES:
+            agreements.append(paired)
     title = fold_name(link.map.columns[-1])
     headed = title in map(fold_name, columns[link.table.columns[-1]].at(slice(HEADER_ROWS)))
     agree = np.max(agreements) > 0.5 if agreements else headed and not ANY_NUMBERING.fullmatch(title)

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import PurePath
 
 import numpy as np
@@ -115,7 +116,7 @@ class Measure:
         if len(present) and np.ptp(present) == 0:
             return f"{self.entry.name} is constant ({len(present):,} values)."
         if len(present) < max(FEWEST_PRESENT * self.draft.coverage * len(self.values), 1):
-            return f"{self.entry.name} is mostly missing ({len(present):,} values)."
+            return f"{self.entry.name} is mostly missing (only {len(present):,} values)."
         why = "looks like a rank" if are_ranks(self.label, present) else doubt(self.entry.name, present)
         return f"{self.entry.name} {why}." if why else ""
 
@@ -171,7 +172,19 @@ def find_measures(pool: Pool, drafts: list[Draft]) -> tuple[list[Measure], list[
         measures.append(
             Measure(reference, label, unit, own_year or period, entry, entry.values, meaning, draft)
         )
+    _tell_apart(measures)
     return measures, [entry.about.fault for entry in entries if entry.values is None]
+
+
+def _tell_apart(measures: list[Measure]) -> None:
+    """Where the outer cells of a stacked header are alike, labels take all the cells that not all share."""
+    for table in {m.entry.table for m in measures}:
+        own = [m for m in measures if m.entry.table == table and m.label == outer_levels(m.entry.name)]
+        if len({m.label for m in own}) < len(own):
+            rows = zip(*(m.entry.name.split(LEVELS)[:-1] for m in own), strict=False)
+            shared = len(list(takewhile(lambda cells: len(set(cells)) == 1, rows)))
+            for measure in own:
+                measure.label = ": ".join(measure.entry.name.split(LEVELS)[shared:])
 
 
 def _within_100(values: Floats) -> bool:

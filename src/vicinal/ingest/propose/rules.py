@@ -50,8 +50,8 @@ def stays_within_100(measure: Measure) -> bool:
     return bool((gaps > np.ptp(np.quantile(inside, [0.1, 0.9]))).all())
 
 
-def propose_sums(measures: Sequence[Measure]) -> list[str]:
-    """Within each table."""
+def propose_sums(measures: Sequence[Measure], every: Sequence[Measure]) -> list[str]:
+    """Within each table. A sum is not broken but incomplete if another of `every` column makes up the gap."""
     rules = []
     for table in dict.fromkeys(it.entry.table for it in measures):
         own = [it for it in measures if it.entry.table == table][:WIDEST]
@@ -63,7 +63,11 @@ def propose_sums(measures: Sequence[Measure]) -> list[str]:
         values = np.column_stack([*(it.values for it in own), np.full(len(own[0].values), 100)])
         for parts, total in _sums(values):
             rule = f"{' + '.join(names[at] for at in parts)} == {names[total]}"
-            if len(rule) <= LONGEST and all(names[at] for at in (*parts, total)):
+            gaps = np.nan_to_num(values[:, total] - values[:, parts].sum(axis=1))
+            lacks = not np.allclose(gaps, 0) and any(
+                np.allclose(np.nan_to_num(it.values), gaps) for it in every
+            )
+            if len(rule) <= LONGEST and not lacks and all(names[at] for at in (*parts, total)):
                 rules.append(rule)
     return rules
 

@@ -122,6 +122,8 @@ class _LongTable:
                 self.draft.times[self.names[position]] = self.levels(position, every)
                 self._keep(position, period, LATEST)
                 self.draft.period = split_period(period)[1]
+        if self.draft.times:
+            self._remark_on_lapsed(positions, every)
         for dimension in distinct(self.sheet, positions, self.rows):
             if sum(map(bool, self._filled(dimension.position).values())) == 1:
                 # Of the columns that say the same, the first is rarely a remark or a path.
@@ -190,6 +192,16 @@ class _LongTable:
             )
             for at in years.values():
                 del self.values[at]
+
+    def _remark_on_lapsed(self, positions: list[int], every: Integers) -> None:
+        """Names the columns and categories that only other periods have."""
+        lapsed = [self.names[at] for at, values in self.values.items() if np.isnan(values[self.rows]).all()]
+        for at in positions:
+            is_worded = self.sheet.columns[at].matching(r"\pL{3}").any()
+            if is_worded and not is_period(self.sheet, at) and len(self.levels(at, every)) <= MOST_SLICES:
+                lapsed += sorted({*self.levels(at, every)} - {*self.levels(at), ""})
+        if lapsed:
+            self.draft.remarks.append(f"Left out, having no figures in the latest period: {some(lapsed, 8)}.")
 
     def _filled(self, position: int) -> dict[str, int]:
         """For each category, the number of its rows that are not all but empty."""

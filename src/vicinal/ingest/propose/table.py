@@ -33,6 +33,7 @@ DEFAULT_COVERAGE = Study.model_fields["min_coverage"].default
 # A mistyped code does not make a sheet fit the map less well than another year's.
 SAME_FIT = 0.995
 MOST_REGION_COLUMNS = 8
+DASHES = "-–—"
 # A blank row may still have a row number and a year.
 BLANK = 0.05
 
@@ -140,6 +141,12 @@ def propose_table(keyed: Keyed, places: pd.DataFrame, min_coverage: float, label
         ) from None
     draft.coverage = joined.detected["coverage"]
     _remark_on_coverage(draft, joined, min_coverage)
+    dashes = [mark for mark in DASHES if any(mark in it for it in joined.detected["marks"].values())]
+    if dashes and not joined.columns.eq(0).any(axis=None):
+        draft.remarks.append(
+            f"CHECK: no cell is 0, and {dashes[0]!r} is read as missing. If it means zero, add "
+            f"`zero: {dashes[0]!r}`."
+        )
     return joined
 
 

@@ -112,7 +112,7 @@ def propose_variables(measures: list[Measure]) -> Proposal:
             comments.append(f"left out, as not shown to be at the study's `confidence`: {flow(keys)[1:-1]}")
         proposal.variables.append(Line(name, spec, "; ".join(comments)))
 
-    proposal.rules = propose_sums([m for m in estimates if m in used])
+    proposal.rules = propose_sums([m for m in estimates if m in used], measures)
     if errors.confidence and any(measure in errors.of for measure in [*chosen, *undated]):
         proposal.settings.append(Line("confidence", errors.confidence, errors.proof))
     elif any(measure in errors.unproved for measure in chosen):
@@ -130,7 +130,7 @@ def propose_variables(measures: list[Measure]) -> Proposal:
     kept = {m.reference for m in current}
     paired = {column for found in (errors.of | errors.unproved).values() for column in found.values()}
     for why, left in (
-        ("Earlier periods, since the latest is proposed", [m for m in estimates if m.reference not in kept]),
+        ("Other periods than the latest full one", [m for m in estimates if m.reference not in kept]),
         (
             "Counts and totals with no base of their period; add one with `count` or `value`, and `per`",
             [m for m in baseless if m not in chosen and m not in wholes and m not in undated],

@@ -142,7 +142,7 @@ def lay_out(grid: Grid, header_rows: Sequence[int] | None, key: Key) -> Sheet:
     for reference in key.fill_down or ():
         grid = _filled_down(grid, header.find(reference, "fill_down"), start)
 
-    codes = key_cells([grid.columns[at] for at in positions], key.pattern, key.known)
+    codes = _row_codes(grid, positions, key, slice(None))
     known = among(codes.texts, key.known) & codes.filled
     repeats = _repeated_headers(grid, rows, positions[0], start)
     data = _data_rows(grid, codes, known, start, repeats)
@@ -174,6 +174,22 @@ def lay_out(grid: Grid, header_rows: Sequence[int] | None, key: Key) -> Sheet:
     return Sheet(
         columns, header, codes, positions, data, int(known_codes), detected, legend, described, titles, levels
     )
+
+
+def _row_codes(grid: Grid, positions: Sequence[int], key: Key, first: slice) -> Cells:
+    """A pattern finds numbers in titles and footnotes too. Those are short rows with codes of odd shape."""
+    columns = [grid.columns[at] for at in positions]
+    codes = key_cells([it.take(first) for it in columns] if first.stop else columns, key.pattern, key.known)
+    if not key.pattern or not len(rows := np.flatnonzero(among(codes.texts, key.known)[codes.index])):
+        return codes
+    ends = rows[(rows < TOP_ROWS) | (rows >= grid.height - TOP_ROWS)]
+    filled = grid.count_filled(ends)
+    short = ends[2 * filled < filled.max(initial=0)]
+    usual = np.bincount(codes.index[np.setdiff1d(rows, short, True)], minlength=len(codes.texts)) > 0
+    if (is_alike := _shaped_like(codes, usual))[codes.index[short]].all():
+        return codes
+    is_note = np.isin(np.arange(len(codes.index)), short) & ~is_alike[codes.index]
+    return Cells.from_arrow(pc.if_else(is_note, "", codes.texts.take(codes.index)))
 
 
 def _margin_rows(grid: Grid, is_data: Flags) -> list[list[str]]:
@@ -212,7 +228,7 @@ def _find_header(top: Top, key: Key) -> tuple[list[int], int | None, int]:
             position = _header(grid, [guess], guess).find(reference, key.study_key)
         positions.append(position)
 
-    codes = key_cells([grid.columns[at].take(slice(TOP_ROWS)) for at in positions], key.pattern, key.known)
+    codes = _row_codes(grid, positions, key, slice(TOP_ROWS))
     known = among(codes.texts, key.known) & codes.filled
     coded = (known | (_shaped_like(codes, known) & codes.matching(r"\d")))[codes.index]
     start = top.first_data_row(positions[0], named_row, coded)
