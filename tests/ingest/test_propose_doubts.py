@@ -56,10 +56,10 @@ def test_a_part_a_multiple_or_a_projection_is_no_population(propose, name):
 
 
 def test_a_candidate_for_the_population_can_be_uncommented(propose, files):
-    study, text = propose({"cars": A, "PMUN": PEOPLE, "rate": RATE})
+    study, text = propose({"cars": A, "people counted": PEOPLE, "rate": RATE})
     assert "population" not in study
     chosen = load_study(files.write(text.replace("# population:", "population:"), "study.yaml"))
-    assert chosen.population == "PMUN"
+    assert chosen.population == "people counted"
     read_study(chosen, files.locate)
 
 

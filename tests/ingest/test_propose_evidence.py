@@ -395,3 +395,48 @@ def test_a_full_name_goes_before_initials(propose):
         .assign(sigla=initials, den=[*NAMES[:-1], "Alton"])
     )
     assert propose({"code": CODES, "qy": RATE}, places=places)[0]["boundaries"]["name"] == "den"
+
+
+def test_one_shared_number_makes_no_key(propose):
+    with pytest.raises(InputError, match="a row counter or a measure would do so too") as error:
+        propose({"place": [f"{name}-{name}" for name in NAMES], "qx": [int(CODES[2]), *PEOPLE[1:] + 2000]})
+    assert "--min-coverage" not in str(error.value)
+
+
+def test_a_column_of_zeros_is_no_part_of_a_code(propose):
+    numbers = list(map(str, range(1, UNITS + 1)))
+    places = (
+        squares(numbers).assign(name=NAMES).assign(perimeter="0")[["perimeter", "code", "name", "geometry"]]
+    )
+    study, _, _ = propose({"number": numbers, "area": NAMES, "qy": RATE}, places=places)
+    assert study["boundaries"]["id"] == "code"
+
+
+def test_a_place_with_more_days_than_most_is_no_namesake(propose):
+    rows = [
+        (name, f"2020-12-{day:02}", RATE[at] + day)
+        for at, name in enumerate(NAMES)
+        for day in range(1 + at % 9, 21)
+    ]
+    table = pd.DataFrame(rows, columns=["district", "date", "qy"])
+    _, text, dataset = propose(table, places=squares(CODES).assign(name=NAMES))
+    assert "Ambiguous" not in text
+    np.testing.assert_allclose(dataset.values["qy"].loc[CODES], RATE + 20)
+
+
+def test_numbers_that_the_map_has_too_are_only_offered(propose):
+    numbers = np.unique(RNG.lognormal(6.5, 0.8, 90).round())[::3][:UNITS]
+    numbers = np.append(numbers, 9000 + 70 * np.arange(UNITS - len(numbers)))
+    table, places = {"town": NAMES, "qx": numbers, "qy": RATE}, squares(CODES).assign(name=NAMES)
+    assert "qx" in propose(table, places=places)[0]["variables"]
+    assert list(propose(table, places=places.assign(semel=numbers))[0]["variables"]) == ["qy"]
+
+
+def test_ranks_with_ties_are_left_out(propose):
+    ranks = pd.Series(RATE).rank() * 101
+    assert "Health Rank looks like a rank" in propose({"code": CODES, "Health Rank": ranks, "qy": RATE})[1]
+
+
+def test_no_count_is_written_in_as_the_population_for_its_size_alone(propose):
+    text = propose({"code": CODES, "cases": PEOPLE, "qy": RATE})[1]
+    assert "# population: COLUMN" in text and "The largest counts: 'cases'" in text

@@ -132,10 +132,9 @@ def pair_rows(
         rows["text"] = rows["text"].mask(spellings == 1, rows["text"].groupby(name).transform("first"))
     entry = rows.groupby(["text", "region"], sort=False).ngroup().to_numpy()
     entries = rows.drop_duplicates(["text", "region"]).reset_index(drop=True)
-    # In a long table, namesakes that are spelt alike show as more rows than other places have.
     counts = rows.groupby([entry, *periods]).size().groupby(level=0).max().to_numpy()
     known = entries["key"].isin(units["key"]).to_numpy() & (entries["key"] != "").to_numpy()
-    doubled = counts > (np.quantile(counts[known], 0.75, method="lower") if known.any() else 1)
+    doubled = _doubled(counts, counts[known])
 
     unit, division = _single(entries["key"], units["key"], doubled), None
     if (entries["region"] != "").any():
@@ -152,6 +151,13 @@ def pair_rows(
     open_names = units["key"].drop(unit[unit >= 0])
     ambiguous = known & (unit < 0) & entries["key"].isin(open_names).to_numpy()
     return Pairing(unit[entry], ambiguous[entry], division, rows.assign(entry=entry))
+
+
+def _doubled(counts: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """Namesakes that are spelt alike show as twice the rows, in a table whose places mostly have as many."""
+    rows = np.quantile(usual, 0.75, method="lower") if len(usual) else 1
+    is_even = not len(usual) or np.mean(usual == rows) >= 0.5
+    return (counts >= 1.5 * rows) & is_even
 
 
 def _single(ours: pd.Series, theirs: pd.Series, doubled: np.ndarray) -> np.ndarray:

@@ -120,6 +120,9 @@ class ColumnReader:
             except InputError as error:
                 role = role or FAULT_ROLES.get(type(error), "")
                 found = About(position=position, fault=str(error))
+            # A column of one short word, such as a state's initials, has no missing numbers.
+            if name in columns and np.isnan(columns[name]).all() and cells.matching(r"\pL").any():
+                self.marks.pop(name, None)
             about[name] = found._replace(declared=False, role=role, labels="\n".join(header.labels[position]))
         return columns, about
 

@@ -20,6 +20,8 @@ OTHER_NAME = "other name #"
 GOOD_COVERAGE = 0.95
 LEAST_COVERAGE = 0.02
 MOSTLY = 0.8
+# Of the codes of the side that has fewer.
+FEW_SHARED = 0.2
 # Of links that cover the map equally, the plainest wins.
 SPLIT_TRUST = 0.98
 PATTERN_TRUST = 0.97
@@ -96,6 +98,9 @@ class Link:
         ours, theirs = self.table.numbers, self.map.numbers
         if self.confirmed or not self.map.numeric or not len(ours) or (self.table.padded and self.map.padded):
             return False
+        shared = self.coverage * len(self.map.codes)
+        if shared < FEW_SHARED * min(len(self.map.codes), len(self.table.codes)):
+            return True
         if theirs[0] <= 1 and theirs[-1] - len(theirs) < FEWEST_GAPS:
             return True
         # Codes skip the numbers that the map skips. Counters and measures do not.
@@ -261,6 +266,8 @@ def _parts(columns: Mapping[str, Cells]) -> list[str]:
         for name, cells in columns.items()
         if cells.matching(r"^(\w{0,7}\d|[A-Z]{1,3})$")[cells.index].mean() > 0.5
     ]
+    # Zeros alone would only pad the other parts.
+    names = [name for name in names if not columns[name].matching(r"^0*$").all()]
     named = [name for name in names if name_words(name) & CODE_WORDS]
     return list(dict.fromkeys(names[:FIRST_PARTS] + names[-LAST_PARTS:] + named))[:MOST_PARTS]
 

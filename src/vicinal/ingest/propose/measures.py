@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import PurePath
 
 import numpy as np
+import pandas as pd
 
 from vicinal.frames import Floats
 from vicinal.ingest.pool import MAP, Entry, Pool
@@ -65,6 +66,8 @@ class Measure:
     """That of its table."""
     stem: str = ""
     """Its name without the letter that tells it from its margin of error, if it has one."""
+    is_on_map: bool = False
+    """Whether the map has the same numbers, and another for each place, as it would have a code."""
 
     @property
     def texts(self) -> list[str]:
@@ -173,6 +176,11 @@ def find_measures(pool: Pool, drafts: list[Draft]) -> tuple[list[Measure], list[
             Measure(reference, label, unit, own_year or period, entry, entry.values, meaning, draft)
         )
     _tell_apart(measures)
+    on_map = [it.values for it in pool.entries if it.table == MAP and it.values is not None]
+    on_map = [values for values in on_map if pd.Index(values).is_unique]
+    for measure in (m for m in measures if m.entry.table != MAP):
+        present = ~np.isnan(measure.values)
+        measure.is_on_map = any(np.array_equal(it[present], measure.values[present]) for it in on_map)
     return measures, [entry.about.fault for entry in entries if entry.values is None]
 
 

@@ -160,14 +160,17 @@ def _counts_all_ages(measure: Measure) -> bool:
     return measure.meaning.all_ages and not EVENTS.search(" ".join([*said, str(draft.keys.get("where", ""))]))
 
 
+def speaks_of_people(measure: Measure) -> bool:
+    words = name_words(" ".join(measure.texts))
+    return bool(words & PERSONS) or any(map(PEOPLE.fullmatch, words))
+
+
 def size_candidates(measures: list[Measure]) -> list[Measure]:
     """Counts that could be the population: those with a word for it first, then the largest."""
 
     def rank(measure: Measure) -> tuple[bool, str, float]:
-        words = name_words(" ".join(measure.texts))
-        named = bool(words & PERSONS) or any(map(PEOPLE.fullmatch, words))
         total = float(np.nansum(measure.values))
-        return named and total >= FEWEST_PRESENT * largest, measure.period, total
+        return speaks_of_people(measure) and total >= FEWEST_PRESENT * largest, measure.period, total
 
     counts = [m for m in _head_counts(measures) if not _is_narrowed(m)]
     largest = max((np.nansum(m.values) for m in counts), default=0)

@@ -66,6 +66,7 @@ PRICE_WORDS = {
     "wage",
     "salary",
 }
+WORDED = re.compile(r"[^\W\d_]{3}")
 ANY_MEASURE = re.compile(r"(?i)(obs_?)?(value|valeur|valor|valore|waarde|wert|warto[sś][cć]|total)|\d{4}")
 
 Choice = dict[int, str]
@@ -413,15 +414,16 @@ class _LongTable:
         where = (totals or {}) | choice
         rows = self._having(where)
         words = [
-            level if re.search(r"[^\W\d_]{3}", level) else f"{self.names[at].removesuffix(' label')} {level}"
+            level if WORDED.search(level) else f"{self.names[at].removesuffix(' label')} {level}"
             for at, level in choice.items()
         ]
         titles = {}
         for at in (at for at in measures if np.isfinite(self.values[at][rows]).any()):
             name, unit = self.names[at], self.unit(rows)
             plain = len(self.values) == 1 and ANY_MEASURE.fullmatch(name)
+            is_numbered = not plain and not any(map(WORDED.search, choice.values()))
             own = words or ([max(where.values(), key=len)] if plain and where else [])
-            title = ", ".join(own) + f": {name}" * (len(self.values) > 1) if own else name
+            title = ", ".join(own) + f": {name}" * (len(self.values) > 1 or is_numbered) if own else name
             if (plain and len(title) <= 2) or (plain and not own):
                 title = "Total" if totals is not None else name
             while title in self.draft.slices:

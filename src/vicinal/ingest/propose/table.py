@@ -119,7 +119,9 @@ def key_table(source: str, options: Sequence[Option], key: Candidate, places: pd
     sheet = _open(best, places, draft)
     if best.by_name:
         column = best.link.map.columns[0]
-        draft.add("by_name", column, "CHECK: no codes in common, so places are matched by name")
+        draft.add(
+            "by_name", column, "CHECK: no column is shown to be a shared code, so places are matched by name"
+        )
         if region := _region(sheet, map_names(places, column), places):
             draft.add("region", region, "tells namesakes apart")
         sheet = keyed_by_name(sheet, Table(**draft.keys), places)

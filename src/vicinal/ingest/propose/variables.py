@@ -21,6 +21,7 @@ from vicinal.ingest.propose.population import (
     find_sizes,
     names_people,
     size_candidates,
+    speaks_of_people,
 )
 from vicinal.ingest.propose.rules import propose_sums, stays_within_100
 from vicinal.ingest.propose.subjects import is_vague
@@ -59,10 +60,7 @@ def propose_variables(measures: list[Measure]) -> Proposal:
                 Line("population_label", sizes[0].label, "CHECK: what the report calls it")
             )
     elif candidates := size_candidates(estimates):
-        comment = (
-            f"CHECK: remove the first # if this does. Candidates: {some(m.entry.name for m in candidates)}"
-        )
-        proposal.settings.append(Line("population", candidates[0].cite(), comment, live=False))
+        proposal.settings.append(_offer(candidates))
 
     current = _latest_of_each(estimates)
     bases = {
@@ -132,7 +130,7 @@ def propose_variables(measures: list[Measure]) -> Proposal:
     for why, left in (
         ("Other periods than the latest full one", [m for m in estimates if m.reference not in kept]),
         (
-            "Counts and totals with no base of their period; add one with `count` or `value`, and `per`",
+            "Counts and totals for which no base is shown; add one with `count` or `value`, and `per`",
             [m for m in baseless if m not in chosen and m not in wholes and m not in undated],
         ),
         (
@@ -143,6 +141,15 @@ def propose_variables(measures: list[Measure]) -> Proposal:
         if left:
             proposal.skipped.append(f"{why}: {some(m.entry.name for m in left)}.")
     return proposal
+
+
+def _offer(candidates: list[Measure]) -> Line:
+    """The line is only filled in with a column whose name speaks of people."""
+    if speaks_of_people(candidates[0]):
+        comment = f"remove the first # if this does. Candidates: {some(m.entry.name for m in candidates)}"
+        return Line("population", candidates[0].cite(), f"CHECK: {comment}", live=False)
+    comment = f"name one only if it counts them all. The largest counts: {some(m.cite() for m in candidates)}"
+    return Line("population", "COLUMN", f"CHECK: {comment}", live=False)
 
 
 def _is_shown_to_measure(measure: Measure) -> bool:
@@ -158,7 +165,7 @@ def _is_shown_to_measure(measure: Measure) -> bool:
         or measure.entry.name in measure.draft.meanings
         or is_vague(measure.label)
         or any(kind.search(words) for kind in (MONEY, EVENTS, SUBGROUP))
-        or vary_like_a_measure(measure.values)
+        or (vary_like_a_measure(measure.values) and not measure.is_on_map)
     )
 
 

@@ -75,11 +75,12 @@ def is_counter(cells: Cells) -> bool:
 
 def are_ranks(name: str, values: Floats) -> bool:
     """Whether they are called ranks, or run from 1 to about their number, with few ties and gaps."""
-    if not len(values) or values.min() < 1 or (values % 1 > 0).any():
+    # Tied places may share the mean of their ranks.
+    if not len(values) or values.min() < 1 or (values % 0.5 > 0).any():
         return False
     if name_words(name) & RANK_WORDS:
         return True
-    if len(values) < FEWEST_SERIALS:
+    if len(values) < FEWEST_SERIALS or (values % 1 > 0).any():
         return False
     ordered = np.sort(values)
     varied = len(np.unique(values)) >= len(values) / 2
