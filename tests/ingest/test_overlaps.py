@@ -39,7 +39,7 @@ def test_pairs_are_those_of_brute_force(seed):
     shapes = shapely.buffer(shapely.linestrings(walks), rng.lognormal(-0.7, 0.9, 70), quad_segs=2)
     shapes[0], shapes[1] = shapely.union(shapes[0], shapes[1]), shapely.box(0, 0, 9, 9) - shapes[2]
     area = shapely.area(shapes)
-    over_half = shapely.area(shapely.intersection(shapes[:, None], shapes)) > area[:, None] / 2
+    over_half = shapely.area(shapely.intersection(shapes[:, None].copy(), shapes)) > area[:, None] / 2
     expected = np.argwhere(over_half & (area[:, None] < area)).tolist()
     assert len(expected) > 20
     assert sorted(nested_pairs(shapes).tolist()) == expected
