@@ -440,3 +440,41 @@ def test_ranks_with_ties_are_left_out(propose):
 def test_no_count_is_written_in_as_the_population_for_its_size_alone(propose):
     text = propose({"code": CODES, "cases": PEOPLE, "qy": RATE})[1]
     assert "# population: COLUMN" in text and "The largest counts: 'cases'" in text
+
+
+def test_a_price_that_the_latest_months_lack_is_no_level_of_places(propose):
+    months = [
+        pd.DataFrame({"code": CODES, "month": f"2025-0{at}", "qy": RATE + at, "new": new})
+        for at, new in enumerate([200_000 + PEOPLE, 300_000 + PEOPLE, np.nan], 1)
+    ]
+    study, _, dataset = propose(pd.concat(months))
+    assert "where" not in study["tables"][0] and len(dataset.earlier) == 2
+
+
+def test_a_features_number_is_no_part_of_a_code(propose):
+    towns = [f"08{at:03}" for at in range(1, UNITS + 1)]
+    places = squares([f"{it}7" for it in towns]).assign(province="08", OBJECTID=range(1, UNITS + 1))
+    study, _, _ = propose({"town": towns, "qy": RATE}, places=places)
+    assert study["boundaries"]["id"] == "code"
+
+
+def test_a_first_row_without_figures_is_no_header(propose):
+    days = [
+        pd.DataFrame({"day": day, "code": ["None", *CODES], "qy": ["…", *RATE + at]})
+        for at, day in enumerate(["2020-10-01", "2020-10-02"])
+    ]
+    np.testing.assert_allclose(propose(pd.concat(days))[2].values["qy"].loc[CODES], RATE + 1)
+
+
+def test_a_head_count_with_decimals_is_left_out(propose):
+    study, text, _ = propose({"code": CODES, "Befolkningstal": (PEOPLE + 1000) / 1000, "qy": RATE})
+    assert list(study["variables"]) == ["qy"] and "may be thousands" in text
+
+
+def test_a_blank_category_adds_nothing_to_a_label(propose):
+    kinds = [("Arson rate", ""), ("Theft rate", "Cars"), ("Theft rate", "Bicycles"), ("Fraud rate", "")]
+    table = pd.concat(
+        pd.DataFrame({"code": CODES, "offence": offence, "kind": kind, "value": RATE + at**3})
+        for at, (offence, kind) in enumerate(kinds)
+    )
+    assert "Arson rate" in [it["label"] for it in propose(table)[0]["variables"].values()]

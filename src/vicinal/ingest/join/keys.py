@@ -1,5 +1,6 @@
 """Find the columns through which a table and a map can be joined by code."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -31,6 +32,7 @@ CHANCE_TRUST = 0.4
 MOST_LINKS = 100
 # Digits beside something else, or an ISO code of a region, as in US-AK.
 MIXED = r"\d\D|\D\d|^[A-Z]{2}-[A-Z]{1,3}$"
+FEATURE_NUMBER = re.compile(r"(?i)(ogc_f|f|g|o|object|row|cartodb_)id(_\d)?")
 CODE_FIRST = r"^\W*\pL{0,4}[-_]?\d.*\pL"
 # Codes are given out in runs, while the values of a measure lie far apart.
 SPARSE_GAP = 20
@@ -266,8 +268,8 @@ def _parts(columns: Mapping[str, Cells]) -> list[str]:
         for name, cells in columns.items()
         if cells.matching(r"^(\w{0,7}\d|[A-Z]{1,3})$")[cells.index].mean() > 0.5
     ]
-    # Zeros alone would only pad the other parts.
-    names = [name for name in names if not columns[name].matching(r"^0*$").all()]
+    # Zeros alone would only pad the other parts, and a feature's number only fits while the map is in order.
+    names = [it for it in names if not (columns[it].matching(r"^0*$").all() or FEATURE_NUMBER.fullmatch(it))]
     named = [name for name in names if name_words(name) & CODE_WORDS]
     return list(dict.fromkeys(names[:FIRST_PARTS] + names[-LAST_PARTS:] + named))[:MOST_PARTS]
 

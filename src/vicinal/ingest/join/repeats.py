@@ -8,7 +8,6 @@ from vicinal.frames import Flags, Floats, Integers
 from vicinal.ingest.sheets.categories import FEWEST_UNITS, NEARLY_ALL, ROUNDING
 from vicinal.ingest.sheets.sheet import Sheet
 
-NAME_OR_CODE = r"\pL|^\d{5,}$"
 # A place's mean may lie somewhat below the plain mean of its parts'.
 LEAST_WHOLE = 0.8
 
@@ -41,10 +40,17 @@ def blank_for_whole(sheet: Sheet, rows: Integers) -> int | None:
         usual = blanks.median()
         if len(blanks) >= FEWEST_UNITS and usual and (blanks == usual).mean() >= NEARLY_ALL:
             own = pd.Series(code[named]).groupby(index).nunique() == 1
-            # A measure with gaps has values of its own too.
-            if own.sum() > max(len(own), len(blanks)) / 2 and cells.matching(NAME_OR_CODE)[index].all():
+            if own.sum() > max(len(own), len(blanks)) / 2 and _name_places(sheet, at, rows[named]):
                 found[at] = usual
     return min(found, key=found.__getitem__, default=None)
+
+
+def _name_places(sheet: Sheet, position: int, rows: Integers) -> bool:
+    """A measure with gaps has values of its own too, so a number must hold its unit's code."""
+    cells = sheet.columns[position]
+    numbered = rows[~cells.matching(r"\pL")[cells.index[rows]]]
+    pairs = zip(sheet.codes.at(numbered), cells.at(numbered), strict=True)
+    return all(code.lstrip("0") in text for code, text in pairs)
 
 
 def are_wholes(sheet: Sheet, rows: Integers, position: int, values: Floats) -> bool:

@@ -116,10 +116,11 @@ class Measure:
 
     def unusable(self) -> str:
         present = self.values[~np.isnan(self.values)]
+        when = " in the latest period" * bool(self.draft.times)
         if len(present) and np.ptp(present) == 0:
-            return f"{self.entry.name} is constant ({len(present):,} values)."
+            return f"{self.entry.name} is constant{when} ({len(present):,} values)."
         if len(present) < max(FEWEST_PRESENT * self.draft.coverage * len(self.values), 1):
-            return f"{self.entry.name} is mostly missing (only {len(present):,} values)."
+            return f"{self.entry.name} is mostly missing{when} (only {len(present):,} values)."
         why = "looks like a rank" if are_ranks(self.label, present) else doubt(self.entry.name, present)
         return f"{self.entry.name} {why}." if why else ""
 
@@ -201,7 +202,9 @@ def _within_100(values: Floats) -> bool:
 
 def slug(text: str, taken: Collection[str]) -> str:
     """A name of letters, digits and underscores that is not yet taken."""
-    plain = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+    # The voicing marks of kana make another letter.
+    parted = unicodedata.normalize("NFKD", text)
+    plain = "".join(char for char in parted if char in "\u3099\u309a" or not unicodedata.combining(char))
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", plain).casefold()) or ["column"]
     name = stem = "_".join(words)
     number = 1

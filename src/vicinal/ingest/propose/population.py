@@ -22,7 +22,7 @@ PEOPLE = re.compile(
     r"|obyvatel(ů|ov|stvo)?|népesség|nüfusu?|penduduk|πληθυσμός|населени[ея]|населення|人口|인구"
     r"|inhabitants|habitant(e?s)|abitanti|residents|residenti|residentes|inw|inwoners?|einwohner(innen)?"
     r"|invånare|innbyggere|indbyggere)"
-    r"(s?(zahl|stand|aantal|omvang)|tal|tot|total|est|estimates?|総数|总数|数|數|수)?"
+    r"(s?(zahl|stand|aantal|omvang|tal)|tot|total|est|estimates?|総数|总数|数|數|수)?"
 )
 # As a category or a title, these are only the unit in which something else is counted.
 PERSONS = {"people", "persons", "personen", "personnes", "personas", "pessoas"}

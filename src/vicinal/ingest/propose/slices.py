@@ -416,6 +416,7 @@ class _LongTable:
         words = [
             level if WORDED.search(level) else f"{self.names[at].removesuffix(' label')} {level}"
             for at, level in choice.items()
+            if level
         ]
         titles = {}
         for at in (at for at in measures if np.isfinite(self.values[at][rows]).any()):

@@ -12,7 +12,7 @@ from vicinal.errors import some
 from vicinal.ingest.propose.doubts import vary_like_a_measure
 from vicinal.ingest.propose.draft import Line, flow
 from vicinal.ingest.propose.margins import Found, find_errors
-from vicinal.ingest.propose.measures import Measure, outer_levels, slug
+from vicinal.ingest.propose.measures import MULTIPLE, Measure, outer_levels, slug
 from vicinal.ingest.propose.periods import FULL_COLUMN, latest, series_of
 from vicinal.ingest.propose.population import (
     EVENTS,
@@ -50,8 +50,9 @@ def propose_variables(measures: list[Measure]) -> Proposal:
     proposal = Proposal()
     errors = find_errors(measures)
     estimates = [m for m in measures if m not in errors.columns]
-    proposal.skipped += filter(None, (m.unusable() for m in estimates))
-    estimates = [m for m in estimates if not m.unusable()]
+    unusable = {m: why for m in estimates if (why := m.unusable() or _lost_thousands(m))}
+    proposal.skipped += unusable.values()
+    estimates = [m for m in estimates if m not in unusable]
     sizes, proof = find_sizes(estimates)
     if sizes:
         proposal.settings.append(Line("population", sizes[0].cite(), f"CHECK: {proof}"))
@@ -134,13 +135,22 @@ def propose_variables(measures: list[Measure]) -> Proposal:
             [m for m in baseless if m not in chosen and m not in wholes and m not in undated],
         ),
         (
-            "Margins or bounds that fit no column, or of unknown level; see `margin` and `confidence`",
+            "Named like margins or bounds, of no column or known level; see `margin`, or add as a `value`",
             [m for m in errors.columns if m not in paired],
         ),
     ):
         if left:
             proposal.skipped.append(f"{why}: {some(m.entry.name for m in left)}.")
     return proposal
+
+
+def _lost_thousands(measure: Measure) -> str:
+    """A spreadsheet that takes 632.340 for a decimal saves 632.34, which then seems to prove the point."""
+    counts = not measure.is_rate and (names_people(measure) or measure.is_called_amount)
+    scaled = MULTIPLE.search(" ".join([*measure.texts, measure.unit, *measure.draft.titles]))
+    if counts and measure.entry.about.thousandths and not scaled:
+        return f"{measure.entry.name} is called a count, but has decimals that may be thousands."
+    return ""
 
 
 def _offer(candidates: list[Measure]) -> Line:

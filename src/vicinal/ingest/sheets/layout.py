@@ -12,6 +12,7 @@ from vicinal.ingest.formats.numerals import read_numerals
 from vicinal.ingest.sheets.header import fold_name
 
 TOP_ROWS = 200
+NO_FIGURE = {"", ".", "..", "...", "…", ":"}
 FIRST_YEAR, LAST_YEAR = 1800, 2100
 
 
@@ -79,6 +80,8 @@ class Top:
             numbers = numbers[~np.isnan(numbers)]
             words = self.filled[row, numeric].sum() - len(numbers)
             cell = self.texts[row, key]
+            if cell and words and not len(numbers) and set(self.texts[row, numeric]) <= NO_FIGURE:
+                return row
             if named_row is not None and cell not in ("", self.texts[named_row, key]):
                 if words <= len(numbers) and not (len(numbers) > 2 and are_years(numbers)):
                     return row
