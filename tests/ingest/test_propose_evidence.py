@@ -478,3 +478,9 @@ def test_a_blank_category_adds_nothing_to_a_label(propose):
         for at, (offence, kind) in enumerate(kinds)
     )
     assert "Arson rate" in [it["label"] for it in propose(table)[0]["variables"].values()]
+
+
+def test_a_regions_short_code_does_not_displace_a_padded_one(propose):
+    places = squares([str(3 * at + 2) for at in range(UNITS)])
+    table = {"code": ["8", *places["code"].str.zfill(4)], "qy": [99.5, *RATE]}
+    assert propose(table, places=places)[2].values["qy"].loc[places["code"]].tolist() == list(RATE)

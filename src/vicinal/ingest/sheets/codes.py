@@ -48,14 +48,30 @@ def match_codes(codes: pa.Array, targets: pa.Array) -> Integers:
     """For each of the distinct `codes`, its position among the distinct `targets`, or -1.
 
     Equal codes match. Others match when folded, unless folding makes two codes of either side collide.
+    Among padded codes, a far shorter twin is of another level, as region 8 is beside 0008, and gives way.
     """
     found = _positions(codes, targets)
     if (found < 0).any() and len(targets):
         ours, theirs = fold_codes(codes), fold_codes(targets)
         folded = _positions(ours, theirs)
-        repairable = (found < 0) & (folded >= 0) & _alone(ours) & _alone(theirs)[folded]
-        found = np.where(repairable, folded, found)
+        alone = _alone(ours)
+        if not alone.all():
+            length, _, width, padded = _padding(codes)
+            has_twin = among(codes, codes.filter((length == width) & (found < 0)))
+            gives_way = padded & has_twin & (length < width - 1) & (found >= 0)
+            found = np.where(gives_way, -1, found)
+            alone[~gives_way] = _alone(ours.filter(~gives_way))
+        found = np.where((found < 0) & (folded >= 0) & alone & _alone(theirs)[folded], folded, found)
     return found
+
+
+def _padding(codes: pa.Array) -> tuple[Integers, Flags, int, bool]:
+    """Their lengths, which begin with a zero, the usual width, and whether zeros fill the shorter to it."""
+    digits, zero_led = matches(codes, r"^\d+$"), matches(codes, r"^0\d")
+    length = pc.utf8_length(codes).to_numpy()
+    width = int(np.bincount(length[digits], minlength=1).argmax())
+    padded = np.sum(digits & zero_led & (length == width)) > np.sum(digits & ~zero_led & (length < width))
+    return length, zero_led, width, bool(padded)
 
 
 def odd_widths(codes: pa.Array, targets: pa.Array) -> tuple[Flags, Flags]:
@@ -63,12 +79,10 @@ def odd_widths(codes: pa.Array, targets: pa.Array) -> tuple[Flags, Flags]:
 
     First those that neither pad nor drop zeros as the other codes do; then those that are merely far shorter.
     """
-    digits, zero_led = matches(codes, r"^\d+$"), matches(codes, r"^0\d")
-    length, target_length = (pc.utf8_length(texts).to_numpy() for texts in (codes, targets))
-    width = np.bincount(length[digits], minlength=1).argmax()
-    padded = np.sum(digits & zero_led & (length == width)) > np.sum(digits & ~zero_led & (length < width))
-    resized, short = digits & (length != target_length), length < width - 1
-    return resized & np.where(zero_led, ~padded | (length != width), padded & short), resized & short
+    length, zero_led, width, padded = _padding(codes)
+    resized = matches(codes, r"^\d+$") & (length != pc.utf8_length(targets).to_numpy())
+    short = length < width - 1
+    return resized & np.where(zero_led, (not padded) | (length != width), padded & short), resized & short
 
 
 def key_cells(parts: Sequence[Cells], pattern: str | None, known: pa.Array | None = None) -> Cells:
