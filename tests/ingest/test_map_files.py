@@ -13,6 +13,7 @@ from support.ingest import CODES, squares
 from support.server import serving
 
 from vicinal.errors import InputError
+from vicinal.ingest.maps.gdal import SETTINGS
 from vicinal.ingest.sources.copies import keep
 
 RINGS = [[[x, 0], [x, 1], [x + 1, 1], [x, 0]] for x in range(3)]
@@ -215,7 +216,7 @@ def test_reading_a_map_calls_no_server(files, monkeypatch, link):
         assert len(files.map(text, "m.json" if link == "crs" else "m.gml").shapes) == 3
         assert server.requests == []
         # Left to itself GDAL does call, so the test can fail, and the settings are back as they were.
-        assert not pyogrio.get_gdal_config_option("GDAL_HTTP_PROXY")
+        assert not any(map(pyogrio.get_gdal_config_option, SETTINGS))
         path = next(path for path in files.folder.iterdir() if path.suffix != ".xsd")
         # Before 0.13, pyogrio holds the lock that the server's thread needs.
         subprocess.run(

@@ -24,10 +24,10 @@ RATE = RNG.uniform(5, 9, UNITS).round(1)
 
 @pytest.fixture
 def propose(files, tmp_path):
-    def propose(columns, above="", places=None, **options):
+    def propose(columns, above="", places=None):
         table = above + pd.DataFrame(columns).to_csv(index=False, float_format="%.12g")
         places = squares(CODES) if places is None else places
-        text = propose_study(files.write(places, "m.gpkg"), [files.write(table, "t.csv")], **options)
+        text = propose_study(files.write(places, "m.gpkg"), [files.write(table, "t.csv")])
         (tmp_path / "study.yaml").write_text(text)
         return yaml.safe_load(text), text, vicinal.load(tmp_path / "study.yaml")
 
@@ -252,8 +252,8 @@ def test_east_asian_months_in_headings_are_periods(propose, month):
     np.testing.assert_allclose(dataset.earlier[0].values["比率"].loc[CODES], RATE + 6)
 
 
-def households(kinds):
-    shares = RNG.uniform(0.1, 0.3, (len(kinds), UNITS))
+def households(kinds, seed=0):
+    shares = np.random.default_rng(seed).uniform(0.1, 0.3, (len(kinds), UNITS))
     return pd.concat(
         pd.DataFrame({"code": CODES, "type": kind, "qx": (PEOPLE * share).round()})
         for kind, share in zip(kinds, shares, strict=True)
@@ -269,7 +269,9 @@ def test_no_sum_is_offered_over_a_category_that_says_all(propose, whole):
 
 
 def test_a_share_of_one_category_names_it(propose):
-    table = pd.concat(households(["married", "single"]).assign(sex=sex) for sex in ("men", "women"))
+    table = pd.concat(
+        households(["married", "single"], at).assign(sex=sex) for at, sex in enumerate(["men", "women"])
+    )
     recipes = propose(table)[0]["variables"].values()
     assert {it["label"]: it["per"] for it in recipes}["married, women / married"] == "married"
 
@@ -280,11 +282,11 @@ def test_a_population_may_give_its_unit(propose):
 
 
 def test_lettered_margins_stay_margins_beside_flags_and_above_their_estimates(propose):
-    columns = {"code": CODES, "E_TOTPOP": PEOPLE}
+    columns, rng = {"code": CODES, "E_TOTPOP": PEOPLE}, np.random.default_rng(1)
     for at, name in enumerate(["POV", "OLD", "RENT", "RARE"]):
-        estimates = (PEOPLE * RNG.uniform(0.1, 0.3, UNITS) / (200 if name == "RARE" else 1)).round()
+        estimates = (PEOPLE * rng.uniform(0.1, 0.3, UNITS) / (200 if name == "RARE" else 1)).round()
         margins = (3 * np.sqrt(estimates)).round() + 10 + at
-        columns |= {f"E_{name}": estimates, f"M_{name}": margins, f"F_{name}": RNG.integers(0, 2, UNITS)}
+        columns |= {f"E_{name}": estimates, f"M_{name}": margins, f"F_{name}": rng.integers(0, 2, UNITS)}
     assert np.median(columns["M_RARE"] / np.fmax(columns["E_RARE"], 1)) > 1
     study, text, _ = propose(columns)
     assert "m_" not in text and "margin: M_RARE" in text and {"e_pov", "e_rare"} <= {*study["variables"]}
@@ -425,7 +427,7 @@ def test_a_place_with_more_days_than_most_is_no_namesake(propose):
 
 
 def test_numbers_that_the_map_has_too_are_only_offered(propose):
-    numbers = np.unique(RNG.lognormal(6.5, 0.8, 90).round())[::3][:UNITS]
+    numbers = np.unique(np.random.default_rng(1).lognormal(6.5, 0.8, 90).round())[::3][:UNITS]
     numbers = np.append(numbers, 9000 + 70 * np.arange(UNITS - len(numbers)))
     table, places = {"town": NAMES, "qx": numbers, "qy": RATE}, squares(CODES).assign(name=NAMES)
     assert "qx" in propose(table, places=places)[0]["variables"]

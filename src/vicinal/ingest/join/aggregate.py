@@ -188,32 +188,32 @@ def _is_measure(sheet: Sheet, position: int, rows: Integers) -> bool:
 
 
 def refuse_unlike_rows(
-    sheet: Sheet, rows: Integers, values: Floats, name: str, settled: Collection[int]
+    sheet: Sheet, sample: Integers, values: Floats, name: str, settled: Collection[int]
 ) -> list[int]:
     """Refuse to add unlike rows, such as totals and their parts. Returns the columns that the sum runs over.
 
-    `settled` columns are those that `where` names, the flags, and the one being summed.
+    `sample` are rows as `sample_rows` picks them, with their `values`. `settled` columns are those that
+    `where` names, the flags, and the one being summed.
     """
-    sample = sample_rows(sheet, rows)
-    varying = varying_columns(sheet, rows[sample])
+    varying = varying_columns(sheet, sample)
     for position in varying:
         column = sheet.header.names[position]
         if position in settled and not names_flags(column):
             continue
-        if problem := _unlike_levels(sheet, position, rows[sample], varying):
+        if problem := _unlike_levels(sheet, position, sample, varying):
             raise InputError(
                 f"{sheet.origin}: {problem}, and `aggregate: sum` would add up their rows of {name!r}. "
                 f"Keep one value of {column!r} with `where`, or list there the values to add."
             )
         if position in settled:
             continue
-        if (level := total_level(sheet, position, rows[sample], values[sample])) is not None:
+        if (level := total_level(sheet, position, sample, values)) is not None:
             raise InputError(
                 f"{sheet.origin}: the rows whose {column!r} is {level!r} are totals of other rows, so "
                 f"`aggregate: sum` would count {name!r} twice. Set `where: {{{column!r}: {level!r}}}`, "
                 "or list under `where` the values to add."
             )
-        if (level := rate_level(sheet, position, rows[sample], values[sample])) is not None:
+        if (level := rate_level(sheet, position, sample, values)) is not None:
             raise InputError(
                 f"{sheet.origin}: the rows whose {column!r} is {level!r} hold a rate or median, and "
                 f"`aggregate: sum` would add it to the other rows of {name!r}. List under `where` the values "

@@ -237,9 +237,10 @@ class ColumnReader:
         self, name: str, position: int, column: Column, rows: Integers, found: Numbers, rate: bool
     ) -> None:
         problem = remedy = ""
-        sample = sample_rows(self.sheet, rows)
-        parts = blank_for_whole(self.sheet, rows[sample])
-        if parts is not None and are_wholes(self.sheet, rows[sample], parts, found.values[sample]):
+        picked = sample_rows(self.sheet, rows)
+        sample, values = rows[picked], found.values[picked]
+        parts = blank_for_whole(self.sheet, sample)
+        if parts is not None and are_wholes(self.sheet, sample, parts, values):
             problem = "is given for whole places and for their parts"
             remedy = f"Keep the whole places with `where: {{{self.sheet.header.names[parts]!r}: ''}}`"
         elif found.percent or rate or column.combine == "missing":
@@ -258,7 +259,7 @@ class ColumnReader:
             *self._flagging.positions,
             *(self.sheet.header.find(key, "where") for key in [*self.spec.where, *column.where]),
         }
-        self.summed_over |= set(refuse_unlike_rows(self.sheet, rows, found.values, name, settled)) - {
+        self.summed_over |= set(refuse_unlike_rows(self.sheet, sample, values, name, settled)) - {
             position,
             *self._flagging.positions,
         }

@@ -197,12 +197,15 @@ def _usual_length(cells: Cells) -> int | None:
 
 def _lengths(candidates: list[Candidate]) -> list[int]:
     """Those that their codes have, or had before a spreadsheet dropped a leading zero."""
-    lengths = {_usual_length(it.cells) for it in candidates}
-    for it in (it for it in candidates if it.numeric and not it.padded):
-        longest = len(f"{it.numbers[-1]:.0f}")
-        if not _usual_length(it.cells) and it.numbers[0] >= 10 ** (longest - 2):
-            lengths.add(longest)
-    return sorted(filter(None, lengths))
+    lengths = set()
+    for it in candidates:
+        if usual := _usual_length(it.cells):
+            lengths.add(usual)
+        elif it.numeric and not it.padded:
+            longest = len(f"{it.numbers[-1]:.0f}")
+            if it.numbers[0] >= 10 ** (longest - 2):
+                lengths.add(longest)
+    return sorted(lengths)
 
 
 def _trimmed(candidate: Candidate, patterns: Sequence[str], kept: float) -> Iterator[Candidate]:
