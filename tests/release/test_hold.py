@@ -4,6 +4,7 @@ import copy
 from dataclasses import replace
 from pathlib import Path
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
@@ -138,6 +139,16 @@ def test_a_suspect_that_stays_does_not_give_back_a_withdrawn_value(office):
     office.publish(wrong)
     assert shows(wrong)
     assert not shows(replace(wrong, values=wrong.values.drop(index=other).reindex(IDS)))
+
+
+def test_a_first_release_lists_an_error_in_its_history_which_then_stays(tmp_path):
+    years = [delivery(at, str(2020 + at)) for at in range(3)]
+    dated, office = replace(years[2], earlier=(years[0], times(years[1], 10))), Office(tmp_path)
+    assert office.publish(dated) == office.publish(dated) == [[PLACE, "income"]]
+    assert office.held(dated) == []
+    shapes = gpd.GeoSeries.from_xy(POINTS["x"], POINTS["y"], index=IDS)
+    found = vicinal.suspects(dated, shapes, threshold=0.9)
+    assert found[["id", "period"]].to_numpy().tolist() == [[PLACE, "2021"]]
 
 
 def test_a_confirmed_value_holds_nothing(office):

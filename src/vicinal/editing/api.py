@@ -27,8 +27,8 @@ def suspects(
 ) -> pd.DataFrame:
     """The figures that are wrong with a probability of `threshold` or more, as in suspects.csv.
 
-    The data are indexed by id, or by (period, id): the last period is then judged, with the help of the
-    others. A frame's rows count as being in the order of its file. `groups` labels the places that may share
+    The data are indexed by id, or by (period, id): each period is then judged, with the help of those
+    before. A frame's rows count as being in the order of its file. `groups` labels the places that may share
     a fault, such as provinces. A `threshold` of 0 gives at least one row for every place. A Dataset brings
     its own geometry, population, regions, bases, margins and earlier periods. `crs` replaces the geometry's.
 
@@ -60,4 +60,6 @@ def suspects(
     shapes = checked_geometry(aligned(shapes, dataset.ids, "the geometry"), crs, geometry is not None)
     if groups is not None:
         groups = aligned(groups, dataset.ids, "`groups`")
-    return find_suspects(dataset, ground_points(shapes), groups=groups, order=order, threshold=threshold)
+    return find_suspects(
+        dataset, ground_points(shapes), groups=groups, order=order, threshold=threshold, every_period=True
+    )

@@ -1,7 +1,6 @@
 """A delivery's suspects in the light of the last release, for a run and for `vicinal validate`."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,18 +31,16 @@ def suspects_of(
     broken: pd.DataFrame,
     study: Mapping[str, Any],
     previous: Release | None,
-    every_period: bool = False,
 ) -> pd.DataFrame:
     """The rows of suspects.csv. `study` is as in a plan, and `previous` the release to compare with."""
-    judge = partial(run, dataset, points, broken, every_period=every_period)
     if previous is None:
-        return judge()[SUSPECTS.name]
+        return run(dataset, points, broken)[SUSPECTS.name]
     now, stored = Figures.of_dataset(dataset), Figures.stored(previous)
     last = _comparable(previous, stored, now, points, study, _edited(previous, dataset))
     if last is None:
-        return judge()[SUSPECTS.name]
+        return run(dataset, points, broken)[SUSPECTS.name]
     standing = _without_withdrawn(_standing(previous, last, now), stored, now, study)
-    return judge(last.periods, standing)[SUSPECTS.name]
+    return run(dataset, points, broken, last.periods, standing)[SUSPECTS.name]
 
 
 def _comparable(

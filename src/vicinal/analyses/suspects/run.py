@@ -15,7 +15,6 @@ def run(
     broken_rules: pd.DataFrame,
     previous: Mapping[str, pd.DataFrame] | None = None,
     standing: pd.DataFrame | None = None,
-    every_period: bool = False,
 ) -> dict[str, pd.DataFrame]:
     """`previous` holds the last release's figures, and `standing` its suspects whose values are the same."""
     found = find_suspects(
@@ -24,7 +23,7 @@ def run(
         previous=previous,
         broken=broken_rules,
         order=dataset.order,
-        every_period=every_period,
+        every_period=previous is None,
     )
     if standing is not None and len(standing):
         found = _joined(found, standing[found.columns])

@@ -1,4 +1,4 @@
-"""Judge a delivery and all its periods, in this process, and publish nothing."""
+"""Judge a delivery as a run would, in this process, and publish nothing."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -48,9 +48,7 @@ def validate(study_file: Path, outdir: OutputFolder, plugins: Sequence[Path] = (
         is_in_place = bool(file and workbook.exists() and workbook.samefile(file[0]))
         reviewed = read_review(*file).lines if file and not is_in_place else []
     previous, points = outdir.last_whole(), ground_points(area.shapes.geometry)
-    suspects = suspects_of(
-        formed.dataset, points, formed.broken, public_study(study), previous, every_period=True
-    )
+    suspects = suspects_of(formed.dataset, points, formed.broken, public_study(study), previous)
     undecided = suspects[suspects["decision"] == ""]
     near, _ = nearest(points.to_numpy(), min(NEIGHBOURS, len(points) - 1))
     repairs = Repairs(formed.ledger, Figures.stored(previous) if previous else None, near)
